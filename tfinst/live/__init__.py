@@ -1,0 +1,6 @@
+"""Typed, read-only views of a `tf.Operation`."""
+
+from tfinst.live.inst import Input, InputList, Inst, wrap
+from tfinst.live.search import find
+
+__all__ = ["Input", "InputList", "Inst", "find", "wrap"]

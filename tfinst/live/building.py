@@ -1,0 +1,107 @@
+"""Builds the operation that `tf.raw_ops` would, and returns its instance."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import TypeVar
+
+import tensorflow as tf
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
+
+from tfinst import _tensorflow
+from tfinst.errors import ArgumentError, EagerModeError, VersionError
+from tfinst.live.inst import Input, InputList, Inst
+from tfinst.live.installed import installed_definition
+from tfinst.schema import Arg, Op, builders, values
+
+_Inst = TypeVar("_Inst", bound=Inst)
+
+
+def build(cls: type[_Inst], inputs: list[object], given: Mapping[str, object], name: str | None) -> _Inst:
+    if _tensorflow.public.executing_eagerly():
+        raise EagerModeError(
+            f"eager mode has no operation to return for {cls.op_type}: build it inside tf.function or a tf.Graph, "
+            "or call tfinst.raw_ops to get the tensors"
+        )
+    op = installed_definition(cls)
+    attrs = _for_installed(cls._definition, op, builders.encode_attrs(cls._definition, given))
+    inputs = list(map(_without_handles, inputs))
+    flat = [item for value in inputs for item in (value if isinstance(value, list | tuple) else (value,))]
+    try:
+        graph = _tensorflow.graph_for(flat)
+        if op.removed_in and graph.graph_def_versions.producer >= op.removed_in:
+            raise VersionError(
+                f"{op.name} ended with GraphDef version {op.removed_in}, before TensorFlow {_tensorflow.VERSION}"
+            )
+        is_default = graph is _tensorflow.default_graph()
+        with contextlib.nullcontext() if is_default else graph.as_default(), graph.name_scope(name or op.name) as scope:
+            tensors, implied = builders.bind_inputs(op, inputs, _dtype_of, partial(_convert, op))
+            if op.function_attrs:
+                _add_functions(op, given, attrs, graph, tensors)
+            # TensorFlow pairs arguments with flat inputs here, so of a list of refs it takes the first.
+            refs = [tensor for arg, tensor in zip(op.inputs, tensors, strict=False) if arg.is_ref]
+            return cls(_tensorflow.create_op(graph, op.name, scope, tensors, attrs | implied, refs))
+    except ArgumentError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(f"{op.name}{op.layout}: {error}") from error
+
+
+def _for_installed(rendered: Op, installed: Op, attrs: dict[str, AttrValue]) -> dict[str, AttrValue]:
+    """Leaves out the attributes that the installed TensorFlow lacks, which is safe only at their default."""
+    for name in list(attrs):
+        attr, theirs = rendered.attr[name], installed.attr.get(name)
+        if theirs is None:
+            is_default = not attr.is_required and attrs.pop(name) == values.default(attr)
+            fault = "" if is_default else "does not exist, so it can only be left at its default"
+        else:
+            fault = "" if theirs == attr else values.fault(theirs, attrs[name])
+        if fault:
+            raise VersionError(f"{rendered.name}: in TensorFlow {_tensorflow.VERSION}, attribute {name!r} {fault}")
+    return attrs
+
+
+def _without_handles(value: object) -> object:
+    if isinstance(value, Input):
+        return value.source
+    if isinstance(value, list | tuple):
+        return list(map(_without_handles, value))
+    return value.sources if type(value) is InputList else value
+
+
+def _dtype_of(value: object) -> tf.DType | None:
+    return value.dtype if isinstance(value, tf.Tensor | tf.Variable) else None
+
+
+def _convert(op: Op, value: object, arg: Arg, offset: int, wanted: tf.DType | None) -> tuple[tf.Tensor, tf.DType]:
+    """Follows TensorFlow's own steps, so that constants get the dtypes and names that `tf.raw_ops` gives them."""
+    if isinstance(value, tf.Tensor) and _tensorflow.is_symbolic(value):
+        return value, value.dtype
+    name = f"{arg.name}_{offset}" if arg.list_attr else arg.name
+    attr = op.attr.get(arg.dtype_attr)
+    hint = None
+    if wanted is None and attr and isinstance(attr.default, str):
+        hint = values.as_dtype(attr.default)
+        if attr.allowed and not arg.list_attr:
+            with contextlib.suppress(TypeError):
+                natural = _tensorflow.convert_to_tensor(value, name, None, None, arg.is_ref)
+                if natural.dtype.name in attr.allowed:
+                    return natural, natural.dtype
+    tensor = _tensorflow.convert_to_tensor(value, name, wanted, hint, arg.is_ref)
+    return tensor, tensor.dtype
+
+
+def _add_functions(
+    op: Op, given: Mapping[str, object], attrs: Mapping[str, AttrValue], graph: tf.Graph, inputs: Sequence[tf.Tensor]
+) -> None:
+    """Puts the functions that the attributes name into the graph's library."""
+    for attr in op.function_attrs:
+        value = given.get(attr.name)
+        for function in value if isinstance(value, list | tuple) else (value,):
+            if hasattr(function, "add_to_graph"):
+                _tensorflow.add_function(function, graph)
+    # An op that is rebuilt in another graph names functions of the graph that it came from.
+    graphs = [graph, *(tensor.graph for tensor in inputs if _tensorflow.is_symbolic(tensor))]
+    for name in values.function_names(attrs.values()):
+        if function := _tensorflow.find_function(name, graphs):
+            _tensorflow.add_function(function, graph)
