@@ -1,0 +1,58 @@
+"""What an edit may wire to an input: an output, or a value that becomes a constant."""
+
+import contextlib
+import reprlib
+from typing import TypeAlias
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.core.framework.tensor_pb2 import TensorProto
+
+from tfinst import _tensorflow
+from tfinst.errors import GraphError
+from tfinst.saved.references import Index, Role
+from tfinst.saved.store import Body, Record, Source
+from tfinst.schema import Attr, values
+
+Operand: TypeAlias = Source | TensorProto
+
+
+def try_resolve(body: Body, edge: str) -> Source | None:
+    try:
+        return body.resolve(edge)
+    except GraphError:
+        return None
+
+
+def dtype_of(source: Source, index: Index) -> tf.DType | None:
+    """An output's dtype. For an op with no definition it is what a consumer expects, if any says."""
+    if (dtype := source.dtype()) is not None:
+        return dtype
+    for reference in index.to(source.record.proto.name):
+        is_input = reference.role is Role.INPUT and try_resolve(source.record.body, reference.text) == source
+        if is_input and isinstance(reference.owner, Record) and (dtype := reference.owner.expects(reference.key)[1]):
+            return dtype
+    return None
+
+
+def as_constant(value: object, wanted: tf.DType | None, attr: Attr | None = None) -> TensorProto:
+    """An array keeps its dtype. Numbers take the wanted one, or else the first that `attr` allows and that fits."""
+    if _holds_live_tensor(value):
+        raise TypeError(f"wanted an Output of this model or a value, got {reprlib.repr(value)}")
+    if isinstance(value, np.ndarray):
+        return _tensorflow.make_tensor_proto(value)
+    value = value.item() if isinstance(value, np.generic) else value
+    if wanted is not None:
+        return _tensorflow.make_tensor_proto(value, wanted.base_dtype)
+    natural = _tensorflow.make_tensor_proto(value)
+    if attr and attr.allowed and values.dtype_name(natural.dtype) not in attr.allowed:
+        for name in sorted(attr.allowed, key=lambda name: (name != attr.default, name != "float32")):
+            with contextlib.suppress(TypeError, ValueError):
+                return _tensorflow.make_tensor_proto(value, values.as_dtype(name))
+    return natural
+
+
+def _holds_live_tensor(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_holds_live_tensor, value))
+    return isinstance(value, tf.Tensor | tf.Variable)

@@ -1,0 +1,123 @@
+"""Drops the saved shapes that edits may have made stale. TensorFlow trusts them, and would compute wrong numbers."""
+
+from typing import Any
+
+from tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
+from tensorflow.core.framework.types_pb2 import DT_RESOURCE
+
+from tfinst.saved.references import References, Role, inner_messages
+from tfinst.saved.store import Body, Record, Store
+
+_LOOPS = ("While", "StatelessWhile")
+# These pass their last inputs to their functions' arguments, in order.
+_CALLS = ("PartitionedCall", "StatefulPartitionedCall", "If", "StatelessIf", "Case", "StatelessCase", *_LOOPS)
+
+
+def forget(shape: TensorShapeProto) -> None:
+    shape.CopyFrom(TensorShapeProto(unknown_rank=True))
+
+
+class SavedShapes:
+    """Edits only note what they changed. `settle` walks on from there when a proto is about to be seen."""
+
+    def __init__(self, store: Store, references: References) -> None:
+        self._store, self._references = store, references
+        # A node, with the input that changed if one did.
+        self._changed: list[tuple[Record, int | None]] = []
+        self._edited: list[Body] = []
+        # Nothing downstream of these has a saved shape, so no node or function is walked twice.
+        self._done: set[Record | Body] = set()
+        self._callers: dict[str, list[Record]] | None = None
+
+    def note(self, record: Record, slot: int | None = None) -> None:
+        self._changed.append((record, slot))
+        self.note_edit(record.body)
+
+    def note_edit(self, body: Body) -> None:
+        if body.function and body not in self._done:
+            self._done.add(body)
+            self._edited.append(body)
+
+    def note_call(self, record: Record) -> None:
+        """For a node that has begun to call a function."""
+        self._callers = None
+        self._done.difference_update(self._store.functions[name] for name in record.called())
+        self._changed += [(record, slot) for slot in range(record.data_count())]
+
+    def settle(self) -> None:
+        while self._edited or self._changed:
+            if self._edited:
+                self._leave_function(self._edited.pop())
+                continue
+            record, slot = self._changed.pop()
+            if record.is_removed:
+                continue
+            if slot is not None:
+                self._enter_functions(record, slot)
+            if record not in self._done:
+                self._done.add(record)
+                self._clear(record)
+
+    def _clear(self, record: Record) -> None:
+        attrs = record.proto.attr
+        if "_output_shapes" in attrs:
+            del attrs["_output_shapes"]
+        # An empty list would tell a While that its loop keeps the shapes of its inputs.
+        if "output_shapes" in attrs and record.called():
+            for shape in attrs["output_shapes"].list.shape:
+                forget(shape)
+        if record.proto.op in _LOOPS:
+            self._enter_functions(record, None)
+        if record.is_argument:
+            _clear_argument(record)
+        for reference in self._references.of(record.body).to(record.proto.name):
+            if reference.role is Role.INPUT and isinstance(reference.owner, Record):
+                self._changed.append((reference.owner, reference.key))
+            elif reference.info is not None:
+                forget(reference.info.tensor_shape)
+
+    def _enter_functions(self, caller: Record, slot: int | None) -> None:
+        op = caller.definition
+        if op and not op.function_attrs and op.name not in self._store.functions:
+            return
+        for name in caller.called():
+            arguments = list(self._store.functions[name].arguments.values())
+            if slot is not None and caller.proto.op in (*_CALLS, name):
+                position = slot - caller.data_count() + len(arguments)
+                arguments = arguments[position : position + 1] if position >= 0 else []
+            else:
+                arguments = [argument for argument in arguments if not _is_resource(argument)]
+            self._changed += [(argument, None) for argument in arguments]
+
+    def _leave_function(self, body: Body) -> None:
+        if self._callers is None:
+            self._callers = {}
+            for record in (record for scope in self._store.bodies() for record in scope.records()):
+                for name in record.called():
+                    self._callers.setdefault(name, []).append(record)
+        for caller in self._callers.get(body.name, ()):
+            if not caller.is_removed:
+                self.note(caller)
+        if traced := self._store.meta_graph.object_graph_def.concrete_functions.get(body.name):
+            for message in inner_messages(traced.output_signature):
+                if message.DESCRIPTOR.name == "TensorSpecProto":
+                    forget(message.shape)
+
+
+def _is_resource(argument: Record) -> bool:
+    dtype = argument.proto.attr.get("T")
+    return dtype is not None and dtype.type == DT_RESOURCE
+
+
+def _clear_argument(argument: Record) -> None:
+    function: Any = argument.body.function
+    position = list(argument.body.arguments).index(argument.proto.name)
+    for handle in function.signature.input_arg[position].handle_data:
+        forget(handle.shape)
+    if _is_resource(argument):
+        return
+    if "_input_shapes" in function.attr:
+        for shape in function.attr["_input_shapes"].list.shape[position : position + 1]:
+            forget(shape)
+    if position in function.arg_attr and "_output_shapes" in function.arg_attr[position].attr:
+        del function.arg_attr[position].attr["_output_shapes"]

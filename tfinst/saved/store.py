@@ -1,0 +1,260 @@
+"""A model's protos, indexed by name. The protos stay the only copy of the graph."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import tensorflow as tf
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
+from tensorflow.core.framework.function_pb2 import FunctionDef
+from tensorflow.core.framework.graph_pb2 import GraphDef
+from tensorflow.core.framework.node_def_pb2 import NodeDef
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
+
+from tfinst.errors import GraphError
+from tfinst.schema import Arg, Attr, Op, catalog, protos, slots, values
+
+Port: TypeAlias = int | str
+"""An output's flat index. In a function, an op with no definition has only the edge's own spelling, `y:0`."""
+
+MAX_OUTPUTS = 2**20
+_ARGUMENT = Op("_Arg", outputs=(Arg("output", dtype_attr="T"),), attrs=(Attr("T", "type"),))
+_REF_OFFSET = 100
+
+
+def named_node(edge: str) -> str:
+    """The node's name in any spelling of an edge: `n`, `^n`, `n:1`, `n:indices:0`."""
+    return edge.removeprefix("^").partition(":")[0]
+
+
+class Record:
+    """One node, or one argument of a function."""
+
+    __slots__ = ("body", "is_removed", "proto")
+
+    def __init__(self, proto: NodeDef, body: "Body") -> None:
+        self.proto, self.body, self.is_removed = proto, body, False
+
+    def __str__(self) -> str:
+        return f"{self.proto.name!r}{f' in {self.body}' if self.body.function else ''}"
+
+    @property
+    def is_argument(self) -> bool:
+        return self.body.arguments.get(self.proto.name) is self
+
+    @property
+    def definition(self) -> Op | None:
+        return _ARGUMENT if self.is_argument else self.body.store.definition(self.proto.op)
+
+    def attr_value(self, attr: Attr) -> AttrValue:
+        # Indexing the map would insert the key.
+        value = self.proto.attr.get(attr.name)
+        if value is None:
+            if attr.is_required:
+                raise GraphError(f"{self} lacks its attribute {attr.name!r}")
+            return values.default(attr)
+        if fault := values.kind_fault(attr, value):
+            raise GraphError(f"attribute {attr.name!r} of {self} {fault}")
+        return value
+
+    def length(self, arg: Arg, op: Op) -> int:
+        length = values.list_length(arg, self.attr_value(op.attr[arg.list_attr]))
+        if not 0 <= length <= max(MAX_OUTPUTS, len(self.proto.input)):
+            raise GraphError(f"attribute {arg.list_attr!r} of {self} is {length}, which no list is as long as")
+        return length
+
+    def spans(self, op: Op, args: Sequence[Arg]) -> list[range]:
+        return slots.spans(args, lambda arg: self.length(arg, op))
+
+    def locate(self, op: Op, args: Sequence[Arg], slot: int) -> tuple[int, int] | None:
+        return slots.locate(args, slot, lambda arg: self.length(arg, op))
+
+    def dtype(self, op: Op, arg: Arg, offset: int) -> tf.DType:
+        """The dtype that the definition and the attributes give one slot of an argument."""
+        if arg.dtype:
+            dtype = values.as_dtype(arg.dtype)
+        else:
+            value = self.attr_value(op.attr[arg.dtype_attr or arg.dtypes_attr])
+            dtype = values.as_dtype(value.type if arg.dtype_attr else value.list.type[offset])
+        return values.as_dtype(dtype.base_dtype.as_datatype_enum + _REF_OFFSET) if arg.is_ref else dtype
+
+    def expects(self, slot: int) -> tuple[Arg, tf.DType | None]:
+        """The argument of an input slot and its dtype, as far as they are known."""
+        op = self.definition
+        with contextlib.suppress(GraphError):
+            if op and (place := self.locate(op, op.inputs, slot)):
+                return op.inputs[place[0]], self.dtype(op, op.inputs[place[0]], place[1])
+        return Arg("inputs"), None
+
+    def data_count(self) -> int:
+        """How many inputs come before the control inputs at the end."""
+        edges = self.proto.input
+        count = len(edges)
+        while count and edges[count - 1].startswith("^"):
+            count -= 1
+        return count
+
+    def called(self) -> list[str]:
+        """The functions of the model that this node calls or names."""
+        names = [self.proto.op, *values.function_names(self.proto.attr.values())]
+        return [name for name in names if name in self.body.store.functions]
+
+
+class Source(NamedTuple):
+    """One output."""
+
+    record: Record
+    port: Port
+
+    def place(self) -> tuple[Op, Arg, int] | None:
+        """The definition, the argument and the offset in it; None if the op has no definition."""
+        op = self.record.definition
+        if op is None or isinstance(self.port, str):
+            return None
+        if place := self.record.locate(op, op.outputs, self.port):
+            return op, op.outputs[place[0]], place[1]
+        raise GraphError(f"{self.record} has no output {self.port}")
+
+    def dtype(self) -> tf.DType | None:
+        place = self.place()
+        return self.record.dtype(*place) if place else None
+
+    def spelling(self) -> str:
+        """How an edge in the node's own scope names this output."""
+        name = self.record.proto.name
+        if self.record.body.function and not self.record.is_argument and (place := self.place()):
+            return f"{name}:{place[1].name}:{place[2]}"
+        return f"{name}:{self.port}" if self.port else name
+
+
+class Body:
+    """The nodes of the main graph or of one function."""
+
+    def __init__(self, store: "Store", function: FunctionDef | None) -> None:
+        self.store, self.function = store, function
+        self.name = function.signature.name if function else ""
+        self._protos = function.node_def if function else store.graph.node
+        self._records = [Record(proto, self) for proto in self._protos]
+        self._removed = 0
+        self.arguments = {
+            arg.name: Record(NodeDef(name=arg.name, attr={"T": AttrValue(type=arg.type)} if arg.type else {}), self)
+            for arg in (function.signature.input_arg if function else ())
+        }
+        # Of two nodes with one name, the first has it.
+        self.by_name = {record.proto.name: record for record in reversed(self._records)} | self.arguments
+
+    def __str__(self) -> str:
+        return f"function {self.name!r}" if self.function else "the main graph"
+
+    def records(self) -> list[Record]:
+        """The nodes, in file order."""
+        return [record for record in self._records if not record.is_removed]
+
+    def resolve(self, edge: str) -> Source:
+        """The output that a data edge names. The error completes a sentence about the edge's owner."""
+        name, _, port = edge.partition(":")
+        record = self.by_name.get(name)
+        if record is None:
+            kind = "is the control input" if edge.startswith("^") else "names the missing node"
+            raise GraphError(f"{kind} {name!r}")
+        if not port and self.function is None:
+            return Source(record, 0)
+        op = record.definition
+        if self.function is None or record.is_argument:
+            found = int(port or 0) if _is_index(port or "0") else None
+            if found is not None and (op is None or record.locate(op, op.outputs, found)):
+                return Source(record, found)
+        elif op is None and port:
+            return Source(record, port)
+        elif op is not None:
+            arg_name, _, offset = port.partition(":")
+            for arg, span in zip(op.outputs, record.spans(op, op.outputs), strict=True):
+                if arg.name == arg_name and _is_index(offset or "0") and int(offset or 0) < len(span):
+                    return Source(record, span[int(offset or 0)])
+        raise GraphError(f"names {edge!r}, an output that {name!r} does not have")
+
+    def append(self, proto: NodeDef) -> Record:
+        self._protos.append(proto)
+        record = self.by_name[proto.name] = Record(self._protos[-1], self)
+        self._records.append(record)
+        return record
+
+    def rename(self, record: Record, name: str) -> None:
+        self._forget(record)
+        record.proto.name = name
+        self.by_name[name] = record
+
+    def discard(self, record: Record) -> None:
+        """Deleting from a repeated field costs its whole length, so that waits for `compact`."""
+        self._forget(record)
+        record.is_removed = True
+        self._removed += 1
+
+    def compact(self) -> None:
+        if self._removed:
+            removed = {id(record.proto) for record in self._records if record.is_removed}
+            delete_where(self._protos, lambda proto: id(proto) in removed)
+            self._records, self._removed = self.records(), 0
+
+    def _forget(self, record: Record) -> None:
+        name = record.proto.name
+        if self.by_name.get(name) is record:
+            del self.by_name[name]
+            # With fewer names than nodes there are duplicates, and one may now have this name to itself.
+            if len(self.by_name) + 1 < len(self._records) - self._removed + len(self.arguments):
+                for twin in reversed(self.records()):
+                    if twin is not record and twin.proto.name == name:
+                        self.by_name[name] = twin
+
+
+class Store:
+    """One graph with its functions, and the meta graph around it if there is one."""
+
+    def __init__(self, graph: GraphDef, meta_graph: MetaGraphDef) -> None:
+        self.graph, self.meta_graph = graph, meta_graph
+        self.main = Body(self, None)
+        self.functions = {function.signature.name: Body(self, function) for function in graph.library.function}
+        self.own_op_defs = {op.name: op for op in meta_graph.meta_info_def.stripped_op_list.op}
+        self._definitions: dict[str, Op] = {}
+
+    def bodies(self) -> Iterator[Body]:
+        yield self.main
+        yield from self.functions.values()
+
+    def definition(self, op_type: str) -> Op | None:
+        """The generated class's definition, unless the model's own has other slots. A miss is not remembered."""
+        found = self._definitions.get(op_type)
+        if found is None:
+            own = self.own_definition(op_type)
+            found = None if op_type in self.functions else catalog.find_definition(op_type)
+            if found is None or (own and not same_slots(own, found)):
+                found = own or protos.installed(op_type)
+            if found:
+                self._definitions[op_type] = found
+        return found
+
+    def own_definition(self, op_type: str) -> Op | None:
+        body = self.functions.get(op_type)
+        op_def = body.function.signature if body and body.function else self.own_op_defs.get(op_type)
+        try:
+            return protos.from_op_def(op_def) if op_def else None
+        except ValueError:
+            return None
+
+
+def same_slots(one: Op, other: Op) -> bool:
+    def lists(op: Op) -> list[list[bool]]:
+        return [[bool(arg.list_attr) for arg in args] for args in (op.inputs, op.outputs)]
+
+    return one is other or lists(one) == lists(other)
+
+
+def delete_where(field: Any, is_doomed: Callable[[Any], bool]) -> None:
+    """Deletes from a repeated field in one pass. Sorting moves messages without copying, so views of them hold."""
+    if count := sum(map(is_doomed, field)):
+        field.sort(key=is_doomed)
+        del field[len(field) - count :]
+
+
+def _is_index(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) < 10
