@@ -1,0 +1,56 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+HAND_WRITTEN := tfinst tests examples benchmarks
+# TensorFlow's start-up log would bury the output.
+export TF_CPP_MIN_LOG_LEVEL ?= 3
+
+.PHONY: demo test test-quick test-oldest test-matrix lint generate bench clean
+
+demo: $(READY)
+	@$(BIN)/python examples/demo.py
+
+test: lint
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+test-quick: $(READY)
+	$(BIN)/pytest -m "not slow"
+
+lint: $(READY)
+	$(BIN)/ruff check $(HAND_WRITTEN)
+	$(BIN)/ruff format --check $(HAND_WRITTEN)
+	$(BIN)/mypy
+
+generate: $(READY)
+	$(BIN)/python -m tfinst.codegen $(if $(OUT),--out "$(OUT)") $(if $(filter-out 0,$(DOCS)),--docs)
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks $(ONLY)
+
+$(READY): pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]"
+	touch $@
+
+# Each entry is TENSORFLOW-PYTHON. uv finds each Python on PATH, or else downloads it.
+MATRIX ?= 2.15.1-3.10 2.18.1-3.12 2.22.0-3.13
+# TensorFlow 2.15 has no build for a Python after 3.11.
+OLDEST ?= 2.15.1-3.11
+
+test-matrix: $(MATRIX:%=.venv-%/.ready)
+	for entry in $(MATRIX); do \
+		.venv-$$entry/bin/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "not pinned" || exit 1; \
+	done
+
+test-oldest: .venv-$(OLDEST)/.ready
+	.venv-$(OLDEST)/bin/pytest -m "not slow and not pinned"
+
+.venv-%/.ready: pyproject.toml | $(READY)
+	$(BIN)/uv venv --quiet --allow-existing --python $(lastword $(subst -, ,$*)) $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) --editable ".[test]" tensorflow==$(firstword $(subst -, ,$*))
+	touch $@
+
+clean:
+	rm -rf .venv .venv-* build dist .hypothesis .mypy_cache .pytest_cache .ruff_cache

@@ -1,0 +1,1 @@
+"""From op definitions to rendered files. It runs with all generated code deleted."""

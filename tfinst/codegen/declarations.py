@@ -1,0 +1,166 @@
+"""Every name, hint and docstring of a generated module, worked out so that the templates only loop."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tfinst import _tensorflow
+from tfinst.codegen.hints import RAW_ATTR_HINTS, Hints
+from tfinst.codegen.specs import Spec, raw_parameters
+from tfinst.codegen.text import literal, stub_default
+from tfinst.schema import Attr, Op, describe, naming
+from tfinst.schema.builders import shown_default
+
+
+class Family(NamedTuple):
+    name: str
+    runtime: str
+    output: str
+    input_alias: str
+    options: Mapping[str, str]
+    is_editable: bool
+
+    @property
+    def base(self) -> str:
+        return naming.CLASS_SUFFIXES[self.name]
+
+
+FAMILIES = (
+    Family("ops", "tfinst.live", "tf.Tensor", "{}TensorLike", {"name": "str | None"}, False),
+    Family("nodes", "tfinst.saved", "Output", "{}OutputLike", {"name": "str | None", "scope": "Scope | None"}, True),
+)
+
+
+class Member(NamedTuple):
+    name: str
+    definition_name: str
+    hint: str
+    doc: str
+    setter_hint: str = ""
+
+
+class Function(NamedTuple):
+    name: str
+    parameters: list[str]
+    returns: str
+    doc: str
+    deprecation: str
+
+
+class Classes(NamedTuple):
+    """What one op declares in one family."""
+
+    op_type: str
+    name: str
+    doc: str
+    inputs: list[Member]
+    outputs: list[Member]
+    attrs_name: str
+    attrs_doc: str
+    attrs: list[Member]
+    builder: Function
+
+
+class RawOp(NamedTuple):
+    function: Function
+    fields: list[Member]
+
+
+def family_module(family: Family, specs: Sequence[Spec]) -> tuple[list[Classes], Hints]:
+    declared = {name for spec in specs for name in (naming.builder_name(spec.op.name), *spec.op.member_names)}
+    hints = Hints(declared, f"{family.runtime}.declare")
+    return [_classes(family, spec, hints) for spec in specs], hints
+
+
+def raw_ops_module(specs: Sequence[Spec]) -> tuple[list[RawOp], Hints]:
+    specs = [spec for spec in specs if spec.has_raw_op]
+    hints = Hints({name for spec in specs for name in (spec.op.name, *(arg.name for arg in spec.op.outputs))})
+    return [_raw_op(spec, hints) for spec in specs], hints
+
+
+def _classes(family: Family, spec: Spec, hints: Hints) -> Classes:
+    op = spec.op
+    stem = naming.class_stem(op.name)
+    docs = _member_docs(spec)
+    inputs = [
+        Member(
+            naming.argument_name(arg.name), arg.name, hints("InputList" if arg.list_attr else "Input"), docs[arg.name]
+        )
+        for arg in op.inputs
+    ]
+    outputs = [
+        Member(naming.argument_name(arg.name), arg.name, hints.of_output(arg, family.output), docs[arg.name])
+        for arg in op.outputs
+    ]
+    attrs = [
+        Member(
+            naming.attr_name(attr.name),
+            attr.name,
+            hints.of_attr(attr),
+            docs[attr.name],
+            hints.for_attr(attr) if family.is_editable and attr.name not in op.structural else "",
+        )
+        for attr in op.attrs
+    ]
+    parameters = [
+        *(f"{naming.argument_name(arg.name)}: {hints.for_input(op, arg, family.input_alias)}" for arg in op.inputs),
+        "*",
+        *(
+            _attr_parameter(naming.attr_parameter(attr.name), attr, shown_default(attr), hints, {})
+            for attr in op.parameters
+        ),
+        *(f"{name}: {hints(hint)} = None" for name, hint in family.options.items()),
+    ]
+    name = stem + family.base
+    builder_doc = _doc(describe.of_builder(op, family.name), spec, describe.of_parameters(op, family.name))
+    builder = Function(naming.builder_name(op.name), parameters, name, builder_doc, _deprecation(op, hints))
+    class_doc = _doc(describe.of_class(op, family.name), spec, {})
+    return Classes(op.name, name, class_doc, inputs, outputs, stem + "Attrs", describe.of_attrs(op), attrs, builder)
+
+
+def _raw_op(spec: Spec, hints: Hints) -> RawOp:
+    op = spec.op
+    raw_op = getattr(_tensorflow.public.raw_ops, op.name)
+    names, given, docs = raw_parameters(op, raw_op), inspect.signature(raw_op).parameters, _member_docs(spec)
+    inputs = {arg.name: hints.for_input(op, arg, "Raw{}TensorLike") for arg in op.inputs}
+    parameters = [
+        f"{key}: {inputs[name]}"
+        if name in inputs
+        else _attr_parameter(key, op.attr[name], given[key].default, hints, RAW_ATTR_HINTS)
+        for key, name in names.items()
+    ]
+    results = [hints.of_output(arg, "tf.Tensor") for arg in op.outputs]
+    fields = []
+    if len(results) > 1:
+        named = zip(_tensorflow.raw_op_fields(op.name), op.outputs, results, strict=True)
+        fields = [Member(field, arg.name, hint, docs[arg.name]) for field, arg, hint in named]
+    returns = f"_{op.name}Output" if fields else results[0] if results else hints("tf.Operation | None")
+    doc = _doc(describe.summary(op), spec, {key: docs[name].partition("\n")[0] for key, name in names.items()})
+    parameters = ["*", *parameters, f"name: {hints('str | None')} = None"]
+    return RawOp(Function(op.name, parameters, returns, doc, _deprecation(op, hints)), fields)
+
+
+def _attr_parameter(name: str, attr: Attr, default: object, hints: Hints, item_hints: Mapping[str, str]) -> str:
+    is_optional = default is not inspect.Parameter.empty
+    text = f"{name}: {hints.for_attr(attr, or_none=is_optional, item_hint=item_hints.get(attr.item_kind))}"
+    if not is_optional:
+        return text
+    is_simple = default is None or attr.item_kind in ("int", "float", "bool", "string", "bytes")
+    return f"{text} = {stub_default(default) if is_simple else '...'}"
+
+
+def _member_docs(spec: Spec) -> dict[str, str]:
+    op = spec.op
+    facts = {arg.name: describe.of_argument(op, arg) for arg in op.inputs + op.outputs}
+    facts |= {attr.name: describe.of_attr(op, attr) for attr in op.attrs}
+    return {name: f"{text}\n\n{spec.prose.get(name, '')}" for name, text in facts.items()}
+
+
+def _doc(summary: str, spec: Spec, parameters: Mapping[str, str]) -> str:
+    link = f"https://www.tensorflow.org/api_docs/python/tf/raw_ops/{spec.op.name}" if spec.has_raw_op else ""
+    return "\n\n".join(filter(None, (summary, spec.prose.get(""), link, describe.args_section(parameters))))
+
+
+def _deprecation(op: Op, hints: Hints) -> str:
+    message = f"{op.name} ends with GraphDef version {op.removed_in}."
+    return f"{hints('deprecated')}({literal(message)})" if op.removed_in else ""
