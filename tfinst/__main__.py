@@ -1,0 +1,5 @@
+import sys
+
+from tfinst.cli import main
+
+sys.exit(main())

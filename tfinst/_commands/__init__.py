@@ -1,0 +1,1 @@
+"""The commands of the command line. Each module that is named for one has `run(options) -> exit code`."""

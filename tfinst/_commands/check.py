@@ -1,0 +1,19 @@
+"""`tfinst check`."""
+
+import json
+from argparse import Namespace
+
+from tfinst._commands import report, terminal
+from tfinst.saved import load
+
+
+def run(options: Namespace) -> int:
+    with terminal.working(f"Checking {options.model}"):
+        problems = load(options.model, tags=options.tags).check()
+    if options.json:
+        print(json.dumps({"format": report.FORMAT, "problems": [problem._asdict() for problem in problems]}, indent=2))
+    else:
+        for problem in problems:
+            print(terminal.printable(str(problem)))
+        print(f"{len(problems) or 'no'} problem{'s' * (len(problems) != 1)}")
+    return int(bool(problems))

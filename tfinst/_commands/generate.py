@@ -1,0 +1,138 @@
+"""`tfinst generate`: gathers definitions from the sources on the command line, and renders them."""
+
+import importlib
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tensorflow.core.framework.graph_pb2 import GraphDef
+from tensorflow.core.framework.op_def_pb2 import OpDef, OpList
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
+
+from tfinst import _tensorflow
+from tfinst._commands import terminal
+from tfinst.codegen.package import generate
+from tfinst.codegen.render import CUSTOM
+from tfinst.errors import GenerateError, did_you_mean
+from tfinst.saved import reading
+from tfinst.schema import catalog, describe
+
+
+class _Source(NamedTuple):
+    label: str
+    op_defs: list[OpDef]
+    origin: str = "load the op library that defines it"
+
+
+def run(options: Namespace) -> int:
+    with terminal.working("Generating"):
+        sources = _narrowed(list(_sources(options)), options.ops)
+        if not sources:
+            raise GenerateError("say where the ops are: --library, --import, --model, --op-list or --op")
+        origin = describe.listed(dict.fromkeys(source.origin for source in sources), "and")
+        op_defs = _merged(sources)
+        stale = generate(op_defs, options.out, CUSTOM, origin=origin, docs=options.docs, check=options.check)
+    if options.check and stale:
+        for path in stale:
+            print(terminal.printable(f"{path} is stale"))
+        print("run the same command without --check")
+        return 1
+    state = f"{len(stale)} files changed" if stale else "up to date"
+    print(terminal.printable(f"{options.out}: {len(op_defs)} op{'s' * (len(op_defs) != 1)}, {state}"))
+    return 0
+
+
+def _sources(options: Namespace) -> Iterator[_Source]:
+    for path in map(Path, options.libraries):
+        yield _Source(str(path), _of_library(path), f"load {path.name} with tf.load_op_library")
+    for module in options.modules:
+        yield _Source(f"module {module}", _of_module(module), f"import {module}")
+    for path in map(Path, options.op_lists):
+        op_list = reading.read_proto(path, (OpList,))
+        assert isinstance(op_list, OpList)
+        yield _Source(str(path), list(op_list.op))
+    for path in map(Path, options.models):
+        yield _Source(str(path), _of_model(path))
+
+
+def _narrowed(sources: list[_Source], names: list[str]) -> list[_Source]:
+    """`--op` picks from the source that has the op, and takes any other from TensorFlow."""
+    narrowed = []
+    for source in sources:
+        if not source.op_defs:
+            raise GenerateError(f"{source.label} has no ops that are not built in or already loaded")
+        narrowed.append(source._replace(op_defs=[op for op in source.op_defs if op.name in names] or source.op_defs))
+    offered = {op.name for source in sources for op in source.op_defs}
+    if missing := [name for name in names if name not in offered]:
+        registered = {op.name: op for op in _tensorflow.registered_ops()}
+        for name in missing:
+            if name not in registered:
+                raise GenerateError(f"there is no op {name!r}{did_you_mean(name, [*offered, *registered])}")
+        narrowed.append(
+            _Source("TensorFlow", [registered[name] for name in missing], "install a TensorFlow that has it")
+        )
+    return narrowed
+
+
+def _merged(sources: list[_Source]) -> list[OpDef]:
+    """An op may come twice, as from a library and a model that uses it, if its arguments agree. The first counts."""
+    first: dict[str, tuple[OpDef, str]] = {}
+    for source in sources:
+        for op_def in source.op_defs:
+            kept, label = first.setdefault(op_def.name, (op_def, source.label))
+            if _arguments(kept) != _arguments(op_def):
+                raise GenerateError(f"{op_def.name!r} is defined in two ways, in {label} and in {source.label}")
+    return [op_def for op_def, _ in first.values()]
+
+
+def _arguments(op_def: OpDef) -> object:
+    sides = (op_def.input_arg, op_def.output_arg)
+    return [
+        [(arg.name, arg.type, arg.type_attr, arg.number_attr, arg.type_list_attr) for arg in args] for args in sides
+    ]
+
+
+def _of_library(path: Path) -> list[OpDef]:
+    try:
+        # Given a bare name, the loader would search the system's folders and not this one.
+        return _tensorflow.load_library_ops(str(path.absolute()))
+    except OSError as error:
+        raise GenerateError(f"cannot load {path}: {str(error).removeprefix(f'{path.absolute()}: ')}") from error
+
+
+def _of_module(module: str) -> list[OpDef]:
+    before = {op.name for op in _tensorflow.registered_ops()}
+    # As with `python -m`, a module in the current folder is found.
+    sys.path.insert(0, "")
+    try:
+        importlib.import_module(module)
+    except (Exception, SystemExit) as error:
+        raise GenerateError(f"cannot import {module}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path.remove("")
+    return [op for op in _tensorflow.registered_ops() if op.name not in before]
+
+
+def _of_model(path: Path) -> list[OpDef]:
+    root = reading.read_model(reading.model_file(path))
+    if isinstance(root, GraphDef):
+        graphs = [(root, OpList())]
+    else:
+        meta_graphs = [root] if isinstance(root, MetaGraphDef) else root.meta_graphs
+        graphs = [(meta.graph_def, meta.meta_info_def.stripped_op_list) for meta in meta_graphs]
+    found = {}
+    for graph, op_list in graphs:
+        functions = {function.signature.name: function.node_def for function in graph.library.function}
+        own = {op.name: op for op in op_list.op}
+        used = {node.op for nodes in (graph.node, *functions.values()) for node in nodes}
+        for name in sorted((used | own.keys()) - functions.keys()):
+            if catalog.find_definition(name) is None:
+                op_def = own.get(name) or _tensorflow.registered_op(name)
+                if op_def is None:
+                    raise GenerateError(
+                        f"{path} uses {name!r} and does not define it: give its --library or --import too"
+                    )
+                found[name] = op_def
+    return list(found.values())

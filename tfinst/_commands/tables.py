@@ -1,0 +1,101 @@
+"""Prints a report: as tables on a terminal, and as plain aligned text in a pipe."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from tfinst._commands.report import Data
+from tfinst._commands.terminal import printable
+
+_LONGEST_VALUE = 200
+
+
+def show_model(data: Data) -> None:
+    tags = f" [{', '.join(data['tags'])}]" if data["tags"] else ""
+    _heading(f"{data['kind']}{tags}: {_count(data['nodes'], 'node')}, {_count(len(data['functions']), 'function')}")
+    for key, signature in data["signatures"].items():
+        rows = [
+            (side[:-1], name, tensor["tensor"], tensor["dtype"], _shape(tensor["shape"]))
+            for side, tensors in signature.items()
+            for name, tensor in tensors.items()
+        ]
+        _table(f"Signature {key}", ("side", "key", "tensor", "dtype", "shape"), rows)
+    _table("Functions", ("function", "nodes"), [(name, entry["nodes"]) for name, entry in data["functions"].items()])
+    _table("Ops", ("op", "count"), data["ops"].items())
+
+
+def show_function(data: Data) -> None:
+    _heading(f"Function {data['function']}: {_count(data['nodes'], 'node')}")
+    _table("Arguments", ("argument", "dtype"), [tuple(argument.values()) for argument in data["arguments"]])
+    _table("Returns", ("return", "dtype", "source"), [tuple(result.values()) for result in data["returns"]])
+    _table("Ops", ("op", "count"), data["ops"].items())
+
+
+def show_node(data: Data) -> None:
+    place = f" in function {data['scope']}" * bool(data["scope"]) + f" on {data['device']}" * bool(data["device"])
+    _heading(f"{data['op']} {data['name']}{place}")
+    inputs = [(entry["name"], entry["source"], entry["op"], entry["dtype"]) for entry in data["inputs"]]
+    _table("Inputs", ("input", "source", "op", "dtype"), inputs)
+    _table("Control inputs", ("node",), [(name,) for name in data["control_inputs"]])
+    outputs = [
+        (entry["name"], entry["dtype"], use and f"{use['node']} ({use['input']})")
+        for entry in data["outputs"]
+        for use in entry["consumers"] or [None]
+    ]
+    _table("Outputs", ("output", "dtype", "consumer"), outputs)
+    attrs = [(name, _value(value) + " (default)" * (name in data["defaults"])) for name, value in data["attrs"].items()]
+    _table("Attributes", ("attribute", "value"), attrs)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _shape(dims: Sequence[int | None] | None) -> str:
+    return "unknown" if dims is None else f"[{', '.join('?' if dim is None else str(dim) for dim in dims)}]"
+
+
+def _value(value: object) -> str:
+    if isinstance(value, dict) and "dtype" in value:
+        text = f"{value['dtype']}{_shape(value['shape'])}" + (
+            f" {_value(value['values'])}" if "values" in value else ""
+        )
+    else:
+        text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "..."
+
+
+def _heading(text: str) -> None:
+    if sys.stdout.isatty():
+        Console().print(Text(printable(text), style="bold"))
+    else:
+        print(printable(text))
+
+
+def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    cells = [["-" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+    if not cells:
+        return
+    print()
+    _heading(title)
+    if sys.stdout.isatty():
+        table = Table(box=box.ROUNDED, border_style="dim")
+        for number, column in enumerate(columns):
+            justify_right = column in ("count", "nodes")
+            table.add_column(
+                column, overflow="fold", justify="right" if justify_right else "left", style="cyan" * (number == 0)
+            )
+        for row in cells:
+            # Text, because rich reads a str as markup.
+            table.add_row(*map(Text, row))
+        Console().print(table)
+        return
+    # Never wrapped or cut, so that grep finds a whole name.
+    widths = [max(map(len, column)) for column in zip(columns, *cells, strict=True)]
+    for line in (columns, *cells):
+        print("  " + "  ".join(map(str.ljust, line, widths)).rstrip())

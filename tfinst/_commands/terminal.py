@@ -1,0 +1,36 @@
+"""What the commands need of the terminal."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+
+def printable(text: str) -> str:
+    """Text from a file on one line, with no character that a terminal would act on."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+@contextlib.contextmanager
+def working(label: str) -> Iterator[None]:
+    """Hides TensorFlow's log, which its C++ writes straight to descriptor 2, and shows a spinner on a terminal."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    sys.stderr.flush()
+    with contextlib.ExitStack() as stack:
+        screen = stack.enter_context(os.fdopen(os.dup(2), "w", errors="replace"))
+        stack.callback(os.dup2, screen.fileno(), 2)
+        stack.callback(sys.stderr.flush)
+        os.dup2(stack.enter_context(Path(os.devnull).open("w")).fileno(), 2)
+        if screen.isatty():
+            from rich.console import Console
+            from rich.live import Live
+            from rich.spinner import Spinner
+            from rich.text import Text
+
+            spinner = Spinner("line", Text(printable(label)))
+            console = Console(file=screen)
+            stack.enter_context(
+                Live(spinner, console=console, transient=True, redirect_stdout=False, redirect_stderr=False)
+            )
+        yield

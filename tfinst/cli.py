@@ -1,0 +1,91 @@
+"""The command line's arguments and exit codes. TensorFlow is imported only once a command runs."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from tfinst._commands import terminal
+from tfinst.errors import Error
+
+_BAD_INPUT = 2
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(_BAD_INPUT, f"{self.prog}: {terminal.printable(message)} (see --help)\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parse(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with terminal.working("Starting TensorFlow"):
+            command = importlib.import_module(f"tfinst._commands.{options.command}")
+        status: int = command.run(options)
+        sys.stdout.flush()
+    except Error as error:
+        print(f"tfinst: {terminal.printable(str(error))}", file=sys.stderr)
+        return _BAD_INPUT
+    except BrokenPipeError:
+        # Python would report the closed pipe again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = _parser()
+    options, rest = parser.parse_known_args(arguments)
+    # Before Python 3.12, argparse loses an optional positional that follows a flag: `show MODEL --dot NODE`.
+    if options.command == "show" and options.node is None and rest and not rest[0].startswith("-"):
+        options.node = rest.pop(0)
+    if rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return options
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="tfinst",
+        description="Look into TensorFlow models, and generate typed classes for custom ops.",
+        epilog="Exit codes: 0 for success, 1 for problems or stale files, 2 for bad input.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    show = add("show", "print a model's signatures and op counts, or one node by its arguments' names")
+    check = add("check", "print what would stop TensorFlow from importing or running a model")
+    for command in (show, check):
+        command.add_argument("model", metavar="MODEL", type=Path, help="a SavedModel, MetaGraphDef or GraphDef")
+        command.add_argument("--tags", help="the tags of the meta graph to read, separated by commas")
+    show.add_argument("node", metavar="NODE", nargs="?", help="the name of a node, or of a function")
+    show.add_argument("--function", metavar="NAME", help="the function to show, or to look for NODE in")
+    forms = show.add_mutually_exclusive_group()
+    for group in (forms, check):
+        group.add_argument("--json", action="store_true", help="print JSON")
+    forms.add_argument("--dot", action="store_true", help="print a Graphviz drawing of the graph, function or node")
+    show.add_argument("--depth", type=int, default=2, metavar="N", help="draw N edges around NODE (default: 2)")
+
+    generate = add("generate", "render a typed package for custom ops")
+    generate.add_argument("--out", metavar="DIR", type=Path, required=True, help="the package's folder")
+    for flag, name, value, summary in (
+        ("--library", "libraries", "X.so", "take the ops of an op library"),
+        ("--import", "modules", "MODULE", "take the ops that importing a module registers"),
+        ("--model", "models", "PATH", "take the ops of a model that are not built in"),
+        ("--op-list", "op_lists", "FILE", "take the ops of an OpList, binary or text"),
+        ("--op", "ops", "NAME", "take only this op of the source that has it, or else TensorFlow's op of this name"),
+    ):
+        generate.add_argument(flag, dest=name, metavar=value, action="append", default=[], help=summary)
+    generate.add_argument("--docs", action="store_true", help="add the definitions' prose to the stubs")
+    generate.add_argument("--check", action="store_true", help="write nothing, and exit 1 if the files are stale")
+    return parser
