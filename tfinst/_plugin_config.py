@@ -25,7 +25,14 @@ def definition_files(options: Options) -> list[Path]:
     files = []
     for package in _packages(config):
         installed = [folder for folders in get_search_dirs(options.python_executable) for folder in folders]
-        roots: list[str | Path] = [*mypy_path(), *options.mypy_path, ".", config.parent, config.parent / "src", *installed]
+        roots: list[str | Path] = [
+            *mypy_path(),
+            *options.mypy_path,
+            ".",
+            config.parent,
+            config.parent / "src",
+            *installed,
+        ]
         folders = (Path(root, *package.split("."), "_definitions") for root in roots)
         folder = next(filter(Path.is_dir, folders), None)
         if folder is None:

@@ -1,0 +1,1 @@
+"""Helpers that tests share. The oracles here use TensorFlow alone, never tfinst."""
