@@ -4,7 +4,7 @@ from builtins import bytes as _bytes
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-import tensorflow as tf
+import tensorflow as _tf
 from tfinst.schema.hints import DTypeLike, FloatLike, IntLike, RawFunctionLike, RawIntTensorLike, RawTensorLike, ShapeLike, TensorProto
 from typing_extensions import deprecated
 
@@ -316,7 +316,7 @@ def Abort(
     error_msg: str | _bytes | None = "",
     exit_without_error: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`Abort`: no inputs -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Abort
@@ -330,7 +330,7 @@ def Abs(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Abs`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Abs
@@ -344,7 +344,7 @@ def AccumulateNV2(
     inputs: Sequence[RawTensorLike],
     shape: ShapeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AccumulateNV2`: `inputs` -> `sum`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulateNV2
@@ -362,7 +362,7 @@ def AccumulatorApplyGradient(
     local_step: RawIntTensorLike,
     gradient: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`AccumulatorApplyGradient`: `handle`, `local_step`, `gradient` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulatorApplyGradient
@@ -378,7 +378,7 @@ def AccumulatorNumAccumulated(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AccumulatorNumAccumulated`: `handle` -> `num_accumulated`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulatorNumAccumulated
@@ -392,7 +392,7 @@ def AccumulatorSetGlobalStep(
     handle: RawTensorLike,
     new_global_step: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`AccumulatorSetGlobalStep`: `handle`, `new_global_step` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulatorSetGlobalStep
@@ -408,7 +408,7 @@ def AccumulatorTakeGradient(
     num_required: RawIntTensorLike,
     dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AccumulatorTakeGradient`: `handle`, `num_required` -> `average`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulatorTakeGradient
@@ -424,7 +424,7 @@ def Acos(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Acos`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Acos
@@ -437,7 +437,7 @@ def Acosh(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Acosh`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Acosh
@@ -451,7 +451,7 @@ def Add(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Add`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Add
@@ -470,7 +470,7 @@ def AddManySparseToTensorsMap(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AddManySparseToTensorsMap`: `sparse_indices`, `sparse_values`, `sparse_shape` -> `sparse_handles`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AddManySparseToTensorsMap
@@ -487,7 +487,7 @@ def AddN(
     *,
     inputs: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AddN`: `inputs` -> `sum`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AddN
@@ -506,7 +506,7 @@ def AddSparseToTensorsMap(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AddSparseToTensorsMap`: `sparse_indices`, `sparse_values`, `sparse_shape` -> `sparse_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AddSparseToTensorsMap
@@ -524,7 +524,7 @@ def AddV2(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AddV2`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AddV2
@@ -543,7 +543,7 @@ def AdjustContrast(
     min_value: RawTensorLike,
     max_value: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AdjustContrast`: `images`, `contrast_factor`, `min_value`, `max_value` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AdjustContrast
@@ -560,7 +560,7 @@ def AdjustContrastv2(
     images: RawTensorLike,
     contrast_factor: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AdjustContrastv2`: `images`, `contrast_factor` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AdjustContrastv2
@@ -575,7 +575,7 @@ def AdjustHue(
     images: RawTensorLike,
     delta: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AdjustHue`: `images`, `delta` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AdjustHue
@@ -590,7 +590,7 @@ def AdjustSaturation(
     images: RawTensorLike,
     scale: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AdjustSaturation`: `images`, `scale` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AdjustSaturation
@@ -606,7 +606,7 @@ def All(
     axis: RawIntTensorLike,
     keep_dims: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`All`: `input`, `reduction_indices` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/All
@@ -618,11 +618,11 @@ def All(
     """
 
 class _AllCandidateSamplerOutput(NamedTuple):
-    sampled_candidates: tf.Tensor
+    sampled_candidates: _tf.Tensor
     """Output 0, of dtype int64."""
-    true_expected_count: tf.Tensor
+    true_expected_count: _tf.Tensor
     """Output 1, of dtype float32."""
-    sampled_expected_count: tf.Tensor
+    sampled_expected_count: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def AllCandidateSampler(
@@ -657,7 +657,7 @@ def AllToAll(
     split_dimension: IntLike,
     split_count: IntLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AllToAll`: `input`, `group_assignment` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AllToAll
@@ -676,7 +676,7 @@ def Angle(
     input: RawTensorLike,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Angle`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Angle
@@ -691,7 +691,7 @@ def AnonymousHashTable(
     key_dtype: DTypeLike,
     value_dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AnonymousHashTable`: no inputs -> `table_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousHashTable
@@ -706,7 +706,7 @@ def AnonymousIterator(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AnonymousIterator`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIterator
@@ -717,9 +717,9 @@ def AnonymousIterator(
     """
 
 class _AnonymousIteratorV2Output(NamedTuple):
-    handle: tf.Tensor
+    handle: _tf.Tensor
     """Output 0, of dtype resource."""
-    deleter: tf.Tensor
+    deleter: _tf.Tensor
     """Output 1, of dtype variant."""
 
 def AnonymousIteratorV2(
@@ -742,7 +742,7 @@ def AnonymousIteratorV3(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AnonymousIteratorV3`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIteratorV3
@@ -753,9 +753,9 @@ def AnonymousIteratorV3(
     """
 
 class _AnonymousMemoryCacheOutput(NamedTuple):
-    handle: tf.Tensor
+    handle: _tf.Tensor
     """Output 0, of dtype resource."""
-    deleter: tf.Tensor
+    deleter: _tf.Tensor
     """Output 1, of dtype variant."""
 
 def AnonymousMemoryCache(
@@ -768,9 +768,9 @@ def AnonymousMemoryCache(
     """
 
 class _AnonymousMultiDeviceIteratorOutput(NamedTuple):
-    handle: tf.Tensor
+    handle: _tf.Tensor
     """Output 0, of dtype resource."""
-    deleter: tf.Tensor
+    deleter: _tf.Tensor
     """Output 1, of dtype variant."""
 
 def AnonymousMultiDeviceIterator(
@@ -796,7 +796,7 @@ def AnonymousMultiDeviceIteratorV3(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AnonymousMultiDeviceIteratorV3`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMultiDeviceIteratorV3
@@ -816,7 +816,7 @@ def AnonymousMutableDenseHashTable(
     initial_num_buckets: IntLike | None = 131072,
     max_load_factor: FloatLike | None = 0.8,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AnonymousMutableDenseHashTable`: `empty_key`, `deleted_key` -> `table_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMutableDenseHashTable
@@ -835,7 +835,7 @@ def AnonymousMutableHashTable(
     key_dtype: DTypeLike,
     value_dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AnonymousMutableHashTable`: no inputs -> `table_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMutableHashTable
@@ -851,7 +851,7 @@ def AnonymousMutableHashTableOfTensors(
     value_dtype: DTypeLike,
     value_shape: ShapeLike = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AnonymousMutableHashTableOfTensors`: no inputs -> `table_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMutableHashTableOfTensors
@@ -863,9 +863,9 @@ def AnonymousMutableHashTableOfTensors(
     """
 
 class _AnonymousRandomSeedGeneratorOutput(NamedTuple):
-    handle: tf.Tensor
+    handle: _tf.Tensor
     """Output 0, of dtype resource."""
-    deleter: tf.Tensor
+    deleter: _tf.Tensor
     """Output 1, of dtype variant."""
 
 def AnonymousRandomSeedGenerator(
@@ -884,9 +884,9 @@ def AnonymousRandomSeedGenerator(
     """
 
 class _AnonymousSeedGeneratorOutput(NamedTuple):
-    handle: tf.Tensor
+    handle: _tf.Tensor
     """Output 0, of dtype resource."""
-    deleter: tf.Tensor
+    deleter: _tf.Tensor
     """Output 1, of dtype variant."""
 
 def AnonymousSeedGenerator(
@@ -912,7 +912,7 @@ def Any(
     axis: RawIntTensorLike,
     keep_dims: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Any`: `input`, `reduction_indices` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Any
@@ -936,7 +936,7 @@ def ApplyAdaMax(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyAdaMax`: `var`, `m`, `v`, `beta1_power`, `lr`, `beta1`, `beta2`, `epsilon`, `grad` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdaMax
@@ -966,7 +966,7 @@ def ApplyAdadelta(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyAdadelta`: `var`, `accum`, `accum_update`, `lr`, `rho`, `epsilon`, `grad` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdadelta
@@ -992,7 +992,7 @@ def ApplyAdagrad(
     use_locking: bool | None = False,
     update_slots: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyAdagrad`: `var`, `accum`, `lr`, `grad` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdagrad
@@ -1019,7 +1019,7 @@ def ApplyAdagradDA(
     global_step: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyAdagradDA`: `var`, `gradient_accumulator`, `gradient_squared_accumulator`, `grad`, `lr`, `l1`, `l2`,
     `global_step` -> `out`.
 
@@ -1048,7 +1048,7 @@ def ApplyAdagradV2(
     use_locking: bool | None = False,
     update_slots: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyAdagradV2`: `var`, `accum`, `lr`, `epsilon`, `grad` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdagradV2
@@ -1079,7 +1079,7 @@ def ApplyAdam(
     use_locking: bool | None = False,
     use_nesterov: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyAdam`: `var`, `m`, `v`, `beta1_power`, `beta2_power`, `lr`, `beta1`, `beta2`, `epsilon`, `grad` ->
     `out`.
 
@@ -1112,7 +1112,7 @@ def ApplyAddSign(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyAddSign`: `var`, `m`, `lr`, `alpha`, `sign_decay`, `beta`, `grad` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAddSign
@@ -1142,7 +1142,7 @@ def ApplyCenteredRMSProp(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyCenteredRMSProp`: `var`, `mg`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyCenteredRMSProp
@@ -1174,7 +1174,7 @@ def ApplyFtrl(
     use_locking: bool | None = False,
     multiply_linear_by_lr: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyFtrl`: `var`, `accum`, `linear`, `grad`, `lr`, `l1`, `l2`, `lr_power` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyFtrl
@@ -1207,7 +1207,7 @@ def ApplyFtrlV2(
     use_locking: bool | None = False,
     multiply_linear_by_lr: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyFtrlV2`: `var`, `accum`, `linear`, `grad`, `lr`, `l1`, `l2`, `l2_shrinkage`, `lr_power` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyFtrlV2
@@ -1234,7 +1234,7 @@ def ApplyGradientDescent(
     delta: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyGradientDescent`: `var`, `alpha`, `delta` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyGradientDescent
@@ -1257,7 +1257,7 @@ def ApplyMomentum(
     use_locking: bool | None = False,
     use_nesterov: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyMomentum`: `var`, `accum`, `lr`, `grad`, `momentum` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyMomentum
@@ -1284,7 +1284,7 @@ def ApplyPowerSign(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyPowerSign`: `var`, `m`, `lr`, `logbase`, `sign_decay`, `beta`, `grad` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyPowerSign
@@ -1311,7 +1311,7 @@ def ApplyProximalAdagrad(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyProximalAdagrad`: `var`, `accum`, `lr`, `l1`, `l2`, `grad` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyProximalAdagrad
@@ -1336,7 +1336,7 @@ def ApplyProximalGradientDescent(
     delta: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyProximalGradientDescent`: `var`, `alpha`, `l1`, `l2`, `delta` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyProximalGradientDescent
@@ -1363,7 +1363,7 @@ def ApplyRMSProp(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApplyRMSProp`: `var`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyRMSProp
@@ -1382,9 +1382,9 @@ def ApplyRMSProp(
     """
 
 class _ApproxTopKOutput(NamedTuple):
-    values: tf.Tensor
+    values: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    indices: tf.Tensor
+    indices: _tf.Tensor
     """Output 1, of dtype int32."""
 
 def ApproxTopK(
@@ -1418,7 +1418,7 @@ def ApproximateEqual(
     y: RawTensorLike,
     tolerance: FloatLike | None = 1e-05,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ApproximateEqual`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApproximateEqual
@@ -1436,7 +1436,7 @@ def ArgMax(
     dimension: RawIntTensorLike,
     output_type: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ArgMax`: `input`, `dimension` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ArgMax
@@ -1454,7 +1454,7 @@ def ArgMin(
     dimension: RawIntTensorLike,
     output_type: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ArgMin`: `input`, `dimension` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ArgMin
@@ -1475,7 +1475,7 @@ def AsString(
     width: IntLike | None = -1,
     fill: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AsString`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AsString
@@ -1494,7 +1494,7 @@ def Asin(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Asin`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Asin
@@ -1507,7 +1507,7 @@ def Asinh(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Asinh`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Asinh
@@ -1522,7 +1522,7 @@ def Assert(
     data: Sequence[RawTensorLike],
     summarize: IntLike | None = 3,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`Assert`: `condition`, `data` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Assert
@@ -1540,7 +1540,7 @@ def AssertCardinalityDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AssertCardinalityDataset`: `input_dataset`, `cardinality` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssertCardinalityDataset
@@ -1559,7 +1559,7 @@ def AssertNextDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AssertNextDataset`: `input_dataset`, `transformations` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssertNextDataset
@@ -1578,7 +1578,7 @@ def AssertPrevDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AssertPrevDataset`: `input_dataset`, `transformations` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssertPrevDataset
@@ -1597,7 +1597,7 @@ def Assign(
     validate_shape: bool | None = True,
     use_locking: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Assign`: `ref`, `value` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Assign
@@ -1615,7 +1615,7 @@ def AssignAdd(
     value: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AssignAdd`: `ref`, `value` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignAdd
@@ -1632,7 +1632,7 @@ def AssignAddVariableOp(
     resource: RawTensorLike,
     value: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`AssignAddVariableOp`: `resource`, `value` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignAddVariableOp
@@ -1648,7 +1648,7 @@ def AssignSub(
     value: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AssignSub`: `ref`, `value` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignSub
@@ -1665,7 +1665,7 @@ def AssignSubVariableOp(
     resource: RawTensorLike,
     value: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`AssignSubVariableOp`: `resource`, `value` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignSubVariableOp
@@ -1681,7 +1681,7 @@ def AssignVariableOp(
     value: RawTensorLike,
     validate_shape: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`AssignVariableOp`: `resource`, `value` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignVariableOp
@@ -1699,7 +1699,7 @@ def AssignVariableXlaConcatND(
     num_concats: Sequence[IntLike],
     paddings: Sequence[IntLike] | None = [],
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`AssignVariableXlaConcatND`: `resource`, `inputs` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignVariableXlaConcatND
@@ -1715,7 +1715,7 @@ def Atan(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Atan`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Atan
@@ -1729,7 +1729,7 @@ def Atan2(
     y: RawTensorLike,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Atan2`: `y`, `x` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Atan2
@@ -1743,7 +1743,7 @@ def Atanh(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Atanh`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Atanh
@@ -1759,7 +1759,7 @@ def AudioSpectrogram(
     stride: IntLike,
     magnitude_squared: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AudioSpectrogram`: `input` -> `spectrogram`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSpectrogram
@@ -1779,7 +1779,7 @@ def AudioSummary(
     sample_rate: FloatLike,
     max_outputs: IntLike | None = 3,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AudioSummary`: `tag`, `tensor` -> `summary`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSummary
@@ -1798,7 +1798,7 @@ def AudioSummaryV2(
     sample_rate: RawTensorLike,
     max_outputs: IntLike | None = 3,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AudioSummaryV2`: `tag`, `tensor`, `sample_rate` -> `summary`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSummaryV2
@@ -1820,7 +1820,7 @@ def AutoShardDataset(
     auto_shard_policy: IntLike | None = 0,
     num_replicas: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AutoShardDataset`: `input_dataset`, `num_workers`, `index` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AutoShardDataset
@@ -1843,7 +1843,7 @@ def AvgPool(
     padding: Literal["SAME", "VALID"] | _bytes,
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AvgPool`: `value` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPool
@@ -1864,7 +1864,7 @@ def AvgPool3D(
     padding: Literal["SAME", "VALID"] | _bytes,
     data_format: Literal["NDHWC", "NCDHW"] | _bytes | None = "NDHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AvgPool3D`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPool3D
@@ -1886,7 +1886,7 @@ def AvgPool3DGrad(
     padding: Literal["SAME", "VALID"] | _bytes,
     data_format: Literal["NDHWC", "NCDHW"] | _bytes | None = "NDHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AvgPool3DGrad`: `orig_input_shape`, `grad` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPool3DGrad
@@ -1909,7 +1909,7 @@ def AvgPoolGrad(
     padding: Literal["SAME", "VALID"] | _bytes,
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`AvgPoolGrad`: `orig_input_shape`, `grad` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPoolGrad
@@ -1930,7 +1930,7 @@ def BandedTriangularSolve(
     lower: bool | None = True,
     adjoint: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BandedTriangularSolve`: `matrix`, `rhs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BandedTriangularSolve
@@ -1950,7 +1950,7 @@ def Barrier(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Barrier`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Barrier
@@ -1968,7 +1968,7 @@ def BarrierClose(
     handle: RawTensorLike,
     cancel_pending_enqueues: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`BarrierClose`: `handle` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierClose
@@ -1982,7 +1982,7 @@ def BarrierIncompleteSize(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BarrierIncompleteSize`: `handle` -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierIncompleteSize
@@ -1998,7 +1998,7 @@ def BarrierInsertMany(
     values: RawTensorLike,
     component_index: IntLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`BarrierInsertMany`: `handle`, `keys`, `values` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierInsertMany
@@ -2014,7 +2014,7 @@ def BarrierReadySize(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BarrierReadySize`: `handle` -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierReadySize
@@ -2024,11 +2024,11 @@ def BarrierReadySize(
     """
 
 class _BarrierTakeManyOutput(NamedTuple):
-    indices: tf.Tensor
+    indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    keys: tf.Tensor
+    keys: _tf.Tensor
     """Output 1, of dtype string."""
-    values: list[tf.Tensor]
+    values: list[_tf.Tensor]
     """Outputs from 2: a list of tensors, at least 1, of dtypes `component_types`."""
 
 def BarrierTakeMany(
@@ -2055,11 +2055,11 @@ def BarrierTakeMany(
     """
 
 class _BatchOutput(NamedTuple):
-    batched_tensors: list[tf.Tensor]
+    batched_tensors: list[_tf.Tensor]
     """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `in_tensors`."""
-    batch_index: tf.Tensor
+    batch_index: _tf.Tensor
     """Output `len(T)`, of dtype int64."""
-    id: tf.Tensor
+    id: _tf.Tensor
     """Output `len(T) + 1`, of dtype int64."""
 
 def Batch(
@@ -2098,7 +2098,7 @@ def BatchCholesky(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchCholesky`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchCholesky
@@ -2113,7 +2113,7 @@ def BatchCholeskyGrad(
     l: RawTensorLike,
     grad: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchCholeskyGrad`: `l`, `grad` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchCholeskyGrad
@@ -2131,7 +2131,7 @@ def BatchDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchDataset`: `input_dataset`, `batch_size` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchDataset
@@ -2154,7 +2154,7 @@ def BatchDatasetV2(
     parallel_copy: bool | None = False,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchDatasetV2`: `input_dataset`, `batch_size`, `drop_remainder` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchDatasetV2
@@ -2174,7 +2174,7 @@ def BatchFFT(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchFFT`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT
@@ -2188,7 +2188,7 @@ def BatchFFT2D(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchFFT2D`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT2D
@@ -2202,7 +2202,7 @@ def BatchFFT3D(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchFFT3D`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT3D
@@ -2238,7 +2238,7 @@ def BatchFunction(
     enable_batching_task_lazy_cancellation: bool | None = False,
     num_warmup_batch_threads: IntLike | None = 0,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`BatchFunction`: `in_tensors`, `captured_tensors` -> `out_tensors`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFunction
@@ -2278,7 +2278,7 @@ def BatchIFFT(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchIFFT`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT
@@ -2292,7 +2292,7 @@ def BatchIFFT2D(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchIFFT2D`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT2D
@@ -2306,7 +2306,7 @@ def BatchIFFT3D(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchIFFT3D`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT3D
@@ -2324,7 +2324,7 @@ def BatchMatMul(
     grad_x: bool | None = False,
     grad_y: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchMatMul`: `x`, `y` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatMul
@@ -2347,7 +2347,7 @@ def BatchMatMulV2(
     grad_x: bool | None = False,
     grad_y: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchMatMulV2`: `x`, `y` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatMulV2
@@ -2372,7 +2372,7 @@ def BatchMatMulV3(
     grad_x: bool | None = False,
     grad_y: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchMatMulV3`: `x`, `y` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatMulV3
@@ -2397,7 +2397,7 @@ def BatchMatrixBandPart(
     num_lower: RawIntTensorLike,
     num_upper: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchMatrixBandPart`: `input`, `num_lower`, `num_upper` -> `band`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixBandPart
@@ -2413,7 +2413,7 @@ def BatchMatrixDeterminant(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchMatrixDeterminant`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixDeterminant
@@ -2427,7 +2427,7 @@ def BatchMatrixDiag(
     *,
     diagonal: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchMatrixDiag`: `diagonal` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixDiag
@@ -2441,7 +2441,7 @@ def BatchMatrixDiagPart(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchMatrixDiagPart`: `input` -> `diagonal`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixDiagPart
@@ -2456,7 +2456,7 @@ def BatchMatrixInverse(
     input: RawTensorLike,
     adjoint: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchMatrixInverse`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixInverse
@@ -2472,7 +2472,7 @@ def BatchMatrixSetDiag(
     input: RawTensorLike,
     diagonal: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchMatrixSetDiag`: `input`, `diagonal` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixSetDiag
@@ -2489,7 +2489,7 @@ def BatchMatrixSolve(
     rhs: RawTensorLike,
     adjoint: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchMatrixSolve`: `matrix`, `rhs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixSolve
@@ -2508,7 +2508,7 @@ def BatchMatrixSolveLs(
     l2_regularizer: RawTensorLike,
     fast: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchMatrixSolveLs`: `matrix`, `rhs`, `l2_regularizer` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixSolveLs
@@ -2528,7 +2528,7 @@ def BatchMatrixTriangularSolve(
     lower: bool | None = True,
     adjoint: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchMatrixTriangularSolve`: `matrix`, `rhs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixTriangularSolve
@@ -2551,7 +2551,7 @@ def BatchNormWithGlobalNormalization(
     variance_epsilon: FloatLike,
     scale_after_normalization: bool,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchNormWithGlobalNormalization`: `t`, `m`, `v`, `beta`, `gamma` -> `result`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchNormWithGlobalNormalization
@@ -2568,15 +2568,15 @@ def BatchNormWithGlobalNormalization(
     """
 
 class _BatchNormWithGlobalNormalizationGradOutput(NamedTuple):
-    dx: tf.Tensor
+    dx: _tf.Tensor
     """Output 0, of the same dtype as `t`."""
-    dm: tf.Tensor
+    dm: _tf.Tensor
     """Output 1, of the same dtype as `t`."""
-    dv: tf.Tensor
+    dv: _tf.Tensor
     """Output 2, of the same dtype as `t`."""
-    db: tf.Tensor
+    db: _tf.Tensor
     """Output 3, of the same dtype as `t`."""
-    dg: tf.Tensor
+    dg: _tf.Tensor
     """Output 4, of the same dtype as `t`."""
 
 @deprecated("BatchNormWithGlobalNormalizationGrad ends with GraphDef version 9.")
@@ -2611,7 +2611,7 @@ def BatchSelfAdjointEig(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchSelfAdjointEig`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchSelfAdjointEig
@@ -2621,9 +2621,9 @@ def BatchSelfAdjointEig(
     """
 
 class _BatchSelfAdjointEigV2Output(NamedTuple):
-    e: tf.Tensor
+    e: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    v: tf.Tensor
+    v: _tf.Tensor
     """Output 1, of the same dtype as `input`."""
 
 @deprecated("BatchSelfAdjointEigV2 ends with GraphDef version 13.")
@@ -2643,11 +2643,11 @@ def BatchSelfAdjointEigV2(
     """
 
 class _BatchSvdOutput(NamedTuple):
-    s: tf.Tensor
+    s: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    u: tf.Tensor
+    u: _tf.Tensor
     """Output 1, of the same dtype as `input`."""
-    v: tf.Tensor
+    v: _tf.Tensor
     """Output 2, of the same dtype as `input`."""
 
 @deprecated("BatchSvd ends with GraphDef version 13.")
@@ -2674,7 +2674,7 @@ def BatchToSpace(
     crops: RawIntTensorLike,
     block_size: IntLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchToSpace`: `input`, `crops` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchToSpace
@@ -2691,7 +2691,7 @@ def BatchToSpaceND(
     block_shape: RawIntTensorLike,
     crops: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BatchToSpaceND`: `input`, `block_shape`, `crops` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchToSpaceND
@@ -2706,7 +2706,7 @@ def BesselI0(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BesselI0`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselI0
@@ -2719,7 +2719,7 @@ def BesselI0e(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BesselI0e`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselI0e
@@ -2732,7 +2732,7 @@ def BesselI1(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BesselI1`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselI1
@@ -2745,7 +2745,7 @@ def BesselI1e(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BesselI1e`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselI1e
@@ -2758,7 +2758,7 @@ def BesselJ0(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BesselJ0`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselJ0
@@ -2771,7 +2771,7 @@ def BesselJ1(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BesselJ1`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselJ1
@@ -2784,7 +2784,7 @@ def BesselK0(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BesselK0`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselK0
@@ -2797,7 +2797,7 @@ def BesselK0e(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BesselK0e`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselK0e
@@ -2810,7 +2810,7 @@ def BesselK1(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BesselK1`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselK1
@@ -2823,7 +2823,7 @@ def BesselK1e(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BesselK1e`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselK1e
@@ -2836,7 +2836,7 @@ def BesselY0(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BesselY0`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselY0
@@ -2849,7 +2849,7 @@ def BesselY1(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BesselY1`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselY1
@@ -2864,7 +2864,7 @@ def Betainc(
     b: RawTensorLike,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Betainc`: `a`, `b`, `x` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Betainc
@@ -2881,7 +2881,7 @@ def BiasAdd(
     bias: RawTensorLike,
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BiasAdd`: `value`, `bias` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BiasAdd
@@ -2898,7 +2898,7 @@ def BiasAddGrad(
     out_backprop: RawTensorLike,
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BiasAddGrad`: `out_backprop` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BiasAddGrad
@@ -2914,7 +2914,7 @@ def BiasAddV1(
     value: RawTensorLike,
     bias: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BiasAddV1`: `value`, `bias` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BiasAddV1
@@ -2931,7 +2931,7 @@ def Bincount(
     size: RawIntTensorLike,
     weights: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Bincount`: `arr`, `size`, `weights` -> `bins`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Bincount
@@ -2947,7 +2947,7 @@ def Bitcast(
     input: RawTensorLike,
     type: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Bitcast`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Bitcast
@@ -2964,7 +2964,7 @@ def BitwiseAnd(
     x: RawIntTensorLike,
     y: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BitwiseAnd`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseAnd
@@ -2979,7 +2979,7 @@ def BitwiseOr(
     x: RawIntTensorLike,
     y: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BitwiseOr`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseOr
@@ -2994,7 +2994,7 @@ def BitwiseXor(
     x: RawIntTensorLike,
     y: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BitwiseXor`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseXor
@@ -3005,19 +3005,19 @@ def BitwiseXor(
     """
 
 class _BlockLSTMOutput(NamedTuple):
-    i: tf.Tensor
+    i: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    cs: tf.Tensor
+    cs: _tf.Tensor
     """Output 1, of the same dtype as `x`."""
-    f: tf.Tensor
+    f: _tf.Tensor
     """Output 2, of the same dtype as `x`."""
-    o: tf.Tensor
+    o: _tf.Tensor
     """Output 3, of the same dtype as `x`."""
-    ci: tf.Tensor
+    ci: _tf.Tensor
     """Output 4, of the same dtype as `x`."""
-    co: tf.Tensor
+    co: _tf.Tensor
     """Output 5, of the same dtype as `x`."""
-    h: tf.Tensor
+    h: _tf.Tensor
     """Output 6, of the same dtype as `x`."""
 
 def BlockLSTM(
@@ -3057,21 +3057,21 @@ def BlockLSTM(
     """
 
 class _BlockLSTMGradOutput(NamedTuple):
-    x_grad: tf.Tensor
+    x_grad: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    cs_prev_grad: tf.Tensor
+    cs_prev_grad: _tf.Tensor
     """Output 1, of the same dtype as `x`."""
-    h_prev_grad: tf.Tensor
+    h_prev_grad: _tf.Tensor
     """Output 2, of the same dtype as `x`."""
-    w_grad: tf.Tensor
+    w_grad: _tf.Tensor
     """Output 3, of the same dtype as `x`."""
-    wci_grad: tf.Tensor
+    wci_grad: _tf.Tensor
     """Output 4, of the same dtype as `x`."""
-    wcf_grad: tf.Tensor
+    wcf_grad: _tf.Tensor
     """Output 5, of the same dtype as `x`."""
-    wco_grad: tf.Tensor
+    wco_grad: _tf.Tensor
     """Output 6, of the same dtype as `x`."""
-    b_grad: tf.Tensor
+    b_grad: _tf.Tensor
     """Output 7, of the same dtype as `x`."""
 
 def BlockLSTMGrad(
@@ -3126,21 +3126,21 @@ def BlockLSTMGrad(
     """
 
 class _BlockLSTMGradV2Output(NamedTuple):
-    x_grad: tf.Tensor
+    x_grad: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    cs_prev_grad: tf.Tensor
+    cs_prev_grad: _tf.Tensor
     """Output 1, of the same dtype as `x`."""
-    h_prev_grad: tf.Tensor
+    h_prev_grad: _tf.Tensor
     """Output 2, of the same dtype as `x`."""
-    w_grad: tf.Tensor
+    w_grad: _tf.Tensor
     """Output 3, of the same dtype as `x`."""
-    wci_grad: tf.Tensor
+    wci_grad: _tf.Tensor
     """Output 4, of the same dtype as `x`."""
-    wcf_grad: tf.Tensor
+    wcf_grad: _tf.Tensor
     """Output 5, of the same dtype as `x`."""
-    wco_grad: tf.Tensor
+    wco_grad: _tf.Tensor
     """Output 6, of the same dtype as `x`."""
-    b_grad: tf.Tensor
+    b_grad: _tf.Tensor
     """Output 7, of the same dtype as `x`."""
 
 def BlockLSTMGradV2(
@@ -3195,19 +3195,19 @@ def BlockLSTMGradV2(
     """
 
 class _BlockLSTMV2Output(NamedTuple):
-    i: tf.Tensor
+    i: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    cs: tf.Tensor
+    cs: _tf.Tensor
     """Output 1, of the same dtype as `x`."""
-    f: tf.Tensor
+    f: _tf.Tensor
     """Output 2, of the same dtype as `x`."""
-    o: tf.Tensor
+    o: _tf.Tensor
     """Output 3, of the same dtype as `x`."""
-    ci: tf.Tensor
+    ci: _tf.Tensor
     """Output 4, of the same dtype as `x`."""
-    co: tf.Tensor
+    co: _tf.Tensor
     """Output 5, of the same dtype as `x`."""
-    h: tf.Tensor
+    h: _tf.Tensor
     """Output 6, of the same dtype as `x`."""
 
 def BlockLSTMV2(
@@ -3253,7 +3253,7 @@ def BoostedTreesAggregateStats(
     max_splits: IntLike,
     num_buckets: IntLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BoostedTreesAggregateStats`: `node_ids`, `gradients`, `hessians`, `feature` -> `stats_summary`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesAggregateStats
@@ -3272,7 +3272,7 @@ def BoostedTreesBucketize(
     float_values: Sequence[RawTensorLike],
     bucket_boundaries: Sequence[RawTensorLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`BoostedTreesBucketize`: `float_values`, `bucket_boundaries` -> `buckets`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesBucketize
@@ -3283,19 +3283,19 @@ def BoostedTreesBucketize(
     """
 
 class _BoostedTreesCalculateBestFeatureSplitOutput(NamedTuple):
-    node_ids: tf.Tensor
+    node_ids: _tf.Tensor
     """Output 0, of dtype int32."""
-    gains: tf.Tensor
+    gains: _tf.Tensor
     """Output 1, of dtype float32."""
-    feature_dimensions: tf.Tensor
+    feature_dimensions: _tf.Tensor
     """Output 2, of dtype int32."""
-    thresholds: tf.Tensor
+    thresholds: _tf.Tensor
     """Output 3, of dtype int32."""
-    left_node_contribs: tf.Tensor
+    left_node_contribs: _tf.Tensor
     """Output 4, of dtype float32."""
-    right_node_contribs: tf.Tensor
+    right_node_contribs: _tf.Tensor
     """Output 5, of dtype float32."""
-    split_with_default_directions: tf.Tensor
+    split_with_default_directions: _tf.Tensor
     """Output 6, of dtype string."""
 
 def BoostedTreesCalculateBestFeatureSplit(
@@ -3328,21 +3328,21 @@ def BoostedTreesCalculateBestFeatureSplit(
     """
 
 class _BoostedTreesCalculateBestFeatureSplitV2Output(NamedTuple):
-    node_ids: tf.Tensor
+    node_ids: _tf.Tensor
     """Output 0, of dtype int32."""
-    gains: tf.Tensor
+    gains: _tf.Tensor
     """Output 1, of dtype float32."""
-    feature_ids: tf.Tensor
+    feature_ids: _tf.Tensor
     """Output 2, of dtype int32."""
-    feature_dimensions: tf.Tensor
+    feature_dimensions: _tf.Tensor
     """Output 3, of dtype int32."""
-    thresholds: tf.Tensor
+    thresholds: _tf.Tensor
     """Output 4, of dtype int32."""
-    left_node_contribs: tf.Tensor
+    left_node_contribs: _tf.Tensor
     """Output 5, of dtype float32."""
-    right_node_contribs: tf.Tensor
+    right_node_contribs: _tf.Tensor
     """Output 6, of dtype float32."""
-    split_with_default_directions: tf.Tensor
+    split_with_default_directions: _tf.Tensor
     """Output 7, of dtype string."""
 
 def BoostedTreesCalculateBestFeatureSplitV2(
@@ -3378,17 +3378,17 @@ def BoostedTreesCalculateBestFeatureSplitV2(
     """
 
 class _BoostedTreesCalculateBestGainsPerFeatureOutput(NamedTuple):
-    node_ids_list: list[tf.Tensor]
+    node_ids_list: list[_tf.Tensor]
     """Outputs from 0: a list of `num_features` tensors, at least 1, of dtype int32."""
-    gains_list: list[tf.Tensor]
+    gains_list: list[_tf.Tensor]
     """Outputs from `num_features`: a list of `num_features` tensors, at least 1, of dtype float32."""
-    thresholds_list: list[tf.Tensor]
+    thresholds_list: list[_tf.Tensor]
     """Outputs from `num_features + num_features`: a list of `num_features` tensors, at least 1, of dtype int32."""
-    left_node_contribs_list: list[tf.Tensor]
+    left_node_contribs_list: list[_tf.Tensor]
     """Outputs from `num_features + num_features + num_features`: a list of `num_features` tensors, at least 1, of
     dtype float32.
     """
-    right_node_contribs_list: list[tf.Tensor]
+    right_node_contribs_list: list[_tf.Tensor]
     """Outputs from `num_features + num_features + num_features + num_features`: a list of `num_features` tensors, at
     least 1, of dtype float32.
     """
@@ -3428,7 +3428,7 @@ def BoostedTreesCenterBias(
     l1: RawTensorLike,
     l2: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BoostedTreesCenterBias`: `tree_ensemble_handle`, `mean_gradients`, `mean_hessians`, `l1`, `l2` ->
     `continue_centering`.
 
@@ -3448,7 +3448,7 @@ def BoostedTreesCreateEnsemble(
     stamp_token: RawIntTensorLike,
     tree_ensemble_serialized: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`BoostedTreesCreateEnsemble`: `tree_ensemble_handle`, `stamp_token`, `tree_ensemble_serialized` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCreateEnsemble
@@ -3466,7 +3466,7 @@ def BoostedTreesCreateQuantileStreamResource(
     num_streams: RawIntTensorLike,
     max_elements: IntLike | None = 1099511627776,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`BoostedTreesCreateQuantileStreamResource`: `quantile_stream_resource_handle`, `epsilon`, `num_streams` -> no
     outputs.
 
@@ -3485,7 +3485,7 @@ def BoostedTreesDeserializeEnsemble(
     stamp_token: RawIntTensorLike,
     tree_ensemble_serialized: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`BoostedTreesDeserializeEnsemble`: `tree_ensemble_handle`, `stamp_token`, `tree_ensemble_serialized` -> no
     outputs.
 
@@ -3502,7 +3502,7 @@ def BoostedTreesEnsembleResourceHandleOp(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BoostedTreesEnsembleResourceHandleOp`: no inputs -> `resource`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesEnsembleResourceHandleOp
@@ -3518,7 +3518,7 @@ def BoostedTreesExampleDebugOutputs(
     bucketized_features: Sequence[RawIntTensorLike],
     logits_dimension: IntLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BoostedTreesExampleDebugOutputs`: `tree_ensemble_handle`, `bucketized_features` ->
     `examples_debug_outputs_serialized`.
 
@@ -3536,7 +3536,7 @@ def BoostedTreesFlushQuantileSummaries(
     quantile_stream_resource_handle: RawTensorLike,
     num_features: IntLike,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`BoostedTreesFlushQuantileSummaries`: `quantile_stream_resource_handle` -> `summaries`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesFlushQuantileSummaries
@@ -3547,15 +3547,15 @@ def BoostedTreesFlushQuantileSummaries(
     """
 
 class _BoostedTreesGetEnsembleStatesOutput(NamedTuple):
-    stamp_token: tf.Tensor
+    stamp_token: _tf.Tensor
     """Output 0, of dtype int64."""
-    num_trees: tf.Tensor
+    num_trees: _tf.Tensor
     """Output 1, of dtype int32."""
-    num_finalized_trees: tf.Tensor
+    num_finalized_trees: _tf.Tensor
     """Output 2, of dtype int32."""
-    num_attempted_layers: tf.Tensor
+    num_attempted_layers: _tf.Tensor
     """Output 3, of dtype int32."""
-    last_layer_nodes_range: tf.Tensor
+    last_layer_nodes_range: _tf.Tensor
     """Output 4, of dtype int32."""
 
 def BoostedTreesGetEnsembleStates(
@@ -3578,7 +3578,7 @@ def BoostedTreesMakeQuantileSummaries(
     example_weights: RawTensorLike,
     epsilon: RawTensorLike,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`BoostedTreesMakeQuantileSummaries`: `float_values`, `example_weights`, `epsilon` -> `summaries`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesMakeQuantileSummaries
@@ -3598,7 +3598,7 @@ def BoostedTreesMakeStatsSummary(
     max_splits: IntLike,
     num_buckets: IntLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BoostedTreesMakeStatsSummary`: `node_ids`, `gradients`, `hessians`, `bucketized_features_list` ->
     `stats_summary`.
 
@@ -3619,7 +3619,7 @@ def BoostedTreesPredict(
     bucketized_features: Sequence[RawIntTensorLike],
     logits_dimension: IntLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BoostedTreesPredict`: `tree_ensemble_handle`, `bucketized_features` -> `logits`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesPredict
@@ -3636,7 +3636,7 @@ def BoostedTreesQuantileStreamResourceAddSummaries(
     quantile_stream_resource_handle: RawTensorLike,
     summaries: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`BoostedTreesQuantileStreamResourceAddSummaries`: `quantile_stream_resource_handle`, `summaries` -> no
     outputs.
 
@@ -3652,7 +3652,7 @@ def BoostedTreesQuantileStreamResourceDeserialize(
     quantile_stream_resource_handle: RawTensorLike,
     bucket_boundaries: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`BoostedTreesQuantileStreamResourceDeserialize`: `quantile_stream_resource_handle`, `bucket_boundaries` -> no
     outputs.
 
@@ -3669,7 +3669,7 @@ def BoostedTreesQuantileStreamResourceFlush(
     num_buckets: RawIntTensorLike,
     generate_quantiles: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`BoostedTreesQuantileStreamResourceFlush`: `quantile_stream_resource_handle`, `num_buckets` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesQuantileStreamResourceFlush
@@ -3685,7 +3685,7 @@ def BoostedTreesQuantileStreamResourceGetBucketBoundaries(
     quantile_stream_resource_handle: RawTensorLike,
     num_features: IntLike,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`BoostedTreesQuantileStreamResourceGetBucketBoundaries`: `quantile_stream_resource_handle` ->
     `bucket_boundaries`.
 
@@ -3701,7 +3701,7 @@ def BoostedTreesQuantileStreamResourceHandleOp(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BoostedTreesQuantileStreamResourceHandleOp`: no inputs -> `resource`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesQuantileStreamResourceHandleOp
@@ -3712,9 +3712,9 @@ def BoostedTreesQuantileStreamResourceHandleOp(
     """
 
 class _BoostedTreesSerializeEnsembleOutput(NamedTuple):
-    stamp_token: tf.Tensor
+    stamp_token: _tf.Tensor
     """Output 0, of dtype int64."""
-    tree_ensemble_serialized: tf.Tensor
+    tree_ensemble_serialized: _tf.Tensor
     """Output 1, of dtype string."""
 
 def BoostedTreesSerializeEnsemble(
@@ -3731,11 +3731,11 @@ def BoostedTreesSerializeEnsemble(
     """
 
 class _BoostedTreesSparseAggregateStatsOutput(NamedTuple):
-    stats_summary_indices: tf.Tensor
+    stats_summary_indices: _tf.Tensor
     """Output 0, of dtype int32."""
-    stats_summary_values: tf.Tensor
+    stats_summary_values: _tf.Tensor
     """Output 1, of dtype float32."""
-    stats_summary_shape: tf.Tensor
+    stats_summary_shape: _tf.Tensor
     """Output 2, of dtype int32."""
 
 def BoostedTreesSparseAggregateStats(
@@ -3767,19 +3767,19 @@ def BoostedTreesSparseAggregateStats(
     """
 
 class _BoostedTreesSparseCalculateBestFeatureSplitOutput(NamedTuple):
-    node_ids: tf.Tensor
+    node_ids: _tf.Tensor
     """Output 0, of dtype int32."""
-    gains: tf.Tensor
+    gains: _tf.Tensor
     """Output 1, of dtype float32."""
-    feature_dimensions: tf.Tensor
+    feature_dimensions: _tf.Tensor
     """Output 2, of dtype int32."""
-    thresholds: tf.Tensor
+    thresholds: _tf.Tensor
     """Output 3, of dtype int32."""
-    left_node_contribs: tf.Tensor
+    left_node_contribs: _tf.Tensor
     """Output 4, of dtype float32."""
-    right_node_contribs: tf.Tensor
+    right_node_contribs: _tf.Tensor
     """Output 5, of dtype float32."""
-    split_with_default_directions: tf.Tensor
+    split_with_default_directions: _tf.Tensor
     """Output 6, of dtype string."""
 
 def BoostedTreesSparseCalculateBestFeatureSplit(
@@ -3817,11 +3817,11 @@ def BoostedTreesSparseCalculateBestFeatureSplit(
     """
 
 class _BoostedTreesTrainingPredictOutput(NamedTuple):
-    partial_logits: tf.Tensor
+    partial_logits: _tf.Tensor
     """Output 0, of dtype float32."""
-    tree_ids: tf.Tensor
+    tree_ids: _tf.Tensor
     """Output 1, of dtype int32."""
-    node_ids: tf.Tensor
+    node_ids: _tf.Tensor
     """Output 2, of dtype int32."""
 
 def BoostedTreesTrainingPredict(
@@ -3860,7 +3860,7 @@ def BoostedTreesUpdateEnsemble(
     learning_rate: RawTensorLike,
     pruning_mode: IntLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`BoostedTreesUpdateEnsemble`: `tree_ensemble_handle`, `feature_ids`, `node_ids`, `gains`, `thresholds`,
     `left_node_contribs`, `right_node_contribs`, `max_depth`, `learning_rate` -> no outputs.
 
@@ -3900,7 +3900,7 @@ def BoostedTreesUpdateEnsembleV2(
     pruning_mode: RawIntTensorLike,
     logits_dimension: IntLike | None = 1,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`BoostedTreesUpdateEnsembleV2`: `tree_ensemble_handle`, `feature_ids`, `dimension_ids`, `node_ids`, `gains`,
     `thresholds`, `left_node_contribs`, `right_node_contribs`, `split_types`, `max_depth`, `learning_rate`,
     `pruning_mode` -> no outputs.
@@ -3936,7 +3936,7 @@ def BroadcastArgs(
     s0: RawIntTensorLike,
     s1: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BroadcastArgs`: `s0`, `s1` -> `r0`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BroadcastArgs
@@ -3947,9 +3947,9 @@ def BroadcastArgs(
     """
 
 class _BroadcastGradientArgsOutput(NamedTuple):
-    r0: tf.Tensor
+    r0: _tf.Tensor
     """Output 0, of the same dtype as `s0`."""
-    r1: tf.Tensor
+    r1: _tf.Tensor
     """Output 1, of the same dtype as `s0`."""
 
 def BroadcastGradientArgs(
@@ -3972,7 +3972,7 @@ def BroadcastTo(
     input: RawTensorLike,
     shape: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BroadcastTo`: `input`, `shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BroadcastTo
@@ -3987,7 +3987,7 @@ def Bucketize(
     input: RawTensorLike,
     boundaries: Sequence[FloatLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Bucketize`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Bucketize
@@ -4004,7 +4004,7 @@ def BytesProducedStatsDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`BytesProducedStatsDataset`: `input_dataset`, `tag` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BytesProducedStatsDataset
@@ -4017,11 +4017,11 @@ def BytesProducedStatsDataset(
     """
 
 class _CSRSparseMatrixComponentsOutput(NamedTuple):
-    row_ptrs: tf.Tensor
+    row_ptrs: _tf.Tensor
     """Output 0, of dtype int32."""
-    col_inds: tf.Tensor
+    col_inds: _tf.Tensor
     """Output 1, of dtype int32."""
-    values: tf.Tensor
+    values: _tf.Tensor
     """Output 2, of dtype `type`: float32, float64, complex64 or complex128."""
 
 def CSRSparseMatrixComponents(
@@ -4046,7 +4046,7 @@ def CSRSparseMatrixToDense(
     sparse_input: RawTensorLike,
     type: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CSRSparseMatrixToDense`: `sparse_input` -> `dense_output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CSRSparseMatrixToDense
@@ -4057,11 +4057,11 @@ def CSRSparseMatrixToDense(
     """
 
 class _CSRSparseMatrixToSparseTensorOutput(NamedTuple):
-    indices: tf.Tensor
+    indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    values: tf.Tensor
+    values: _tf.Tensor
     """Output 1, of dtype `type`: float32, float64, complex64 or complex128."""
-    dense_shape: tf.Tensor
+    dense_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def CSRSparseMatrixToSparseTensor(
@@ -4092,7 +4092,7 @@ def CSVDataset(
     record_defaults: Sequence[RawTensorLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CSVDataset`: `filenames`, `compression_type`, `buffer_size`, `header`, `field_delim`, `use_quote_delim`,
     `na_value`, `select_cols`, `record_defaults` -> `handle`.
 
@@ -4126,7 +4126,7 @@ def CSVDatasetV2(
     exclude_cols: RawIntTensorLike,
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CSVDatasetV2`: `filenames`, `compression_type`, `buffer_size`, `header`, `field_delim`, `use_quote_delim`,
     `na_value`, `select_cols`, `record_defaults`, `exclude_cols` -> `handle`.
 
@@ -4148,13 +4148,13 @@ def CSVDatasetV2(
     """
 
 class _CTCBeamSearchDecoderOutput(NamedTuple):
-    decoded_indices: list[tf.Tensor]
+    decoded_indices: list[_tf.Tensor]
     """Outputs from 0: a list of `top_paths` tensors, at least 1, of dtype int64."""
-    decoded_values: list[tf.Tensor]
+    decoded_values: list[_tf.Tensor]
     """Outputs from `top_paths`: a list of `top_paths` tensors, at least 1, of dtype int64."""
-    decoded_shape: list[tf.Tensor]
+    decoded_shape: list[_tf.Tensor]
     """Outputs from `top_paths + top_paths`: a list of `top_paths` tensors, at least 1, of dtype int64."""
-    log_probability: tf.Tensor
+    log_probability: _tf.Tensor
     """Output `top_paths + top_paths + top_paths`, of the same dtype as `inputs`."""
 
 def CTCBeamSearchDecoder(
@@ -4180,13 +4180,13 @@ def CTCBeamSearchDecoder(
     """
 
 class _CTCGreedyDecoderOutput(NamedTuple):
-    decoded_indices: tf.Tensor
+    decoded_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    decoded_values: tf.Tensor
+    decoded_values: _tf.Tensor
     """Output 1, of dtype int64."""
-    decoded_shape: tf.Tensor
+    decoded_shape: _tf.Tensor
     """Output 2, of dtype int64."""
-    log_probability: tf.Tensor
+    log_probability: _tf.Tensor
     """Output 3, of the same dtype as `inputs`."""
 
 def CTCGreedyDecoder(
@@ -4210,9 +4210,9 @@ def CTCGreedyDecoder(
     """
 
 class _CTCLossOutput(NamedTuple):
-    loss: tf.Tensor
+    loss: _tf.Tensor
     """Output 0, of the same dtype as `inputs`."""
-    gradient: tf.Tensor
+    gradient: _tf.Tensor
     """Output 1, of the same dtype as `inputs`."""
 
 def CTCLoss(
@@ -4241,9 +4241,9 @@ def CTCLoss(
     """
 
 class _CTCLossV2Output(NamedTuple):
-    loss: tf.Tensor
+    loss: _tf.Tensor
     """Output 0, of dtype float32."""
-    gradient: tf.Tensor
+    gradient: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def CTCLossV2(
@@ -4279,7 +4279,7 @@ def CacheDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CacheDataset`: `input_dataset`, `filename` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CacheDataset
@@ -4301,7 +4301,7 @@ def CacheDatasetV2(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CacheDatasetV2`: `input_dataset`, `filename`, `cache` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CacheDatasetV2
@@ -4323,7 +4323,7 @@ def Case(
     branches: Sequence[RawFunctionLike],
     output_shapes: Sequence[ShapeLike] | None = ...,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`Case`: `branch_index`, `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Case
@@ -4342,7 +4342,7 @@ def Cast(
     DstT: DTypeLike,
     Truncate: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Cast`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cast
@@ -4357,7 +4357,7 @@ def Ceil(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Ceil`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Ceil
@@ -4371,7 +4371,7 @@ def CheckNumerics(
     tensor: RawTensorLike,
     message: str | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CheckNumerics`: `tensor` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CheckNumerics
@@ -4386,7 +4386,7 @@ def CheckNumericsV2(
     tensor: RawTensorLike,
     message: str | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CheckNumericsV2`: `tensor` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CheckNumericsV2
@@ -4400,7 +4400,7 @@ def CheckPinned(
     *,
     tensor: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CheckPinned`: `tensor` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CheckPinned
@@ -4413,7 +4413,7 @@ def Cholesky(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Cholesky`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cholesky
@@ -4427,7 +4427,7 @@ def CholeskyGrad(
     l: RawTensorLike,
     grad: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CholeskyGrad`: `l`, `grad` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CholeskyGrad
@@ -4449,7 +4449,7 @@ def ChooseFastestBranchDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ChooseFastestBranchDataset`: `input_dataset`, `ratio_numerator`, `ratio_denominator`, `other_arguments` ->
     `handle`.
 
@@ -4474,7 +4474,7 @@ def ChooseFastestDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ChooseFastestDataset`: `input_datasets` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ChooseFastestDataset
@@ -4492,7 +4492,7 @@ def ClipByValue(
     clip_value_min: RawTensorLike,
     clip_value_max: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ClipByValue`: `t`, `clip_value_min`, `clip_value_max` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ClipByValue
@@ -4508,7 +4508,7 @@ def CloseSummaryWriter(
     *,
     writer: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`CloseSummaryWriter`: `writer` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CloseSummaryWriter
@@ -4528,7 +4528,7 @@ def CollectiveAllToAllV2(
     timeout_seconds: FloatLike | None = 0,
     is_stateless: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectiveAllToAllV2`: `input`, `group_size`, `group_key`, `instance_key`, `ordering_token` -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveAllToAllV2
@@ -4551,7 +4551,7 @@ def CollectiveAllToAllV3(
     group_assignment: RawIntTensorLike,
     timeout_seconds: FloatLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectiveAllToAllV3`: `input`, `communicator`, `group_assignment` -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveAllToAllV3
@@ -4564,9 +4564,9 @@ def CollectiveAllToAllV3(
     """
 
 class _CollectiveAssignGroupV2Output(NamedTuple):
-    group_size: tf.Tensor
+    group_size: _tf.Tensor
     """Output 0, of dtype int32."""
-    group_key: tf.Tensor
+    group_key: _tf.Tensor
     """Output 1, of dtype int32."""
 
 def CollectiveAssignGroupV2(
@@ -4596,7 +4596,7 @@ def CollectiveBcastRecv(
     communication_hint: str | _bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectiveBcastRecv`: no inputs -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveBcastRecv
@@ -4621,7 +4621,7 @@ def CollectiveBcastRecvV2(
     communication_hint: str | _bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectiveBcastRecvV2`: `group_size`, `group_key`, `instance_key`, `shape` -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveBcastRecvV2
@@ -4646,7 +4646,7 @@ def CollectiveBcastSend(
     communication_hint: str | _bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectiveBcastSend`: `input` -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveBcastSend
@@ -4670,7 +4670,7 @@ def CollectiveBcastSendV2(
     communication_hint: str | _bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectiveBcastSendV2`: `input`, `group_size`, `group_key`, `instance_key` -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveBcastSendV2
@@ -4694,7 +4694,7 @@ def CollectiveGather(
     communication_hint: str | _bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectiveGather`: `input` -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveGather
@@ -4720,7 +4720,7 @@ def CollectiveGatherV2(
     timeout_seconds: FloatLike | None = 0,
     is_stateless: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectiveGatherV2`: `input`, `group_size`, `group_key`, `instance_key`, `ordering_token` -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveGatherV2
@@ -4744,7 +4744,7 @@ def CollectiveInitializeCommunicator(
     communication_hint: str | _bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectiveInitializeCommunicator`: `group_key`, `rank`, `group_size` -> `communicator`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveInitializeCommunicator
@@ -4762,7 +4762,7 @@ def CollectivePermute(
     input: RawTensorLike,
     source_target_pairs: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectivePermute`: `input`, `source_target_pairs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectivePermute
@@ -4786,7 +4786,7 @@ def CollectiveReduce(
     communication_hint: str | _bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectiveReduce`: `input` -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveReduce
@@ -4818,7 +4818,7 @@ def CollectiveReduceScatterV2(
     is_stateless: bool | None = False,
     max_subdivs_per_device: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectiveReduceScatterV2`: `input`, `group_size`, `group_key`, `instance_key`, `ordering_token` -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveReduceScatterV2
@@ -4851,7 +4851,7 @@ def CollectiveReduceV2(
     is_stateless: bool | None = False,
     max_subdivs_per_device: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectiveReduceV2`: `input`, `group_size`, `group_key`, `instance_key`, `ordering_token` -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveReduceV2
@@ -4878,7 +4878,7 @@ def CollectiveReduceV3(
     reduction: Literal["Min", "Max", "Mul", "Add"] | _bytes,
     timeout_seconds: FloatLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CollectiveReduceV3`: `input`, `communicator`, `group_assignment` -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveReduceV3
@@ -4892,13 +4892,13 @@ def CollectiveReduceV3(
     """
 
 class _CombinedNonMaxSuppressionOutput(NamedTuple):
-    nmsed_boxes: tf.Tensor
+    nmsed_boxes: _tf.Tensor
     """Output 0, of dtype float32."""
-    nmsed_scores: tf.Tensor
+    nmsed_scores: _tf.Tensor
     """Output 1, of dtype float32."""
-    nmsed_classes: tf.Tensor
+    nmsed_classes: _tf.Tensor
     """Output 2, of dtype float32."""
-    valid_detections: tf.Tensor
+    valid_detections: _tf.Tensor
     """Output 3, of dtype int32."""
 
 def CombinedNonMaxSuppression(
@@ -4935,7 +4935,7 @@ def Complex(
     imag: RawTensorLike,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Complex`: `real`, `imag` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Complex
@@ -4951,7 +4951,7 @@ def ComplexAbs(
     x: RawTensorLike,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ComplexAbs`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ComplexAbs
@@ -4966,7 +4966,7 @@ def CompositeTensorVariantFromComponents(
     components: Sequence[RawTensorLike],
     metadata: _bytes | str,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CompositeTensorVariantFromComponents`: `components` -> `encoded`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CompositeTensorVariantFromComponents
@@ -4982,7 +4982,7 @@ def CompositeTensorVariantToComponents(
     metadata: _bytes | str,
     Tcomponents: Sequence[DTypeLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`CompositeTensorVariantToComponents`: `encoded` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CompositeTensorVariantToComponents
@@ -4997,7 +4997,7 @@ def CompressElement(
     *,
     components: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CompressElement`: `components` -> `compressed`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CompressElement
@@ -5007,11 +5007,11 @@ def CompressElement(
     """
 
 class _ComputeAccidentalHitsOutput(NamedTuple):
-    indices: tf.Tensor
+    indices: _tf.Tensor
     """Output 0, of dtype int32."""
-    ids: tf.Tensor
+    ids: _tf.Tensor
     """Output 1, of dtype int64."""
-    weights: tf.Tensor
+    weights: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def ComputeAccidentalHits(
@@ -5039,7 +5039,7 @@ def ComputeBatchSize(
     *,
     input_dataset: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ComputeBatchSize`: `input_dataset` -> `batch_size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ComputeBatchSize
@@ -5053,7 +5053,7 @@ def Concat(
     concat_dim: RawIntTensorLike,
     values: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Concat`: `concat_dim`, `values` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Concat
@@ -5068,7 +5068,7 @@ def ConcatOffset(
     concat_dim: RawIntTensorLike,
     shape: Sequence[RawIntTensorLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`ConcatOffset`: `concat_dim`, `shape` -> `offset`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConcatOffset
@@ -5083,7 +5083,7 @@ def ConcatV2(
     values: Sequence[RawTensorLike],
     axis: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ConcatV2`: `values`, `axis` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConcatV2
@@ -5101,7 +5101,7 @@ def ConcatenateDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ConcatenateDataset`: `input_dataset`, `another_dataset` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConcatenateDataset
@@ -5122,7 +5122,7 @@ def ConditionalAccumulator(
     shared_name: str | _bytes | None = "",
     reduction_type: Literal["MEAN", "SUM"] | _bytes | None = "MEAN",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ConditionalAccumulator`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConditionalAccumulator
@@ -5145,7 +5145,7 @@ def ConfigureDistributedTPU(
     compilation_failure_closes_chips: bool | None = True,
     tpu_cancellation_closes_chips: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ConfigureDistributedTPU`: no inputs -> `topology`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConfigureDistributedTPU
@@ -5163,7 +5163,7 @@ def ConfigureTPUEmbedding(
     *,
     config: _bytes | str,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ConfigureTPUEmbedding`: no inputs -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConfigureTPUEmbedding
@@ -5176,7 +5176,7 @@ def Conj(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Conj`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conj
@@ -5190,7 +5190,7 @@ def ConjugateTranspose(
     x: RawTensorLike,
     perm: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ConjugateTranspose`: `x`, `perm` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConjugateTranspose
@@ -5205,7 +5205,7 @@ def Const(
     value: TensorProto | str,
     dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Const`: no inputs -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Const
@@ -5219,7 +5219,7 @@ def ConsumeMutexLock(
     *,
     mutex_lock: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ConsumeMutexLock`: `mutex_lock` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConsumeMutexLock
@@ -5231,7 +5231,7 @@ def ConsumeMutexLock(
 def ControlTrigger(
     *,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ControlTrigger`: no inputs -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ControlTrigger
@@ -5249,7 +5249,7 @@ def Conv(
     batch_dims: IntLike | None = 1,
     groups: IntLike | None = 1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Conv`: `input`, `filter` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv
@@ -5277,7 +5277,7 @@ def Conv2D(
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     dilations: Sequence[IntLike] | None = [1, 1, 1, 1],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Conv2D`: `input`, `filter` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2D
@@ -5305,7 +5305,7 @@ def Conv2DBackpropFilter(
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     dilations: Sequence[IntLike] | None = [1, 1, 1, 1],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Conv2DBackpropFilter`: `input`, `filter_sizes`, `out_backprop` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropFilter
@@ -5334,7 +5334,7 @@ def Conv2DBackpropFilterV2(
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     dilations: Sequence[IntLike] | None = [1, 1, 1, 1],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Conv2DBackpropFilterV2`: `input`, `filter`, `out_backprop` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropFilterV2
@@ -5363,7 +5363,7 @@ def Conv2DBackpropInput(
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     dilations: Sequence[IntLike] | None = [1, 1, 1, 1],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Conv2DBackpropInput`: `input_sizes`, `filter`, `out_backprop` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropInput
@@ -5392,7 +5392,7 @@ def Conv2DBackpropInputV2(
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     dilations: Sequence[IntLike] | None = [1, 1, 1, 1],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Conv2DBackpropInputV2`: `input`, `filter`, `out_backprop` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropInputV2
@@ -5418,7 +5418,7 @@ def Conv3D(
     data_format: Literal["NDHWC", "NCDHW"] | _bytes | None = "NDHWC",
     dilations: Sequence[IntLike] | None = [1, 1, 1, 1, 1],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Conv3D`: `input`, `filter` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3D
@@ -5442,7 +5442,7 @@ def Conv3DBackpropFilter(
     padding: Literal["SAME", "VALID"] | _bytes,
     dilations: Sequence[IntLike] | None = [1, 1, 1, 1, 1],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Conv3DBackpropFilter`: `input`, `filter`, `out_backprop` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropFilter
@@ -5466,7 +5466,7 @@ def Conv3DBackpropFilterV2(
     data_format: Literal["NDHWC", "NCDHW"] | _bytes | None = "NDHWC",
     dilations: Sequence[IntLike] | None = [1, 1, 1, 1, 1],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Conv3DBackpropFilterV2`: `input`, `filter_sizes`, `out_backprop` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropFilterV2
@@ -5491,7 +5491,7 @@ def Conv3DBackpropInput(
     padding: Literal["SAME", "VALID"] | _bytes,
     dilations: Sequence[IntLike] | None = [1, 1, 1, 1, 1],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Conv3DBackpropInput`: `input`, `filter`, `out_backprop` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropInput
@@ -5515,7 +5515,7 @@ def Conv3DBackpropInputV2(
     data_format: Literal["NDHWC", "NCDHW"] | _bytes | None = "NDHWC",
     dilations: Sequence[IntLike] | None = [1, 1, 1, 1, 1],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Conv3DBackpropInputV2`: `input_sizes`, `filter`, `out_backprop` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropInputV2
@@ -5531,11 +5531,11 @@ def Conv3DBackpropInputV2(
     """
 
 class _ConvertToCooTensorOutput(NamedTuple):
-    row_ids: tf.Tensor
+    row_ids: _tf.Tensor
     """Output 0, of dtype int32."""
-    col_ids: tf.Tensor
+    col_ids: _tf.Tensor
     """Output 1, of dtype int32."""
-    gains: tf.Tensor
+    gains: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def ConvertToCooTensor(
@@ -5560,11 +5560,11 @@ def ConvertToCooTensor(
     """
 
 class _ConvertToListOfSparseCoreCooTensorsOutput(NamedTuple):
-    row_ids_list: list[tf.Tensor]
+    row_ids_list: list[_tf.Tensor]
     """Outputs from 0: a list of `num_sc_per_chip` tensors, at least 1, of dtype int32."""
-    col_ids_list: list[tf.Tensor]
+    col_ids_list: list[_tf.Tensor]
     """Outputs from `num_sc_per_chip`: a list of `num_sc_per_chip` tensors, at least 1, of dtype int32."""
-    gains_list: list[tf.Tensor]
+    gains_list: list[_tf.Tensor]
     """Outputs from `num_sc_per_chip + num_sc_per_chip`: a list of `num_sc_per_chip` tensors, at least 1, of dtype
     float32.
     """
@@ -5604,19 +5604,19 @@ def ConvertToListOfSparseCoreCooTensors(
     """
 
 class _ConvertToSparseCoreCsrWrappedCooTensorOutput(NamedTuple):
-    row_pointers: tf.Tensor
+    row_pointers: _tf.Tensor
     """Output 0, of dtype int32."""
-    sorted_sample_ids: tf.Tensor
+    sorted_sample_ids: _tf.Tensor
     """Output 1, of dtype int32."""
-    sorted_token_ids: tf.Tensor
+    sorted_token_ids: _tf.Tensor
     """Output 2, of dtype int32."""
-    sorted_gains: tf.Tensor
+    sorted_gains: _tf.Tensor
     """Output 3, of dtype float32."""
-    row_pointers_unpadded_size: tf.Tensor
+    row_pointers_unpadded_size: _tf.Tensor
     """Output 4, of dtype int32."""
-    ids_unpadded_size: tf.Tensor
+    ids_unpadded_size: _tf.Tensor
     """Output 5, of dtype int32."""
-    num_minibatches_per_sc: tf.Tensor
+    num_minibatches_per_sc: _tf.Tensor
     """Output 6, of dtype int32."""
 
 def ConvertToSparseCoreCsrWrappedCooTensor(
@@ -5667,7 +5667,7 @@ def Copy(
     tensor_name: str | _bytes | None = "",
     debug_ops_spec: Sequence[str | _bytes] | None = [],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Copy`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Copy
@@ -5684,7 +5684,7 @@ def CopyHost(
     tensor_name: str | _bytes | None = "",
     debug_ops_spec: Sequence[str | _bytes] | None = [],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CopyHost`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CopyHost
@@ -5699,7 +5699,7 @@ def Cos(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Cos`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cos
@@ -5712,7 +5712,7 @@ def Cosh(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Cosh`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cosh
@@ -5726,7 +5726,7 @@ def CountUpTo(
     ref: RawIntTensorLike,
     limit: IntLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CountUpTo`: `ref` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CountUpTo
@@ -5744,7 +5744,7 @@ def CreateSummaryDbWriter(
     run_name: RawTensorLike,
     user_name: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`CreateSummaryDbWriter`: `writer`, `db_uri`, `experiment_name`, `run_name`, `user_name` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CreateSummaryDbWriter
@@ -5765,7 +5765,7 @@ def CreateSummaryFileWriter(
     flush_millis: RawIntTensorLike,
     filename_suffix: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`CreateSummaryFileWriter`: `writer`, `logdir`, `max_queue`, `flush_millis`, `filename_suffix` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CreateSummaryFileWriter
@@ -5787,7 +5787,7 @@ def CropAndResize(
     method: Literal["bilinear", "nearest"] | _bytes | None = "bilinear",
     extrapolation_value: FloatLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CropAndResize`: `image`, `boxes`, `box_ind`, `crop_size` -> `crops`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CropAndResize
@@ -5809,7 +5809,7 @@ def CropAndResizeGradBoxes(
     box_ind: RawIntTensorLike,
     method: Literal["bilinear"] | _bytes | None = "bilinear",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CropAndResizeGradBoxes`: `grads`, `image`, `boxes`, `box_ind` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CropAndResizeGradBoxes
@@ -5831,7 +5831,7 @@ def CropAndResizeGradImage(
     T: DTypeLike,
     method: Literal["bilinear", "nearest"] | _bytes | None = "bilinear",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CropAndResizeGradImage`: `grads`, `boxes`, `box_ind`, `image_size` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CropAndResizeGradImage
@@ -5850,7 +5850,7 @@ def Cross(
     a: RawTensorLike,
     b: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Cross`: `a`, `b` -> `product`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cross
@@ -5866,7 +5866,7 @@ def CrossReplicaSum(
     input: RawTensorLike,
     group_assignment: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CrossReplicaSum`: `input`, `group_assignment` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CrossReplicaSum
@@ -5877,13 +5877,13 @@ def CrossReplicaSum(
     """
 
 class _CudnnRNNOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    output_h: tf.Tensor
+    output_h: _tf.Tensor
     """Output 1, of the same dtype as `input`."""
-    output_c: tf.Tensor
+    output_c: _tf.Tensor
     """Output 2, of the same dtype as `input`."""
-    reserve_space: tf.Tensor
+    reserve_space: _tf.Tensor
     """Output 3, of the same dtype as `input`."""
 
 def CudnnRNN(
@@ -5920,13 +5920,13 @@ def CudnnRNN(
     """
 
 class _CudnnRNNBackpropOutput(NamedTuple):
-    input_backprop: tf.Tensor
+    input_backprop: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    input_h_backprop: tf.Tensor
+    input_h_backprop: _tf.Tensor
     """Output 1, of the same dtype as `input`."""
-    input_c_backprop: tf.Tensor
+    input_c_backprop: _tf.Tensor
     """Output 2, of the same dtype as `input`."""
-    params_backprop: tf.Tensor
+    params_backprop: _tf.Tensor
     """Output 3, of the same dtype as `input`."""
 
 def CudnnRNNBackprop(
@@ -5977,13 +5977,13 @@ def CudnnRNNBackprop(
     """
 
 class _CudnnRNNBackpropV2Output(NamedTuple):
-    input_backprop: tf.Tensor
+    input_backprop: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    input_h_backprop: tf.Tensor
+    input_h_backprop: _tf.Tensor
     """Output 1, of the same dtype as `input`."""
-    input_c_backprop: tf.Tensor
+    input_c_backprop: _tf.Tensor
     """Output 2, of the same dtype as `input`."""
-    params_backprop: tf.Tensor
+    params_backprop: _tf.Tensor
     """Output 3, of the same dtype as `input`."""
 
 def CudnnRNNBackpropV2(
@@ -6036,13 +6036,13 @@ def CudnnRNNBackpropV2(
     """
 
 class _CudnnRNNBackpropV3Output(NamedTuple):
-    input_backprop: tf.Tensor
+    input_backprop: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    input_h_backprop: tf.Tensor
+    input_h_backprop: _tf.Tensor
     """Output 1, of the same dtype as `input`."""
-    input_c_backprop: tf.Tensor
+    input_c_backprop: _tf.Tensor
     """Output 2, of the same dtype as `input`."""
-    params_backprop: tf.Tensor
+    params_backprop: _tf.Tensor
     """Output 3, of the same dtype as `input`."""
 
 def CudnnRNNBackpropV3(
@@ -6114,7 +6114,7 @@ def CudnnRNNCanonicalToParams(
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CudnnRNNCanonicalToParams`: `num_layers`, `num_units`, `input_size`, `weights`, `biases` -> `params`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNCanonicalToParams
@@ -6150,7 +6150,7 @@ def CudnnRNNCanonicalToParamsV2(
     seed2: IntLike | None = 0,
     num_proj: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CudnnRNNCanonicalToParamsV2`: `num_layers`, `num_units`, `input_size`, `weights`, `biases` -> `params`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNCanonicalToParamsV2
@@ -6187,7 +6187,7 @@ def CudnnRNNParamsSize(
     seed2: IntLike | None = 0,
     num_proj: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CudnnRNNParamsSize`: `num_layers`, `num_units`, `input_size` -> `params_size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNParamsSize
@@ -6208,9 +6208,9 @@ def CudnnRNNParamsSize(
     """
 
 class _CudnnRNNParamsToCanonicalOutput(NamedTuple):
-    weights: list[tf.Tensor]
+    weights: list[_tf.Tensor]
     """Outputs from 0: a list of `num_params` tensors, at least 1, of the same dtype as `params`."""
-    biases: list[tf.Tensor]
+    biases: list[_tf.Tensor]
     """Outputs from `num_params`: a list of `num_params` tensors, at least 1, of the same dtype as `params`."""
 
 def CudnnRNNParamsToCanonical(
@@ -6247,9 +6247,9 @@ def CudnnRNNParamsToCanonical(
     """
 
 class _CudnnRNNParamsToCanonicalV2Output(NamedTuple):
-    weights: list[tf.Tensor]
+    weights: list[_tf.Tensor]
     """Outputs from 0: a list of `num_params_weights` tensors, at least 1, of the same dtype as `params`."""
-    biases: list[tf.Tensor]
+    biases: list[_tf.Tensor]
     """Outputs from `num_params_weights`: a list of `num_params_biases` tensors, at least 1, of the same dtype as
     `params`.
     """
@@ -6292,15 +6292,15 @@ def CudnnRNNParamsToCanonicalV2(
     """
 
 class _CudnnRNNV2Output(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    output_h: tf.Tensor
+    output_h: _tf.Tensor
     """Output 1, of the same dtype as `input`."""
-    output_c: tf.Tensor
+    output_c: _tf.Tensor
     """Output 2, of the same dtype as `input`."""
-    reserve_space: tf.Tensor
+    reserve_space: _tf.Tensor
     """Output 3, of the same dtype as `input`."""
-    host_reserved: tf.Tensor
+    host_reserved: _tf.Tensor
     """Output 4, of dtype int8."""
 
 def CudnnRNNV2(
@@ -6338,15 +6338,15 @@ def CudnnRNNV2(
     """
 
 class _CudnnRNNV3Output(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    output_h: tf.Tensor
+    output_h: _tf.Tensor
     """Output 1, of the same dtype as `input`."""
-    output_c: tf.Tensor
+    output_c: _tf.Tensor
     """Output 2, of the same dtype as `input`."""
-    reserve_space: tf.Tensor
+    reserve_space: _tf.Tensor
     """Output 3, of the same dtype as `input`."""
-    host_reserved: tf.Tensor
+    host_reserved: _tf.Tensor
     """Output 4, of dtype int8."""
 
 def CudnnRNNV3(
@@ -6396,7 +6396,7 @@ def Cumprod(
     exclusive: bool | None = False,
     reverse: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Cumprod`: `x`, `axis` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cumprod
@@ -6416,7 +6416,7 @@ def Cumsum(
     exclusive: bool | None = False,
     reverse: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Cumsum`: `x`, `axis` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cumsum
@@ -6436,7 +6436,7 @@ def CumulativeLogsumexp(
     exclusive: bool | None = False,
     reverse: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`CumulativeLogsumexp`: `x`, `axis` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CumulativeLogsumexp
@@ -6454,7 +6454,7 @@ def DataFormatDimMap(
     src_format: str | _bytes | None = "NHWC",
     dst_format: str | _bytes | None = "NCHW",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DataFormatDimMap`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataFormatDimMap
@@ -6471,7 +6471,7 @@ def DataFormatVecPermute(
     src_format: str | _bytes | None = "NHWC",
     dst_format: str | _bytes | None = "NCHW",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DataFormatVecPermute`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataFormatVecPermute
@@ -6498,7 +6498,7 @@ def DataServiceDataset(
     target_workers: str | _bytes | None = "AUTO",
     cross_trainer_cache_options: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DataServiceDataset`: `dataset_id`, `processing_mode`, `address`, `protocol`, `job_name`,
     `max_outstanding_requests`, `iteration_counter` -> `handle`.
 
@@ -6538,7 +6538,7 @@ def DataServiceDatasetV2(
     target_workers: str | _bytes | None = "AUTO",
     cross_trainer_cache_options: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DataServiceDatasetV2`: `dataset_id`, `processing_mode`, `address`, `protocol`, `job_name`, `consumer_index`,
     `num_consumers`, `max_outstanding_requests`, `iteration_counter` -> `handle`.
 
@@ -6582,7 +6582,7 @@ def DataServiceDatasetV3(
     uncompress: bool | None = False,
     cross_trainer_cache_options: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DataServiceDatasetV3`: `dataset_id`, `processing_mode`, `address`, `protocol`, `job_name`, `consumer_index`,
     `num_consumers`, `max_outstanding_requests`, `iteration_counter` -> `handle`.
 
@@ -6628,7 +6628,7 @@ def DataServiceDatasetV4(
     uncompress: bool | None = False,
     cross_trainer_cache_options: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DataServiceDatasetV4`: `dataset_id`, `processing_mode`, `address`, `protocol`, `job_name`, `consumer_index`,
     `num_consumers`, `max_outstanding_requests`, `iteration_counter` -> `handle`.
 
@@ -6659,7 +6659,7 @@ def DatasetCardinality(
     input_dataset: RawTensorLike,
     cardinality_options: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DatasetCardinality`: `input_dataset` -> `cardinality`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetCardinality
@@ -6673,7 +6673,7 @@ def DatasetFingerprint(
     *,
     input_dataset: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DatasetFingerprint`: `input_dataset` -> `fingerprint`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetFingerprint
@@ -6686,7 +6686,7 @@ def DatasetFromGraph(
     *,
     graph_def: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DatasetFromGraph`: `graph_def` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetFromGraph
@@ -6702,7 +6702,7 @@ def DatasetToGraph(
     allow_stateful: bool | None = False,
     strip_device_assignment: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DatasetToGraph`: `input_dataset` -> `graph`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToGraph
@@ -6720,7 +6720,7 @@ def DatasetToGraphV2(
     external_state_policy: IntLike | None = 0,
     strip_device_assignment: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DatasetToGraphV2`: `input_dataset` -> `graph`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToGraphV2
@@ -6738,7 +6738,7 @@ def DatasetToSingleElement(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`DatasetToSingleElement`: `dataset` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToSingleElement
@@ -6756,7 +6756,7 @@ def DatasetToTFRecord(
     filename: RawTensorLike,
     compression_type: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`DatasetToTFRecord`: `input_dataset`, `filename`, `compression_type` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToTFRecord
@@ -6771,7 +6771,7 @@ def Dawsn(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Dawsn`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dawsn
@@ -6784,7 +6784,7 @@ def DebugGradientIdentity(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DebugGradientIdentity`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugGradientIdentity
@@ -6797,7 +6797,7 @@ def DebugGradientRefIdentity(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DebugGradientRefIdentity`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugGradientRefIdentity
@@ -6814,7 +6814,7 @@ def DebugIdentity(
     debug_urls: Sequence[str | _bytes] | None = [],
     gated_grpc: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DebugIdentity`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentity
@@ -6838,7 +6838,7 @@ def DebugIdentityV2(
     circular_buffer_size: IntLike | None = 1000,
     tfdbg_run_id: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DebugIdentityV2`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentityV2
@@ -6865,7 +6865,7 @@ def DebugIdentityV3(
     debug_urls: Sequence[str | _bytes] | None = [],
     gated_grpc: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DebugIdentityV3`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentityV3
@@ -6889,7 +6889,7 @@ def DebugNanCount(
     debug_urls: Sequence[str | _bytes] | None = [],
     gated_grpc: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DebugNanCount`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNanCount
@@ -6913,7 +6913,7 @@ def DebugNumericSummary(
     mute_if_healthy: bool | None = False,
     gated_grpc: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DebugNumericSummary`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNumericSummary
@@ -6936,7 +6936,7 @@ def DebugNumericSummaryV2(
     tensor_debug_mode: IntLike | None = -1,
     tensor_id: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DebugNumericSummaryV2`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNumericSummaryV2
@@ -6959,7 +6959,7 @@ def DecodeAndCropJpeg(
     acceptable_fraction: FloatLike | None = 1,
     dct_method: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DecodeAndCropJpeg`: `contents`, `crop_window` -> `image`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeAndCropJpeg
@@ -6979,7 +6979,7 @@ def DecodeBase64(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DecodeBase64`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeBase64
@@ -6993,7 +6993,7 @@ def DecodeBmp(
     contents: RawTensorLike,
     channels: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DecodeBmp`: `contents` -> `image`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeBmp
@@ -7012,7 +7012,7 @@ def DecodeCSV(
     na_value: str | _bytes | None = "",
     select_cols: Sequence[IntLike] | None = [],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`DecodeCSV`: `records`, `record_defaults` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeCSV
@@ -7032,7 +7032,7 @@ def DecodeCompressed(
     bytes: RawTensorLike,
     compression_type: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DecodeCompressed`: `bytes` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeCompressed
@@ -7046,7 +7046,7 @@ def DecodeGif(
     *,
     contents: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DecodeGif`: `contents` -> `image`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeGif
@@ -7062,7 +7062,7 @@ def DecodeImage(
     dtype: DTypeLike | None = ...,
     expand_animations: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DecodeImage`: `contents` -> `image`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeImage
@@ -7078,7 +7078,7 @@ def DecodeJSONExample(
     *,
     json_examples: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DecodeJSONExample`: `json_examples` -> `binary_examples`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeJSONExample
@@ -7097,7 +7097,7 @@ def DecodeJpeg(
     acceptable_fraction: FloatLike | None = 1,
     dct_method: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DecodeJpeg`: `contents` -> `image`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeJpeg
@@ -7118,7 +7118,7 @@ def DecodeJxl(
     channels: IntLike | None = 0,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DecodeJxl`: `contents` -> `image`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeJxl
@@ -7136,7 +7136,7 @@ def DecodePaddedRaw(
     out_type: DTypeLike,
     little_endian: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DecodePaddedRaw`: `input_bytes`, `fixed_length` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodePaddedRaw
@@ -7155,7 +7155,7 @@ def DecodePng(
     channels: IntLike | None = 0,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DecodePng`: `contents` -> `image`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodePng
@@ -7167,9 +7167,9 @@ def DecodePng(
     """
 
 class _DecodeProtoV2Output(NamedTuple):
-    sizes: tf.Tensor
+    sizes: _tf.Tensor
     """Output 0, of dtype int32."""
-    values: list[tf.Tensor]
+    values: list[_tf.Tensor]
     """Outputs from 1: a list of tensors, of dtypes `output_types`."""
 
 def DecodeProtoV2(
@@ -7203,7 +7203,7 @@ def DecodeRaw(
     out_type: DTypeLike,
     little_endian: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DecodeRaw`: `bytes` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeRaw
@@ -7216,9 +7216,9 @@ def DecodeRaw(
     """
 
 class _DecodeWavOutput(NamedTuple):
-    audio: tf.Tensor
+    audio: _tf.Tensor
     """Output 0, of dtype float32."""
-    sample_rate: tf.Tensor
+    sample_rate: _tf.Tensor
     """Output 1, of dtype int32."""
 
 def DecodeWav(
@@ -7244,7 +7244,7 @@ def DecodeWebP(
     channels: IntLike | None = 0,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DecodeWebP`: `contents` -> `image`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeWebP
@@ -7259,7 +7259,7 @@ def DeepCopy(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DeepCopy`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeepCopy
@@ -7273,7 +7273,7 @@ def DeleteIterator(
     handle: RawTensorLike,
     deleter: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`DeleteIterator`: `handle`, `deleter` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteIterator
@@ -7288,7 +7288,7 @@ def DeleteMemoryCache(
     handle: RawTensorLike,
     deleter: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`DeleteMemoryCache`: `handle`, `deleter` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteMemoryCache
@@ -7304,7 +7304,7 @@ def DeleteMultiDeviceIterator(
     iterators: Sequence[RawTensorLike],
     deleter: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`DeleteMultiDeviceIterator`: `multi_device_iterator`, `iterators`, `deleter` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteMultiDeviceIterator
@@ -7320,7 +7320,7 @@ def DeleteRandomSeedGenerator(
     handle: RawTensorLike,
     deleter: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`DeleteRandomSeedGenerator`: `handle`, `deleter` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteRandomSeedGenerator
@@ -7335,7 +7335,7 @@ def DeleteSeedGenerator(
     handle: RawTensorLike,
     deleter: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`DeleteSeedGenerator`: `handle`, `deleter` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteSeedGenerator
@@ -7349,7 +7349,7 @@ def DeleteSessionTensor(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`DeleteSessionTensor`: `handle` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteSessionTensor
@@ -7365,7 +7365,7 @@ def DenseBincount(
     weights: RawTensorLike,
     binary_output: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DenseBincount`: `input`, `size`, `weights` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseBincount
@@ -7378,11 +7378,11 @@ def DenseBincount(
     """
 
 class _DenseCountSparseOutputOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of the same dtype as `weights`."""
-    output_dense_shape: tf.Tensor
+    output_dense_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def DenseCountSparseOutput(
@@ -7411,7 +7411,7 @@ def DenseToCSRSparseMatrix(
     dense_input: RawTensorLike,
     indices: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DenseToCSRSparseMatrix`: `dense_input`, `indices` -> `sparse_output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToCSRSparseMatrix
@@ -7422,11 +7422,11 @@ def DenseToCSRSparseMatrix(
     """
 
 class _DenseToDenseSetOperationOutput(NamedTuple):
-    result_indices: tf.Tensor
+    result_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    result_values: tf.Tensor
+    result_values: _tf.Tensor
     """Output 1, of the same dtype as `set1`."""
-    result_shape: tf.Tensor
+    result_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def DenseToDenseSetOperation(
@@ -7456,7 +7456,7 @@ def DenseToSparseBatchDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DenseToSparseBatchDataset`: `input_dataset`, `batch_size`, `row_shape` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToSparseBatchDataset
@@ -7470,11 +7470,11 @@ def DenseToSparseBatchDataset(
     """
 
 class _DenseToSparseSetOperationOutput(NamedTuple):
-    result_indices: tf.Tensor
+    result_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    result_values: tf.Tensor
+    result_values: _tf.Tensor
     """Output 1, of the same dtype as `set1`."""
-    result_shape: tf.Tensor
+    result_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def DenseToSparseSetOperation(
@@ -7507,7 +7507,7 @@ def DepthToSpace(
     block_size: IntLike,
     data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | _bytes | None = "NHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DepthToSpace`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthToSpace
@@ -7528,7 +7528,7 @@ def DepthwiseConv2dNative(
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     dilations: Sequence[IntLike] | None = [1, 1, 1, 1],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DepthwiseConv2dNative`: `input`, `filter` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthwiseConv2dNative
@@ -7554,7 +7554,7 @@ def DepthwiseConv2dNativeBackpropFilter(
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     dilations: Sequence[IntLike] | None = [1, 1, 1, 1],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DepthwiseConv2dNativeBackpropFilter`: `input`, `filter_sizes`, `out_backprop` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthwiseConv2dNativeBackpropFilter
@@ -7581,7 +7581,7 @@ def DepthwiseConv2dNativeBackpropInput(
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     dilations: Sequence[IntLike] | None = [1, 1, 1, 1],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DepthwiseConv2dNativeBackpropInput`: `input_sizes`, `filter`, `out_backprop` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthwiseConv2dNativeBackpropInput
@@ -7607,7 +7607,7 @@ def Dequantize(
     axis: IntLike | None = -1,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Dequantize`: `input`, `min_range`, `max_range` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dequantize
@@ -7627,7 +7627,7 @@ def DeserializeIterator(
     resource_handle: RawTensorLike,
     serialized: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`DeserializeIterator`: `resource_handle`, `serialized` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeserializeIterator
@@ -7638,11 +7638,11 @@ def DeserializeIterator(
     """
 
 class _DeserializeManySparseOutput(NamedTuple):
-    sparse_indices: tf.Tensor
+    sparse_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    sparse_values: tf.Tensor
+    sparse_values: _tf.Tensor
     """Output 1, of dtype `dtype`."""
-    sparse_shape: tf.Tensor
+    sparse_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def DeserializeManySparse(
@@ -7661,11 +7661,11 @@ def DeserializeManySparse(
     """
 
 class _DeserializeSparseOutput(NamedTuple):
-    sparse_indices: tf.Tensor
+    sparse_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    sparse_values: tf.Tensor
+    sparse_values: _tf.Tensor
     """Output 1, of dtype `dtype`."""
-    sparse_shape: tf.Tensor
+    sparse_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def DeserializeSparse(
@@ -7688,7 +7688,7 @@ def DestroyResourceOp(
     resource: RawTensorLike,
     ignore_lookup_error: bool | None = True,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`DestroyResourceOp`: `resource` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DestroyResourceOp
@@ -7703,7 +7703,7 @@ def DestroyTemporaryVariable(
     ref: RawTensorLike,
     var_name: str | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DestroyTemporaryVariable`: `ref` -> `value`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DestroyTemporaryVariable
@@ -7717,7 +7717,7 @@ def DeviceIndex(
     *,
     device_names: Sequence[str | _bytes],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DeviceIndex`: no inputs -> `index`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeviceIndex
@@ -7730,7 +7730,7 @@ def Diag(
     *,
     diagonal: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Diag`: `diagonal` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Diag
@@ -7744,7 +7744,7 @@ def DiagPart(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DiagPart`: `input` -> `diagonal`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DiagPart
@@ -7757,7 +7757,7 @@ def Digamma(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Digamma`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Digamma
@@ -7774,7 +7774,7 @@ def Dilation2D(
     rates: Sequence[IntLike],
     padding: Literal["SAME", "VALID"] | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Dilation2D`: `input`, `filter` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dilation2D
@@ -7797,7 +7797,7 @@ def Dilation2DBackpropFilter(
     rates: Sequence[IntLike],
     padding: Literal["SAME", "VALID"] | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Dilation2DBackpropFilter`: `input`, `filter`, `out_backprop` -> `filter_backprop`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dilation2DBackpropFilter
@@ -7821,7 +7821,7 @@ def Dilation2DBackpropInput(
     rates: Sequence[IntLike],
     padding: Literal["SAME", "VALID"] | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Dilation2DBackpropInput`: `input`, `filter`, `out_backprop` -> `in_backprop`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dilation2DBackpropInput
@@ -7844,7 +7844,7 @@ def DirectedInterleaveDataset(
     output_shapes: Sequence[ShapeLike],
     stop_on_empty_dataset: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DirectedInterleaveDataset`: `selector_input_dataset`, `data_input_datasets` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DirectedInterleaveDataset
@@ -7861,7 +7861,7 @@ def DisableCopyOnRead(
     *,
     resource: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`DisableCopyOnRead`: `resource` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DisableCopyOnRead
@@ -7877,7 +7877,7 @@ def DistributedSave(
     address: RawTensorLike,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`DistributedSave`: `dataset`, `directory`, `address` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DistributedSave
@@ -7894,7 +7894,7 @@ def Div(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Div`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Div
@@ -7910,7 +7910,7 @@ def DivNoNan(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DivNoNan`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DivNoNan
@@ -7925,7 +7925,7 @@ def DrawBoundingBoxes(
     images: RawTensorLike,
     boxes: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DrawBoundingBoxes`: `images`, `boxes` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DrawBoundingBoxes
@@ -7941,7 +7941,7 @@ def DrawBoundingBoxesV2(
     boxes: RawTensorLike,
     colors: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DrawBoundingBoxesV2`: `images`, `boxes`, `colors` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DrawBoundingBoxesV2
@@ -7955,7 +7955,7 @@ def DrawBoundingBoxesV2(
 def DummyIterationCounter(
     *,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DummyIterationCounter`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DummyIterationCounter
@@ -7964,7 +7964,7 @@ def DummyIterationCounter(
 def DummyMemoryCache(
     *,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DummyMemoryCache`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DummyMemoryCache
@@ -7973,7 +7973,7 @@ def DummyMemoryCache(
 def DummySeedGenerator(
     *,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DummySeedGenerator`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DummySeedGenerator
@@ -7988,7 +7988,7 @@ def DynamicEnqueueTPUEmbeddingArbitraryTensorBatch(
     device_ordinal: RawIntTensorLike,
     combiners: Sequence[str | _bytes] | None = [],
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`DynamicEnqueueTPUEmbeddingArbitraryTensorBatch`: `sample_indices_or_row_splits`, `embedding_indices`,
     `aggregation_weights`, `mode_override`, `device_ordinal` -> no outputs.
 
@@ -8017,7 +8017,7 @@ def DynamicEnqueueTPUEmbeddingRaggedTensorBatch(
     max_sequence_lengths: Sequence[IntLike] | None = [],
     num_features: Sequence[IntLike] | None = [],
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`DynamicEnqueueTPUEmbeddingRaggedTensorBatch`: `sample_splits`, `embedding_indices`, `aggregation_weights`,
     `mode_override`, `device_ordinal` -> no outputs.
 
@@ -8042,7 +8042,7 @@ def DynamicPartition(
     partitions: RawIntTensorLike,
     num_partitions: IntLike,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`DynamicPartition`: `data`, `partitions` -> `outputs`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicPartition
@@ -8058,7 +8058,7 @@ def DynamicStitch(
     indices: Sequence[RawIntTensorLike],
     data: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`DynamicStitch`: `indices`, `data` -> `merged`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicStitch
@@ -8075,7 +8075,7 @@ def EagerPyFunc(
     Tout: Sequence[DTypeLike],
     is_async: bool | None = False,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`EagerPyFunc`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/EagerPyFunc
@@ -8097,7 +8097,7 @@ def EditDistance(
     truth_shape: RawIntTensorLike,
     normalize: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`EditDistance`: `hypothesis_indices`, `hypothesis_values`, `hypothesis_shape`, `truth_indices`,
     `truth_values`, `truth_shape` -> `output`.
 
@@ -8114,9 +8114,9 @@ def EditDistance(
     """
 
 class _EigOutput(NamedTuple):
-    e: tf.Tensor
+    e: _tf.Tensor
     """Output 0, of dtype `Tout`: complex64 or complex128."""
-    v: tf.Tensor
+    v: _tf.Tensor
     """Output 1, of the same dtype as `e`."""
 
 def Eig(
@@ -8141,7 +8141,7 @@ def Einsum(
     inputs: Sequence[RawTensorLike],
     equation: str | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Einsum`: `inputs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Einsum
@@ -8155,7 +8155,7 @@ def Elu(
     *,
     features: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Elu`: `features` -> `activations`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Elu
@@ -8169,7 +8169,7 @@ def EluGrad(
     gradients: RawTensorLike,
     outputs: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`EluGrad`: `gradients`, `outputs` -> `backprops`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/EluGrad
@@ -8185,7 +8185,7 @@ def Empty(
     dtype: DTypeLike,
     init: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Empty`: `shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Empty
@@ -8202,7 +8202,7 @@ def EmptyTensorList(
     max_num_elements: RawIntTensorLike,
     element_dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`EmptyTensorList`: `element_shape`, `max_num_elements` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/EmptyTensorList
@@ -8216,7 +8216,7 @@ def EmptyTensorList(
 def EmptyTensorMap(
     *,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`EmptyTensorMap`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/EmptyTensorMap
@@ -8227,7 +8227,7 @@ def EncodeBase64(
     input: RawTensorLike,
     pad: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`EncodeBase64`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeBase64
@@ -8250,7 +8250,7 @@ def EncodeJpeg(
     y_density: IntLike | None = 300,
     xmp_metadata: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`EncodeJpeg`: `image` -> `contents`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeJpeg
@@ -8273,7 +8273,7 @@ def EncodeJpegVariableQuality(
     images: RawIntTensorLike,
     quality: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`EncodeJpegVariableQuality`: `images`, `quality` -> `contents`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeJpegVariableQuality
@@ -8288,7 +8288,7 @@ def EncodePng(
     image: RawIntTensorLike,
     compression: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`EncodePng`: `image` -> `contents`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodePng
@@ -8306,7 +8306,7 @@ def EncodeProto(
     message_type: str | _bytes,
     descriptor_source: str | _bytes | None = "local://",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`EncodeProto`: `sizes`, `values` -> `bytes`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeProto
@@ -8324,7 +8324,7 @@ def EncodeWav(
     audio: RawTensorLike,
     sample_rate: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`EncodeWav`: `audio`, `sample_rate` -> `contents`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeWav
@@ -8343,7 +8343,7 @@ def EnqueueTPUEmbeddingArbitraryTensorBatch(
     device_ordinal: IntLike | None = -1,
     combiners: Sequence[str | _bytes] | None = [],
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`EnqueueTPUEmbeddingArbitraryTensorBatch`: `sample_indices_or_row_splits`, `embedding_indices`,
     `aggregation_weights`, `mode_override` -> no outputs.
 
@@ -8366,7 +8366,7 @@ def EnqueueTPUEmbeddingIntegerBatch(
     mode_override: RawTensorLike,
     device_ordinal: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`EnqueueTPUEmbeddingIntegerBatch`: `batch`, `mode_override` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingIntegerBatch
@@ -8389,7 +8389,7 @@ def EnqueueTPUEmbeddingRaggedTensorBatch(
     max_sequence_lengths: Sequence[IntLike] | None = [],
     num_features: Sequence[IntLike] | None = [],
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`EnqueueTPUEmbeddingRaggedTensorBatch`: `sample_splits`, `embedding_indices`, `aggregation_weights`,
     `mode_override` -> no outputs.
 
@@ -8417,7 +8417,7 @@ def EnqueueTPUEmbeddingSparseBatch(
     device_ordinal: IntLike | None = -1,
     combiners: Sequence[str | _bytes] | None = [],
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`EnqueueTPUEmbeddingSparseBatch`: `sample_indices`, `embedding_indices`, `aggregation_weights`,
     `mode_override` -> no outputs.
 
@@ -8445,7 +8445,7 @@ def EnqueueTPUEmbeddingSparseTensorBatch(
     max_sequence_lengths: Sequence[IntLike] | None = [],
     num_features: Sequence[IntLike] | None = [],
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`EnqueueTPUEmbeddingSparseTensorBatch`: `sample_indices`, `embedding_indices`, `aggregation_weights`,
     `mode_override` -> no outputs.
 
@@ -8469,7 +8469,7 @@ def EnsureShape(
     input: RawTensorLike,
     shape: ShapeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`EnsureShape`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnsureShape
@@ -8486,7 +8486,7 @@ def Enter(
     is_constant: bool | None = False,
     parallel_iterations: IntLike | None = 10,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Enter`: `data` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Enter
@@ -8504,7 +8504,7 @@ def Equal(
     y: RawTensorLike,
     incompatible_shape_error: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Equal`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Equal
@@ -8519,7 +8519,7 @@ def Erf(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Erf`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Erf
@@ -8532,7 +8532,7 @@ def Erfc(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Erfc`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Erfc
@@ -8545,7 +8545,7 @@ def Erfinv(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Erfinv`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Erfinv
@@ -8560,7 +8560,7 @@ def EuclideanNorm(
     axis: RawIntTensorLike,
     keep_dims: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`EuclideanNorm`: `input`, `reduction_indices` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/EuclideanNorm
@@ -8576,7 +8576,7 @@ def Exit(
     *,
     data: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Exit`: `data` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Exit
@@ -8589,7 +8589,7 @@ def Exp(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Exp`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Exp
@@ -8603,7 +8603,7 @@ def ExpandDims(
     input: RawTensorLike,
     axis: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExpandDims`: `input`, `dim` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExpandDims
@@ -8620,7 +8620,7 @@ def ExperimentalAssertNextDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalAssertNextDataset`: `input_dataset`, `transformations` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalAssertNextDataset
@@ -8641,7 +8641,7 @@ def ExperimentalAutoShardDataset(
     output_shapes: Sequence[ShapeLike],
     auto_shard_policy: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalAutoShardDataset`: `input_dataset`, `num_workers`, `index` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalAutoShardDataset
@@ -8662,7 +8662,7 @@ def ExperimentalBytesProducedStatsDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalBytesProducedStatsDataset`: `input_dataset`, `tag` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalBytesProducedStatsDataset
@@ -8687,7 +8687,7 @@ def ExperimentalCSVDataset(
     record_defaults: Sequence[RawTensorLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalCSVDataset`: `filenames`, `compression_type`, `buffer_size`, `header`, `field_delim`,
     `use_quote_delim`, `na_value`, `select_cols`, `record_defaults` -> `handle`.
 
@@ -8714,7 +8714,7 @@ def ExperimentalChooseFastestDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalChooseFastestDataset`: `input_datasets` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalChooseFastestDataset
@@ -8730,7 +8730,7 @@ def ExperimentalDatasetCardinality(
     *,
     input_dataset: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalDatasetCardinality`: `input_dataset` -> `cardinality`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalDatasetCardinality
@@ -8745,7 +8745,7 @@ def ExperimentalDatasetToTFRecord(
     filename: RawTensorLike,
     compression_type: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ExperimentalDatasetToTFRecord`: `input_dataset`, `filename`, `compression_type` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalDatasetToTFRecord
@@ -8764,7 +8764,7 @@ def ExperimentalDenseToSparseBatchDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalDenseToSparseBatchDataset`: `input_dataset`, `batch_size`, `row_shape` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalDenseToSparseBatchDataset
@@ -8784,7 +8784,7 @@ def ExperimentalDirectedInterleaveDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalDirectedInterleaveDataset`: `selector_input_dataset`, `data_input_datasets` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalDirectedInterleaveDataset
@@ -8810,7 +8810,7 @@ def ExperimentalGroupByReducerDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalGroupByReducerDataset`: `input_dataset`, `key_func_other_arguments`, `init_func_other_arguments`,
     `reduce_func_other_arguments`, `finalize_func_other_arguments` -> `handle`.
 
@@ -8846,7 +8846,7 @@ def ExperimentalGroupByWindowDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalGroupByWindowDataset`: `input_dataset`, `key_func_other_arguments`,
     `reduce_func_other_arguments`, `window_size_func_other_arguments` -> `handle`.
 
@@ -8874,7 +8874,7 @@ def ExperimentalIgnoreErrorsDataset(
     output_shapes: Sequence[ShapeLike],
     log_warning: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalIgnoreErrorsDataset`: `input_dataset` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalIgnoreErrorsDataset
@@ -8890,7 +8890,7 @@ def ExperimentalIteratorGetDevice(
     *,
     resource: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalIteratorGetDevice`: `resource` -> `device`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalIteratorGetDevice
@@ -8905,7 +8905,7 @@ def ExperimentalLMDBDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalLMDBDataset`: `filenames` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalLMDBDataset
@@ -8923,7 +8923,7 @@ def ExperimentalLatencyStatsDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalLatencyStatsDataset`: `input_dataset`, `tag` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalLatencyStatsDataset
@@ -8947,7 +8947,7 @@ def ExperimentalMapAndBatchDataset(
     output_shapes: Sequence[ShapeLike],
     preserve_cardinality: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalMapAndBatchDataset`: `input_dataset`, `other_arguments`, `batch_size`, `num_parallel_calls`,
     `drop_remainder` -> `handle`.
 
@@ -8976,7 +8976,7 @@ def ExperimentalMapDataset(
     preserve_cardinality: bool | None = False,
     force_synchronous: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalMapDataset`: `input_dataset`, `other_arguments` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalMapDataset
@@ -8996,7 +8996,7 @@ def ExperimentalMatchingFilesDataset(
     *,
     patterns: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalMatchingFilesDataset`: `patterns` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalMatchingFilesDataset
@@ -9012,7 +9012,7 @@ def ExperimentalMaxIntraOpParallelismDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalMaxIntraOpParallelismDataset`: `input_dataset`, `max_intra_op_parallelism` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalMaxIntraOpParallelismDataset
@@ -9030,7 +9030,7 @@ def ExperimentalNonSerializableDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalNonSerializableDataset`: `input_dataset` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalNonSerializableDataset
@@ -9054,7 +9054,7 @@ def ExperimentalParallelInterleaveDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalParallelInterleaveDataset`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
     `sloppy`, `buffer_output_elements`, `prefetch_input_elements` -> `handle`.
 
@@ -9086,7 +9086,7 @@ def ExperimentalParseExampleDataset(
     output_shapes: Sequence[ShapeLike],
     sloppy: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalParseExampleDataset`: `input_dataset`, `num_parallel_calls`, `dense_defaults` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalParseExampleDataset
@@ -9111,7 +9111,7 @@ def ExperimentalPrivateThreadPoolDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalPrivateThreadPoolDataset`: `input_dataset`, `num_threads` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalPrivateThreadPoolDataset
@@ -9130,7 +9130,7 @@ def ExperimentalRandomDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalRandomDataset`: `seed`, `seed2` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalRandomDataset
@@ -9150,7 +9150,7 @@ def ExperimentalRebatchDataset(
     output_shapes: Sequence[ShapeLike],
     use_fallback: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalRebatchDataset`: `input_dataset`, `num_replicas` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalRebatchDataset
@@ -9173,7 +9173,7 @@ def ExperimentalScanDataset(
     output_shapes: Sequence[ShapeLike],
     preserve_cardinality: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalScanDataset`: `input_dataset`, `initial_state`, `other_arguments` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalScanDataset
@@ -9197,7 +9197,7 @@ def ExperimentalSetStatsAggregatorDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalSetStatsAggregatorDataset`: `input_dataset`, `stats_aggregator`, `tag`, `counter_prefix` ->
     `handle`.
 
@@ -9219,7 +9219,7 @@ def ExperimentalSleepDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalSleepDataset`: `input_dataset`, `sleep_microseconds` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalSleepDataset
@@ -9240,7 +9240,7 @@ def ExperimentalSlidingWindowDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalSlidingWindowDataset`: `input_dataset`, `window_size`, `window_shift`, `window_stride` ->
     `handle`.
 
@@ -9263,7 +9263,7 @@ def ExperimentalSqlDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalSqlDataset`: `driver_name`, `data_source_name`, `query` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalSqlDataset
@@ -9281,7 +9281,7 @@ def ExperimentalStatsAggregatorHandle(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalStatsAggregatorHandle`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalStatsAggregatorHandle
@@ -9295,7 +9295,7 @@ def ExperimentalStatsAggregatorSummary(
     *,
     iterator: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalStatsAggregatorSummary`: `iterator` -> `summary`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalStatsAggregatorSummary
@@ -9312,7 +9312,7 @@ def ExperimentalTakeWhileDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalTakeWhileDataset`: `input_dataset`, `other_arguments` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalTakeWhileDataset
@@ -9332,7 +9332,7 @@ def ExperimentalThreadPoolDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalThreadPoolDataset`: `input_dataset`, `thread_pool` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalThreadPoolDataset
@@ -9352,7 +9352,7 @@ def ExperimentalThreadPoolHandle(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalThreadPoolHandle`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalThreadPoolHandle
@@ -9371,7 +9371,7 @@ def ExperimentalUnbatchDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalUnbatchDataset`: `input_dataset` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalUnbatchDataset
@@ -9388,7 +9388,7 @@ def ExperimentalUniqueDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExperimentalUniqueDataset`: `input_dataset` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalUniqueDataset
@@ -9403,7 +9403,7 @@ def Expint(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Expint`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Expint
@@ -9416,7 +9416,7 @@ def Expm1(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Expm1`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Expm1
@@ -9435,7 +9435,7 @@ def ExtractGlimpse(
     uniform_noise: bool | None = True,
     noise: str | _bytes | None = "uniform",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExtractGlimpse`: `input`, `size`, `offsets` -> `glimpse`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractGlimpse
@@ -9460,7 +9460,7 @@ def ExtractGlimpseV2(
     uniform_noise: bool | None = True,
     noise: str | _bytes | None = "uniform",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExtractGlimpseV2`: `input`, `size`, `offsets` -> `glimpse`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractGlimpseV2
@@ -9483,7 +9483,7 @@ def ExtractImagePatches(
     rates: Sequence[IntLike],
     padding: Literal["SAME", "VALID"] | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExtractImagePatches`: `images` -> `patches`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractImagePatches
@@ -9502,7 +9502,7 @@ def ExtractJpegShape(
     contents: RawTensorLike,
     output_type: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExtractJpegShape`: `contents` -> `image_shape`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractJpegShape
@@ -9519,7 +9519,7 @@ def ExtractVolumePatches(
     strides: Sequence[IntLike],
     padding: Literal["SAME", "VALID"] | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ExtractVolumePatches`: `input` -> `patches`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractVolumePatches
@@ -9536,7 +9536,7 @@ def FFT(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FFT`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT
@@ -9549,7 +9549,7 @@ def FFT2D(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FFT2D`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT2D
@@ -9562,7 +9562,7 @@ def FFT3D(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FFT3D`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT3D
@@ -9577,7 +9577,7 @@ def FFTND(
     fft_length: RawIntTensorLike,
     axes: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FFTND`: `input`, `fft_length`, `axes` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFTND
@@ -9596,7 +9596,7 @@ def FIFOQueue(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FIFOQueue`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FIFOQueue
@@ -9617,7 +9617,7 @@ def FIFOQueueV2(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FIFOQueueV2`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FIFOQueueV2
@@ -9633,7 +9633,7 @@ def FIFOQueueV2(
 def Fact(
     *,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Fact`: no inputs -> `fact`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Fact
@@ -9644,7 +9644,7 @@ def FakeParam(
     dtype: DTypeLike,
     shape: ShapeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FakeParam`: no inputs -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeParam
@@ -9662,7 +9662,7 @@ def FakeQuantWithMinMaxArgs(
     num_bits: IntLike | None = 8,
     narrow_range: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FakeQuantWithMinMaxArgs`: `inputs` -> `outputs`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxArgs
@@ -9684,7 +9684,7 @@ def FakeQuantWithMinMaxArgsGradient(
     num_bits: IntLike | None = 8,
     narrow_range: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FakeQuantWithMinMaxArgsGradient`: `gradients`, `inputs` -> `backprops`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxArgsGradient
@@ -9706,7 +9706,7 @@ def FakeQuantWithMinMaxVars(
     num_bits: IntLike | None = 8,
     narrow_range: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FakeQuantWithMinMaxVars`: `inputs`, `min`, `max` -> `outputs`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxVars
@@ -9720,11 +9720,11 @@ def FakeQuantWithMinMaxVars(
     """
 
 class _FakeQuantWithMinMaxVarsGradientOutput(NamedTuple):
-    backprops_wrt_input: tf.Tensor
+    backprops_wrt_input: _tf.Tensor
     """Output 0, of dtype float32."""
-    backprop_wrt_min: tf.Tensor
+    backprop_wrt_min: _tf.Tensor
     """Output 1, of dtype float32."""
-    backprop_wrt_max: tf.Tensor
+    backprop_wrt_max: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def FakeQuantWithMinMaxVarsGradient(
@@ -9759,7 +9759,7 @@ def FakeQuantWithMinMaxVarsPerChannel(
     num_bits: IntLike | None = 8,
     narrow_range: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FakeQuantWithMinMaxVarsPerChannel`: `inputs`, `min`, `max` -> `outputs`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxVarsPerChannel
@@ -9773,11 +9773,11 @@ def FakeQuantWithMinMaxVarsPerChannel(
     """
 
 class _FakeQuantWithMinMaxVarsPerChannelGradientOutput(NamedTuple):
-    backprops_wrt_input: tf.Tensor
+    backprops_wrt_input: _tf.Tensor
     """Output 0, of dtype float32."""
-    backprop_wrt_min: tf.Tensor
+    backprop_wrt_min: _tf.Tensor
     """Output 1, of dtype float32."""
-    backprop_wrt_max: tf.Tensor
+    backprop_wrt_max: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def FakeQuantWithMinMaxVarsPerChannelGradient(
@@ -9808,7 +9808,7 @@ def FakeQueue(
     *,
     resource: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FakeQueue`: `resource` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQueue
@@ -9823,7 +9823,7 @@ def FileSystemSetConfiguration(
     key: RawTensorLike,
     value: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`FileSystemSetConfiguration`: `scheme`, `key`, `value` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FileSystemSetConfiguration
@@ -9839,7 +9839,7 @@ def Fill(
     dims: RawIntTensorLike,
     value: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Fill`: `dims`, `value` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Fill
@@ -9855,7 +9855,7 @@ def FilterByLastComponentDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FilterByLastComponentDataset`: `input_dataset` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FilterByLastComponentDataset
@@ -9875,7 +9875,7 @@ def FilterDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FilterDataset`: `input_dataset`, `other_arguments` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FilterDataset
@@ -9896,7 +9896,7 @@ def FinalizeDataset(
     output_shapes: Sequence[ShapeLike],
     has_captured_ref: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FinalizeDataset`: `input_dataset` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FinalizeDataset
@@ -9913,7 +9913,7 @@ def Fingerprint(
     data: RawTensorLike,
     method: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Fingerprint`: `data`, `method` -> `fingerprint`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Fingerprint
@@ -9932,7 +9932,7 @@ def FixedLengthRecordDataset(
     buffer_size: RawIntTensorLike,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FixedLengthRecordDataset`: `filenames`, `header_bytes`, `record_bytes`, `footer_bytes`, `buffer_size` ->
     `handle`.
 
@@ -9957,7 +9957,7 @@ def FixedLengthRecordDatasetV2(
     compression_type: RawTensorLike,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FixedLengthRecordDatasetV2`: `filenames`, `header_bytes`, `record_bytes`, `footer_bytes`, `buffer_size`,
     `compression_type` -> `handle`.
 
@@ -9983,7 +9983,7 @@ def FixedLengthRecordReader(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FixedLengthRecordReader`: no inputs -> `reader_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordReader
@@ -10007,7 +10007,7 @@ def FixedLengthRecordReaderV2(
     shared_name: str | _bytes | None = "",
     encoding: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FixedLengthRecordReaderV2`: no inputs -> `reader_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordReaderV2
@@ -10023,11 +10023,11 @@ def FixedLengthRecordReaderV2(
     """
 
 class _FixedUnigramCandidateSamplerOutput(NamedTuple):
-    sampled_candidates: tf.Tensor
+    sampled_candidates: _tf.Tensor
     """Output 0, of dtype int64."""
-    true_expected_count: tf.Tensor
+    true_expected_count: _tf.Tensor
     """Output 1, of dtype float32."""
-    sampled_expected_count: tf.Tensor
+    sampled_expected_count: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def FixedUnigramCandidateSampler(
@@ -10077,7 +10077,7 @@ def FlatMapDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FlatMapDataset`: `input_dataset`, `other_arguments` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FlatMapDataset
@@ -10095,7 +10095,7 @@ def Floor(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Floor`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Floor
@@ -10109,7 +10109,7 @@ def FloorDiv(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FloorDiv`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FloorDiv
@@ -10125,7 +10125,7 @@ def FloorMod(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FloorMod`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FloorMod
@@ -10140,7 +10140,7 @@ def FlushSummaryWriter(
     *,
     writer: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`FlushSummaryWriter`: `writer` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FlushSummaryWriter
@@ -10157,7 +10157,7 @@ def For(
     input: Sequence[RawTensorLike],
     body: RawFunctionLike,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`For`: `start`, `limit`, `delta`, `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/For
@@ -10171,11 +10171,11 @@ def For(
     """
 
 class _FractionalAvgPoolOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `value`."""
-    row_pooling_sequence: tf.Tensor
+    row_pooling_sequence: _tf.Tensor
     """Output 1, of dtype int64."""
-    col_pooling_sequence: tf.Tensor
+    col_pooling_sequence: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def FractionalAvgPool(
@@ -10211,7 +10211,7 @@ def FractionalAvgPoolGrad(
     col_pooling_sequence: RawIntTensorLike,
     overlapping: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FractionalAvgPoolGrad`: `orig_input_tensor_shape`, `out_backprop`, `row_pooling_sequence`,
     `col_pooling_sequence` -> `output`.
 
@@ -10226,11 +10226,11 @@ def FractionalAvgPoolGrad(
     """
 
 class _FractionalMaxPoolOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `value`."""
-    row_pooling_sequence: tf.Tensor
+    row_pooling_sequence: _tf.Tensor
     """Output 1, of dtype int64."""
-    col_pooling_sequence: tf.Tensor
+    col_pooling_sequence: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def FractionalMaxPool(
@@ -10267,7 +10267,7 @@ def FractionalMaxPoolGrad(
     col_pooling_sequence: RawIntTensorLike,
     overlapping: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FractionalMaxPoolGrad`: `orig_input`, `orig_output`, `out_backprop`, `row_pooling_sequence`,
     `col_pooling_sequence` -> `output`.
 
@@ -10286,7 +10286,7 @@ def FresnelCos(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FresnelCos`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FresnelCos
@@ -10299,7 +10299,7 @@ def FresnelSin(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FresnelSin`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FresnelSin
@@ -10309,15 +10309,15 @@ def FresnelSin(
     """
 
 class _FusedBatchNormOutput(NamedTuple):
-    y: tf.Tensor
+    y: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    batch_mean: tf.Tensor
+    batch_mean: _tf.Tensor
     """Output 1, of the same dtype as `x`."""
-    batch_variance: tf.Tensor
+    batch_variance: _tf.Tensor
     """Output 2, of the same dtype as `x`."""
-    reserve_space_1: tf.Tensor
+    reserve_space_1: _tf.Tensor
     """Output 3, of the same dtype as `x`."""
-    reserve_space_2: tf.Tensor
+    reserve_space_2: _tf.Tensor
     """Output 4, of the same dtype as `x`."""
 
 def FusedBatchNorm(
@@ -10351,15 +10351,15 @@ def FusedBatchNorm(
     """
 
 class _FusedBatchNormGradOutput(NamedTuple):
-    x_backprop: tf.Tensor
+    x_backprop: _tf.Tensor
     """Output 0, of the same dtype as `y_backprop`."""
-    scale_backprop: tf.Tensor
+    scale_backprop: _tf.Tensor
     """Output 1, of the same dtype as `y_backprop`."""
-    offset_backprop: tf.Tensor
+    offset_backprop: _tf.Tensor
     """Output 2, of the same dtype as `y_backprop`."""
-    reserve_space_3: tf.Tensor
+    reserve_space_3: _tf.Tensor
     """Output 3, of the same dtype as `y_backprop`."""
-    reserve_space_4: tf.Tensor
+    reserve_space_4: _tf.Tensor
     """Output 4, of the same dtype as `y_backprop`."""
 
 def FusedBatchNormGrad(
@@ -10391,15 +10391,15 @@ def FusedBatchNormGrad(
     """
 
 class _FusedBatchNormGradV2Output(NamedTuple):
-    x_backprop: tf.Tensor
+    x_backprop: _tf.Tensor
     """Output 0, of the same dtype as `y_backprop`."""
-    scale_backprop: tf.Tensor
+    scale_backprop: _tf.Tensor
     """Output 1, of the same dtype as `reserve_space_1`."""
-    offset_backprop: tf.Tensor
+    offset_backprop: _tf.Tensor
     """Output 2, of the same dtype as `reserve_space_1`."""
-    reserve_space_3: tf.Tensor
+    reserve_space_3: _tf.Tensor
     """Output 3, of the same dtype as `reserve_space_1`."""
-    reserve_space_4: tf.Tensor
+    reserve_space_4: _tf.Tensor
     """Output 4, of the same dtype as `reserve_space_1`."""
 
 def FusedBatchNormGradV2(
@@ -10431,15 +10431,15 @@ def FusedBatchNormGradV2(
     """
 
 class _FusedBatchNormGradV3Output(NamedTuple):
-    x_backprop: tf.Tensor
+    x_backprop: _tf.Tensor
     """Output 0, of the same dtype as `y_backprop`."""
-    scale_backprop: tf.Tensor
+    scale_backprop: _tf.Tensor
     """Output 1, of the same dtype as `reserve_space_1`."""
-    offset_backprop: tf.Tensor
+    offset_backprop: _tf.Tensor
     """Output 2, of the same dtype as `reserve_space_1`."""
-    reserve_space_4: tf.Tensor
+    reserve_space_4: _tf.Tensor
     """Output 3, of the same dtype as `reserve_space_1`."""
-    reserve_space_5: tf.Tensor
+    reserve_space_5: _tf.Tensor
     """Output 4, of the same dtype as `reserve_space_1`."""
 
 def FusedBatchNormGradV3(
@@ -10473,15 +10473,15 @@ def FusedBatchNormGradV3(
     """
 
 class _FusedBatchNormV2Output(NamedTuple):
-    y: tf.Tensor
+    y: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    batch_mean: tf.Tensor
+    batch_mean: _tf.Tensor
     """Output 1, of the same dtype as `scale`."""
-    batch_variance: tf.Tensor
+    batch_variance: _tf.Tensor
     """Output 2, of the same dtype as `scale`."""
-    reserve_space_1: tf.Tensor
+    reserve_space_1: _tf.Tensor
     """Output 3, of the same dtype as `scale`."""
-    reserve_space_2: tf.Tensor
+    reserve_space_2: _tf.Tensor
     """Output 4, of the same dtype as `scale`."""
 
 def FusedBatchNormV2(
@@ -10515,17 +10515,17 @@ def FusedBatchNormV2(
     """
 
 class _FusedBatchNormV3Output(NamedTuple):
-    y: tf.Tensor
+    y: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    batch_mean: tf.Tensor
+    batch_mean: _tf.Tensor
     """Output 1, of the same dtype as `scale`."""
-    batch_variance: tf.Tensor
+    batch_variance: _tf.Tensor
     """Output 2, of the same dtype as `scale`."""
-    reserve_space_1: tf.Tensor
+    reserve_space_1: _tf.Tensor
     """Output 3, of the same dtype as `scale`."""
-    reserve_space_2: tf.Tensor
+    reserve_space_2: _tf.Tensor
     """Output 4, of the same dtype as `scale`."""
-    reserve_space_3: tf.Tensor
+    reserve_space_3: _tf.Tensor
     """Output 5, of the same dtype as `scale`."""
 
 def FusedBatchNormV3(
@@ -10567,7 +10567,7 @@ def FusedPadConv2D(
     strides: Sequence[IntLike],
     padding: Literal["SAME", "VALID"] | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FusedPadConv2D`: `input`, `paddings`, `filter` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedPadConv2D
@@ -10592,7 +10592,7 @@ def FusedResizeAndPadConv2D(
     padding: Literal["SAME", "VALID"] | _bytes,
     resize_align_corners: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`FusedResizeAndPadConv2D`: `input`, `size`, `paddings`, `filter` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedResizeAndPadConv2D
@@ -10609,13 +10609,13 @@ def FusedResizeAndPadConv2D(
     """
 
 class _GRUBlockCellOutput(NamedTuple):
-    r: tf.Tensor
+    r: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    u: tf.Tensor
+    u: _tf.Tensor
     """Output 1, of the same dtype as `x`."""
-    c: tf.Tensor
+    c: _tf.Tensor
     """Output 2, of the same dtype as `x`."""
-    h: tf.Tensor
+    h: _tf.Tensor
     """Output 3, of the same dtype as `x`."""
 
 def GRUBlockCell(
@@ -10642,13 +10642,13 @@ def GRUBlockCell(
     """
 
 class _GRUBlockCellGradOutput(NamedTuple):
-    d_x: tf.Tensor
+    d_x: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    d_h_prev: tf.Tensor
+    d_h_prev: _tf.Tensor
     """Output 1, of the same dtype as `x`."""
-    d_c_bar: tf.Tensor
+    d_c_bar: _tf.Tensor
     """Output 2, of the same dtype as `x`."""
-    d_r_bar_u_bar: tf.Tensor
+    d_r_bar_u_bar: _tf.Tensor
     """Output 3, of the same dtype as `x`."""
 
 def GRUBlockCellGrad(
@@ -10689,7 +10689,7 @@ def Gather(
     indices: RawIntTensorLike,
     validate_indices: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Gather`: `params`, `indices` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Gather
@@ -10706,7 +10706,7 @@ def GatherNd(
     indices: RawIntTensorLike,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`GatherNd`: `params`, `indices` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/GatherNd
@@ -10724,7 +10724,7 @@ def GatherV2(
     axis: RawIntTensorLike,
     batch_dims: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`GatherV2`: `params`, `indices`, `axis` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/GatherV2
@@ -10737,9 +10737,9 @@ def GatherV2(
     """
 
 class _GenerateBoundingBoxProposalsOutput(NamedTuple):
-    rois: tf.Tensor
+    rois: _tf.Tensor
     """Output 0, of dtype float32."""
-    roi_probabilities: tf.Tensor
+    roi_probabilities: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def GenerateBoundingBoxProposals(
@@ -10771,9 +10771,9 @@ def GenerateBoundingBoxProposals(
     """
 
 class _GenerateVocabRemappingOutput(NamedTuple):
-    remapping: tf.Tensor
+    remapping: _tf.Tensor
     """Output 0, of dtype int64."""
-    num_present: tf.Tensor
+    num_present: _tf.Tensor
     """Output 1, of dtype int32."""
 
 def GenerateVocabRemapping(
@@ -10809,7 +10809,7 @@ def GeneratorDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`GeneratorDataset`: `init_func_other_args`, `next_func_other_args`, `finalize_func_other_args` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/GeneratorDataset
@@ -10834,7 +10834,7 @@ def GetElementAtIndex(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`GetElementAtIndex`: `dataset`, `index` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetElementAtIndex
@@ -10847,19 +10847,19 @@ def GetElementAtIndex(
     """
 
 class _GetMinibatchSplitsWithPhysicalReplicaOutput(NamedTuple):
-    sorted_row_ids: tf.Tensor
+    sorted_row_ids: _tf.Tensor
     """Output 0, of dtype int32."""
-    sorted_col_ids: tf.Tensor
+    sorted_col_ids: _tf.Tensor
     """Output 1, of dtype int32."""
-    sorted_gains: tf.Tensor
+    sorted_gains: _tf.Tensor
     """Output 2, of dtype float32."""
-    splits: tf.Tensor
+    splits: _tf.Tensor
     """Output 3, of dtype int64."""
-    id_counts: tf.Tensor
+    id_counts: _tf.Tensor
     """Output 4, of dtype int32."""
-    max_ids: tf.Tensor
+    max_ids: _tf.Tensor
     """Output 5, of dtype int32."""
-    max_uniques: tf.Tensor
+    max_uniques: _tf.Tensor
     """Output 6, of dtype int32."""
 
 def GetMinibatchSplitsWithPhysicalReplica(
@@ -10897,19 +10897,19 @@ def GetMinibatchSplitsWithPhysicalReplica(
     """
 
 class _GetMinibatchesInCsrWithPhysicalReplicaOutput(NamedTuple):
-    row_pointers: tf.Tensor
+    row_pointers: _tf.Tensor
     """Output 0, of dtype int32."""
-    sorted_sample_ids: tf.Tensor
+    sorted_sample_ids: _tf.Tensor
     """Output 1, of dtype int32."""
-    sorted_token_ids: tf.Tensor
+    sorted_token_ids: _tf.Tensor
     """Output 2, of dtype int32."""
-    sorted_gains: tf.Tensor
+    sorted_gains: _tf.Tensor
     """Output 3, of dtype float32."""
-    row_pointers_unpadded_size: tf.Tensor
+    row_pointers_unpadded_size: _tf.Tensor
     """Output 4, of dtype int32."""
-    ids_unpadded_size: tf.Tensor
+    ids_unpadded_size: _tf.Tensor
     """Output 5, of dtype int32."""
-    num_minibatches_per_physical_sparse_core: tf.Tensor
+    num_minibatches_per_physical_sparse_core: _tf.Tensor
     """Output 6, of dtype int32."""
 
 def GetMinibatchesInCsrWithPhysicalReplica(
@@ -10959,7 +10959,7 @@ def GetOptions(
     *,
     input_dataset: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`GetOptions`: `input_dataset` -> `serialized_options`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetOptions
@@ -10972,7 +10972,7 @@ def GetSessionHandle(
     *,
     value: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`GetSessionHandle`: `value` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetSessionHandle
@@ -10985,7 +10985,7 @@ def GetSessionHandleV2(
     *,
     value: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`GetSessionHandleV2`: `value` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetSessionHandleV2
@@ -10999,7 +10999,7 @@ def GetSessionTensor(
     handle: RawTensorLike,
     dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`GetSessionTensor`: `handle` -> `value`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetSessionTensor
@@ -11010,9 +11010,9 @@ def GetSessionTensor(
     """
 
 class _GetStatsFromListOfSparseCoreCooTensorsOutput(NamedTuple):
-    max_ids_per_sparse_core: tf.Tensor
+    max_ids_per_sparse_core: _tf.Tensor
     """Output 0, of dtype int32."""
-    max_unique_ids_per_sparse_core: tf.Tensor
+    max_unique_ids_per_sparse_core: _tf.Tensor
     """Output 1, of dtype int32."""
 
 def GetStatsFromListOfSparseCoreCooTensors(
@@ -11050,7 +11050,7 @@ def GetStatsFromListOfSparseCoreCooTensors(
 def GlobalIterId(
     *,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`GlobalIterId`: no inputs -> `iter_id`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/GlobalIterId
@@ -11067,7 +11067,7 @@ def GlobalShuffleDataset(
     reshuffle_each_iteration: bool | None = True,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`GlobalShuffleDataset`: `input_dataset`, `seed`, `seed2`, `seed_generator` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/GlobalShuffleDataset
@@ -11088,7 +11088,7 @@ def Greater(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Greater`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Greater
@@ -11104,7 +11104,7 @@ def GreaterEqual(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`GreaterEqual`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/GreaterEqual
@@ -11129,7 +11129,7 @@ def GroupByReducerDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`GroupByReducerDataset`: `input_dataset`, `key_func_other_arguments`, `init_func_other_arguments`,
     `reduce_func_other_arguments`, `finalize_func_other_arguments` -> `handle`.
 
@@ -11166,7 +11166,7 @@ def GroupByWindowDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`GroupByWindowDataset`: `input_dataset`, `key_func_other_arguments`, `reduce_func_other_arguments`,
     `window_size_func_other_arguments` -> `handle`.
 
@@ -11192,7 +11192,7 @@ def GuaranteeConst(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`GuaranteeConst`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/GuaranteeConst
@@ -11205,7 +11205,7 @@ def HSVToRGB(
     *,
     images: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`HSVToRGB`: `images` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/HSVToRGB
@@ -11222,7 +11222,7 @@ def HashTable(
     shared_name: str | _bytes | None = "",
     use_node_name_sharing: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`HashTable`: no inputs -> `table_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/HashTable
@@ -11243,7 +11243,7 @@ def HashTableV2(
     shared_name: str | _bytes | None = "",
     use_node_name_sharing: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`HashTableV2`: no inputs -> `table_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/HashTableV2
@@ -11263,7 +11263,7 @@ def HistogramFixedWidth(
     nbins: RawIntTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`HistogramFixedWidth`: `values`, `value_range`, `nbins` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/HistogramFixedWidth
@@ -11280,7 +11280,7 @@ def HistogramSummary(
     tag: RawTensorLike,
     values: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`HistogramSummary`: `tag`, `values` -> `summary`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/HistogramSummary
@@ -11295,7 +11295,7 @@ def IFFT(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IFFT`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT
@@ -11308,7 +11308,7 @@ def IFFT2D(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IFFT2D`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT2D
@@ -11321,7 +11321,7 @@ def IFFT3D(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IFFT3D`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT3D
@@ -11336,7 +11336,7 @@ def IFFTND(
     fft_length: RawIntTensorLike,
     axes: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IFFTND`: `input`, `fft_length`, `axes` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFTND
@@ -11353,7 +11353,7 @@ def IRFFT(
     fft_length: RawIntTensorLike,
     Treal: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IRFFT`: `input`, `fft_length` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT
@@ -11370,7 +11370,7 @@ def IRFFT2D(
     fft_length: RawIntTensorLike,
     Treal: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IRFFT2D`: `input`, `fft_length` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT2D
@@ -11387,7 +11387,7 @@ def IRFFT3D(
     fft_length: RawIntTensorLike,
     Treal: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IRFFT3D`: `input`, `fft_length` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT3D
@@ -11405,7 +11405,7 @@ def IRFFTND(
     axes: RawIntTensorLike,
     Treal: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IRFFTND`: `input`, `fft_length`, `axes` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFTND
@@ -11421,7 +11421,7 @@ def Identity(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Identity`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Identity
@@ -11434,7 +11434,7 @@ def IdentityN(
     *,
     input: Sequence[RawTensorLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`IdentityN`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IdentityN
@@ -11449,7 +11449,7 @@ def IdentityReader(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IdentityReader`: no inputs -> `reader_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IdentityReader
@@ -11464,7 +11464,7 @@ def IdentityReaderV2(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IdentityReaderV2`: no inputs -> `reader_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IdentityReaderV2
@@ -11483,7 +11483,7 @@ def If(
     else_branch: RawFunctionLike,
     output_shapes: Sequence[ShapeLike] | None = ...,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`If`: `cond`, `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/If
@@ -11502,7 +11502,7 @@ def Igamma(
     a: RawTensorLike,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Igamma`: `a`, `x` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Igamma
@@ -11517,7 +11517,7 @@ def IgammaGradA(
     a: RawTensorLike,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IgammaGradA`: `a`, `x` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IgammaGradA
@@ -11532,7 +11532,7 @@ def Igammac(
     a: RawTensorLike,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Igammac`: `a`, `x` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Igammac
@@ -11549,7 +11549,7 @@ def IgnoreErrorsDataset(
     output_shapes: Sequence[ShapeLike],
     log_warning: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IgnoreErrorsDataset`: `input_dataset` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IgnoreErrorsDataset
@@ -11566,7 +11566,7 @@ def Imag(
     input: RawTensorLike,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Imag`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Imag
@@ -11584,7 +11584,7 @@ def ImageProjectiveTransformV2(
     interpolation: str | _bytes,
     fill_mode: str | _bytes | None = "CONSTANT",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ImageProjectiveTransformV2`: `images`, `transforms`, `output_shape` -> `transformed_images`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImageProjectiveTransformV2
@@ -11606,7 +11606,7 @@ def ImageProjectiveTransformV3(
     interpolation: str | _bytes,
     fill_mode: str | _bytes | None = "CONSTANT",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ImageProjectiveTransformV3`: `images`, `transforms`, `output_shape`, `fill_value` -> `transformed_images`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImageProjectiveTransformV3
@@ -11627,7 +11627,7 @@ def ImageSummary(
     max_images: IntLike | None = 3,
     bad_color: TensorProto | str | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ImageSummary`: `tag`, `tensor` -> `summary`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImageSummary
@@ -11645,7 +11645,7 @@ def ImmutableConst(
     shape: ShapeLike,
     memory_region_name: str | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ImmutableConst`: no inputs -> `tensor`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImmutableConst
@@ -11661,7 +11661,7 @@ def ImportEvent(
     writer: RawTensorLike,
     event: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ImportEvent`: `writer`, `event` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImportEvent
@@ -11677,7 +11677,7 @@ def InTopK(
     targets: RawIntTensorLike,
     k: IntLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`InTopK`: `predictions`, `targets` -> `precision`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InTopK
@@ -11694,7 +11694,7 @@ def InTopKV2(
     targets: RawIntTensorLike,
     k: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`InTopKV2`: `predictions`, `targets`, `k` -> `precision`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InTopKV2
@@ -11717,7 +11717,7 @@ def IndexFlatMapDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IndexFlatMapDataset`: `input_dataset`, `map_func_other_args`, `index_map_func_other_args`,
     `output_cardinality` -> `handle`.
 
@@ -11741,7 +11741,7 @@ def InfeedDequeue(
     dtype: DTypeLike,
     shape: ShapeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`InfeedDequeue`: no inputs -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedDequeue
@@ -11756,7 +11756,7 @@ def InfeedDequeueTuple(
     dtypes: Sequence[DTypeLike],
     shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`InfeedDequeueTuple`: no inputs -> `outputs`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedDequeueTuple
@@ -11773,7 +11773,7 @@ def InfeedEnqueue(
     layout: Sequence[IntLike] | None = [],
     device_ordinal: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`InfeedEnqueue`: `input` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueue
@@ -11790,7 +11790,7 @@ def InfeedEnqueuePrelinearizedBuffer(
     input: RawTensorLike,
     device_ordinal: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`InfeedEnqueuePrelinearizedBuffer`: `input` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueuePrelinearizedBuffer
@@ -11807,7 +11807,7 @@ def InfeedEnqueueTuple(
     layouts: Sequence[IntLike] | None = [],
     device_ordinal: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`InfeedEnqueueTuple`: `inputs` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueueTuple
@@ -11825,7 +11825,7 @@ def InitializeTable(
     keys: RawTensorLike,
     values: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`InitializeTable`: `table_handle`, `keys`, `values` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTable
@@ -11841,7 +11841,7 @@ def InitializeTableFromDataset(
     table_handle: RawTensorLike,
     dataset: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`InitializeTableFromDataset`: `table_handle`, `dataset` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTableFromDataset
@@ -11861,7 +11861,7 @@ def InitializeTableFromTextFile(
     delimiter: str | _bytes | None = "\t",
     offset: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`InitializeTableFromTextFile`: `table_handle`, `filename` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTableFromTextFile
@@ -11886,7 +11886,7 @@ def InitializeTableFromTextFileV2(
     delimiter: str | _bytes | None = "\t",
     offset: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`InitializeTableFromTextFileV2`: `table_handle`, `filename` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTableFromTextFileV2
@@ -11907,7 +11907,7 @@ def InitializeTableV2(
     keys: RawTensorLike,
     values: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`InitializeTableV2`: `table_handle`, `keys`, `values` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTableV2
@@ -11924,7 +11924,7 @@ def InplaceAdd(
     i: RawIntTensorLike,
     v: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`InplaceAdd`: `x`, `i`, `v` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InplaceAdd
@@ -11941,7 +11941,7 @@ def InplaceSub(
     i: RawIntTensorLike,
     v: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`InplaceSub`: `x`, `i`, `v` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InplaceSub
@@ -11958,7 +11958,7 @@ def InplaceUpdate(
     i: RawIntTensorLike,
     v: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`InplaceUpdate`: `x`, `i`, `v` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InplaceUpdate
@@ -11980,7 +11980,7 @@ def InterleaveDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`InterleaveDataset`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InterleaveDataset
@@ -12000,7 +12000,7 @@ def Inv(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Inv`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Inv
@@ -12015,7 +12015,7 @@ def InvGrad(
     y: RawTensorLike,
     dy: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`InvGrad`: `y`, `dy` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InvGrad
@@ -12029,7 +12029,7 @@ def Invert(
     *,
     x: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Invert`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Invert
@@ -12042,7 +12042,7 @@ def InvertPermutation(
     *,
     x: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`InvertPermutation`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/InvertPermutation
@@ -12055,7 +12055,7 @@ def IsBoostedTreesEnsembleInitialized(
     *,
     tree_ensemble_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IsBoostedTreesEnsembleInitialized`: `tree_ensemble_handle` -> `is_initialized`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsBoostedTreesEnsembleInitialized
@@ -12068,7 +12068,7 @@ def IsBoostedTreesQuantileStreamResourceInitialized(
     *,
     quantile_stream_resource_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IsBoostedTreesQuantileStreamResourceInitialized`: `quantile_stream_resource_handle` -> `is_initialized`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsBoostedTreesQuantileStreamResourceInitialized
@@ -12081,7 +12081,7 @@ def IsFinite(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IsFinite`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsFinite
@@ -12094,7 +12094,7 @@ def IsInf(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IsInf`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsInf
@@ -12107,7 +12107,7 @@ def IsNan(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IsNan`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsNan
@@ -12120,7 +12120,7 @@ def IsTPUEmbeddingInitialized(
     *,
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IsTPUEmbeddingInitialized`: no inputs -> `is_tpu_embedding_initialized`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsTPUEmbeddingInitialized
@@ -12133,7 +12133,7 @@ def IsVariableInitialized(
     *,
     ref: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IsVariableInitialized`: `ref` -> `is_initialized`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsVariableInitialized
@@ -12143,9 +12143,9 @@ def IsVariableInitialized(
     """
 
 class _IsotonicRegressionOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `output_dtype`: float16, bfloat16, float32 or float64."""
-    segments: tf.Tensor
+    segments: _tf.Tensor
     """Output 1, of dtype int32."""
 
 def IsotonicRegression(
@@ -12171,7 +12171,7 @@ def Iterator(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Iterator`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Iterator
@@ -12189,7 +12189,7 @@ def IteratorFromStringHandle(
     output_types: Sequence[DTypeLike] | None = ...,
     output_shapes: Sequence[ShapeLike] | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IteratorFromStringHandle`: `string_handle` -> `resource_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorFromStringHandle
@@ -12206,7 +12206,7 @@ def IteratorFromStringHandleV2(
     output_types: Sequence[DTypeLike] | None = ...,
     output_shapes: Sequence[ShapeLike] | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IteratorFromStringHandleV2`: `string_handle` -> `resource_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorFromStringHandleV2
@@ -12221,7 +12221,7 @@ def IteratorGetDevice(
     *,
     resource: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IteratorGetDevice`: `resource` -> `device`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetDevice
@@ -12234,7 +12234,7 @@ def IteratorGetModelProto(
     *,
     iterator: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IteratorGetModelProto`: `iterator` -> `model_proto`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetModelProto
@@ -12249,7 +12249,7 @@ def IteratorGetNext(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`IteratorGetNext`: `iterator` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNext
@@ -12266,7 +12266,7 @@ def IteratorGetNextAsOptional(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IteratorGetNextAsOptional`: `iterator` -> `optional`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNextAsOptional
@@ -12283,7 +12283,7 @@ def IteratorGetNextSync(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`IteratorGetNextSync`: `iterator` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNextSync
@@ -12298,7 +12298,7 @@ def IteratorToStringHandle(
     *,
     resource_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IteratorToStringHandle`: `resource_handle` -> `string_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorToStringHandle
@@ -12314,7 +12314,7 @@ def IteratorV2(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`IteratorV2`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorV2
@@ -12331,7 +12331,7 @@ def KMC2ChainInitialization(
     distances: RawTensorLike,
     seed: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`KMC2ChainInitialization`: `distances`, `seed` -> `index`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/KMC2ChainInitialization
@@ -12348,7 +12348,7 @@ def KmeansPlusPlusInitialization(
     seed: RawIntTensorLike,
     num_retries_per_sample: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`KmeansPlusPlusInitialization`: `points`, `num_to_sample`, `seed`, `num_retries_per_sample` -> `samples`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/KmeansPlusPlusInitialization
@@ -12364,7 +12364,7 @@ def L2Loss(
     *,
     t: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`L2Loss`: `t` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/L2Loss
@@ -12379,7 +12379,7 @@ def LMDBDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LMDBDataset`: `filenames` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LMDBDataset
@@ -12395,7 +12395,7 @@ def LMDBReader(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LMDBReader`: no inputs -> `reader_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LMDBReader
@@ -12413,7 +12413,7 @@ def LRN(
     alpha: FloatLike | None = 1,
     beta: FloatLike | None = 0.5,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LRN`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LRN
@@ -12436,7 +12436,7 @@ def LRNGrad(
     alpha: FloatLike | None = 1,
     beta: FloatLike | None = 0.5,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LRNGrad`: `input_grads`, `input_image`, `output_image` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LRNGrad
@@ -12452,19 +12452,19 @@ def LRNGrad(
     """
 
 class _LSTMBlockCellOutput(NamedTuple):
-    i: tf.Tensor
+    i: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    cs: tf.Tensor
+    cs: _tf.Tensor
     """Output 1, of the same dtype as `x`."""
-    f: tf.Tensor
+    f: _tf.Tensor
     """Output 2, of the same dtype as `x`."""
-    o: tf.Tensor
+    o: _tf.Tensor
     """Output 3, of the same dtype as `x`."""
-    ci: tf.Tensor
+    ci: _tf.Tensor
     """Output 4, of the same dtype as `x`."""
-    co: tf.Tensor
+    co: _tf.Tensor
     """Output 5, of the same dtype as `x`."""
-    h: tf.Tensor
+    h: _tf.Tensor
     """Output 6, of the same dtype as `x`."""
 
 def LSTMBlockCell(
@@ -12502,15 +12502,15 @@ def LSTMBlockCell(
     """
 
 class _LSTMBlockCellGradOutput(NamedTuple):
-    cs_prev_grad: tf.Tensor
+    cs_prev_grad: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    dicfo: tf.Tensor
+    dicfo: _tf.Tensor
     """Output 1, of the same dtype as `x`."""
-    wci_grad: tf.Tensor
+    wci_grad: _tf.Tensor
     """Output 2, of the same dtype as `x`."""
-    wcf_grad: tf.Tensor
+    wcf_grad: _tf.Tensor
     """Output 3, of the same dtype as `x`."""
-    wco_grad: tf.Tensor
+    wco_grad: _tf.Tensor
     """Output 4, of the same dtype as `x`."""
 
 def LSTMBlockCellGrad(
@@ -12566,7 +12566,7 @@ def LatencyStatsDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LatencyStatsDataset`: `input_dataset`, `tag` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LatencyStatsDataset
@@ -12583,7 +12583,7 @@ def LeakyRelu(
     features: RawTensorLike,
     alpha: FloatLike | None = 0.2,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LeakyRelu`: `features` -> `activations`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LeakyRelu
@@ -12599,7 +12599,7 @@ def LeakyReluGrad(
     features: RawTensorLike,
     alpha: FloatLike | None = 0.2,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LeakyReluGrad`: `gradients`, `features` -> `backprops`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LeakyReluGrad
@@ -12611,11 +12611,11 @@ def LeakyReluGrad(
     """
 
 class _LearnedUnigramCandidateSamplerOutput(NamedTuple):
-    sampled_candidates: tf.Tensor
+    sampled_candidates: _tf.Tensor
     """Output 0, of dtype int64."""
-    true_expected_count: tf.Tensor
+    true_expected_count: _tf.Tensor
     """Output 1, of dtype float32."""
-    sampled_expected_count: tf.Tensor
+    sampled_expected_count: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def LearnedUnigramCandidateSampler(
@@ -12649,7 +12649,7 @@ def LeftShift(
     x: RawIntTensorLike,
     y: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LeftShift`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LeftShift
@@ -12673,7 +12673,7 @@ def LegacyParallelInterleaveDatasetV2(
     deterministic: str | _bytes | None = "default",
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LegacyParallelInterleaveDatasetV2`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
     `buffer_output_elements`, `prefetch_input_elements` -> `handle`.
 
@@ -12698,7 +12698,7 @@ def Less(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Less`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Less
@@ -12714,7 +12714,7 @@ def LessEqual(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LessEqual`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LessEqual
@@ -12729,7 +12729,7 @@ def Lgamma(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Lgamma`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Lgamma
@@ -12744,7 +12744,7 @@ def LinSpace(
     stop: RawTensorLike,
     num: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LinSpace`: `start`, `stop`, `num` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LinSpace
@@ -12762,7 +12762,7 @@ def ListDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ListDataset`: `tensors` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ListDataset
@@ -12775,9 +12775,9 @@ def ListDataset(
     """
 
 class _ListDiffOutput(NamedTuple):
-    out: tf.Tensor
+    out: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    idx: tf.Tensor
+    idx: _tf.Tensor
     """Output 1, of dtype `out_idx`: int32 or int64."""
 
 def ListDiff(
@@ -12803,7 +12803,7 @@ def ListSnapshotChunksDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ListSnapshotChunksDataset`: `snapshot_path` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ListSnapshotChunksDataset
@@ -12825,7 +12825,7 @@ def LoadAndRemapMatrix(
     num_cols: IntLike,
     max_rows_in_memory: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LoadAndRemapMatrix`: `ckpt_path`, `old_tensor_name`, `row_remapping`, `col_remapping`, `initializing_values`
     -> `output_matrix`.
 
@@ -12851,7 +12851,7 @@ def LoadDataset(
     reader_func: RawFunctionLike,
     compression: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LoadDataset`: `path`, `reader_func_other_args` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadDataset
@@ -12876,7 +12876,7 @@ def LoadTPUEmbeddingADAMParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LoadTPUEmbeddingADAMParameters`: `parameters`, `momenta`, `velocities` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingADAMParameters
@@ -12903,7 +12903,7 @@ def LoadTPUEmbeddingAdadeltaParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LoadTPUEmbeddingAdadeltaParameters`: `parameters`, `accumulators`, `updates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdadeltaParameters
@@ -12930,7 +12930,7 @@ def LoadTPUEmbeddingAdagradMomentumParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LoadTPUEmbeddingAdagradMomentumParameters`: `parameters`, `accumulators`, `momenta` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdagradMomentumParameters
@@ -12956,7 +12956,7 @@ def LoadTPUEmbeddingAdagradParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LoadTPUEmbeddingAdagradParameters`: `parameters`, `accumulators` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdagradParameters
@@ -12983,7 +12983,7 @@ def LoadTPUEmbeddingCenteredRMSPropParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LoadTPUEmbeddingCenteredRMSPropParameters`: `parameters`, `ms`, `mom`, `mg` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingCenteredRMSPropParameters
@@ -13011,7 +13011,7 @@ def LoadTPUEmbeddingFTRLParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LoadTPUEmbeddingFTRLParameters`: `parameters`, `accumulators`, `linears` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingFTRLParameters
@@ -13037,7 +13037,7 @@ def LoadTPUEmbeddingFrequencyEstimatorParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LoadTPUEmbeddingFrequencyEstimatorParameters`: `parameters`, `last_hit_step` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingFrequencyEstimatorParameters
@@ -13064,7 +13064,7 @@ def LoadTPUEmbeddingMDLAdagradLightParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LoadTPUEmbeddingMDLAdagradLightParameters`: `parameters`, `accumulators`, `weights`, `benefits` -> no
     outputs.
 
@@ -13092,7 +13092,7 @@ def LoadTPUEmbeddingMomentumParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LoadTPUEmbeddingMomentumParameters`: `parameters`, `momenta` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingMomentumParameters
@@ -13117,7 +13117,7 @@ def LoadTPUEmbeddingProximalAdagradParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LoadTPUEmbeddingProximalAdagradParameters`: `parameters`, `accumulators` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingProximalAdagradParameters
@@ -13143,7 +13143,7 @@ def LoadTPUEmbeddingProximalYogiParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LoadTPUEmbeddingProximalYogiParameters`: `parameters`, `v`, `m` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingProximalYogiParameters
@@ -13170,7 +13170,7 @@ def LoadTPUEmbeddingRMSPropParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LoadTPUEmbeddingRMSPropParameters`: `parameters`, `ms`, `mom` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingRMSPropParameters
@@ -13195,7 +13195,7 @@ def LoadTPUEmbeddingStochasticGradientDescentParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LoadTPUEmbeddingStochasticGradientDescentParameters`: `parameters` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingStochasticGradientDescentParameters
@@ -13213,7 +13213,7 @@ def Log(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Log`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Log
@@ -13226,7 +13226,7 @@ def Log1p(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Log1p`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Log1p
@@ -13236,9 +13236,9 @@ def Log1p(
     """
 
 class _LogMatrixDeterminantOutput(NamedTuple):
-    sign: tf.Tensor
+    sign: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    log_abs_determinant: tf.Tensor
+    log_abs_determinant: _tf.Tensor
     """Output 1, of the same dtype as `input`."""
 
 def LogMatrixDeterminant(
@@ -13258,7 +13258,7 @@ def LogSoftmax(
     *,
     logits: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LogSoftmax`: `logits` -> `logsoftmax`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogSoftmax
@@ -13268,11 +13268,11 @@ def LogSoftmax(
     """
 
 class _LogUniformCandidateSamplerOutput(NamedTuple):
-    sampled_candidates: tf.Tensor
+    sampled_candidates: _tf.Tensor
     """Output 0, of dtype int64."""
-    true_expected_count: tf.Tensor
+    true_expected_count: _tf.Tensor
     """Output 1, of dtype float32."""
-    sampled_expected_count: tf.Tensor
+    sampled_expected_count: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def LogUniformCandidateSampler(
@@ -13306,7 +13306,7 @@ def LogicalAnd(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LogicalAnd`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogicalAnd
@@ -13320,7 +13320,7 @@ def LogicalNot(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LogicalNot`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogicalNot
@@ -13334,7 +13334,7 @@ def LogicalOr(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LogicalOr`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogicalOr
@@ -13345,9 +13345,9 @@ def LogicalOr(
     """
 
 class _LookupTableExportOutput(NamedTuple):
-    keys: tf.Tensor
+    keys: _tf.Tensor
     """Output 0, of dtype `Tkeys`."""
-    values: tf.Tensor
+    values: _tf.Tensor
     """Output 1, of dtype `Tvalues`."""
 
 def LookupTableExport(
@@ -13368,9 +13368,9 @@ def LookupTableExport(
     """
 
 class _LookupTableExportV2Output(NamedTuple):
-    keys: tf.Tensor
+    keys: _tf.Tensor
     """Output 0, of dtype `Tkeys`."""
-    values: tf.Tensor
+    values: _tf.Tensor
     """Output 1, of dtype `Tvalues`."""
 
 def LookupTableExportV2(
@@ -13396,7 +13396,7 @@ def LookupTableFind(
     keys: RawTensorLike,
     default_value: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LookupTableFind`: `table_handle`, `keys`, `default_value` -> `values`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableFind
@@ -13413,7 +13413,7 @@ def LookupTableFindV2(
     keys: RawTensorLike,
     default_value: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LookupTableFindV2`: `table_handle`, `keys`, `default_value` -> `values`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableFindV2
@@ -13430,7 +13430,7 @@ def LookupTableImport(
     keys: RawTensorLike,
     values: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LookupTableImport`: `table_handle`, `keys`, `values` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableImport
@@ -13447,7 +13447,7 @@ def LookupTableImportV2(
     keys: RawTensorLike,
     values: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LookupTableImportV2`: `table_handle`, `keys`, `values` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableImportV2
@@ -13464,7 +13464,7 @@ def LookupTableInsert(
     keys: RawTensorLike,
     values: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LookupTableInsert`: `table_handle`, `keys`, `values` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableInsert
@@ -13481,7 +13481,7 @@ def LookupTableInsertV2(
     keys: RawTensorLike,
     values: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LookupTableInsertV2`: `table_handle`, `keys`, `values` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableInsertV2
@@ -13497,7 +13497,7 @@ def LookupTableRemoveV2(
     table_handle: RawTensorLike,
     keys: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`LookupTableRemoveV2`: `table_handle`, `keys` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableRemoveV2
@@ -13511,7 +13511,7 @@ def LookupTableSize(
     *,
     table_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LookupTableSize`: `table_handle` -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableSize
@@ -13524,7 +13524,7 @@ def LookupTableSizeV2(
     *,
     table_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LookupTableSizeV2`: `table_handle` -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableSizeV2
@@ -13537,7 +13537,7 @@ def LoopCond(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LoopCond`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoopCond
@@ -13552,7 +13552,7 @@ def LowerBound(
     values: RawTensorLike,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`LowerBound`: `sorted_inputs`, `values` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/LowerBound
@@ -13564,9 +13564,9 @@ def LowerBound(
     """
 
 class _LuOutput(NamedTuple):
-    lu: tf.Tensor
+    lu: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    p: tf.Tensor
+    p: _tf.Tensor
     """Output 1, of dtype `output_idx_type`: int32 or int64."""
 
 def Lu(
@@ -13589,7 +13589,7 @@ def MakeIterator(
     dataset: RawTensorLike,
     iterator: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`MakeIterator`: `dataset`, `iterator` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MakeIterator
@@ -13612,7 +13612,7 @@ def MapAndBatchDataset(
     preserve_cardinality: bool | None = False,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MapAndBatchDataset`: `input_dataset`, `other_arguments`, `batch_size`, `num_parallel_calls`, `drop_remainder`
     -> `handle`.
 
@@ -13639,7 +13639,7 @@ def MapClear(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`MapClear`: no inputs -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapClear
@@ -13664,7 +13664,7 @@ def MapDataset(
     force_synchronous: bool | None = False,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MapDataset`: `input_dataset`, `other_arguments` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapDataset
@@ -13690,7 +13690,7 @@ def MapDefun(
     f: RawFunctionLike,
     max_intra_op_parallelism: IntLike | None = 1,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`MapDefun`: `arguments`, `captured_inputs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapDefun
@@ -13712,7 +13712,7 @@ def MapIncompleteSize(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MapIncompleteSize`: no inputs -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapIncompleteSize
@@ -13735,7 +13735,7 @@ def MapPeek(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`MapPeek`: `key`, `indices` -> `values`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapPeek
@@ -13758,7 +13758,7 @@ def MapSize(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MapSize`: no inputs -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapSize
@@ -13782,7 +13782,7 @@ def MapStage(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`MapStage`: `key`, `indices`, `values` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapStage
@@ -13808,7 +13808,7 @@ def MapUnstage(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`MapUnstage`: `key`, `indices` -> `values`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapUnstage
@@ -13824,9 +13824,9 @@ def MapUnstage(
     """
 
 class _MapUnstageNoKeyOutput(NamedTuple):
-    key: tf.Tensor
+    key: _tf.Tensor
     """Output 0, of dtype int64."""
-    values: list[tf.Tensor]
+    values: list[_tf.Tensor]
     """Outputs from 1: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def MapUnstageNoKey(
@@ -13861,7 +13861,7 @@ def MatMul(
     grad_a: bool | None = False,
     grad_b: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatMul`: `a`, `b` -> `product`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatMul
@@ -13880,7 +13880,7 @@ def MatchingFiles(
     *,
     pattern: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatchingFiles`: `pattern` -> `filenames`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatchingFiles
@@ -13893,7 +13893,7 @@ def MatchingFilesDataset(
     *,
     patterns: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatchingFilesDataset`: `patterns` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatchingFilesDataset
@@ -13908,7 +13908,7 @@ def MatrixBandPart(
     num_lower: RawIntTensorLike,
     num_upper: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixBandPart`: `input`, `num_lower`, `num_upper` -> `band`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixBandPart
@@ -13923,7 +13923,7 @@ def MatrixDeterminant(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixDeterminant`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDeterminant
@@ -13936,7 +13936,7 @@ def MatrixDiag(
     *,
     diagonal: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixDiag`: `diagonal` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiag
@@ -13949,7 +13949,7 @@ def MatrixDiagPart(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixDiagPart`: `input` -> `diagonal`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagPart
@@ -13964,7 +13964,7 @@ def MatrixDiagPartV2(
     k: RawIntTensorLike,
     padding_value: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixDiagPartV2`: `input`, `k`, `padding_value` -> `diagonal`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagPartV2
@@ -13982,7 +13982,7 @@ def MatrixDiagPartV3(
     padding_value: RawTensorLike,
     align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] | _bytes | None = "RIGHT_LEFT",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixDiagPartV3`: `input`, `k`, `padding_value` -> `diagonal`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagPartV3
@@ -14002,7 +14002,7 @@ def MatrixDiagV2(
     num_cols: RawIntTensorLike,
     padding_value: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixDiagV2`: `diagonal`, `k`, `num_rows`, `num_cols`, `padding_value` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagV2
@@ -14024,7 +14024,7 @@ def MatrixDiagV3(
     padding_value: RawTensorLike,
     align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] | _bytes | None = "RIGHT_LEFT",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixDiagV3`: `diagonal`, `k`, `num_rows`, `num_cols`, `padding_value` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagV3
@@ -14043,7 +14043,7 @@ def MatrixExponential(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixExponential`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixExponential
@@ -14057,7 +14057,7 @@ def MatrixInverse(
     input: RawTensorLike,
     adjoint: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixInverse`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixInverse
@@ -14071,7 +14071,7 @@ def MatrixLogarithm(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixLogarithm`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixLogarithm
@@ -14085,7 +14085,7 @@ def MatrixSetDiag(
     input: RawTensorLike,
     diagonal: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixSetDiag`: `input`, `diagonal` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSetDiag
@@ -14101,7 +14101,7 @@ def MatrixSetDiagV2(
     diagonal: RawTensorLike,
     k: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixSetDiagV2`: `input`, `diagonal`, `k` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSetDiagV2
@@ -14119,7 +14119,7 @@ def MatrixSetDiagV3(
     k: RawIntTensorLike,
     align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] | _bytes | None = "RIGHT_LEFT",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixSetDiagV3`: `input`, `diagonal`, `k` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSetDiagV3
@@ -14137,7 +14137,7 @@ def MatrixSolve(
     rhs: RawTensorLike,
     adjoint: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixSolve`: `matrix`, `rhs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSolve
@@ -14155,7 +14155,7 @@ def MatrixSolveLs(
     l2_regularizer: RawTensorLike,
     fast: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixSolveLs`: `matrix`, `rhs`, `l2_regularizer` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSolveLs
@@ -14171,7 +14171,7 @@ def MatrixSquareRoot(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixSquareRoot`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSquareRoot
@@ -14187,7 +14187,7 @@ def MatrixTriangularSolve(
     lower: bool | None = True,
     adjoint: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MatrixTriangularSolve`: `matrix`, `rhs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixTriangularSolve
@@ -14205,7 +14205,7 @@ def Max(
     axis: RawIntTensorLike,
     keep_dims: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Max`: `input`, `reduction_indices` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Max
@@ -14224,7 +14224,7 @@ def MaxIntraOpParallelismDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MaxIntraOpParallelismDataset`: `input_dataset`, `max_intra_op_parallelism` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxIntraOpParallelismDataset
@@ -14245,7 +14245,7 @@ def MaxPool(
     explicit_paddings: Sequence[IntLike] | None = [],
     data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | _bytes | None = "NHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MaxPool`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool
@@ -14268,7 +14268,7 @@ def MaxPool3D(
     padding: Literal["SAME", "VALID"] | _bytes,
     data_format: Literal["NDHWC", "NCDHW"] | _bytes | None = "NDHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MaxPool3D`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool3D
@@ -14291,7 +14291,7 @@ def MaxPool3DGrad(
     padding: Literal["SAME", "VALID"] | _bytes,
     data_format: Literal["NDHWC", "NCDHW"] | _bytes | None = "NDHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MaxPool3DGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool3DGrad
@@ -14316,7 +14316,7 @@ def MaxPool3DGradGrad(
     padding: Literal["SAME", "VALID"] | _bytes,
     data_format: Literal["NDHWC", "NCDHW"] | _bytes | None = "NDHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MaxPool3DGradGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool3DGradGrad
@@ -14343,7 +14343,7 @@ def MaxPoolGrad(
     explicit_paddings: Sequence[IntLike] | None = [],
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MaxPoolGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGrad
@@ -14370,7 +14370,7 @@ def MaxPoolGradGrad(
     padding: Literal["SAME", "VALID"] | _bytes,
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MaxPoolGradGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradGrad
@@ -14396,7 +14396,7 @@ def MaxPoolGradGradV2(
     padding: Literal["SAME", "VALID"] | _bytes,
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MaxPoolGradGradV2`: `orig_input`, `orig_output`, `grad`, `ksize`, `strides` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradGradV2
@@ -14422,7 +14422,7 @@ def MaxPoolGradGradWithArgmax(
     padding: Literal["SAME", "VALID"] | _bytes,
     include_batch_in_index: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MaxPoolGradGradWithArgmax`: `input`, `grad`, `argmax` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradGradWithArgmax
@@ -14448,7 +14448,7 @@ def MaxPoolGradV2(
     padding: Literal["SAME", "VALID"] | _bytes,
     data_format: Literal["NHWC", "NCHW"] | _bytes | None = "NHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MaxPoolGradV2`: `orig_input`, `orig_output`, `grad`, `ksize`, `strides` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradV2
@@ -14474,7 +14474,7 @@ def MaxPoolGradWithArgmax(
     padding: Literal["SAME", "VALID"] | _bytes,
     include_batch_in_index: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MaxPoolGradWithArgmax`: `input`, `grad`, `argmax` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradWithArgmax
@@ -14498,7 +14498,7 @@ def MaxPoolV2(
     padding: Literal["SAME", "VALID"] | _bytes,
     data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | _bytes | None = "NHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MaxPoolV2`: `input`, `ksize`, `strides` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolV2
@@ -14513,9 +14513,9 @@ def MaxPoolV2(
     """
 
 class _MaxPoolWithArgmaxOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    argmax: tf.Tensor
+    argmax: _tf.Tensor
     """Output 1, of dtype `Targmax`: int32 or int64."""
 
 def MaxPoolWithArgmax(
@@ -14547,7 +14547,7 @@ def Maximum(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Maximum`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Maximum
@@ -14564,7 +14564,7 @@ def Mean(
     axis: RawIntTensorLike,
     keep_dims: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Mean`: `input`, `reduction_indices` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mean
@@ -14577,9 +14577,9 @@ def Mean(
     """
 
 class _MergeOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `inputs`."""
-    value_index: tf.Tensor
+    value_index: _tf.Tensor
     """Output 1, of dtype int32."""
 
 def Merge(
@@ -14599,7 +14599,7 @@ def MergeSummary(
     *,
     inputs: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MergeSummary`: `inputs` -> `summary`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MergeSummary
@@ -14615,7 +14615,7 @@ def MergeV2Checkpoints(
     delete_old_dirs: bool | None = True,
     allow_missing_files: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`MergeV2Checkpoints`: `checkpoint_prefixes`, `destination_prefix` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MergeV2Checkpoints
@@ -14636,7 +14636,7 @@ def Mfcc(
     filterbank_channel_count: IntLike | None = 40,
     dct_coefficient_count: IntLike | None = 13,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Mfcc`: `spectrogram`, `sample_rate` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mfcc
@@ -14656,7 +14656,7 @@ def Min(
     axis: RawIntTensorLike,
     keep_dims: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Min`: `input`, `reduction_indices` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Min
@@ -14673,7 +14673,7 @@ def Minimum(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Minimum`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Minimum
@@ -14690,7 +14690,7 @@ def MirrorPad(
     paddings: RawIntTensorLike,
     mode: Literal["REFLECT", "SYMMETRIC"] | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MirrorPad`: `input`, `paddings` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MirrorPad
@@ -14707,7 +14707,7 @@ def MirrorPadGrad(
     paddings: RawIntTensorLike,
     mode: Literal["REFLECT", "SYMMETRIC"] | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MirrorPadGrad`: `input`, `paddings` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MirrorPadGrad
@@ -14723,7 +14723,7 @@ def Mod(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Mod`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mod
@@ -14742,7 +14742,7 @@ def ModelDataset(
     cpu_budget: IntLike | None = 0,
     ram_budget: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ModelDataset`: `input_dataset` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ModelDataset
@@ -14761,7 +14761,7 @@ def Mul(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Mul`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mul
@@ -14777,7 +14777,7 @@ def MulNoNan(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MulNoNan`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MulNoNan
@@ -14795,7 +14795,7 @@ def MultiDeviceIterator(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MultiDeviceIterator`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIterator
@@ -14814,7 +14814,7 @@ def MultiDeviceIteratorFromStringHandle(
     output_types: Sequence[DTypeLike] | None = ...,
     output_shapes: Sequence[ShapeLike] | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MultiDeviceIteratorFromStringHandle`: `string_handle` -> `multi_device_iterator`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorFromStringHandle
@@ -14833,7 +14833,7 @@ def MultiDeviceIteratorGetNextFromShard(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`MultiDeviceIteratorGetNextFromShard`: `multi_device_iterator`, `shard_num`, `incarnation_id` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorGetNextFromShard
@@ -14852,7 +14852,7 @@ def MultiDeviceIteratorInit(
     multi_device_iterator: RawTensorLike,
     max_buffer_size: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MultiDeviceIteratorInit`: `dataset`, `multi_device_iterator`, `max_buffer_size` -> `incarnation_id`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorInit
@@ -14867,7 +14867,7 @@ def MultiDeviceIteratorToStringHandle(
     *,
     multi_device_iterator: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MultiDeviceIteratorToStringHandle`: `multi_device_iterator` -> `string_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorToStringHandle
@@ -14884,7 +14884,7 @@ def Multinomial(
     seed2: IntLike | None = 0,
     output_dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Multinomial`: `logits`, `num_samples` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Multinomial
@@ -14909,7 +14909,7 @@ def MutableDenseHashTable(
     initial_num_buckets: IntLike | None = 131072,
     max_load_factor: FloatLike | None = 0.8,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MutableDenseHashTable`: `empty_key` -> `table_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableDenseHashTable
@@ -14937,7 +14937,7 @@ def MutableDenseHashTableV2(
     initial_num_buckets: IntLike | None = 131072,
     max_load_factor: FloatLike | None = 0.8,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MutableDenseHashTableV2`: `empty_key`, `deleted_key` -> `table_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableDenseHashTableV2
@@ -14962,7 +14962,7 @@ def MutableHashTable(
     shared_name: str | _bytes | None = "",
     use_node_name_sharing: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MutableHashTable`: no inputs -> `table_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableHashTable
@@ -14984,7 +14984,7 @@ def MutableHashTableOfTensors(
     use_node_name_sharing: bool | None = False,
     value_shape: ShapeLike = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MutableHashTableOfTensors`: no inputs -> `table_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableHashTableOfTensors
@@ -15007,7 +15007,7 @@ def MutableHashTableOfTensorsV2(
     use_node_name_sharing: bool | None = False,
     value_shape: ShapeLike = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MutableHashTableOfTensorsV2`: no inputs -> `table_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableHashTableOfTensorsV2
@@ -15029,7 +15029,7 @@ def MutableHashTableV2(
     shared_name: str | _bytes | None = "",
     use_node_name_sharing: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MutableHashTableV2`: no inputs -> `table_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableHashTableV2
@@ -15046,7 +15046,7 @@ def MutexLock(
     *,
     mutex: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MutexLock`: `mutex` -> `mutex_lock`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutexLock
@@ -15060,7 +15060,7 @@ def MutexV2(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`MutexV2`: no inputs -> `resource`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutexV2
@@ -15077,7 +15077,7 @@ def NcclAllReduce(
     num_devices: IntLike,
     shared_name: str | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`NcclAllReduce`: `input` -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclAllReduce
@@ -15094,7 +15094,7 @@ def NcclBroadcast(
     input: RawTensorLike,
     shape: ShapeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`NcclBroadcast`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclBroadcast
@@ -15109,7 +15109,7 @@ def NcclReduce(
     input: Sequence[RawTensorLike],
     reduction: Literal["min", "max", "prod", "sum"] | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`NcclReduce`: `input` -> `data`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclReduce
@@ -15124,7 +15124,7 @@ def Ndtri(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Ndtri`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Ndtri
@@ -15134,9 +15134,9 @@ def Ndtri(
     """
 
 class _NearestNeighborsOutput(NamedTuple):
-    nearest_center_indices: tf.Tensor
+    nearest_center_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    nearest_center_distances: tf.Tensor
+    nearest_center_distances: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def NearestNeighbors(
@@ -15160,7 +15160,7 @@ def Neg(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Neg`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Neg
@@ -15175,7 +15175,7 @@ def NextAfter(
     x1: RawTensorLike,
     x2: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`NextAfter`: `x1`, `x2` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NextAfter
@@ -15189,7 +15189,7 @@ def NextIteration(
     *,
     data: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`NextIteration`: `data` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NextIteration
@@ -15201,7 +15201,7 @@ def NextIteration(
 def NoOp(
     *,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`NoOp`: no inputs -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NoOp
@@ -15212,7 +15212,7 @@ def NonDeterministicInts(
     shape: RawTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`NonDeterministicInts`: `shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonDeterministicInts
@@ -15229,7 +15229,7 @@ def NonMaxSuppression(
     max_output_size: RawIntTensorLike,
     iou_threshold: FloatLike | None = 0.5,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`NonMaxSuppression`: `boxes`, `scores`, `max_output_size` -> `selected_indices`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppression
@@ -15248,7 +15248,7 @@ def NonMaxSuppressionV2(
     max_output_size: RawIntTensorLike,
     iou_threshold: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`NonMaxSuppressionV2`: `boxes`, `scores`, `max_output_size`, `iou_threshold` -> `selected_indices`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppressionV2
@@ -15268,7 +15268,7 @@ def NonMaxSuppressionV3(
     iou_threshold: RawTensorLike,
     score_threshold: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`NonMaxSuppressionV3`: `boxes`, `scores`, `max_output_size`, `iou_threshold`, `score_threshold` ->
     `selected_indices`.
 
@@ -15283,9 +15283,9 @@ def NonMaxSuppressionV3(
     """
 
 class _NonMaxSuppressionV4Output(NamedTuple):
-    selected_indices: tf.Tensor
+    selected_indices: _tf.Tensor
     """Output 0, of dtype int32."""
-    valid_outputs: tf.Tensor
+    valid_outputs: _tf.Tensor
     """Output 1, of dtype int32."""
 
 def NonMaxSuppressionV4(
@@ -15313,11 +15313,11 @@ def NonMaxSuppressionV4(
     """
 
 class _NonMaxSuppressionV5Output(NamedTuple):
-    selected_indices: tf.Tensor
+    selected_indices: _tf.Tensor
     """Output 0, of dtype int32."""
-    selected_scores: tf.Tensor
+    selected_scores: _tf.Tensor
     """Output 1, of the same dtype as `boxes`."""
-    valid_outputs: tf.Tensor
+    valid_outputs: _tf.Tensor
     """Output 2, of dtype int32."""
 
 def NonMaxSuppressionV5(
@@ -15354,7 +15354,7 @@ def NonMaxSuppressionWithOverlaps(
     overlap_threshold: RawTensorLike,
     score_threshold: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`NonMaxSuppressionWithOverlaps`: `overlaps`, `scores`, `max_output_size`, `overlap_threshold`,
     `score_threshold` -> `selected_indices`.
 
@@ -15374,7 +15374,7 @@ def NonSerializableDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`NonSerializableDataset`: `input_dataset` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonSerializableDataset
@@ -15391,7 +15391,7 @@ def NotEqual(
     y: RawTensorLike,
     incompatible_shape_error: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`NotEqual`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NotEqual
@@ -15408,7 +15408,7 @@ def NthElement(
     n: RawIntTensorLike,
     reverse: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`NthElement`: `input`, `n` -> `values`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NthElement
@@ -15428,7 +15428,7 @@ def OneHot(
     off_value: RawTensorLike,
     axis: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`OneHot`: `indices`, `depth`, `on_value`, `off_value` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OneHot
@@ -15449,7 +15449,7 @@ def OneShotIterator(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`OneShotIterator`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OneShotIterator
@@ -15466,7 +15466,7 @@ def OnesLike(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`OnesLike`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OnesLike
@@ -15484,7 +15484,7 @@ def OptimizeDataset(
     output_shapes: Sequence[ShapeLike],
     optimization_configs: Sequence[str | _bytes] | None = [],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`OptimizeDataset`: `input_dataset`, `optimizations` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptimizeDataset
@@ -15507,7 +15507,7 @@ def OptimizeDatasetV2(
     output_shapes: Sequence[ShapeLike],
     optimization_configs: Sequence[str | _bytes] | None = [],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`OptimizeDatasetV2`: `input_dataset`, `optimizations_enabled`, `optimizations_disabled`,
     `optimizations_default` -> `handle`.
 
@@ -15527,7 +15527,7 @@ def OptionalFromValue(
     *,
     components: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`OptionalFromValue`: `components` -> `optional`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalFromValue
@@ -15542,7 +15542,7 @@ def OptionalGetValue(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`OptionalGetValue`: `optional` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalGetValue
@@ -15557,7 +15557,7 @@ def OptionalHasValue(
     *,
     optional: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`OptionalHasValue`: `optional` -> `has_value`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalHasValue
@@ -15569,7 +15569,7 @@ def OptionalHasValue(
 def OptionalNone(
     *,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`OptionalNone`: no inputs -> `optional`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalNone
@@ -15583,7 +15583,7 @@ def OptionsDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`OptionsDataset`: `input_dataset` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionsDataset
@@ -15604,7 +15604,7 @@ def OrderedMapClear(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`OrderedMapClear`: no inputs -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapClear
@@ -15625,7 +15625,7 @@ def OrderedMapIncompleteSize(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`OrderedMapIncompleteSize`: no inputs -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapIncompleteSize
@@ -15648,7 +15648,7 @@ def OrderedMapPeek(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`OrderedMapPeek`: `key`, `indices` -> `values`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapPeek
@@ -15671,7 +15671,7 @@ def OrderedMapSize(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`OrderedMapSize`: no inputs -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapSize
@@ -15695,7 +15695,7 @@ def OrderedMapStage(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`OrderedMapStage`: `key`, `indices`, `values` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapStage
@@ -15721,7 +15721,7 @@ def OrderedMapUnstage(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`OrderedMapUnstage`: `key`, `indices` -> `values`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapUnstage
@@ -15737,9 +15737,9 @@ def OrderedMapUnstage(
     """
 
 class _OrderedMapUnstageNoKeyOutput(NamedTuple):
-    key: tf.Tensor
+    key: _tf.Tensor
     """Output 0, of dtype int64."""
-    values: list[tf.Tensor]
+    values: list[_tf.Tensor]
     """Outputs from 1: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def OrderedMapUnstageNoKey(
@@ -15771,7 +15771,7 @@ def OutfeedDequeue(
     shape: ShapeLike,
     device_ordinal: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`OutfeedDequeue`: no inputs -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeue
@@ -15788,7 +15788,7 @@ def OutfeedDequeueTuple(
     shapes: Sequence[ShapeLike],
     device_ordinal: IntLike | None = -1,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`OutfeedDequeueTuple`: no inputs -> `outputs`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueTuple
@@ -15805,7 +15805,7 @@ def OutfeedDequeueTupleV2(
     dtypes: Sequence[DTypeLike],
     shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`OutfeedDequeueTupleV2`: `device_ordinal` -> `outputs`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueTupleV2
@@ -15822,7 +15822,7 @@ def OutfeedDequeueV2(
     dtype: DTypeLike,
     shape: ShapeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`OutfeedDequeueV2`: `device_ordinal` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueV2
@@ -15837,7 +15837,7 @@ def OutfeedEnqueue(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`OutfeedEnqueue`: `input` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedEnqueue
@@ -15850,7 +15850,7 @@ def OutfeedEnqueueTuple(
     *,
     inputs: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`OutfeedEnqueueTuple`: `inputs` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedEnqueueTuple
@@ -15864,7 +15864,7 @@ def Pack(
     values: Sequence[RawTensorLike],
     axis: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Pack`: `values` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Pack
@@ -15879,7 +15879,7 @@ def Pad(
     input: RawTensorLike,
     paddings: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Pad`: `input`, `paddings` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Pad
@@ -15895,7 +15895,7 @@ def PadV2(
     paddings: RawIntTensorLike,
     constant_values: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PadV2`: `input`, `paddings`, `constant_values` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PadV2
@@ -15915,7 +15915,7 @@ def PaddedBatchDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PaddedBatchDataset`: `input_dataset`, `batch_size`, `padded_shapes`, `padding_values` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddedBatchDataset
@@ -15940,7 +15940,7 @@ def PaddedBatchDatasetV2(
     parallel_copy: bool | None = False,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PaddedBatchDatasetV2`: `input_dataset`, `batch_size`, `padded_shapes`, `padding_values`, `drop_remainder` ->
     `handle`.
 
@@ -15965,7 +15965,7 @@ def PaddingFIFOQueue(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PaddingFIFOQueue`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddingFIFOQueue
@@ -15986,7 +15986,7 @@ def PaddingFIFOQueueV2(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PaddingFIFOQueueV2`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddingFIFOQueueV2
@@ -16011,7 +16011,7 @@ def ParallelBatchDataset(
     deterministic: str | _bytes | None = "default",
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParallelBatchDataset`: `input_dataset`, `batch_size`, `num_parallel_calls`, `drop_remainder` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelBatchDataset
@@ -16033,7 +16033,7 @@ def ParallelConcat(
     values: Sequence[RawTensorLike],
     shape: ShapeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParallelConcat`: `values` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelConcat
@@ -16048,7 +16048,7 @@ def ParallelDynamicStitch(
     indices: Sequence[RawIntTensorLike],
     data: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParallelDynamicStitch`: `indices`, `data` -> `merged`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelDynamicStitch
@@ -16069,7 +16069,7 @@ def ParallelFilterDataset(
     deterministic: str | _bytes | None = "default",
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParallelFilterDataset`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelFilterDataset
@@ -16099,7 +16099,7 @@ def ParallelInterleaveDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParallelInterleaveDataset`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`, `sloppy`,
     `buffer_output_elements`, `prefetch_input_elements` -> `handle`.
 
@@ -16132,7 +16132,7 @@ def ParallelInterleaveDatasetV2(
     sloppy: bool | None = False,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParallelInterleaveDatasetV2`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
     `num_parallel_calls` -> `handle`.
 
@@ -16164,7 +16164,7 @@ def ParallelInterleaveDatasetV3(
     deterministic: str | _bytes | None = "default",
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParallelInterleaveDatasetV3`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
     `num_parallel_calls` -> `handle`.
 
@@ -16198,7 +16198,7 @@ def ParallelInterleaveDatasetV4(
     deterministic: str | _bytes | None = "default",
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParallelInterleaveDatasetV4`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
     `buffer_output_elements`, `prefetch_input_elements`, `num_parallel_calls` -> `handle`.
 
@@ -16232,7 +16232,7 @@ def ParallelMapDataset(
     preserve_cardinality: bool | None = False,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParallelMapDataset`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelMapDataset
@@ -16264,7 +16264,7 @@ def ParallelMapDatasetV2(
     use_unbounded_threadpool: bool | None = False,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParallelMapDatasetV2`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelMapDatasetV2
@@ -16293,7 +16293,7 @@ def ParameterizedTruncatedNormal(
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParameterizedTruncatedNormal`: `shape`, `means`, `stdevs`, `minvals`, `maxvals` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParameterizedTruncatedNormal
@@ -16309,13 +16309,13 @@ def ParameterizedTruncatedNormal(
     """
 
 class _ParseExampleOutput(NamedTuple):
-    sparse_indices: list[tf.Tensor]
+    sparse_indices: list[_tf.Tensor]
     """Outputs from 0: a list of `Nsparse` tensors, of dtype int64."""
-    sparse_values: list[tf.Tensor]
+    sparse_values: list[_tf.Tensor]
     """Outputs from `Nsparse`: a list of tensors, of dtypes `sparse_types`: float32, int64 or string."""
-    sparse_shapes: list[tf.Tensor]
+    sparse_shapes: list[_tf.Tensor]
     """Outputs from `Nsparse + len(sparse_types)`: a list of `Nsparse` tensors, of dtype int64."""
-    dense_values: list[tf.Tensor]
+    dense_values: list[_tf.Tensor]
     """Outputs from `Nsparse + len(sparse_types) + Nsparse`: a list of tensors, of the same dtypes as
     `dense_defaults`.
     """
@@ -16363,7 +16363,7 @@ def ParseExampleDataset(
     ragged_value_types: Sequence[DTypeLike] | None = ...,
     ragged_split_types: Sequence[DTypeLike] | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParseExampleDataset`: `input_dataset`, `num_parallel_calls`, `dense_defaults` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseExampleDataset
@@ -16400,7 +16400,7 @@ def ParseExampleDatasetV2(
     ragged_value_types: Sequence[DTypeLike] | None = ...,
     ragged_split_types: Sequence[DTypeLike] | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParseExampleDatasetV2`: `input_dataset`, `num_parallel_calls`, `dense_defaults` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseExampleDatasetV2
@@ -16422,21 +16422,21 @@ def ParseExampleDatasetV2(
     """
 
 class _ParseExampleV2Output(NamedTuple):
-    sparse_indices: list[tf.Tensor]
+    sparse_indices: list[_tf.Tensor]
     """Outputs from 0: a list of `num_sparse` tensors, of dtype int64."""
-    sparse_values: list[tf.Tensor]
+    sparse_values: list[_tf.Tensor]
     """Outputs from `num_sparse`: a list of tensors, of dtypes `sparse_types`: float32, int64 or string."""
-    sparse_shapes: list[tf.Tensor]
+    sparse_shapes: list[_tf.Tensor]
     """Outputs from `num_sparse + len(sparse_types)`: a list of `num_sparse` tensors, of dtype int64."""
-    dense_values: list[tf.Tensor]
+    dense_values: list[_tf.Tensor]
     """Outputs from `num_sparse + len(sparse_types) + num_sparse`: a list of tensors, of the same dtypes as
     `dense_defaults`.
     """
-    ragged_values: list[tf.Tensor]
+    ragged_values: list[_tf.Tensor]
     """Outputs from `num_sparse + len(sparse_types) + num_sparse + len(Tdense)`: a list of tensors, of dtypes
     `ragged_value_types`: float32, int64 or string.
     """
-    ragged_row_splits: list[tf.Tensor]
+    ragged_row_splits: list[_tf.Tensor]
     """Outputs from `num_sparse + len(sparse_types) + num_sparse + len(Tdense) + len(ragged_value_types)`: a list of
     tensors, of dtypes `ragged_split_types`: int32 or int64.
     """
@@ -16476,37 +16476,37 @@ def ParseExampleV2(
     """
 
 class _ParseSequenceExampleOutput(NamedTuple):
-    context_sparse_indices: list[tf.Tensor]
+    context_sparse_indices: list[_tf.Tensor]
     """Outputs from 0: a list of `Ncontext_sparse` tensors, of dtype int64."""
-    context_sparse_values: list[tf.Tensor]
+    context_sparse_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse`: a list of tensors, of dtypes `context_sparse_types`: float32, int64 or string."""
-    context_sparse_shapes: list[tf.Tensor]
+    context_sparse_shapes: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types)`: a list of `Ncontext_sparse` tensors, of dtype
     int64.
     """
-    context_dense_values: list[tf.Tensor]
+    context_dense_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse`: a list of tensors, of the same
     dtypes as `context_dense_defaults`.
     """
-    feature_list_sparse_indices: list[tf.Tensor]
+    feature_list_sparse_indices: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense)`: a list of
     `Nfeature_list_sparse` tensors, of dtype int64.
     """
-    feature_list_sparse_values: list[tf.Tensor]
+    feature_list_sparse_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     Nfeature_list_sparse`: a list of tensors, of dtypes `feature_list_sparse_types`: float32, int64 or string.
     """
-    feature_list_sparse_shapes: list[tf.Tensor]
+    feature_list_sparse_shapes: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     Nfeature_list_sparse + len(feature_list_sparse_types)`: a list of `Nfeature_list_sparse` tensors, of dtype
     int64.
     """
-    feature_list_dense_values: list[tf.Tensor]
+    feature_list_dense_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     Nfeature_list_sparse + len(feature_list_sparse_types) + Nfeature_list_sparse`: a list of tensors, of dtypes
     `feature_list_dense_types`: float32, int64 or string.
     """
-    feature_list_dense_lengths: list[tf.Tensor]
+    feature_list_dense_lengths: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     Nfeature_list_sparse + len(feature_list_sparse_types) + Nfeature_list_sparse + len(feature_list_dense_types)`:
     a list of `Nfeature_list_dense` tensors, of dtype int64.
@@ -16567,67 +16567,67 @@ def ParseSequenceExample(
     """
 
 class _ParseSequenceExampleV2Output(NamedTuple):
-    context_sparse_indices: list[tf.Tensor]
+    context_sparse_indices: list[_tf.Tensor]
     """Outputs from 0: a list of `Ncontext_sparse` tensors, of dtype int64."""
-    context_sparse_values: list[tf.Tensor]
+    context_sparse_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse`: a list of tensors, of dtypes `context_sparse_types`: float32, int64 or string."""
-    context_sparse_shapes: list[tf.Tensor]
+    context_sparse_shapes: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types)`: a list of `Ncontext_sparse` tensors, of dtype
     int64.
     """
-    context_dense_values: list[tf.Tensor]
+    context_dense_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse`: a list of tensors, of the same
     dtypes as `context_dense_defaults`.
     """
-    context_ragged_values: list[tf.Tensor]
+    context_ragged_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense)`: a list of
     tensors, of dtypes `context_ragged_value_types`: float32, int64 or string.
     """
-    context_ragged_row_splits: list[tf.Tensor]
+    context_ragged_row_splits: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     len(context_ragged_value_types)`: a list of tensors, of dtypes `context_ragged_split_types`: int32 or int64.
     """
-    feature_list_sparse_indices: list[tf.Tensor]
+    feature_list_sparse_indices: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     len(context_ragged_value_types) + len(context_ragged_split_types)`: a list of `Nfeature_list_sparse` tensors,
     of dtype int64.
     """
-    feature_list_sparse_values: list[tf.Tensor]
+    feature_list_sparse_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse`: a list of tensors,
     of dtypes `feature_list_sparse_types`: float32, int64 or string.
     """
-    feature_list_sparse_shapes: list[tf.Tensor]
+    feature_list_sparse_shapes: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse +
     len(feature_list_sparse_types)`: a list of `Nfeature_list_sparse` tensors, of dtype int64.
     """
-    feature_list_dense_values: list[tf.Tensor]
+    feature_list_dense_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse +
     len(feature_list_sparse_types) + Nfeature_list_sparse`: a list of tensors, of dtypes
     `feature_list_dense_types`: float32, int64 or string.
     """
-    feature_list_dense_lengths: list[tf.Tensor]
+    feature_list_dense_lengths: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse +
     len(feature_list_sparse_types) + Nfeature_list_sparse + len(feature_list_dense_types)`: a list of
     `Nfeature_list_dense` tensors, of dtype int64.
     """
-    feature_list_ragged_values: list[tf.Tensor]
+    feature_list_ragged_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse +
     len(feature_list_sparse_types) + Nfeature_list_sparse + len(feature_list_dense_types) + Nfeature_list_dense`:
     a list of tensors, of dtypes `feature_list_ragged_value_types`: float32, int64 or string.
     """
-    feature_list_ragged_outer_splits: list[tf.Tensor]
+    feature_list_ragged_outer_splits: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse +
     len(feature_list_sparse_types) + Nfeature_list_sparse + len(feature_list_dense_types) + Nfeature_list_dense +
     len(feature_list_ragged_value_types)`: a list of tensors, of dtypes `feature_list_ragged_split_types`: int32
     or int64.
     """
-    feature_list_ragged_inner_splits: list[tf.Tensor]
+    feature_list_ragged_inner_splits: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse +
     len(feature_list_sparse_types) + Nfeature_list_sparse + len(feature_list_dense_types) + Nfeature_list_dense +
@@ -16707,13 +16707,13 @@ def ParseSequenceExampleV2(
     """
 
 class _ParseSingleExampleOutput(NamedTuple):
-    sparse_indices: list[tf.Tensor]
+    sparse_indices: list[_tf.Tensor]
     """Outputs from 0: a list of `num_sparse` tensors, of dtype int64."""
-    sparse_values: list[tf.Tensor]
+    sparse_values: list[_tf.Tensor]
     """Outputs from `num_sparse`: a list of tensors, of dtypes `sparse_types`: float32, int64 or string."""
-    sparse_shapes: list[tf.Tensor]
+    sparse_shapes: list[_tf.Tensor]
     """Outputs from `num_sparse + len(sparse_types)`: a list of `num_sparse` tensors, of dtype int64."""
-    dense_values: list[tf.Tensor]
+    dense_values: list[_tf.Tensor]
     """Outputs from `num_sparse + len(sparse_types) + num_sparse`: a list of tensors, of the same dtypes as
     `dense_defaults`.
     """
@@ -16745,32 +16745,32 @@ def ParseSingleExample(
     """
 
 class _ParseSingleSequenceExampleOutput(NamedTuple):
-    context_sparse_indices: list[tf.Tensor]
+    context_sparse_indices: list[_tf.Tensor]
     """Outputs from 0: a list of `Ncontext_sparse` tensors, of dtype int64."""
-    context_sparse_values: list[tf.Tensor]
+    context_sparse_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse`: a list of tensors, of dtypes `context_sparse_types`: float32, int64 or string."""
-    context_sparse_shapes: list[tf.Tensor]
+    context_sparse_shapes: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types)`: a list of `Ncontext_sparse` tensors, of dtype
     int64.
     """
-    context_dense_values: list[tf.Tensor]
+    context_dense_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse`: a list of tensors, of the same
     dtypes as `context_dense_defaults`.
     """
-    feature_list_sparse_indices: list[tf.Tensor]
+    feature_list_sparse_indices: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense)`: a list of
     `Nfeature_list_sparse` tensors, of dtype int64.
     """
-    feature_list_sparse_values: list[tf.Tensor]
+    feature_list_sparse_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     Nfeature_list_sparse`: a list of tensors, of dtypes `feature_list_sparse_types`: float32, int64 or string.
     """
-    feature_list_sparse_shapes: list[tf.Tensor]
+    feature_list_sparse_shapes: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     Nfeature_list_sparse + len(feature_list_sparse_types)`: a list of `Nfeature_list_sparse` tensors, of dtype
     int64.
     """
-    feature_list_dense_values: list[tf.Tensor]
+    feature_list_dense_values: list[_tf.Tensor]
     """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
     Nfeature_list_sparse + len(feature_list_sparse_types) + Nfeature_list_sparse`: a list of tensors, of dtypes
     `feature_list_dense_types`: float32, int64 or string.
@@ -16830,7 +16830,7 @@ def ParseTensor(
     serialized: RawTensorLike,
     out_type: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ParseTensor`: `serialized` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseTensor
@@ -16849,7 +16849,7 @@ def PartitionedCall(
     config_proto: _bytes | str | None = "",
     executor_type: str | _bytes | None = "",
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`PartitionedCall`: `args` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PartitionedCall
@@ -16868,7 +16868,7 @@ def Placeholder(
     dtype: DTypeLike,
     shape: ShapeLike = None,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Placeholder`: no inputs -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Placeholder
@@ -16884,7 +16884,7 @@ def PlaceholderV2(
     dtype: DTypeLike,
     shape: ShapeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PlaceholderV2`: no inputs -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PlaceholderV2
@@ -16899,7 +16899,7 @@ def PlaceholderWithDefault(
     input: RawTensorLike,
     shape: ShapeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PlaceholderWithDefault`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PlaceholderWithDefault
@@ -16914,7 +16914,7 @@ def Polygamma(
     a: RawTensorLike,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Polygamma`: `a`, `x` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Polygamma
@@ -16928,7 +16928,7 @@ def PopulationCount(
     *,
     x: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PopulationCount`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PopulationCount
@@ -16942,7 +16942,7 @@ def Pow(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Pow`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Pow
@@ -16964,7 +16964,7 @@ def PrefetchDataset(
     buffer_size_min: IntLike | None = 0,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PrefetchDataset`: `input_dataset`, `buffer_size` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrefetchDataset
@@ -16986,7 +16986,7 @@ def Prelinearize(
     shape: ShapeLike = ...,
     layout: Sequence[IntLike] | None = [],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Prelinearize`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Prelinearize
@@ -17003,7 +17003,7 @@ def PrelinearizeTuple(
     shapes: Sequence[ShapeLike],
     layouts: Sequence[IntLike] | None = [],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PrelinearizeTuple`: `inputs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrelinearizeTuple
@@ -17019,7 +17019,7 @@ def PreventGradient(
     input: RawTensorLike,
     message: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PreventGradient`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PreventGradient
@@ -17037,7 +17037,7 @@ def Print(
     first_n: IntLike | None = -1,
     summarize: IntLike | None = 3,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Print`: `input`, `data` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Print
@@ -17056,7 +17056,7 @@ def PrintV2(
     output_stream: str | _bytes | None = "stderr",
     end: str | _bytes | None = "\n",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`PrintV2`: `input` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrintV2
@@ -17075,7 +17075,7 @@ def PriorityQueue(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PriorityQueue`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PriorityQueue
@@ -17096,7 +17096,7 @@ def PriorityQueueV2(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PriorityQueueV2`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PriorityQueueV2
@@ -17116,7 +17116,7 @@ def PrivateThreadPoolDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`PrivateThreadPoolDataset`: `input_dataset`, `num_threads` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrivateThreadPoolDataset
@@ -17134,7 +17134,7 @@ def Prod(
     axis: RawIntTensorLike,
     keep_dims: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Prod`: `input`, `reduction_indices` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Prod
@@ -17152,7 +17152,7 @@ def PyFunc(
     token: str | _bytes,
     Tout: Sequence[DTypeLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`PyFunc`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PyFunc
@@ -17169,7 +17169,7 @@ def PyFuncStateless(
     token: str | _bytes,
     Tout: Sequence[DTypeLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`PyFuncStateless`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/PyFuncStateless
@@ -17181,9 +17181,9 @@ def PyFuncStateless(
     """
 
 class _QrOutput(NamedTuple):
-    q: tf.Tensor
+    q: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    r: tf.Tensor
+    r: _tf.Tensor
     """Output 1, of the same dtype as `input`."""
 
 def Qr(
@@ -17211,7 +17211,7 @@ def QuantizeAndDequantize(
     input_min: FloatLike | None = 0,
     input_max: FloatLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`QuantizeAndDequantize`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantize
@@ -17237,7 +17237,7 @@ def QuantizeAndDequantizeV2(
     narrow_range: bool | None = False,
     axis: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`QuantizeAndDequantizeV2`: `input`, `input_min`, `input_max` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantizeV2
@@ -17265,7 +17265,7 @@ def QuantizeAndDequantizeV3(
     narrow_range: bool | None = False,
     axis: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`QuantizeAndDequantizeV3`: `input`, `input_min`, `input_max`, `num_bits` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantizeV3
@@ -17293,7 +17293,7 @@ def QuantizeAndDequantizeV4(
     narrow_range: bool | None = False,
     axis: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`QuantizeAndDequantizeV4`: `input`, `input_min`, `input_max` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantizeV4
@@ -17311,11 +17311,11 @@ def QuantizeAndDequantizeV4(
     """
 
 class _QuantizeAndDequantizeV4GradOutput(NamedTuple):
-    input_backprop: tf.Tensor
+    input_backprop: _tf.Tensor
     """Output 0, of the same dtype as `gradients`."""
-    input_min_backprop: tf.Tensor
+    input_min_backprop: _tf.Tensor
     """Output 1, of the same dtype as `gradients`."""
-    input_max_backprop: tf.Tensor
+    input_max_backprop: _tf.Tensor
     """Output 2, of the same dtype as `gradients`."""
 
 def QuantizeAndDequantizeV4Grad(
@@ -17341,11 +17341,11 @@ def QuantizeAndDequantizeV4Grad(
     """
 
 class _QuantizeDownAndShrinkRangeOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    output_min: tf.Tensor
+    output_min: _tf.Tensor
     """Output 1, of dtype float32."""
-    output_max: tf.Tensor
+    output_max: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizeDownAndShrinkRange(
@@ -17368,11 +17368,11 @@ def QuantizeDownAndShrinkRange(
     """
 
 class _QuantizeV2Output(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `T`: qint8, quint8, qint32, qint16 or quint16."""
-    output_min: tf.Tensor
+    output_min: _tf.Tensor
     """Output 1, of dtype float32."""
-    output_max: tf.Tensor
+    output_max: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizeV2(
@@ -17405,11 +17405,11 @@ def QuantizeV2(
     """
 
 class _QuantizedAddOutput(NamedTuple):
-    z: tf.Tensor
+    z: _tf.Tensor
     """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
-    min_z: tf.Tensor
+    min_z: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_z: tf.Tensor
+    max_z: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedAdd(
@@ -17438,11 +17438,11 @@ def QuantizedAdd(
     """
 
 class _QuantizedAvgPoolOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedAvgPool(
@@ -17469,11 +17469,11 @@ def QuantizedAvgPool(
     """
 
 class _QuantizedBatchNormWithGlobalNormalizationOutput(NamedTuple):
-    result: tf.Tensor
+    result: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    result_min: tf.Tensor
+    result_min: _tf.Tensor
     """Output 1, of dtype float32."""
-    result_max: tf.Tensor
+    result_max: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedBatchNormWithGlobalNormalization(
@@ -17526,11 +17526,11 @@ def QuantizedBatchNormWithGlobalNormalization(
     """
 
 class _QuantizedBiasAddOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_out: tf.Tensor
+    min_out: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_out: tf.Tensor
+    max_out: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedBiasAdd(
@@ -17560,11 +17560,11 @@ def QuantizedBiasAdd(
     """
 
 class _QuantizedConcatOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `values`."""
-    output_min: tf.Tensor
+    output_min: _tf.Tensor
     """Output 1, of dtype float32."""
-    output_max: tf.Tensor
+    output_max: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedConcat(
@@ -17588,11 +17588,11 @@ def QuantizedConcat(
     """
 
 class _QuantizedConv2DOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedConv2D(
@@ -17628,11 +17628,11 @@ def QuantizedConv2D(
     """
 
 class _QuantizedConv2DAndReluOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedConv2DAndRelu(
@@ -17670,11 +17670,11 @@ def QuantizedConv2DAndRelu(
     """
 
 class _QuantizedConv2DAndReluAndRequantizeOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedConv2DAndReluAndRequantize(
@@ -17716,11 +17716,11 @@ def QuantizedConv2DAndReluAndRequantize(
     """
 
 class _QuantizedConv2DAndRequantizeOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedConv2DAndRequantize(
@@ -17762,11 +17762,11 @@ def QuantizedConv2DAndRequantize(
     """
 
 class _QuantizedConv2DPerChannelOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedConv2DPerChannel(
@@ -17802,11 +17802,11 @@ def QuantizedConv2DPerChannel(
     """
 
 class _QuantizedConv2DWithBiasOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedConv2DWithBias(
@@ -17846,11 +17846,11 @@ def QuantizedConv2DWithBias(
     """
 
 class _QuantizedConv2DWithBiasAndReluOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedConv2DWithBiasAndRelu(
@@ -17890,11 +17890,11 @@ def QuantizedConv2DWithBiasAndRelu(
     """
 
 class _QuantizedConv2DWithBiasAndReluAndRequantizeOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedConv2DWithBiasAndReluAndRequantize(
@@ -17939,11 +17939,11 @@ def QuantizedConv2DWithBiasAndReluAndRequantize(
     """
 
 class _QuantizedConv2DWithBiasAndRequantizeOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedConv2DWithBiasAndRequantize(
@@ -17987,11 +17987,11 @@ def QuantizedConv2DWithBiasAndRequantize(
     """
 
 class _QuantizedConv2DWithBiasSignedSumAndReluAndRequantizeOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedConv2DWithBiasSignedSumAndReluAndRequantize(
@@ -18042,11 +18042,11 @@ def QuantizedConv2DWithBiasSignedSumAndReluAndRequantize(
     """
 
 class _QuantizedConv2DWithBiasSumAndReluOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedConv2DWithBiasSumAndRelu(
@@ -18088,11 +18088,11 @@ def QuantizedConv2DWithBiasSumAndRelu(
     """
 
 class _QuantizedConv2DWithBiasSumAndReluAndRequantizeOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedConv2DWithBiasSumAndReluAndRequantize(
@@ -18143,11 +18143,11 @@ def QuantizedConv2DWithBiasSumAndReluAndRequantize(
     """
 
 class _QuantizedDepthwiseConv2DOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedDepthwiseConv2D(
@@ -18183,11 +18183,11 @@ def QuantizedDepthwiseConv2D(
     """
 
 class _QuantizedDepthwiseConv2DWithBiasOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedDepthwiseConv2DWithBias(
@@ -18225,11 +18225,11 @@ def QuantizedDepthwiseConv2DWithBias(
     """
 
 class _QuantizedDepthwiseConv2DWithBiasAndReluOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedDepthwiseConv2DWithBiasAndRelu(
@@ -18269,11 +18269,11 @@ def QuantizedDepthwiseConv2DWithBiasAndRelu(
     """
 
 class _QuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize(
@@ -18318,11 +18318,11 @@ def QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize(
     """
 
 class _QuantizedInstanceNormOutput(NamedTuple):
-    y: tf.Tensor
+    y: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    y_min: tf.Tensor
+    y_min: _tf.Tensor
     """Output 1, of dtype float32."""
-    y_max: tf.Tensor
+    y_max: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedInstanceNorm(
@@ -18353,11 +18353,11 @@ def QuantizedInstanceNorm(
     """
 
 class _QuantizedMatMulOutput(NamedTuple):
-    out: tf.Tensor
+    out: _tf.Tensor
     """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
-    min_out: tf.Tensor
+    min_out: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_out: tf.Tensor
+    max_out: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedMatMul(
@@ -18392,11 +18392,11 @@ def QuantizedMatMul(
     """
 
 class _QuantizedMatMulWithBiasOutput(NamedTuple):
-    out: tf.Tensor
+    out: _tf.Tensor
     """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
-    min_out: tf.Tensor
+    min_out: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_out: tf.Tensor
+    max_out: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedMatMulWithBias(
@@ -18449,7 +18449,7 @@ def QuantizedMatMulWithBiasAndDequantize(
     transpose_b: bool | None = False,
     input_quant_mode: Literal["MIN_FIRST", "SCALED"] | _bytes | None = "MIN_FIRST",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`QuantizedMatMulWithBiasAndDequantize`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b`,
     `min_freezed_output`, `max_freezed_output` -> `out`.
 
@@ -18472,11 +18472,11 @@ def QuantizedMatMulWithBiasAndDequantize(
     """
 
 class _QuantizedMatMulWithBiasAndReluOutput(NamedTuple):
-    out: tf.Tensor
+    out: _tf.Tensor
     """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
-    min_out: tf.Tensor
+    min_out: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_out: tf.Tensor
+    max_out: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedMatMulWithBiasAndRelu(
@@ -18514,11 +18514,11 @@ def QuantizedMatMulWithBiasAndRelu(
     """
 
 class _QuantizedMatMulWithBiasAndReluAndRequantizeOutput(NamedTuple):
-    out: tf.Tensor
+    out: _tf.Tensor
     """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
-    min_out: tf.Tensor
+    min_out: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_out: tf.Tensor
+    max_out: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedMatMulWithBiasAndReluAndRequantize(
@@ -18560,11 +18560,11 @@ def QuantizedMatMulWithBiasAndReluAndRequantize(
     """
 
 class _QuantizedMatMulWithBiasAndRequantizeOutput(NamedTuple):
-    out: tf.Tensor
+    out: _tf.Tensor
     """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
-    min_out: tf.Tensor
+    min_out: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_out: tf.Tensor
+    max_out: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedMatMulWithBiasAndRequantize(
@@ -18606,11 +18606,11 @@ def QuantizedMatMulWithBiasAndRequantize(
     """
 
 class _QuantizedMaxPoolOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    min_output: tf.Tensor
+    min_output: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_output: tf.Tensor
+    max_output: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedMaxPool(
@@ -18637,11 +18637,11 @@ def QuantizedMaxPool(
     """
 
 class _QuantizedMulOutput(NamedTuple):
-    z: tf.Tensor
+    z: _tf.Tensor
     """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
-    min_z: tf.Tensor
+    min_z: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_z: tf.Tensor
+    max_z: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedMul(
@@ -18670,11 +18670,11 @@ def QuantizedMul(
     """
 
 class _QuantizedReluOutput(NamedTuple):
-    activations: tf.Tensor
+    activations: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_activations: tf.Tensor
+    min_activations: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_activations: tf.Tensor
+    max_activations: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedRelu(
@@ -18698,11 +18698,11 @@ def QuantizedRelu(
     """
 
 class _QuantizedRelu6Output(NamedTuple):
-    activations: tf.Tensor
+    activations: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_activations: tf.Tensor
+    min_activations: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_activations: tf.Tensor
+    max_activations: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedRelu6(
@@ -18726,11 +18726,11 @@ def QuantizedRelu6(
     """
 
 class _QuantizedReluXOutput(NamedTuple):
-    activations: tf.Tensor
+    activations: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    min_activations: tf.Tensor
+    min_activations: _tf.Tensor
     """Output 1, of dtype float32."""
-    max_activations: tf.Tensor
+    max_activations: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedReluX(
@@ -18756,11 +18756,11 @@ def QuantizedReluX(
     """
 
 class _QuantizedReshapeOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `tensor`."""
-    output_min: tf.Tensor
+    output_min: _tf.Tensor
     """Output 1, of dtype float32."""
-    output_max: tf.Tensor
+    output_max: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedReshape(
@@ -18783,11 +18783,11 @@ def QuantizedReshape(
     """
 
 class _QuantizedResizeBilinearOutput(NamedTuple):
-    resized_images: tf.Tensor
+    resized_images: _tf.Tensor
     """Output 0, of the same dtype as `images`."""
-    out_min: tf.Tensor
+    out_min: _tf.Tensor
     """Output 1, of dtype float32."""
-    out_max: tf.Tensor
+    out_max: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def QuantizedResizeBilinear(
@@ -18818,7 +18818,7 @@ def QueueClose(
     handle: RawTensorLike,
     cancel_pending_enqueues: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`QueueClose`: `handle` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueClose
@@ -18833,7 +18833,7 @@ def QueueCloseV2(
     handle: RawTensorLike,
     cancel_pending_enqueues: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`QueueCloseV2`: `handle` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueCloseV2
@@ -18849,7 +18849,7 @@ def QueueDequeue(
     component_types: Sequence[DTypeLike],
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`QueueDequeue`: `handle` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeue
@@ -18867,7 +18867,7 @@ def QueueDequeueMany(
     component_types: Sequence[DTypeLike],
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`QueueDequeueMany`: `handle`, `n` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueMany
@@ -18886,7 +18886,7 @@ def QueueDequeueManyV2(
     component_types: Sequence[DTypeLike],
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`QueueDequeueManyV2`: `handle`, `n` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueManyV2
@@ -18905,7 +18905,7 @@ def QueueDequeueUpTo(
     component_types: Sequence[DTypeLike],
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`QueueDequeueUpTo`: `handle`, `n` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueUpTo
@@ -18924,7 +18924,7 @@ def QueueDequeueUpToV2(
     component_types: Sequence[DTypeLike],
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`QueueDequeueUpToV2`: `handle`, `n` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueUpToV2
@@ -18942,7 +18942,7 @@ def QueueDequeueV2(
     component_types: Sequence[DTypeLike],
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`QueueDequeueV2`: `handle` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueV2
@@ -18959,7 +18959,7 @@ def QueueEnqueue(
     components: Sequence[RawTensorLike],
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`QueueEnqueue`: `handle`, `components` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueEnqueue
@@ -18976,7 +18976,7 @@ def QueueEnqueueMany(
     components: Sequence[RawTensorLike],
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`QueueEnqueueMany`: `handle`, `components` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueEnqueueMany
@@ -18993,7 +18993,7 @@ def QueueEnqueueManyV2(
     components: Sequence[RawTensorLike],
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`QueueEnqueueManyV2`: `handle`, `components` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueEnqueueManyV2
@@ -19010,7 +19010,7 @@ def QueueEnqueueV2(
     components: Sequence[RawTensorLike],
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`QueueEnqueueV2`: `handle`, `components` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueEnqueueV2
@@ -19025,7 +19025,7 @@ def QueueIsClosed(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`QueueIsClosed`: `handle` -> `is_closed`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueIsClosed
@@ -19038,7 +19038,7 @@ def QueueIsClosedV2(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`QueueIsClosedV2`: `handle` -> `is_closed`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueIsClosedV2
@@ -19051,7 +19051,7 @@ def QueueSize(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`QueueSize`: `handle` -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueSize
@@ -19064,7 +19064,7 @@ def QueueSizeV2(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`QueueSizeV2`: `handle` -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueSizeV2
@@ -19079,7 +19079,7 @@ def RFFT(
     fft_length: RawIntTensorLike,
     Tcomplex: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RFFT`: `input`, `fft_length` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT
@@ -19096,7 +19096,7 @@ def RFFT2D(
     fft_length: RawIntTensorLike,
     Tcomplex: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RFFT2D`: `input`, `fft_length` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT2D
@@ -19113,7 +19113,7 @@ def RFFT3D(
     fft_length: RawIntTensorLike,
     Tcomplex: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RFFT3D`: `input`, `fft_length` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT3D
@@ -19131,7 +19131,7 @@ def RFFTND(
     axes: RawIntTensorLike,
     Tcomplex: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RFFTND`: `input`, `fft_length`, `axes` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFTND
@@ -19147,7 +19147,7 @@ def RGBToHSV(
     *,
     images: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RGBToHSV`: `images` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RGBToHSV
@@ -19164,7 +19164,7 @@ def RaggedBincount(
     weights: RawTensorLike,
     binary_output: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RaggedBincount`: `splits`, `values`, `size`, `weights` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedBincount
@@ -19178,11 +19178,11 @@ def RaggedBincount(
     """
 
 class _RaggedCountSparseOutputOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of the same dtype as `weights`."""
-    output_dense_shape: tf.Tensor
+    output_dense_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def RaggedCountSparseOutput(
@@ -19210,9 +19210,9 @@ def RaggedCountSparseOutput(
     """
 
 class _RaggedCrossOutput(NamedTuple):
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 0, of dtype `out_values_type`: int64 or string."""
-    output_row_splits: tf.Tensor
+    output_row_splits: _tf.Tensor
     """Output 1, of dtype `out_row_splits_type`: int32 or int64."""
 
 def RaggedCross(
@@ -19257,13 +19257,13 @@ def RaggedCross(
     """
 
 class _RaggedFillEmptyRowsOutput(NamedTuple):
-    output_value_rowids: tf.Tensor
+    output_value_rowids: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of the same dtype as `values`."""
-    empty_row_indicator: tf.Tensor
+    empty_row_indicator: _tf.Tensor
     """Output 2, of dtype bool."""
-    reverse_index_map: tf.Tensor
+    reverse_index_map: _tf.Tensor
     """Output 3, of dtype int64."""
 
 def RaggedFillEmptyRows(
@@ -19287,9 +19287,9 @@ def RaggedFillEmptyRows(
     """
 
 class _RaggedFillEmptyRowsGradOutput(NamedTuple):
-    d_values: tf.Tensor
+    d_values: _tf.Tensor
     """Output 0, of the same dtype as `grad_values`."""
-    d_default_value: tf.Tensor
+    d_default_value: _tf.Tensor
     """Output 1, of the same dtype as `grad_values`."""
 
 def RaggedFillEmptyRowsGrad(
@@ -19308,9 +19308,9 @@ def RaggedFillEmptyRowsGrad(
     """
 
 class _RaggedGatherOutput(NamedTuple):
-    output_nested_splits: list[tf.Tensor]
+    output_nested_splits: list[_tf.Tensor]
     """Outputs from 0: a list of `OUTPUT_RAGGED_RANK` tensors, of the same dtype as `params_nested_splits`."""
-    output_dense_values: tf.Tensor
+    output_dense_values: _tf.Tensor
     """Output `OUTPUT_RAGGED_RANK`, of the same dtype as `params_dense_values`."""
 
 def RaggedGather(
@@ -19335,9 +19335,9 @@ def RaggedGather(
     """
 
 class _RaggedRangeOutput(NamedTuple):
-    rt_nested_splits: tf.Tensor
+    rt_nested_splits: _tf.Tensor
     """Output 0, of dtype `Tsplits`: int32 or int64."""
-    rt_dense_values: tf.Tensor
+    rt_dense_values: _tf.Tensor
     """Output 1, of the same dtype as `starts`."""
 
 def RaggedRange(
@@ -19360,9 +19360,9 @@ def RaggedRange(
     """
 
 class _RaggedTensorFromVariantOutput(NamedTuple):
-    output_nested_splits: list[tf.Tensor]
+    output_nested_splits: list[_tf.Tensor]
     """Outputs from 0: a list of `output_ragged_rank` tensors, of dtype `Tsplits`: int32 or int64."""
-    output_dense_values: tf.Tensor
+    output_dense_values: _tf.Tensor
     """Output `output_ragged_rank`, of dtype `Tvalues`."""
 
 def RaggedTensorFromVariant(
@@ -19387,11 +19387,11 @@ def RaggedTensorFromVariant(
     """
 
 class _RaggedTensorToSparseOutput(NamedTuple):
-    sparse_indices: tf.Tensor
+    sparse_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    sparse_values: tf.Tensor
+    sparse_values: _tf.Tensor
     """Output 1, of the same dtype as `rt_dense_values`."""
-    sparse_dense_shape: tf.Tensor
+    sparse_dense_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def RaggedTensorToSparse(
@@ -19419,7 +19419,7 @@ def RaggedTensorToTensor(
     row_partition_tensors: Sequence[RawIntTensorLike],
     row_partition_types: Sequence[str | _bytes],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RaggedTensorToTensor`: `shape`, `values`, `default_value`, `row_partition_tensors` -> `result`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToTensor
@@ -19439,7 +19439,7 @@ def RaggedTensorToVariant(
     rt_dense_values: RawTensorLike,
     batched_input: bool,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RaggedTensorToVariant`: `rt_nested_splits`, `rt_dense_values` -> `encoded_ragged`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToVariant
@@ -19457,7 +19457,7 @@ def RaggedTensorToVariantGradient(
     dense_values_shape: RawIntTensorLike,
     Tvalues: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RaggedTensorToVariantGradient`: `encoded_ragged_grad`, `row_splits`, `dense_values_shape` ->
     `dense_values_grad`.
 
@@ -19478,7 +19478,7 @@ def RandomCrop(
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomCrop`: `image`, `size` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomCrop
@@ -19498,7 +19498,7 @@ def RandomDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomDataset`: `seed`, `seed2` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomDataset
@@ -19521,7 +19521,7 @@ def RandomDatasetV2(
     rerandomize_each_iteration: bool | None = False,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomDatasetV2`: `seed`, `seed2`, `seed_generator` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomDatasetV2
@@ -19543,7 +19543,7 @@ def RandomGamma(
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomGamma`: `shape`, `alpha` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomGamma
@@ -19560,7 +19560,7 @@ def RandomGammaGrad(
     alpha: RawTensorLike,
     sample: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomGammaGrad`: `alpha`, `sample` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomGammaGrad
@@ -19577,7 +19577,7 @@ def RandomIndexShuffle(
     max_index: RawIntTensorLike,
     rounds: IntLike | None = 4,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomIndexShuffle`: `index`, `seed`, `max_index` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomIndexShuffle
@@ -19597,7 +19597,7 @@ def RandomPoisson(
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomPoisson`: `shape`, `rate` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomPoisson
@@ -19617,7 +19617,7 @@ def RandomPoissonV2(
     seed2: IntLike | None = 0,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomPoissonV2`: `shape`, `rate` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomPoissonV2
@@ -19636,7 +19636,7 @@ def RandomShuffle(
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomShuffle`: `value` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomShuffle
@@ -19658,7 +19658,7 @@ def RandomShuffleQueue(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomShuffleQueue`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomShuffleQueue
@@ -19685,7 +19685,7 @@ def RandomShuffleQueueV2(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomShuffleQueueV2`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomShuffleQueueV2
@@ -19708,7 +19708,7 @@ def RandomStandardNormal(
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomStandardNormal`: `shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomStandardNormal
@@ -19727,7 +19727,7 @@ def RandomUniform(
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomUniform`: `shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomUniform
@@ -19747,7 +19747,7 @@ def RandomUniformInt(
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RandomUniformInt`: `shape`, `minval`, `maxval` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomUniformInt
@@ -19766,7 +19766,7 @@ def Range(
     limit: RawTensorLike,
     delta: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Range`: `start`, `limit`, `delta` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Range
@@ -19788,7 +19788,7 @@ def RangeDataset(
     metadata: _bytes | str | None = "",
     replicate_on_split: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RangeDataset`: `start`, `stop`, `step` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RangeDataset
@@ -19807,7 +19807,7 @@ def Rank(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Rank`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Rank
@@ -19820,7 +19820,7 @@ def ReadFile(
     *,
     filename: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ReadFile`: `filename` -> `contents`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReadFile
@@ -19834,7 +19834,7 @@ def ReadVariableOp(
     resource: RawTensorLike,
     dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ReadVariableOp`: `resource` -> `value`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReadVariableOp
@@ -19852,7 +19852,7 @@ def ReadVariableXlaSplitND(
     num_splits: Sequence[IntLike],
     paddings: Sequence[IntLike] | None = [],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`ReadVariableXlaSplitND`: `resource` -> `outputs`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReadVariableXlaSplitND
@@ -19869,7 +19869,7 @@ def ReaderNumRecordsProduced(
     *,
     reader_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ReaderNumRecordsProduced`: `reader_handle` -> `records_produced`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderNumRecordsProduced
@@ -19882,7 +19882,7 @@ def ReaderNumRecordsProducedV2(
     *,
     reader_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ReaderNumRecordsProducedV2`: `reader_handle` -> `records_produced`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderNumRecordsProducedV2
@@ -19895,7 +19895,7 @@ def ReaderNumWorkUnitsCompleted(
     *,
     reader_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ReaderNumWorkUnitsCompleted`: `reader_handle` -> `units_completed`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderNumWorkUnitsCompleted
@@ -19908,7 +19908,7 @@ def ReaderNumWorkUnitsCompletedV2(
     *,
     reader_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ReaderNumWorkUnitsCompletedV2`: `reader_handle` -> `units_completed`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderNumWorkUnitsCompletedV2
@@ -19918,9 +19918,9 @@ def ReaderNumWorkUnitsCompletedV2(
     """
 
 class _ReaderReadOutput(NamedTuple):
-    key: tf.Tensor
+    key: _tf.Tensor
     """Output 0, of dtype string."""
-    value: tf.Tensor
+    value: _tf.Tensor
     """Output 1, of dtype string."""
 
 def ReaderRead(
@@ -19939,9 +19939,9 @@ def ReaderRead(
     """
 
 class _ReaderReadUpToOutput(NamedTuple):
-    keys: tf.Tensor
+    keys: _tf.Tensor
     """Output 0, of dtype string."""
-    values: tf.Tensor
+    values: _tf.Tensor
     """Output 1, of dtype string."""
 
 def ReaderReadUpTo(
@@ -19962,9 +19962,9 @@ def ReaderReadUpTo(
     """
 
 class _ReaderReadUpToV2Output(NamedTuple):
-    keys: tf.Tensor
+    keys: _tf.Tensor
     """Output 0, of dtype string."""
-    values: tf.Tensor
+    values: _tf.Tensor
     """Output 1, of dtype string."""
 
 def ReaderReadUpToV2(
@@ -19985,9 +19985,9 @@ def ReaderReadUpToV2(
     """
 
 class _ReaderReadV2Output(NamedTuple):
-    key: tf.Tensor
+    key: _tf.Tensor
     """Output 0, of dtype string."""
-    value: tf.Tensor
+    value: _tf.Tensor
     """Output 1, of dtype string."""
 
 def ReaderReadV2(
@@ -20009,7 +20009,7 @@ def ReaderReset(
     *,
     reader_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ReaderReset`: `reader_handle` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderReset
@@ -20022,7 +20022,7 @@ def ReaderResetV2(
     *,
     reader_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ReaderResetV2`: `reader_handle` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderResetV2
@@ -20036,7 +20036,7 @@ def ReaderRestoreState(
     reader_handle: RawTensorLike,
     state: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ReaderRestoreState`: `reader_handle`, `state` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderRestoreState
@@ -20051,7 +20051,7 @@ def ReaderRestoreStateV2(
     reader_handle: RawTensorLike,
     state: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ReaderRestoreStateV2`: `reader_handle`, `state` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderRestoreStateV2
@@ -20065,7 +20065,7 @@ def ReaderSerializeState(
     *,
     reader_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ReaderSerializeState`: `reader_handle` -> `state`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderSerializeState
@@ -20078,7 +20078,7 @@ def ReaderSerializeStateV2(
     *,
     reader_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ReaderSerializeStateV2`: `reader_handle` -> `state`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderSerializeStateV2
@@ -20092,7 +20092,7 @@ def Real(
     input: RawTensorLike,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Real`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Real
@@ -20107,7 +20107,7 @@ def RealDiv(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RealDiv`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RealDiv
@@ -20126,7 +20126,7 @@ def RebatchDataset(
     output_shapes: Sequence[ShapeLike],
     use_fallback: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RebatchDataset`: `input_dataset`, `num_replicas` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RebatchDataset
@@ -20147,7 +20147,7 @@ def RebatchDatasetV2(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RebatchDatasetV2`: `input_dataset`, `batch_sizes`, `drop_remainder` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RebatchDatasetV2
@@ -20164,7 +20164,7 @@ def Reciprocal(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Reciprocal`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Reciprocal
@@ -20179,7 +20179,7 @@ def ReciprocalGrad(
     y: RawTensorLike,
     dy: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ReciprocalGrad`: `y`, `dy` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReciprocalGrad
@@ -20199,7 +20199,7 @@ def RecordInput(
     batch_size: IntLike | None = 32,
     compression_type: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RecordInput`: no inputs -> `records`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RecordInput
@@ -20223,7 +20223,7 @@ def Recv(
     recv_device: str | _bytes,
     client_terminated: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Recv`: no inputs -> `tensor`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Recv
@@ -20242,7 +20242,7 @@ def RecvTPUEmbeddingActivations(
     num_outputs: IntLike,
     config: _bytes | str,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`RecvTPUEmbeddingActivations`: no inputs -> `outputs`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RecvTPUEmbeddingActivations
@@ -20263,7 +20263,7 @@ def ReduceDataset(
     use_inter_op_parallelism: bool | None = True,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`ReduceDataset`: `input_dataset`, `initial_state`, `other_arguments` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReduceDataset
@@ -20286,7 +20286,7 @@ def ReduceJoin(
     keep_dims: bool | None = False,
     separator: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ReduceJoin`: `inputs`, `reduction_indices` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReduceJoin
@@ -20305,7 +20305,7 @@ def RefEnter(
     is_constant: bool | None = False,
     parallel_iterations: IntLike | None = 10,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RefEnter`: `data` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefEnter
@@ -20321,7 +20321,7 @@ def RefExit(
     *,
     data: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RefExit`: `data` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefExit
@@ -20334,7 +20334,7 @@ def RefIdentity(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RefIdentity`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefIdentity
@@ -20344,9 +20344,9 @@ def RefIdentity(
     """
 
 class _RefMergeOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `inputs`. A ref to a variable."""
-    value_index: tf.Tensor
+    value_index: _tf.Tensor
     """Output 1, of dtype int32."""
 
 def RefMerge(
@@ -20366,7 +20366,7 @@ def RefNextIteration(
     *,
     data: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RefNextIteration`: `data` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefNextIteration
@@ -20380,7 +20380,7 @@ def RefSelect(
     index: RawIntTensorLike,
     inputs: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RefSelect`: `index`, `inputs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefSelect
@@ -20391,9 +20391,9 @@ def RefSelect(
     """
 
 class _RefSwitchOutput(NamedTuple):
-    output_false: tf.Tensor
+    output_false: _tf.Tensor
     """Output 0, of the same dtype as `data`. A ref to a variable."""
-    output_true: tf.Tensor
+    output_true: _tf.Tensor
     """Output 1, of the same dtype as `data`. A ref to a variable."""
 
 def RefSwitch(
@@ -20416,7 +20416,7 @@ def RegexFullMatch(
     input: RawTensorLike,
     pattern: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RegexFullMatch`: `input`, `pattern` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegexFullMatch
@@ -20433,7 +20433,7 @@ def RegexReplace(
     rewrite: RawTensorLike,
     replace_global: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RegexReplace`: `input`, `pattern`, `rewrite` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegexReplace
@@ -20454,7 +20454,7 @@ def RegisterDataset(
     element_spec: _bytes | str | None = "",
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RegisterDataset`: `dataset`, `address`, `protocol` -> `dataset_id`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegisterDataset
@@ -20478,7 +20478,7 @@ def RegisterDatasetV2(
     requested_dataset_id: str | _bytes | None = "",
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RegisterDatasetV2`: `dataset`, `address`, `protocol` -> `dataset_id`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegisterDatasetV2
@@ -20497,7 +20497,7 @@ def Relu(
     *,
     features: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Relu`: `features` -> `activations`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Relu
@@ -20511,7 +20511,7 @@ def Relu6(
     *,
     features: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Relu6`: `features` -> `activations`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Relu6
@@ -20526,7 +20526,7 @@ def Relu6Grad(
     gradients: RawTensorLike,
     features: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Relu6Grad`: `gradients`, `features` -> `backprops`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Relu6Grad
@@ -20542,7 +20542,7 @@ def ReluGrad(
     gradients: RawTensorLike,
     features: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ReluGrad`: `gradients`, `features` -> `backprops`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReluGrad
@@ -20560,7 +20560,7 @@ def RemoteCall(
     Tout: Sequence[DTypeLike],
     f: RawFunctionLike,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`RemoteCall`: `target`, `args` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RemoteCall
@@ -20580,7 +20580,7 @@ def RepeatDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RepeatDataset`: `input_dataset`, `count` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RepeatDataset
@@ -20594,9 +20594,9 @@ def RepeatDataset(
     """
 
 class _RequantizationRangeOutput(NamedTuple):
-    output_min: tf.Tensor
+    output_min: _tf.Tensor
     """Output 0, of dtype float32."""
-    output_max: tf.Tensor
+    output_max: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def RequantizationRange(
@@ -20617,9 +20617,9 @@ def RequantizationRange(
     """
 
 class _RequantizationRangePerChannelOutput(NamedTuple):
-    output_min: tf.Tensor
+    output_min: _tf.Tensor
     """Output 0, of dtype float32."""
-    output_max: tf.Tensor
+    output_max: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def RequantizationRangePerChannel(
@@ -20642,11 +20642,11 @@ def RequantizationRangePerChannel(
     """
 
 class _RequantizeOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    output_min: tf.Tensor
+    output_min: _tf.Tensor
     """Output 1, of dtype float32."""
-    output_max: tf.Tensor
+    output_max: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def Requantize(
@@ -20674,11 +20674,11 @@ def Requantize(
     """
 
 class _RequantizePerChannelOutput(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
-    output_min: tf.Tensor
+    output_min: _tf.Tensor
     """Output 1, of dtype float32."""
-    output_max: tf.Tensor
+    output_max: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def RequantizePerChannel(
@@ -20710,7 +20710,7 @@ def Reshape(
     tensor: RawTensorLike,
     shape: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Reshape`: `tensor`, `shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Reshape
@@ -20726,7 +20726,7 @@ def ResizeArea(
     size: RawIntTensorLike,
     align_corners: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ResizeArea`: `images`, `size` -> `resized_images`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeArea
@@ -20745,7 +20745,7 @@ def ResizeBicubic(
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ResizeBicubic`: `images`, `size` -> `resized_images`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeBicubic
@@ -20765,7 +20765,7 @@ def ResizeBicubicGrad(
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ResizeBicubicGrad`: `grads`, `original_image` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeBicubicGrad
@@ -20784,7 +20784,7 @@ def ResizeBilinear(
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ResizeBilinear`: `images`, `size` -> `resized_images`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeBilinear
@@ -20804,7 +20804,7 @@ def ResizeBilinearGrad(
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ResizeBilinearGrad`: `grads`, `original_image` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeBilinearGrad
@@ -20823,7 +20823,7 @@ def ResizeNearestNeighbor(
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ResizeNearestNeighbor`: `images`, `size` -> `resized_images`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeNearestNeighbor
@@ -20843,7 +20843,7 @@ def ResizeNearestNeighborGrad(
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ResizeNearestNeighborGrad`: `grads`, `size` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeNearestNeighborGrad
@@ -20861,7 +20861,7 @@ def ResourceAccumulatorApplyGradient(
     local_step: RawIntTensorLike,
     gradient: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceAccumulatorApplyGradient`: `handle`, `local_step`, `gradient` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceAccumulatorApplyGradient
@@ -20877,7 +20877,7 @@ def ResourceAccumulatorNumAccumulated(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ResourceAccumulatorNumAccumulated`: `handle` -> `num_accumulated`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceAccumulatorNumAccumulated
@@ -20891,7 +20891,7 @@ def ResourceAccumulatorSetGlobalStep(
     handle: RawTensorLike,
     new_global_step: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceAccumulatorSetGlobalStep`: `handle`, `new_global_step` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceAccumulatorSetGlobalStep
@@ -20907,7 +20907,7 @@ def ResourceAccumulatorTakeGradient(
     num_required: RawIntTensorLike,
     dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ResourceAccumulatorTakeGradient`: `handle`, `num_required` -> `average`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceAccumulatorTakeGradient
@@ -20932,7 +20932,7 @@ def ResourceApplyAdaMax(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyAdaMax`: `var`, `m`, `v`, `beta1_power`, `lr`, `beta1`, `beta2`, `epsilon`, `grad` -> no
     outputs.
 
@@ -20963,7 +20963,7 @@ def ResourceApplyAdadelta(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyAdadelta`: `var`, `accum`, `accum_update`, `lr`, `rho`, `epsilon`, `grad` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdadelta
@@ -20989,7 +20989,7 @@ def ResourceApplyAdagrad(
     use_locking: bool | None = False,
     update_slots: bool | None = True,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyAdagrad`: `var`, `accum`, `lr`, `grad` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdagrad
@@ -21016,7 +21016,7 @@ def ResourceApplyAdagradDA(
     global_step: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyAdagradDA`: `var`, `gradient_accumulator`, `gradient_squared_accumulator`, `grad`, `lr`, `l1`,
     `l2`, `global_step` -> no outputs.
 
@@ -21045,7 +21045,7 @@ def ResourceApplyAdagradV2(
     use_locking: bool | None = False,
     update_slots: bool | None = True,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyAdagradV2`: `var`, `accum`, `lr`, `epsilon`, `grad` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdagradV2
@@ -21076,7 +21076,7 @@ def ResourceApplyAdam(
     use_locking: bool | None = False,
     use_nesterov: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyAdam`: `var`, `m`, `v`, `beta1_power`, `beta2_power`, `lr`, `beta1`, `beta2`, `epsilon`, `grad`
     -> no outputs.
 
@@ -21113,7 +21113,7 @@ def ResourceApplyAdamWithAmsgrad(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyAdamWithAmsgrad`: `var`, `m`, `v`, `vhat`, `beta1_power`, `beta2_power`, `lr`, `beta1`, `beta2`,
     `epsilon`, `grad` -> no outputs.
 
@@ -21146,7 +21146,7 @@ def ResourceApplyAddSign(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyAddSign`: `var`, `m`, `lr`, `alpha`, `sign_decay`, `beta`, `grad` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAddSign
@@ -21176,7 +21176,7 @@ def ResourceApplyCenteredRMSProp(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyCenteredRMSProp`: `var`, `mg`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad` -> no
     outputs.
 
@@ -21209,7 +21209,7 @@ def ResourceApplyFtrl(
     use_locking: bool | None = False,
     multiply_linear_by_lr: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyFtrl`: `var`, `accum`, `linear`, `grad`, `lr`, `l1`, `l2`, `lr_power` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyFtrl
@@ -21242,7 +21242,7 @@ def ResourceApplyFtrlV2(
     use_locking: bool | None = False,
     multiply_linear_by_lr: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyFtrlV2`: `var`, `accum`, `linear`, `grad`, `lr`, `l1`, `l2`, `l2_shrinkage`, `lr_power` -> no
     outputs.
 
@@ -21270,7 +21270,7 @@ def ResourceApplyGradientDescent(
     delta: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyGradientDescent`: `var`, `alpha`, `delta` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyGradientDescent
@@ -21293,7 +21293,7 @@ def ResourceApplyKerasMomentum(
     use_locking: bool | None = False,
     use_nesterov: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyKerasMomentum`: `var`, `accum`, `lr`, `grad`, `momentum` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyKerasMomentum
@@ -21319,7 +21319,7 @@ def ResourceApplyMomentum(
     use_locking: bool | None = False,
     use_nesterov: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyMomentum`: `var`, `accum`, `lr`, `grad`, `momentum` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyMomentum
@@ -21346,7 +21346,7 @@ def ResourceApplyPowerSign(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyPowerSign`: `var`, `m`, `lr`, `logbase`, `sign_decay`, `beta`, `grad` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyPowerSign
@@ -21373,7 +21373,7 @@ def ResourceApplyProximalAdagrad(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyProximalAdagrad`: `var`, `accum`, `lr`, `l1`, `l2`, `grad` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyProximalAdagrad
@@ -21398,7 +21398,7 @@ def ResourceApplyProximalGradientDescent(
     delta: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyProximalGradientDescent`: `var`, `alpha`, `l1`, `l2`, `delta` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyProximalGradientDescent
@@ -21425,7 +21425,7 @@ def ResourceApplyRMSProp(
     grad: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceApplyRMSProp`: `var`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyRMSProp
@@ -21451,7 +21451,7 @@ def ResourceConditionalAccumulator(
     shared_name: str | _bytes | None = "",
     reduction_type: Literal["MEAN", "SUM"] | _bytes | None = "MEAN",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ResourceConditionalAccumulator`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceConditionalAccumulator
@@ -21471,7 +21471,7 @@ def ResourceCountUpTo(
     limit: IntLike,
     T: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ResourceCountUpTo`: `resource` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceCountUpTo
@@ -21490,7 +21490,7 @@ def ResourceGather(
     batch_dims: IntLike | None = 0,
     validate_indices: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ResourceGather`: `resource`, `indices` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceGather
@@ -21509,7 +21509,7 @@ def ResourceGatherNd(
     indices: RawIntTensorLike,
     dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ResourceGatherNd`: `resource`, `indices` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceGatherNd
@@ -21526,7 +21526,7 @@ def ResourceScatterAdd(
     indices: RawIntTensorLike,
     updates: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceScatterAdd`: `resource`, `indices`, `updates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterAdd
@@ -21544,7 +21544,7 @@ def ResourceScatterDiv(
     indices: RawIntTensorLike,
     updates: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceScatterDiv`: `resource`, `indices`, `updates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterDiv
@@ -21562,7 +21562,7 @@ def ResourceScatterMax(
     indices: RawIntTensorLike,
     updates: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceScatterMax`: `resource`, `indices`, `updates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterMax
@@ -21580,7 +21580,7 @@ def ResourceScatterMin(
     indices: RawIntTensorLike,
     updates: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceScatterMin`: `resource`, `indices`, `updates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterMin
@@ -21598,7 +21598,7 @@ def ResourceScatterMul(
     indices: RawIntTensorLike,
     updates: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceScatterMul`: `resource`, `indices`, `updates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterMul
@@ -21618,7 +21618,7 @@ def ResourceScatterNdAdd(
     use_locking: bool | None = True,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceScatterNdAdd`: `ref`, `indices`, `updates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdAdd
@@ -21639,7 +21639,7 @@ def ResourceScatterNdMax(
     use_locking: bool | None = True,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceScatterNdMax`: `ref`, `indices`, `updates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdMax
@@ -21660,7 +21660,7 @@ def ResourceScatterNdMin(
     use_locking: bool | None = True,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceScatterNdMin`: `ref`, `indices`, `updates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdMin
@@ -21681,7 +21681,7 @@ def ResourceScatterNdSub(
     use_locking: bool | None = True,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceScatterNdSub`: `ref`, `indices`, `updates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdSub
@@ -21702,7 +21702,7 @@ def ResourceScatterNdUpdate(
     use_locking: bool | None = True,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceScatterNdUpdate`: `ref`, `indices`, `updates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdUpdate
@@ -21721,7 +21721,7 @@ def ResourceScatterSub(
     indices: RawIntTensorLike,
     updates: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceScatterSub`: `resource`, `indices`, `updates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterSub
@@ -21739,7 +21739,7 @@ def ResourceScatterUpdate(
     indices: RawIntTensorLike,
     updates: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceScatterUpdate`: `resource`, `indices`, `updates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterUpdate
@@ -21762,7 +21762,7 @@ def ResourceSparseApplyAdadelta(
     indices: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceSparseApplyAdadelta`: `var`, `accum`, `accum_update`, `lr`, `rho`, `epsilon`, `grad`, `indices` -> no
     outputs.
 
@@ -21791,7 +21791,7 @@ def ResourceSparseApplyAdagrad(
     use_locking: bool | None = False,
     update_slots: bool | None = True,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceSparseApplyAdagrad`: `var`, `accum`, `lr`, `grad`, `indices` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyAdagrad
@@ -21820,7 +21820,7 @@ def ResourceSparseApplyAdagradDA(
     global_step: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceSparseApplyAdagradDA`: `var`, `gradient_accumulator`, `gradient_squared_accumulator`, `grad`,
     `indices`, `lr`, `l1`, `l2`, `global_step` -> no outputs.
 
@@ -21851,7 +21851,7 @@ def ResourceSparseApplyAdagradV2(
     use_locking: bool | None = False,
     update_slots: bool | None = True,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceSparseApplyAdagradV2`: `var`, `accum`, `lr`, `epsilon`, `grad`, `indices` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyAdagradV2
@@ -21882,7 +21882,7 @@ def ResourceSparseApplyCenteredRMSProp(
     indices: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceSparseApplyCenteredRMSProp`: `var`, `mg`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad`,
     `indices` -> no outputs.
 
@@ -21917,7 +21917,7 @@ def ResourceSparseApplyFtrl(
     use_locking: bool | None = False,
     multiply_linear_by_lr: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceSparseApplyFtrl`: `var`, `accum`, `linear`, `grad`, `indices`, `lr`, `l1`, `l2`, `lr_power` -> no
     outputs.
 
@@ -21953,7 +21953,7 @@ def ResourceSparseApplyFtrlV2(
     use_locking: bool | None = False,
     multiply_linear_by_lr: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceSparseApplyFtrlV2`: `var`, `accum`, `linear`, `grad`, `indices`, `lr`, `l1`, `l2`, `l2_shrinkage`,
     `lr_power` -> no outputs.
 
@@ -21986,7 +21986,7 @@ def ResourceSparseApplyKerasMomentum(
     use_locking: bool | None = False,
     use_nesterov: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceSparseApplyKerasMomentum`: `var`, `accum`, `lr`, `grad`, `indices`, `momentum` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyKerasMomentum
@@ -22014,7 +22014,7 @@ def ResourceSparseApplyMomentum(
     use_locking: bool | None = False,
     use_nesterov: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceSparseApplyMomentum`: `var`, `accum`, `lr`, `grad`, `indices`, `momentum` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyMomentum
@@ -22042,7 +22042,7 @@ def ResourceSparseApplyProximalAdagrad(
     indices: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceSparseApplyProximalAdagrad`: `var`, `accum`, `lr`, `l1`, `l2`, `grad`, `indices` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyProximalAdagrad
@@ -22069,7 +22069,7 @@ def ResourceSparseApplyProximalGradientDescent(
     indices: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceSparseApplyProximalGradientDescent`: `var`, `alpha`, `l1`, `l2`, `grad`, `indices` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyProximalGradientDescent
@@ -22098,7 +22098,7 @@ def ResourceSparseApplyRMSProp(
     indices: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceSparseApplyRMSProp`: `var`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad`, `indices` -> no
     outputs.
 
@@ -22131,7 +22131,7 @@ def ResourceStridedSliceAssign(
     new_axis_mask: IntLike | None = 0,
     shrink_axis_mask: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ResourceStridedSliceAssign`: `ref`, `begin`, `end`, `strides`, `value` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceStridedSliceAssign
@@ -22156,7 +22156,7 @@ def Restore(
     dt: DTypeLike,
     preferred_shard: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Restore`: `file_pattern`, `tensor_name` -> `tensor`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Restore
@@ -22176,7 +22176,7 @@ def RestoreSlice(
     dt: DTypeLike,
     preferred_shard: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RestoreSlice`: `file_pattern`, `tensor_name`, `shape_and_slice` -> `tensor`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RestoreSlice
@@ -22196,7 +22196,7 @@ def RestoreV2(
     shape_and_slices: RawTensorLike,
     dtypes: Sequence[DTypeLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`RestoreV2`: `prefix`, `tensor_names`, `shape_and_slices` -> `tensors`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RestoreV2
@@ -22209,11 +22209,11 @@ def RestoreV2(
     """
 
 class _RetrieveTPUEmbeddingADAMParametersOutput(NamedTuple):
-    parameters: tf.Tensor
+    parameters: _tf.Tensor
     """Output 0, of dtype float32."""
-    momenta: tf.Tensor
+    momenta: _tf.Tensor
     """Output 1, of dtype float32."""
-    velocities: tf.Tensor
+    velocities: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def RetrieveTPUEmbeddingADAMParameters(
@@ -22238,11 +22238,11 @@ def RetrieveTPUEmbeddingADAMParameters(
     """
 
 class _RetrieveTPUEmbeddingAdadeltaParametersOutput(NamedTuple):
-    parameters: tf.Tensor
+    parameters: _tf.Tensor
     """Output 0, of dtype float32."""
-    accumulators: tf.Tensor
+    accumulators: _tf.Tensor
     """Output 1, of dtype float32."""
-    updates: tf.Tensor
+    updates: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def RetrieveTPUEmbeddingAdadeltaParameters(
@@ -22267,11 +22267,11 @@ def RetrieveTPUEmbeddingAdadeltaParameters(
     """
 
 class _RetrieveTPUEmbeddingAdagradMomentumParametersOutput(NamedTuple):
-    parameters: tf.Tensor
+    parameters: _tf.Tensor
     """Output 0, of dtype float32."""
-    accumulators: tf.Tensor
+    accumulators: _tf.Tensor
     """Output 1, of dtype float32."""
-    momenta: tf.Tensor
+    momenta: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def RetrieveTPUEmbeddingAdagradMomentumParameters(
@@ -22296,9 +22296,9 @@ def RetrieveTPUEmbeddingAdagradMomentumParameters(
     """
 
 class _RetrieveTPUEmbeddingAdagradParametersOutput(NamedTuple):
-    parameters: tf.Tensor
+    parameters: _tf.Tensor
     """Output 0, of dtype float32."""
-    accumulators: tf.Tensor
+    accumulators: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def RetrieveTPUEmbeddingAdagradParameters(
@@ -22323,13 +22323,13 @@ def RetrieveTPUEmbeddingAdagradParameters(
     """
 
 class _RetrieveTPUEmbeddingCenteredRMSPropParametersOutput(NamedTuple):
-    parameters: tf.Tensor
+    parameters: _tf.Tensor
     """Output 0, of dtype float32."""
-    ms: tf.Tensor
+    ms: _tf.Tensor
     """Output 1, of dtype float32."""
-    mom: tf.Tensor
+    mom: _tf.Tensor
     """Output 2, of dtype float32."""
-    mg: tf.Tensor
+    mg: _tf.Tensor
     """Output 3, of dtype float32."""
 
 def RetrieveTPUEmbeddingCenteredRMSPropParameters(
@@ -22354,11 +22354,11 @@ def RetrieveTPUEmbeddingCenteredRMSPropParameters(
     """
 
 class _RetrieveTPUEmbeddingFTRLParametersOutput(NamedTuple):
-    parameters: tf.Tensor
+    parameters: _tf.Tensor
     """Output 0, of dtype float32."""
-    accumulators: tf.Tensor
+    accumulators: _tf.Tensor
     """Output 1, of dtype float32."""
-    linears: tf.Tensor
+    linears: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def RetrieveTPUEmbeddingFTRLParameters(
@@ -22383,9 +22383,9 @@ def RetrieveTPUEmbeddingFTRLParameters(
     """
 
 class _RetrieveTPUEmbeddingFrequencyEstimatorParametersOutput(NamedTuple):
-    parameters: tf.Tensor
+    parameters: _tf.Tensor
     """Output 0, of dtype float32."""
-    last_hit_step: tf.Tensor
+    last_hit_step: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def RetrieveTPUEmbeddingFrequencyEstimatorParameters(
@@ -22410,13 +22410,13 @@ def RetrieveTPUEmbeddingFrequencyEstimatorParameters(
     """
 
 class _RetrieveTPUEmbeddingMDLAdagradLightParametersOutput(NamedTuple):
-    parameters: tf.Tensor
+    parameters: _tf.Tensor
     """Output 0, of dtype float32."""
-    accumulators: tf.Tensor
+    accumulators: _tf.Tensor
     """Output 1, of dtype float32."""
-    weights: tf.Tensor
+    weights: _tf.Tensor
     """Output 2, of dtype float32."""
-    benefits: tf.Tensor
+    benefits: _tf.Tensor
     """Output 3, of dtype float32."""
 
 def RetrieveTPUEmbeddingMDLAdagradLightParameters(
@@ -22442,9 +22442,9 @@ def RetrieveTPUEmbeddingMDLAdagradLightParameters(
     """
 
 class _RetrieveTPUEmbeddingMomentumParametersOutput(NamedTuple):
-    parameters: tf.Tensor
+    parameters: _tf.Tensor
     """Output 0, of dtype float32."""
-    momenta: tf.Tensor
+    momenta: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def RetrieveTPUEmbeddingMomentumParameters(
@@ -22469,9 +22469,9 @@ def RetrieveTPUEmbeddingMomentumParameters(
     """
 
 class _RetrieveTPUEmbeddingProximalAdagradParametersOutput(NamedTuple):
-    parameters: tf.Tensor
+    parameters: _tf.Tensor
     """Output 0, of dtype float32."""
-    accumulators: tf.Tensor
+    accumulators: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def RetrieveTPUEmbeddingProximalAdagradParameters(
@@ -22496,11 +22496,11 @@ def RetrieveTPUEmbeddingProximalAdagradParameters(
     """
 
 class _RetrieveTPUEmbeddingProximalYogiParametersOutput(NamedTuple):
-    parameters: tf.Tensor
+    parameters: _tf.Tensor
     """Output 0, of dtype float32."""
-    v: tf.Tensor
+    v: _tf.Tensor
     """Output 1, of dtype float32."""
-    m: tf.Tensor
+    m: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def RetrieveTPUEmbeddingProximalYogiParameters(
@@ -22525,11 +22525,11 @@ def RetrieveTPUEmbeddingProximalYogiParameters(
     """
 
 class _RetrieveTPUEmbeddingRMSPropParametersOutput(NamedTuple):
-    parameters: tf.Tensor
+    parameters: _tf.Tensor
     """Output 0, of dtype float32."""
-    ms: tf.Tensor
+    ms: _tf.Tensor
     """Output 1, of dtype float32."""
-    mom: tf.Tensor
+    mom: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def RetrieveTPUEmbeddingRMSPropParameters(
@@ -22561,7 +22561,7 @@ def RetrieveTPUEmbeddingStochasticGradientDescentParameters(
     table_name: str | _bytes | None = "",
     config: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RetrieveTPUEmbeddingStochasticGradientDescentParameters`: no inputs -> `parameters`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingStochasticGradientDescentParameters
@@ -22579,7 +22579,7 @@ def Reverse(
     tensor: RawTensorLike,
     dims: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Reverse`: `tensor`, `dims` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Reverse
@@ -22597,7 +22597,7 @@ def ReverseSequence(
     seq_dim: IntLike,
     batch_dim: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ReverseSequence`: `input`, `seq_lengths` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReverseSequence
@@ -22614,7 +22614,7 @@ def ReverseV2(
     tensor: RawTensorLike,
     axis: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ReverseV2`: `tensor`, `axis` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReverseV2
@@ -22632,7 +22632,7 @@ def RewriteDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RewriteDataset`: `input_dataset`, `rewrite_name` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RewriteDataset
@@ -22649,7 +22649,7 @@ def RightShift(
     x: RawIntTensorLike,
     y: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RightShift`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RightShift
@@ -22663,7 +22663,7 @@ def Rint(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Rint`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Rint
@@ -22678,7 +22678,7 @@ def RngReadAndSkip(
     alg: RawIntTensorLike,
     delta: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RngReadAndSkip`: `resource`, `alg`, `delta` -> `value`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RngReadAndSkip
@@ -22695,7 +22695,7 @@ def RngSkip(
     algorithm: RawIntTensorLike,
     delta: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`RngSkip`: `resource`, `algorithm`, `delta` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RngSkip
@@ -22712,7 +22712,7 @@ def Roll(
     shift: RawIntTensorLike,
     axis: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Roll`: `input`, `shift`, `axis` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Roll
@@ -22727,7 +22727,7 @@ def Round(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Round`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Round
@@ -22741,7 +22741,7 @@ def Rsqrt(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Rsqrt`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Rsqrt
@@ -22755,7 +22755,7 @@ def RsqrtGrad(
     y: RawTensorLike,
     dy: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`RsqrtGrad`: `y`, `dy` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/RsqrtGrad
@@ -22766,11 +22766,11 @@ def RsqrtGrad(
     """
 
 class _SampleDistortedBoundingBoxOutput(NamedTuple):
-    begin: tf.Tensor
+    begin: _tf.Tensor
     """Output 0, of the same dtype as `image_size`."""
-    size: tf.Tensor
+    size: _tf.Tensor
     """Output 1, of the same dtype as `image_size`."""
-    bboxes: tf.Tensor
+    bboxes: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def SampleDistortedBoundingBox(
@@ -22803,11 +22803,11 @@ def SampleDistortedBoundingBox(
     """
 
 class _SampleDistortedBoundingBoxV2Output(NamedTuple):
-    begin: tf.Tensor
+    begin: _tf.Tensor
     """Output 0, of the same dtype as `image_size`."""
-    size: tf.Tensor
+    size: _tf.Tensor
     """Output 1, of the same dtype as `image_size`."""
-    bboxes: tf.Tensor
+    bboxes: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def SampleDistortedBoundingBoxV2(
@@ -22849,7 +22849,7 @@ def SamplingDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SamplingDataset`: `input_dataset`, `rate`, `seed`, `seed2` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SamplingDataset
@@ -22869,7 +22869,7 @@ def Save(
     tensor_names: RawTensorLike,
     data: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`Save`: `filename`, `tensor_names`, `data` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Save
@@ -22889,7 +22889,7 @@ def SaveDataset(
     compression: str | _bytes | None = "",
     use_shard_func: bool | None = True,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`SaveDataset`: `input_dataset`, `path`, `shard_func_other_args` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SaveDataset
@@ -22914,7 +22914,7 @@ def SaveDatasetV2(
     compression: str | _bytes | None = "",
     use_shard_func: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SaveDatasetV2`: `input_dataset`, `path`, `shard_func_other_args` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SaveDatasetV2
@@ -22937,7 +22937,7 @@ def SaveSlices(
     shapes_and_slices: RawTensorLike,
     data: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`SaveSlices`: `filename`, `tensor_names`, `shapes_and_slices`, `data` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SaveSlices
@@ -22956,7 +22956,7 @@ def SaveV2(
     shape_and_slices: RawTensorLike,
     tensors: Sequence[RawTensorLike],
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`SaveV2`: `prefix`, `tensor_names`, `shape_and_slices`, `tensors` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SaveV2
@@ -22973,7 +22973,7 @@ def ScalarSummary(
     tags: RawTensorLike,
     values: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScalarSummary`: `tags`, `values` -> `summary`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScalarSummary
@@ -22993,7 +22993,7 @@ def ScaleAndTranslate(
     kernel_type: str | _bytes | None = "lanczos3",
     antialias: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScaleAndTranslate`: `images`, `size`, `scale`, `translation` -> `resized_images`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScaleAndTranslate
@@ -23017,7 +23017,7 @@ def ScaleAndTranslateGrad(
     kernel_type: str | _bytes | None = "lanczos3",
     antialias: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScaleAndTranslateGrad`: `grads`, `original_image`, `scale`, `translation` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScaleAndTranslateGrad
@@ -23043,7 +23043,7 @@ def ScanDataset(
     use_default_device: bool | None = True,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScanDataset`: `input_dataset`, `initial_state`, `other_arguments` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScanDataset
@@ -23067,7 +23067,7 @@ def ScatterAdd(
     updates: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterAdd`: `ref`, `indices`, `updates` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterAdd
@@ -23087,7 +23087,7 @@ def ScatterDiv(
     updates: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterDiv`: `ref`, `indices`, `updates` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterDiv
@@ -23107,7 +23107,7 @@ def ScatterMax(
     updates: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterMax`: `ref`, `indices`, `updates` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMax
@@ -23126,7 +23126,7 @@ def ScatterMin(
     updates: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterMin`: `ref`, `indices`, `updates` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMin
@@ -23145,7 +23145,7 @@ def ScatterMul(
     updates: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterMul`: `ref`, `indices`, `updates` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMul
@@ -23165,7 +23165,7 @@ def ScatterNd(
     shape: RawIntTensorLike,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterNd`: `indices`, `updates`, `shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNd
@@ -23185,7 +23185,7 @@ def ScatterNdAdd(
     use_locking: bool | None = False,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterNdAdd`: `ref`, `indices`, `updates` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdAdd
@@ -23207,7 +23207,7 @@ def ScatterNdMax(
     use_locking: bool | None = False,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterNdMax`: `ref`, `indices`, `updates` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdMax
@@ -23229,7 +23229,7 @@ def ScatterNdMin(
     use_locking: bool | None = False,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterNdMin`: `ref`, `indices`, `updates` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdMin
@@ -23250,7 +23250,7 @@ def ScatterNdNonAliasingAdd(
     updates: RawTensorLike,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterNdNonAliasingAdd`: `input`, `indices`, `updates` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdNonAliasingAdd
@@ -23271,7 +23271,7 @@ def ScatterNdSub(
     use_locking: bool | None = False,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterNdSub`: `ref`, `indices`, `updates` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdSub
@@ -23293,7 +23293,7 @@ def ScatterNdUpdate(
     use_locking: bool | None = True,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterNdUpdate`: `ref`, `indices`, `updates` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdUpdate
@@ -23313,7 +23313,7 @@ def ScatterSub(
     updates: RawTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterSub`: `ref`, `indices`, `updates` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterSub
@@ -23333,7 +23333,7 @@ def ScatterUpdate(
     updates: RawTensorLike,
     use_locking: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ScatterUpdate`: `ref`, `indices`, `updates` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterUpdate
@@ -23349,7 +23349,7 @@ def SdcaFprint(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SdcaFprint`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaFprint
@@ -23359,11 +23359,11 @@ def SdcaFprint(
     """
 
 class _SdcaOptimizerOutput(NamedTuple):
-    out_example_state_data: tf.Tensor
+    out_example_state_data: _tf.Tensor
     """Output 0, of dtype float32."""
-    out_delta_sparse_weights: list[tf.Tensor]
+    out_delta_sparse_weights: list[_tf.Tensor]
     """Outputs from 1: a list of `num_sparse_features` tensors, of dtype float32."""
-    out_delta_dense_weights: list[tf.Tensor]
+    out_delta_dense_weights: list[_tf.Tensor]
     """Outputs from `num_sparse_features + 1`: a list of `num_dense_features` tensors, of dtype float32."""
 
 def SdcaOptimizer(
@@ -23424,11 +23424,11 @@ def SdcaOptimizer(
     """
 
 class _SdcaOptimizerV2Output(NamedTuple):
-    out_example_state_data: tf.Tensor
+    out_example_state_data: _tf.Tensor
     """Output 0, of dtype float32."""
-    out_delta_sparse_weights: list[tf.Tensor]
+    out_delta_sparse_weights: list[_tf.Tensor]
     """Outputs from 1: a list of `num_sparse_features` tensors, of dtype float32."""
-    out_delta_dense_weights: list[tf.Tensor]
+    out_delta_dense_weights: list[_tf.Tensor]
     """Outputs from `num_sparse_features + 1`: a list of `num_dense_features` tensors, of dtype float32."""
 
 def SdcaOptimizerV2(
@@ -23494,7 +23494,7 @@ def SdcaShrinkL1(
     l1: FloatLike,
     l2: FloatLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`SdcaShrinkL1`: `weights` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaShrinkL1
@@ -23510,7 +23510,7 @@ def SegmentMax(
     data: RawTensorLike,
     segment_ids: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SegmentMax`: `data`, `segment_ids` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMax
@@ -23527,7 +23527,7 @@ def SegmentMaxV2(
     segment_ids: RawIntTensorLike,
     num_segments: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SegmentMaxV2`: `data`, `segment_ids`, `num_segments` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMaxV2
@@ -23544,7 +23544,7 @@ def SegmentMean(
     data: RawTensorLike,
     segment_ids: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SegmentMean`: `data`, `segment_ids` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMean
@@ -23560,7 +23560,7 @@ def SegmentMin(
     data: RawTensorLike,
     segment_ids: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SegmentMin`: `data`, `segment_ids` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMin
@@ -23577,7 +23577,7 @@ def SegmentMinV2(
     segment_ids: RawIntTensorLike,
     num_segments: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SegmentMinV2`: `data`, `segment_ids`, `num_segments` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMinV2
@@ -23594,7 +23594,7 @@ def SegmentProd(
     data: RawTensorLike,
     segment_ids: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SegmentProd`: `data`, `segment_ids` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentProd
@@ -23611,7 +23611,7 @@ def SegmentProdV2(
     segment_ids: RawIntTensorLike,
     num_segments: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SegmentProdV2`: `data`, `segment_ids`, `num_segments` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentProdV2
@@ -23628,7 +23628,7 @@ def SegmentSum(
     data: RawTensorLike,
     segment_ids: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SegmentSum`: `data`, `segment_ids` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentSum
@@ -23645,7 +23645,7 @@ def SegmentSumV2(
     segment_ids: RawIntTensorLike,
     num_segments: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SegmentSumV2`: `data`, `segment_ids`, `num_segments` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentSumV2
@@ -23663,7 +23663,7 @@ def Select(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Select`: `condition`, `t`, `e` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Select
@@ -23680,7 +23680,7 @@ def SelectV2(
     t: RawTensorLike,
     e: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SelectV2`: `condition`, `t`, `e` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SelectV2
@@ -23696,7 +23696,7 @@ def SelfAdjointEig(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SelfAdjointEig`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SelfAdjointEig
@@ -23706,9 +23706,9 @@ def SelfAdjointEig(
     """
 
 class _SelfAdjointEigV2Output(NamedTuple):
-    e: tf.Tensor
+    e: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    v: tf.Tensor
+    v: _tf.Tensor
     """Output 1, of the same dtype as `input`."""
 
 def SelfAdjointEigV2(
@@ -23730,7 +23730,7 @@ def Selu(
     *,
     features: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Selu`: `features` -> `activations`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Selu
@@ -23744,7 +23744,7 @@ def SeluGrad(
     gradients: RawTensorLike,
     outputs: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SeluGrad`: `gradients`, `outputs` -> `backprops`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SeluGrad
@@ -23763,7 +23763,7 @@ def Send(
     recv_device: str | _bytes,
     client_terminated: bool | None = False,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`Send`: `tensor` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Send
@@ -23783,7 +23783,7 @@ def SendTPUEmbeddingGradients(
     learning_rates: Sequence[RawTensorLike],
     config: _bytes | str,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`SendTPUEmbeddingGradients`: `inputs`, `learning_rates` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SendTPUEmbeddingGradients
@@ -23799,7 +23799,7 @@ def SerializeIterator(
     resource_handle: RawTensorLike,
     external_state_policy: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SerializeIterator`: `resource_handle` -> `serialized`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeIterator
@@ -23816,7 +23816,7 @@ def SerializeManySparse(
     sparse_shape: RawIntTensorLike,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SerializeManySparse`: `sparse_indices`, `sparse_values`, `sparse_shape` -> `serialized_sparse`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeManySparse
@@ -23835,7 +23835,7 @@ def SerializeSparse(
     sparse_shape: RawIntTensorLike,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SerializeSparse`: `sparse_indices`, `sparse_values`, `sparse_shape` -> `serialized_sparse`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeSparse
@@ -23851,7 +23851,7 @@ def SerializeTensor(
     *,
     tensor: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SerializeTensor`: `tensor` -> `serialized`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeTensor
@@ -23867,7 +23867,7 @@ def SetSize(
     set_shape: RawIntTensorLike,
     validate_indices: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SetSize`: `set_indices`, `set_values`, `set_shape` -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SetSize
@@ -23888,7 +23888,7 @@ def SetStatsAggregatorDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SetStatsAggregatorDataset`: `input_dataset`, `stats_aggregator`, `tag`, `counter_prefix` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SetStatsAggregatorDataset
@@ -23907,7 +23907,7 @@ def Shape(
     input: RawTensorLike,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Shape`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Shape
@@ -23922,7 +23922,7 @@ def ShapeN(
     input: Sequence[RawTensorLike],
     out_type: DTypeLike | None = ...,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`ShapeN`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShapeN
@@ -23942,7 +23942,7 @@ def ShardDataset(
     require_non_empty: bool | None = False,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ShardDataset`: `input_dataset`, `num_shards`, `index` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShardDataset
@@ -23963,7 +23963,7 @@ def ShardedFilename(
     shard: RawIntTensorLike,
     num_shards: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ShardedFilename`: `basename`, `shard`, `num_shards` -> `filename`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShardedFilename
@@ -23979,7 +23979,7 @@ def ShardedFilespec(
     basename: RawTensorLike,
     num_shards: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ShardedFilespec`: `basename`, `num_shards` -> `filename`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShardedFilespec
@@ -24001,7 +24001,7 @@ def ShuffleAndRepeatDataset(
     reshuffle_each_iteration: bool | None = True,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ShuffleAndRepeatDataset`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `count` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleAndRepeatDataset
@@ -24031,7 +24031,7 @@ def ShuffleAndRepeatDatasetV2(
     reshuffle_each_iteration: bool | None = True,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ShuffleAndRepeatDatasetV2`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `count`, `seed_generator` ->
     `handle`.
 
@@ -24061,7 +24061,7 @@ def ShuffleDataset(
     reshuffle_each_iteration: bool | None = True,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ShuffleDataset`: `input_dataset`, `buffer_size`, `seed`, `seed2` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDataset
@@ -24086,7 +24086,7 @@ def ShuffleDatasetV2(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ShuffleDatasetV2`: `input_dataset`, `buffer_size`, `seed_generator` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDatasetV2
@@ -24112,7 +24112,7 @@ def ShuffleDatasetV3(
     reshuffle_each_iteration: bool | None = True,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ShuffleDatasetV3`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `seed_generator` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDatasetV3
@@ -24132,7 +24132,7 @@ def ShuffleDatasetV3(
 def ShutdownDistributedTPU(
     *,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`ShutdownDistributedTPU`: no inputs -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShutdownDistributedTPU
@@ -24142,7 +24142,7 @@ def Sigmoid(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Sigmoid`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sigmoid
@@ -24156,7 +24156,7 @@ def SigmoidGrad(
     y: RawTensorLike,
     dy: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SigmoidGrad`: `y`, `dy` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SigmoidGrad
@@ -24170,7 +24170,7 @@ def Sign(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Sign`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sign
@@ -24184,7 +24184,7 @@ def Sin(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Sin`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sin
@@ -24197,7 +24197,7 @@ def Sinh(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Sinh`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sinh
@@ -24211,7 +24211,7 @@ def Size(
     input: RawTensorLike,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Size`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Size
@@ -24229,7 +24229,7 @@ def SkipDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SkipDataset`: `input_dataset`, `count` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SkipDataset
@@ -24249,7 +24249,7 @@ def SleepDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SleepDataset`: `input_dataset`, `sleep_microseconds` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SleepDataset
@@ -24267,7 +24267,7 @@ def Slice(
     begin: RawIntTensorLike,
     size: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Slice`: `input`, `begin`, `size` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Slice
@@ -24288,7 +24288,7 @@ def SlidingWindowDataset(
     output_shapes: Sequence[ShapeLike],
     drop_remainder: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SlidingWindowDataset`: `input_dataset`, `window_size`, `window_shift`, `window_stride` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SlidingWindowDataset
@@ -24307,7 +24307,7 @@ def Snapshot(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Snapshot`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Snapshot
@@ -24323,7 +24323,7 @@ def SnapshotChunkDataset(
     output_shapes: Sequence[ShapeLike],
     compression: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SnapshotChunkDataset`: `chunk_file` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotChunkDataset
@@ -24356,7 +24356,7 @@ def SnapshotDataset(
     mode: str | _bytes | None = "auto",
     snapshot_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SnapshotDataset`: `input_dataset`, `path` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotDataset
@@ -24391,7 +24391,7 @@ def SnapshotDatasetReader(
     version: IntLike,
     compression: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SnapshotDatasetReader`: `shard_dir`, `start_index` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotDatasetReader
@@ -24422,7 +24422,7 @@ def SnapshotDatasetV2(
     hash: IntLike | None = 0,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SnapshotDatasetV2`: `input_dataset`, `path`, `reader_func_other_args`, `shard_func_other_args` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotDatasetV2
@@ -24451,7 +24451,7 @@ def SnapshotNestedDatasetReader(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SnapshotNestedDatasetReader`: `inputs` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotNestedDatasetReader
@@ -24469,7 +24469,7 @@ def SobolSample(
     skip: RawIntTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SobolSample`: `dim`, `num_results`, `skip` -> `samples`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SobolSample
@@ -24485,7 +24485,7 @@ def Softmax(
     *,
     logits: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Softmax`: `logits` -> `softmax`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Softmax
@@ -24495,9 +24495,9 @@ def Softmax(
     """
 
 class _SoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
-    loss: tf.Tensor
+    loss: _tf.Tensor
     """Output 0, of the same dtype as `features`."""
-    backprop: tf.Tensor
+    backprop: _tf.Tensor
     """Output 1, of the same dtype as `features`."""
 
 def SoftmaxCrossEntropyWithLogits(
@@ -24519,7 +24519,7 @@ def Softplus(
     *,
     features: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Softplus`: `features` -> `activations`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Softplus
@@ -24533,7 +24533,7 @@ def SoftplusGrad(
     gradients: RawTensorLike,
     features: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SoftplusGrad`: `gradients`, `features` -> `backprops`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SoftplusGrad
@@ -24547,7 +24547,7 @@ def Softsign(
     *,
     features: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Softsign`: `features` -> `activations`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Softsign
@@ -24561,7 +24561,7 @@ def SoftsignGrad(
     gradients: RawTensorLike,
     features: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SoftsignGrad`: `gradients`, `features` -> `backprops`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SoftsignGrad
@@ -24572,13 +24572,13 @@ def SoftsignGrad(
     """
 
 class _SortListOfSparseCoreCooTensorsOutput(NamedTuple):
-    sorted_row_ids: tf.Tensor
+    sorted_row_ids: _tf.Tensor
     """Output 0, of dtype int32."""
-    sorted_col_ids: tf.Tensor
+    sorted_col_ids: _tf.Tensor
     """Output 1, of dtype int32."""
-    sorted_gains: tf.Tensor
+    sorted_gains: _tf.Tensor
     """Output 2, of dtype float32."""
-    id_counts: tf.Tensor
+    id_counts: _tf.Tensor
     """Output 3, of dtype int32."""
 
 def SortListOfSparseCoreCooTensors(
@@ -24623,7 +24623,7 @@ def SpaceToBatch(
     paddings: RawIntTensorLike,
     block_size: IntLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SpaceToBatch`: `input`, `paddings` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SpaceToBatch
@@ -24640,7 +24640,7 @@ def SpaceToBatchND(
     block_shape: RawIntTensorLike,
     paddings: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SpaceToBatchND`: `input`, `block_shape`, `paddings` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SpaceToBatchND
@@ -24657,7 +24657,7 @@ def SpaceToDepth(
     block_size: IntLike,
     data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | _bytes | None = "NHWC",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SpaceToDepth`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SpaceToDepth
@@ -24677,7 +24677,7 @@ def SparseAccumulatorApplyGradient(
     gradient_shape: RawIntTensorLike,
     has_known_shape: bool,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`SparseAccumulatorApplyGradient`: `handle`, `local_step`, `gradient_indices`, `gradient_values`,
     `gradient_shape` -> no outputs.
 
@@ -24694,13 +24694,13 @@ def SparseAccumulatorApplyGradient(
     """
 
 class _SparseAccumulatorTakeGradientOutput(NamedTuple):
-    indices: tf.Tensor
+    indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    values: tf.Tensor
+    values: _tf.Tensor
     """Output 1, of dtype `dtype`: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8,
     qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or uint64.
     """
-    shape: tf.Tensor
+    shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def SparseAccumulatorTakeGradient(
@@ -24722,11 +24722,11 @@ def SparseAccumulatorTakeGradient(
     """
 
 class _SparseAddOutput(NamedTuple):
-    sum_indices: tf.Tensor
+    sum_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    sum_values: tf.Tensor
+    sum_values: _tf.Tensor
     """Output 1, of the same dtype as `a_values`."""
-    sum_shape: tf.Tensor
+    sum_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def SparseAdd(
@@ -24758,9 +24758,9 @@ def SparseAdd(
     """
 
 class _SparseAddGradOutput(NamedTuple):
-    a_val_grad: tf.Tensor
+    a_val_grad: _tf.Tensor
     """Output 0, of the same dtype as `backprop_val_grad`."""
-    b_val_grad: tf.Tensor
+    b_val_grad: _tf.Tensor
     """Output 1, of the same dtype as `backprop_val_grad`."""
 
 def SparseAddGrad(
@@ -24795,7 +24795,7 @@ def SparseApplyAdadelta(
     indices: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseApplyAdadelta`: `var`, `accum`, `accum_update`, `lr`, `rho`, `epsilon`, `grad`, `indices` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyAdadelta
@@ -24823,7 +24823,7 @@ def SparseApplyAdagrad(
     use_locking: bool | None = False,
     update_slots: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseApplyAdagrad`: `var`, `accum`, `lr`, `grad`, `indices` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyAdagrad
@@ -24852,7 +24852,7 @@ def SparseApplyAdagradDA(
     global_step: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseApplyAdagradDA`: `var`, `gradient_accumulator`, `gradient_squared_accumulator`, `grad`, `indices`,
     `lr`, `l1`, `l2`, `global_step` -> `out`.
 
@@ -24883,7 +24883,7 @@ def SparseApplyAdagradV2(
     use_locking: bool | None = False,
     update_slots: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseApplyAdagradV2`: `var`, `accum`, `lr`, `epsilon`, `grad`, `indices` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyAdagradV2
@@ -24914,7 +24914,7 @@ def SparseApplyCenteredRMSProp(
     indices: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseApplyCenteredRMSProp`: `var`, `mg`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad`, `indices`
     -> `out`.
 
@@ -24949,7 +24949,7 @@ def SparseApplyFtrl(
     use_locking: bool | None = False,
     multiply_linear_by_lr: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseApplyFtrl`: `var`, `accum`, `linear`, `grad`, `indices`, `lr`, `l1`, `l2`, `lr_power` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyFtrl
@@ -24984,7 +24984,7 @@ def SparseApplyFtrlV2(
     use_locking: bool | None = False,
     multiply_linear_by_lr: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseApplyFtrlV2`: `var`, `accum`, `linear`, `grad`, `indices`, `lr`, `l1`, `l2`, `l2_shrinkage`, `lr_power`
     -> `out`.
 
@@ -25017,7 +25017,7 @@ def SparseApplyMomentum(
     use_locking: bool | None = False,
     use_nesterov: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseApplyMomentum`: `var`, `accum`, `lr`, `grad`, `indices`, `momentum` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyMomentum
@@ -25045,7 +25045,7 @@ def SparseApplyProximalAdagrad(
     indices: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseApplyProximalAdagrad`: `var`, `accum`, `lr`, `l1`, `l2`, `grad`, `indices` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyProximalAdagrad
@@ -25072,7 +25072,7 @@ def SparseApplyProximalGradientDescent(
     indices: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseApplyProximalGradientDescent`: `var`, `alpha`, `l1`, `l2`, `grad`, `indices` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyProximalGradientDescent
@@ -25101,7 +25101,7 @@ def SparseApplyRMSProp(
     indices: RawIntTensorLike,
     use_locking: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseApplyRMSProp`: `var`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad`, `indices` -> `out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyRMSProp
@@ -25129,7 +25129,7 @@ def SparseBincount(
     weights: RawTensorLike,
     binary_output: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseBincount`: `indices`, `values`, `dense_shape`, `size`, `weights` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseBincount
@@ -25144,11 +25144,11 @@ def SparseBincount(
     """
 
 class _SparseConcatOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of the same dtype as `values`."""
-    output_shape: tf.Tensor
+    output_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def SparseConcat(
@@ -25178,7 +25178,7 @@ def SparseConditionalAccumulator(
     shared_name: str | _bytes | None = "",
     reduction_type: Literal["MEAN", "SUM"] | _bytes | None = "MEAN",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseConditionalAccumulator`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseConditionalAccumulator
@@ -25193,11 +25193,11 @@ def SparseConditionalAccumulator(
     """
 
 class _SparseCountSparseOutputOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of the same dtype as `weights`."""
-    output_dense_shape: tf.Tensor
+    output_dense_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def SparseCountSparseOutput(
@@ -25227,11 +25227,11 @@ def SparseCountSparseOutput(
     """
 
 class _SparseCrossOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of dtype `out_type`: int64 or string."""
-    output_shape: tf.Tensor
+    output_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def SparseCross(
@@ -25266,11 +25266,11 @@ def SparseCross(
     """
 
 class _SparseCrossHashedOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of dtype int64."""
-    output_shape: tf.Tensor
+    output_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def SparseCrossHashed(
@@ -25301,11 +25301,11 @@ def SparseCrossHashed(
     """
 
 class _SparseCrossV2Output(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of dtype string."""
-    output_shape: tf.Tensor
+    output_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def SparseCrossV2(
@@ -25338,7 +25338,7 @@ def SparseDenseCwiseAdd(
     sp_shape: RawIntTensorLike,
     dense: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseDenseCwiseAdd`: `sp_indices`, `sp_values`, `sp_shape`, `dense` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseDenseCwiseAdd
@@ -25358,7 +25358,7 @@ def SparseDenseCwiseDiv(
     sp_shape: RawIntTensorLike,
     dense: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseDenseCwiseDiv`: `sp_indices`, `sp_values`, `sp_shape`, `dense` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseDenseCwiseDiv
@@ -25378,7 +25378,7 @@ def SparseDenseCwiseMul(
     sp_shape: RawIntTensorLike,
     dense: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseDenseCwiseMul`: `sp_indices`, `sp_values`, `sp_shape`, `dense` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseDenseCwiseMul
@@ -25392,13 +25392,13 @@ def SparseDenseCwiseMul(
     """
 
 class _SparseFillEmptyRowsOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of the same dtype as `values`."""
-    empty_row_indicator: tf.Tensor
+    empty_row_indicator: _tf.Tensor
     """Output 2, of dtype bool."""
-    reverse_index_map: tf.Tensor
+    reverse_index_map: _tf.Tensor
     """Output 3, of dtype int64."""
 
 def SparseFillEmptyRows(
@@ -25422,9 +25422,9 @@ def SparseFillEmptyRows(
     """
 
 class _SparseFillEmptyRowsGradOutput(NamedTuple):
-    d_values: tf.Tensor
+    d_values: _tf.Tensor
     """Output 0, of the same dtype as `grad_values`."""
-    d_default_value: tf.Tensor
+    d_default_value: _tf.Tensor
     """Output 1, of the same dtype as `grad_values`."""
 
 def SparseFillEmptyRowsGrad(
@@ -25451,7 +25451,7 @@ def SparseMatMul(
     a_is_sparse: bool | None = False,
     b_is_sparse: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseMatMul`: `a`, `b` -> `product`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatMul
@@ -25472,7 +25472,7 @@ def SparseMatrixAdd(
     alpha: RawTensorLike,
     beta: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseMatrixAdd`: `a`, `b`, `alpha`, `beta` -> `c`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixAdd
@@ -25495,7 +25495,7 @@ def SparseMatrixMatMul(
     transpose_output: bool | None = False,
     conjugate_output: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseMatrixMatMul`: `a`, `b` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixMatMul
@@ -25516,7 +25516,7 @@ def SparseMatrixMul(
     a: RawTensorLike,
     b: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseMatrixMul`: `a`, `b` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixMul
@@ -25530,7 +25530,7 @@ def SparseMatrixNNZ(
     *,
     sparse_matrix: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseMatrixNNZ`: `sparse_matrix` -> `nnz`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixNNZ
@@ -25543,7 +25543,7 @@ def SparseMatrixOrderingAMD(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseMatrixOrderingAMD`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixOrderingAMD
@@ -25557,7 +25557,7 @@ def SparseMatrixSoftmax(
     logits: RawTensorLike,
     type: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseMatrixSoftmax`: `logits` -> `softmax`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixSoftmax
@@ -25573,7 +25573,7 @@ def SparseMatrixSoftmaxGrad(
     grad_softmax: RawTensorLike,
     type: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseMatrixSoftmaxGrad`: `softmax`, `grad_softmax` -> `gradient`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixSoftmaxGrad
@@ -25590,7 +25590,7 @@ def SparseMatrixSparseCholesky(
     permutation: RawIntTensorLike,
     type: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseMatrixSparseCholesky`: `input`, `permutation` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixSparseCholesky
@@ -25611,7 +25611,7 @@ def SparseMatrixSparseMatMul(
     adjoint_a: bool | None = False,
     adjoint_b: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseMatrixSparseMatMul`: `a`, `b` -> `c`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixSparseMatMul
@@ -25632,7 +25632,7 @@ def SparseMatrixTranspose(
     type: DTypeLike,
     conjugate: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseMatrixTranspose`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixTranspose
@@ -25648,7 +25648,7 @@ def SparseMatrixZeros(
     dense_shape: RawIntTensorLike,
     type: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseMatrixZeros`: `dense_shape` -> `sparse_matrix`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixZeros
@@ -25666,7 +25666,7 @@ def SparseReduceMax(
     reduction_axes: RawIntTensorLike,
     keep_dims: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseReduceMax`: `input_indices`, `input_values`, `input_shape`, `reduction_axes` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReduceMax
@@ -25681,11 +25681,11 @@ def SparseReduceMax(
     """
 
 class _SparseReduceMaxSparseOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of the same dtype as `input_values`."""
-    output_shape: tf.Tensor
+    output_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def SparseReduceMaxSparse(
@@ -25719,7 +25719,7 @@ def SparseReduceSum(
     reduction_axes: RawIntTensorLike,
     keep_dims: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseReduceSum`: `input_indices`, `input_values`, `input_shape`, `reduction_axes` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReduceSum
@@ -25734,11 +25734,11 @@ def SparseReduceSum(
     """
 
 class _SparseReduceSumSparseOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of the same dtype as `input_values`."""
-    output_shape: tf.Tensor
+    output_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def SparseReduceSumSparse(
@@ -25765,9 +25765,9 @@ def SparseReduceSumSparse(
     """
 
 class _SparseReorderOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of the same dtype as `input_values`."""
 
 def SparseReorder(
@@ -25788,9 +25788,9 @@ def SparseReorder(
     """
 
 class _SparseReshapeOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_shape: tf.Tensor
+    output_shape: _tf.Tensor
     """Output 1, of dtype int64."""
 
 def SparseReshape(
@@ -25817,7 +25817,7 @@ def SparseSegmentMean(
     segment_ids: RawIntTensorLike,
     sparse_gradient: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseSegmentMean`: `data`, `indices`, `segment_ids` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentMean
@@ -25836,7 +25836,7 @@ def SparseSegmentMeanGrad(
     segment_ids: RawIntTensorLike,
     output_dim0: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseSegmentMeanGrad`: `grad`, `indices`, `segment_ids`, `output_dim0` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentMeanGrad
@@ -25849,9 +25849,9 @@ def SparseSegmentMeanGrad(
     """
 
 class _SparseSegmentMeanGradV2Output(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `grad`."""
-    sorted_unique_indices: tf.Tensor
+    sorted_unique_indices: _tf.Tensor
     """Output 1, of the same dtype as `indices`."""
 
 def SparseSegmentMeanGradV2(
@@ -25882,7 +25882,7 @@ def SparseSegmentMeanWithNumSegments(
     num_segments: RawIntTensorLike,
     sparse_gradient: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseSegmentMeanWithNumSegments`: `data`, `indices`, `segment_ids`, `num_segments` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentMeanWithNumSegments
@@ -25902,7 +25902,7 @@ def SparseSegmentSqrtN(
     segment_ids: RawIntTensorLike,
     sparse_gradient: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseSegmentSqrtN`: `data`, `indices`, `segment_ids` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSqrtN
@@ -25921,7 +25921,7 @@ def SparseSegmentSqrtNGrad(
     segment_ids: RawIntTensorLike,
     output_dim0: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseSegmentSqrtNGrad`: `grad`, `indices`, `segment_ids`, `output_dim0` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSqrtNGrad
@@ -25934,9 +25934,9 @@ def SparseSegmentSqrtNGrad(
     """
 
 class _SparseSegmentSqrtNGradV2Output(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `grad`."""
-    sorted_unique_indices: tf.Tensor
+    sorted_unique_indices: _tf.Tensor
     """Output 1, of the same dtype as `indices`."""
 
 def SparseSegmentSqrtNGradV2(
@@ -25967,7 +25967,7 @@ def SparseSegmentSqrtNWithNumSegments(
     num_segments: RawIntTensorLike,
     sparse_gradient: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseSegmentSqrtNWithNumSegments`: `data`, `indices`, `segment_ids`, `num_segments` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSqrtNWithNumSegments
@@ -25987,7 +25987,7 @@ def SparseSegmentSum(
     segment_ids: RawIntTensorLike,
     sparse_gradient: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseSegmentSum`: `data`, `indices`, `segment_ids` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSum
@@ -26007,7 +26007,7 @@ def SparseSegmentSumGrad(
     segment_ids: RawIntTensorLike,
     output_dim0: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseSegmentSumGrad`: `grad`, `indices`, `segment_ids`, `output_dim0` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSumGrad
@@ -26020,9 +26020,9 @@ def SparseSegmentSumGrad(
     """
 
 class _SparseSegmentSumGradV2Output(NamedTuple):
-    output: tf.Tensor
+    output: _tf.Tensor
     """Output 0, of the same dtype as `grad`."""
-    sorted_unique_indices: tf.Tensor
+    sorted_unique_indices: _tf.Tensor
     """Output 1, of the same dtype as `indices`."""
 
 def SparseSegmentSumGradV2(
@@ -26053,7 +26053,7 @@ def SparseSegmentSumWithNumSegments(
     num_segments: RawIntTensorLike,
     sparse_gradient: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseSegmentSumWithNumSegments`: `data`, `indices`, `segment_ids`, `num_segments` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSumWithNumSegments
@@ -26068,11 +26068,11 @@ def SparseSegmentSumWithNumSegments(
     """
 
 class _SparseSliceOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of the same dtype as `values`."""
-    output_shape: tf.Tensor
+    output_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def SparseSlice(
@@ -26104,7 +26104,7 @@ def SparseSliceGrad(
     input_start: RawIntTensorLike,
     output_indices: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseSliceGrad`: `backprop_val_grad`, `input_indices`, `input_start`, `output_indices` -> `val_grad`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSliceGrad
@@ -26123,7 +26123,7 @@ def SparseSoftmax(
     sp_values: RawTensorLike,
     sp_shape: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseSoftmax`: `sp_indices`, `sp_values`, `sp_shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSoftmax
@@ -26135,9 +26135,9 @@ def SparseSoftmax(
     """
 
 class _SparseSoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
-    loss: tf.Tensor
+    loss: _tf.Tensor
     """Output 0, of the same dtype as `features`."""
-    backprop: tf.Tensor
+    backprop: _tf.Tensor
     """Output 1, of the same dtype as `features`."""
 
 def SparseSoftmaxCrossEntropyWithLogits(
@@ -26156,9 +26156,9 @@ def SparseSoftmaxCrossEntropyWithLogits(
     """
 
 class _SparseSparseMaximumOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of the same dtype as `a_values`."""
 
 def SparseSparseMaximum(
@@ -26187,9 +26187,9 @@ def SparseSparseMaximum(
     """
 
 class _SparseSparseMinimumOutput(NamedTuple):
-    output_indices: tf.Tensor
+    output_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    output_values: tf.Tensor
+    output_values: _tf.Tensor
     """Output 1, of the same dtype as `a_values`."""
 
 def SparseSparseMinimum(
@@ -26218,11 +26218,11 @@ def SparseSparseMinimum(
     """
 
 class _SparseSplitOutput(NamedTuple):
-    output_indices: list[tf.Tensor]
+    output_indices: list[_tf.Tensor]
     """Outputs from 0: a list of `num_split` tensors, at least 1, of dtype int64."""
-    output_values: list[tf.Tensor]
+    output_values: list[_tf.Tensor]
     """Outputs from `num_split`: a list of `num_split` tensors, at least 1, of the same dtype as `values`."""
-    output_shape: list[tf.Tensor]
+    output_shape: list[_tf.Tensor]
     """Outputs from `num_split + num_split`: a list of `num_split` tensors, at least 1, of dtype int64."""
 
 def SparseSplit(
@@ -26253,7 +26253,7 @@ def SparseTensorDenseAdd(
     a_shape: RawIntTensorLike,
     b: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseTensorDenseAdd`: `a_indices`, `a_values`, `a_shape`, `b` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorDenseAdd
@@ -26275,7 +26275,7 @@ def SparseTensorDenseMatMul(
     adjoint_a: bool | None = False,
     adjoint_b: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseTensorDenseMatMul`: `a_indices`, `a_values`, `a_shape`, `b` -> `product`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorDenseMatMul
@@ -26295,7 +26295,7 @@ def SparseTensorSliceDataset(
     values: RawTensorLike,
     dense_shape: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseTensorSliceDataset`: `indices`, `values`, `dense_shape` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorSliceDataset
@@ -26312,7 +26312,7 @@ def SparseTensorToCSRSparseMatrix(
     values: RawTensorLike,
     dense_shape: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseTensorToCSRSparseMatrix`: `indices`, `values`, `dense_shape` -> `sparse_matrix`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorToCSRSparseMatrix
@@ -26331,7 +26331,7 @@ def SparseToDense(
     default_value: RawTensorLike,
     validate_indices: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SparseToDense`: `sparse_indices`, `output_shape`, `sparse_values`, `default_value` -> `dense`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseToDense
@@ -26345,11 +26345,11 @@ def SparseToDense(
     """
 
 class _SparseToSparseSetOperationOutput(NamedTuple):
-    result_indices: tf.Tensor
+    result_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    result_values: tf.Tensor
+    result_values: _tf.Tensor
     """Output 1, of the same dtype as `set1_values`."""
-    result_shape: tf.Tensor
+    result_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def SparseToSparseSetOperation(
@@ -26384,7 +26384,7 @@ def Spence(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Spence`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Spence
@@ -26399,7 +26399,7 @@ def Split(
     value: RawTensorLike,
     num_split: IntLike,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`Split`: `split_dim`, `value` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Split
@@ -26417,7 +26417,7 @@ def SplitV(
     axis: RawIntTensorLike,
     num_split: IntLike,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`SplitV`: `value`, `size_splits`, `split_dim` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SplitV
@@ -26437,7 +26437,7 @@ def SqlDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SqlDataset`: `driver_name`, `data_source_name`, `query` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SqlDataset
@@ -26454,7 +26454,7 @@ def Sqrt(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Sqrt`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sqrt
@@ -26468,7 +26468,7 @@ def SqrtGrad(
     y: RawTensorLike,
     dy: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SqrtGrad`: `y`, `dy` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SqrtGrad
@@ -26482,7 +26482,7 @@ def Square(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Square`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Square
@@ -26497,7 +26497,7 @@ def SquaredDifference(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SquaredDifference`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SquaredDifference
@@ -26512,7 +26512,7 @@ def Squeeze(
     input: RawTensorLike,
     axis: Sequence[IntLike] | None = [],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Squeeze`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Squeeze
@@ -26527,7 +26527,7 @@ def Stack(
     elem_type: DTypeLike,
     stack_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Stack`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Stack
@@ -26541,7 +26541,7 @@ def StackClose(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`StackClose`: `handle` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackClose
@@ -26554,7 +26554,7 @@ def StackCloseV2(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`StackCloseV2`: `handle` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackCloseV2
@@ -26568,7 +26568,7 @@ def StackPop(
     handle: RawTensorLike,
     elem_type: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StackPop`: `handle` -> `elem`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackPop
@@ -26583,7 +26583,7 @@ def StackPopV2(
     handle: RawTensorLike,
     elem_type: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StackPopV2`: `handle` -> `elem`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackPopV2
@@ -26599,7 +26599,7 @@ def StackPush(
     elem: RawTensorLike,
     swap_memory: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StackPush`: `handle`, `elem` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackPush
@@ -26616,7 +26616,7 @@ def StackPushV2(
     elem: RawTensorLike,
     swap_memory: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StackPushV2`: `handle`, `elem` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackPushV2
@@ -26633,7 +26633,7 @@ def StackV2(
     elem_type: DTypeLike,
     stack_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StackV2`: `max_size` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackV2
@@ -26652,7 +26652,7 @@ def Stage(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`Stage`: `values` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Stage
@@ -26673,7 +26673,7 @@ def StageClear(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`StageClear`: no inputs -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StageClear
@@ -26695,7 +26695,7 @@ def StagePeek(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`StagePeek`: `index` -> `values`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StagePeek
@@ -26717,7 +26717,7 @@ def StageSize(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StageSize`: no inputs -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StageSize
@@ -26739,7 +26739,7 @@ def StatefulPartitionedCall(
     config_proto: _bytes | str | None = "",
     executor_type: str | _bytes | None = "",
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`StatefulPartitionedCall`: `args` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulPartitionedCall
@@ -26762,7 +26762,7 @@ def StatefulRandomBinomial(
     probs: RawTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatefulRandomBinomial`: `resource`, `algorithm`, `shape`, `counts`, `probs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulRandomBinomial
@@ -26783,7 +26783,7 @@ def StatefulStandardNormal(
     shape: RawTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatefulStandardNormal`: `resource`, `shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulStandardNormal
@@ -26801,7 +26801,7 @@ def StatefulStandardNormalV2(
     shape: RawTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatefulStandardNormalV2`: `resource`, `algorithm`, `shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulStandardNormalV2
@@ -26820,7 +26820,7 @@ def StatefulTruncatedNormal(
     shape: RawTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatefulTruncatedNormal`: `resource`, `algorithm`, `shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulTruncatedNormal
@@ -26839,7 +26839,7 @@ def StatefulUniform(
     shape: RawTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatefulUniform`: `resource`, `algorithm`, `shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniform
@@ -26858,7 +26858,7 @@ def StatefulUniformFullInt(
     shape: RawTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatefulUniformFullInt`: `resource`, `algorithm`, `shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniformFullInt
@@ -26878,7 +26878,7 @@ def StatefulUniformInt(
     minval: RawTensorLike,
     maxval: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatefulUniformInt`: `resource`, `algorithm`, `shape`, `minval`, `maxval` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniformInt
@@ -26899,7 +26899,7 @@ def StatelessCase(
     branches: Sequence[RawFunctionLike],
     output_shapes: Sequence[ShapeLike] | None = ...,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`StatelessCase`: `branch_index`, `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessCase
@@ -26921,7 +26921,7 @@ def StatelessIf(
     else_branch: RawFunctionLike,
     output_shapes: Sequence[ShapeLike] | None = ...,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`StatelessIf`: `cond`, `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessIf
@@ -26942,7 +26942,7 @@ def StatelessMultinomial(
     seed: RawIntTensorLike,
     output_dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessMultinomial`: `logits`, `num_samples`, `seed` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessMultinomial
@@ -26964,7 +26964,7 @@ def StatelessParameterizedTruncatedNormal(
     minvals: RawTensorLike,
     maxvals: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessParameterizedTruncatedNormal`: `shape`, `seed`, `means`, `stddevs`, `minvals`, `maxvals` ->
     `output`.
 
@@ -26987,7 +26987,7 @@ def StatelessRandomBinomial(
     probs: RawTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessRandomBinomial`: `shape`, `seed`, `counts`, `probs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomBinomial
@@ -27006,7 +27006,7 @@ def StatelessRandomGammaV2(
     seed: RawIntTensorLike,
     alpha: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessRandomGammaV2`: `shape`, `seed`, `alpha` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGammaV2
@@ -27025,7 +27025,7 @@ def StatelessRandomGammaV3(
     alg: RawIntTensorLike,
     alpha: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessRandomGammaV3`: `shape`, `key`, `counter`, `alg`, `alpha` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGammaV3
@@ -27041,16 +27041,16 @@ def StatelessRandomGammaV3(
 def StatelessRandomGetAlg(
     *,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessRandomGetAlg`: no inputs -> `alg`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGetAlg
     """
 
 class _StatelessRandomGetKeyCounterOutput(NamedTuple):
-    key: tf.Tensor
+    key: _tf.Tensor
     """Output 0, of dtype uint64."""
-    counter: tf.Tensor
+    counter: _tf.Tensor
     """Output 1, of dtype uint64."""
 
 def StatelessRandomGetKeyCounter(
@@ -27067,11 +27067,11 @@ def StatelessRandomGetKeyCounter(
     """
 
 class _StatelessRandomGetKeyCounterAlgOutput(NamedTuple):
-    key: tf.Tensor
+    key: _tf.Tensor
     """Output 0, of dtype uint64."""
-    counter: tf.Tensor
+    counter: _tf.Tensor
     """Output 1, of dtype uint64."""
-    alg: tf.Tensor
+    alg: _tf.Tensor
     """Output 2, of dtype int32."""
 
 def StatelessRandomGetKeyCounterAlg(
@@ -27093,7 +27093,7 @@ def StatelessRandomNormal(
     seed: RawIntTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessRandomNormal`: `shape`, `seed` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomNormal
@@ -27112,7 +27112,7 @@ def StatelessRandomNormalV2(
     alg: RawIntTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessRandomNormalV2`: `shape`, `key`, `counter`, `alg` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomNormalV2
@@ -27132,7 +27132,7 @@ def StatelessRandomPoisson(
     lam: RawTensorLike,
     dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessRandomPoisson`: `shape`, `seed`, `lam` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomPoisson
@@ -27150,7 +27150,7 @@ def StatelessRandomUniform(
     seed: RawIntTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessRandomUniform`: `shape`, `seed` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniform
@@ -27167,7 +27167,7 @@ def StatelessRandomUniformFullInt(
     seed: RawIntTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessRandomUniformFullInt`: `shape`, `seed` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformFullInt
@@ -27186,7 +27186,7 @@ def StatelessRandomUniformFullIntV2(
     alg: RawIntTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessRandomUniformFullIntV2`: `shape`, `key`, `counter`, `alg` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformFullIntV2
@@ -27206,7 +27206,7 @@ def StatelessRandomUniformInt(
     minval: RawIntTensorLike,
     maxval: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessRandomUniformInt`: `shape`, `seed`, `minval`, `maxval` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformInt
@@ -27227,7 +27227,7 @@ def StatelessRandomUniformIntV2(
     minval: RawIntTensorLike,
     maxval: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessRandomUniformIntV2`: `shape`, `key`, `counter`, `alg`, `minval`, `maxval` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformIntV2
@@ -27249,7 +27249,7 @@ def StatelessRandomUniformV2(
     alg: RawIntTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessRandomUniformV2`: `shape`, `key`, `counter`, `alg` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformV2
@@ -27263,11 +27263,11 @@ def StatelessRandomUniformV2(
     """
 
 class _StatelessSampleDistortedBoundingBoxOutput(NamedTuple):
-    begin: tf.Tensor
+    begin: _tf.Tensor
     """Output 0, of the same dtype as `image_size`."""
-    size: tf.Tensor
+    size: _tf.Tensor
     """Output 1, of the same dtype as `image_size`."""
-    bboxes: tf.Tensor
+    bboxes: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def StatelessSampleDistortedBoundingBox(
@@ -27305,7 +27305,7 @@ def StatelessShuffle(
     counter: RawIntTensorLike,
     alg: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessShuffle`: `value`, `key`, `counter`, `alg` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessShuffle
@@ -27323,7 +27323,7 @@ def StatelessTruncatedNormal(
     seed: RawIntTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessTruncatedNormal`: `shape`, `seed` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessTruncatedNormal
@@ -27342,7 +27342,7 @@ def StatelessTruncatedNormalV2(
     alg: RawIntTensorLike,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatelessTruncatedNormalV2`: `shape`, `key`, `counter`, `alg` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessTruncatedNormalV2
@@ -27363,7 +27363,7 @@ def StatelessWhile(
     output_shapes: Sequence[ShapeLike] | None = ...,
     parallel_iterations: IntLike | None = 10,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`StatelessWhile`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessWhile
@@ -27381,7 +27381,7 @@ def StaticRegexFullMatch(
     input: RawTensorLike,
     pattern: str | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StaticRegexFullMatch`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StaticRegexFullMatch
@@ -27398,7 +27398,7 @@ def StaticRegexReplace(
     rewrite: str | _bytes,
     replace_global: bool | None = True,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StaticRegexReplace`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StaticRegexReplace
@@ -27415,7 +27415,7 @@ def StatsAggregatorHandle(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatsAggregatorHandle`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatsAggregatorHandle
@@ -27430,7 +27430,7 @@ def StatsAggregatorHandleV2(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatsAggregatorHandleV2`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatsAggregatorHandleV2
@@ -27445,7 +27445,7 @@ def StatsAggregatorSetSummaryWriter(
     stats_aggregator: RawTensorLike,
     summary: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`StatsAggregatorSetSummaryWriter`: `stats_aggregator`, `summary` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatsAggregatorSetSummaryWriter
@@ -27459,7 +27459,7 @@ def StatsAggregatorSummary(
     *,
     iterator: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StatsAggregatorSummary`: `iterator` -> `summary`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatsAggregatorSummary
@@ -27472,7 +27472,7 @@ def StopGradient(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StopGradient`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StopGradient
@@ -27493,7 +27493,7 @@ def StoreMinibatchStatisticsInFdo(
     table_name: str | _bytes,
     mini_batch_splits: str | _bytes,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`StoreMinibatchStatisticsInFdo`: `program_key`, `max_ids`, `max_uniques` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StoreMinibatchStatisticsInFdo
@@ -27522,7 +27522,7 @@ def StridedSlice(
     new_axis_mask: IntLike | None = 0,
     shrink_axis_mask: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StridedSlice`: `input`, `begin`, `end`, `strides` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StridedSlice
@@ -27552,7 +27552,7 @@ def StridedSliceAssign(
     new_axis_mask: IntLike | None = 0,
     shrink_axis_mask: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StridedSliceAssign`: `ref`, `begin`, `end`, `strides`, `value` -> `output_ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StridedSliceAssign
@@ -27583,7 +27583,7 @@ def StridedSliceGrad(
     new_axis_mask: IntLike | None = 0,
     shrink_axis_mask: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StridedSliceGrad`: `shape`, `begin`, `end`, `strides`, `dy` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StridedSliceGrad
@@ -27608,7 +27608,7 @@ def StringFormat(
     placeholder: str | _bytes | None = "%s",
     summarize: IntLike | None = 3,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StringFormat`: `inputs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringFormat
@@ -27625,7 +27625,7 @@ def StringJoin(
     inputs: Sequence[RawTensorLike],
     separator: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StringJoin`: `inputs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringJoin
@@ -27640,7 +27640,7 @@ def StringLength(
     input: RawTensorLike,
     unit: Literal["BYTE", "UTF8_CHAR"] | _bytes | None = "BYTE",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StringLength`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringLength
@@ -27655,7 +27655,7 @@ def StringLower(
     input: RawTensorLike,
     encoding: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StringLower`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringLower
@@ -27666,9 +27666,9 @@ def StringLower(
     """
 
 class _StringNGramsOutput(NamedTuple):
-    ngrams: tf.Tensor
+    ngrams: _tf.Tensor
     """Output 0, of dtype string."""
-    ngrams_splits: tf.Tensor
+    ngrams_splits: _tf.Tensor
     """Output 1, of the same dtype as `data_splits`."""
 
 def StringNGrams(
@@ -27699,11 +27699,11 @@ def StringNGrams(
     """
 
 class _StringSplitOutput(NamedTuple):
-    indices: tf.Tensor
+    indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    values: tf.Tensor
+    values: _tf.Tensor
     """Output 1, of dtype string."""
-    shape: tf.Tensor
+    shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def StringSplit(
@@ -27724,11 +27724,11 @@ def StringSplit(
     """
 
 class _StringSplitV2Output(NamedTuple):
-    indices: tf.Tensor
+    indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    values: tf.Tensor
+    values: _tf.Tensor
     """Output 1, of dtype string."""
-    shape: tf.Tensor
+    shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def StringSplitV2(
@@ -27752,7 +27752,7 @@ def StringStrip(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StringStrip`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringStrip
@@ -27766,7 +27766,7 @@ def StringToHashBucket(
     string_tensor: RawTensorLike,
     num_buckets: IntLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StringToHashBucket`: `string_tensor` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucket
@@ -27781,7 +27781,7 @@ def StringToHashBucketFast(
     input: RawTensorLike,
     num_buckets: IntLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StringToHashBucketFast`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucketFast
@@ -27797,7 +27797,7 @@ def StringToHashBucketStrong(
     num_buckets: IntLike,
     key: Sequence[IntLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StringToHashBucketStrong`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucketStrong
@@ -27813,7 +27813,7 @@ def StringToNumber(
     string_tensor: RawTensorLike,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StringToNumber`: `string_tensor` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToNumber
@@ -27829,7 +27829,7 @@ def StringUpper(
     input: RawTensorLike,
     encoding: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`StringUpper`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringUpper
@@ -27844,7 +27844,7 @@ def Sub(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Sub`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sub
@@ -27862,7 +27862,7 @@ def Substr(
     len: RawIntTensorLike,
     unit: Literal["BYTE", "UTF8_CHAR"] | _bytes | None = "BYTE",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Substr`: `input`, `pos`, `len` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Substr
@@ -27880,7 +27880,7 @@ def Sum(
     axis: RawIntTensorLike,
     keep_dims: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Sum`: `input`, `reduction_indices` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sum
@@ -27897,7 +27897,7 @@ def SummaryWriter(
     shared_name: str | _bytes | None = "",
     container: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`SummaryWriter`: no inputs -> `writer`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SummaryWriter
@@ -27908,11 +27908,11 @@ def SummaryWriter(
     """
 
 class _SvdOutput(NamedTuple):
-    s: tf.Tensor
+    s: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    u: tf.Tensor
+    u: _tf.Tensor
     """Output 1, of the same dtype as `input`."""
-    v: tf.Tensor
+    v: _tf.Tensor
     """Output 2, of the same dtype as `input`."""
 
 def Svd(
@@ -27933,9 +27933,9 @@ def Svd(
     """
 
 class _SwitchOutput(NamedTuple):
-    output_false: tf.Tensor
+    output_false: _tf.Tensor
     """Output 0, of the same dtype as `data`."""
-    output_true: tf.Tensor
+    output_true: _tf.Tensor
     """Output 1, of the same dtype as `data`."""
 
 def Switch(
@@ -27959,7 +27959,7 @@ def SymbolicGradient(
     Tout: Sequence[DTypeLike],
     f: RawFunctionLike,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`SymbolicGradient`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SymbolicGradient
@@ -27973,7 +27973,7 @@ def SymbolicGradient(
 def SyncDevice(
     *,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`SyncDevice`: no inputs -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SyncDevice
@@ -27986,7 +27986,7 @@ def TFRecordDataset(
     buffer_size: RawIntTensorLike,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TFRecordDataset`: `filenames`, `compression_type`, `buffer_size` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordDataset
@@ -28006,7 +28006,7 @@ def TFRecordDatasetV2(
     byte_offsets: RawIntTensorLike,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TFRecordDatasetV2`: `filenames`, `compression_type`, `buffer_size`, `byte_offsets` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordDatasetV2
@@ -28026,7 +28026,7 @@ def TFRecordReader(
     shared_name: str | _bytes | None = "",
     compression_type: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TFRecordReader`: no inputs -> `reader_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordReader
@@ -28043,7 +28043,7 @@ def TFRecordReaderV2(
     shared_name: str | _bytes | None = "",
     compression_type: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TFRecordReaderV2`: no inputs -> `reader_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordReaderV2
@@ -28058,7 +28058,7 @@ def TPUAnnotateTensorsWithDynamicShape(
     *,
     tensors: Sequence[RawTensorLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`TPUAnnotateTensorsWithDynamicShape`: `tensors` -> `tpu_tensors`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUAnnotateTensorsWithDynamicShape
@@ -28070,7 +28070,7 @@ def TPUAnnotateTensorsWithDynamicShape(
 def TPUCompilationResult(
     *,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TPUCompilationResult`: no inputs -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUCompilationResult
@@ -28081,7 +28081,7 @@ def TPUCopyWithDynamicShape(
     tensors: Sequence[RawTensorLike],
     unpadded_sizes: Sequence[RawIntTensorLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`TPUCopyWithDynamicShape`: `tensors`, `unpadded_sizes` -> `tpu_tensors`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUCopyWithDynamicShape
@@ -28096,7 +28096,7 @@ def TPUDummyInput(
     dtype: DTypeLike,
     shape: ShapeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TPUDummyInput`: no inputs -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUDummyInput
@@ -28113,7 +28113,7 @@ def TPUEmbeddingActivations(
     table_id: IntLike,
     lookup_id: IntLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TPUEmbeddingActivations`: `embedding_variable`, `sliced_activations` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUEmbeddingActivations
@@ -28128,7 +28128,7 @@ def TPUEmbeddingActivations(
 def TPUOrdinalSelector(
     *,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TPUOrdinalSelector`: no inputs -> `device_ordinals`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUOrdinalSelector
@@ -28142,7 +28142,7 @@ def TPUPartitionedCall(
     f: RawFunctionLike,
     autotuner_thresh: IntLike | None = 0,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`TPUPartitionedCall`: `args`, `device_ordinal` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedCall
@@ -28160,7 +28160,7 @@ def TPUPartitionedInput(
     inputs: Sequence[RawTensorLike],
     partition_dim: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TPUPartitionedInput`: `inputs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedInput
@@ -28176,7 +28176,7 @@ def TPUPartitionedInputV2(
     partition_dims: Sequence[IntLike],
     is_packed: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TPUPartitionedInputV2`: `inputs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedInputV2
@@ -28193,7 +28193,7 @@ def TPUPartitionedOutput(
     num_splits: IntLike,
     partition_dim: IntLike | None = 0,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`TPUPartitionedOutput`: `inputs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedOutput
@@ -28210,7 +28210,7 @@ def TPUPartitionedOutputV2(
     num_splits: IntLike,
     partition_dims: Sequence[IntLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`TPUPartitionedOutputV2`: `inputs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedOutputV2
@@ -28237,7 +28237,7 @@ def TPUReplicateMetadata(
     use_shardy_partitioner: bool | None = False,
     tpu_compile_options_proto: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`TPUReplicateMetadata`: no inputs -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicateMetadata
@@ -28265,7 +28265,7 @@ def TPUReplicatedInput(
     index: IntLike | None = -1,
     is_packed: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TPUReplicatedInput`: `inputs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicatedInput
@@ -28282,7 +28282,7 @@ def TPUReplicatedOutput(
     input: RawTensorLike,
     num_replicas: IntLike,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`TPUReplicatedOutput`: `input` -> `outputs`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicatedOutput
@@ -28300,7 +28300,7 @@ def TakeDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TakeDataset`: `input_dataset`, `count` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TakeDataset
@@ -28314,11 +28314,11 @@ def TakeDataset(
     """
 
 class _TakeManySparseFromTensorsMapOutput(NamedTuple):
-    sparse_indices: tf.Tensor
+    sparse_indices: _tf.Tensor
     """Output 0, of dtype int64."""
-    sparse_values: tf.Tensor
+    sparse_values: _tf.Tensor
     """Output 1, of dtype `dtype`."""
-    sparse_shape: tf.Tensor
+    sparse_shape: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def TakeManySparseFromTensorsMap(
@@ -28349,7 +28349,7 @@ def TakeWhileDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TakeWhileDataset`: `input_dataset`, `other_arguments` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TakeWhileDataset
@@ -28367,7 +28367,7 @@ def Tan(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Tan`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Tan
@@ -28380,7 +28380,7 @@ def Tanh(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Tanh`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Tanh
@@ -28394,7 +28394,7 @@ def TanhGrad(
     y: RawTensorLike,
     dy: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TanhGrad`: `y`, `dy` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TanhGrad
@@ -28410,7 +28410,7 @@ def TemporaryVariable(
     dtype: DTypeLike,
     var_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TemporaryVariable`: no inputs -> `ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TemporaryVariable
@@ -28431,7 +28431,7 @@ def TensorArray(
     tensor_array_name: str | _bytes | None = "",
     element_shape: ShapeLike = None,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArray`: `size` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArray
@@ -28450,7 +28450,7 @@ def TensorArrayClose(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`TensorArrayClose`: `handle` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayClose
@@ -28464,7 +28464,7 @@ def TensorArrayCloseV2(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`TensorArrayCloseV2`: `handle` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayCloseV2
@@ -28477,7 +28477,7 @@ def TensorArrayCloseV3(
     *,
     handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`TensorArrayCloseV3`: `handle` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayCloseV3
@@ -28487,9 +28487,9 @@ def TensorArrayCloseV3(
     """
 
 class _TensorArrayConcatOutput(NamedTuple):
-    value: tf.Tensor
+    value: _tf.Tensor
     """Output 0, of dtype `dtype`."""
-    lengths: tf.Tensor
+    lengths: _tf.Tensor
     """Output 1, of dtype int64."""
 
 @deprecated("TensorArrayConcat ends with GraphDef version 16.")
@@ -28513,9 +28513,9 @@ def TensorArrayConcat(
     """
 
 class _TensorArrayConcatV2Output(NamedTuple):
-    value: tf.Tensor
+    value: _tf.Tensor
     """Output 0, of dtype `dtype`."""
-    lengths: tf.Tensor
+    lengths: _tf.Tensor
     """Output 1, of dtype int64."""
 
 def TensorArrayConcatV2(
@@ -28538,9 +28538,9 @@ def TensorArrayConcatV2(
     """
 
 class _TensorArrayConcatV3Output(NamedTuple):
-    value: tf.Tensor
+    value: _tf.Tensor
     """Output 0, of dtype `dtype`."""
-    lengths: tf.Tensor
+    lengths: _tf.Tensor
     """Output 1, of dtype int64."""
 
 def TensorArrayConcatV3(
@@ -28571,7 +28571,7 @@ def TensorArrayGather(
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayGather`: `handle`, `indices`, `flow_in` -> `value`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGather
@@ -28593,7 +28593,7 @@ def TensorArrayGatherV2(
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayGatherV2`: `handle`, `indices`, `flow_in` -> `value`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGatherV2
@@ -28614,7 +28614,7 @@ def TensorArrayGatherV3(
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayGatherV3`: `handle`, `indices`, `flow_in` -> `value`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGatherV3
@@ -28634,7 +28634,7 @@ def TensorArrayGrad(
     flow_in: RawTensorLike,
     source: str | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayGrad`: `handle`, `flow_in` -> `grad_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGrad
@@ -28652,7 +28652,7 @@ def TensorArrayGradV2(
     flow_in: RawTensorLike,
     source: str | _bytes,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayGradV2`: `handle`, `flow_in` -> `grad_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGradV2
@@ -28664,9 +28664,9 @@ def TensorArrayGradV2(
     """
 
 class _TensorArrayGradV3Output(NamedTuple):
-    grad_handle: tf.Tensor
+    grad_handle: _tf.Tensor
     """Output 0, of dtype resource."""
-    flow_out: tf.Tensor
+    flow_out: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def TensorArrayGradV3(
@@ -28687,9 +28687,9 @@ def TensorArrayGradV3(
     """
 
 class _TensorArrayGradWithShapeOutput(NamedTuple):
-    grad_handle: tf.Tensor
+    grad_handle: _tf.Tensor
     """Output 0, of dtype resource."""
-    flow_out: tf.Tensor
+    flow_out: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def TensorArrayGradWithShape(
@@ -28719,7 +28719,7 @@ def TensorArrayPack(
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayPack`: `handle`, `flow_in` -> `value`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayPack
@@ -28739,7 +28739,7 @@ def TensorArrayRead(
     flow_in: RawTensorLike,
     dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayRead`: `handle`, `index`, `flow_in` -> `value`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayRead
@@ -28759,7 +28759,7 @@ def TensorArrayReadV2(
     flow_in: RawTensorLike,
     dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayReadV2`: `handle`, `index`, `flow_in` -> `value`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayReadV2
@@ -28778,7 +28778,7 @@ def TensorArrayReadV3(
     flow_in: RawTensorLike,
     dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayReadV3`: `handle`, `index`, `flow_in` -> `value`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayReadV3
@@ -28798,7 +28798,7 @@ def TensorArrayScatter(
     value: RawTensorLike,
     flow_in: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayScatter`: `handle`, `indices`, `value`, `flow_in` -> `flow_out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayScatter
@@ -28818,7 +28818,7 @@ def TensorArrayScatterV2(
     value: RawTensorLike,
     flow_in: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayScatterV2`: `handle`, `indices`, `value`, `flow_in` -> `flow_out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayScatterV2
@@ -28837,7 +28837,7 @@ def TensorArrayScatterV3(
     value: RawTensorLike,
     flow_in: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayScatterV3`: `handle`, `indices`, `value`, `flow_in` -> `flow_out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayScatterV3
@@ -28855,7 +28855,7 @@ def TensorArraySize(
     handle: RawTensorLike,
     flow_in: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArraySize`: `handle`, `flow_in` -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySize
@@ -28871,7 +28871,7 @@ def TensorArraySizeV2(
     handle: RawTensorLike,
     flow_in: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArraySizeV2`: `handle`, `flow_in` -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySizeV2
@@ -28886,7 +28886,7 @@ def TensorArraySizeV3(
     handle: RawTensorLike,
     flow_in: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArraySizeV3`: `handle`, `flow_in` -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySizeV3
@@ -28904,7 +28904,7 @@ def TensorArraySplit(
     lengths: RawIntTensorLike,
     flow_in: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArraySplit`: `handle`, `value`, `lengths`, `flow_in` -> `flow_out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySplit
@@ -28924,7 +28924,7 @@ def TensorArraySplitV2(
     lengths: RawIntTensorLike,
     flow_in: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArraySplitV2`: `handle`, `value`, `lengths`, `flow_in` -> `flow_out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySplitV2
@@ -28943,7 +28943,7 @@ def TensorArraySplitV3(
     lengths: RawIntTensorLike,
     flow_in: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArraySplitV3`: `handle`, `value`, `lengths`, `flow_in` -> `flow_out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySplitV3
@@ -28962,7 +28962,7 @@ def TensorArrayUnpack(
     value: RawTensorLike,
     flow_in: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayUnpack`: `handle`, `value`, `flow_in` -> `flow_out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayUnpack
@@ -28983,7 +28983,7 @@ def TensorArrayV2(
     clear_after_read: bool | None = True,
     tensor_array_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayV2`: `size` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayV2
@@ -28998,9 +28998,9 @@ def TensorArrayV2(
     """
 
 class _TensorArrayV3Output(NamedTuple):
-    handle: tf.Tensor
+    handle: _tf.Tensor
     """Output 0, of dtype resource."""
-    flow: tf.Tensor
+    flow: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def TensorArrayV3(
@@ -29036,7 +29036,7 @@ def TensorArrayWrite(
     value: RawTensorLike,
     flow_in: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayWrite`: `handle`, `index`, `value`, `flow_in` -> `flow_out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayWrite
@@ -29056,7 +29056,7 @@ def TensorArrayWriteV2(
     value: RawTensorLike,
     flow_in: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayWriteV2`: `handle`, `index`, `value`, `flow_in` -> `flow_out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayWriteV2
@@ -29075,7 +29075,7 @@ def TensorArrayWriteV3(
     value: RawTensorLike,
     flow_in: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorArrayWriteV3`: `handle`, `index`, `value`, `flow_in` -> `flow_out`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayWriteV3
@@ -29093,7 +29093,7 @@ def TensorDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorDataset`: `components` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorDataset
@@ -29105,9 +29105,9 @@ def TensorDataset(
     """
 
 class _TensorListConcatOutput(NamedTuple):
-    tensor: tf.Tensor
+    tensor: _tf.Tensor
     """Output 0, of dtype `element_dtype`."""
-    lengths: tf.Tensor
+    lengths: _tf.Tensor
     """Output 1, of dtype int64."""
 
 def TensorListConcat(
@@ -29133,7 +29133,7 @@ def TensorListConcatLists(
     input_b: RawTensorLike,
     element_dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListConcatLists`: `input_a`, `input_b` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListConcatLists
@@ -29145,9 +29145,9 @@ def TensorListConcatLists(
     """
 
 class _TensorListConcatV2Output(NamedTuple):
-    tensor: tf.Tensor
+    tensor: _tf.Tensor
     """Output 0, of dtype `element_dtype`."""
-    lengths: tf.Tensor
+    lengths: _tf.Tensor
     """Output 1, of dtype int64."""
 
 def TensorListConcatV2(
@@ -29174,7 +29174,7 @@ def TensorListElementShape(
     input_handle: RawTensorLike,
     shape_type: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListElementShape`: `input_handle` -> `element_shape`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListElementShape
@@ -29189,7 +29189,7 @@ def TensorListFromTensor(
     tensor: RawTensorLike,
     element_shape: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListFromTensor`: `tensor`, `element_shape` -> `output_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListFromTensor
@@ -29206,7 +29206,7 @@ def TensorListGather(
     element_shape: RawIntTensorLike,
     element_dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListGather`: `input_handle`, `indices`, `element_shape` -> `values`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListGather
@@ -29225,7 +29225,7 @@ def TensorListGetItem(
     element_shape: RawIntTensorLike,
     element_dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListGetItem`: `input_handle`, `index`, `element_shape` -> `item`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListGetItem
@@ -29241,7 +29241,7 @@ def TensorListLength(
     *,
     input_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListLength`: `input_handle` -> `length`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListLength
@@ -29251,9 +29251,9 @@ def TensorListLength(
     """
 
 class _TensorListPopBackOutput(NamedTuple):
-    output_handle: tf.Tensor
+    output_handle: _tf.Tensor
     """Output 0, of dtype variant."""
-    tensor: tf.Tensor
+    tensor: _tf.Tensor
     """Output 1, of dtype `element_dtype`."""
 
 def TensorListPopBack(
@@ -29278,7 +29278,7 @@ def TensorListPushBack(
     input_handle: RawTensorLike,
     tensor: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListPushBack`: `input_handle`, `tensor` -> `output_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListPushBack
@@ -29293,7 +29293,7 @@ def TensorListPushBackBatch(
     input_handles: RawTensorLike,
     tensor: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListPushBackBatch`: `input_handles`, `tensor` -> `output_handles`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListPushBackBatch
@@ -29309,7 +29309,7 @@ def TensorListReserve(
     num_elements: RawIntTensorLike,
     element_dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListReserve`: `element_shape`, `num_elements` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListReserve
@@ -29325,7 +29325,7 @@ def TensorListResize(
     input_handle: RawTensorLike,
     size: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListResize`: `input_handle`, `size` -> `output_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListResize
@@ -29341,7 +29341,7 @@ def TensorListScatter(
     indices: RawIntTensorLike,
     element_shape: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListScatter`: `tensor`, `indices`, `element_shape` -> `output_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListScatter
@@ -29358,7 +29358,7 @@ def TensorListScatterIntoExistingList(
     tensor: RawTensorLike,
     indices: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListScatterIntoExistingList`: `input_handle`, `tensor`, `indices` -> `output_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListScatterIntoExistingList
@@ -29376,7 +29376,7 @@ def TensorListScatterV2(
     element_shape: RawIntTensorLike,
     num_elements: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListScatterV2`: `tensor`, `indices`, `element_shape`, `num_elements` -> `output_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListScatterV2
@@ -29395,7 +29395,7 @@ def TensorListSetItem(
     item: RawTensorLike,
     resize_if_index_out_of_bounds: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListSetItem`: `input_handle`, `index`, `item` -> `output_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListSetItem
@@ -29413,7 +29413,7 @@ def TensorListSplit(
     element_shape: RawIntTensorLike,
     lengths: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListSplit`: `tensor`, `element_shape`, `lengths` -> `output_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListSplit
@@ -29431,7 +29431,7 @@ def TensorListStack(
     element_dtype: DTypeLike,
     num_elements: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorListStack`: `input_handle`, `element_shape` -> `tensor`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListStack
@@ -29449,7 +29449,7 @@ def TensorMapErase(
     key: RawTensorLike,
     value_dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorMapErase`: `input_handle`, `key` -> `output_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapErase
@@ -29465,7 +29465,7 @@ def TensorMapHasKey(
     input_handle: RawTensorLike,
     key: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorMapHasKey`: `input_handle`, `key` -> `has_key`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapHasKey
@@ -29481,7 +29481,7 @@ def TensorMapInsert(
     key: RawTensorLike,
     value: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorMapInsert`: `input_handle`, `key`, `value` -> `output_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapInsert
@@ -29498,7 +29498,7 @@ def TensorMapLookup(
     key: RawTensorLike,
     value_dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorMapLookup`: `input_handle`, `key` -> `value`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapLookup
@@ -29513,7 +29513,7 @@ def TensorMapSize(
     *,
     input_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorMapSize`: `input_handle` -> `size`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapSize
@@ -29527,7 +29527,7 @@ def TensorMapStackKeys(
     input_handle: RawTensorLike,
     key_dtype: DTypeLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorMapStackKeys`: `input_handle` -> `keys`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapStackKeys
@@ -29544,7 +29544,7 @@ def TensorScatterAdd(
     updates: RawTensorLike,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorScatterAdd`: `tensor`, `indices`, `updates` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterAdd
@@ -29563,7 +29563,7 @@ def TensorScatterMax(
     updates: RawTensorLike,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorScatterMax`: `tensor`, `indices`, `updates` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterMax
@@ -29582,7 +29582,7 @@ def TensorScatterMin(
     updates: RawTensorLike,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorScatterMin`: `tensor`, `indices`, `updates` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterMin
@@ -29601,7 +29601,7 @@ def TensorScatterSub(
     updates: RawTensorLike,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorScatterSub`: `tensor`, `indices`, `updates` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterSub
@@ -29620,7 +29620,7 @@ def TensorScatterUpdate(
     updates: RawTensorLike,
     bad_indices_policy: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorScatterUpdate`: `tensor`, `indices`, `updates` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterUpdate
@@ -29640,7 +29640,7 @@ def TensorSliceDataset(
     metadata: _bytes | str | None = "",
     replicate_on_split: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorSliceDataset`: `components` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSliceDataset
@@ -29666,7 +29666,7 @@ def TensorStridedSliceUpdate(
     new_axis_mask: IntLike | None = 0,
     shrink_axis_mask: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorStridedSliceUpdate`: `input`, `begin`, `end`, `strides`, `value` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorStridedSliceUpdate
@@ -29691,7 +29691,7 @@ def TensorSummary(
     labels: Sequence[str | _bytes] | None = [],
     display_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorSummary`: `tensor` -> `summary`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSummary
@@ -29709,7 +29709,7 @@ def TensorSummaryV2(
     tensor: RawTensorLike,
     serialized_summary_metadata: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TensorSummaryV2`: `tag`, `tensor`, `serialized_summary_metadata` -> `summary`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSummaryV2
@@ -29727,7 +29727,7 @@ def TextLineDataset(
     buffer_size: RawIntTensorLike,
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TextLineDataset`: `filenames`, `compression_type`, `buffer_size` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TextLineDataset
@@ -29746,7 +29746,7 @@ def TextLineReader(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TextLineReader`: no inputs -> `reader_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TextLineReader
@@ -29763,7 +29763,7 @@ def TextLineReaderV2(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TextLineReaderV2`: no inputs -> `reader_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TextLineReaderV2
@@ -29781,7 +29781,7 @@ def ThreadPoolDataset(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ThreadPoolDataset`: `input_dataset`, `thread_pool` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ThreadPoolDataset
@@ -29801,7 +29801,7 @@ def ThreadPoolHandle(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ThreadPoolHandle`: no inputs -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ThreadPoolHandle
@@ -29815,11 +29815,11 @@ def ThreadPoolHandle(
     """
 
 class _ThreadUnsafeUnigramCandidateSamplerOutput(NamedTuple):
-    sampled_candidates: tf.Tensor
+    sampled_candidates: _tf.Tensor
     """Output 0, of dtype int64."""
-    true_expected_count: tf.Tensor
+    true_expected_count: _tf.Tensor
     """Output 1, of dtype float32."""
-    sampled_expected_count: tf.Tensor
+    sampled_expected_count: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def ThreadUnsafeUnigramCandidateSampler(
@@ -29853,7 +29853,7 @@ def Tile(
     input: RawTensorLike,
     multiples: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Tile`: `input`, `multiples` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Tile
@@ -29869,7 +29869,7 @@ def TileGrad(
     input: RawTensorLike,
     multiples: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TileGrad`: `input`, `multiples` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TileGrad
@@ -29882,7 +29882,7 @@ def TileGrad(
 def Timestamp(
     *,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Timestamp`: no inputs -> `ts`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Timestamp
@@ -29892,7 +29892,7 @@ def ToBool(
     *,
     input: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ToBool`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ToBool
@@ -29902,9 +29902,9 @@ def ToBool(
     """
 
 class _TopKOutput(NamedTuple):
-    values: tf.Tensor
+    values: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    indices: tf.Tensor
+    indices: _tf.Tensor
     """Output 1, of dtype int32."""
 
 @deprecated("TopK ends with GraphDef version 7.")
@@ -29927,9 +29927,9 @@ def TopK(
     """
 
 class _TopKV2Output(NamedTuple):
-    values: tf.Tensor
+    values: _tf.Tensor
     """Output 0, of the same dtype as `input`."""
-    indices: tf.Tensor
+    indices: _tf.Tensor
     """Output 1, of dtype `index_type`: int16, int32 or int64."""
 
 def TopKV2(
@@ -29957,7 +29957,7 @@ def Transpose(
     x: RawTensorLike,
     perm: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Transpose`: `x`, `perm` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Transpose
@@ -29974,7 +29974,7 @@ def TridiagonalMatMul(
     subdiag: RawTensorLike,
     rhs: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TridiagonalMatMul`: `superdiag`, `maindiag`, `subdiag`, `rhs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TridiagonalMatMul
@@ -29993,7 +29993,7 @@ def TridiagonalSolve(
     partial_pivoting: bool | None = True,
     perturb_singular: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TridiagonalSolve`: `diagonals`, `rhs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TridiagonalSolve
@@ -30010,7 +30010,7 @@ def TruncateDiv(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TruncateDiv`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TruncateDiv
@@ -30026,7 +30026,7 @@ def TruncateMod(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TruncateMod`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TruncateMod
@@ -30043,7 +30043,7 @@ def TruncatedNormal(
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`TruncatedNormal`: `shape` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/TruncatedNormal
@@ -30064,7 +30064,7 @@ def Unbatch(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Unbatch`: `batched_tensor`, `batch_index`, `id` -> `unbatched_tensor`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Unbatch
@@ -30085,7 +30085,7 @@ def UnbatchDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UnbatchDataset`: `input_dataset` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnbatchDataset
@@ -30106,7 +30106,7 @@ def UnbatchGrad(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UnbatchGrad`: `original_input`, `batch_index`, `grad`, `id` -> `batched_grad`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnbatchGrad
@@ -30126,7 +30126,7 @@ def UncompressElement(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`UncompressElement`: `compressed` -> `components`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UncompressElement
@@ -30138,9 +30138,9 @@ def UncompressElement(
     """
 
 class _UnicodeDecodeOutput(NamedTuple):
-    row_splits: tf.Tensor
+    row_splits: _tf.Tensor
     """Output 0, of dtype `Tsplits`: int32 or int64."""
-    char_values: tf.Tensor
+    char_values: _tf.Tensor
     """Output 1, of dtype int32."""
 
 def UnicodeDecode(
@@ -30167,11 +30167,11 @@ def UnicodeDecode(
     """
 
 class _UnicodeDecodeWithOffsetsOutput(NamedTuple):
-    row_splits: tf.Tensor
+    row_splits: _tf.Tensor
     """Output 0, of dtype `Tsplits`: int32 or int64."""
-    char_values: tf.Tensor
+    char_values: _tf.Tensor
     """Output 1, of dtype int32."""
-    char_to_byte_starts: tf.Tensor
+    char_to_byte_starts: _tf.Tensor
     """Output 2, of dtype int64."""
 
 def UnicodeDecodeWithOffsets(
@@ -30205,7 +30205,7 @@ def UnicodeEncode(
     errors: Literal["ignore", "replace", "strict"] | _bytes | None = "replace",
     replacement_char: IntLike | None = 65533,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UnicodeEncode`: `input_values`, `input_splits` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeEncode
@@ -30222,7 +30222,7 @@ def UnicodeScript(
     *,
     input: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UnicodeScript`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeScript
@@ -30240,7 +30240,7 @@ def UnicodeTranscode(
     replacement_char: IntLike | None = 65533,
     replace_control_characters: bool | None = False,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UnicodeTranscode`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeTranscode
@@ -30255,11 +30255,11 @@ def UnicodeTranscode(
     """
 
 class _UniformCandidateSamplerOutput(NamedTuple):
-    sampled_candidates: tf.Tensor
+    sampled_candidates: _tf.Tensor
     """Output 0, of dtype int64."""
-    true_expected_count: tf.Tensor
+    true_expected_count: _tf.Tensor
     """Output 1, of dtype float32."""
-    sampled_expected_count: tf.Tensor
+    sampled_expected_count: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def UniformCandidateSampler(
@@ -30298,7 +30298,7 @@ def UniformDequantize(
     quantization_max_val: IntLike,
     quantization_axis: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UniformDequantize`: `input`, `scales`, `zero_points` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformDequantize
@@ -30323,7 +30323,7 @@ def UniformQuantize(
     quantization_max_val: IntLike,
     quantization_axis: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UniformQuantize`: `input`, `scales`, `zero_points` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantize
@@ -30358,7 +30358,7 @@ def UniformQuantizedAdd(
     rhs_quantization_axis: IntLike | None = -1,
     output_quantization_axis: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UniformQuantizedAdd`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`, `rhs_zero_points`,
     `output_scales`, `output_zero_points` -> `output`.
 
@@ -30395,7 +30395,7 @@ def UniformQuantizedClipByValue(
     quantization_max_val: IntLike,
     quantization_axis: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UniformQuantizedClipByValue`: `operand`, `min`, `max`, `scales`, `zero_points` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedClipByValue
@@ -30440,7 +30440,7 @@ def UniformQuantizedConvolution(
     rhs_quantization_axis: IntLike | None = -1,
     output_quantization_axis: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UniformQuantizedConvolution`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`, `rhs_zero_points`,
     `output_scales`, `output_zero_points` -> `output`.
 
@@ -30494,7 +30494,7 @@ def UniformQuantizedConvolutionHybrid(
     dimension_numbers: _bytes | str | None = "",
     rhs_quantization_axis: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UniformQuantizedConvolutionHybrid`: `lhs`, `rhs`, `rhs_scales`, `rhs_zero_points` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedConvolutionHybrid
@@ -30539,7 +30539,7 @@ def UniformQuantizedDot(
     rhs_quantization_axis: IntLike | None = -1,
     output_quantization_axis: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UniformQuantizedDot`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`, `rhs_zero_points`,
     `output_scales`, `output_zero_points` -> `output`.
 
@@ -30577,7 +30577,7 @@ def UniformQuantizedDotHybrid(
     rhs_quantization_max_val: IntLike,
     rhs_quantization_axis: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UniformQuantizedDotHybrid`: `lhs`, `rhs`, `rhs_scales`, `rhs_zero_points` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedDotHybrid
@@ -30608,7 +30608,7 @@ def UniformRequantize(
     input_quantization_axis: IntLike | None = -1,
     output_quantization_axis: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UniformRequantize`: `input`, `input_scales`, `input_zero_points`, `output_scales`, `output_zero_points` ->
     `output`.
 
@@ -30630,9 +30630,9 @@ def UniformRequantize(
     """
 
 class _UniqueOutput(NamedTuple):
-    y: tf.Tensor
+    y: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    idx: tf.Tensor
+    idx: _tf.Tensor
     """Output 1, of dtype `out_idx`: int32 or int64."""
 
 def Unique(
@@ -30657,7 +30657,7 @@ def UniqueDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UniqueDataset`: `input_dataset` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniqueDataset
@@ -30670,9 +30670,9 @@ def UniqueDataset(
     """
 
 class _UniqueV2Output(NamedTuple):
-    y: tf.Tensor
+    y: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    idx: tf.Tensor
+    idx: _tf.Tensor
     """Output 1, of dtype `out_idx`: int32 or int64."""
 
 def UniqueV2(
@@ -30693,11 +30693,11 @@ def UniqueV2(
     """
 
 class _UniqueWithCountsOutput(NamedTuple):
-    y: tf.Tensor
+    y: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    idx: tf.Tensor
+    idx: _tf.Tensor
     """Output 1, of dtype `out_idx`: int32 or int64."""
-    count: tf.Tensor
+    count: _tf.Tensor  # type: ignore[assignment]
     """Output 2, of the same dtype as `idx`."""
 
 def UniqueWithCounts(
@@ -30716,11 +30716,11 @@ def UniqueWithCounts(
     """
 
 class _UniqueWithCountsV2Output(NamedTuple):
-    y: tf.Tensor
+    y: _tf.Tensor
     """Output 0, of the same dtype as `x`."""
-    idx: tf.Tensor
+    idx: _tf.Tensor
     """Output 1, of dtype `out_idx`: int32 or int64."""
-    count: tf.Tensor
+    count: _tf.Tensor  # type: ignore[assignment]
     """Output 2, of the same dtype as `idx`."""
 
 def UniqueWithCountsV2(
@@ -30746,7 +30746,7 @@ def Unpack(
     num: IntLike,
     axis: IntLike | None = 0,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`Unpack`: `value` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Unpack
@@ -30762,7 +30762,7 @@ def UnravelIndex(
     indices: RawIntTensorLike,
     dims: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UnravelIndex`: `indices`, `dims` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnravelIndex
@@ -30779,7 +30779,7 @@ def UnsortedSegmentJoin(
     num_segments: RawIntTensorLike,
     separator: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UnsortedSegmentJoin`: `inputs`, `segment_ids`, `num_segments` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentJoin
@@ -30797,7 +30797,7 @@ def UnsortedSegmentMax(
     segment_ids: RawIntTensorLike,
     num_segments: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UnsortedSegmentMax`: `data`, `segment_ids`, `num_segments` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentMax
@@ -30815,7 +30815,7 @@ def UnsortedSegmentMin(
     segment_ids: RawIntTensorLike,
     num_segments: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UnsortedSegmentMin`: `data`, `segment_ids`, `num_segments` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentMin
@@ -30833,7 +30833,7 @@ def UnsortedSegmentProd(
     segment_ids: RawIntTensorLike,
     num_segments: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UnsortedSegmentProd`: `data`, `segment_ids`, `num_segments` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentProd
@@ -30851,7 +30851,7 @@ def UnsortedSegmentSum(
     segment_ids: RawIntTensorLike,
     num_segments: RawIntTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UnsortedSegmentSum`: `data`, `segment_ids`, `num_segments` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentSum
@@ -30871,7 +30871,7 @@ def Unstage(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`Unstage`: no inputs -> `values`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Unstage
@@ -30888,7 +30888,7 @@ def UnwrapDatasetVariant(
     *,
     input_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UnwrapDatasetVariant`: `input_handle` -> `output_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnwrapDatasetVariant
@@ -30903,7 +30903,7 @@ def UpperBound(
     values: RawTensorLike,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`UpperBound`: `sorted_inputs`, `values` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UpperBound
@@ -30923,7 +30923,7 @@ def VarHandleOp(
     debug_name: str | _bytes | None = "",
     allowed_devices: Sequence[str | _bytes] | None = [],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`VarHandleOp`: no inputs -> `resource`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/VarHandleOp
@@ -30941,7 +30941,7 @@ def VarIsInitializedOp(
     *,
     resource: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`VarIsInitializedOp`: `resource` -> `is_initialized`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/VarIsInitializedOp
@@ -30957,7 +30957,7 @@ def Variable(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Variable`: no inputs -> `ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Variable
@@ -30974,7 +30974,7 @@ def VariableShape(
     input: RawTensorLike,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`VariableShape`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/VariableShape
@@ -30991,7 +30991,7 @@ def VariableV2(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`VariableV2`: no inputs -> `ref`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/VariableV2
@@ -31011,7 +31011,7 @@ def WeightedFlatMapDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`WeightedFlatMapDataset`: `input_datasets`, `weights` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WeightedFlatMapDataset
@@ -31028,7 +31028,7 @@ def Where(
     *,
     condition: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Where`: `input` -> `index`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Where
@@ -31046,7 +31046,7 @@ def While(
     output_shapes: Sequence[ShapeLike] | None = ...,
     parallel_iterations: IntLike | None = 10,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`While`: `input` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/While
@@ -31064,7 +31064,7 @@ def WholeFileReader(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`WholeFileReader`: no inputs -> `reader_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WholeFileReader
@@ -31079,7 +31079,7 @@ def WholeFileReaderV2(
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`WholeFileReaderV2`: no inputs -> `reader_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WholeFileReaderV2
@@ -31100,7 +31100,7 @@ def WindowDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`WindowDataset`: `input_dataset`, `size`, `shift`, `stride`, `drop_remainder` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WindowDataset
@@ -31122,7 +31122,7 @@ def WindowOp(
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`WindowOp`: `inputs` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WindowOp
@@ -31137,7 +31137,7 @@ def WorkerHeartbeat(
     *,
     request: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`WorkerHeartbeat`: `request` -> `response`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WorkerHeartbeat
@@ -31150,7 +31150,7 @@ def WrapDatasetVariant(
     *,
     input_handle: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`WrapDatasetVariant`: `input_handle` -> `output_handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WrapDatasetVariant
@@ -31168,7 +31168,7 @@ def WriteAudioSummary(
     sample_rate: RawTensorLike,
     max_outputs: IntLike | None = 3,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`WriteAudioSummary`: `writer`, `step`, `tag`, `tensor`, `sample_rate` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteAudioSummary
@@ -31187,7 +31187,7 @@ def WriteFile(
     filename: RawTensorLike,
     contents: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`WriteFile`: `filename`, `contents` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteFile
@@ -31203,7 +31203,7 @@ def WriteGraphSummary(
     step: RawIntTensorLike,
     tensor: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`WriteGraphSummary`: `writer`, `step`, `tensor` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteGraphSummary
@@ -31221,7 +31221,7 @@ def WriteHistogramSummary(
     tag: RawTensorLike,
     values: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`WriteHistogramSummary`: `writer`, `step`, `tag`, `values` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteHistogramSummary
@@ -31243,7 +31243,7 @@ def WriteImageSummary(
     bad_color: RawIntTensorLike,
     max_images: IntLike | None = 3,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`WriteImageSummary`: `writer`, `step`, `tag`, `tensor`, `bad_color` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteImageSummary
@@ -31263,7 +31263,7 @@ def WriteRawProtoSummary(
     step: RawIntTensorLike,
     tensor: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`WriteRawProtoSummary`: `writer`, `step`, `tensor` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteRawProtoSummary
@@ -31281,7 +31281,7 @@ def WriteScalarSummary(
     tag: RawTensorLike,
     value: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`WriteScalarSummary`: `writer`, `step`, `tag`, `value` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteScalarSummary
@@ -31302,7 +31302,7 @@ def WriteSummary(
     tag: RawTensorLike,
     summary_metadata: RawTensorLike,
     name: str | None = None,
-) -> tf.Operation | None:
+) -> _tf.Operation | None:
     """`WriteSummary`: `writer`, `step`, `tensor`, `tag`, `summary_metadata` -> no outputs.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteSummary
@@ -31320,7 +31320,7 @@ def Xdivy(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Xdivy`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Xdivy
@@ -31336,7 +31336,7 @@ def XlaConcatND(
     num_concats: Sequence[IntLike],
     paddings: Sequence[IntLike] | None = [],
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`XlaConcatND`: `inputs` -> `output`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaConcatND
@@ -31348,9 +31348,9 @@ def XlaConcatND(
     """
 
 class _XlaSparseCoreAdagradOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_accumulator: tf.Tensor
+    updated_accumulator: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def XlaSparseCoreAdagrad(
@@ -31378,11 +31378,11 @@ def XlaSparseCoreAdagrad(
     """
 
 class _XlaSparseCoreAdagradMomentumOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_accumulator: tf.Tensor
+    updated_accumulator: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_momentum: tf.Tensor
+    updated_momentum: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def XlaSparseCoreAdagradMomentum(
@@ -31422,11 +31422,11 @@ def XlaSparseCoreAdagradMomentum(
     """
 
 class _XlaSparseCoreAdamOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_velocity: tf.Tensor
+    updated_velocity: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_momentum: tf.Tensor
+    updated_momentum: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def XlaSparseCoreAdam(
@@ -31464,11 +31464,11 @@ def XlaSparseCoreAdam(
     """
 
 class _XlaSparseCoreFtrlOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_accumulator: tf.Tensor
+    updated_accumulator: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_linear: tf.Tensor
+    updated_linear: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def XlaSparseCoreFtrl(
@@ -31516,7 +31516,7 @@ def XlaSparseCoreSgd(
     embedding_table: RawTensorLike,
     feature_width: IntLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`XlaSparseCoreSgd`: `indices`, `gradient`, `learning_rate`, `embedding_table` -> `updated_embedding_table`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreSgd
@@ -31530,15 +31530,15 @@ def XlaSparseCoreSgd(
     """
 
 class _XlaSparseDenseMatmulOutput(NamedTuple):
-    activations: tf.Tensor
+    activations: _tf.Tensor
     """Output 0, of dtype float32."""
-    row_pointers: tf.Tensor
+    row_pointers: _tf.Tensor
     """Output 1, of dtype int32."""
-    sorted_embedding_ids: tf.Tensor
+    sorted_embedding_ids: _tf.Tensor
     """Output 2, of dtype int32."""
-    sorted_sample_ids: tf.Tensor
+    sorted_sample_ids: _tf.Tensor
     """Output 3, of dtype int32."""
-    sorted_gains: tf.Tensor
+    sorted_gains: _tf.Tensor
     """Output 4, of dtype float32."""
 
 def XlaSparseDenseMatmul(
@@ -31570,11 +31570,11 @@ def XlaSparseDenseMatmul(
     """
 
 class _XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_accumulator: tf.Tensor
+    updated_accumulator: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_weights: tf.Tensor
+    updated_weights: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput(
@@ -31636,13 +31636,13 @@ def XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput(
     """
 
 class _XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_accumulator: tf.Tensor
+    updated_accumulator: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_momenta: tf.Tensor
+    updated_momenta: _tf.Tensor
     """Output 2, of dtype float32."""
-    updated_weights: tf.Tensor
+    updated_weights: _tf.Tensor
     """Output 3, of dtype float32."""
 
 def XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput(
@@ -31717,13 +31717,13 @@ def XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput(
     """
 
 class _XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_momenta: tf.Tensor
+    updated_momenta: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_velocity: tf.Tensor
+    updated_velocity: _tf.Tensor
     """Output 2, of dtype float32."""
-    updated_weights: tf.Tensor
+    updated_weights: _tf.Tensor
     """Output 3, of dtype float32."""
 
 def XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput(
@@ -31796,9 +31796,9 @@ def XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput(
     """
 
 class _XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputOutput(NamedTuple):
-    updated_tables: list[tf.Tensor]
+    updated_tables: list[_tf.Tensor]
     """Outputs from 0: a list of `N` tensors, at least 1, of dtype float32."""
-    updated_weights: tf.Tensor
+    updated_weights: _tf.Tensor
     """Output `N`, of dtype float32."""
 
 def XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput(
@@ -31856,13 +31856,13 @@ def XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput(
     """
 
 class _XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_accumulator: tf.Tensor
+    updated_accumulator: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_linear: tf.Tensor
+    updated_linear: _tf.Tensor
     """Output 2, of dtype float32."""
-    updated_weights: tf.Tensor
+    updated_weights: _tf.Tensor
     """Output 3, of dtype float32."""
 
 def XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput(
@@ -31937,9 +31937,9 @@ def XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput(
     """
 
 class _XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_weights: tf.Tensor
+    updated_weights: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput(
@@ -31999,11 +31999,11 @@ def XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput(
     """
 
 class _XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputOutput(NamedTuple):
-    activations: tf.Tensor
+    activations: _tf.Tensor
     """Output 0, of dtype float32."""
-    preserved_valencies: tf.Tensor
+    preserved_valencies: _tf.Tensor
     """Output 1, of dtype int32."""
-    preserved_vectors: tf.Tensor
+    preserved_vectors: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput(
@@ -32052,9 +32052,9 @@ def XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput(
     """
 
 class _XlaSparseDenseMatmulGradWithAdagradAndCsrInputOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_accumulator: tf.Tensor
+    updated_accumulator: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def XlaSparseDenseMatmulGradWithAdagradAndCsrInput(
@@ -32097,9 +32097,9 @@ def XlaSparseDenseMatmulGradWithAdagradAndCsrInput(
     """
 
 class _XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_accumulator: tf.Tensor
+    updated_accumulator: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize(
@@ -32146,11 +32146,11 @@ def XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize(
     """
 
 class _XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_accumulator: tf.Tensor
+    updated_accumulator: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_momenta: tf.Tensor
+    updated_momenta: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput(
@@ -32206,11 +32206,11 @@ def XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput(
     """
 
 class _XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_accumulator: tf.Tensor
+    updated_accumulator: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_momenta: tf.Tensor
+    updated_momenta: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize(
@@ -32270,11 +32270,11 @@ def XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize(
     """
 
 class _XlaSparseDenseMatmulGradWithAdamAndCsrInputOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_momenta: tf.Tensor
+    updated_momenta: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_velocity: tf.Tensor
+    updated_velocity: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def XlaSparseDenseMatmulGradWithAdamAndCsrInput(
@@ -32328,11 +32328,11 @@ def XlaSparseDenseMatmulGradWithAdamAndCsrInput(
     """
 
 class _XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_momenta: tf.Tensor
+    updated_momenta: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_velocity: tf.Tensor
+    updated_velocity: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize(
@@ -32403,7 +32403,7 @@ def XlaSparseDenseMatmulGradWithCsrInput(
     table_name: str | _bytes,
     num_sparsecores_per_device: IntLike | None = -1,
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`XlaSparseDenseMatmulGradWithCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
     `sorted_gains`, `activation_gradients`, `tables`, `hyperparameters`,
     `num_minibatches_per_physical_sparse_core` -> `updated_tables`.
@@ -32425,11 +32425,11 @@ def XlaSparseDenseMatmulGradWithCsrInput(
     """
 
 class _XlaSparseDenseMatmulGradWithFtrlAndCsrInputOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_accumulator: tf.Tensor
+    updated_accumulator: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_linear: tf.Tensor
+    updated_linear: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def XlaSparseDenseMatmulGradWithFtrlAndCsrInput(
@@ -32485,11 +32485,11 @@ def XlaSparseDenseMatmulGradWithFtrlAndCsrInput(
     """
 
 class _XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_accumulator: tf.Tensor
+    updated_accumulator: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_linear: tf.Tensor
+    updated_linear: _tf.Tensor
     """Output 2, of dtype float32."""
 
 def XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize(
@@ -32563,7 +32563,7 @@ def XlaSparseDenseMatmulGradWithSgdAndCsrInput(
     clip_weight_max: FloatLike | None = ...,
     num_sparsecores_per_device: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`XlaSparseDenseMatmulGradWithSgdAndCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
     `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`,
     `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`.
@@ -32602,7 +32602,7 @@ def XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize(
     clip_weight_max: FloatLike | None = ...,
     num_sparsecores_per_device: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
     `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`,
     `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`.
@@ -32627,11 +32627,11 @@ def XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize(
     """
 
 class _XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputOutput(NamedTuple):
-    updated_embedding_table: tf.Tensor
+    updated_embedding_table: _tf.Tensor
     """Output 0, of dtype float32."""
-    updated_embedding_table_accumulator: tf.Tensor
+    updated_embedding_table_accumulator: _tf.Tensor
     """Output 1, of dtype float32."""
-    updated_weights: list[tf.Tensor]
+    updated_weights: list[_tf.Tensor]
     """Outputs from 2: a list of `N` tensors, at least 1, of dtype float32."""
 
 def XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput(
@@ -32692,9 +32692,9 @@ def XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput(
     """
 
 class _XlaSparseDenseMatmulPositionalWeightedWithCsrInputOutput(NamedTuple):
-    activations: tf.Tensor
+    activations: _tf.Tensor
     """Output 0, of dtype float32."""
-    preserved_received_unique_vectors: tf.Tensor
+    preserved_received_unique_vectors: _tf.Tensor
     """Output 1, of dtype float32."""
 
 def XlaSparseDenseMatmulPositionalWeightedWithCsrInput(
@@ -32752,7 +32752,7 @@ def XlaSparseDenseMatmulWithCsrInput(
     table_name: str | _bytes,
     num_sparsecores_per_device: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`XlaSparseDenseMatmulWithCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`, `sorted_gains`,
     `embedding_table`, `num_minibatches_per_physical_sparse_core` -> `activations`.
 
@@ -32790,7 +32790,7 @@ def XlaSparseDenseMatmulWithStaticBufferSize(
     table_name: str | _bytes,
     num_sparsecores_per_device: IntLike | None = -1,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`XlaSparseDenseMatmulWithStaticBufferSize`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
     `sorted_gains`, `embedding_table`, `num_minibatches_per_physical_sparse_core` -> `activations`.
 
@@ -32820,7 +32820,7 @@ def XlaSplitND(
     num_splits: Sequence[IntLike],
     paddings: Sequence[IntLike] | None = [],
     name: str | None = None,
-) -> list[tf.Tensor]:
+) -> list[_tf.Tensor]:
     """`XlaSplitND`: `input` -> `outputs`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSplitND
@@ -32837,7 +32837,7 @@ def Xlog1py(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Xlog1py`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Xlog1py
@@ -32852,7 +32852,7 @@ def Xlogy(
     x: RawTensorLike,
     y: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Xlogy`: `x`, `y` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Xlogy
@@ -32866,7 +32866,7 @@ def ZerosLike(
     *,
     x: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ZerosLike`: `x` -> `y`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ZerosLike
@@ -32880,7 +32880,7 @@ def Zeta(
     x: RawTensorLike,
     q: RawTensorLike,
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`Zeta`: `x`, `q` -> `z`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Zeta
@@ -32897,7 +32897,7 @@ def ZipDataset(
     output_shapes: Sequence[ShapeLike],
     metadata: _bytes | str | None = "",
     name: str | None = None,
-) -> tf.Tensor:
+) -> _tf.Tensor:
     """`ZipDataset`: `input_datasets` -> `handle`.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ZipDataset

@@ -37,7 +37,7 @@ def test_every_public_op_has_its_names():
 def test_accessors(empty):
     count = empty_lists = 0
     for op_def in OPS:
-        with every_op.old_graph().as_default():
+        with tf.Graph().as_default():
             built = every_op.build(op_def, *every_op.arguments(op_def, empty))
         if built is None:
             continue
@@ -66,13 +66,13 @@ def test_accessors(empty):
 def test_builders_make_the_node_that_tensorflow_makes():
     count = 0
     for op_def in OPS:
-        with every_op.old_graph().as_default():
+        with tf.Graph().as_default():
             built = every_op.build(op_def, *every_op.arguments(op_def))
         if built is None:
             continue
         count += 1
         builder = getattr(ops, every_op.builder_name(op_def.name))
-        with every_op.old_graph().as_default() as graph:
+        with tf.Graph().as_default() as graph:
             inputs, attrs = every_op.arguments(op_def)
             inst = builder(*inputs.values(), **{attr_parameter(name): value for name, value in attrs.items()})
             assert graph.as_graph_def() == built.op.graph.as_graph_def(), op_def.name

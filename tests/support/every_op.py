@@ -20,7 +20,47 @@ AT_LEAST = 1550 if PINNED else 1450
 
 # Values for attributes whose shape functions reject the generic ones.
 HINTS = {"strides": [1, 1, 1, 1], "ksize": [1, 1, 1, 1], "ksizes": [1, 1, 1, 1], "rates": [1, 1, 1, 1]}
-HINTS |= {"equation": "ab->ba", "block_size": 2}
+HINTS |= {"equation": "ab,bc->ac", "block_size": 2, "window_size": 2, "table_id": 0, "pooling_ratio": [1.0] * 4}
+ATTRS_OF_OP = {
+    "ParallelConcat": lambda sizes: {"shape": [sizes["N"]]},
+    "ParseSingleExample": lambda sizes: {
+        "sparse_keys": ["s"] * sizes["num_sparse"],
+        "sparse_types": [tf.int64] * sizes["num_sparse"],
+        "dense_keys": ["d"] * sizes["Tdense"],
+        "dense_shapes": [[1]] * sizes["Tdense"],
+    },
+    "ParseExampleV2": lambda sizes: {
+        "dense_shapes": [[1]] * sizes["Tdense"],
+        "sparse_types": [tf.int64] * sizes["num_sparse"],
+        "ragged_split_types": [tf.int64] * sizes["ragged_value_types"],
+    },
+    "RaggedTensorToTensor": lambda sizes: {"row_partition_types": ["ROW_SPLITS"] * sizes["num_row_partition_tensors"]},
+    "SparseMatrixMatMul": lambda sizes: {"adjoint_a": False, "adjoint_b": False},
+    "SparseMatrixSparseMatMul": lambda sizes: {"adjoint_a": False, "adjoint_b": False},
+    "StringFormat": lambda sizes: {"template": "%s" * sizes["T"]},
+    "SymbolicGradient": lambda sizes: {"Tout": [tf.float32]},
+    "TPUPartitionedInputV2": lambda sizes: {"partition_dims": [sizes["N"]], "is_packed": False},
+    "TPUPartitionedOutputV2": lambda sizes: {"partition_dims": [sizes["num_splits"]]},
+    "XlaGather": lambda sizes: {"dimension_numbers": b""},
+}
+# Inputs whose rank must be known.
+SHAPES = {
+    "ApproxTopK.input": [9],
+    "BatchToSpaceND.block_shape": [1],
+    "CSRSparseMatrixComponents.index": [],
+    "DenseToCSRSparseMatrix.dense_input": [2, 2],
+    "DenseToCSRSparseMatrix.indices": [None, 2],
+    "FusedPadConv2D.paddings": [4, 2],
+    "FusedResizeAndPadConv2D.paddings": [4, 2],
+    "OutfeedDequeueTupleV2.device_ordinal": [],
+    "ParallelConcat.values": [1],
+    "SpaceToBatchND.block_shape": [1],
+    "SparseMatrixMul.b": [],
+    "SparseMatrixSparseCholesky.permutation": [2],
+    "SparseTensorToCSRSparseMatrix.indices": [None, 2],
+    "SparseMatrixZeros.dense_shape": [2],
+    "SparseTensorToCSRSparseMatrix.dense_shape": [2],
+}
 
 
 @functools.cache
@@ -87,22 +127,28 @@ def arguments(op_def, empty=False):
         dtype = tf.as_dtype(arg.type) if arg.type else dtypes[arg.type_attr or arg.type_list_attr]
         if arg.number_attr or arg.type_list_attr:
             each = dtype if arg.type_list_attr else [dtype] * sizes[arg.number_attr]
-            inputs[arg.name] = [_tensor(item, arg.is_ref) for item in each]
+            inputs[arg.name] = [_tensor(op_def, arg, item) for item in each]
         else:
-            inputs[arg.name] = _tensor(dtype, arg.is_ref)
+            inputs[arg.name] = _tensor(op_def, arg, dtype)
     implied = implied_attrs(op_def)
     for attr in op_def.attr:
         if attr.name in implied:
             continue
         if attr.name in dtypes:
             attrs[attr.name] = sizes[attr.name] if attr.type == "int" else dtypes[attr.name]
-        elif attr.type in ("bool", "float") or not attr.HasField("default_value"):
+        elif attr.type in ("bool", "float") or attr.name == "table_id" or not attr.HasField("default_value"):
             attrs[attr.name] = _value(op_def, attr, sizes)
-    return inputs, attrs
+    return inputs, attrs | ATTRS_OF_OP.get(op_def.name, lambda sizes: {})(sizes)
 
 
-def _tensor(dtype, is_ref):
-    return tf.raw_ops.VariableV2(shape=None, dtype=dtype) if is_ref else tf.raw_ops.Placeholder(dtype=dtype)
+def _tensor(op_def, arg, dtype):
+    if arg.is_ref:
+        return tf.raw_ops.VariableV2(shape=None, dtype=dtype)
+    if dtype == tf.variant and "SparseMatrix" in op_def.name:
+        return tf.raw_ops.DenseToCSRSparseMatrix(dense_input=tf.eye(2), indices=tf.zeros([0, 2], tf.int64))
+    if op_def.name == "ResourceCountUpTo":
+        return tf.raw_ops.VarHandleOp(dtype=tf.int32, shape=[])
+    return tf.raw_ops.Placeholder(dtype=dtype, shape=SHAPES.get(f"{op_def.name}.{arg.name}"))
 
 
 def _value(op_def, attr, sizes):
@@ -121,7 +167,8 @@ def _value(op_def, attr, sizes):
     }[attr.type.removeprefix("list(").removesuffix(")")]
     if not attr.type.startswith("list("):
         return item
-    partner = sizes.get(attr.name.replace("shapes", "types"), next(reversed(sizes.values()), 1))
+    # With fewer shapes than outputs, the shape function of XlaCallModule leaves its graph locked for good.
+    partner = sizes.get(attr.name.replace("shapes", "types").replace("Sout", "Tout"), next(reversed(sizes.values()), 1))
     return [1 if attr.type == "list(int)" else item] * max(attr.minimum, partner)
 
 
@@ -136,13 +183,6 @@ def build(op_def, inputs, attrs):
     grouped = op_def_library._Restructure(list(flat), structure) if structure else ()
     names = [arg.name for arg in op_def.output_arg]
     return Built(op, inputs, attrs, dict(zip(names, [grouped] if len(names) == 1 else grouped, strict=True)))
-
-
-def old_graph():
-    """A graph of an early producer version, in which deprecated ops still build."""
-    graph = tf.Graph()
-    graph.graph_def_versions.producer = 1
-    return graph
 
 
 def expected_attr(op, name, is_bytes):

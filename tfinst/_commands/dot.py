@@ -2,8 +2,8 @@
 
 from tfinst._commands import report
 from tfinst._commands.terminal import printable
-from tfinst.saved import Node, Scope
-from tfinst.saved.node import view
+from tfinst.saved.model import Scope
+from tfinst.saved.node import Node, view
 from tfinst.saved.operands import try_resolve
 from tfinst.saved.references import Role
 from tfinst.saved.store import Record, named_node

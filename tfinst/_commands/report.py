@@ -12,8 +12,8 @@ from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 
 from tfinst import _tensorflow
 from tfinst.errors import Error
-from tfinst.saved import Input, Model, Node, Output, Scope
-from tfinst.saved.model import tensor_names
+from tfinst.saved.model import Model, Scope, tensor_names
+from tfinst.saved.node import Input, Node, Output
 from tfinst.schema import Attr, protos, values
 
 FORMAT = 1

@@ -5,7 +5,8 @@ from argparse import Namespace
 
 from tfinst._commands import dot, report, tables, terminal
 from tfinst.errors import NotFoundError, did_you_mean
-from tfinst.saved import Model, Node, Scope, load
+from tfinst.saved.model import Model, Scope, load
+from tfinst.saved.node import Node
 from tfinst.saved.store import named_node
 
 

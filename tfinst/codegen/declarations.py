@@ -74,7 +74,8 @@ def family_module(family: Family, specs: Sequence[Spec]) -> tuple[list[Classes],
 
 def raw_ops_module(specs: Sequence[Spec]) -> tuple[list[RawOp], Hints]:
     specs = [spec for spec in specs if spec.has_raw_op]
-    hints = Hints({name for spec in specs for name in (spec.op.name, *(arg.name for arg in spec.op.outputs))})
+    # jedi would offer `tf` as one of the module's names.
+    hints = Hints({"tf", *(name for spec in specs for name in (spec.op.name, *(arg.name for arg in spec.op.outputs)))})
     return [_raw_op(spec, hints) for spec in specs], hints
 
 

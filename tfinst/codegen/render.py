@@ -9,7 +9,7 @@ from typing import NamedTuple
 import jinja2
 
 import tfinst
-from tfinst.codegen import declarations, text
+from tfinst.codegen import declarations, interface, text
 from tfinst.codegen.hints import Hints
 from tfinst.codegen.specs import Spec
 from tfinst.schema import catalog
@@ -57,6 +57,8 @@ def render(specs: Sequence[Spec], layout: Layout, origin: str = "") -> dict[Path
         layout.stubs / "raw_ops.pyi": _fill_stub("raw_ops.pyi", hint, raw_ops=raw_ops, names=names),
         layout.stubs / "__init__.pyi": _fill("tfinst.pyi", exports=tfinst._EXPORTS, names=tfinst.__all__),
         layout.stubs / "py.typed": "partial\n",
+        **{layout.stubs / package / "__init__.pyi": _fill(f"{package}.pyi") for package in ("live", "saved")},
+        **{layout.stubs / package / "declare.pyi": _fill(f"{package}_declare.pyi") for package in ("live", "saved")},
     }
 
 
@@ -82,4 +84,5 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(literal=text.literal, docstring=text.docstring, filled=text.filled)
+    environment.globals.update(class_body=interface.class_body, declaration=interface.declaration)
     return environment

@@ -73,9 +73,9 @@ class Inst(members.View, _tensorflow.GraphElement):
         def __setattr__(self, name: str, value: object) -> NoReturn:
             raise _read_only(self, name)
 
-        def __tf_tensor__(self, dtype: object = None, name: object = None) -> NoReturn:
-            outputs = " or ".join(f".{arg.name}()" for arg in self._definition.outputs)
-            raise OpTypeError(f"{self!r} is not a tensor{f': use {outputs}' if outputs else ''}")
+    def __tf_tensor__(self, dtype: object = None, name: object = None) -> NoReturn:
+        outputs = " or ".join(f".{arg.name}()" for arg in self._definition.outputs)
+        raise OpTypeError(f"{self!r} is not a tensor{f': use {outputs}' if outputs else ''}")
 
     def _show(self, args: Sequence[Arg], flat: Any) -> str:
         names = list(map(_tensor_label, flat.tensors if isinstance(flat, KeptTensors) else flat))
@@ -195,10 +195,8 @@ class Input(_tensorflow.InputSlot):
     def __repr__(self) -> str:
         return f"<Input {self._index} {self._name!r} of {_label(self._op)}>"
 
-    if not TYPE_CHECKING:
-
-        def __tf_tensor__(self, dtype: object = None, name: object = None) -> NoReturn:
-            raise OpTypeError(f"{self!r} is a handle, not a tensor: use its .source")
+    def __tf_tensor__(self, dtype: object = None, name: object = None) -> NoReturn:
+        raise OpTypeError(f"{self!r} is a handle, not a tensor: use its .source")
 
 
 class InputList(Sequence[Input]):

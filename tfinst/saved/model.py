@@ -25,7 +25,9 @@ from tfinst.saved.store import Body, Record, Store, named_node
 if TYPE_CHECKING:
     from tensorflow.types.experimental import ConcreteFunction
 
-_Source: TypeAlias = "str | os.PathLike[str] | reading.Root | tf.Graph | ConcreteFunction[..., object]"
+_Source: TypeAlias = (
+    "str | os.PathLike[str] | GraphDef | MetaGraphDef | SavedModel | tf.Graph | ConcreteFunction[..., object]"
+)
 _T = TypeVar("_T")
 _A = TypeVar("_A", bound=Node)
 _B = TypeVar("_B", bound=Node)
@@ -34,6 +36,8 @@ _D = TypeVar("_D", bound=Node)
 
 
 class _Searchable:
+    """A part of a model that holds nodes."""
+
     def nodes(self) -> list[Node]:
         """Every node, in file order."""
         return self.find()
@@ -97,6 +101,12 @@ class Scope(_Searchable):
             names = (record.proto.name for record in self._body.records())
             raise NotFoundError(f"{self._body} has no node {name!r}{did_you_mean(name, names)}")
         return view(self, record)
+
+    def sinks(self) -> list[Node]:
+        """The nodes that no other node waits for. In a frozen graph, these give the results."""
+        records = self._body.records()
+        needed = {named_node(edge) for record in records for edge in record.proto.input}
+        return select(self, [record for record in records if record.proto.name not in needed], ())
 
     def __repr__(self) -> str:
         return f"<Scope: {self._body}>"

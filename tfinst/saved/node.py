@@ -152,10 +152,11 @@ class Node(members.View):
 
     @classmethod
     def _input_accessor(cls, position: int, key: str) -> property:
+        refuse = members.refusal(key, f"use .{key}.set(...)")
         if cls._definition.inputs[position].list_attr:
-            return property(lambda self: InputList(self, position))
+            return property(lambda self: InputList(self, position), refuse)
         slot = slots.fixed_key(cls._definition.inputs, position)
-        return property(lambda self: Input(self, position, 0, position if slot == position else None))
+        return property(lambda self: Input(self, position, 0, position if slot == position else None), refuse)
 
     @classmethod
     def _output_accessor(cls, position: int) -> Callable[["Node"], object]:

@@ -1,13 +1,13 @@
 """What the classes of both families share: members that are declared by name, and `attrs`."""
 
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, NoReturn, TypeVar
 
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
-from tfinst.errors import Error, OpTypeError
+from tfinst.errors import Error, NoSuchAttributeError, OpTypeError
 from tfinst.schema import describe, naming, values
 from tfinst.schema.definition import Arg, Attr, Op
 
@@ -20,6 +20,15 @@ class Member(NamedTuple):
 
 def _declared(cls: type) -> list[tuple[str, str]]:
     return [(key, value.name) for key, value in vars(cls).items() if isinstance(value, Member)]
+
+
+def refusal(name: str, advice: str) -> Callable[[object, object], NoReturn]:
+    """A property's setter that says what to do instead."""
+
+    def refuse(self: object, value: object) -> NoReturn:
+        raise NoSuchAttributeError(f"cannot assign {name!r} of {self!r}: {advice}")
+
+    return refuse
 
 
 class Attrs:
@@ -108,6 +117,9 @@ class View:
     def attrs(self) -> Attrs:
         """The attributes, by name."""
         return self._attrs_class(self)
+
+    if not TYPE_CHECKING:
+        attrs = attrs.setter(refusal("attrs", "assign to one of its members"))
 
     def _length(self, arg: Arg) -> int:
         return values.list_length(arg, self._attr_value(self._definition.attr[arg.list_attr]))

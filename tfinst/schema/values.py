@@ -1,5 +1,6 @@
 """Attribute values: between `AttrValue` protos and Python."""
 
+import copy
 import numbers
 import operator
 import reprlib
@@ -22,18 +23,22 @@ from tfinst.schema.definition import Arg, Attr
 class FunctionRef:
     """The value of a `func` attribute."""
 
-    __slots__ = ("_proto",)
+    __slots__ = ("__proto",)
 
     def __init__(self, proto: NameAttrList) -> None:
-        self._proto = NameAttrList(name=proto.name, attr=proto.attr)
+        self.__proto = copy.deepcopy(proto)
 
     @property
     def name(self) -> str:
         """The function's name in the graph's library."""
-        return self._proto.name
+        return self.__proto.name
+
+    def as_proto(self) -> NameAttrList:
+        """What `get_attr` gives, and `tf.raw_ops` takes."""
+        return copy.deepcopy(self.__proto)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, FunctionRef) and self._proto == other._proto
+        return isinstance(other, FunctionRef) and self.__proto == other.__proto
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -84,7 +89,7 @@ def _encode_shape(value: object) -> TensorShapeProto:
 
 def _encode_function(value: object) -> NameAttrList:
     if isinstance(value, FunctionRef):
-        return value._proto
+        return value.as_proto()
     if isinstance(value, NameAttrList):
         return value
     if isinstance(value, str | bytes):
