@@ -9,7 +9,7 @@ export TF_CPP_MIN_LOG_LEVEL ?= 3
 .PHONY: demo test test-quick test-oldest test-matrix lint generate bench clean
 
 demo: $(READY)
-	@$(BIN)/python examples/demo.py
+	@TF_ENABLE_ONEDNN_OPTS=0 $(BIN)/python examples/demo.py
 
 test: lint
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile

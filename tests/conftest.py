@@ -22,3 +22,16 @@ tf.get_logger().setLevel("ERROR")
 def graph():
     with tf.Graph().as_default() as default:
         yield default
+
+
+@pytest.fixture
+def version_1_flow():
+    tf.compat.v1.disable_control_flow_v2()
+    yield
+    tf.compat.v1.enable_control_flow_v2()
+
+
+@pytest.fixture(scope="session")
+def mypy_cache(tmp_path_factory):
+    """A flag that spares each run of mypy the reading of TensorFlow's stubs."""
+    return f"--cache-dir={tmp_path_factory.mktemp('mypy')}"

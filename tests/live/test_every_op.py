@@ -9,12 +9,7 @@ from tests.support.every_op import attr_member, attr_parameter, member
 from tfinst import ops
 
 pytestmark = pytest.mark.slow
-# Older versions define this one with other outputs.
-OPS = [
-    op
-    for op in every_op.public_ops()
-    if hasattr(ops, f"{op.name}Inst") and (every_op.PINNED or op.name != "CustomAggregator")
-]
+OPS = every_op.with_a_class(ops, "Inst")
 
 
 def names(value):

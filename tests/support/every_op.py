@@ -76,6 +76,12 @@ def public_ops():
 public_ops()
 
 
+def with_a_class(family, suffix):
+    """Older versions have ops that are gone, and define CustomAggregator with other outputs."""
+    found = (op for op in public_ops() if PINNED or op.name != "CustomAggregator")
+    return [op for op in found if hasattr(family, op.name + suffix)]
+
+
 def member(name):
     return name + "_" if keyword.iskeyword(name) or name in RESERVED else name
 

@@ -15,6 +15,10 @@ FOLDER = Path(os.environ["TFINST_MODELS"]) if os.environ.get("TFINST_MODELS") el
 _SKIP = "set TFINST_MODELS to a folder of public models"
 # These hold ops that TensorFlow does not know.
 NOT_IMPORTABLE = ("adult_rf", "custom_opdef.pbtxt")
+# What the models need and do not declare.
+_SHAPES = {"IteratorGetNext": [1, 8, 8, 1], "Placeholder_3": [2, 2], "Placeholder_4": [2, 2], "Placeholder_5": [2]}
+_SHAPES |= {"delta": []}
+_FEATURES = ("x", "x2", "body_mass_g", "culmen_depth_mm", "culmen_length_mm", "flipper_length_mm")
 
 
 def _paths():
@@ -75,10 +79,17 @@ def served(folder):
         yield session, v1.saved_model.load(session, meta_graph(folder).meta_info_def.tags, str(folder))
 
 
-def sample(dtype, shape, unknown=1):
+def sample(name, dtype, shape):
     """A seeded value for a placeholder."""
-    dims = [unknown if dim is None else dim for dim in shape] if shape.rank is not None else [1]
+    generator = np.random.default_rng(0)
+    if name.endswith("wav_data:0"):
+        with tf.Graph().as_default(), v1.Session() as session:
+            return session.run(tf.audio.encode_wav(generator.uniform(-1, 1, [16000, 1]).astype(np.float32), 16000))
+    if shape.rank is None:
+        dims = next((dims for ending, dims in _SHAPES.items() if name.endswith(f"{ending}:0")), [1])
+    else:
+        dims = [1 if dim is None else dim for dim in shape]
     if dtype == tf.string:
-        features = {name: tf.train.Feature(float_list={"value": [1.5]}) for name in ("x", "x2")}
+        features = {key: tf.train.Feature(float_list={"value": [1.5]}) for key in _FEATURES}
         return np.full(dims, tf.train.Example(features={"feature": features}).SerializeToString(), object)
-    return np.random.default_rng(0).uniform(0, 1.9, dims).astype(dtype.as_numpy_dtype)
+    return generator.uniform(0, 1.9, dims).astype(dtype.as_numpy_dtype)

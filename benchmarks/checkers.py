@@ -1,0 +1,53 @@
+"""What the types cost in mypy and in an editor."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.measure import Result, fastest, seconds
+from tests.support.language_server import LanguageServer
+
+PLAIN = "import tensorflow as tf\n\ndef f(op: tf.Operation) -> None:\n    print(op.outputs)\n"
+TYPED = PLAIN.replace("\n\n", "\nfrom tfinst.ops import SplitInst\n\n").replace("op.outputs", "SplitInst(op).output()")
+GRADIENT = """
+@tf.RegisterGradient("Conv2D")
+def gradient_{}(op: tf.Operation, grad: tf.Tensor) -> object:
+    return op.inputs[0], op.inputs[1], op.outputs[0], op.get_attr("strides"), op.get_attr("padding")
+"""
+FILES = {
+    "plain.py": PLAIN,
+    "typed.py": TYPED,
+    "gradients.py": PLAIN + "".join(map(GRADIENT.format, range(200))),
+    "plugin.ini": "[mypy]\nplugins = tfinst.mypy_plugin\n",
+}
+
+
+def results() -> Iterator[Result]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for file, text in FILES.items():
+            (folder / file).write_text(text)
+        runs = (["typed.py"], ["plain.py"], ["gradients.py", "--config-file=plugin.ini"], ["gradients.py"])
+        typed, plain, plugin, without = fastest(*(partial(_cold_mypy, folder, run) for run in runs), rounds=5)
+        yield Result("mypy, cold, one class", typed, "only TensorFlow", plain, 1.3)
+        yield Result("mypy, cold, the plugin on 200 gradients", plugin, "no plugin", without, 1.1)
+        ours, theirs = (
+            list(map(min, zip(*(_completions(folder, text, cursor) for _ in range(3)), strict=True)))
+            for text, cursor in ((TYPED, "SplitInst(op)."), (PLAIN, "print(op."))
+        )
+        for which, cost, baseline in zip(("first", "second"), ours, theirs, strict=True):
+            yield Result(f"pyright's {which} completion on an instance", cost, "on a tf.Operation", baseline)
+
+
+def _cold_mypy(folder: Path, arguments: list[str]) -> float:
+    command = [sys.executable, "-m", "mypy", f"--cache-dir={os.devnull}", *arguments]
+    return seconds(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
+
+
+def _completions(folder: Path, text: str, cursor: str) -> list[float]:
+    with LanguageServer(folder) as server:
+        return [seconds(lambda: server.completions(text + "#" * edit, cursor)) for edit in range(2)]

@@ -1,0 +1,35 @@
+"""Give an op that has no gradient one, written with its instance class."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import tensorflow as tf
+
+from tfinst import raw_ops
+from tfinst.ops import UniqueInst
+
+_F = TypeVar("_F", bound=Callable[..., object])
+
+# types-tensorflow leaves this decorator untyped, which would make each function under it untyped too.
+register_gradient = cast(Callable[[str], Callable[[_F], _F]], tf.RegisterGradient)
+
+
+@register_gradient("Unique")
+def unique_gradient(op: tf.Operation, grad: tf.Tensor, _: object) -> tf.Tensor:
+    """Equal elements share the gradient of the value that stands for them."""
+    unique = UniqueInst(op)
+    shares = raw_ops.UniqueWithCounts(x=unique.x.source, out_idx=unique.attrs.out_idx).count
+    share = grad / tf.cast(shares, unique.attrs.T)
+    return raw_ops.GatherV2(params=share, indices=unique.idx(), axis=0)
+
+
+def main() -> None:
+    x = tf.constant([3.0, 1.0, 3.0])
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        total = tf.reduce_sum(tf.square(raw_ops.Unique(x=x).y))
+    print(tf.convert_to_tensor(tape.gradient(total, x)).numpy())
+
+
+if __name__ == "__main__":
+    main()
