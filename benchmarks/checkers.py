@@ -1,6 +1,5 @@
 """What the types cost in mypy and in an editor."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -44,8 +43,9 @@ def results() -> Iterator[Result]:
 
 
 def _cold_mypy(folder: Path, arguments: list[str]) -> float:
-    command = [sys.executable, "-m", "mypy", f"--cache-dir={os.devnull}", *arguments]
-    return seconds(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
+    with tempfile.TemporaryDirectory() as cache:
+        command = [sys.executable, "-m", "mypy", f"--cache-dir={cache}", *arguments]
+        return seconds(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
 
 
 def _completions(folder: Path, text: str, cursor: str) -> list[float]:

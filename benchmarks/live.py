@@ -53,8 +53,9 @@ def results() -> Iterator[Result]:
     for op_type, builder, arguments in BUILDS:
         runs = (partial(_building, function, arguments) for function in (builder, getattr(tf.raw_ops, op_type)))
         cost, baseline = fastest(*runs, rounds=15)
-        work = f"building {op_type}{' with a Python number' * (op_type == 'Mul')}"
-        yield Result(work, cost, f"tf.raw_ops.{op_type}", baseline, 0.6)
+        # For a number, both sides pay for TensorFlow's making of a constant.
+        work, aim = (f"{op_type} and its constant", 1.0) if op_type == "Mul" else (op_type, 0.6)
+        yield Result(f"building {work}", cost, f"tf.raw_ops.{op_type}", baseline, aim)
 
 
 def _building(function: Callable[..., object], arguments: Callable[[object], dict[str, object]]) -> float:

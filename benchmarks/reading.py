@@ -36,7 +36,10 @@ def results() -> Iterator[Result]:
 
 
 def read(path: Path) -> object:
-    return [(node.features.source, node.attrs.alpha) for node in tfinst.load(path).find(LeakyReluNode)]
+    found = tfinst.load(path).find(LeakyReluNode)
+    for node in found:
+        _ = node.features.source, node.attrs.alpha
+    return found
 
 
 def listed(path: Path) -> object:

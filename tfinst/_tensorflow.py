@@ -204,6 +204,12 @@ def graph_for(inputs: Iterable[object]) -> tf.Graph:
     return graph
 
 
+def need_no_other_ops(inputs: Sequence[Any], graph: Any) -> bool:
+    """Whether an op takes these as they are, with no constant, capture or `Enter` to go in its name scope."""
+    is_outside_flow = graph._control_flow_context is None
+    return is_outside_flow and all(type(value) is _ops.SymbolicTensor and value.graph is graph for value in inputs)
+
+
 def convert_to_tensor(value: object, name: str, dtype: tf.DType | None, hint: tf.DType | None, ref: bool) -> tf.Tensor:
     tensor: tf.Tensor = _ops.convert_to_tensor(value, dtype=dtype, name=name, as_ref=ref, preferred_dtype=hint)
     return tensor

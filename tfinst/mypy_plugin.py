@@ -43,6 +43,8 @@ class GradientPlugin(Plugin):
         super().__init__(options)
         self._files = _plugin_config.definition_files(options)
         self._custom = _plugin_config.read_definitions(self._files)
+        self._statements: list[nodes.Statement] = []
+        self._op_types: dict[nodes.SymbolNode | None, list[str | None]] = {}
 
     def report_config_data(self, ctx: ReportConfigContext) -> str:
         """mypy checks a module again when this changes."""
@@ -105,13 +107,12 @@ class GradientPlugin(Plugin):
         """The ops that an expression may be, if it is the untouched first parameter of a gradient function."""
         if not (isinstance(expression, nodes.NameExpr) and isinstance(api, TypeChecker)):
             return []
-        for function in api.scope.stack:
-            is_parameter = isinstance(function, nodes.FuncDef) and expression.node in _first_parameter(function)
-            if is_parameter and isinstance(function, nodes.FuncDef) and not _rebinds(function, expression.name):
-                names = _registered_for(function, api.tree)
-                ops = [name and (catalog.find_definition(name) or self._custom.get(name)) for name in names]
-                return [op for op in ops if op] if all(ops) else []
-        return []
+        # By the statements, as the daemon keeps a module's object when it parses the module again.
+        if self._statements is not api.tree.defs:
+            self._statements, self._op_types = api.tree.defs, dict(_gradient_parameters(api.tree))
+        names = self._op_types.get(expression.node, [])
+        ops = [name and (catalog.find_definition(name) or self._custom.get(name)) for name in names]
+        return [op for op in ops if op] if all(ops) else []
 
     def _raw_type(self, attr: Attr) -> types.Type:
         item = self._instance(_RAW_TYPES[attr.item_kind], [])
@@ -132,27 +133,25 @@ def _names(ops: list[Op]) -> str:
     return " or ".join(op.name for op in ops)
 
 
-def _first_parameter(function: nodes.FuncDef) -> list[nodes.Var]:
-    return [argument.variable for argument in function.arguments[:1]]
-
-
 def _literal_int(expression: nodes.Expression) -> int | None:
     if isinstance(expression, nodes.UnaryExpr) and expression.op == "-" and isinstance(expression.expr, nodes.IntExpr):
         return -expression.expr.value
     return expression.value if isinstance(expression, nodes.IntExpr) else None
 
 
-def _registered_for(function: nodes.FuncDef, module: nodes.MypyFile) -> list[str | None]:
-    """The op names in a function's `RegisterGradient` decorators; None for one that is computed."""
+def _gradient_parameters(module: nodes.MypyFile) -> Iterator[tuple[nodes.Var, list[str | None]]]:
+    """Each `op` that is never rebound, with the names in its `RegisterGradient` decorators; None for a computed one."""
     for statement in _statements(module.defs):
-        if isinstance(statement, nodes.Decorator) and statement.func is function:
+        if isinstance(statement, nodes.Decorator) and statement.func.arguments:
             calls = [call for call in statement.original_decorators if isinstance(call, nodes.CallExpr) and call.args]
-            return [
+            names = [
                 call.args[0].value if isinstance(call.args[0], nodes.StrExpr) else None
                 for call in calls
                 if isinstance(call.callee, nodes.NameExpr | nodes.MemberExpr) and call.callee.name == "RegisterGradient"
             ]
-    return []
+            parameter = statement.func.arguments[0].variable
+            if names and not _rebinds(statement.func, parameter.name):
+                yield parameter, names
 
 
 def _rebinds(function: nodes.FuncDef, name: str) -> bool:

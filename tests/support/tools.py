@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+FIXTURES = ROOT / "tests" / "fixtures"
 BIN = Path(sys.executable).parent
 
 
@@ -35,6 +36,15 @@ def reports(output):
     """mypy's errors as (file, line, message, code)."""
     found = re.findall(r"^(\S+?):(\d+): error: (.*?)  \[([\w-]+)\]$", output, re.MULTILINE)
     return [(file, int(line), message, code) for file, line, message, code in found]
+
+
+def copy_of_checkout(folder):
+    """What it takes to build the package and to generate."""
+    for name in ("tfinst", "tfinst-stubs", "templates"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", "Makefile", ".gitignore"):
+        shutil.copy(ROOT / name, folder)
+    return folder
 
 
 def require_program(name):

@@ -2,8 +2,9 @@
 
 import contextlib
 from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import TypeVar
+from functools import lru_cache, partial
+from operator import attrgetter
+from typing import Any, TypeVar
 
 import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
@@ -15,6 +16,7 @@ from tfinst.live.installed import installed_definition
 from tfinst.schema import Arg, Op, builders, values
 
 _Inst = TypeVar("_Inst", bound=Inst)
+_DTYPE = attrgetter("dtype")
 
 
 def build(cls: type[_Inst], inputs: list[object], given: Mapping[str, object], name: str | None) -> _Inst:
@@ -26,8 +28,13 @@ def build(cls: type[_Inst], inputs: list[object], given: Mapping[str, object], n
     op = installed_definition(cls)
     attrs = _for_installed(cls._definition, op, builders.encode_attrs(cls._definition, given))
     inputs = list(map(_without_handles, inputs))
-    flat = [item for value in inputs for item in (value if isinstance(value, list | tuple) else (value,))]
+    flat: list[Any] = [item for value in inputs for item in (value if type(value) is list else (value,))]
     try:
+        graph = _tensorflow.default_graph()
+        if not (op.removed_in or op.function_attrs) and _tensorflow.need_no_other_ops(flat, graph):
+            dtypes = tuple([tuple(map(_DTYPE, value)) if type(value) is list else _DTYPE(value) for value in inputs])
+            if all(bool(arg.list_attr) == (type(found) is tuple) for arg, found in zip(op.inputs, dtypes, strict=True)):
+                return _create(cls, graph, name or op.name, flat, attrs | _implied(cls, dtypes))
         graph = _tensorflow.graph_for(flat)
         if op.removed_in and graph.graph_def_versions.producer >= op.removed_in:
             raise VersionError(
@@ -38,13 +45,26 @@ def build(cls: type[_Inst], inputs: list[object], given: Mapping[str, object], n
             tensors, implied = builders.bind_inputs(op, inputs, _dtype_of, partial(_convert, op))
             if op.function_attrs:
                 _add_functions(op, given, attrs, graph, tensors)
-            # TensorFlow pairs arguments with flat inputs here, so of a list of refs it takes the first.
-            refs = [tensor for arg, tensor in zip(op.inputs, tensors, strict=False) if arg.is_ref]
-            return cls(_tensorflow.create_op(graph, op.name, scope, tensors, attrs | implied, refs))
+            return _create(cls, graph, scope, tensors, attrs | implied)
     except ArgumentError:
         raise
     except (TypeError, ValueError) as error:
         raise ArgumentError(f"{op.name}{op.layout}: {error}") from error
+
+
+@lru_cache(maxsize=4096)
+def _implied(cls: type[Inst], dtypes: tuple[Any, ...]) -> dict[str, AttrValue]:
+    """With nothing to convert, the dtypes stand for the inputs, and the result can be remembered."""
+    return builders.bind_inputs(installed_definition(cls), dtypes, tf.as_dtype, lambda dtype, *_: (dtype, dtype))[1]
+
+
+def _create(
+    cls: type[_Inst], graph: tf.Graph, name: str, inputs: list[tf.Tensor], attrs: dict[str, AttrValue]
+) -> _Inst:
+    op = cls._definition
+    # TensorFlow pairs arguments with flat inputs here, so of a list of refs it takes the first.
+    refs = [tensor for arg, tensor in zip(op.inputs, inputs, strict=False) if arg.is_ref]
+    return cls(_tensorflow.create_op(graph, op.name, name, inputs, attrs, refs))
 
 
 def _for_installed(rendered: Op, installed: Op, attrs: dict[str, AttrValue]) -> dict[str, AttrValue]:

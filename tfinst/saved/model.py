@@ -20,7 +20,7 @@ from tfinst.saved.editor import Editor
 from tfinst.saved.node import Node, Output, own_record, select, view
 from tfinst.saved.references import Index, References
 from tfinst.saved.shapes import SavedShapes
-from tfinst.saved.store import Body, Record, Store, named_node
+from tfinst.saved.store import Body, Record, Store, in_bulk, named_node
 
 if TYPE_CHECKING:
     from tensorflow.types.experimental import ConcreteFunction
@@ -54,7 +54,8 @@ class _Searchable:
     def find(self, *classes: type[Node]) -> list[Node]: ...
     def find(self, *classes: type[Node]) -> list[Node]:  # type: ignore[misc]
         """The nodes of these classes, in file order. The list is new, so the graph can be edited in a loop over it."""
-        return [node for scope, records in self._contents() for node in select(scope, records, classes)]
+        with in_bulk():
+            return [node for scope, records in self._contents() for node in select(scope, records, classes)]
 
     def _contents(self) -> Iterator[tuple["Scope", list[Record]]]:
         raise NotImplementedError

@@ -1,6 +1,7 @@
 """A model's protos, indexed by name. The protos stay the only copy of the graph."""
 
 import contextlib
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -25,6 +26,18 @@ _REF_OFFSET = 100
 def named_node(edge: str) -> str:
     """The node's name in any spelling of an edge: `n`, `^n`, `n:1`, `n:indices:0`."""
     return edge.removeprefix("^").partition(":")[0]
+
+
+@contextlib.contextmanager
+def in_bulk() -> Iterator[None]:
+    """For making an object per node. None is garbage, yet each collection would scan all of TensorFlow's objects."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Record:
@@ -212,8 +225,9 @@ class Store:
 
     def __init__(self, graph: GraphDef, meta_graph: MetaGraphDef) -> None:
         self.graph, self.meta_graph = graph, meta_graph
-        self.main = Body(self, None)
-        self.functions = {function.signature.name: Body(self, function) for function in graph.library.function}
+        with in_bulk():
+            self.main = Body(self, None)
+            self.functions = {function.signature.name: Body(self, function) for function in graph.library.function}
         self.own_op_defs = {op.name: op for op in meta_graph.meta_info_def.stripped_op_list.op}
         self._definitions: dict[str, Op] = {}
 

@@ -83,7 +83,7 @@ def encode_attrs(op: Op, given: Mapping[str, object]) -> dict[str, AttrValue]:
         attr = op.attr[name]
         try:
             encoded[name] = values.encode(attr, _in_own_dtype(op, attr, value, given))
-            if fault := values.fault(attr, encoded[name]):
+            if (attr.allowed or attr.minimum is not None) and (fault := values.fault(attr, encoded[name])):
                 raise ValueError(fault)
         except ValueError as error:
             raise ArgumentError(f"{op.name}: attribute {name!r} {error}") from error
@@ -107,8 +107,8 @@ def _in_own_dtype(op: Op, attr: Attr, value: object, given: Mapping[str, Any]) -
 def bind_inputs(
     op: Op,
     given: Sequence[object],
-    dtype_of: Callable[[object], tf.DType | None],
-    convert: Callable[[object, Arg, int, tf.DType | None], tuple[_Tensor, tf.DType]],
+    dtype_of: Callable[[Any], tf.DType | None],
+    convert: Callable[[Any, Arg, int, tf.DType | None], tuple[_Tensor, tf.DType]],
 ) -> tuple[list[_Tensor], dict[str, AttrValue]]:
     """The flat inputs, and the attributes that they imply.
 

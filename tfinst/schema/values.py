@@ -116,11 +116,7 @@ _KINDS = {
     "func": _Kind("func", "a concrete function or its name", FunctionRef, _encode_function),
 }
 ITEM_KINDS = frozenset(_KINDS)
-
-
-def field(attr: Attr) -> str:
-    """The field of `AttrValue` that holds this attribute."""
-    return "list" if attr.is_list else _KINDS[attr.kind].field
+_FIELDS = {name: kind.field for name, kind in _KINDS.items()}
 
 
 def items(attr: Attr, value: AttrValue) -> Sequence[Any]:
@@ -182,10 +178,12 @@ def fault(attr: Attr, value: AttrValue) -> str:
 def kind_fault(attr: Attr, value: AttrValue) -> str:
     """Why a value is not even of the attribute's kind; empty if it is."""
     found = value.WhichOneof("value")
+    if found == _FIELDS.get(attr.kind, ""):
+        return ""
     if attr.is_list and found in (None, "list"):
         held = {descriptor.name for descriptor, _ in value.list.ListFields()} - {_KINDS[attr.item_kind].field}
         return f"must be a {attr.kind}, but holds a list of {held.pop()!r}" if held else ""
-    return "" if found == field(attr) else f"must be of kind {attr.kind}, but holds {found!r}"
+    return f"must be of kind {attr.kind}, but holds {found!r}"
 
 
 def dtype_name(number: int) -> str:
