@@ -50,4 +50,4 @@ def _cold_mypy(folder: Path, arguments: list[str]) -> float:
 
 def _completions(folder: Path, text: str, cursor: str) -> list[float]:
     with LanguageServer(folder) as server:
-        return [seconds(lambda: server.completions(text + "#" * edit, cursor)) for edit in range(2)]
+        return [seconds(partial(server.completions, text + "#" * edit, cursor)) for edit in range(2)]

@@ -4,8 +4,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from tfinst import Attrs
-from tfinst.live import Input, InputList, Inst
+from tfinst import Attrs as Attrs
+from tfinst.live import Input as Input, InputList as InputList, Inst as Inst
 from tfinst.schema.hints import RawIntTensorLike, RawTensorLike
 
 __all__ = ["Attrs", "Input", "InputList", "Inst", "IntTensorLike", "Member", "TensorLike", "builder"]

@@ -4,9 +4,9 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from tfinst import Attrs
-from tfinst.live.declare import Member
-from tfinst.saved import Input, InputList, Node, Output, Scope
+from tfinst import Attrs as Attrs
+from tfinst.live.declare import Member as Member
+from tfinst.saved import Input as Input, InputList as InputList, Node as Node, Output as Output, Scope as Scope
 from tfinst.schema.hints import IntValue, Value
 
 __all__ = ["Attrs", "Input", "InputList", "IntOutputLike", "Member", "Node", "Output", "OutputLike", "Scope", "builder"]

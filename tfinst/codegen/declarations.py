@@ -61,22 +61,29 @@ class Classes(NamedTuple):
     builder: Function
 
 
-class RawOp(NamedTuple):
-    function: Function
-    fields: list[Member]
-
-
 def family_module(family: Family, specs: Sequence[Spec]) -> tuple[list[Classes], Hints]:
     declared = {name for spec in specs for name in (naming.builder_name(spec.op.name), *spec.op.member_names)}
     hints = Hints(declared, f"{family.runtime}.declare")
     return [_classes(family, spec, hints) for spec in specs], hints
 
 
-def raw_ops_module(specs: Sequence[Spec]) -> tuple[list[RawOp], Hints]:
-    specs = [spec for spec in specs if spec.has_raw_op]
+def raw_ops_module(specs: Sequence[Spec]) -> tuple[list[Function], Hints]:
     # jedi would offer `tf` as one of the module's names.
-    hints = Hints({"tf", *(name for spec in specs for name in (spec.op.name, *(arg.name for arg in spec.op.outputs)))})
+    hints = Hints({"tf", *(spec.op.name for spec in specs)})
     return [_raw_op(spec, hints) for spec in specs], hints
+
+
+def raw_outputs_module(specs: Sequence[Spec]) -> dict[str, list[Member]]:
+    """The fields of each named tuple."""
+    hints = Hints(())
+    return {
+        f"{spec.op.name}Output": [
+            Member(field, arg.name, hints.of_output(arg, "tf.Tensor"), _member_docs(spec)[arg.name])
+            for field, arg in zip(_tensorflow.raw_op_fields(spec.op.name), spec.op.outputs, strict=True)
+        ]
+        for spec in specs
+        if len(spec.op.outputs) > 1
+    }
 
 
 def _classes(family: Family, spec: Spec, hints: Hints) -> Classes:
@@ -119,7 +126,7 @@ def _classes(family: Family, spec: Spec, hints: Hints) -> Classes:
     return Classes(op.name, name, class_doc, inputs, outputs, stem + "Attrs", describe.of_attrs(op), attrs, builder)
 
 
-def _raw_op(spec: Spec, hints: Hints) -> RawOp:
+def _raw_op(spec: Spec, hints: Hints) -> Function:
     op = spec.op
     raw_op = getattr(_tensorflow.public.raw_ops, op.name)
     names, given, docs = raw_parameters(op, raw_op), inspect.signature(raw_op).parameters, _member_docs(spec)
@@ -130,15 +137,11 @@ def _raw_op(spec: Spec, hints: Hints) -> RawOp:
         else _attr_parameter(key, op.attr[name], given[key].default, hints, RAW_ATTR_HINTS)
         for key, name in names.items()
     ]
-    results = [hints.of_output(arg, "tf.Tensor") for arg in op.outputs]
-    fields = []
-    if len(results) > 1:
-        named = zip(_tensorflow.raw_op_fields(op.name), op.outputs, results, strict=True)
-        fields = [Member(field, arg.name, hint, docs[arg.name]) for field, arg, hint in named]
-    returns = f"_{op.name}Output" if fields else results[0] if results else hints("tf.Operation | None")
+    results = [hints.of_output(arg, "tf.Tensor") for arg in op.outputs] or [hints("tf.Operation | None")]
+    returns = results[0] if len(results) == 1 else f"_raw_outputs.{op.name}Output"
     doc = _doc(describe.summary(op), spec, {key: docs[name].partition("\n")[0] for key, name in names.items()})
     parameters = ["*", *parameters, f"name: {hints('str | None')} = None"]
-    return RawOp(Function(op.name, parameters, returns, doc, _deprecation(op, hints)), fields)
+    return Function(op.name, parameters, returns, doc, _deprecation(op, hints))
 
 
 def _attr_parameter(name: str, attr: Attr, default: object, hints: Hints, item_hints: Mapping[str, str]) -> str:

@@ -10,7 +10,7 @@ from tfinst.schema import Arg, Attr, Op
 _MODULES = {
     "builtins": "bool bytes float int list property str",
     "collections.abc": "Sequence",
-    "typing": "Final Literal NamedTuple final",
+    "typing": "Final Literal final",
     "typing_extensions": "deprecated",
     "tfinst.schema.hints": "Array ArrayLike DTypeLike FloatLike FunctionLike FunctionRef IntLike RawFunctionLike "
     "RawIntTensorLike RawTensorLike ShapeLike TensorProto",

@@ -50,11 +50,16 @@ def render(specs: Sequence[Spec], layout: Layout, origin: str = "") -> dict[Path
         files[stubs / "__init__.pyi"] = _fill("family.pyi", family=family, exports=exports)
     if layout == CUSTOM:
         return files | {Path("__init__.py"): _fill("package.py"), Path("py.typed"): HEADER + "\n"}
+    return files | _built_in_only([spec for spec in specs if spec.has_raw_op], layout)
+
+
+def _built_in_only(specs: Sequence[Spec], layout: Layout) -> dict[Path, str]:
     raw_ops, hint = declarations.raw_ops_module(specs)
-    names = [raw_op.function.name for raw_op in raw_ops]
-    return files | {
+    names = [raw_op.name for raw_op in raw_ops]
+    return {
         layout.runtime / "raw_ops.py": _fill("raw_ops.py", names=names),
         layout.stubs / "raw_ops.pyi": _fill_stub("raw_ops.pyi", hint, raw_ops=raw_ops, names=names),
+        layout.stubs / "_raw_outputs.pyi": _fill("raw_outputs.pyi", tuples=declarations.raw_outputs_module(specs)),
         layout.stubs / "__init__.pyi": _fill("tfinst.pyi", exports=tfinst._EXPORTS, names=tfinst.__all__),
         layout.stubs / "py.typed": "partial\n",
         **{layout.stubs / package / "__init__.pyi": _fill(f"{package}.pyi") for package in ("live", "saved")},

@@ -27,21 +27,21 @@ def build(cls: type[_Inst], inputs: list[object], given: Mapping[str, object], n
         )
     op = installed_definition(cls)
     attrs = _for_installed(cls._definition, op, builders.encode_attrs(cls._definition, given))
-    inputs = list(map(_without_handles, inputs))
+    inputs, name = list(map(_without_handles, inputs)), name or op.name.lstrip("_")
     flat: list[Any] = [item for value in inputs for item in (value if type(value) is list else (value,))]
     try:
         graph = _tensorflow.default_graph()
         if not (op.removed_in or op.function_attrs) and _tensorflow.need_no_other_ops(flat, graph):
             dtypes = tuple([tuple(map(_DTYPE, value)) if type(value) is list else _DTYPE(value) for value in inputs])
             if all(bool(arg.list_attr) == (type(found) is tuple) for arg, found in zip(op.inputs, dtypes, strict=True)):
-                return _create(cls, graph, name or op.name, flat, attrs | _implied(cls, dtypes))
+                return _create(cls, graph, name, flat, attrs | _implied(cls, dtypes))
         graph = _tensorflow.graph_for(flat)
         if op.removed_in and graph.graph_def_versions.producer >= op.removed_in:
             raise VersionError(
                 f"{op.name} ended with GraphDef version {op.removed_in}, before TensorFlow {_tensorflow.VERSION}"
             )
         is_default = graph is _tensorflow.default_graph()
-        with contextlib.nullcontext() if is_default else graph.as_default(), graph.name_scope(name or op.name) as scope:
+        with contextlib.nullcontext() if is_default else graph.as_default(), graph.name_scope(name) as scope:
             tensors, implied = builders.bind_inputs(op, inputs, _dtype_of, partial(_convert, op))
             if op.function_attrs:
                 _add_functions(op, given, attrs, graph, tensors)

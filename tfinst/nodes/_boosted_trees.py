@@ -12,14 +12,24 @@ class BoostedTreesAggregateStatsAttrs(_declare.Attrs, definition=_DEFINITIONS["B
 
 
 class BoostedTreesAggregateStatsNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesAggregateStats"], attrs=BoostedTreesAggregateStatsAttrs):
+    """A saved `BoostedTreesAggregateStats`: `node_ids`, `gradients`, `hessians`, `feature` -> `stats_summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesAggregateStats
+    """
+
     node_ids = _declare.Member("node_ids")
     gradients = _declare.Member("gradients")
     hessians = _declare.Member("hessians")
     feature = _declare.Member("feature")
     stats_summary = _declare.Member("stats_summary")
+    """Output 0, of dtype float32."""
 
 
 boosted_trees_aggregate_stats = _declare.builder(BoostedTreesAggregateStatsNode)
+"""Add a `BoostedTreesAggregateStats`: `node_ids`, `gradients`, `hessians`, `feature` -> `stats_summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesAggregateStats
+"""
 
 
 class BoostedTreesBucketizeAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesBucketize"]):
@@ -28,12 +38,22 @@ class BoostedTreesBucketizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Booste
 
 
 class BoostedTreesBucketizeNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesBucketize"], attrs=BoostedTreesBucketizeAttrs):
+    """A saved `BoostedTreesBucketize`: `float_values`, `bucket_boundaries` -> `buckets`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesBucketize
+    """
+
     float_values = _declare.Member("float_values")
     bucket_boundaries = _declare.Member("bucket_boundaries")
     buckets = _declare.Member("buckets")
+    """Outputs from 0: a list of `num_features` tensors, of dtype int32."""
 
 
 boosted_trees_bucketize = _declare.builder(BoostedTreesBucketizeNode)
+"""Add a `BoostedTreesBucketize`: `float_values`, `bucket_boundaries` -> `buckets`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesBucketize
+"""
 
 
 class BoostedTreesCalculateBestFeatureSplitAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesCalculateBestFeatureSplit"]):
@@ -43,6 +63,13 @@ class BoostedTreesCalculateBestFeatureSplitAttrs(_declare.Attrs, definition=_DEF
 
 
 class BoostedTreesCalculateBestFeatureSplitNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesCalculateBestFeatureSplit"], attrs=BoostedTreesCalculateBestFeatureSplitAttrs):
+    """A saved `BoostedTreesCalculateBestFeatureSplit`: `node_id_range`, `stats_summary`, `l1`, `l2`,
+    `tree_complexity`, `min_node_weight` -> `node_ids`, `gains`, `feature_dimensions`, `thresholds`,
+    `left_node_contribs`, `right_node_contribs`, `split_with_default_directions`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCalculateBestFeatureSplit
+    """
+
     node_id_range = _declare.Member("node_id_range")
     stats_summary = _declare.Member("stats_summary")
     l1 = _declare.Member("l1")
@@ -50,15 +77,28 @@ class BoostedTreesCalculateBestFeatureSplitNode(_declare.Node, definition=_DEFIN
     tree_complexity = _declare.Member("tree_complexity")
     min_node_weight = _declare.Member("min_node_weight")
     node_ids = _declare.Member("node_ids")
+    """Output 0, of dtype int32."""
     gains = _declare.Member("gains")
+    """Output 1, of dtype float32."""
     feature_dimensions = _declare.Member("feature_dimensions")
+    """Output 2, of dtype int32."""
     thresholds = _declare.Member("thresholds")
+    """Output 3, of dtype int32."""
     left_node_contribs = _declare.Member("left_node_contribs")
+    """Output 4, of dtype float32."""
     right_node_contribs = _declare.Member("right_node_contribs")
+    """Output 5, of dtype float32."""
     split_with_default_directions = _declare.Member("split_with_default_directions")
+    """Output 6, of dtype string."""
 
 
 boosted_trees_calculate_best_feature_split = _declare.builder(BoostedTreesCalculateBestFeatureSplitNode)
+"""Add a `BoostedTreesCalculateBestFeatureSplit`: `node_id_range`, `stats_summary`, `l1`, `l2`, `tree_complexity`,
+`min_node_weight` -> `node_ids`, `gains`, `feature_dimensions`, `thresholds`, `left_node_contribs`,
+`right_node_contribs`, `split_with_default_directions`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCalculateBestFeatureSplit
+"""
 
 
 class BoostedTreesCalculateBestFeatureSplitV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesCalculateBestFeatureSplitV2"]):
@@ -68,6 +108,14 @@ class BoostedTreesCalculateBestFeatureSplitV2Attrs(_declare.Attrs, definition=_D
 
 
 class BoostedTreesCalculateBestFeatureSplitV2Node(_declare.Node, definition=_DEFINITIONS["BoostedTreesCalculateBestFeatureSplitV2"], attrs=BoostedTreesCalculateBestFeatureSplitV2Attrs):
+    """A saved `BoostedTreesCalculateBestFeatureSplitV2`: `node_id_range`, `stats_summaries_list`, `split_types`,
+    `candidate_feature_ids`, `l1`, `l2`, `tree_complexity`, `min_node_weight` -> `node_ids`, `gains`,
+    `feature_ids`, `feature_dimensions`, `thresholds`, `left_node_contribs`, `right_node_contribs`,
+    `split_with_default_directions`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCalculateBestFeatureSplitV2
+    """
+
     node_id_range = _declare.Member("node_id_range")
     stats_summaries_list = _declare.Member("stats_summaries_list")
     split_types = _declare.Member("split_types")
@@ -77,16 +125,30 @@ class BoostedTreesCalculateBestFeatureSplitV2Node(_declare.Node, definition=_DEF
     tree_complexity = _declare.Member("tree_complexity")
     min_node_weight = _declare.Member("min_node_weight")
     node_ids = _declare.Member("node_ids")
+    """Output 0, of dtype int32."""
     gains = _declare.Member("gains")
+    """Output 1, of dtype float32."""
     feature_ids = _declare.Member("feature_ids")
+    """Output 2, of dtype int32."""
     feature_dimensions = _declare.Member("feature_dimensions")
+    """Output 3, of dtype int32."""
     thresholds = _declare.Member("thresholds")
+    """Output 4, of dtype int32."""
     left_node_contribs = _declare.Member("left_node_contribs")
+    """Output 5, of dtype float32."""
     right_node_contribs = _declare.Member("right_node_contribs")
+    """Output 6, of dtype float32."""
     split_with_default_directions = _declare.Member("split_with_default_directions")
+    """Output 7, of dtype string."""
 
 
 boosted_trees_calculate_best_feature_split_v2 = _declare.builder(BoostedTreesCalculateBestFeatureSplitV2Node)
+"""Add a `BoostedTreesCalculateBestFeatureSplitV2`: `node_id_range`, `stats_summaries_list`, `split_types`,
+`candidate_feature_ids`, `l1`, `l2`, `tree_complexity`, `min_node_weight` -> `node_ids`, `gains`, `feature_ids`,
+`feature_dimensions`, `thresholds`, `left_node_contribs`, `right_node_contribs`, `split_with_default_directions`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCalculateBestFeatureSplitV2
+"""
 
 
 class BoostedTreesCalculateBestGainsPerFeatureAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesCalculateBestGainsPerFeature"]):
@@ -96,6 +158,13 @@ class BoostedTreesCalculateBestGainsPerFeatureAttrs(_declare.Attrs, definition=_
 
 
 class BoostedTreesCalculateBestGainsPerFeatureNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesCalculateBestGainsPerFeature"], attrs=BoostedTreesCalculateBestGainsPerFeatureAttrs):
+    """A saved `BoostedTreesCalculateBestGainsPerFeature`: `node_id_range`, `stats_summary_list`, `l1`, `l2`,
+    `tree_complexity`, `min_node_weight` -> `node_ids_list`, `gains_list`, `thresholds_list`,
+    `left_node_contribs_list`, `right_node_contribs_list`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCalculateBestGainsPerFeature
+    """
+
     node_id_range = _declare.Member("node_id_range")
     stats_summary_list = _declare.Member("stats_summary_list")
     l1 = _declare.Member("l1")
@@ -103,13 +172,28 @@ class BoostedTreesCalculateBestGainsPerFeatureNode(_declare.Node, definition=_DE
     tree_complexity = _declare.Member("tree_complexity")
     min_node_weight = _declare.Member("min_node_weight")
     node_ids_list = _declare.Member("node_ids_list")
+    """Outputs from 0: a list of `num_features` tensors, at least 1, of dtype int32."""
     gains_list = _declare.Member("gains_list")
+    """Outputs from `num_features`: a list of `num_features` tensors, at least 1, of dtype float32."""
     thresholds_list = _declare.Member("thresholds_list")
+    """Outputs from `num_features + num_features`: a list of `num_features` tensors, at least 1, of dtype int32."""
     left_node_contribs_list = _declare.Member("left_node_contribs_list")
+    """Outputs from `num_features + num_features + num_features`: a list of `num_features` tensors, at least 1, of
+    dtype float32.
+    """
     right_node_contribs_list = _declare.Member("right_node_contribs_list")
+    """Outputs from `num_features + num_features + num_features + num_features`: a list of `num_features` tensors, at
+    least 1, of dtype float32.
+    """
 
 
 boosted_trees_calculate_best_gains_per_feature = _declare.builder(BoostedTreesCalculateBestGainsPerFeatureNode)
+"""Add a `BoostedTreesCalculateBestGainsPerFeature`: `node_id_range`, `stats_summary_list`, `l1`, `l2`,
+`tree_complexity`, `min_node_weight` -> `node_ids_list`, `gains_list`, `thresholds_list`,
+`left_node_contribs_list`, `right_node_contribs_list`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCalculateBestGainsPerFeature
+"""
 
 
 class BoostedTreesCenterBiasAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesCenterBias"]):
@@ -117,15 +201,27 @@ class BoostedTreesCenterBiasAttrs(_declare.Attrs, definition=_DEFINITIONS["Boost
 
 
 class BoostedTreesCenterBiasNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesCenterBias"], attrs=BoostedTreesCenterBiasAttrs):
+    """A saved `BoostedTreesCenterBias`: `tree_ensemble_handle`, `mean_gradients`, `mean_hessians`, `l1`, `l2` ->
+    `continue_centering`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCenterBias
+    """
+
     tree_ensemble_handle = _declare.Member("tree_ensemble_handle")
     mean_gradients = _declare.Member("mean_gradients")
     mean_hessians = _declare.Member("mean_hessians")
     l1 = _declare.Member("l1")
     l2 = _declare.Member("l2")
     continue_centering = _declare.Member("continue_centering")
+    """Output 0, of dtype bool."""
 
 
 boosted_trees_center_bias = _declare.builder(BoostedTreesCenterBiasNode)
+"""Add a `BoostedTreesCenterBias`: `tree_ensemble_handle`, `mean_gradients`, `mean_hessians`, `l1`, `l2` ->
+`continue_centering`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCenterBias
+"""
 
 
 class BoostedTreesCreateEnsembleAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesCreateEnsemble"]):
@@ -133,12 +229,23 @@ class BoostedTreesCreateEnsembleAttrs(_declare.Attrs, definition=_DEFINITIONS["B
 
 
 class BoostedTreesCreateEnsembleNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesCreateEnsemble"], attrs=BoostedTreesCreateEnsembleAttrs):
+    """A saved `BoostedTreesCreateEnsemble`: `tree_ensemble_handle`, `stamp_token`, `tree_ensemble_serialized` -> no
+    outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCreateEnsemble
+    """
+
     tree_ensemble_handle = _declare.Member("tree_ensemble_handle")
     stamp_token = _declare.Member("stamp_token")
     tree_ensemble_serialized = _declare.Member("tree_ensemble_serialized")
 
 
 boosted_trees_create_ensemble = _declare.builder(BoostedTreesCreateEnsembleNode)
+"""Add a `BoostedTreesCreateEnsemble`: `tree_ensemble_handle`, `stamp_token`, `tree_ensemble_serialized` -> no
+outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCreateEnsemble
+"""
 
 
 class BoostedTreesCreateQuantileStreamResourceAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesCreateQuantileStreamResource"]):
@@ -147,12 +254,23 @@ class BoostedTreesCreateQuantileStreamResourceAttrs(_declare.Attrs, definition=_
 
 
 class BoostedTreesCreateQuantileStreamResourceNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesCreateQuantileStreamResource"], attrs=BoostedTreesCreateQuantileStreamResourceAttrs):
+    """A saved `BoostedTreesCreateQuantileStreamResource`: `quantile_stream_resource_handle`, `epsilon`,
+    `num_streams` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCreateQuantileStreamResource
+    """
+
     quantile_stream_resource_handle = _declare.Member("quantile_stream_resource_handle")
     epsilon = _declare.Member("epsilon")
     num_streams = _declare.Member("num_streams")
 
 
 boosted_trees_create_quantile_stream_resource = _declare.builder(BoostedTreesCreateQuantileStreamResourceNode)
+"""Add a `BoostedTreesCreateQuantileStreamResource`: `quantile_stream_resource_handle`, `epsilon`, `num_streams` ->
+no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCreateQuantileStreamResource
+"""
 
 
 class BoostedTreesDeserializeEnsembleAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesDeserializeEnsemble"]):
@@ -160,12 +278,23 @@ class BoostedTreesDeserializeEnsembleAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class BoostedTreesDeserializeEnsembleNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesDeserializeEnsemble"], attrs=BoostedTreesDeserializeEnsembleAttrs):
+    """A saved `BoostedTreesDeserializeEnsemble`: `tree_ensemble_handle`, `stamp_token`, `tree_ensemble_serialized`
+    -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesDeserializeEnsemble
+    """
+
     tree_ensemble_handle = _declare.Member("tree_ensemble_handle")
     stamp_token = _declare.Member("stamp_token")
     tree_ensemble_serialized = _declare.Member("tree_ensemble_serialized")
 
 
 boosted_trees_deserialize_ensemble = _declare.builder(BoostedTreesDeserializeEnsembleNode)
+"""Add a `BoostedTreesDeserializeEnsemble`: `tree_ensemble_handle`, `stamp_token`, `tree_ensemble_serialized` -> no
+outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesDeserializeEnsemble
+"""
 
 
 class BoostedTreesEnsembleResourceHandleOpAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesEnsembleResourceHandleOp"]):
@@ -175,10 +304,20 @@ class BoostedTreesEnsembleResourceHandleOpAttrs(_declare.Attrs, definition=_DEFI
 
 
 class BoostedTreesEnsembleResourceHandleOpNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesEnsembleResourceHandleOp"], attrs=BoostedTreesEnsembleResourceHandleOpAttrs):
+    """A saved `BoostedTreesEnsembleResourceHandleOp`: no inputs -> `resource`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesEnsembleResourceHandleOp
+    """
+
     resource = _declare.Member("resource")
+    """Output 0, of dtype resource."""
 
 
 boosted_trees_ensemble_resource_handle_op = _declare.builder(BoostedTreesEnsembleResourceHandleOpNode)
+"""Add a `BoostedTreesEnsembleResourceHandleOp`: no inputs -> `resource`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesEnsembleResourceHandleOp
+"""
 
 
 class BoostedTreesExampleDebugOutputsAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesExampleDebugOutputs"]):
@@ -188,12 +327,24 @@ class BoostedTreesExampleDebugOutputsAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class BoostedTreesExampleDebugOutputsNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesExampleDebugOutputs"], attrs=BoostedTreesExampleDebugOutputsAttrs):
+    """A saved `BoostedTreesExampleDebugOutputs`: `tree_ensemble_handle`, `bucketized_features` ->
+    `examples_debug_outputs_serialized`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesExampleDebugOutputs
+    """
+
     tree_ensemble_handle = _declare.Member("tree_ensemble_handle")
     bucketized_features = _declare.Member("bucketized_features")
     examples_debug_outputs_serialized = _declare.Member("examples_debug_outputs_serialized")
+    """Output 0, of dtype string."""
 
 
 boosted_trees_example_debug_outputs = _declare.builder(BoostedTreesExampleDebugOutputsNode)
+"""Add a `BoostedTreesExampleDebugOutputs`: `tree_ensemble_handle`, `bucketized_features` ->
+`examples_debug_outputs_serialized`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesExampleDebugOutputs
+"""
 
 
 class BoostedTreesFlushQuantileSummariesAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesFlushQuantileSummaries"]):
@@ -202,11 +353,21 @@ class BoostedTreesFlushQuantileSummariesAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class BoostedTreesFlushQuantileSummariesNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesFlushQuantileSummaries"], attrs=BoostedTreesFlushQuantileSummariesAttrs):
+    """A saved `BoostedTreesFlushQuantileSummaries`: `quantile_stream_resource_handle` -> `summaries`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesFlushQuantileSummaries
+    """
+
     quantile_stream_resource_handle = _declare.Member("quantile_stream_resource_handle")
     summaries = _declare.Member("summaries")
+    """Outputs from 0: a list of `num_features` tensors, of dtype float32."""
 
 
 boosted_trees_flush_quantile_summaries = _declare.builder(BoostedTreesFlushQuantileSummariesNode)
+"""Add a `BoostedTreesFlushQuantileSummaries`: `quantile_stream_resource_handle` -> `summaries`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesFlushQuantileSummaries
+"""
 
 
 class BoostedTreesGetEnsembleStatesAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesGetEnsembleStates"]):
@@ -214,15 +375,31 @@ class BoostedTreesGetEnsembleStatesAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class BoostedTreesGetEnsembleStatesNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesGetEnsembleStates"], attrs=BoostedTreesGetEnsembleStatesAttrs):
+    """A saved `BoostedTreesGetEnsembleStates`: `tree_ensemble_handle` -> `stamp_token`, `num_trees`,
+    `num_finalized_trees`, `num_attempted_layers`, `last_layer_nodes_range`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesGetEnsembleStates
+    """
+
     tree_ensemble_handle = _declare.Member("tree_ensemble_handle")
     stamp_token = _declare.Member("stamp_token")
+    """Output 0, of dtype int64."""
     num_trees = _declare.Member("num_trees")
+    """Output 1, of dtype int32."""
     num_finalized_trees = _declare.Member("num_finalized_trees")
+    """Output 2, of dtype int32."""
     num_attempted_layers = _declare.Member("num_attempted_layers")
+    """Output 3, of dtype int32."""
     last_layer_nodes_range = _declare.Member("last_layer_nodes_range")
+    """Output 4, of dtype int32."""
 
 
 boosted_trees_get_ensemble_states = _declare.builder(BoostedTreesGetEnsembleStatesNode)
+"""Add a `BoostedTreesGetEnsembleStates`: `tree_ensemble_handle` -> `stamp_token`, `num_trees`,
+`num_finalized_trees`, `num_attempted_layers`, `last_layer_nodes_range`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesGetEnsembleStates
+"""
 
 
 class BoostedTreesMakeQuantileSummariesAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesMakeQuantileSummaries"]):
@@ -231,13 +408,23 @@ class BoostedTreesMakeQuantileSummariesAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class BoostedTreesMakeQuantileSummariesNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesMakeQuantileSummaries"], attrs=BoostedTreesMakeQuantileSummariesAttrs):
+    """A saved `BoostedTreesMakeQuantileSummaries`: `float_values`, `example_weights`, `epsilon` -> `summaries`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesMakeQuantileSummaries
+    """
+
     float_values = _declare.Member("float_values")
     example_weights = _declare.Member("example_weights")
     epsilon = _declare.Member("epsilon")
     summaries = _declare.Member("summaries")
+    """Outputs from 0: a list of `num_features` tensors, of dtype float32."""
 
 
 boosted_trees_make_quantile_summaries = _declare.builder(BoostedTreesMakeQuantileSummariesNode)
+"""Add a `BoostedTreesMakeQuantileSummaries`: `float_values`, `example_weights`, `epsilon` -> `summaries`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesMakeQuantileSummaries
+"""
 
 
 class BoostedTreesMakeStatsSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesMakeStatsSummary"]):
@@ -248,14 +435,26 @@ class BoostedTreesMakeStatsSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class BoostedTreesMakeStatsSummaryNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesMakeStatsSummary"], attrs=BoostedTreesMakeStatsSummaryAttrs):
+    """A saved `BoostedTreesMakeStatsSummary`: `node_ids`, `gradients`, `hessians`, `bucketized_features_list` ->
+    `stats_summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesMakeStatsSummary
+    """
+
     node_ids = _declare.Member("node_ids")
     gradients = _declare.Member("gradients")
     hessians = _declare.Member("hessians")
     bucketized_features_list = _declare.Member("bucketized_features_list")
     stats_summary = _declare.Member("stats_summary")
+    """Output 0, of dtype float32."""
 
 
 boosted_trees_make_stats_summary = _declare.builder(BoostedTreesMakeStatsSummaryNode)
+"""Add a `BoostedTreesMakeStatsSummary`: `node_ids`, `gradients`, `hessians`, `bucketized_features_list` ->
+`stats_summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesMakeStatsSummary
+"""
 
 
 class BoostedTreesPredictAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesPredict"]):
@@ -265,12 +464,22 @@ class BoostedTreesPredictAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedT
 
 
 class BoostedTreesPredictNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesPredict"], attrs=BoostedTreesPredictAttrs):
+    """A saved `BoostedTreesPredict`: `tree_ensemble_handle`, `bucketized_features` -> `logits`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesPredict
+    """
+
     tree_ensemble_handle = _declare.Member("tree_ensemble_handle")
     bucketized_features = _declare.Member("bucketized_features")
     logits = _declare.Member("logits")
+    """Output 0, of dtype float32."""
 
 
 boosted_trees_predict = _declare.builder(BoostedTreesPredictNode)
+"""Add a `BoostedTreesPredict`: `tree_ensemble_handle`, `bucketized_features` -> `logits`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesPredict
+"""
 
 
 class BoostedTreesQuantileStreamResourceAddSummariesAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesQuantileStreamResourceAddSummaries"]):
@@ -279,11 +488,22 @@ class BoostedTreesQuantileStreamResourceAddSummariesAttrs(_declare.Attrs, defini
 
 
 class BoostedTreesQuantileStreamResourceAddSummariesNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesQuantileStreamResourceAddSummaries"], attrs=BoostedTreesQuantileStreamResourceAddSummariesAttrs):
+    """A saved `BoostedTreesQuantileStreamResourceAddSummaries`: `quantile_stream_resource_handle`, `summaries` -> no
+    outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesQuantileStreamResourceAddSummaries
+    """
+
     quantile_stream_resource_handle = _declare.Member("quantile_stream_resource_handle")
     summaries = _declare.Member("summaries")
 
 
 boosted_trees_quantile_stream_resource_add_summaries = _declare.builder(BoostedTreesQuantileStreamResourceAddSummariesNode)
+"""Add a `BoostedTreesQuantileStreamResourceAddSummaries`: `quantile_stream_resource_handle`, `summaries` -> no
+outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesQuantileStreamResourceAddSummaries
+"""
 
 
 class BoostedTreesQuantileStreamResourceDeserializeAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesQuantileStreamResourceDeserialize"]):
@@ -292,11 +512,22 @@ class BoostedTreesQuantileStreamResourceDeserializeAttrs(_declare.Attrs, definit
 
 
 class BoostedTreesQuantileStreamResourceDeserializeNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesQuantileStreamResourceDeserialize"], attrs=BoostedTreesQuantileStreamResourceDeserializeAttrs):
+    """A saved `BoostedTreesQuantileStreamResourceDeserialize`: `quantile_stream_resource_handle`,
+    `bucket_boundaries` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesQuantileStreamResourceDeserialize
+    """
+
     quantile_stream_resource_handle = _declare.Member("quantile_stream_resource_handle")
     bucket_boundaries = _declare.Member("bucket_boundaries")
 
 
 boosted_trees_quantile_stream_resource_deserialize = _declare.builder(BoostedTreesQuantileStreamResourceDeserializeNode)
+"""Add a `BoostedTreesQuantileStreamResourceDeserialize`: `quantile_stream_resource_handle`, `bucket_boundaries` ->
+no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesQuantileStreamResourceDeserialize
+"""
 
 
 class BoostedTreesQuantileStreamResourceFlushAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesQuantileStreamResourceFlush"]):
@@ -305,11 +536,21 @@ class BoostedTreesQuantileStreamResourceFlushAttrs(_declare.Attrs, definition=_D
 
 
 class BoostedTreesQuantileStreamResourceFlushNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesQuantileStreamResourceFlush"], attrs=BoostedTreesQuantileStreamResourceFlushAttrs):
+    """A saved `BoostedTreesQuantileStreamResourceFlush`: `quantile_stream_resource_handle`, `num_buckets` -> no
+    outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesQuantileStreamResourceFlush
+    """
+
     quantile_stream_resource_handle = _declare.Member("quantile_stream_resource_handle")
     num_buckets = _declare.Member("num_buckets")
 
 
 boosted_trees_quantile_stream_resource_flush = _declare.builder(BoostedTreesQuantileStreamResourceFlushNode)
+"""Add a `BoostedTreesQuantileStreamResourceFlush`: `quantile_stream_resource_handle`, `num_buckets` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesQuantileStreamResourceFlush
+"""
 
 
 class BoostedTreesQuantileStreamResourceGetBucketBoundariesAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesQuantileStreamResourceGetBucketBoundaries"]):
@@ -318,11 +559,23 @@ class BoostedTreesQuantileStreamResourceGetBucketBoundariesAttrs(_declare.Attrs,
 
 
 class BoostedTreesQuantileStreamResourceGetBucketBoundariesNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesQuantileStreamResourceGetBucketBoundaries"], attrs=BoostedTreesQuantileStreamResourceGetBucketBoundariesAttrs):
+    """A saved `BoostedTreesQuantileStreamResourceGetBucketBoundaries`: `quantile_stream_resource_handle` ->
+    `bucket_boundaries`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesQuantileStreamResourceGetBucketBoundaries
+    """
+
     quantile_stream_resource_handle = _declare.Member("quantile_stream_resource_handle")
     bucket_boundaries = _declare.Member("bucket_boundaries")
+    """Outputs from 0: a list of `num_features` tensors, of dtype float32."""
 
 
 boosted_trees_quantile_stream_resource_get_bucket_boundaries = _declare.builder(BoostedTreesQuantileStreamResourceGetBucketBoundariesNode)
+"""Add a `BoostedTreesQuantileStreamResourceGetBucketBoundaries`: `quantile_stream_resource_handle` ->
+`bucket_boundaries`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesQuantileStreamResourceGetBucketBoundaries
+"""
 
 
 class BoostedTreesQuantileStreamResourceHandleOpAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesQuantileStreamResourceHandleOp"]):
@@ -332,10 +585,20 @@ class BoostedTreesQuantileStreamResourceHandleOpAttrs(_declare.Attrs, definition
 
 
 class BoostedTreesQuantileStreamResourceHandleOpNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesQuantileStreamResourceHandleOp"], attrs=BoostedTreesQuantileStreamResourceHandleOpAttrs):
+    """A saved `BoostedTreesQuantileStreamResourceHandleOp`: no inputs -> `resource`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesQuantileStreamResourceHandleOp
+    """
+
     resource = _declare.Member("resource")
+    """Output 0, of dtype resource."""
 
 
 boosted_trees_quantile_stream_resource_handle_op = _declare.builder(BoostedTreesQuantileStreamResourceHandleOpNode)
+"""Add a `BoostedTreesQuantileStreamResourceHandleOp`: no inputs -> `resource`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesQuantileStreamResourceHandleOp
+"""
 
 
 class BoostedTreesSerializeEnsembleAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesSerializeEnsemble"]):
@@ -343,12 +606,23 @@ class BoostedTreesSerializeEnsembleAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class BoostedTreesSerializeEnsembleNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesSerializeEnsemble"], attrs=BoostedTreesSerializeEnsembleAttrs):
+    """A saved `BoostedTreesSerializeEnsemble`: `tree_ensemble_handle` -> `stamp_token`, `tree_ensemble_serialized`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesSerializeEnsemble
+    """
+
     tree_ensemble_handle = _declare.Member("tree_ensemble_handle")
     stamp_token = _declare.Member("stamp_token")
+    """Output 0, of dtype int64."""
     tree_ensemble_serialized = _declare.Member("tree_ensemble_serialized")
+    """Output 1, of dtype string."""
 
 
 boosted_trees_serialize_ensemble = _declare.builder(BoostedTreesSerializeEnsembleNode)
+"""Add a `BoostedTreesSerializeEnsemble`: `tree_ensemble_handle` -> `stamp_token`, `tree_ensemble_serialized`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesSerializeEnsemble
+"""
 
 
 class BoostedTreesSparseAggregateStatsAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesSparseAggregateStats"]):
@@ -358,6 +632,12 @@ class BoostedTreesSparseAggregateStatsAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class BoostedTreesSparseAggregateStatsNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesSparseAggregateStats"], attrs=BoostedTreesSparseAggregateStatsAttrs):
+    """A saved `BoostedTreesSparseAggregateStats`: `node_ids`, `gradients`, `hessians`, `feature_indices`,
+    `feature_values`, `feature_shape` -> `stats_summary_indices`, `stats_summary_values`, `stats_summary_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesSparseAggregateStats
+    """
+
     node_ids = _declare.Member("node_ids")
     gradients = _declare.Member("gradients")
     hessians = _declare.Member("hessians")
@@ -365,11 +645,19 @@ class BoostedTreesSparseAggregateStatsNode(_declare.Node, definition=_DEFINITION
     feature_values = _declare.Member("feature_values")
     feature_shape = _declare.Member("feature_shape")
     stats_summary_indices = _declare.Member("stats_summary_indices")
+    """Output 0, of dtype int32."""
     stats_summary_values = _declare.Member("stats_summary_values")
+    """Output 1, of dtype float32."""
     stats_summary_shape = _declare.Member("stats_summary_shape")
+    """Output 2, of dtype int32."""
 
 
 boosted_trees_sparse_aggregate_stats = _declare.builder(BoostedTreesSparseAggregateStatsNode)
+"""Add a `BoostedTreesSparseAggregateStats`: `node_ids`, `gradients`, `hessians`, `feature_indices`,
+`feature_values`, `feature_shape` -> `stats_summary_indices`, `stats_summary_values`, `stats_summary_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesSparseAggregateStats
+"""
 
 
 class BoostedTreesSparseCalculateBestFeatureSplitAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesSparseCalculateBestFeatureSplit"]):
@@ -379,6 +667,14 @@ class BoostedTreesSparseCalculateBestFeatureSplitAttrs(_declare.Attrs, definitio
 
 
 class BoostedTreesSparseCalculateBestFeatureSplitNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesSparseCalculateBestFeatureSplit"], attrs=BoostedTreesSparseCalculateBestFeatureSplitAttrs):
+    """A saved `BoostedTreesSparseCalculateBestFeatureSplit`: `node_id_range`, `stats_summary_indices`,
+    `stats_summary_values`, `stats_summary_shape`, `l1`, `l2`, `tree_complexity`, `min_node_weight` -> `node_ids`,
+    `gains`, `feature_dimensions`, `thresholds`, `left_node_contribs`, `right_node_contribs`,
+    `split_with_default_directions`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesSparseCalculateBestFeatureSplit
+    """
+
     node_id_range = _declare.Member("node_id_range")
     stats_summary_indices = _declare.Member("stats_summary_indices")
     stats_summary_values = _declare.Member("stats_summary_values")
@@ -388,15 +684,29 @@ class BoostedTreesSparseCalculateBestFeatureSplitNode(_declare.Node, definition=
     tree_complexity = _declare.Member("tree_complexity")
     min_node_weight = _declare.Member("min_node_weight")
     node_ids = _declare.Member("node_ids")
+    """Output 0, of dtype int32."""
     gains = _declare.Member("gains")
+    """Output 1, of dtype float32."""
     feature_dimensions = _declare.Member("feature_dimensions")
+    """Output 2, of dtype int32."""
     thresholds = _declare.Member("thresholds")
+    """Output 3, of dtype int32."""
     left_node_contribs = _declare.Member("left_node_contribs")
+    """Output 4, of dtype float32."""
     right_node_contribs = _declare.Member("right_node_contribs")
+    """Output 5, of dtype float32."""
     split_with_default_directions = _declare.Member("split_with_default_directions")
+    """Output 6, of dtype string."""
 
 
 boosted_trees_sparse_calculate_best_feature_split = _declare.builder(BoostedTreesSparseCalculateBestFeatureSplitNode)
+"""Add a `BoostedTreesSparseCalculateBestFeatureSplit`: `node_id_range`, `stats_summary_indices`,
+`stats_summary_values`, `stats_summary_shape`, `l1`, `l2`, `tree_complexity`, `min_node_weight` -> `node_ids`,
+`gains`, `feature_dimensions`, `thresholds`, `left_node_contribs`, `right_node_contribs`,
+`split_with_default_directions`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesSparseCalculateBestFeatureSplit
+"""
 
 
 class BoostedTreesTrainingPredictAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesTrainingPredict"]):
@@ -406,16 +716,30 @@ class BoostedTreesTrainingPredictAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class BoostedTreesTrainingPredictNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesTrainingPredict"], attrs=BoostedTreesTrainingPredictAttrs):
+    """A saved `BoostedTreesTrainingPredict`: `tree_ensemble_handle`, `cached_tree_ids`, `cached_node_ids`,
+    `bucketized_features` -> `partial_logits`, `tree_ids`, `node_ids`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesTrainingPredict
+    """
+
     tree_ensemble_handle = _declare.Member("tree_ensemble_handle")
     cached_tree_ids = _declare.Member("cached_tree_ids")
     cached_node_ids = _declare.Member("cached_node_ids")
     bucketized_features = _declare.Member("bucketized_features")
     partial_logits = _declare.Member("partial_logits")
+    """Output 0, of dtype float32."""
     tree_ids = _declare.Member("tree_ids")
+    """Output 1, of dtype int32."""
     node_ids = _declare.Member("node_ids")
+    """Output 2, of dtype int32."""
 
 
 boosted_trees_training_predict = _declare.builder(BoostedTreesTrainingPredictNode)
+"""Add a `BoostedTreesTrainingPredict`: `tree_ensemble_handle`, `cached_tree_ids`, `cached_node_ids`,
+`bucketized_features` -> `partial_logits`, `tree_ids`, `node_ids`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesTrainingPredict
+"""
 
 
 class BoostedTreesUpdateEnsembleAttrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesUpdateEnsemble"]):
@@ -425,6 +749,12 @@ class BoostedTreesUpdateEnsembleAttrs(_declare.Attrs, definition=_DEFINITIONS["B
 
 
 class BoostedTreesUpdateEnsembleNode(_declare.Node, definition=_DEFINITIONS["BoostedTreesUpdateEnsemble"], attrs=BoostedTreesUpdateEnsembleAttrs):
+    """A saved `BoostedTreesUpdateEnsemble`: `tree_ensemble_handle`, `feature_ids`, `node_ids`, `gains`,
+    `thresholds`, `left_node_contribs`, `right_node_contribs`, `max_depth`, `learning_rate` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesUpdateEnsemble
+    """
+
     tree_ensemble_handle = _declare.Member("tree_ensemble_handle")
     feature_ids = _declare.Member("feature_ids")
     node_ids = _declare.Member("node_ids")
@@ -437,6 +767,11 @@ class BoostedTreesUpdateEnsembleNode(_declare.Node, definition=_DEFINITIONS["Boo
 
 
 boosted_trees_update_ensemble = _declare.builder(BoostedTreesUpdateEnsembleNode)
+"""Add a `BoostedTreesUpdateEnsemble`: `tree_ensemble_handle`, `feature_ids`, `node_ids`, `gains`, `thresholds`,
+`left_node_contribs`, `right_node_contribs`, `max_depth`, `learning_rate` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesUpdateEnsemble
+"""
 
 
 class BoostedTreesUpdateEnsembleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BoostedTreesUpdateEnsembleV2"]):
@@ -447,6 +782,13 @@ class BoostedTreesUpdateEnsembleV2Attrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class BoostedTreesUpdateEnsembleV2Node(_declare.Node, definition=_DEFINITIONS["BoostedTreesUpdateEnsembleV2"], attrs=BoostedTreesUpdateEnsembleV2Attrs):
+    """A saved `BoostedTreesUpdateEnsembleV2`: `tree_ensemble_handle`, `feature_ids`, `dimension_ids`, `node_ids`,
+    `gains`, `thresholds`, `left_node_contribs`, `right_node_contribs`, `split_types`, `max_depth`,
+    `learning_rate`, `pruning_mode` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesUpdateEnsembleV2
+    """
+
     tree_ensemble_handle = _declare.Member("tree_ensemble_handle")
     feature_ids = _declare.Member("feature_ids")
     dimension_ids = _declare.Member("dimension_ids")
@@ -462,6 +804,12 @@ class BoostedTreesUpdateEnsembleV2Node(_declare.Node, definition=_DEFINITIONS["B
 
 
 boosted_trees_update_ensemble_v2 = _declare.builder(BoostedTreesUpdateEnsembleV2Node)
+"""Add a `BoostedTreesUpdateEnsembleV2`: `tree_ensemble_handle`, `feature_ids`, `dimension_ids`, `node_ids`, `gains`,
+`thresholds`, `left_node_contribs`, `right_node_contribs`, `split_types`, `max_depth`, `learning_rate`,
+`pruning_mode` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesUpdateEnsembleV2
+"""
 
 
 class IsBoostedTreesEnsembleInitializedAttrs(_declare.Attrs, definition=_DEFINITIONS["IsBoostedTreesEnsembleInitialized"]):
@@ -469,11 +817,21 @@ class IsBoostedTreesEnsembleInitializedAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class IsBoostedTreesEnsembleInitializedNode(_declare.Node, definition=_DEFINITIONS["IsBoostedTreesEnsembleInitialized"], attrs=IsBoostedTreesEnsembleInitializedAttrs):
+    """A saved `IsBoostedTreesEnsembleInitialized`: `tree_ensemble_handle` -> `is_initialized`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsBoostedTreesEnsembleInitialized
+    """
+
     tree_ensemble_handle = _declare.Member("tree_ensemble_handle")
     is_initialized = _declare.Member("is_initialized")
+    """Output 0, of dtype bool."""
 
 
 is_boosted_trees_ensemble_initialized = _declare.builder(IsBoostedTreesEnsembleInitializedNode)
+"""Add a `IsBoostedTreesEnsembleInitialized`: `tree_ensemble_handle` -> `is_initialized`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsBoostedTreesEnsembleInitialized
+"""
 
 
 class IsBoostedTreesQuantileStreamResourceInitializedAttrs(_declare.Attrs, definition=_DEFINITIONS["IsBoostedTreesQuantileStreamResourceInitialized"]):
@@ -481,8 +839,19 @@ class IsBoostedTreesQuantileStreamResourceInitializedAttrs(_declare.Attrs, defin
 
 
 class IsBoostedTreesQuantileStreamResourceInitializedNode(_declare.Node, definition=_DEFINITIONS["IsBoostedTreesQuantileStreamResourceInitialized"], attrs=IsBoostedTreesQuantileStreamResourceInitializedAttrs):
+    """A saved `IsBoostedTreesQuantileStreamResourceInitialized`: `quantile_stream_resource_handle` ->
+    `is_initialized`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsBoostedTreesQuantileStreamResourceInitialized
+    """
+
     quantile_stream_resource_handle = _declare.Member("quantile_stream_resource_handle")
     is_initialized = _declare.Member("is_initialized")
+    """Output 0, of dtype bool."""
 
 
 is_boosted_trees_quantile_stream_resource_initialized = _declare.builder(IsBoostedTreesQuantileStreamResourceInitializedNode)
+"""Add a `IsBoostedTreesQuantileStreamResourceInitialized`: `quantile_stream_resource_handle` -> `is_initialized`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsBoostedTreesQuantileStreamResourceInitialized
+"""

@@ -15,15 +15,26 @@ class CollectiveAllToAllV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Collect
 
 
 class CollectiveAllToAllV2Node(_declare.Node, definition=_DEFINITIONS["CollectiveAllToAllV2"], attrs=CollectiveAllToAllV2Attrs):
+    """A saved `CollectiveAllToAllV2`: `input`, `group_size`, `group_key`, `instance_key`, `ordering_token` ->
+    `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveAllToAllV2
+    """
+
     input = _declare.Member("input")
     group_size = _declare.Member("group_size")
     group_key = _declare.Member("group_key")
     instance_key = _declare.Member("instance_key")
     ordering_token = _declare.Member("ordering_token")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 collective_all_to_all_v2 = _declare.builder(CollectiveAllToAllV2Node)
+"""Add a `CollectiveAllToAllV2`: `input`, `group_size`, `group_key`, `instance_key`, `ordering_token` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveAllToAllV2
+"""
 
 
 class CollectiveAllToAllV3Attrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveAllToAllV3"]):
@@ -33,13 +44,23 @@ class CollectiveAllToAllV3Attrs(_declare.Attrs, definition=_DEFINITIONS["Collect
 
 
 class CollectiveAllToAllV3Node(_declare.Node, definition=_DEFINITIONS["CollectiveAllToAllV3"], attrs=CollectiveAllToAllV3Attrs):
+    """A saved `CollectiveAllToAllV3`: `input`, `communicator`, `group_assignment` -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveAllToAllV3
+    """
+
     input = _declare.Member("input")
     communicator = _declare.Member("communicator")
     group_assignment = _declare.Member("group_assignment")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 collective_all_to_all_v3 = _declare.builder(CollectiveAllToAllV3Node)
+"""Add a `CollectiveAllToAllV3`: `input`, `communicator`, `group_assignment` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveAllToAllV3
+"""
 
 
 class CollectiveAssignGroupV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveAssignGroupV2"]):
@@ -47,14 +68,26 @@ class CollectiveAssignGroupV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Coll
 
 
 class CollectiveAssignGroupV2Node(_declare.Node, definition=_DEFINITIONS["CollectiveAssignGroupV2"], attrs=CollectiveAssignGroupV2Attrs):
+    """A saved `CollectiveAssignGroupV2`: `group_assignment`, `device_index`, `base_key` -> `group_size`,
+    `group_key`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveAssignGroupV2
+    """
+
     group_assignment = _declare.Member("group_assignment")
     device_index = _declare.Member("device_index")
     base_key = _declare.Member("base_key")
     group_size = _declare.Member("group_size")
+    """Output 0, of dtype int32."""
     group_key = _declare.Member("group_key")
+    """Output 1, of dtype int32."""
 
 
 collective_assign_group_v2 = _declare.builder(CollectiveAssignGroupV2Node)
+"""Add a `CollectiveAssignGroupV2`: `group_assignment`, `device_index`, `base_key` -> `group_size`, `group_key`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveAssignGroupV2
+"""
 
 
 class CollectiveBcastRecvAttrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveBcastRecv"]):
@@ -69,10 +102,20 @@ class CollectiveBcastRecvAttrs(_declare.Attrs, definition=_DEFINITIONS["Collecti
 
 
 class CollectiveBcastRecvNode(_declare.Node, definition=_DEFINITIONS["CollectiveBcastRecv"], attrs=CollectiveBcastRecvAttrs):
+    """A saved `CollectiveBcastRecv`: no inputs -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveBcastRecv
+    """
+
     data = _declare.Member("data")
+    """Output 0, of dtype `T`: bool, float32, float16, float64, int32 or int64."""
 
 
 collective_bcast_recv = _declare.builder(CollectiveBcastRecvNode)
+"""Add a `CollectiveBcastRecv`: no inputs -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveBcastRecv
+"""
 
 
 class CollectiveBcastRecvV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveBcastRecvV2"]):
@@ -84,14 +127,24 @@ class CollectiveBcastRecvV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Collec
 
 
 class CollectiveBcastRecvV2Node(_declare.Node, definition=_DEFINITIONS["CollectiveBcastRecvV2"], attrs=CollectiveBcastRecvV2Attrs):
+    """A saved `CollectiveBcastRecvV2`: `group_size`, `group_key`, `instance_key`, `shape` -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveBcastRecvV2
+    """
+
     group_size = _declare.Member("group_size")
     group_key = _declare.Member("group_key")
     instance_key = _declare.Member("instance_key")
     shape = _declare.Member("shape")
     data = _declare.Member("data")
+    """Output 0, of dtype `T`: bool, float32, float16, float64, int32 or int64."""
 
 
 collective_bcast_recv_v2 = _declare.builder(CollectiveBcastRecvV2Node)
+"""Add a `CollectiveBcastRecvV2`: `group_size`, `group_key`, `instance_key`, `shape` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveBcastRecvV2
+"""
 
 
 class CollectiveBcastSendAttrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveBcastSend"]):
@@ -106,11 +159,21 @@ class CollectiveBcastSendAttrs(_declare.Attrs, definition=_DEFINITIONS["Collecti
 
 
 class CollectiveBcastSendNode(_declare.Node, definition=_DEFINITIONS["CollectiveBcastSend"], attrs=CollectiveBcastSendAttrs):
+    """A saved `CollectiveBcastSend`: `input` -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveBcastSend
+    """
+
     input = _declare.Member("input")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 collective_bcast_send = _declare.builder(CollectiveBcastSendNode)
+"""Add a `CollectiveBcastSend`: `input` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveBcastSend
+"""
 
 
 class CollectiveBcastSendV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveBcastSendV2"]):
@@ -121,14 +184,24 @@ class CollectiveBcastSendV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Collec
 
 
 class CollectiveBcastSendV2Node(_declare.Node, definition=_DEFINITIONS["CollectiveBcastSendV2"], attrs=CollectiveBcastSendV2Attrs):
+    """A saved `CollectiveBcastSendV2`: `input`, `group_size`, `group_key`, `instance_key` -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveBcastSendV2
+    """
+
     input = _declare.Member("input")
     group_size = _declare.Member("group_size")
     group_key = _declare.Member("group_key")
     instance_key = _declare.Member("instance_key")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 collective_bcast_send_v2 = _declare.builder(CollectiveBcastSendV2Node)
+"""Add a `CollectiveBcastSendV2`: `input`, `group_size`, `group_key`, `instance_key` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveBcastSendV2
+"""
 
 
 class CollectiveGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveGather"]):
@@ -143,11 +216,21 @@ class CollectiveGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveG
 
 
 class CollectiveGatherNode(_declare.Node, definition=_DEFINITIONS["CollectiveGather"], attrs=CollectiveGatherAttrs):
+    """A saved `CollectiveGather`: `input` -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveGather
+    """
+
     input = _declare.Member("input")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 collective_gather = _declare.builder(CollectiveGatherNode)
+"""Add a `CollectiveGather`: `input` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveGather
+"""
 
 
 class CollectiveGatherV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveGatherV2"]):
@@ -160,15 +243,25 @@ class CollectiveGatherV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Collectiv
 
 
 class CollectiveGatherV2Node(_declare.Node, definition=_DEFINITIONS["CollectiveGatherV2"], attrs=CollectiveGatherV2Attrs):
+    """A saved `CollectiveGatherV2`: `input`, `group_size`, `group_key`, `instance_key`, `ordering_token` -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveGatherV2
+    """
+
     input = _declare.Member("input")
     group_size = _declare.Member("group_size")
     group_key = _declare.Member("group_key")
     instance_key = _declare.Member("instance_key")
     ordering_token = _declare.Member("ordering_token")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 collective_gather_v2 = _declare.builder(CollectiveGatherV2Node)
+"""Add a `CollectiveGatherV2`: `input`, `group_size`, `group_key`, `instance_key`, `ordering_token` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveGatherV2
+"""
 
 
 class CollectiveInitializeCommunicatorAttrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveInitializeCommunicator"]):
@@ -178,13 +271,23 @@ class CollectiveInitializeCommunicatorAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class CollectiveInitializeCommunicatorNode(_declare.Node, definition=_DEFINITIONS["CollectiveInitializeCommunicator"], attrs=CollectiveInitializeCommunicatorAttrs):
+    """A saved `CollectiveInitializeCommunicator`: `group_key`, `rank`, `group_size` -> `communicator`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveInitializeCommunicator
+    """
+
     group_key = _declare.Member("group_key")
     rank = _declare.Member("rank")
     group_size = _declare.Member("group_size")
     communicator = _declare.Member("communicator")
+    """Output 0, of dtype resource."""
 
 
 collective_initialize_communicator = _declare.builder(CollectiveInitializeCommunicatorNode)
+"""Add a `CollectiveInitializeCommunicator`: `group_key`, `rank`, `group_size` -> `communicator`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveInitializeCommunicator
+"""
 
 
 class CollectiveReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveReduce"]):
@@ -202,11 +305,21 @@ class CollectiveReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveR
 
 
 class CollectiveReduceNode(_declare.Node, definition=_DEFINITIONS["CollectiveReduce"], attrs=CollectiveReduceAttrs):
+    """A saved `CollectiveReduce`: `input` -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveReduce
+    """
+
     input = _declare.Member("input")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 collective_reduce = _declare.builder(CollectiveReduceNode)
+"""Add a `CollectiveReduce`: `input` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveReduce
+"""
 
 
 class CollectiveReduceScatterV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveReduceScatterV2"]):
@@ -222,15 +335,26 @@ class CollectiveReduceScatterV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Co
 
 
 class CollectiveReduceScatterV2Node(_declare.Node, definition=_DEFINITIONS["CollectiveReduceScatterV2"], attrs=CollectiveReduceScatterV2Attrs):
+    """A saved `CollectiveReduceScatterV2`: `input`, `group_size`, `group_key`, `instance_key`, `ordering_token` ->
+    `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveReduceScatterV2
+    """
+
     input = _declare.Member("input")
     group_size = _declare.Member("group_size")
     group_key = _declare.Member("group_key")
     instance_key = _declare.Member("instance_key")
     ordering_token = _declare.Member("ordering_token")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 collective_reduce_scatter_v2 = _declare.builder(CollectiveReduceScatterV2Node)
+"""Add a `CollectiveReduceScatterV2`: `input`, `group_size`, `group_key`, `instance_key`, `ordering_token` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveReduceScatterV2
+"""
 
 
 class CollectiveReduceV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveReduceV2"]):
@@ -246,15 +370,25 @@ class CollectiveReduceV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Collectiv
 
 
 class CollectiveReduceV2Node(_declare.Node, definition=_DEFINITIONS["CollectiveReduceV2"], attrs=CollectiveReduceV2Attrs):
+    """A saved `CollectiveReduceV2`: `input`, `group_size`, `group_key`, `instance_key`, `ordering_token` -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveReduceV2
+    """
+
     input = _declare.Member("input")
     group_size = _declare.Member("group_size")
     group_key = _declare.Member("group_key")
     instance_key = _declare.Member("instance_key")
     ordering_token = _declare.Member("ordering_token")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 collective_reduce_v2 = _declare.builder(CollectiveReduceV2Node)
+"""Add a `CollectiveReduceV2`: `input`, `group_size`, `group_key`, `instance_key`, `ordering_token` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveReduceV2
+"""
 
 
 class CollectiveReduceV3Attrs(_declare.Attrs, definition=_DEFINITIONS["CollectiveReduceV3"]):
@@ -265,10 +399,20 @@ class CollectiveReduceV3Attrs(_declare.Attrs, definition=_DEFINITIONS["Collectiv
 
 
 class CollectiveReduceV3Node(_declare.Node, definition=_DEFINITIONS["CollectiveReduceV3"], attrs=CollectiveReduceV3Attrs):
+    """A saved `CollectiveReduceV3`: `input`, `communicator`, `group_assignment` -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveReduceV3
+    """
+
     input = _declare.Member("input")
     communicator = _declare.Member("communicator")
     group_assignment = _declare.Member("group_assignment")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 collective_reduce_v3 = _declare.builder(CollectiveReduceV3Node)
+"""Add a `CollectiveReduceV3`: `input`, `communicator`, `group_assignment` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveReduceV3
+"""

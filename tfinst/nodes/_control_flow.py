@@ -12,10 +12,18 @@ class AbortAttrs(_declare.Attrs, definition=_DEFINITIONS["Abort"]):
 
 
 class AbortNode(_declare.Node, definition=_DEFINITIONS["Abort"], attrs=AbortAttrs):
-    pass
+    """A saved `Abort`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Abort
+    """
+
 
 
 abort = _declare.builder(AbortNode)
+"""Add a `Abort`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Abort
+"""
 
 
 class ControlTriggerAttrs(_declare.Attrs, definition=_DEFINITIONS["ControlTrigger"]):
@@ -23,10 +31,18 @@ class ControlTriggerAttrs(_declare.Attrs, definition=_DEFINITIONS["ControlTrigge
 
 
 class ControlTriggerNode(_declare.Node, definition=_DEFINITIONS["ControlTrigger"], attrs=ControlTriggerAttrs):
-    pass
+    """A saved `ControlTrigger`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ControlTrigger
+    """
+
 
 
 control_trigger = _declare.builder(ControlTriggerNode)
+"""Add a `ControlTrigger`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ControlTrigger
+"""
 
 
 class EnterAttrs(_declare.Attrs, definition=_DEFINITIONS["Enter"]):
@@ -38,11 +54,21 @@ class EnterAttrs(_declare.Attrs, definition=_DEFINITIONS["Enter"]):
 
 
 class EnterNode(_declare.Node, definition=_DEFINITIONS["Enter"], attrs=EnterAttrs):
+    """A saved `Enter`: `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Enter
+    """
+
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 enter = _declare.builder(EnterNode)
+"""Add a `Enter`: `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Enter
+"""
 
 
 class ExitAttrs(_declare.Attrs, definition=_DEFINITIONS["Exit"]):
@@ -51,11 +77,21 @@ class ExitAttrs(_declare.Attrs, definition=_DEFINITIONS["Exit"]):
 
 
 class ExitNode(_declare.Node, definition=_DEFINITIONS["Exit"], attrs=ExitAttrs):
+    """A saved `Exit`: `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Exit
+    """
+
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 exit = _declare.builder(ExitNode)
+"""Add a `Exit`: `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Exit
+"""
 
 
 class LoopCondAttrs(_declare.Attrs, definition=_DEFINITIONS["LoopCond"]):
@@ -63,11 +99,21 @@ class LoopCondAttrs(_declare.Attrs, definition=_DEFINITIONS["LoopCond"]):
 
 
 class LoopCondNode(_declare.Node, definition=_DEFINITIONS["LoopCond"], attrs=LoopCondAttrs):
+    """A saved `LoopCond`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoopCond
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype bool."""
 
 
 loop_cond = _declare.builder(LoopCondNode)
+"""Add a `LoopCond`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoopCond
+"""
 
 
 class MergeAttrs(_declare.Attrs, definition=_DEFINITIONS["Merge"]):
@@ -77,12 +123,23 @@ class MergeAttrs(_declare.Attrs, definition=_DEFINITIONS["Merge"]):
 
 
 class MergeNode(_declare.Node, definition=_DEFINITIONS["Merge"], attrs=MergeAttrs):
+    """A saved `Merge`: `inputs` -> `output`, `value_index`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Merge
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`."""
     value_index = _declare.Member("value_index")
+    """Output 1, of dtype int32."""
 
 
 merge = _declare.builder(MergeNode)
+"""Add a `Merge`: `inputs` -> `output`, `value_index`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Merge
+"""
 
 
 class NextIterationAttrs(_declare.Attrs, definition=_DEFINITIONS["NextIteration"]):
@@ -91,11 +148,21 @@ class NextIterationAttrs(_declare.Attrs, definition=_DEFINITIONS["NextIteration"
 
 
 class NextIterationNode(_declare.Node, definition=_DEFINITIONS["NextIteration"], attrs=NextIterationAttrs):
+    """A saved `NextIteration`: `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NextIteration
+    """
+
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 next_iteration = _declare.builder(NextIterationNode)
+"""Add a `NextIteration`: `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NextIteration
+"""
 
 
 class NoOpAttrs(_declare.Attrs, definition=_DEFINITIONS["NoOp"]):
@@ -103,10 +170,18 @@ class NoOpAttrs(_declare.Attrs, definition=_DEFINITIONS["NoOp"]):
 
 
 class NoOpNode(_declare.Node, definition=_DEFINITIONS["NoOp"], attrs=NoOpAttrs):
-    pass
+    """A saved `NoOp`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NoOp
+    """
+
 
 
 no_op = _declare.builder(NoOpNode)
+"""Add a `NoOp`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NoOp
+"""
 
 
 class RefEnterAttrs(_declare.Attrs, definition=_DEFINITIONS["RefEnter"]):
@@ -118,11 +193,21 @@ class RefEnterAttrs(_declare.Attrs, definition=_DEFINITIONS["RefEnter"]):
 
 
 class RefEnterNode(_declare.Node, definition=_DEFINITIONS["RefEnter"], attrs=RefEnterAttrs):
+    """A saved `RefEnter`: `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefEnter
+    """
+
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`. A ref to a variable."""
 
 
 ref_enter = _declare.builder(RefEnterNode)
+"""Add a `RefEnter`: `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefEnter
+"""
 
 
 class RefExitAttrs(_declare.Attrs, definition=_DEFINITIONS["RefExit"]):
@@ -131,11 +216,21 @@ class RefExitAttrs(_declare.Attrs, definition=_DEFINITIONS["RefExit"]):
 
 
 class RefExitNode(_declare.Node, definition=_DEFINITIONS["RefExit"], attrs=RefExitAttrs):
+    """A saved `RefExit`: `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefExit
+    """
+
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`. A ref to a variable."""
 
 
 ref_exit = _declare.builder(RefExitNode)
+"""Add a `RefExit`: `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefExit
+"""
 
 
 class RefMergeAttrs(_declare.Attrs, definition=_DEFINITIONS["RefMerge"]):
@@ -145,12 +240,23 @@ class RefMergeAttrs(_declare.Attrs, definition=_DEFINITIONS["RefMerge"]):
 
 
 class RefMergeNode(_declare.Node, definition=_DEFINITIONS["RefMerge"], attrs=RefMergeAttrs):
+    """A saved `RefMerge`: `inputs` -> `output`, `value_index`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefMerge
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`. A ref to a variable."""
     value_index = _declare.Member("value_index")
+    """Output 1, of dtype int32."""
 
 
 ref_merge = _declare.builder(RefMergeNode)
+"""Add a `RefMerge`: `inputs` -> `output`, `value_index`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefMerge
+"""
 
 
 class RefNextIterationAttrs(_declare.Attrs, definition=_DEFINITIONS["RefNextIteration"]):
@@ -159,11 +265,21 @@ class RefNextIterationAttrs(_declare.Attrs, definition=_DEFINITIONS["RefNextIter
 
 
 class RefNextIterationNode(_declare.Node, definition=_DEFINITIONS["RefNextIteration"], attrs=RefNextIterationAttrs):
+    """A saved `RefNextIteration`: `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefNextIteration
+    """
+
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`. A ref to a variable."""
 
 
 ref_next_iteration = _declare.builder(RefNextIterationNode)
+"""Add a `RefNextIteration`: `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefNextIteration
+"""
 
 
 class RefSelectAttrs(_declare.Attrs, definition=_DEFINITIONS["RefSelect"]):
@@ -173,12 +289,22 @@ class RefSelectAttrs(_declare.Attrs, definition=_DEFINITIONS["RefSelect"]):
 
 
 class RefSelectNode(_declare.Node, definition=_DEFINITIONS["RefSelect"], attrs=RefSelectAttrs):
+    """A saved `RefSelect`: `index`, `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefSelect
+    """
+
     index = _declare.Member("index")
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`. A ref to a variable."""
 
 
 ref_select = _declare.builder(RefSelectNode)
+"""Add a `RefSelect`: `index`, `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefSelect
+"""
 
 
 class RefSwitchAttrs(_declare.Attrs, definition=_DEFINITIONS["RefSwitch"]):
@@ -187,13 +313,24 @@ class RefSwitchAttrs(_declare.Attrs, definition=_DEFINITIONS["RefSwitch"]):
 
 
 class RefSwitchNode(_declare.Node, definition=_DEFINITIONS["RefSwitch"], attrs=RefSwitchAttrs):
+    """A saved `RefSwitch`: `data`, `pred` -> `output_false`, `output_true`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefSwitch
+    """
+
     data = _declare.Member("data")
     pred = _declare.Member("pred")
     output_false = _declare.Member("output_false")
+    """Output 0, of the same dtype as `data`. A ref to a variable."""
     output_true = _declare.Member("output_true")
+    """Output 1, of the same dtype as `data`. A ref to a variable."""
 
 
 ref_switch = _declare.builder(RefSwitchNode)
+"""Add a `RefSwitch`: `data`, `pred` -> `output_false`, `output_true`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefSwitch
+"""
 
 
 class SwitchAttrs(_declare.Attrs, definition=_DEFINITIONS["Switch"]):
@@ -202,10 +339,21 @@ class SwitchAttrs(_declare.Attrs, definition=_DEFINITIONS["Switch"]):
 
 
 class SwitchNode(_declare.Node, definition=_DEFINITIONS["Switch"], attrs=SwitchAttrs):
+    """A saved `Switch`: `data`, `pred` -> `output_false`, `output_true`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Switch
+    """
+
     data = _declare.Member("data")
     pred = _declare.Member("pred")
     output_false = _declare.Member("output_false")
+    """Output 0, of the same dtype as `data`."""
     output_true = _declare.Member("output_true")
+    """Output 1, of the same dtype as `data`."""
 
 
 switch = _declare.builder(SwitchNode)
+"""Add a `Switch`: `data`, `pred` -> `output_false`, `output_true`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Switch
+"""

@@ -12,10 +12,20 @@ class AnonymousIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousI
 
 
 class AnonymousIteratorNode(_declare.Node, definition=_DEFINITIONS["AnonymousIterator"], attrs=AnonymousIteratorAttrs):
+    """A saved `AnonymousIterator`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIterator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 anonymous_iterator = _declare.builder(AnonymousIteratorNode)
+"""Add a `AnonymousIterator`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIterator
+"""
 
 
 class AnonymousIteratorV2Attrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousIteratorV2"]):
@@ -25,11 +35,22 @@ class AnonymousIteratorV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Anonymou
 
 
 class AnonymousIteratorV2Node(_declare.Node, definition=_DEFINITIONS["AnonymousIteratorV2"], attrs=AnonymousIteratorV2Attrs):
+    """A saved `AnonymousIteratorV2`: no inputs -> `handle`, `deleter`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIteratorV2
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
     deleter = _declare.Member("deleter")
+    """Output 1, of dtype variant."""
 
 
 anonymous_iterator_v2 = _declare.builder(AnonymousIteratorV2Node)
+"""Add a `AnonymousIteratorV2`: no inputs -> `handle`, `deleter`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIteratorV2
+"""
 
 
 class AnonymousIteratorV3Attrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousIteratorV3"]):
@@ -39,10 +60,20 @@ class AnonymousIteratorV3Attrs(_declare.Attrs, definition=_DEFINITIONS["Anonymou
 
 
 class AnonymousIteratorV3Node(_declare.Node, definition=_DEFINITIONS["AnonymousIteratorV3"], attrs=AnonymousIteratorV3Attrs):
+    """A saved `AnonymousIteratorV3`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIteratorV3
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 anonymous_iterator_v3 = _declare.builder(AnonymousIteratorV3Node)
+"""Add a `AnonymousIteratorV3`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIteratorV3
+"""
 
 
 class AnonymousMemoryCacheAttrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousMemoryCache"]):
@@ -50,11 +81,22 @@ class AnonymousMemoryCacheAttrs(_declare.Attrs, definition=_DEFINITIONS["Anonymo
 
 
 class AnonymousMemoryCacheNode(_declare.Node, definition=_DEFINITIONS["AnonymousMemoryCache"], attrs=AnonymousMemoryCacheAttrs):
+    """A saved `AnonymousMemoryCache`: no inputs -> `handle`, `deleter`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMemoryCache
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
     deleter = _declare.Member("deleter")
+    """Output 1, of dtype variant."""
 
 
 anonymous_memory_cache = _declare.builder(AnonymousMemoryCacheNode)
+"""Add a `AnonymousMemoryCache`: no inputs -> `handle`, `deleter`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMemoryCache
+"""
 
 
 class AnonymousMultiDeviceIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousMultiDeviceIterator"]):
@@ -65,11 +107,22 @@ class AnonymousMultiDeviceIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class AnonymousMultiDeviceIteratorNode(_declare.Node, definition=_DEFINITIONS["AnonymousMultiDeviceIterator"], attrs=AnonymousMultiDeviceIteratorAttrs):
+    """A saved `AnonymousMultiDeviceIterator`: no inputs -> `handle`, `deleter`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMultiDeviceIterator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
     deleter = _declare.Member("deleter")
+    """Output 1, of dtype variant."""
 
 
 anonymous_multi_device_iterator = _declare.builder(AnonymousMultiDeviceIteratorNode)
+"""Add a `AnonymousMultiDeviceIterator`: no inputs -> `handle`, `deleter`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMultiDeviceIterator
+"""
 
 
 class AnonymousMultiDeviceIteratorV3Attrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousMultiDeviceIteratorV3"]):
@@ -80,10 +133,20 @@ class AnonymousMultiDeviceIteratorV3Attrs(_declare.Attrs, definition=_DEFINITION
 
 
 class AnonymousMultiDeviceIteratorV3Node(_declare.Node, definition=_DEFINITIONS["AnonymousMultiDeviceIteratorV3"], attrs=AnonymousMultiDeviceIteratorV3Attrs):
+    """A saved `AnonymousMultiDeviceIteratorV3`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMultiDeviceIteratorV3
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 anonymous_multi_device_iterator_v3 = _declare.builder(AnonymousMultiDeviceIteratorV3Node)
+"""Add a `AnonymousMultiDeviceIteratorV3`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMultiDeviceIteratorV3
+"""
 
 
 class AnonymousRandomSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousRandomSeedGenerator"]):
@@ -91,13 +154,24 @@ class AnonymousRandomSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class AnonymousRandomSeedGeneratorNode(_declare.Node, definition=_DEFINITIONS["AnonymousRandomSeedGenerator"], attrs=AnonymousRandomSeedGeneratorAttrs):
+    """A saved `AnonymousRandomSeedGenerator`: `seed`, `seed2` -> `handle`, `deleter`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousRandomSeedGenerator
+    """
+
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
     deleter = _declare.Member("deleter")
+    """Output 1, of dtype variant."""
 
 
 anonymous_random_seed_generator = _declare.builder(AnonymousRandomSeedGeneratorNode)
+"""Add a `AnonymousRandomSeedGenerator`: `seed`, `seed2` -> `handle`, `deleter`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousRandomSeedGenerator
+"""
 
 
 class AnonymousSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousSeedGenerator"]):
@@ -105,14 +179,25 @@ class AnonymousSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["Anony
 
 
 class AnonymousSeedGeneratorNode(_declare.Node, definition=_DEFINITIONS["AnonymousSeedGenerator"], attrs=AnonymousSeedGeneratorAttrs):
+    """A saved `AnonymousSeedGenerator`: `seed`, `seed2`, `reshuffle` -> `handle`, `deleter`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousSeedGenerator
+    """
+
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     reshuffle = _declare.Member("reshuffle")
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
     deleter = _declare.Member("deleter")
+    """Output 1, of dtype variant."""
 
 
 anonymous_seed_generator = _declare.builder(AnonymousSeedGeneratorNode)
+"""Add a `AnonymousSeedGenerator`: `seed`, `seed2`, `reshuffle` -> `handle`, `deleter`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousSeedGenerator
+"""
 
 
 class BatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchDataset"]):
@@ -123,12 +208,22 @@ class BatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchDataset"])
 
 
 class BatchDatasetNode(_declare.Node, definition=_DEFINITIONS["BatchDataset"], attrs=BatchDatasetAttrs):
+    """A saved `BatchDataset`: `input_dataset`, `batch_size` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_size = _declare.Member("batch_size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 batch_dataset = _declare.builder(BatchDatasetNode)
+"""Add a `BatchDataset`: `input_dataset`, `batch_size` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchDataset
+"""
 
 
 class BatchDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BatchDatasetV2"]):
@@ -140,13 +235,23 @@ class BatchDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BatchDatasetV
 
 
 class BatchDatasetV2Node(_declare.Node, definition=_DEFINITIONS["BatchDatasetV2"], attrs=BatchDatasetV2Attrs):
+    """A saved `BatchDatasetV2`: `input_dataset`, `batch_size`, `drop_remainder` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_size = _declare.Member("batch_size")
     drop_remainder = _declare.Member("drop_remainder")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 batch_dataset_v2 = _declare.builder(BatchDatasetV2Node)
+"""Add a `BatchDatasetV2`: `input_dataset`, `batch_size`, `drop_remainder` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchDatasetV2
+"""
 
 
 class CacheDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["CacheDataset"]):
@@ -157,12 +262,22 @@ class CacheDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["CacheDataset"])
 
 
 class CacheDatasetNode(_declare.Node, definition=_DEFINITIONS["CacheDataset"], attrs=CacheDatasetAttrs):
+    """A saved `CacheDataset`: `input_dataset`, `filename` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CacheDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     filename = _declare.Member("filename")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 cache_dataset = _declare.builder(CacheDatasetNode)
+"""Add a `CacheDataset`: `input_dataset`, `filename` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CacheDataset
+"""
 
 
 class CacheDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CacheDatasetV2"]):
@@ -173,13 +288,23 @@ class CacheDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CacheDatasetV
 
 
 class CacheDatasetV2Node(_declare.Node, definition=_DEFINITIONS["CacheDatasetV2"], attrs=CacheDatasetV2Attrs):
+    """A saved `CacheDatasetV2`: `input_dataset`, `filename`, `cache` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CacheDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     filename = _declare.Member("filename")
     cache = _declare.Member("cache")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 cache_dataset_v2 = _declare.builder(CacheDatasetV2Node)
+"""Add a `CacheDatasetV2`: `input_dataset`, `filename`, `cache` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CacheDatasetV2
+"""
 
 
 class ConcatenateDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ConcatenateDataset"]):
@@ -190,12 +315,22 @@ class ConcatenateDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Concatena
 
 
 class ConcatenateDatasetNode(_declare.Node, definition=_DEFINITIONS["ConcatenateDataset"], attrs=ConcatenateDatasetAttrs):
+    """A saved `ConcatenateDataset`: `input_dataset`, `another_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConcatenateDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     another_dataset = _declare.Member("another_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 concatenate_dataset = _declare.builder(ConcatenateDatasetNode)
+"""Add a `ConcatenateDataset`: `input_dataset`, `another_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConcatenateDataset
+"""
 
 
 class DatasetCardinalityAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetCardinality"]):
@@ -204,11 +339,21 @@ class DatasetCardinalityAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetCa
 
 
 class DatasetCardinalityNode(_declare.Node, definition=_DEFINITIONS["DatasetCardinality"], attrs=DatasetCardinalityAttrs):
+    """A saved `DatasetCardinality`: `input_dataset` -> `cardinality`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetCardinality
+    """
+
     input_dataset = _declare.Member("input_dataset")
     cardinality = _declare.Member("cardinality")
+    """Output 0, of dtype int64."""
 
 
 dataset_cardinality = _declare.builder(DatasetCardinalityNode)
+"""Add a `DatasetCardinality`: `input_dataset` -> `cardinality`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetCardinality
+"""
 
 
 class DatasetFingerprintAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetFingerprint"]):
@@ -216,11 +361,21 @@ class DatasetFingerprintAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetFi
 
 
 class DatasetFingerprintNode(_declare.Node, definition=_DEFINITIONS["DatasetFingerprint"], attrs=DatasetFingerprintAttrs):
+    """A saved `DatasetFingerprint`: `input_dataset` -> `fingerprint`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetFingerprint
+    """
+
     input_dataset = _declare.Member("input_dataset")
     fingerprint = _declare.Member("fingerprint")
+    """Output 0, of dtype uint64."""
 
 
 dataset_fingerprint = _declare.builder(DatasetFingerprintNode)
+"""Add a `DatasetFingerprint`: `input_dataset` -> `fingerprint`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetFingerprint
+"""
 
 
 class DatasetToGraphAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetToGraph"]):
@@ -231,11 +386,21 @@ class DatasetToGraphAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetToGrap
 
 
 class DatasetToGraphNode(_declare.Node, definition=_DEFINITIONS["DatasetToGraph"], attrs=DatasetToGraphAttrs):
+    """A saved `DatasetToGraph`: `input_dataset` -> `graph`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToGraph
+    """
+
     input_dataset = _declare.Member("input_dataset")
     graph = _declare.Member("graph")
+    """Output 0, of dtype string."""
 
 
 dataset_to_graph = _declare.builder(DatasetToGraphNode)
+"""Add a `DatasetToGraph`: `input_dataset` -> `graph`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToGraph
+"""
 
 
 class DatasetToGraphV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DatasetToGraphV2"]):
@@ -245,11 +410,21 @@ class DatasetToGraphV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DatasetToGr
 
 
 class DatasetToGraphV2Node(_declare.Node, definition=_DEFINITIONS["DatasetToGraphV2"], attrs=DatasetToGraphV2Attrs):
+    """A saved `DatasetToGraphV2`: `input_dataset` -> `graph`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToGraphV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     graph = _declare.Member("graph")
+    """Output 0, of dtype string."""
 
 
 dataset_to_graph_v2 = _declare.builder(DatasetToGraphV2Node)
+"""Add a `DatasetToGraphV2`: `input_dataset` -> `graph`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToGraphV2
+"""
 
 
 class DatasetToSingleElementAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetToSingleElement"]):
@@ -260,11 +435,21 @@ class DatasetToSingleElementAttrs(_declare.Attrs, definition=_DEFINITIONS["Datas
 
 
 class DatasetToSingleElementNode(_declare.Node, definition=_DEFINITIONS["DatasetToSingleElement"], attrs=DatasetToSingleElementAttrs):
+    """A saved `DatasetToSingleElement`: `dataset` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToSingleElement
+    """
+
     dataset = _declare.Member("dataset")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 dataset_to_single_element = _declare.builder(DatasetToSingleElementNode)
+"""Add a `DatasetToSingleElement`: `dataset` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToSingleElement
+"""
 
 
 class DeleteIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteIterator"]):
@@ -272,11 +457,20 @@ class DeleteIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteIterato
 
 
 class DeleteIteratorNode(_declare.Node, definition=_DEFINITIONS["DeleteIterator"], attrs=DeleteIteratorAttrs):
+    """A saved `DeleteIterator`: `handle`, `deleter` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteIterator
+    """
+
     handle = _declare.Member("handle")
     deleter = _declare.Member("deleter")
 
 
 delete_iterator = _declare.builder(DeleteIteratorNode)
+"""Add a `DeleteIterator`: `handle`, `deleter` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteIterator
+"""
 
 
 class DeleteMemoryCacheAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteMemoryCache"]):
@@ -284,11 +478,20 @@ class DeleteMemoryCacheAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteMemo
 
 
 class DeleteMemoryCacheNode(_declare.Node, definition=_DEFINITIONS["DeleteMemoryCache"], attrs=DeleteMemoryCacheAttrs):
+    """A saved `DeleteMemoryCache`: `handle`, `deleter` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteMemoryCache
+    """
+
     handle = _declare.Member("handle")
     deleter = _declare.Member("deleter")
 
 
 delete_memory_cache = _declare.builder(DeleteMemoryCacheNode)
+"""Add a `DeleteMemoryCache`: `handle`, `deleter` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteMemoryCache
+"""
 
 
 class DeleteMultiDeviceIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteMultiDeviceIterator"]):
@@ -297,12 +500,21 @@ class DeleteMultiDeviceIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["De
 
 
 class DeleteMultiDeviceIteratorNode(_declare.Node, definition=_DEFINITIONS["DeleteMultiDeviceIterator"], attrs=DeleteMultiDeviceIteratorAttrs):
+    """A saved `DeleteMultiDeviceIterator`: `multi_device_iterator`, `iterators`, `deleter` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteMultiDeviceIterator
+    """
+
     multi_device_iterator = _declare.Member("multi_device_iterator")
     iterators = _declare.Member("iterators")
     deleter = _declare.Member("deleter")
 
 
 delete_multi_device_iterator = _declare.builder(DeleteMultiDeviceIteratorNode)
+"""Add a `DeleteMultiDeviceIterator`: `multi_device_iterator`, `iterators`, `deleter` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteMultiDeviceIterator
+"""
 
 
 class DeleteRandomSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteRandomSeedGenerator"]):
@@ -310,11 +522,20 @@ class DeleteRandomSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["De
 
 
 class DeleteRandomSeedGeneratorNode(_declare.Node, definition=_DEFINITIONS["DeleteRandomSeedGenerator"], attrs=DeleteRandomSeedGeneratorAttrs):
+    """A saved `DeleteRandomSeedGenerator`: `handle`, `deleter` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteRandomSeedGenerator
+    """
+
     handle = _declare.Member("handle")
     deleter = _declare.Member("deleter")
 
 
 delete_random_seed_generator = _declare.builder(DeleteRandomSeedGeneratorNode)
+"""Add a `DeleteRandomSeedGenerator`: `handle`, `deleter` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteRandomSeedGenerator
+"""
 
 
 class DeleteSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteSeedGenerator"]):
@@ -322,11 +543,20 @@ class DeleteSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteSe
 
 
 class DeleteSeedGeneratorNode(_declare.Node, definition=_DEFINITIONS["DeleteSeedGenerator"], attrs=DeleteSeedGeneratorAttrs):
+    """A saved `DeleteSeedGenerator`: `handle`, `deleter` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteSeedGenerator
+    """
+
     handle = _declare.Member("handle")
     deleter = _declare.Member("deleter")
 
 
 delete_seed_generator = _declare.builder(DeleteSeedGeneratorNode)
+"""Add a `DeleteSeedGenerator`: `handle`, `deleter` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteSeedGenerator
+"""
 
 
 class DeserializeIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeserializeIterator"]):
@@ -334,11 +564,20 @@ class DeserializeIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["Deserial
 
 
 class DeserializeIteratorNode(_declare.Node, definition=_DEFINITIONS["DeserializeIterator"], attrs=DeserializeIteratorAttrs):
+    """A saved `DeserializeIterator`: `resource_handle`, `serialized` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeserializeIterator
+    """
+
     resource_handle = _declare.Member("resource_handle")
     serialized = _declare.Member("serialized")
 
 
 deserialize_iterator = _declare.builder(DeserializeIteratorNode)
+"""Add a `DeserializeIterator`: `resource_handle`, `serialized` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeserializeIterator
+"""
 
 
 class DummyMemoryCacheAttrs(_declare.Attrs, definition=_DEFINITIONS["DummyMemoryCache"]):
@@ -346,10 +585,20 @@ class DummyMemoryCacheAttrs(_declare.Attrs, definition=_DEFINITIONS["DummyMemory
 
 
 class DummyMemoryCacheNode(_declare.Node, definition=_DEFINITIONS["DummyMemoryCache"], attrs=DummyMemoryCacheAttrs):
+    """A saved `DummyMemoryCache`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DummyMemoryCache
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 dummy_memory_cache = _declare.builder(DummyMemoryCacheNode)
+"""Add a `DummyMemoryCache`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DummyMemoryCache
+"""
 
 
 class DummySeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DummySeedGenerator"]):
@@ -357,10 +606,20 @@ class DummySeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DummySeed
 
 
 class DummySeedGeneratorNode(_declare.Node, definition=_DEFINITIONS["DummySeedGenerator"], attrs=DummySeedGeneratorAttrs):
+    """A saved `DummySeedGenerator`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DummySeedGenerator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 dummy_seed_generator = _declare.builder(DummySeedGeneratorNode)
+"""Add a `DummySeedGenerator`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DummySeedGenerator
+"""
 
 
 class FilterByLastComponentDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FilterByLastComponentDataset"]):
@@ -370,11 +629,21 @@ class FilterByLastComponentDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class FilterByLastComponentDatasetNode(_declare.Node, definition=_DEFINITIONS["FilterByLastComponentDataset"], attrs=FilterByLastComponentDatasetAttrs):
+    """A saved `FilterByLastComponentDataset`: `input_dataset` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FilterByLastComponentDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 filter_by_last_component_dataset = _declare.builder(FilterByLastComponentDatasetNode)
+"""Add a `FilterByLastComponentDataset`: `input_dataset` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FilterByLastComponentDataset
+"""
 
 
 class FilterDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FilterDataset"]):
@@ -387,12 +656,22 @@ class FilterDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FilterDataset"
 
 
 class FilterDatasetNode(_declare.Node, definition=_DEFINITIONS["FilterDataset"], attrs=FilterDatasetAttrs):
+    """A saved `FilterDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FilterDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 filter_dataset = _declare.builder(FilterDatasetNode)
+"""Add a `FilterDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FilterDataset
+"""
 
 
 class FinalizeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FinalizeDataset"]):
@@ -403,11 +682,21 @@ class FinalizeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FinalizeData
 
 
 class FinalizeDatasetNode(_declare.Node, definition=_DEFINITIONS["FinalizeDataset"], attrs=FinalizeDatasetAttrs):
+    """A saved `FinalizeDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FinalizeDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 finalize_dataset = _declare.builder(FinalizeDatasetNode)
+"""Add a `FinalizeDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FinalizeDataset
+"""
 
 
 class FixedLengthRecordDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FixedLengthRecordDataset"]):
@@ -416,15 +705,27 @@ class FixedLengthRecordDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Fix
 
 
 class FixedLengthRecordDatasetNode(_declare.Node, definition=_DEFINITIONS["FixedLengthRecordDataset"], attrs=FixedLengthRecordDatasetAttrs):
+    """A saved `FixedLengthRecordDataset`: `filenames`, `header_bytes`, `record_bytes`, `footer_bytes`, `buffer_size`
+    -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordDataset
+    """
+
     filenames = _declare.Member("filenames")
     header_bytes = _declare.Member("header_bytes")
     record_bytes = _declare.Member("record_bytes")
     footer_bytes = _declare.Member("footer_bytes")
     buffer_size = _declare.Member("buffer_size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 fixed_length_record_dataset = _declare.builder(FixedLengthRecordDatasetNode)
+"""Add a `FixedLengthRecordDataset`: `filenames`, `header_bytes`, `record_bytes`, `footer_bytes`, `buffer_size` ->
+`handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordDataset
+"""
 
 
 class FixedLengthRecordDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["FixedLengthRecordDatasetV2"]):
@@ -433,6 +734,12 @@ class FixedLengthRecordDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["F
 
 
 class FixedLengthRecordDatasetV2Node(_declare.Node, definition=_DEFINITIONS["FixedLengthRecordDatasetV2"], attrs=FixedLengthRecordDatasetV2Attrs):
+    """A saved `FixedLengthRecordDatasetV2`: `filenames`, `header_bytes`, `record_bytes`, `footer_bytes`,
+    `buffer_size`, `compression_type` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordDatasetV2
+    """
+
     filenames = _declare.Member("filenames")
     header_bytes = _declare.Member("header_bytes")
     record_bytes = _declare.Member("record_bytes")
@@ -440,9 +747,15 @@ class FixedLengthRecordDatasetV2Node(_declare.Node, definition=_DEFINITIONS["Fix
     buffer_size = _declare.Member("buffer_size")
     compression_type = _declare.Member("compression_type")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 fixed_length_record_dataset_v2 = _declare.builder(FixedLengthRecordDatasetV2Node)
+"""Add a `FixedLengthRecordDatasetV2`: `filenames`, `header_bytes`, `record_bytes`, `footer_bytes`, `buffer_size`,
+`compression_type` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordDatasetV2
+"""
 
 
 class FlatMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FlatMapDataset"]):
@@ -455,12 +768,22 @@ class FlatMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FlatMapDatase
 
 
 class FlatMapDatasetNode(_declare.Node, definition=_DEFINITIONS["FlatMapDataset"], attrs=FlatMapDatasetAttrs):
+    """A saved `FlatMapDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FlatMapDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 flat_map_dataset = _declare.builder(FlatMapDatasetNode)
+"""Add a `FlatMapDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FlatMapDataset
+"""
 
 
 class GeneratorDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["GeneratorDataset"]):
@@ -477,13 +800,24 @@ class GeneratorDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["GeneratorDa
 
 
 class GeneratorDatasetNode(_declare.Node, definition=_DEFINITIONS["GeneratorDataset"], attrs=GeneratorDatasetAttrs):
+    """A saved `GeneratorDataset`: `init_func_other_args`, `next_func_other_args`, `finalize_func_other_args` ->
+    `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GeneratorDataset
+    """
+
     init_func_other_args = _declare.Member("init_func_other_args")
     next_func_other_args = _declare.Member("next_func_other_args")
     finalize_func_other_args = _declare.Member("finalize_func_other_args")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 generator_dataset = _declare.builder(GeneratorDatasetNode)
+"""Add a `GeneratorDataset`: `init_func_other_args`, `next_func_other_args`, `finalize_func_other_args` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GeneratorDataset
+"""
 
 
 class GetOptionsAttrs(_declare.Attrs, definition=_DEFINITIONS["GetOptions"]):
@@ -491,11 +825,21 @@ class GetOptionsAttrs(_declare.Attrs, definition=_DEFINITIONS["GetOptions"]):
 
 
 class GetOptionsNode(_declare.Node, definition=_DEFINITIONS["GetOptions"], attrs=GetOptionsAttrs):
+    """A saved `GetOptions`: `input_dataset` -> `serialized_options`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetOptions
+    """
+
     input_dataset = _declare.Member("input_dataset")
     serialized_options = _declare.Member("serialized_options")
+    """Output 0, of dtype string."""
 
 
 get_options = _declare.builder(GetOptionsNode)
+"""Add a `GetOptions`: `input_dataset` -> `serialized_options`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetOptions
+"""
 
 
 class InterleaveDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["InterleaveDataset"]):
@@ -508,14 +852,24 @@ class InterleaveDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Interleave
 
 
 class InterleaveDatasetNode(_declare.Node, definition=_DEFINITIONS["InterleaveDataset"], attrs=InterleaveDatasetAttrs):
+    """A saved `InterleaveDataset`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InterleaveDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     cycle_length = _declare.Member("cycle_length")
     block_length = _declare.Member("block_length")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 interleave_dataset = _declare.builder(InterleaveDatasetNode)
+"""Add a `InterleaveDataset`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InterleaveDataset
+"""
 
 
 class IteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["Iterator"]):
@@ -527,10 +881,20 @@ class IteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["Iterator"]):
 
 
 class IteratorNode(_declare.Node, definition=_DEFINITIONS["Iterator"], attrs=IteratorAttrs):
+    """A saved `Iterator`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Iterator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 iterator = _declare.builder(IteratorNode)
+"""Add a `Iterator`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Iterator
+"""
 
 
 class IteratorFromStringHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorFromStringHandle"]):
@@ -540,11 +904,21 @@ class IteratorFromStringHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["Ite
 
 
 class IteratorFromStringHandleNode(_declare.Node, definition=_DEFINITIONS["IteratorFromStringHandle"], attrs=IteratorFromStringHandleAttrs):
+    """A saved `IteratorFromStringHandle`: `string_handle` -> `resource_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorFromStringHandle
+    """
+
     string_handle = _declare.Member("string_handle")
     resource_handle = _declare.Member("resource_handle")
+    """Output 0, of dtype resource."""
 
 
 iterator_from_string_handle = _declare.builder(IteratorFromStringHandleNode)
+"""Add a `IteratorFromStringHandle`: `string_handle` -> `resource_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorFromStringHandle
+"""
 
 
 class IteratorFromStringHandleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["IteratorFromStringHandleV2"]):
@@ -554,11 +928,21 @@ class IteratorFromStringHandleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["I
 
 
 class IteratorFromStringHandleV2Node(_declare.Node, definition=_DEFINITIONS["IteratorFromStringHandleV2"], attrs=IteratorFromStringHandleV2Attrs):
+    """A saved `IteratorFromStringHandleV2`: `string_handle` -> `resource_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorFromStringHandleV2
+    """
+
     string_handle = _declare.Member("string_handle")
     resource_handle = _declare.Member("resource_handle")
+    """Output 0, of dtype resource."""
 
 
 iterator_from_string_handle_v2 = _declare.builder(IteratorFromStringHandleV2Node)
+"""Add a `IteratorFromStringHandleV2`: `string_handle` -> `resource_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorFromStringHandleV2
+"""
 
 
 class IteratorGetNextAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorGetNext"]):
@@ -568,11 +952,21 @@ class IteratorGetNextAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorGetN
 
 
 class IteratorGetNextNode(_declare.Node, definition=_DEFINITIONS["IteratorGetNext"], attrs=IteratorGetNextAttrs):
+    """A saved `IteratorGetNext`: `iterator` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNext
+    """
+
     iterator = _declare.Member("iterator")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 iterator_get_next = _declare.builder(IteratorGetNextNode)
+"""Add a `IteratorGetNext`: `iterator` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNext
+"""
 
 
 class IteratorGetNextAsOptionalAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorGetNextAsOptional"]):
@@ -582,11 +976,21 @@ class IteratorGetNextAsOptionalAttrs(_declare.Attrs, definition=_DEFINITIONS["It
 
 
 class IteratorGetNextAsOptionalNode(_declare.Node, definition=_DEFINITIONS["IteratorGetNextAsOptional"], attrs=IteratorGetNextAsOptionalAttrs):
+    """A saved `IteratorGetNextAsOptional`: `iterator` -> `optional`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNextAsOptional
+    """
+
     iterator = _declare.Member("iterator")
     optional = _declare.Member("optional")
+    """Output 0, of dtype variant."""
 
 
 iterator_get_next_as_optional = _declare.builder(IteratorGetNextAsOptionalNode)
+"""Add a `IteratorGetNextAsOptional`: `iterator` -> `optional`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNextAsOptional
+"""
 
 
 class IteratorGetNextSyncAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorGetNextSync"]):
@@ -596,11 +1000,21 @@ class IteratorGetNextSyncAttrs(_declare.Attrs, definition=_DEFINITIONS["Iterator
 
 
 class IteratorGetNextSyncNode(_declare.Node, definition=_DEFINITIONS["IteratorGetNextSync"], attrs=IteratorGetNextSyncAttrs):
+    """A saved `IteratorGetNextSync`: `iterator` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNextSync
+    """
+
     iterator = _declare.Member("iterator")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 iterator_get_next_sync = _declare.builder(IteratorGetNextSyncNode)
+"""Add a `IteratorGetNextSync`: `iterator` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNextSync
+"""
 
 
 class IteratorToStringHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorToStringHandle"]):
@@ -608,11 +1022,21 @@ class IteratorToStringHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["Itera
 
 
 class IteratorToStringHandleNode(_declare.Node, definition=_DEFINITIONS["IteratorToStringHandle"], attrs=IteratorToStringHandleAttrs):
+    """A saved `IteratorToStringHandle`: `resource_handle` -> `string_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorToStringHandle
+    """
+
     resource_handle = _declare.Member("resource_handle")
     string_handle = _declare.Member("string_handle")
+    """Output 0, of dtype string."""
 
 
 iterator_to_string_handle = _declare.builder(IteratorToStringHandleNode)
+"""Add a `IteratorToStringHandle`: `resource_handle` -> `string_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorToStringHandle
+"""
 
 
 class IteratorV2Attrs(_declare.Attrs, definition=_DEFINITIONS["IteratorV2"]):
@@ -624,10 +1048,20 @@ class IteratorV2Attrs(_declare.Attrs, definition=_DEFINITIONS["IteratorV2"]):
 
 
 class IteratorV2Node(_declare.Node, definition=_DEFINITIONS["IteratorV2"], attrs=IteratorV2Attrs):
+    """A saved `IteratorV2`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorV2
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 iterator_v2 = _declare.builder(IteratorV2Node)
+"""Add a `IteratorV2`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorV2
+"""
 
 
 class MakeIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["MakeIterator"]):
@@ -635,11 +1069,20 @@ class MakeIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["MakeIterator"])
 
 
 class MakeIteratorNode(_declare.Node, definition=_DEFINITIONS["MakeIterator"], attrs=MakeIteratorAttrs):
+    """A saved `MakeIterator`: `dataset`, `iterator` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MakeIterator
+    """
+
     dataset = _declare.Member("dataset")
     iterator = _declare.Member("iterator")
 
 
 make_iterator = _declare.builder(MakeIteratorNode)
+"""Add a `MakeIterator`: `dataset`, `iterator` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MakeIterator
+"""
 
 
 class MapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["MapDataset"]):
@@ -655,12 +1098,22 @@ class MapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["MapDataset"]):
 
 
 class MapDatasetNode(_declare.Node, definition=_DEFINITIONS["MapDataset"], attrs=MapDatasetAttrs):
+    """A saved `MapDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 map_dataset = _declare.builder(MapDatasetNode)
+"""Add a `MapDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapDataset
+"""
 
 
 class MapDefunAttrs(_declare.Attrs, definition=_DEFINITIONS["MapDefun"]):
@@ -674,12 +1127,22 @@ class MapDefunAttrs(_declare.Attrs, definition=_DEFINITIONS["MapDefun"]):
 
 
 class MapDefunNode(_declare.Node, definition=_DEFINITIONS["MapDefun"], attrs=MapDefunAttrs):
+    """A saved `MapDefun`: `arguments`, `captured_inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapDefun
+    """
+
     arguments = _declare.Member("arguments")
     captured_inputs = _declare.Member("captured_inputs")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 map_defun = _declare.builder(MapDefunNode)
+"""Add a `MapDefun`: `arguments`, `captured_inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapDefun
+"""
 
 
 class ModelDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ModelDataset"]):
@@ -692,11 +1155,21 @@ class ModelDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ModelDataset"])
 
 
 class ModelDatasetNode(_declare.Node, definition=_DEFINITIONS["ModelDataset"], attrs=ModelDatasetAttrs):
+    """A saved `ModelDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ModelDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 model_dataset = _declare.builder(ModelDatasetNode)
+"""Add a `ModelDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ModelDataset
+"""
 
 
 class MultiDeviceIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["MultiDeviceIterator"]):
@@ -709,10 +1182,20 @@ class MultiDeviceIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["MultiDev
 
 
 class MultiDeviceIteratorNode(_declare.Node, definition=_DEFINITIONS["MultiDeviceIterator"], attrs=MultiDeviceIteratorAttrs):
+    """A saved `MultiDeviceIterator`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIterator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 multi_device_iterator = _declare.builder(MultiDeviceIteratorNode)
+"""Add a `MultiDeviceIterator`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIterator
+"""
 
 
 class MultiDeviceIteratorFromStringHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["MultiDeviceIteratorFromStringHandle"]):
@@ -722,11 +1205,21 @@ class MultiDeviceIteratorFromStringHandleAttrs(_declare.Attrs, definition=_DEFIN
 
 
 class MultiDeviceIteratorFromStringHandleNode(_declare.Node, definition=_DEFINITIONS["MultiDeviceIteratorFromStringHandle"], attrs=MultiDeviceIteratorFromStringHandleAttrs):
+    """A saved `MultiDeviceIteratorFromStringHandle`: `string_handle` -> `multi_device_iterator`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorFromStringHandle
+    """
+
     string_handle = _declare.Member("string_handle")
     multi_device_iterator = _declare.Member("multi_device_iterator")
+    """Output 0, of dtype resource."""
 
 
 multi_device_iterator_from_string_handle = _declare.builder(MultiDeviceIteratorFromStringHandleNode)
+"""Add a `MultiDeviceIteratorFromStringHandle`: `string_handle` -> `multi_device_iterator`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorFromStringHandle
+"""
 
 
 class MultiDeviceIteratorGetNextFromShardAttrs(_declare.Attrs, definition=_DEFINITIONS["MultiDeviceIteratorGetNextFromShard"]):
@@ -736,13 +1229,25 @@ class MultiDeviceIteratorGetNextFromShardAttrs(_declare.Attrs, definition=_DEFIN
 
 
 class MultiDeviceIteratorGetNextFromShardNode(_declare.Node, definition=_DEFINITIONS["MultiDeviceIteratorGetNextFromShard"], attrs=MultiDeviceIteratorGetNextFromShardAttrs):
+    """A saved `MultiDeviceIteratorGetNextFromShard`: `multi_device_iterator`, `shard_num`, `incarnation_id` ->
+    `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorGetNextFromShard
+    """
+
     multi_device_iterator = _declare.Member("multi_device_iterator")
     shard_num = _declare.Member("shard_num")
     incarnation_id = _declare.Member("incarnation_id")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 multi_device_iterator_get_next_from_shard = _declare.builder(MultiDeviceIteratorGetNextFromShardNode)
+"""Add a `MultiDeviceIteratorGetNextFromShard`: `multi_device_iterator`, `shard_num`, `incarnation_id` ->
+`components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorGetNextFromShard
+"""
 
 
 class MultiDeviceIteratorInitAttrs(_declare.Attrs, definition=_DEFINITIONS["MultiDeviceIteratorInit"]):
@@ -750,13 +1255,23 @@ class MultiDeviceIteratorInitAttrs(_declare.Attrs, definition=_DEFINITIONS["Mult
 
 
 class MultiDeviceIteratorInitNode(_declare.Node, definition=_DEFINITIONS["MultiDeviceIteratorInit"], attrs=MultiDeviceIteratorInitAttrs):
+    """A saved `MultiDeviceIteratorInit`: `dataset`, `multi_device_iterator`, `max_buffer_size` -> `incarnation_id`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorInit
+    """
+
     dataset = _declare.Member("dataset")
     multi_device_iterator = _declare.Member("multi_device_iterator")
     max_buffer_size = _declare.Member("max_buffer_size")
     incarnation_id = _declare.Member("incarnation_id")
+    """Output 0, of dtype int64."""
 
 
 multi_device_iterator_init = _declare.builder(MultiDeviceIteratorInitNode)
+"""Add a `MultiDeviceIteratorInit`: `dataset`, `multi_device_iterator`, `max_buffer_size` -> `incarnation_id`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorInit
+"""
 
 
 class MultiDeviceIteratorToStringHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["MultiDeviceIteratorToStringHandle"]):
@@ -764,11 +1279,21 @@ class MultiDeviceIteratorToStringHandleAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class MultiDeviceIteratorToStringHandleNode(_declare.Node, definition=_DEFINITIONS["MultiDeviceIteratorToStringHandle"], attrs=MultiDeviceIteratorToStringHandleAttrs):
+    """A saved `MultiDeviceIteratorToStringHandle`: `multi_device_iterator` -> `string_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorToStringHandle
+    """
+
     multi_device_iterator = _declare.Member("multi_device_iterator")
     string_handle = _declare.Member("string_handle")
+    """Output 0, of dtype string."""
 
 
 multi_device_iterator_to_string_handle = _declare.builder(MultiDeviceIteratorToStringHandleNode)
+"""Add a `MultiDeviceIteratorToStringHandle`: `multi_device_iterator` -> `string_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorToStringHandle
+"""
 
 
 class OneShotIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["OneShotIterator"]):
@@ -781,10 +1306,20 @@ class OneShotIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["OneShotItera
 
 
 class OneShotIteratorNode(_declare.Node, definition=_DEFINITIONS["OneShotIterator"], attrs=OneShotIteratorAttrs):
+    """A saved `OneShotIterator`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OneShotIterator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 one_shot_iterator = _declare.builder(OneShotIteratorNode)
+"""Add a `OneShotIterator`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OneShotIterator
+"""
 
 
 class OptimizeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["OptimizeDataset"]):
@@ -795,12 +1330,22 @@ class OptimizeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["OptimizeData
 
 
 class OptimizeDatasetNode(_declare.Node, definition=_DEFINITIONS["OptimizeDataset"], attrs=OptimizeDatasetAttrs):
+    """A saved `OptimizeDataset`: `input_dataset`, `optimizations` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptimizeDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     optimizations = _declare.Member("optimizations")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 optimize_dataset = _declare.builder(OptimizeDatasetNode)
+"""Add a `OptimizeDataset`: `input_dataset`, `optimizations` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptimizeDataset
+"""
 
 
 class OptimizeDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["OptimizeDatasetV2"]):
@@ -811,14 +1356,26 @@ class OptimizeDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["OptimizeDa
 
 
 class OptimizeDatasetV2Node(_declare.Node, definition=_DEFINITIONS["OptimizeDatasetV2"], attrs=OptimizeDatasetV2Attrs):
+    """A saved `OptimizeDatasetV2`: `input_dataset`, `optimizations_enabled`, `optimizations_disabled`,
+    `optimizations_default` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptimizeDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     optimizations_enabled = _declare.Member("optimizations_enabled")
     optimizations_disabled = _declare.Member("optimizations_disabled")
     optimizations_default = _declare.Member("optimizations_default")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 optimize_dataset_v2 = _declare.builder(OptimizeDatasetV2Node)
+"""Add a `OptimizeDatasetV2`: `input_dataset`, `optimizations_enabled`, `optimizations_disabled`,
+`optimizations_default` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptimizeDatasetV2
+"""
 
 
 class OptionsDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionsDataset"]):
@@ -830,11 +1387,21 @@ class OptionsDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionsDatase
 
 
 class OptionsDatasetNode(_declare.Node, definition=_DEFINITIONS["OptionsDataset"], attrs=OptionsDatasetAttrs):
+    """A saved `OptionsDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionsDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 options_dataset = _declare.builder(OptionsDatasetNode)
+"""Add a `OptionsDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionsDataset
+"""
 
 
 class PaddedBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["PaddedBatchDataset"]):
@@ -846,14 +1413,24 @@ class PaddedBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["PaddedBat
 
 
 class PaddedBatchDatasetNode(_declare.Node, definition=_DEFINITIONS["PaddedBatchDataset"], attrs=PaddedBatchDatasetAttrs):
+    """A saved `PaddedBatchDataset`: `input_dataset`, `batch_size`, `padded_shapes`, `padding_values` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddedBatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_size = _declare.Member("batch_size")
     padded_shapes = _declare.Member("padded_shapes")
     padding_values = _declare.Member("padding_values")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 padded_batch_dataset = _declare.builder(PaddedBatchDatasetNode)
+"""Add a `PaddedBatchDataset`: `input_dataset`, `batch_size`, `padded_shapes`, `padding_values` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddedBatchDataset
+"""
 
 
 class PaddedBatchDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PaddedBatchDatasetV2"]):
@@ -866,15 +1443,27 @@ class PaddedBatchDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PaddedB
 
 
 class PaddedBatchDatasetV2Node(_declare.Node, definition=_DEFINITIONS["PaddedBatchDatasetV2"], attrs=PaddedBatchDatasetV2Attrs):
+    """A saved `PaddedBatchDatasetV2`: `input_dataset`, `batch_size`, `padded_shapes`, `padding_values`,
+    `drop_remainder` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddedBatchDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_size = _declare.Member("batch_size")
     padded_shapes = _declare.Member("padded_shapes")
     padding_values = _declare.Member("padding_values")
     drop_remainder = _declare.Member("drop_remainder")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 padded_batch_dataset_v2 = _declare.builder(PaddedBatchDatasetV2Node)
+"""Add a `PaddedBatchDatasetV2`: `input_dataset`, `batch_size`, `padded_shapes`, `padding_values`, `drop_remainder`
+-> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddedBatchDatasetV2
+"""
 
 
 class ParallelBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ParallelBatchDataset"]):
@@ -887,14 +1476,25 @@ class ParallelBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Paralle
 
 
 class ParallelBatchDatasetNode(_declare.Node, definition=_DEFINITIONS["ParallelBatchDataset"], attrs=ParallelBatchDatasetAttrs):
+    """A saved `ParallelBatchDataset`: `input_dataset`, `batch_size`, `num_parallel_calls`, `drop_remainder` ->
+    `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelBatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_size = _declare.Member("batch_size")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     drop_remainder = _declare.Member("drop_remainder")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_batch_dataset = _declare.builder(ParallelBatchDatasetNode)
+"""Add a `ParallelBatchDataset`: `input_dataset`, `batch_size`, `num_parallel_calls`, `drop_remainder` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelBatchDataset
+"""
 
 
 class ParallelFilterDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ParallelFilterDataset"]):
@@ -908,13 +1508,23 @@ class ParallelFilterDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Parall
 
 
 class ParallelFilterDatasetNode(_declare.Node, definition=_DEFINITIONS["ParallelFilterDataset"], attrs=ParallelFilterDatasetAttrs):
+    """A saved `ParallelFilterDataset`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelFilterDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_filter_dataset = _declare.builder(ParallelFilterDatasetNode)
+"""Add a `ParallelFilterDataset`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelFilterDataset
+"""
 
 
 class ParallelInterleaveDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ParallelInterleaveDatasetV2"]):
@@ -928,15 +1538,27 @@ class ParallelInterleaveDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class ParallelInterleaveDatasetV2Node(_declare.Node, definition=_DEFINITIONS["ParallelInterleaveDatasetV2"], attrs=ParallelInterleaveDatasetV2Attrs):
+    """A saved `ParallelInterleaveDatasetV2`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+    `num_parallel_calls` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     cycle_length = _declare.Member("cycle_length")
     block_length = _declare.Member("block_length")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_interleave_dataset_v2 = _declare.builder(ParallelInterleaveDatasetV2Node)
+"""Add a `ParallelInterleaveDatasetV2`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+`num_parallel_calls` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDatasetV2
+"""
 
 
 class ParallelInterleaveDatasetV3Attrs(_declare.Attrs, definition=_DEFINITIONS["ParallelInterleaveDatasetV3"]):
@@ -950,15 +1572,27 @@ class ParallelInterleaveDatasetV3Attrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class ParallelInterleaveDatasetV3Node(_declare.Node, definition=_DEFINITIONS["ParallelInterleaveDatasetV3"], attrs=ParallelInterleaveDatasetV3Attrs):
+    """A saved `ParallelInterleaveDatasetV3`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+    `num_parallel_calls` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDatasetV3
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     cycle_length = _declare.Member("cycle_length")
     block_length = _declare.Member("block_length")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_interleave_dataset_v3 = _declare.builder(ParallelInterleaveDatasetV3Node)
+"""Add a `ParallelInterleaveDatasetV3`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+`num_parallel_calls` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDatasetV3
+"""
 
 
 class ParallelInterleaveDatasetV4Attrs(_declare.Attrs, definition=_DEFINITIONS["ParallelInterleaveDatasetV4"]):
@@ -972,6 +1606,12 @@ class ParallelInterleaveDatasetV4Attrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class ParallelInterleaveDatasetV4Node(_declare.Node, definition=_DEFINITIONS["ParallelInterleaveDatasetV4"], attrs=ParallelInterleaveDatasetV4Attrs):
+    """A saved `ParallelInterleaveDatasetV4`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+    `buffer_output_elements`, `prefetch_input_elements`, `num_parallel_calls` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDatasetV4
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     cycle_length = _declare.Member("cycle_length")
@@ -980,9 +1620,15 @@ class ParallelInterleaveDatasetV4Node(_declare.Node, definition=_DEFINITIONS["Pa
     prefetch_input_elements = _declare.Member("prefetch_input_elements")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_interleave_dataset_v4 = _declare.builder(ParallelInterleaveDatasetV4Node)
+"""Add a `ParallelInterleaveDatasetV4`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+`buffer_output_elements`, `prefetch_input_elements`, `num_parallel_calls` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDatasetV4
+"""
 
 
 class ParallelMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ParallelMapDataset"]):
@@ -998,13 +1644,23 @@ class ParallelMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ParallelM
 
 
 class ParallelMapDatasetNode(_declare.Node, definition=_DEFINITIONS["ParallelMapDataset"], attrs=ParallelMapDatasetAttrs):
+    """A saved `ParallelMapDataset`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelMapDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_map_dataset = _declare.builder(ParallelMapDatasetNode)
+"""Add a `ParallelMapDataset`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelMapDataset
+"""
 
 
 class ParallelMapDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ParallelMapDatasetV2"]):
@@ -1021,13 +1677,23 @@ class ParallelMapDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Paralle
 
 
 class ParallelMapDatasetV2Node(_declare.Node, definition=_DEFINITIONS["ParallelMapDatasetV2"], attrs=ParallelMapDatasetV2Attrs):
+    """A saved `ParallelMapDatasetV2`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelMapDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_map_dataset_v2 = _declare.builder(ParallelMapDatasetV2Node)
+"""Add a `ParallelMapDatasetV2`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelMapDatasetV2
+"""
 
 
 class PrefetchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["PrefetchDataset"]):
@@ -1041,12 +1707,22 @@ class PrefetchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["PrefetchData
 
 
 class PrefetchDatasetNode(_declare.Node, definition=_DEFINITIONS["PrefetchDataset"], attrs=PrefetchDatasetAttrs):
+    """A saved `PrefetchDataset`: `input_dataset`, `buffer_size` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrefetchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     buffer_size = _declare.Member("buffer_size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 prefetch_dataset = _declare.builder(PrefetchDatasetNode)
+"""Add a `PrefetchDataset`: `input_dataset`, `buffer_size` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrefetchDataset
+"""
 
 
 class RangeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RangeDataset"]):
@@ -1058,13 +1734,23 @@ class RangeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RangeDataset"])
 
 
 class RangeDatasetNode(_declare.Node, definition=_DEFINITIONS["RangeDataset"], attrs=RangeDatasetAttrs):
+    """A saved `RangeDataset`: `start`, `stop`, `step` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RangeDataset
+    """
+
     start = _declare.Member("start")
     stop = _declare.Member("stop")
     step = _declare.Member("step")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 range_dataset = _declare.builder(RangeDatasetNode)
+"""Add a `RangeDataset`: `start`, `stop`, `step` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RangeDataset
+"""
 
 
 class ReduceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ReduceDataset"]):
@@ -1079,13 +1765,23 @@ class ReduceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ReduceDataset"
 
 
 class ReduceDatasetNode(_declare.Node, definition=_DEFINITIONS["ReduceDataset"], attrs=ReduceDatasetAttrs):
+    """A saved `ReduceDataset`: `input_dataset`, `initial_state`, `other_arguments` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReduceDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     initial_state = _declare.Member("initial_state")
     other_arguments = _declare.Member("other_arguments")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 reduce_dataset = _declare.builder(ReduceDatasetNode)
+"""Add a `ReduceDataset`: `input_dataset`, `initial_state`, `other_arguments` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReduceDataset
+"""
 
 
 class RepeatDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RepeatDataset"]):
@@ -1096,12 +1792,22 @@ class RepeatDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RepeatDataset"
 
 
 class RepeatDatasetNode(_declare.Node, definition=_DEFINITIONS["RepeatDataset"], attrs=RepeatDatasetAttrs):
+    """A saved `RepeatDataset`: `input_dataset`, `count` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RepeatDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     count = _declare.Member("count")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 repeat_dataset = _declare.builder(RepeatDatasetNode)
+"""Add a `RepeatDataset`: `input_dataset`, `count` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RepeatDataset
+"""
 
 
 class RewriteDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RewriteDataset"]):
@@ -1111,12 +1817,22 @@ class RewriteDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RewriteDatase
 
 
 class RewriteDatasetNode(_declare.Node, definition=_DEFINITIONS["RewriteDataset"], attrs=RewriteDatasetAttrs):
+    """A saved `RewriteDataset`: `input_dataset`, `rewrite_name` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RewriteDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     rewrite_name = _declare.Member("rewrite_name")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 rewrite_dataset = _declare.builder(RewriteDatasetNode)
+"""Add a `RewriteDataset`: `input_dataset`, `rewrite_name` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RewriteDataset
+"""
 
 
 class SerializeIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["SerializeIterator"]):
@@ -1125,11 +1841,21 @@ class SerializeIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["SerializeI
 
 
 class SerializeIteratorNode(_declare.Node, definition=_DEFINITIONS["SerializeIterator"], attrs=SerializeIteratorAttrs):
+    """A saved `SerializeIterator`: `resource_handle` -> `serialized`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeIterator
+    """
+
     resource_handle = _declare.Member("resource_handle")
     serialized = _declare.Member("serialized")
+    """Output 0, of dtype variant."""
 
 
 serialize_iterator = _declare.builder(SerializeIteratorNode)
+"""Add a `SerializeIterator`: `resource_handle` -> `serialized`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeIterator
+"""
 
 
 class ShardDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ShardDataset"]):
@@ -1141,13 +1867,23 @@ class ShardDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ShardDataset"])
 
 
 class ShardDatasetNode(_declare.Node, definition=_DEFINITIONS["ShardDataset"], attrs=ShardDatasetAttrs):
+    """A saved `ShardDataset`: `input_dataset`, `num_shards`, `index` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShardDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     num_shards = _declare.Member("num_shards")
     index = _declare.Member("index")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 shard_dataset = _declare.builder(ShardDatasetNode)
+"""Add a `ShardDataset`: `input_dataset`, `num_shards`, `index` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShardDataset
+"""
 
 
 class ShuffleAndRepeatDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleAndRepeatDataset"]):
@@ -1159,15 +1895,25 @@ class ShuffleAndRepeatDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Shuf
 
 
 class ShuffleAndRepeatDatasetNode(_declare.Node, definition=_DEFINITIONS["ShuffleAndRepeatDataset"], attrs=ShuffleAndRepeatDatasetAttrs):
+    """A saved `ShuffleAndRepeatDataset`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `count` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleAndRepeatDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     buffer_size = _declare.Member("buffer_size")
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     count = _declare.Member("count")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 shuffle_and_repeat_dataset = _declare.builder(ShuffleAndRepeatDatasetNode)
+"""Add a `ShuffleAndRepeatDataset`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `count` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleAndRepeatDataset
+"""
 
 
 class ShuffleAndRepeatDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleAndRepeatDatasetV2"]):
@@ -1179,6 +1925,12 @@ class ShuffleAndRepeatDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Sh
 
 
 class ShuffleAndRepeatDatasetV2Node(_declare.Node, definition=_DEFINITIONS["ShuffleAndRepeatDatasetV2"], attrs=ShuffleAndRepeatDatasetV2Attrs):
+    """A saved `ShuffleAndRepeatDatasetV2`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `count`,
+    `seed_generator` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleAndRepeatDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     buffer_size = _declare.Member("buffer_size")
     seed = _declare.Member("seed")
@@ -1186,9 +1938,15 @@ class ShuffleAndRepeatDatasetV2Node(_declare.Node, definition=_DEFINITIONS["Shuf
     count = _declare.Member("count")
     seed_generator = _declare.Member("seed_generator")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 shuffle_and_repeat_dataset_v2 = _declare.builder(ShuffleAndRepeatDatasetV2Node)
+"""Add a `ShuffleAndRepeatDatasetV2`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `count`, `seed_generator` ->
+`handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleAndRepeatDatasetV2
+"""
 
 
 class ShuffleDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleDataset"]):
@@ -1200,14 +1958,24 @@ class ShuffleDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleDatase
 
 
 class ShuffleDatasetNode(_declare.Node, definition=_DEFINITIONS["ShuffleDataset"], attrs=ShuffleDatasetAttrs):
+    """A saved `ShuffleDataset`: `input_dataset`, `buffer_size`, `seed`, `seed2` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     buffer_size = _declare.Member("buffer_size")
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 shuffle_dataset = _declare.builder(ShuffleDatasetNode)
+"""Add a `ShuffleDataset`: `input_dataset`, `buffer_size`, `seed`, `seed2` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDataset
+"""
 
 
 class ShuffleDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleDatasetV2"]):
@@ -1218,13 +1986,23 @@ class ShuffleDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleData
 
 
 class ShuffleDatasetV2Node(_declare.Node, definition=_DEFINITIONS["ShuffleDatasetV2"], attrs=ShuffleDatasetV2Attrs):
+    """A saved `ShuffleDatasetV2`: `input_dataset`, `buffer_size`, `seed_generator` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     buffer_size = _declare.Member("buffer_size")
     seed_generator = _declare.Member("seed_generator")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 shuffle_dataset_v2 = _declare.builder(ShuffleDatasetV2Node)
+"""Add a `ShuffleDatasetV2`: `input_dataset`, `buffer_size`, `seed_generator` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDatasetV2
+"""
 
 
 class ShuffleDatasetV3Attrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleDatasetV3"]):
@@ -1236,15 +2014,25 @@ class ShuffleDatasetV3Attrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleData
 
 
 class ShuffleDatasetV3Node(_declare.Node, definition=_DEFINITIONS["ShuffleDatasetV3"], attrs=ShuffleDatasetV3Attrs):
+    """A saved `ShuffleDatasetV3`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `seed_generator` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDatasetV3
+    """
+
     input_dataset = _declare.Member("input_dataset")
     buffer_size = _declare.Member("buffer_size")
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     seed_generator = _declare.Member("seed_generator")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 shuffle_dataset_v3 = _declare.builder(ShuffleDatasetV3Node)
+"""Add a `ShuffleDatasetV3`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `seed_generator` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDatasetV3
+"""
 
 
 class SkipDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SkipDataset"]):
@@ -1255,12 +2043,22 @@ class SkipDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SkipDataset"]):
 
 
 class SkipDatasetNode(_declare.Node, definition=_DEFINITIONS["SkipDataset"], attrs=SkipDatasetAttrs):
+    """A saved `SkipDataset`: `input_dataset`, `count` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SkipDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     count = _declare.Member("count")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 skip_dataset = _declare.builder(SkipDatasetNode)
+"""Add a `SkipDataset`: `input_dataset`, `count` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SkipDataset
+"""
 
 
 class SparseTensorSliceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseTensorSliceDataset"]):
@@ -1269,13 +2067,23 @@ class SparseTensorSliceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Spa
 
 
 class SparseTensorSliceDatasetNode(_declare.Node, definition=_DEFINITIONS["SparseTensorSliceDataset"], attrs=SparseTensorSliceDatasetAttrs):
+    """A saved `SparseTensorSliceDataset`: `indices`, `values`, `dense_shape` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorSliceDataset
+    """
+
     indices = _declare.Member("indices")
     values = _declare.Member("values")
     dense_shape = _declare.Member("dense_shape")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 sparse_tensor_slice_dataset = _declare.builder(SparseTensorSliceDatasetNode)
+"""Add a `SparseTensorSliceDataset`: `indices`, `values`, `dense_shape` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorSliceDataset
+"""
 
 
 class TFRecordDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TFRecordDataset"]):
@@ -1284,13 +2092,23 @@ class TFRecordDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TFRecordData
 
 
 class TFRecordDatasetNode(_declare.Node, definition=_DEFINITIONS["TFRecordDataset"], attrs=TFRecordDatasetAttrs):
+    """A saved `TFRecordDataset`: `filenames`, `compression_type`, `buffer_size` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordDataset
+    """
+
     filenames = _declare.Member("filenames")
     compression_type = _declare.Member("compression_type")
     buffer_size = _declare.Member("buffer_size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 tf_record_dataset = _declare.builder(TFRecordDatasetNode)
+"""Add a `TFRecordDataset`: `filenames`, `compression_type`, `buffer_size` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordDataset
+"""
 
 
 class TFRecordDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TFRecordDatasetV2"]):
@@ -1299,14 +2117,24 @@ class TFRecordDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TFRecordDa
 
 
 class TFRecordDatasetV2Node(_declare.Node, definition=_DEFINITIONS["TFRecordDatasetV2"], attrs=TFRecordDatasetV2Attrs):
+    """A saved `TFRecordDatasetV2`: `filenames`, `compression_type`, `buffer_size`, `byte_offsets` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordDatasetV2
+    """
+
     filenames = _declare.Member("filenames")
     compression_type = _declare.Member("compression_type")
     buffer_size = _declare.Member("buffer_size")
     byte_offsets = _declare.Member("byte_offsets")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 tf_record_dataset_v2 = _declare.builder(TFRecordDatasetV2Node)
+"""Add a `TFRecordDatasetV2`: `filenames`, `compression_type`, `buffer_size`, `byte_offsets` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordDatasetV2
+"""
 
 
 class TakeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TakeDataset"]):
@@ -1317,12 +2145,22 @@ class TakeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TakeDataset"]):
 
 
 class TakeDatasetNode(_declare.Node, definition=_DEFINITIONS["TakeDataset"], attrs=TakeDatasetAttrs):
+    """A saved `TakeDataset`: `input_dataset`, `count` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TakeDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     count = _declare.Member("count")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 take_dataset = _declare.builder(TakeDatasetNode)
+"""Add a `TakeDataset`: `input_dataset`, `count` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TakeDataset
+"""
 
 
 class TensorDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorDataset"]):
@@ -1333,11 +2171,21 @@ class TensorDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorDataset"
 
 
 class TensorDatasetNode(_declare.Node, definition=_DEFINITIONS["TensorDataset"], attrs=TensorDatasetAttrs):
+    """A saved `TensorDataset`: `components` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorDataset
+    """
+
     components = _declare.Member("components")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_dataset = _declare.builder(TensorDatasetNode)
+"""Add a `TensorDataset`: `components` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorDataset
+"""
 
 
 class TensorSliceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorSliceDataset"]):
@@ -1350,11 +2198,21 @@ class TensorSliceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorSli
 
 
 class TensorSliceDatasetNode(_declare.Node, definition=_DEFINITIONS["TensorSliceDataset"], attrs=TensorSliceDatasetAttrs):
+    """A saved `TensorSliceDataset`: `components` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSliceDataset
+    """
+
     components = _declare.Member("components")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_slice_dataset = _declare.builder(TensorSliceDatasetNode)
+"""Add a `TensorSliceDataset`: `components` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSliceDataset
+"""
 
 
 class TextLineDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TextLineDataset"]):
@@ -1363,13 +2221,23 @@ class TextLineDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TextLineData
 
 
 class TextLineDatasetNode(_declare.Node, definition=_DEFINITIONS["TextLineDataset"], attrs=TextLineDatasetAttrs):
+    """A saved `TextLineDataset`: `filenames`, `compression_type`, `buffer_size` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TextLineDataset
+    """
+
     filenames = _declare.Member("filenames")
     compression_type = _declare.Member("compression_type")
     buffer_size = _declare.Member("buffer_size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 text_line_dataset = _declare.builder(TextLineDatasetNode)
+"""Add a `TextLineDataset`: `filenames`, `compression_type`, `buffer_size` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TextLineDataset
+"""
 
 
 class UnwrapDatasetVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["UnwrapDatasetVariant"]):
@@ -1377,11 +2245,21 @@ class UnwrapDatasetVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["UnwrapD
 
 
 class UnwrapDatasetVariantNode(_declare.Node, definition=_DEFINITIONS["UnwrapDatasetVariant"], attrs=UnwrapDatasetVariantAttrs):
+    """A saved `UnwrapDatasetVariant`: `input_handle` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnwrapDatasetVariant
+    """
+
     input_handle = _declare.Member("input_handle")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 unwrap_dataset_variant = _declare.builder(UnwrapDatasetVariantNode)
+"""Add a `UnwrapDatasetVariant`: `input_handle` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnwrapDatasetVariant
+"""
 
 
 class WindowDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["WindowDataset"]):
@@ -1392,15 +2270,25 @@ class WindowDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["WindowDataset"
 
 
 class WindowDatasetNode(_declare.Node, definition=_DEFINITIONS["WindowDataset"], attrs=WindowDatasetAttrs):
+    """A saved `WindowDataset`: `input_dataset`, `size`, `shift`, `stride`, `drop_remainder` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WindowDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     size = _declare.Member("size")
     shift = _declare.Member("shift")
     stride = _declare.Member("stride")
     drop_remainder = _declare.Member("drop_remainder")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 window_dataset = _declare.builder(WindowDatasetNode)
+"""Add a `WindowDataset`: `input_dataset`, `size`, `shift`, `stride`, `drop_remainder` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WindowDataset
+"""
 
 
 class WindowOpAttrs(_declare.Attrs, definition=_DEFINITIONS["WindowOp"]):
@@ -1411,11 +2299,21 @@ class WindowOpAttrs(_declare.Attrs, definition=_DEFINITIONS["WindowOp"]):
 
 
 class WindowOpNode(_declare.Node, definition=_DEFINITIONS["WindowOp"], attrs=WindowOpAttrs):
+    """A saved `WindowOp`: `inputs` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WindowOp
+    """
+
     inputs = _declare.Member("inputs")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 window_op = _declare.builder(WindowOpNode)
+"""Add a `WindowOp`: `inputs` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WindowOp
+"""
 
 
 class WrapDatasetVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["WrapDatasetVariant"]):
@@ -1423,11 +2321,21 @@ class WrapDatasetVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["WrapDatas
 
 
 class WrapDatasetVariantNode(_declare.Node, definition=_DEFINITIONS["WrapDatasetVariant"], attrs=WrapDatasetVariantAttrs):
+    """A saved `WrapDatasetVariant`: `input_handle` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WrapDatasetVariant
+    """
+
     input_handle = _declare.Member("input_handle")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 wrap_dataset_variant = _declare.builder(WrapDatasetVariantNode)
+"""Add a `WrapDatasetVariant`: `input_handle` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WrapDatasetVariant
+"""
 
 
 class ZipDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ZipDataset"]):
@@ -1439,8 +2347,18 @@ class ZipDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ZipDataset"]):
 
 
 class ZipDatasetNode(_declare.Node, definition=_DEFINITIONS["ZipDataset"], attrs=ZipDatasetAttrs):
+    """A saved `ZipDataset`: `input_datasets` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ZipDataset
+    """
+
     input_datasets = _declare.Member("input_datasets")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 zip_dataset = _declare.builder(ZipDatasetNode)
+"""Add a `ZipDataset`: `input_datasets` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ZipDataset
+"""

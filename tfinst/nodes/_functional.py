@@ -14,12 +14,22 @@ class CaseAttrs(_declare.Attrs, definition=_DEFINITIONS["Case"]):
 
 
 class CaseNode(_declare.Node, definition=_DEFINITIONS["Case"], attrs=CaseAttrs):
+    """A saved `Case`: `branch_index`, `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Case
+    """
+
     branch_index = _declare.Member("branch_index")
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 case = _declare.builder(CaseNode)
+"""Add a `Case`: `branch_index`, `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Case
+"""
 
 
 class DeviceIndexAttrs(_declare.Attrs, definition=_DEFINITIONS["DeviceIndex"]):
@@ -28,10 +38,20 @@ class DeviceIndexAttrs(_declare.Attrs, definition=_DEFINITIONS["DeviceIndex"]):
 
 
 class DeviceIndexNode(_declare.Node, definition=_DEFINITIONS["DeviceIndex"], attrs=DeviceIndexAttrs):
+    """A saved `DeviceIndex`: no inputs -> `index`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeviceIndex
+    """
+
     index = _declare.Member("index")
+    """Output 0, of dtype int32."""
 
 
 device_index = _declare.builder(DeviceIndexNode)
+"""Add a `DeviceIndex`: no inputs -> `index`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeviceIndex
+"""
 
 
 class FakeParamAttrs(_declare.Attrs, definition=_DEFINITIONS["FakeParam"]):
@@ -41,10 +61,20 @@ class FakeParamAttrs(_declare.Attrs, definition=_DEFINITIONS["FakeParam"]):
 
 
 class FakeParamNode(_declare.Node, definition=_DEFINITIONS["FakeParam"], attrs=FakeParamAttrs):
+    """A saved `FakeParam`: no inputs -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeParam
+    """
+
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 fake_param = _declare.builder(FakeParamNode)
+"""Add a `FakeParam`: no inputs -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeParam
+"""
 
 
 class ForAttrs(_declare.Attrs, definition=_DEFINITIONS["For"]):
@@ -54,14 +84,24 @@ class ForAttrs(_declare.Attrs, definition=_DEFINITIONS["For"]):
 
 
 class ForNode(_declare.Node, definition=_DEFINITIONS["For"], attrs=ForAttrs):
+    """A saved `For`: `start`, `limit`, `delta`, `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/For
+    """
+
     start = _declare.Member("start")
     limit = _declare.Member("limit")
     delta = _declare.Member("delta")
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 
 for_ = _declare.builder(ForNode)
+"""Add a `For`: `start`, `limit`, `delta`, `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/For
+"""
 
 
 class IfAttrs(_declare.Attrs, definition=_DEFINITIONS["If"]):
@@ -75,12 +115,22 @@ class IfAttrs(_declare.Attrs, definition=_DEFINITIONS["If"]):
 
 
 class IfNode(_declare.Node, definition=_DEFINITIONS["If"], attrs=IfAttrs):
+    """A saved `If`: `cond`, `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/If
+    """
+
     cond = _declare.Member("cond")
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 if_ = _declare.builder(IfNode)
+"""Add a `If`: `cond`, `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/If
+"""
 
 
 class PartitionedCallAttrs(_declare.Attrs, definition=_DEFINITIONS["PartitionedCall"]):
@@ -94,11 +144,21 @@ class PartitionedCallAttrs(_declare.Attrs, definition=_DEFINITIONS["PartitionedC
 
 
 class PartitionedCallNode(_declare.Node, definition=_DEFINITIONS["PartitionedCall"], attrs=PartitionedCallAttrs):
+    """A saved `PartitionedCall`: `args` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PartitionedCall
+    """
+
     args = _declare.Member("args")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 partitioned_call = _declare.builder(PartitionedCallNode)
+"""Add a `PartitionedCall`: `args` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PartitionedCall
+"""
 
 
 class RemoteCallAttrs(_declare.Attrs, definition=_DEFINITIONS["RemoteCall"]):
@@ -109,12 +169,22 @@ class RemoteCallAttrs(_declare.Attrs, definition=_DEFINITIONS["RemoteCall"]):
 
 
 class RemoteCallNode(_declare.Node, definition=_DEFINITIONS["RemoteCall"], attrs=RemoteCallAttrs):
+    """A saved `RemoteCall`: `target`, `args` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RemoteCall
+    """
+
     target = _declare.Member("target")
     args = _declare.Member("args")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `Tout`."""
 
 
 remote_call = _declare.builder(RemoteCallNode)
+"""Add a `RemoteCall`: `target`, `args` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RemoteCall
+"""
 
 
 class StatefulPartitionedCallAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulPartitionedCall"]):
@@ -128,11 +198,21 @@ class StatefulPartitionedCallAttrs(_declare.Attrs, definition=_DEFINITIONS["Stat
 
 
 class StatefulPartitionedCallNode(_declare.Node, definition=_DEFINITIONS["StatefulPartitionedCall"], attrs=StatefulPartitionedCallAttrs):
+    """A saved `StatefulPartitionedCall`: `args` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulPartitionedCall
+    """
+
     args = _declare.Member("args")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 stateful_partitioned_call = _declare.builder(StatefulPartitionedCallNode)
+"""Add a `StatefulPartitionedCall`: `args` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulPartitionedCall
+"""
 
 
 class StatelessCaseAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessCase"]):
@@ -144,12 +224,22 @@ class StatelessCaseAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessCase"
 
 
 class StatelessCaseNode(_declare.Node, definition=_DEFINITIONS["StatelessCase"], attrs=StatelessCaseAttrs):
+    """A saved `StatelessCase`: `branch_index`, `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessCase
+    """
+
     branch_index = _declare.Member("branch_index")
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 stateless_case = _declare.builder(StatelessCaseNode)
+"""Add a `StatelessCase`: `branch_index`, `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessCase
+"""
 
 
 class StatelessIfAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessIf"]):
@@ -163,12 +253,22 @@ class StatelessIfAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessIf"]):
 
 
 class StatelessIfNode(_declare.Node, definition=_DEFINITIONS["StatelessIf"], attrs=StatelessIfAttrs):
+    """A saved `StatelessIf`: `cond`, `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessIf
+    """
+
     cond = _declare.Member("cond")
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 stateless_if = _declare.builder(StatelessIfNode)
+"""Add a `StatelessIf`: `cond`, `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessIf
+"""
 
 
 class StatelessWhileAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessWhile"]):
@@ -181,11 +281,21 @@ class StatelessWhileAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessWhil
 
 
 class StatelessWhileNode(_declare.Node, definition=_DEFINITIONS["StatelessWhile"], attrs=StatelessWhileAttrs):
+    """A saved `StatelessWhile`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessWhile
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 
 stateless_while = _declare.builder(StatelessWhileNode)
+"""Add a `StatelessWhile`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessWhile
+"""
 
 
 class SymbolicGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["SymbolicGradient"]):
@@ -196,11 +306,21 @@ class SymbolicGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["SymbolicGra
 
 
 class SymbolicGradientNode(_declare.Node, definition=_DEFINITIONS["SymbolicGradient"], attrs=SymbolicGradientAttrs):
+    """A saved `SymbolicGradient`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SymbolicGradient
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `Tout`."""
 
 
 symbolic_gradient = _declare.builder(SymbolicGradientNode)
+"""Add a `SymbolicGradient`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SymbolicGradient
+"""
 
 
 class ToBoolAttrs(_declare.Attrs, definition=_DEFINITIONS["ToBool"]):
@@ -209,11 +329,21 @@ class ToBoolAttrs(_declare.Attrs, definition=_DEFINITIONS["ToBool"]):
 
 
 class ToBoolNode(_declare.Node, definition=_DEFINITIONS["ToBool"], attrs=ToBoolAttrs):
+    """A saved `ToBool`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ToBool
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype bool."""
 
 
 to_bool = _declare.builder(ToBoolNode)
+"""Add a `ToBool`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ToBool
+"""
 
 
 class WhileAttrs(_declare.Attrs, definition=_DEFINITIONS["While"]):
@@ -226,8 +356,18 @@ class WhileAttrs(_declare.Attrs, definition=_DEFINITIONS["While"]):
 
 
 class WhileNode(_declare.Node, definition=_DEFINITIONS["While"], attrs=WhileAttrs):
+    """A saved `While`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/While
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 
 while_ = _declare.builder(WhileNode)
+"""Add a `While`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/While
+"""

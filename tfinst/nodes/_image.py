@@ -11,14 +11,24 @@ class AdjustContrastAttrs(_declare.Attrs, definition=_DEFINITIONS["AdjustContras
 
 
 class AdjustContrastNode(_declare.Node, definition=_DEFINITIONS["AdjustContrast"], attrs=AdjustContrastAttrs):
+    """A saved `AdjustContrast`: `images`, `contrast_factor`, `min_value`, `max_value` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AdjustContrast
+    """
+
     images = _declare.Member("images")
     contrast_factor = _declare.Member("contrast_factor")
     min_value = _declare.Member("min_value")
     max_value = _declare.Member("max_value")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
 
 
 adjust_contrast = _declare.builder(AdjustContrastNode)
+"""Add a `AdjustContrast`: `images`, `contrast_factor`, `min_value`, `max_value` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AdjustContrast
+"""
 
 
 class AdjustContrastv2Attrs(_declare.Attrs, definition=_DEFINITIONS["AdjustContrastv2"]):
@@ -27,12 +37,22 @@ class AdjustContrastv2Attrs(_declare.Attrs, definition=_DEFINITIONS["AdjustContr
 
 
 class AdjustContrastv2Node(_declare.Node, definition=_DEFINITIONS["AdjustContrastv2"], attrs=AdjustContrastv2Attrs):
+    """A saved `AdjustContrastv2`: `images`, `contrast_factor` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AdjustContrastv2
+    """
+
     images = _declare.Member("images")
     contrast_factor = _declare.Member("contrast_factor")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `images`."""
 
 
 adjust_contrastv2 = _declare.builder(AdjustContrastv2Node)
+"""Add a `AdjustContrastv2`: `images`, `contrast_factor` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AdjustContrastv2
+"""
 
 
 class AdjustHueAttrs(_declare.Attrs, definition=_DEFINITIONS["AdjustHue"]):
@@ -41,12 +61,22 @@ class AdjustHueAttrs(_declare.Attrs, definition=_DEFINITIONS["AdjustHue"]):
 
 
 class AdjustHueNode(_declare.Node, definition=_DEFINITIONS["AdjustHue"], attrs=AdjustHueAttrs):
+    """A saved `AdjustHue`: `images`, `delta` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AdjustHue
+    """
+
     images = _declare.Member("images")
     delta = _declare.Member("delta")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `images`."""
 
 
 adjust_hue = _declare.builder(AdjustHueNode)
+"""Add a `AdjustHue`: `images`, `delta` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AdjustHue
+"""
 
 
 class AdjustSaturationAttrs(_declare.Attrs, definition=_DEFINITIONS["AdjustSaturation"]):
@@ -55,12 +85,22 @@ class AdjustSaturationAttrs(_declare.Attrs, definition=_DEFINITIONS["AdjustSatur
 
 
 class AdjustSaturationNode(_declare.Node, definition=_DEFINITIONS["AdjustSaturation"], attrs=AdjustSaturationAttrs):
+    """A saved `AdjustSaturation`: `images`, `scale` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AdjustSaturation
+    """
+
     images = _declare.Member("images")
     scale = _declare.Member("scale")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `images`."""
 
 
 adjust_saturation = _declare.builder(AdjustSaturationNode)
+"""Add a `AdjustSaturation`: `images`, `scale` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AdjustSaturation
+"""
 
 
 class CombinedNonMaxSuppressionAttrs(_declare.Attrs, definition=_DEFINITIONS["CombinedNonMaxSuppression"]):
@@ -70,6 +110,12 @@ class CombinedNonMaxSuppressionAttrs(_declare.Attrs, definition=_DEFINITIONS["Co
 
 
 class CombinedNonMaxSuppressionNode(_declare.Node, definition=_DEFINITIONS["CombinedNonMaxSuppression"], attrs=CombinedNonMaxSuppressionAttrs):
+    """A saved `CombinedNonMaxSuppression`: `boxes`, `scores`, `max_output_size_per_class`, `max_total_size`,
+    `iou_threshold`, `score_threshold` -> `nmsed_boxes`, `nmsed_scores`, `nmsed_classes`, `valid_detections`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CombinedNonMaxSuppression
+    """
+
     boxes = _declare.Member("boxes")
     scores = _declare.Member("scores")
     max_output_size_per_class = _declare.Member("max_output_size_per_class")
@@ -77,12 +123,21 @@ class CombinedNonMaxSuppressionNode(_declare.Node, definition=_DEFINITIONS["Comb
     iou_threshold = _declare.Member("iou_threshold")
     score_threshold = _declare.Member("score_threshold")
     nmsed_boxes = _declare.Member("nmsed_boxes")
+    """Output 0, of dtype float32."""
     nmsed_scores = _declare.Member("nmsed_scores")
+    """Output 1, of dtype float32."""
     nmsed_classes = _declare.Member("nmsed_classes")
+    """Output 2, of dtype float32."""
     valid_detections = _declare.Member("valid_detections")
+    """Output 3, of dtype int32."""
 
 
 combined_non_max_suppression = _declare.builder(CombinedNonMaxSuppressionNode)
+"""Add a `CombinedNonMaxSuppression`: `boxes`, `scores`, `max_output_size_per_class`, `max_total_size`,
+`iou_threshold`, `score_threshold` -> `nmsed_boxes`, `nmsed_scores`, `nmsed_classes`, `valid_detections`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CombinedNonMaxSuppression
+"""
 
 
 class CropAndResizeAttrs(_declare.Attrs, definition=_DEFINITIONS["CropAndResize"]):
@@ -93,14 +148,24 @@ class CropAndResizeAttrs(_declare.Attrs, definition=_DEFINITIONS["CropAndResize"
 
 
 class CropAndResizeNode(_declare.Node, definition=_DEFINITIONS["CropAndResize"], attrs=CropAndResizeAttrs):
+    """A saved `CropAndResize`: `image`, `boxes`, `box_ind`, `crop_size` -> `crops`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CropAndResize
+    """
+
     image = _declare.Member("image")
     boxes = _declare.Member("boxes")
     box_ind = _declare.Member("box_ind")
     crop_size = _declare.Member("crop_size")
     crops = _declare.Member("crops")
+    """Output 0, of dtype float32."""
 
 
 crop_and_resize = _declare.builder(CropAndResizeNode)
+"""Add a `CropAndResize`: `image`, `boxes`, `box_ind`, `crop_size` -> `crops`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CropAndResize
+"""
 
 
 class CropAndResizeGradBoxesAttrs(_declare.Attrs, definition=_DEFINITIONS["CropAndResizeGradBoxes"]):
@@ -110,14 +175,24 @@ class CropAndResizeGradBoxesAttrs(_declare.Attrs, definition=_DEFINITIONS["CropA
 
 
 class CropAndResizeGradBoxesNode(_declare.Node, definition=_DEFINITIONS["CropAndResizeGradBoxes"], attrs=CropAndResizeGradBoxesAttrs):
+    """A saved `CropAndResizeGradBoxes`: `grads`, `image`, `boxes`, `box_ind` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CropAndResizeGradBoxes
+    """
+
     grads = _declare.Member("grads")
     image = _declare.Member("image")
     boxes = _declare.Member("boxes")
     box_ind = _declare.Member("box_ind")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
 
 
 crop_and_resize_grad_boxes = _declare.builder(CropAndResizeGradBoxesNode)
+"""Add a `CropAndResizeGradBoxes`: `grads`, `image`, `boxes`, `box_ind` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CropAndResizeGradBoxes
+"""
 
 
 class CropAndResizeGradImageAttrs(_declare.Attrs, definition=_DEFINITIONS["CropAndResizeGradImage"]):
@@ -127,14 +202,24 @@ class CropAndResizeGradImageAttrs(_declare.Attrs, definition=_DEFINITIONS["CropA
 
 
 class CropAndResizeGradImageNode(_declare.Node, definition=_DEFINITIONS["CropAndResizeGradImage"], attrs=CropAndResizeGradImageAttrs):
+    """A saved `CropAndResizeGradImage`: `grads`, `boxes`, `box_ind`, `image_size` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CropAndResizeGradImage
+    """
+
     grads = _declare.Member("grads")
     boxes = _declare.Member("boxes")
     box_ind = _declare.Member("box_ind")
     image_size = _declare.Member("image_size")
     output = _declare.Member("output")
+    """Output 0, of dtype `T`: float32, float16 or float64."""
 
 
 crop_and_resize_grad_image = _declare.builder(CropAndResizeGradImageNode)
+"""Add a `CropAndResizeGradImage`: `grads`, `boxes`, `box_ind`, `image_size` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CropAndResizeGradImage
+"""
 
 
 class DecodeAndCropJpegAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeAndCropJpeg"]):
@@ -148,12 +233,22 @@ class DecodeAndCropJpegAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeAndC
 
 
 class DecodeAndCropJpegNode(_declare.Node, definition=_DEFINITIONS["DecodeAndCropJpeg"], attrs=DecodeAndCropJpegAttrs):
+    """A saved `DecodeAndCropJpeg`: `contents`, `crop_window` -> `image`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeAndCropJpeg
+    """
+
     contents = _declare.Member("contents")
     crop_window = _declare.Member("crop_window")
     image = _declare.Member("image")
+    """Output 0, of dtype uint8."""
 
 
 decode_and_crop_jpeg = _declare.builder(DecodeAndCropJpegNode)
+"""Add a `DecodeAndCropJpeg`: `contents`, `crop_window` -> `image`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeAndCropJpeg
+"""
 
 
 class DecodeBmpAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeBmp"]):
@@ -162,11 +257,21 @@ class DecodeBmpAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeBmp"]):
 
 
 class DecodeBmpNode(_declare.Node, definition=_DEFINITIONS["DecodeBmp"], attrs=DecodeBmpAttrs):
+    """A saved `DecodeBmp`: `contents` -> `image`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeBmp
+    """
+
     contents = _declare.Member("contents")
     image = _declare.Member("image")
+    """Output 0, of dtype uint8."""
 
 
 decode_bmp = _declare.builder(DecodeBmpNode)
+"""Add a `DecodeBmp`: `contents` -> `image`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeBmp
+"""
 
 
 class DecodeGifAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeGif"]):
@@ -174,11 +279,21 @@ class DecodeGifAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeGif"]):
 
 
 class DecodeGifNode(_declare.Node, definition=_DEFINITIONS["DecodeGif"], attrs=DecodeGifAttrs):
+    """A saved `DecodeGif`: `contents` -> `image`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeGif
+    """
+
     contents = _declare.Member("contents")
     image = _declare.Member("image")
+    """Output 0, of dtype uint8."""
 
 
 decode_gif = _declare.builder(DecodeGifNode)
+"""Add a `DecodeGif`: `contents` -> `image`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeGif
+"""
 
 
 class DecodeImageAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeImage"]):
@@ -189,11 +304,21 @@ class DecodeImageAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeImage"]):
 
 
 class DecodeImageNode(_declare.Node, definition=_DEFINITIONS["DecodeImage"], attrs=DecodeImageAttrs):
+    """A saved `DecodeImage`: `contents` -> `image`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeImage
+    """
+
     contents = _declare.Member("contents")
     image = _declare.Member("image")
+    """Output 0, of dtype `dtype`: uint8, uint16 or float32."""
 
 
 decode_image = _declare.builder(DecodeImageNode)
+"""Add a `DecodeImage`: `contents` -> `image`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeImage
+"""
 
 
 class DecodeJpegAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeJpeg"]):
@@ -207,11 +332,21 @@ class DecodeJpegAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeJpeg"]):
 
 
 class DecodeJpegNode(_declare.Node, definition=_DEFINITIONS["DecodeJpeg"], attrs=DecodeJpegAttrs):
+    """A saved `DecodeJpeg`: `contents` -> `image`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeJpeg
+    """
+
     contents = _declare.Member("contents")
     image = _declare.Member("image")
+    """Output 0, of dtype uint8."""
 
 
 decode_jpeg = _declare.builder(DecodeJpegNode)
+"""Add a `DecodeJpeg`: `contents` -> `image`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeJpeg
+"""
 
 
 class DecodeJxlAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeJxl"]):
@@ -221,11 +356,21 @@ class DecodeJxlAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeJxl"]):
 
 
 class DecodeJxlNode(_declare.Node, definition=_DEFINITIONS["DecodeJxl"], attrs=DecodeJxlAttrs):
+    """A saved `DecodeJxl`: `contents` -> `image`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeJxl
+    """
+
     contents = _declare.Member("contents")
     image = _declare.Member("image")
+    """Output 0, of dtype `dtype`: uint8."""
 
 
 decode_jxl = _declare.builder(DecodeJxlNode)
+"""Add a `DecodeJxl`: `contents` -> `image`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeJxl
+"""
 
 
 class DecodePngAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodePng"]):
@@ -235,11 +380,21 @@ class DecodePngAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodePng"]):
 
 
 class DecodePngNode(_declare.Node, definition=_DEFINITIONS["DecodePng"], attrs=DecodePngAttrs):
+    """A saved `DecodePng`: `contents` -> `image`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodePng
+    """
+
     contents = _declare.Member("contents")
     image = _declare.Member("image")
+    """Output 0, of dtype `dtype`: uint8 or uint16."""
 
 
 decode_png = _declare.builder(DecodePngNode)
+"""Add a `DecodePng`: `contents` -> `image`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodePng
+"""
 
 
 class DecodeWebPAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeWebP"]):
@@ -249,11 +404,21 @@ class DecodeWebPAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeWebP"]):
 
 
 class DecodeWebPNode(_declare.Node, definition=_DEFINITIONS["DecodeWebP"], attrs=DecodeWebPAttrs):
+    """A saved `DecodeWebP`: `contents` -> `image`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeWebP
+    """
+
     contents = _declare.Member("contents")
     image = _declare.Member("image")
+    """Output 0, of dtype `dtype`: uint8."""
 
 
 decode_web_p = _declare.builder(DecodeWebPNode)
+"""Add a `DecodeWebP`: `contents` -> `image`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeWebP
+"""
 
 
 class DrawBoundingBoxesAttrs(_declare.Attrs, definition=_DEFINITIONS["DrawBoundingBoxes"]):
@@ -262,12 +427,22 @@ class DrawBoundingBoxesAttrs(_declare.Attrs, definition=_DEFINITIONS["DrawBoundi
 
 
 class DrawBoundingBoxesNode(_declare.Node, definition=_DEFINITIONS["DrawBoundingBoxes"], attrs=DrawBoundingBoxesAttrs):
+    """A saved `DrawBoundingBoxes`: `images`, `boxes` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DrawBoundingBoxes
+    """
+
     images = _declare.Member("images")
     boxes = _declare.Member("boxes")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `images`."""
 
 
 draw_bounding_boxes = _declare.builder(DrawBoundingBoxesNode)
+"""Add a `DrawBoundingBoxes`: `images`, `boxes` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DrawBoundingBoxes
+"""
 
 
 class DrawBoundingBoxesV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DrawBoundingBoxesV2"]):
@@ -276,13 +451,23 @@ class DrawBoundingBoxesV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DrawBoun
 
 
 class DrawBoundingBoxesV2Node(_declare.Node, definition=_DEFINITIONS["DrawBoundingBoxesV2"], attrs=DrawBoundingBoxesV2Attrs):
+    """A saved `DrawBoundingBoxesV2`: `images`, `boxes`, `colors` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DrawBoundingBoxesV2
+    """
+
     images = _declare.Member("images")
     boxes = _declare.Member("boxes")
     colors = _declare.Member("colors")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `images`."""
 
 
 draw_bounding_boxes_v2 = _declare.builder(DrawBoundingBoxesV2Node)
+"""Add a `DrawBoundingBoxesV2`: `images`, `boxes`, `colors` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DrawBoundingBoxesV2
+"""
 
 
 class EncodeJpegAttrs(_declare.Attrs, definition=_DEFINITIONS["EncodeJpeg"]):
@@ -299,11 +484,21 @@ class EncodeJpegAttrs(_declare.Attrs, definition=_DEFINITIONS["EncodeJpeg"]):
 
 
 class EncodeJpegNode(_declare.Node, definition=_DEFINITIONS["EncodeJpeg"], attrs=EncodeJpegAttrs):
+    """A saved `EncodeJpeg`: `image` -> `contents`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeJpeg
+    """
+
     image = _declare.Member("image")
     contents = _declare.Member("contents")
+    """Output 0, of dtype string."""
 
 
 encode_jpeg = _declare.builder(EncodeJpegNode)
+"""Add a `EncodeJpeg`: `image` -> `contents`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeJpeg
+"""
 
 
 class EncodeJpegVariableQualityAttrs(_declare.Attrs, definition=_DEFINITIONS["EncodeJpegVariableQuality"]):
@@ -311,12 +506,22 @@ class EncodeJpegVariableQualityAttrs(_declare.Attrs, definition=_DEFINITIONS["En
 
 
 class EncodeJpegVariableQualityNode(_declare.Node, definition=_DEFINITIONS["EncodeJpegVariableQuality"], attrs=EncodeJpegVariableQualityAttrs):
+    """A saved `EncodeJpegVariableQuality`: `images`, `quality` -> `contents`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeJpegVariableQuality
+    """
+
     images = _declare.Member("images")
     quality = _declare.Member("quality")
     contents = _declare.Member("contents")
+    """Output 0, of dtype string."""
 
 
 encode_jpeg_variable_quality = _declare.builder(EncodeJpegVariableQualityNode)
+"""Add a `EncodeJpegVariableQuality`: `images`, `quality` -> `contents`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeJpegVariableQuality
+"""
 
 
 class EncodePngAttrs(_declare.Attrs, definition=_DEFINITIONS["EncodePng"]):
@@ -326,11 +531,21 @@ class EncodePngAttrs(_declare.Attrs, definition=_DEFINITIONS["EncodePng"]):
 
 
 class EncodePngNode(_declare.Node, definition=_DEFINITIONS["EncodePng"], attrs=EncodePngAttrs):
+    """A saved `EncodePng`: `image` -> `contents`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodePng
+    """
+
     image = _declare.Member("image")
     contents = _declare.Member("contents")
+    """Output 0, of dtype string."""
 
 
 encode_png = _declare.builder(EncodePngNode)
+"""Add a `EncodePng`: `image` -> `contents`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodePng
+"""
 
 
 class ExtractGlimpseAttrs(_declare.Attrs, definition=_DEFINITIONS["ExtractGlimpse"]):
@@ -342,13 +557,23 @@ class ExtractGlimpseAttrs(_declare.Attrs, definition=_DEFINITIONS["ExtractGlimps
 
 
 class ExtractGlimpseNode(_declare.Node, definition=_DEFINITIONS["ExtractGlimpse"], attrs=ExtractGlimpseAttrs):
+    """A saved `ExtractGlimpse`: `input`, `size`, `offsets` -> `glimpse`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractGlimpse
+    """
+
     input = _declare.Member("input")
     size = _declare.Member("size")
     offsets = _declare.Member("offsets")
     glimpse = _declare.Member("glimpse")
+    """Output 0, of dtype float32."""
 
 
 extract_glimpse = _declare.builder(ExtractGlimpseNode)
+"""Add a `ExtractGlimpse`: `input`, `size`, `offsets` -> `glimpse`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractGlimpse
+"""
 
 
 class ExtractGlimpseV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ExtractGlimpseV2"]):
@@ -360,13 +585,23 @@ class ExtractGlimpseV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ExtractGlim
 
 
 class ExtractGlimpseV2Node(_declare.Node, definition=_DEFINITIONS["ExtractGlimpseV2"], attrs=ExtractGlimpseV2Attrs):
+    """A saved `ExtractGlimpseV2`: `input`, `size`, `offsets` -> `glimpse`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractGlimpseV2
+    """
+
     input = _declare.Member("input")
     size = _declare.Member("size")
     offsets = _declare.Member("offsets")
     glimpse = _declare.Member("glimpse")
+    """Output 0, of dtype float32."""
 
 
 extract_glimpse_v2 = _declare.builder(ExtractGlimpseV2Node)
+"""Add a `ExtractGlimpseV2`: `input`, `size`, `offsets` -> `glimpse`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractGlimpseV2
+"""
 
 
 class ExtractJpegShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["ExtractJpegShape"]):
@@ -375,11 +610,21 @@ class ExtractJpegShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["ExtractJpeg
 
 
 class ExtractJpegShapeNode(_declare.Node, definition=_DEFINITIONS["ExtractJpegShape"], attrs=ExtractJpegShapeAttrs):
+    """A saved `ExtractJpegShape`: `contents` -> `image_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractJpegShape
+    """
+
     contents = _declare.Member("contents")
     image_shape = _declare.Member("image_shape")
+    """Output 0, of dtype `output_type`: int32 or int64."""
 
 
 extract_jpeg_shape = _declare.builder(ExtractJpegShapeNode)
+"""Add a `ExtractJpegShape`: `contents` -> `image_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractJpegShape
+"""
 
 
 class GenerateBoundingBoxProposalsAttrs(_declare.Attrs, definition=_DEFINITIONS["GenerateBoundingBoxProposals"]):
@@ -388,6 +633,12 @@ class GenerateBoundingBoxProposalsAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class GenerateBoundingBoxProposalsNode(_declare.Node, definition=_DEFINITIONS["GenerateBoundingBoxProposals"], attrs=GenerateBoundingBoxProposalsAttrs):
+    """A saved `GenerateBoundingBoxProposals`: `scores`, `bbox_deltas`, `image_info`, `anchors`, `nms_threshold`,
+    `pre_nms_topn`, `min_size` -> `rois`, `roi_probabilities`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GenerateBoundingBoxProposals
+    """
+
     scores = _declare.Member("scores")
     bbox_deltas = _declare.Member("bbox_deltas")
     image_info = _declare.Member("image_info")
@@ -396,10 +647,17 @@ class GenerateBoundingBoxProposalsNode(_declare.Node, definition=_DEFINITIONS["G
     pre_nms_topn = _declare.Member("pre_nms_topn")
     min_size = _declare.Member("min_size")
     rois = _declare.Member("rois")
+    """Output 0, of dtype float32."""
     roi_probabilities = _declare.Member("roi_probabilities")
+    """Output 1, of dtype float32."""
 
 
 generate_bounding_box_proposals = _declare.builder(GenerateBoundingBoxProposalsNode)
+"""Add a `GenerateBoundingBoxProposals`: `scores`, `bbox_deltas`, `image_info`, `anchors`, `nms_threshold`,
+`pre_nms_topn`, `min_size` -> `rois`, `roi_probabilities`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GenerateBoundingBoxProposals
+"""
 
 
 class HSVToRGBAttrs(_declare.Attrs, definition=_DEFINITIONS["HSVToRGB"]):
@@ -408,11 +666,21 @@ class HSVToRGBAttrs(_declare.Attrs, definition=_DEFINITIONS["HSVToRGB"]):
 
 
 class HSVToRGBNode(_declare.Node, definition=_DEFINITIONS["HSVToRGB"], attrs=HSVToRGBAttrs):
+    """A saved `HSVToRGB`: `images` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/HSVToRGB
+    """
+
     images = _declare.Member("images")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `images`."""
 
 
 hsv_to_rgb = _declare.builder(HSVToRGBNode)
+"""Add a `HSVToRGB`: `images` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/HSVToRGB
+"""
 
 
 class ImageProjectiveTransformV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ImageProjectiveTransformV2"]):
@@ -423,13 +691,23 @@ class ImageProjectiveTransformV2Attrs(_declare.Attrs, definition=_DEFINITIONS["I
 
 
 class ImageProjectiveTransformV2Node(_declare.Node, definition=_DEFINITIONS["ImageProjectiveTransformV2"], attrs=ImageProjectiveTransformV2Attrs):
+    """A saved `ImageProjectiveTransformV2`: `images`, `transforms`, `output_shape` -> `transformed_images`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImageProjectiveTransformV2
+    """
+
     images = _declare.Member("images")
     transforms = _declare.Member("transforms")
     output_shape = _declare.Member("output_shape")
     transformed_images = _declare.Member("transformed_images")
+    """Output 0, of the same dtype as `images`."""
 
 
 image_projective_transform_v2 = _declare.builder(ImageProjectiveTransformV2Node)
+"""Add a `ImageProjectiveTransformV2`: `images`, `transforms`, `output_shape` -> `transformed_images`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImageProjectiveTransformV2
+"""
 
 
 class ImageProjectiveTransformV3Attrs(_declare.Attrs, definition=_DEFINITIONS["ImageProjectiveTransformV3"]):
@@ -440,14 +718,25 @@ class ImageProjectiveTransformV3Attrs(_declare.Attrs, definition=_DEFINITIONS["I
 
 
 class ImageProjectiveTransformV3Node(_declare.Node, definition=_DEFINITIONS["ImageProjectiveTransformV3"], attrs=ImageProjectiveTransformV3Attrs):
+    """A saved `ImageProjectiveTransformV3`: `images`, `transforms`, `output_shape`, `fill_value` ->
+    `transformed_images`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImageProjectiveTransformV3
+    """
+
     images = _declare.Member("images")
     transforms = _declare.Member("transforms")
     output_shape = _declare.Member("output_shape")
     fill_value = _declare.Member("fill_value")
     transformed_images = _declare.Member("transformed_images")
+    """Output 0, of the same dtype as `images`."""
 
 
 image_projective_transform_v3 = _declare.builder(ImageProjectiveTransformV3Node)
+"""Add a `ImageProjectiveTransformV3`: `images`, `transforms`, `output_shape`, `fill_value` -> `transformed_images`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImageProjectiveTransformV3
+"""
 
 
 class NonMaxSuppressionAttrs(_declare.Attrs, definition=_DEFINITIONS["NonMaxSuppression"]):
@@ -456,13 +745,23 @@ class NonMaxSuppressionAttrs(_declare.Attrs, definition=_DEFINITIONS["NonMaxSupp
 
 
 class NonMaxSuppressionNode(_declare.Node, definition=_DEFINITIONS["NonMaxSuppression"], attrs=NonMaxSuppressionAttrs):
+    """A saved `NonMaxSuppression`: `boxes`, `scores`, `max_output_size` -> `selected_indices`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppression
+    """
+
     boxes = _declare.Member("boxes")
     scores = _declare.Member("scores")
     max_output_size = _declare.Member("max_output_size")
     selected_indices = _declare.Member("selected_indices")
+    """Output 0, of dtype int32."""
 
 
 non_max_suppression = _declare.builder(NonMaxSuppressionNode)
+"""Add a `NonMaxSuppression`: `boxes`, `scores`, `max_output_size` -> `selected_indices`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppression
+"""
 
 
 class NonMaxSuppressionV2Attrs(_declare.Attrs, definition=_DEFINITIONS["NonMaxSuppressionV2"]):
@@ -472,14 +771,24 @@ class NonMaxSuppressionV2Attrs(_declare.Attrs, definition=_DEFINITIONS["NonMaxSu
 
 
 class NonMaxSuppressionV2Node(_declare.Node, definition=_DEFINITIONS["NonMaxSuppressionV2"], attrs=NonMaxSuppressionV2Attrs):
+    """A saved `NonMaxSuppressionV2`: `boxes`, `scores`, `max_output_size`, `iou_threshold` -> `selected_indices`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppressionV2
+    """
+
     boxes = _declare.Member("boxes")
     scores = _declare.Member("scores")
     max_output_size = _declare.Member("max_output_size")
     iou_threshold = _declare.Member("iou_threshold")
     selected_indices = _declare.Member("selected_indices")
+    """Output 0, of dtype int32."""
 
 
 non_max_suppression_v2 = _declare.builder(NonMaxSuppressionV2Node)
+"""Add a `NonMaxSuppressionV2`: `boxes`, `scores`, `max_output_size`, `iou_threshold` -> `selected_indices`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppressionV2
+"""
 
 
 class NonMaxSuppressionV3Attrs(_declare.Attrs, definition=_DEFINITIONS["NonMaxSuppressionV3"]):
@@ -489,15 +798,27 @@ class NonMaxSuppressionV3Attrs(_declare.Attrs, definition=_DEFINITIONS["NonMaxSu
 
 
 class NonMaxSuppressionV3Node(_declare.Node, definition=_DEFINITIONS["NonMaxSuppressionV3"], attrs=NonMaxSuppressionV3Attrs):
+    """A saved `NonMaxSuppressionV3`: `boxes`, `scores`, `max_output_size`, `iou_threshold`, `score_threshold` ->
+    `selected_indices`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppressionV3
+    """
+
     boxes = _declare.Member("boxes")
     scores = _declare.Member("scores")
     max_output_size = _declare.Member("max_output_size")
     iou_threshold = _declare.Member("iou_threshold")
     score_threshold = _declare.Member("score_threshold")
     selected_indices = _declare.Member("selected_indices")
+    """Output 0, of dtype int32."""
 
 
 non_max_suppression_v3 = _declare.builder(NonMaxSuppressionV3Node)
+"""Add a `NonMaxSuppressionV3`: `boxes`, `scores`, `max_output_size`, `iou_threshold`, `score_threshold` ->
+`selected_indices`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppressionV3
+"""
 
 
 class NonMaxSuppressionV4Attrs(_declare.Attrs, definition=_DEFINITIONS["NonMaxSuppressionV4"]):
@@ -508,16 +829,29 @@ class NonMaxSuppressionV4Attrs(_declare.Attrs, definition=_DEFINITIONS["NonMaxSu
 
 
 class NonMaxSuppressionV4Node(_declare.Node, definition=_DEFINITIONS["NonMaxSuppressionV4"], attrs=NonMaxSuppressionV4Attrs):
+    """A saved `NonMaxSuppressionV4`: `boxes`, `scores`, `max_output_size`, `iou_threshold`, `score_threshold` ->
+    `selected_indices`, `valid_outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppressionV4
+    """
+
     boxes = _declare.Member("boxes")
     scores = _declare.Member("scores")
     max_output_size = _declare.Member("max_output_size")
     iou_threshold = _declare.Member("iou_threshold")
     score_threshold = _declare.Member("score_threshold")
     selected_indices = _declare.Member("selected_indices")
+    """Output 0, of dtype int32."""
     valid_outputs = _declare.Member("valid_outputs")
+    """Output 1, of dtype int32."""
 
 
 non_max_suppression_v4 = _declare.builder(NonMaxSuppressionV4Node)
+"""Add a `NonMaxSuppressionV4`: `boxes`, `scores`, `max_output_size`, `iou_threshold`, `score_threshold` ->
+`selected_indices`, `valid_outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppressionV4
+"""
 
 
 class NonMaxSuppressionV5Attrs(_declare.Attrs, definition=_DEFINITIONS["NonMaxSuppressionV5"]):
@@ -527,6 +861,12 @@ class NonMaxSuppressionV5Attrs(_declare.Attrs, definition=_DEFINITIONS["NonMaxSu
 
 
 class NonMaxSuppressionV5Node(_declare.Node, definition=_DEFINITIONS["NonMaxSuppressionV5"], attrs=NonMaxSuppressionV5Attrs):
+    """A saved `NonMaxSuppressionV5`: `boxes`, `scores`, `max_output_size`, `iou_threshold`, `score_threshold`,
+    `soft_nms_sigma` -> `selected_indices`, `selected_scores`, `valid_outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppressionV5
+    """
+
     boxes = _declare.Member("boxes")
     scores = _declare.Member("scores")
     max_output_size = _declare.Member("max_output_size")
@@ -534,11 +874,19 @@ class NonMaxSuppressionV5Node(_declare.Node, definition=_DEFINITIONS["NonMaxSupp
     score_threshold = _declare.Member("score_threshold")
     soft_nms_sigma = _declare.Member("soft_nms_sigma")
     selected_indices = _declare.Member("selected_indices")
+    """Output 0, of dtype int32."""
     selected_scores = _declare.Member("selected_scores")
+    """Output 1, of the same dtype as `boxes`."""
     valid_outputs = _declare.Member("valid_outputs")
+    """Output 2, of dtype int32."""
 
 
 non_max_suppression_v5 = _declare.builder(NonMaxSuppressionV5Node)
+"""Add a `NonMaxSuppressionV5`: `boxes`, `scores`, `max_output_size`, `iou_threshold`, `score_threshold`,
+`soft_nms_sigma` -> `selected_indices`, `selected_scores`, `valid_outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppressionV5
+"""
 
 
 class NonMaxSuppressionWithOverlapsAttrs(_declare.Attrs, definition=_DEFINITIONS["NonMaxSuppressionWithOverlaps"]):
@@ -546,15 +894,27 @@ class NonMaxSuppressionWithOverlapsAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class NonMaxSuppressionWithOverlapsNode(_declare.Node, definition=_DEFINITIONS["NonMaxSuppressionWithOverlaps"], attrs=NonMaxSuppressionWithOverlapsAttrs):
+    """A saved `NonMaxSuppressionWithOverlaps`: `overlaps`, `scores`, `max_output_size`, `overlap_threshold`,
+    `score_threshold` -> `selected_indices`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppressionWithOverlaps
+    """
+
     overlaps = _declare.Member("overlaps")
     scores = _declare.Member("scores")
     max_output_size = _declare.Member("max_output_size")
     overlap_threshold = _declare.Member("overlap_threshold")
     score_threshold = _declare.Member("score_threshold")
     selected_indices = _declare.Member("selected_indices")
+    """Output 0, of dtype int32."""
 
 
 non_max_suppression_with_overlaps = _declare.builder(NonMaxSuppressionWithOverlapsNode)
+"""Add a `NonMaxSuppressionWithOverlaps`: `overlaps`, `scores`, `max_output_size`, `overlap_threshold`,
+`score_threshold` -> `selected_indices`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonMaxSuppressionWithOverlaps
+"""
 
 
 class QuantizedResizeBilinearAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedResizeBilinear"]):
@@ -565,16 +925,28 @@ class QuantizedResizeBilinearAttrs(_declare.Attrs, definition=_DEFINITIONS["Quan
 
 
 class QuantizedResizeBilinearNode(_declare.Node, definition=_DEFINITIONS["QuantizedResizeBilinear"], attrs=QuantizedResizeBilinearAttrs):
+    """A saved `QuantizedResizeBilinear`: `images`, `size`, `min`, `max` -> `resized_images`, `out_min`, `out_max`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedResizeBilinear
+    """
+
     images = _declare.Member("images")
     size = _declare.Member("size")
     min = _declare.Member("min")
     max = _declare.Member("max")
     resized_images = _declare.Member("resized_images")
+    """Output 0, of the same dtype as `images`."""
     out_min = _declare.Member("out_min")
+    """Output 1, of dtype float32."""
     out_max = _declare.Member("out_max")
+    """Output 2, of dtype float32."""
 
 
 quantized_resize_bilinear = _declare.builder(QuantizedResizeBilinearNode)
+"""Add a `QuantizedResizeBilinear`: `images`, `size`, `min`, `max` -> `resized_images`, `out_min`, `out_max`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedResizeBilinear
+"""
 
 
 class RGBToHSVAttrs(_declare.Attrs, definition=_DEFINITIONS["RGBToHSV"]):
@@ -583,11 +955,21 @@ class RGBToHSVAttrs(_declare.Attrs, definition=_DEFINITIONS["RGBToHSV"]):
 
 
 class RGBToHSVNode(_declare.Node, definition=_DEFINITIONS["RGBToHSV"], attrs=RGBToHSVAttrs):
+    """A saved `RGBToHSV`: `images` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RGBToHSV
+    """
+
     images = _declare.Member("images")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `images`."""
 
 
 rgb_to_hsv = _declare.builder(RGBToHSVNode)
+"""Add a `RGBToHSV`: `images` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RGBToHSV
+"""
 
 
 class RandomCropAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomCrop"]):
@@ -598,12 +980,22 @@ class RandomCropAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomCrop"]):
 
 
 class RandomCropNode(_declare.Node, definition=_DEFINITIONS["RandomCrop"], attrs=RandomCropAttrs):
+    """A saved `RandomCrop`: `image`, `size` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomCrop
+    """
+
     image = _declare.Member("image")
     size = _declare.Member("size")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `image`."""
 
 
 random_crop = _declare.builder(RandomCropNode)
+"""Add a `RandomCrop`: `image`, `size` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomCrop
+"""
 
 
 class ResizeAreaAttrs(_declare.Attrs, definition=_DEFINITIONS["ResizeArea"]):
@@ -613,12 +1005,22 @@ class ResizeAreaAttrs(_declare.Attrs, definition=_DEFINITIONS["ResizeArea"]):
 
 
 class ResizeAreaNode(_declare.Node, definition=_DEFINITIONS["ResizeArea"], attrs=ResizeAreaAttrs):
+    """A saved `ResizeArea`: `images`, `size` -> `resized_images`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeArea
+    """
+
     images = _declare.Member("images")
     size = _declare.Member("size")
     resized_images = _declare.Member("resized_images")
+    """Output 0, of dtype float32."""
 
 
 resize_area = _declare.builder(ResizeAreaNode)
+"""Add a `ResizeArea`: `images`, `size` -> `resized_images`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeArea
+"""
 
 
 class ResizeBicubicAttrs(_declare.Attrs, definition=_DEFINITIONS["ResizeBicubic"]):
@@ -629,12 +1031,22 @@ class ResizeBicubicAttrs(_declare.Attrs, definition=_DEFINITIONS["ResizeBicubic"
 
 
 class ResizeBicubicNode(_declare.Node, definition=_DEFINITIONS["ResizeBicubic"], attrs=ResizeBicubicAttrs):
+    """A saved `ResizeBicubic`: `images`, `size` -> `resized_images`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeBicubic
+    """
+
     images = _declare.Member("images")
     size = _declare.Member("size")
     resized_images = _declare.Member("resized_images")
+    """Output 0, of dtype float32."""
 
 
 resize_bicubic = _declare.builder(ResizeBicubicNode)
+"""Add a `ResizeBicubic`: `images`, `size` -> `resized_images`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeBicubic
+"""
 
 
 class ResizeBicubicGradAttrs(_declare.Attrs, definition=_DEFINITIONS["ResizeBicubicGrad"]):
@@ -645,12 +1057,22 @@ class ResizeBicubicGradAttrs(_declare.Attrs, definition=_DEFINITIONS["ResizeBicu
 
 
 class ResizeBicubicGradNode(_declare.Node, definition=_DEFINITIONS["ResizeBicubicGrad"], attrs=ResizeBicubicGradAttrs):
+    """A saved `ResizeBicubicGrad`: `grads`, `original_image` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeBicubicGrad
+    """
+
     grads = _declare.Member("grads")
     original_image = _declare.Member("original_image")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `original_image`."""
 
 
 resize_bicubic_grad = _declare.builder(ResizeBicubicGradNode)
+"""Add a `ResizeBicubicGrad`: `grads`, `original_image` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeBicubicGrad
+"""
 
 
 class ResizeBilinearAttrs(_declare.Attrs, definition=_DEFINITIONS["ResizeBilinear"]):
@@ -661,12 +1083,22 @@ class ResizeBilinearAttrs(_declare.Attrs, definition=_DEFINITIONS["ResizeBilinea
 
 
 class ResizeBilinearNode(_declare.Node, definition=_DEFINITIONS["ResizeBilinear"], attrs=ResizeBilinearAttrs):
+    """A saved `ResizeBilinear`: `images`, `size` -> `resized_images`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeBilinear
+    """
+
     images = _declare.Member("images")
     size = _declare.Member("size")
     resized_images = _declare.Member("resized_images")
+    """Output 0, of dtype float32."""
 
 
 resize_bilinear = _declare.builder(ResizeBilinearNode)
+"""Add a `ResizeBilinear`: `images`, `size` -> `resized_images`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeBilinear
+"""
 
 
 class ResizeBilinearGradAttrs(_declare.Attrs, definition=_DEFINITIONS["ResizeBilinearGrad"]):
@@ -677,12 +1109,22 @@ class ResizeBilinearGradAttrs(_declare.Attrs, definition=_DEFINITIONS["ResizeBil
 
 
 class ResizeBilinearGradNode(_declare.Node, definition=_DEFINITIONS["ResizeBilinearGrad"], attrs=ResizeBilinearGradAttrs):
+    """A saved `ResizeBilinearGrad`: `grads`, `original_image` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeBilinearGrad
+    """
+
     grads = _declare.Member("grads")
     original_image = _declare.Member("original_image")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `original_image`."""
 
 
 resize_bilinear_grad = _declare.builder(ResizeBilinearGradNode)
+"""Add a `ResizeBilinearGrad`: `grads`, `original_image` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeBilinearGrad
+"""
 
 
 class ResizeNearestNeighborAttrs(_declare.Attrs, definition=_DEFINITIONS["ResizeNearestNeighbor"]):
@@ -693,12 +1135,22 @@ class ResizeNearestNeighborAttrs(_declare.Attrs, definition=_DEFINITIONS["Resize
 
 
 class ResizeNearestNeighborNode(_declare.Node, definition=_DEFINITIONS["ResizeNearestNeighbor"], attrs=ResizeNearestNeighborAttrs):
+    """A saved `ResizeNearestNeighbor`: `images`, `size` -> `resized_images`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeNearestNeighbor
+    """
+
     images = _declare.Member("images")
     size = _declare.Member("size")
     resized_images = _declare.Member("resized_images")
+    """Output 0, of the same dtype as `images`."""
 
 
 resize_nearest_neighbor = _declare.builder(ResizeNearestNeighborNode)
+"""Add a `ResizeNearestNeighbor`: `images`, `size` -> `resized_images`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeNearestNeighbor
+"""
 
 
 class ResizeNearestNeighborGradAttrs(_declare.Attrs, definition=_DEFINITIONS["ResizeNearestNeighborGrad"]):
@@ -709,12 +1161,22 @@ class ResizeNearestNeighborGradAttrs(_declare.Attrs, definition=_DEFINITIONS["Re
 
 
 class ResizeNearestNeighborGradNode(_declare.Node, definition=_DEFINITIONS["ResizeNearestNeighborGrad"], attrs=ResizeNearestNeighborGradAttrs):
+    """A saved `ResizeNearestNeighborGrad`: `grads`, `size` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeNearestNeighborGrad
+    """
+
     grads = _declare.Member("grads")
     size = _declare.Member("size")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `grads`."""
 
 
 resize_nearest_neighbor_grad = _declare.builder(ResizeNearestNeighborGradNode)
+"""Add a `ResizeNearestNeighborGrad`: `grads`, `size` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResizeNearestNeighborGrad
+"""
 
 
 class SampleDistortedBoundingBoxAttrs(_declare.Attrs, definition=_DEFINITIONS["SampleDistortedBoundingBox"]):
@@ -730,14 +1192,26 @@ class SampleDistortedBoundingBoxAttrs(_declare.Attrs, definition=_DEFINITIONS["S
 
 
 class SampleDistortedBoundingBoxNode(_declare.Node, definition=_DEFINITIONS["SampleDistortedBoundingBox"], attrs=SampleDistortedBoundingBoxAttrs):
+    """A saved `SampleDistortedBoundingBox`: `image_size`, `bounding_boxes` -> `begin`, `size`, `bboxes`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SampleDistortedBoundingBox
+    """
+
     image_size = _declare.Member("image_size")
     bounding_boxes = _declare.Member("bounding_boxes")
     begin = _declare.Member("begin")
+    """Output 0, of the same dtype as `image_size`."""
     size = _declare.Member("size")
+    """Output 1, of the same dtype as `image_size`."""
     bboxes = _declare.Member("bboxes")
+    """Output 2, of dtype float32."""
 
 
 sample_distorted_bounding_box = _declare.builder(SampleDistortedBoundingBoxNode)
+"""Add a `SampleDistortedBoundingBox`: `image_size`, `bounding_boxes` -> `begin`, `size`, `bboxes`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SampleDistortedBoundingBox
+"""
 
 
 class SampleDistortedBoundingBoxV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SampleDistortedBoundingBoxV2"]):
@@ -752,15 +1226,29 @@ class SampleDistortedBoundingBoxV2Attrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class SampleDistortedBoundingBoxV2Node(_declare.Node, definition=_DEFINITIONS["SampleDistortedBoundingBoxV2"], attrs=SampleDistortedBoundingBoxV2Attrs):
+    """A saved `SampleDistortedBoundingBoxV2`: `image_size`, `bounding_boxes`, `min_object_covered` -> `begin`,
+    `size`, `bboxes`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SampleDistortedBoundingBoxV2
+    """
+
     image_size = _declare.Member("image_size")
     bounding_boxes = _declare.Member("bounding_boxes")
     min_object_covered = _declare.Member("min_object_covered")
     begin = _declare.Member("begin")
+    """Output 0, of the same dtype as `image_size`."""
     size = _declare.Member("size")
+    """Output 1, of the same dtype as `image_size`."""
     bboxes = _declare.Member("bboxes")
+    """Output 2, of dtype float32."""
 
 
 sample_distorted_bounding_box_v2 = _declare.builder(SampleDistortedBoundingBoxV2Node)
+"""Add a `SampleDistortedBoundingBoxV2`: `image_size`, `bounding_boxes`, `min_object_covered` -> `begin`, `size`,
+`bboxes`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SampleDistortedBoundingBoxV2
+"""
 
 
 class ScaleAndTranslateAttrs(_declare.Attrs, definition=_DEFINITIONS["ScaleAndTranslate"]):
@@ -771,14 +1259,24 @@ class ScaleAndTranslateAttrs(_declare.Attrs, definition=_DEFINITIONS["ScaleAndTr
 
 
 class ScaleAndTranslateNode(_declare.Node, definition=_DEFINITIONS["ScaleAndTranslate"], attrs=ScaleAndTranslateAttrs):
+    """A saved `ScaleAndTranslate`: `images`, `size`, `scale`, `translation` -> `resized_images`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScaleAndTranslate
+    """
+
     images = _declare.Member("images")
     size = _declare.Member("size")
     scale = _declare.Member("scale")
     translation = _declare.Member("translation")
     resized_images = _declare.Member("resized_images")
+    """Output 0, of dtype float32."""
 
 
 scale_and_translate = _declare.builder(ScaleAndTranslateNode)
+"""Add a `ScaleAndTranslate`: `images`, `size`, `scale`, `translation` -> `resized_images`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScaleAndTranslate
+"""
 
 
 class ScaleAndTranslateGradAttrs(_declare.Attrs, definition=_DEFINITIONS["ScaleAndTranslateGrad"]):
@@ -789,14 +1287,24 @@ class ScaleAndTranslateGradAttrs(_declare.Attrs, definition=_DEFINITIONS["ScaleA
 
 
 class ScaleAndTranslateGradNode(_declare.Node, definition=_DEFINITIONS["ScaleAndTranslateGrad"], attrs=ScaleAndTranslateGradAttrs):
+    """A saved `ScaleAndTranslateGrad`: `grads`, `original_image`, `scale`, `translation` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScaleAndTranslateGrad
+    """
+
     grads = _declare.Member("grads")
     original_image = _declare.Member("original_image")
     scale = _declare.Member("scale")
     translation = _declare.Member("translation")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `grads`."""
 
 
 scale_and_translate_grad = _declare.builder(ScaleAndTranslateGradNode)
+"""Add a `ScaleAndTranslateGrad`: `grads`, `original_image`, `scale`, `translation` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScaleAndTranslateGrad
+"""
 
 
 class StatelessSampleDistortedBoundingBoxAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessSampleDistortedBoundingBox"]):
@@ -810,13 +1318,27 @@ class StatelessSampleDistortedBoundingBoxAttrs(_declare.Attrs, definition=_DEFIN
 
 
 class StatelessSampleDistortedBoundingBoxNode(_declare.Node, definition=_DEFINITIONS["StatelessSampleDistortedBoundingBox"], attrs=StatelessSampleDistortedBoundingBoxAttrs):
+    """A saved `StatelessSampleDistortedBoundingBox`: `image_size`, `bounding_boxes`, `min_object_covered`, `seed` ->
+    `begin`, `size`, `bboxes`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessSampleDistortedBoundingBox
+    """
+
     image_size = _declare.Member("image_size")
     bounding_boxes = _declare.Member("bounding_boxes")
     min_object_covered = _declare.Member("min_object_covered")
     seed = _declare.Member("seed")
     begin = _declare.Member("begin")
+    """Output 0, of the same dtype as `image_size`."""
     size = _declare.Member("size")
+    """Output 1, of the same dtype as `image_size`."""
     bboxes = _declare.Member("bboxes")
+    """Output 2, of dtype float32."""
 
 
 stateless_sample_distorted_bounding_box = _declare.builder(StatelessSampleDistortedBoundingBoxNode)
+"""Add a `StatelessSampleDistortedBoundingBox`: `image_size`, `bounding_boxes`, `min_object_covered`, `seed` ->
+`begin`, `size`, `bboxes`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessSampleDistortedBoundingBox
+"""

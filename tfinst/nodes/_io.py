@@ -16,10 +16,20 @@ class FixedLengthRecordReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["Fixe
 
 
 class FixedLengthRecordReaderNode(_declare.Node, definition=_DEFINITIONS["FixedLengthRecordReader"], attrs=FixedLengthRecordReaderAttrs):
+    """A saved `FixedLengthRecordReader`: no inputs -> `reader_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordReader
+    """
+
     reader_handle = _declare.Member("reader_handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 fixed_length_record_reader = _declare.builder(FixedLengthRecordReaderNode)
+"""Add a `FixedLengthRecordReader`: no inputs -> `reader_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordReader
+"""
 
 
 class FixedLengthRecordReaderV2Attrs(_declare.Attrs, definition=_DEFINITIONS["FixedLengthRecordReaderV2"]):
@@ -34,10 +44,20 @@ class FixedLengthRecordReaderV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Fi
 
 
 class FixedLengthRecordReaderV2Node(_declare.Node, definition=_DEFINITIONS["FixedLengthRecordReaderV2"], attrs=FixedLengthRecordReaderV2Attrs):
+    """A saved `FixedLengthRecordReaderV2`: no inputs -> `reader_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordReaderV2
+    """
+
     reader_handle = _declare.Member("reader_handle")
+    """Output 0, of dtype resource."""
 
 
 fixed_length_record_reader_v2 = _declare.builder(FixedLengthRecordReaderV2Node)
+"""Add a `FixedLengthRecordReaderV2`: no inputs -> `reader_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordReaderV2
+"""
 
 
 class IdentityReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["IdentityReader"]):
@@ -47,10 +67,20 @@ class IdentityReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["IdentityReade
 
 
 class IdentityReaderNode(_declare.Node, definition=_DEFINITIONS["IdentityReader"], attrs=IdentityReaderAttrs):
+    """A saved `IdentityReader`: no inputs -> `reader_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IdentityReader
+    """
+
     reader_handle = _declare.Member("reader_handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 identity_reader = _declare.builder(IdentityReaderNode)
+"""Add a `IdentityReader`: no inputs -> `reader_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IdentityReader
+"""
 
 
 class IdentityReaderV2Attrs(_declare.Attrs, definition=_DEFINITIONS["IdentityReaderV2"]):
@@ -60,10 +90,20 @@ class IdentityReaderV2Attrs(_declare.Attrs, definition=_DEFINITIONS["IdentityRea
 
 
 class IdentityReaderV2Node(_declare.Node, definition=_DEFINITIONS["IdentityReaderV2"], attrs=IdentityReaderV2Attrs):
+    """A saved `IdentityReaderV2`: no inputs -> `reader_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IdentityReaderV2
+    """
+
     reader_handle = _declare.Member("reader_handle")
+    """Output 0, of dtype resource."""
 
 
 identity_reader_v2 = _declare.builder(IdentityReaderV2Node)
+"""Add a `IdentityReaderV2`: no inputs -> `reader_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IdentityReaderV2
+"""
 
 
 class LMDBReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["LMDBReader"]):
@@ -73,10 +113,20 @@ class LMDBReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["LMDBReader"]):
 
 
 class LMDBReaderNode(_declare.Node, definition=_DEFINITIONS["LMDBReader"], attrs=LMDBReaderAttrs):
+    """A saved `LMDBReader`: no inputs -> `reader_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LMDBReader
+    """
+
     reader_handle = _declare.Member("reader_handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 lmdb_reader = _declare.builder(LMDBReaderNode)
+"""Add a `LMDBReader`: no inputs -> `reader_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LMDBReader
+"""
 
 
 class MatchingFilesAttrs(_declare.Attrs, definition=_DEFINITIONS["MatchingFiles"]):
@@ -84,11 +134,21 @@ class MatchingFilesAttrs(_declare.Attrs, definition=_DEFINITIONS["MatchingFiles"
 
 
 class MatchingFilesNode(_declare.Node, definition=_DEFINITIONS["MatchingFiles"], attrs=MatchingFilesAttrs):
+    """A saved `MatchingFiles`: `pattern` -> `filenames`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatchingFiles
+    """
+
     pattern = _declare.Member("pattern")
     filenames = _declare.Member("filenames")
+    """Output 0, of dtype string."""
 
 
 matching_files = _declare.builder(MatchingFilesNode)
+"""Add a `MatchingFiles`: `pattern` -> `filenames`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatchingFiles
+"""
 
 
 class MergeV2CheckpointsAttrs(_declare.Attrs, definition=_DEFINITIONS["MergeV2Checkpoints"]):
@@ -98,11 +158,20 @@ class MergeV2CheckpointsAttrs(_declare.Attrs, definition=_DEFINITIONS["MergeV2Ch
 
 
 class MergeV2CheckpointsNode(_declare.Node, definition=_DEFINITIONS["MergeV2Checkpoints"], attrs=MergeV2CheckpointsAttrs):
+    """A saved `MergeV2Checkpoints`: `checkpoint_prefixes`, `destination_prefix` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MergeV2Checkpoints
+    """
+
     checkpoint_prefixes = _declare.Member("checkpoint_prefixes")
     destination_prefix = _declare.Member("destination_prefix")
 
 
 merge_v2_checkpoints = _declare.builder(MergeV2CheckpointsNode)
+"""Add a `MergeV2Checkpoints`: `checkpoint_prefixes`, `destination_prefix` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MergeV2Checkpoints
+"""
 
 
 class ReadFileAttrs(_declare.Attrs, definition=_DEFINITIONS["ReadFile"]):
@@ -110,11 +179,21 @@ class ReadFileAttrs(_declare.Attrs, definition=_DEFINITIONS["ReadFile"]):
 
 
 class ReadFileNode(_declare.Node, definition=_DEFINITIONS["ReadFile"], attrs=ReadFileAttrs):
+    """A saved `ReadFile`: `filename` -> `contents`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReadFile
+    """
+
     filename = _declare.Member("filename")
     contents = _declare.Member("contents")
+    """Output 0, of dtype string."""
 
 
 read_file = _declare.builder(ReadFileNode)
+"""Add a `ReadFile`: `filename` -> `contents`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReadFile
+"""
 
 
 class ReaderNumRecordsProducedAttrs(_declare.Attrs, definition=_DEFINITIONS["ReaderNumRecordsProduced"]):
@@ -122,11 +201,21 @@ class ReaderNumRecordsProducedAttrs(_declare.Attrs, definition=_DEFINITIONS["Rea
 
 
 class ReaderNumRecordsProducedNode(_declare.Node, definition=_DEFINITIONS["ReaderNumRecordsProduced"], attrs=ReaderNumRecordsProducedAttrs):
+    """A saved `ReaderNumRecordsProduced`: `reader_handle` -> `records_produced`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderNumRecordsProduced
+    """
+
     reader_handle = _declare.Member("reader_handle")
     records_produced = _declare.Member("records_produced")
+    """Output 0, of dtype int64."""
 
 
 reader_num_records_produced = _declare.builder(ReaderNumRecordsProducedNode)
+"""Add a `ReaderNumRecordsProduced`: `reader_handle` -> `records_produced`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderNumRecordsProduced
+"""
 
 
 class ReaderNumRecordsProducedV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ReaderNumRecordsProducedV2"]):
@@ -134,11 +223,21 @@ class ReaderNumRecordsProducedV2Attrs(_declare.Attrs, definition=_DEFINITIONS["R
 
 
 class ReaderNumRecordsProducedV2Node(_declare.Node, definition=_DEFINITIONS["ReaderNumRecordsProducedV2"], attrs=ReaderNumRecordsProducedV2Attrs):
+    """A saved `ReaderNumRecordsProducedV2`: `reader_handle` -> `records_produced`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderNumRecordsProducedV2
+    """
+
     reader_handle = _declare.Member("reader_handle")
     records_produced = _declare.Member("records_produced")
+    """Output 0, of dtype int64."""
 
 
 reader_num_records_produced_v2 = _declare.builder(ReaderNumRecordsProducedV2Node)
+"""Add a `ReaderNumRecordsProducedV2`: `reader_handle` -> `records_produced`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderNumRecordsProducedV2
+"""
 
 
 class ReaderNumWorkUnitsCompletedAttrs(_declare.Attrs, definition=_DEFINITIONS["ReaderNumWorkUnitsCompleted"]):
@@ -146,11 +245,21 @@ class ReaderNumWorkUnitsCompletedAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class ReaderNumWorkUnitsCompletedNode(_declare.Node, definition=_DEFINITIONS["ReaderNumWorkUnitsCompleted"], attrs=ReaderNumWorkUnitsCompletedAttrs):
+    """A saved `ReaderNumWorkUnitsCompleted`: `reader_handle` -> `units_completed`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderNumWorkUnitsCompleted
+    """
+
     reader_handle = _declare.Member("reader_handle")
     units_completed = _declare.Member("units_completed")
+    """Output 0, of dtype int64."""
 
 
 reader_num_work_units_completed = _declare.builder(ReaderNumWorkUnitsCompletedNode)
+"""Add a `ReaderNumWorkUnitsCompleted`: `reader_handle` -> `units_completed`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderNumWorkUnitsCompleted
+"""
 
 
 class ReaderNumWorkUnitsCompletedV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ReaderNumWorkUnitsCompletedV2"]):
@@ -158,11 +267,21 @@ class ReaderNumWorkUnitsCompletedV2Attrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class ReaderNumWorkUnitsCompletedV2Node(_declare.Node, definition=_DEFINITIONS["ReaderNumWorkUnitsCompletedV2"], attrs=ReaderNumWorkUnitsCompletedV2Attrs):
+    """A saved `ReaderNumWorkUnitsCompletedV2`: `reader_handle` -> `units_completed`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderNumWorkUnitsCompletedV2
+    """
+
     reader_handle = _declare.Member("reader_handle")
     units_completed = _declare.Member("units_completed")
+    """Output 0, of dtype int64."""
 
 
 reader_num_work_units_completed_v2 = _declare.builder(ReaderNumWorkUnitsCompletedV2Node)
+"""Add a `ReaderNumWorkUnitsCompletedV2`: `reader_handle` -> `units_completed`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderNumWorkUnitsCompletedV2
+"""
 
 
 class ReaderReadAttrs(_declare.Attrs, definition=_DEFINITIONS["ReaderRead"]):
@@ -170,13 +289,24 @@ class ReaderReadAttrs(_declare.Attrs, definition=_DEFINITIONS["ReaderRead"]):
 
 
 class ReaderReadNode(_declare.Node, definition=_DEFINITIONS["ReaderRead"], attrs=ReaderReadAttrs):
+    """A saved `ReaderRead`: `reader_handle`, `queue_handle` -> `key`, `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderRead
+    """
+
     reader_handle = _declare.Member("reader_handle")
     queue_handle = _declare.Member("queue_handle")
     key = _declare.Member("key")
+    """Output 0, of dtype string."""
     value = _declare.Member("value")
+    """Output 1, of dtype string."""
 
 
 reader_read = _declare.builder(ReaderReadNode)
+"""Add a `ReaderRead`: `reader_handle`, `queue_handle` -> `key`, `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderRead
+"""
 
 
 class ReaderReadUpToAttrs(_declare.Attrs, definition=_DEFINITIONS["ReaderReadUpTo"]):
@@ -184,14 +314,25 @@ class ReaderReadUpToAttrs(_declare.Attrs, definition=_DEFINITIONS["ReaderReadUpT
 
 
 class ReaderReadUpToNode(_declare.Node, definition=_DEFINITIONS["ReaderReadUpTo"], attrs=ReaderReadUpToAttrs):
+    """A saved `ReaderReadUpTo`: `reader_handle`, `queue_handle`, `num_records` -> `keys`, `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderReadUpTo
+    """
+
     reader_handle = _declare.Member("reader_handle")
     queue_handle = _declare.Member("queue_handle")
     num_records = _declare.Member("num_records")
     keys = _declare.Member("keys")
+    """Output 0, of dtype string."""
     values = _declare.Member("values")
+    """Output 1, of dtype string."""
 
 
 reader_read_up_to = _declare.builder(ReaderReadUpToNode)
+"""Add a `ReaderReadUpTo`: `reader_handle`, `queue_handle`, `num_records` -> `keys`, `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderReadUpTo
+"""
 
 
 class ReaderReadUpToV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ReaderReadUpToV2"]):
@@ -199,14 +340,25 @@ class ReaderReadUpToV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ReaderReadU
 
 
 class ReaderReadUpToV2Node(_declare.Node, definition=_DEFINITIONS["ReaderReadUpToV2"], attrs=ReaderReadUpToV2Attrs):
+    """A saved `ReaderReadUpToV2`: `reader_handle`, `queue_handle`, `num_records` -> `keys`, `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderReadUpToV2
+    """
+
     reader_handle = _declare.Member("reader_handle")
     queue_handle = _declare.Member("queue_handle")
     num_records = _declare.Member("num_records")
     keys = _declare.Member("keys")
+    """Output 0, of dtype string."""
     values = _declare.Member("values")
+    """Output 1, of dtype string."""
 
 
 reader_read_up_to_v2 = _declare.builder(ReaderReadUpToV2Node)
+"""Add a `ReaderReadUpToV2`: `reader_handle`, `queue_handle`, `num_records` -> `keys`, `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderReadUpToV2
+"""
 
 
 class ReaderReadV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ReaderReadV2"]):
@@ -214,13 +366,24 @@ class ReaderReadV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ReaderReadV2"])
 
 
 class ReaderReadV2Node(_declare.Node, definition=_DEFINITIONS["ReaderReadV2"], attrs=ReaderReadV2Attrs):
+    """A saved `ReaderReadV2`: `reader_handle`, `queue_handle` -> `key`, `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderReadV2
+    """
+
     reader_handle = _declare.Member("reader_handle")
     queue_handle = _declare.Member("queue_handle")
     key = _declare.Member("key")
+    """Output 0, of dtype string."""
     value = _declare.Member("value")
+    """Output 1, of dtype string."""
 
 
 reader_read_v2 = _declare.builder(ReaderReadV2Node)
+"""Add a `ReaderReadV2`: `reader_handle`, `queue_handle` -> `key`, `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderReadV2
+"""
 
 
 class ReaderResetAttrs(_declare.Attrs, definition=_DEFINITIONS["ReaderReset"]):
@@ -228,10 +391,19 @@ class ReaderResetAttrs(_declare.Attrs, definition=_DEFINITIONS["ReaderReset"]):
 
 
 class ReaderResetNode(_declare.Node, definition=_DEFINITIONS["ReaderReset"], attrs=ReaderResetAttrs):
+    """A saved `ReaderReset`: `reader_handle` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderReset
+    """
+
     reader_handle = _declare.Member("reader_handle")
 
 
 reader_reset = _declare.builder(ReaderResetNode)
+"""Add a `ReaderReset`: `reader_handle` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderReset
+"""
 
 
 class ReaderResetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ReaderResetV2"]):
@@ -239,10 +411,19 @@ class ReaderResetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ReaderResetV2"
 
 
 class ReaderResetV2Node(_declare.Node, definition=_DEFINITIONS["ReaderResetV2"], attrs=ReaderResetV2Attrs):
+    """A saved `ReaderResetV2`: `reader_handle` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderResetV2
+    """
+
     reader_handle = _declare.Member("reader_handle")
 
 
 reader_reset_v2 = _declare.builder(ReaderResetV2Node)
+"""Add a `ReaderResetV2`: `reader_handle` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderResetV2
+"""
 
 
 class ReaderRestoreStateAttrs(_declare.Attrs, definition=_DEFINITIONS["ReaderRestoreState"]):
@@ -250,11 +431,20 @@ class ReaderRestoreStateAttrs(_declare.Attrs, definition=_DEFINITIONS["ReaderRes
 
 
 class ReaderRestoreStateNode(_declare.Node, definition=_DEFINITIONS["ReaderRestoreState"], attrs=ReaderRestoreStateAttrs):
+    """A saved `ReaderRestoreState`: `reader_handle`, `state` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderRestoreState
+    """
+
     reader_handle = _declare.Member("reader_handle")
     state = _declare.Member("state")
 
 
 reader_restore_state = _declare.builder(ReaderRestoreStateNode)
+"""Add a `ReaderRestoreState`: `reader_handle`, `state` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderRestoreState
+"""
 
 
 class ReaderRestoreStateV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ReaderRestoreStateV2"]):
@@ -262,11 +452,20 @@ class ReaderRestoreStateV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ReaderR
 
 
 class ReaderRestoreStateV2Node(_declare.Node, definition=_DEFINITIONS["ReaderRestoreStateV2"], attrs=ReaderRestoreStateV2Attrs):
+    """A saved `ReaderRestoreStateV2`: `reader_handle`, `state` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderRestoreStateV2
+    """
+
     reader_handle = _declare.Member("reader_handle")
     state = _declare.Member("state")
 
 
 reader_restore_state_v2 = _declare.builder(ReaderRestoreStateV2Node)
+"""Add a `ReaderRestoreStateV2`: `reader_handle`, `state` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderRestoreStateV2
+"""
 
 
 class ReaderSerializeStateAttrs(_declare.Attrs, definition=_DEFINITIONS["ReaderSerializeState"]):
@@ -274,11 +473,21 @@ class ReaderSerializeStateAttrs(_declare.Attrs, definition=_DEFINITIONS["ReaderS
 
 
 class ReaderSerializeStateNode(_declare.Node, definition=_DEFINITIONS["ReaderSerializeState"], attrs=ReaderSerializeStateAttrs):
+    """A saved `ReaderSerializeState`: `reader_handle` -> `state`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderSerializeState
+    """
+
     reader_handle = _declare.Member("reader_handle")
     state = _declare.Member("state")
+    """Output 0, of dtype string."""
 
 
 reader_serialize_state = _declare.builder(ReaderSerializeStateNode)
+"""Add a `ReaderSerializeState`: `reader_handle` -> `state`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderSerializeState
+"""
 
 
 class ReaderSerializeStateV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ReaderSerializeStateV2"]):
@@ -286,11 +495,21 @@ class ReaderSerializeStateV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Reade
 
 
 class ReaderSerializeStateV2Node(_declare.Node, definition=_DEFINITIONS["ReaderSerializeStateV2"], attrs=ReaderSerializeStateV2Attrs):
+    """A saved `ReaderSerializeStateV2`: `reader_handle` -> `state`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderSerializeStateV2
+    """
+
     reader_handle = _declare.Member("reader_handle")
     state = _declare.Member("state")
+    """Output 0, of dtype string."""
 
 
 reader_serialize_state_v2 = _declare.builder(ReaderSerializeStateV2Node)
+"""Add a `ReaderSerializeStateV2`: `reader_handle` -> `state`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReaderSerializeStateV2
+"""
 
 
 class RestoreAttrs(_declare.Attrs, definition=_DEFINITIONS["Restore"]):
@@ -300,12 +519,22 @@ class RestoreAttrs(_declare.Attrs, definition=_DEFINITIONS["Restore"]):
 
 
 class RestoreNode(_declare.Node, definition=_DEFINITIONS["Restore"], attrs=RestoreAttrs):
+    """A saved `Restore`: `file_pattern`, `tensor_name` -> `tensor`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Restore
+    """
+
     file_pattern = _declare.Member("file_pattern")
     tensor_name = _declare.Member("tensor_name")
     tensor = _declare.Member("tensor")
+    """Output 0, of dtype `dt`."""
 
 
 restore = _declare.builder(RestoreNode)
+"""Add a `Restore`: `file_pattern`, `tensor_name` -> `tensor`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Restore
+"""
 
 
 class RestoreSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["RestoreSlice"]):
@@ -315,13 +544,23 @@ class RestoreSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["RestoreSlice"])
 
 
 class RestoreSliceNode(_declare.Node, definition=_DEFINITIONS["RestoreSlice"], attrs=RestoreSliceAttrs):
+    """A saved `RestoreSlice`: `file_pattern`, `tensor_name`, `shape_and_slice` -> `tensor`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RestoreSlice
+    """
+
     file_pattern = _declare.Member("file_pattern")
     tensor_name = _declare.Member("tensor_name")
     shape_and_slice = _declare.Member("shape_and_slice")
     tensor = _declare.Member("tensor")
+    """Output 0, of dtype `dt`."""
 
 
 restore_slice = _declare.builder(RestoreSliceNode)
+"""Add a `RestoreSlice`: `file_pattern`, `tensor_name`, `shape_and_slice` -> `tensor`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RestoreSlice
+"""
 
 
 class RestoreV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RestoreV2"]):
@@ -330,13 +569,23 @@ class RestoreV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RestoreV2"]):
 
 
 class RestoreV2Node(_declare.Node, definition=_DEFINITIONS["RestoreV2"], attrs=RestoreV2Attrs):
+    """A saved `RestoreV2`: `prefix`, `tensor_names`, `shape_and_slices` -> `tensors`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RestoreV2
+    """
+
     prefix = _declare.Member("prefix")
     tensor_names = _declare.Member("tensor_names")
     shape_and_slices = _declare.Member("shape_and_slices")
     tensors = _declare.Member("tensors")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 restore_v2 = _declare.builder(RestoreV2Node)
+"""Add a `RestoreV2`: `prefix`, `tensor_names`, `shape_and_slices` -> `tensors`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RestoreV2
+"""
 
 
 class SaveAttrs(_declare.Attrs, definition=_DEFINITIONS["Save"]):
@@ -345,12 +594,21 @@ class SaveAttrs(_declare.Attrs, definition=_DEFINITIONS["Save"]):
 
 
 class SaveNode(_declare.Node, definition=_DEFINITIONS["Save"], attrs=SaveAttrs):
+    """A saved `Save`: `filename`, `tensor_names`, `data` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Save
+    """
+
     filename = _declare.Member("filename")
     tensor_names = _declare.Member("tensor_names")
     data = _declare.Member("data")
 
 
 save = _declare.builder(SaveNode)
+"""Add a `Save`: `filename`, `tensor_names`, `data` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Save
+"""
 
 
 class SaveSlicesAttrs(_declare.Attrs, definition=_DEFINITIONS["SaveSlices"]):
@@ -359,6 +617,11 @@ class SaveSlicesAttrs(_declare.Attrs, definition=_DEFINITIONS["SaveSlices"]):
 
 
 class SaveSlicesNode(_declare.Node, definition=_DEFINITIONS["SaveSlices"], attrs=SaveSlicesAttrs):
+    """A saved `SaveSlices`: `filename`, `tensor_names`, `shapes_and_slices`, `data` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SaveSlices
+    """
+
     filename = _declare.Member("filename")
     tensor_names = _declare.Member("tensor_names")
     shapes_and_slices = _declare.Member("shapes_and_slices")
@@ -366,6 +629,10 @@ class SaveSlicesNode(_declare.Node, definition=_DEFINITIONS["SaveSlices"], attrs
 
 
 save_slices = _declare.builder(SaveSlicesNode)
+"""Add a `SaveSlices`: `filename`, `tensor_names`, `shapes_and_slices`, `data` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SaveSlices
+"""
 
 
 class SaveV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SaveV2"]):
@@ -374,6 +641,11 @@ class SaveV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SaveV2"]):
 
 
 class SaveV2Node(_declare.Node, definition=_DEFINITIONS["SaveV2"], attrs=SaveV2Attrs):
+    """A saved `SaveV2`: `prefix`, `tensor_names`, `shape_and_slices`, `tensors` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SaveV2
+    """
+
     prefix = _declare.Member("prefix")
     tensor_names = _declare.Member("tensor_names")
     shape_and_slices = _declare.Member("shape_and_slices")
@@ -381,6 +653,10 @@ class SaveV2Node(_declare.Node, definition=_DEFINITIONS["SaveV2"], attrs=SaveV2A
 
 
 save_v2 = _declare.builder(SaveV2Node)
+"""Add a `SaveV2`: `prefix`, `tensor_names`, `shape_and_slices`, `tensors` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SaveV2
+"""
 
 
 class ShardedFilenameAttrs(_declare.Attrs, definition=_DEFINITIONS["ShardedFilename"]):
@@ -388,13 +664,23 @@ class ShardedFilenameAttrs(_declare.Attrs, definition=_DEFINITIONS["ShardedFilen
 
 
 class ShardedFilenameNode(_declare.Node, definition=_DEFINITIONS["ShardedFilename"], attrs=ShardedFilenameAttrs):
+    """A saved `ShardedFilename`: `basename`, `shard`, `num_shards` -> `filename`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShardedFilename
+    """
+
     basename = _declare.Member("basename")
     shard = _declare.Member("shard")
     num_shards = _declare.Member("num_shards")
     filename = _declare.Member("filename")
+    """Output 0, of dtype string."""
 
 
 sharded_filename = _declare.builder(ShardedFilenameNode)
+"""Add a `ShardedFilename`: `basename`, `shard`, `num_shards` -> `filename`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShardedFilename
+"""
 
 
 class ShardedFilespecAttrs(_declare.Attrs, definition=_DEFINITIONS["ShardedFilespec"]):
@@ -402,12 +688,22 @@ class ShardedFilespecAttrs(_declare.Attrs, definition=_DEFINITIONS["ShardedFiles
 
 
 class ShardedFilespecNode(_declare.Node, definition=_DEFINITIONS["ShardedFilespec"], attrs=ShardedFilespecAttrs):
+    """A saved `ShardedFilespec`: `basename`, `num_shards` -> `filename`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShardedFilespec
+    """
+
     basename = _declare.Member("basename")
     num_shards = _declare.Member("num_shards")
     filename = _declare.Member("filename")
+    """Output 0, of dtype string."""
 
 
 sharded_filespec = _declare.builder(ShardedFilespecNode)
+"""Add a `ShardedFilespec`: `basename`, `num_shards` -> `filename`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShardedFilespec
+"""
 
 
 class TFRecordReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["TFRecordReader"]):
@@ -418,10 +714,20 @@ class TFRecordReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["TFRecordReade
 
 
 class TFRecordReaderNode(_declare.Node, definition=_DEFINITIONS["TFRecordReader"], attrs=TFRecordReaderAttrs):
+    """A saved `TFRecordReader`: no inputs -> `reader_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordReader
+    """
+
     reader_handle = _declare.Member("reader_handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 tf_record_reader = _declare.builder(TFRecordReaderNode)
+"""Add a `TFRecordReader`: no inputs -> `reader_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordReader
+"""
 
 
 class TFRecordReaderV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TFRecordReaderV2"]):
@@ -432,10 +738,20 @@ class TFRecordReaderV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TFRecordRea
 
 
 class TFRecordReaderV2Node(_declare.Node, definition=_DEFINITIONS["TFRecordReaderV2"], attrs=TFRecordReaderV2Attrs):
+    """A saved `TFRecordReaderV2`: no inputs -> `reader_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordReaderV2
+    """
+
     reader_handle = _declare.Member("reader_handle")
+    """Output 0, of dtype resource."""
 
 
 tf_record_reader_v2 = _declare.builder(TFRecordReaderV2Node)
+"""Add a `TFRecordReaderV2`: no inputs -> `reader_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordReaderV2
+"""
 
 
 class TextLineReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["TextLineReader"]):
@@ -446,10 +762,20 @@ class TextLineReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["TextLineReade
 
 
 class TextLineReaderNode(_declare.Node, definition=_DEFINITIONS["TextLineReader"], attrs=TextLineReaderAttrs):
+    """A saved `TextLineReader`: no inputs -> `reader_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TextLineReader
+    """
+
     reader_handle = _declare.Member("reader_handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 text_line_reader = _declare.builder(TextLineReaderNode)
+"""Add a `TextLineReader`: no inputs -> `reader_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TextLineReader
+"""
 
 
 class TextLineReaderV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TextLineReaderV2"]):
@@ -460,10 +786,20 @@ class TextLineReaderV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TextLineRea
 
 
 class TextLineReaderV2Node(_declare.Node, definition=_DEFINITIONS["TextLineReaderV2"], attrs=TextLineReaderV2Attrs):
+    """A saved `TextLineReaderV2`: no inputs -> `reader_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TextLineReaderV2
+    """
+
     reader_handle = _declare.Member("reader_handle")
+    """Output 0, of dtype resource."""
 
 
 text_line_reader_v2 = _declare.builder(TextLineReaderV2Node)
+"""Add a `TextLineReaderV2`: no inputs -> `reader_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TextLineReaderV2
+"""
 
 
 class WholeFileReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["WholeFileReader"]):
@@ -473,10 +809,20 @@ class WholeFileReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["WholeFileRea
 
 
 class WholeFileReaderNode(_declare.Node, definition=_DEFINITIONS["WholeFileReader"], attrs=WholeFileReaderAttrs):
+    """A saved `WholeFileReader`: no inputs -> `reader_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WholeFileReader
+    """
+
     reader_handle = _declare.Member("reader_handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 whole_file_reader = _declare.builder(WholeFileReaderNode)
+"""Add a `WholeFileReader`: no inputs -> `reader_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WholeFileReader
+"""
 
 
 class WholeFileReaderV2Attrs(_declare.Attrs, definition=_DEFINITIONS["WholeFileReaderV2"]):
@@ -486,10 +832,20 @@ class WholeFileReaderV2Attrs(_declare.Attrs, definition=_DEFINITIONS["WholeFileR
 
 
 class WholeFileReaderV2Node(_declare.Node, definition=_DEFINITIONS["WholeFileReaderV2"], attrs=WholeFileReaderV2Attrs):
+    """A saved `WholeFileReaderV2`: no inputs -> `reader_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WholeFileReaderV2
+    """
+
     reader_handle = _declare.Member("reader_handle")
+    """Output 0, of dtype resource."""
 
 
 whole_file_reader_v2 = _declare.builder(WholeFileReaderV2Node)
+"""Add a `WholeFileReaderV2`: no inputs -> `reader_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WholeFileReaderV2
+"""
 
 
 class WriteFileAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteFile"]):
@@ -497,8 +853,17 @@ class WriteFileAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteFile"]):
 
 
 class WriteFileNode(_declare.Node, definition=_DEFINITIONS["WriteFile"], attrs=WriteFileAttrs):
+    """A saved `WriteFile`: `filename`, `contents` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteFile
+    """
+
     filename = _declare.Member("filename")
     contents = _declare.Member("contents")
 
 
 write_file = _declare.builder(WriteFileNode)
+"""Add a `WriteFile`: `filename`, `contents` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteFile
+"""

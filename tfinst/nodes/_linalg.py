@@ -13,12 +13,22 @@ class BandedTriangularSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["Banded
 
 
 class BandedTriangularSolveNode(_declare.Node, definition=_DEFINITIONS["BandedTriangularSolve"], attrs=BandedTriangularSolveAttrs):
+    """A saved `BandedTriangularSolve`: `matrix`, `rhs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BandedTriangularSolve
+    """
+
     matrix = _declare.Member("matrix")
     rhs = _declare.Member("rhs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `matrix`."""
 
 
 banded_triangular_solve = _declare.builder(BandedTriangularSolveNode)
+"""Add a `BandedTriangularSolve`: `matrix`, `rhs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BandedTriangularSolve
+"""
 
 
 class BatchCholeskyAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchCholesky"]):
@@ -27,11 +37,21 @@ class BatchCholeskyAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchCholesky"
 
 
 class BatchCholeskyNode(_declare.Node, definition=_DEFINITIONS["BatchCholesky"], attrs=BatchCholeskyAttrs):
+    """A saved `BatchCholesky`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchCholesky
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 batch_cholesky = _declare.builder(BatchCholeskyNode)
+"""Add a `BatchCholesky`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchCholesky
+"""
 
 
 class BatchCholeskyGradAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchCholeskyGrad"]):
@@ -40,12 +60,22 @@ class BatchCholeskyGradAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchChole
 
 
 class BatchCholeskyGradNode(_declare.Node, definition=_DEFINITIONS["BatchCholeskyGrad"], attrs=BatchCholeskyGradAttrs):
+    """A saved `BatchCholeskyGrad`: `l`, `grad` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchCholeskyGrad
+    """
+
     l = _declare.Member("l")
     grad = _declare.Member("grad")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `l`."""
 
 
 batch_cholesky_grad = _declare.builder(BatchCholeskyGradNode)
+"""Add a `BatchCholeskyGrad`: `l`, `grad` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchCholeskyGrad
+"""
 
 
 class BatchMatrixDeterminantAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatrixDeterminant"]):
@@ -54,11 +84,21 @@ class BatchMatrixDeterminantAttrs(_declare.Attrs, definition=_DEFINITIONS["Batch
 
 
 class BatchMatrixDeterminantNode(_declare.Node, definition=_DEFINITIONS["BatchMatrixDeterminant"], attrs=BatchMatrixDeterminantAttrs):
+    """A saved `BatchMatrixDeterminant`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixDeterminant
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 batch_matrix_determinant = _declare.builder(BatchMatrixDeterminantNode)
+"""Add a `BatchMatrixDeterminant`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixDeterminant
+"""
 
 
 class BatchMatrixInverseAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatrixInverse"]):
@@ -68,11 +108,21 @@ class BatchMatrixInverseAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatr
 
 
 class BatchMatrixInverseNode(_declare.Node, definition=_DEFINITIONS["BatchMatrixInverse"], attrs=BatchMatrixInverseAttrs):
+    """A saved `BatchMatrixInverse`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixInverse
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 batch_matrix_inverse = _declare.builder(BatchMatrixInverseNode)
+"""Add a `BatchMatrixInverse`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixInverse
+"""
 
 
 class BatchMatrixSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatrixSolve"]):
@@ -82,12 +132,22 @@ class BatchMatrixSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatrix
 
 
 class BatchMatrixSolveNode(_declare.Node, definition=_DEFINITIONS["BatchMatrixSolve"], attrs=BatchMatrixSolveAttrs):
+    """A saved `BatchMatrixSolve`: `matrix`, `rhs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixSolve
+    """
+
     matrix = _declare.Member("matrix")
     rhs = _declare.Member("rhs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `matrix`."""
 
 
 batch_matrix_solve = _declare.builder(BatchMatrixSolveNode)
+"""Add a `BatchMatrixSolve`: `matrix`, `rhs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixSolve
+"""
 
 
 class BatchMatrixSolveLsAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatrixSolveLs"]):
@@ -97,13 +157,23 @@ class BatchMatrixSolveLsAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatr
 
 
 class BatchMatrixSolveLsNode(_declare.Node, definition=_DEFINITIONS["BatchMatrixSolveLs"], attrs=BatchMatrixSolveLsAttrs):
+    """A saved `BatchMatrixSolveLs`: `matrix`, `rhs`, `l2_regularizer` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixSolveLs
+    """
+
     matrix = _declare.Member("matrix")
     rhs = _declare.Member("rhs")
     l2_regularizer = _declare.Member("l2_regularizer")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `matrix`."""
 
 
 batch_matrix_solve_ls = _declare.builder(BatchMatrixSolveLsNode)
+"""Add a `BatchMatrixSolveLs`: `matrix`, `rhs`, `l2_regularizer` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixSolveLs
+"""
 
 
 class BatchMatrixTriangularSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatrixTriangularSolve"]):
@@ -114,12 +184,22 @@ class BatchMatrixTriangularSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["B
 
 
 class BatchMatrixTriangularSolveNode(_declare.Node, definition=_DEFINITIONS["BatchMatrixTriangularSolve"], attrs=BatchMatrixTriangularSolveAttrs):
+    """A saved `BatchMatrixTriangularSolve`: `matrix`, `rhs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixTriangularSolve
+    """
+
     matrix = _declare.Member("matrix")
     rhs = _declare.Member("rhs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `matrix`."""
 
 
 batch_matrix_triangular_solve = _declare.builder(BatchMatrixTriangularSolveNode)
+"""Add a `BatchMatrixTriangularSolve`: `matrix`, `rhs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixTriangularSolve
+"""
 
 
 class BatchSelfAdjointEigAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchSelfAdjointEig"]):
@@ -128,11 +208,21 @@ class BatchSelfAdjointEigAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchSel
 
 
 class BatchSelfAdjointEigNode(_declare.Node, definition=_DEFINITIONS["BatchSelfAdjointEig"], attrs=BatchSelfAdjointEigAttrs):
+    """A saved `BatchSelfAdjointEig`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchSelfAdjointEig
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 batch_self_adjoint_eig = _declare.builder(BatchSelfAdjointEigNode)
+"""Add a `BatchSelfAdjointEig`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchSelfAdjointEig
+"""
 
 
 class BatchSelfAdjointEigV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BatchSelfAdjointEigV2"]):
@@ -142,12 +232,23 @@ class BatchSelfAdjointEigV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BatchS
 
 
 class BatchSelfAdjointEigV2Node(_declare.Node, definition=_DEFINITIONS["BatchSelfAdjointEigV2"], attrs=BatchSelfAdjointEigV2Attrs):
+    """A saved `BatchSelfAdjointEigV2`: `input` -> `e`, `v`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchSelfAdjointEigV2
+    """
+
     input = _declare.Member("input")
     e = _declare.Member("e")
+    """Output 0, of the same dtype as `input`."""
     v = _declare.Member("v")
+    """Output 1, of the same dtype as `input`."""
 
 
 batch_self_adjoint_eig_v2 = _declare.builder(BatchSelfAdjointEigV2Node)
+"""Add a `BatchSelfAdjointEigV2`: `input` -> `e`, `v`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchSelfAdjointEigV2
+"""
 
 
 class BatchSvdAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchSvd"]):
@@ -158,13 +259,25 @@ class BatchSvdAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchSvd"]):
 
 
 class BatchSvdNode(_declare.Node, definition=_DEFINITIONS["BatchSvd"], attrs=BatchSvdAttrs):
+    """A saved `BatchSvd`: `input` -> `s`, `u`, `v`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchSvd
+    """
+
     input = _declare.Member("input")
     s = _declare.Member("s")
+    """Output 0, of the same dtype as `input`."""
     u = _declare.Member("u")
+    """Output 1, of the same dtype as `input`."""
     v = _declare.Member("v")
+    """Output 2, of the same dtype as `input`."""
 
 
 batch_svd = _declare.builder(BatchSvdNode)
+"""Add a `BatchSvd`: `input` -> `s`, `u`, `v`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchSvd
+"""
 
 
 class CholeskyAttrs(_declare.Attrs, definition=_DEFINITIONS["Cholesky"]):
@@ -173,11 +286,21 @@ class CholeskyAttrs(_declare.Attrs, definition=_DEFINITIONS["Cholesky"]):
 
 
 class CholeskyNode(_declare.Node, definition=_DEFINITIONS["Cholesky"], attrs=CholeskyAttrs):
+    """A saved `Cholesky`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cholesky
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 cholesky = _declare.builder(CholeskyNode)
+"""Add a `Cholesky`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cholesky
+"""
 
 
 class CholeskyGradAttrs(_declare.Attrs, definition=_DEFINITIONS["CholeskyGrad"]):
@@ -186,12 +309,22 @@ class CholeskyGradAttrs(_declare.Attrs, definition=_DEFINITIONS["CholeskyGrad"])
 
 
 class CholeskyGradNode(_declare.Node, definition=_DEFINITIONS["CholeskyGrad"], attrs=CholeskyGradAttrs):
+    """A saved `CholeskyGrad`: `l`, `grad` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CholeskyGrad
+    """
+
     l = _declare.Member("l")
     grad = _declare.Member("grad")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `l`."""
 
 
 cholesky_grad = _declare.builder(CholeskyGradNode)
+"""Add a `CholeskyGrad`: `l`, `grad` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CholeskyGrad
+"""
 
 
 class EigAttrs(_declare.Attrs, definition=_DEFINITIONS["Eig"]):
@@ -202,12 +335,23 @@ class EigAttrs(_declare.Attrs, definition=_DEFINITIONS["Eig"]):
 
 
 class EigNode(_declare.Node, definition=_DEFINITIONS["Eig"], attrs=EigAttrs):
+    """A saved `Eig`: `input` -> `e`, `v`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Eig
+    """
+
     input = _declare.Member("input")
     e = _declare.Member("e")
+    """Output 0, of dtype `Tout`: complex64 or complex128."""
     v = _declare.Member("v")
+    """Output 1, of the same dtype as `e`."""
 
 
 eig = _declare.builder(EigNode)
+"""Add a `Eig`: `input` -> `e`, `v`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Eig
+"""
 
 
 class EinsumAttrs(_declare.Attrs, definition=_DEFINITIONS["Einsum"]):
@@ -218,11 +362,21 @@ class EinsumAttrs(_declare.Attrs, definition=_DEFINITIONS["Einsum"]):
 
 
 class EinsumNode(_declare.Node, definition=_DEFINITIONS["Einsum"], attrs=EinsumAttrs):
+    """A saved `Einsum`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Einsum
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`."""
 
 
 einsum = _declare.builder(EinsumNode)
+"""Add a `Einsum`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Einsum
+"""
 
 
 class LogMatrixDeterminantAttrs(_declare.Attrs, definition=_DEFINITIONS["LogMatrixDeterminant"]):
@@ -231,12 +385,23 @@ class LogMatrixDeterminantAttrs(_declare.Attrs, definition=_DEFINITIONS["LogMatr
 
 
 class LogMatrixDeterminantNode(_declare.Node, definition=_DEFINITIONS["LogMatrixDeterminant"], attrs=LogMatrixDeterminantAttrs):
+    """A saved `LogMatrixDeterminant`: `input` -> `sign`, `log_abs_determinant`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogMatrixDeterminant
+    """
+
     input = _declare.Member("input")
     sign = _declare.Member("sign")
+    """Output 0, of the same dtype as `input`."""
     log_abs_determinant = _declare.Member("log_abs_determinant")
+    """Output 1, of the same dtype as `input`."""
 
 
 log_matrix_determinant = _declare.builder(LogMatrixDeterminantNode)
+"""Add a `LogMatrixDeterminant`: `input` -> `sign`, `log_abs_determinant`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogMatrixDeterminant
+"""
 
 
 class LuAttrs(_declare.Attrs, definition=_DEFINITIONS["Lu"]):
@@ -246,12 +411,23 @@ class LuAttrs(_declare.Attrs, definition=_DEFINITIONS["Lu"]):
 
 
 class LuNode(_declare.Node, definition=_DEFINITIONS["Lu"], attrs=LuAttrs):
+    """A saved `Lu`: `input` -> `lu`, `p`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Lu
+    """
+
     input = _declare.Member("input")
     lu = _declare.Member("lu")
+    """Output 0, of the same dtype as `input`."""
     p = _declare.Member("p")
+    """Output 1, of dtype `output_idx_type`: int32 or int64."""
 
 
 lu = _declare.builder(LuNode)
+"""Add a `Lu`: `input` -> `lu`, `p`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Lu
+"""
 
 
 class MatrixDeterminantAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDeterminant"]):
@@ -260,11 +436,21 @@ class MatrixDeterminantAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDete
 
 
 class MatrixDeterminantNode(_declare.Node, definition=_DEFINITIONS["MatrixDeterminant"], attrs=MatrixDeterminantAttrs):
+    """A saved `MatrixDeterminant`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDeterminant
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 matrix_determinant = _declare.builder(MatrixDeterminantNode)
+"""Add a `MatrixDeterminant`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDeterminant
+"""
 
 
 class MatrixExponentialAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixExponential"]):
@@ -273,11 +459,21 @@ class MatrixExponentialAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixExpo
 
 
 class MatrixExponentialNode(_declare.Node, definition=_DEFINITIONS["MatrixExponential"], attrs=MatrixExponentialAttrs):
+    """A saved `MatrixExponential`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixExponential
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 matrix_exponential = _declare.builder(MatrixExponentialNode)
+"""Add a `MatrixExponential`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixExponential
+"""
 
 
 class MatrixInverseAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixInverse"]):
@@ -287,11 +483,21 @@ class MatrixInverseAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixInverse"
 
 
 class MatrixInverseNode(_declare.Node, definition=_DEFINITIONS["MatrixInverse"], attrs=MatrixInverseAttrs):
+    """A saved `MatrixInverse`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixInverse
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 matrix_inverse = _declare.builder(MatrixInverseNode)
+"""Add a `MatrixInverse`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixInverse
+"""
 
 
 class MatrixLogarithmAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixLogarithm"]):
@@ -300,11 +506,21 @@ class MatrixLogarithmAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixLogari
 
 
 class MatrixLogarithmNode(_declare.Node, definition=_DEFINITIONS["MatrixLogarithm"], attrs=MatrixLogarithmAttrs):
+    """A saved `MatrixLogarithm`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixLogarithm
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 matrix_logarithm = _declare.builder(MatrixLogarithmNode)
+"""Add a `MatrixLogarithm`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixLogarithm
+"""
 
 
 class MatrixSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixSolve"]):
@@ -314,12 +530,22 @@ class MatrixSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixSolve"]):
 
 
 class MatrixSolveNode(_declare.Node, definition=_DEFINITIONS["MatrixSolve"], attrs=MatrixSolveAttrs):
+    """A saved `MatrixSolve`: `matrix`, `rhs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSolve
+    """
+
     matrix = _declare.Member("matrix")
     rhs = _declare.Member("rhs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `matrix`."""
 
 
 matrix_solve = _declare.builder(MatrixSolveNode)
+"""Add a `MatrixSolve`: `matrix`, `rhs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSolve
+"""
 
 
 class MatrixSolveLsAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixSolveLs"]):
@@ -329,13 +555,23 @@ class MatrixSolveLsAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixSolveLs"
 
 
 class MatrixSolveLsNode(_declare.Node, definition=_DEFINITIONS["MatrixSolveLs"], attrs=MatrixSolveLsAttrs):
+    """A saved `MatrixSolveLs`: `matrix`, `rhs`, `l2_regularizer` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSolveLs
+    """
+
     matrix = _declare.Member("matrix")
     rhs = _declare.Member("rhs")
     l2_regularizer = _declare.Member("l2_regularizer")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `matrix`."""
 
 
 matrix_solve_ls = _declare.builder(MatrixSolveLsNode)
+"""Add a `MatrixSolveLs`: `matrix`, `rhs`, `l2_regularizer` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSolveLs
+"""
 
 
 class MatrixSquareRootAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixSquareRoot"]):
@@ -344,11 +580,21 @@ class MatrixSquareRootAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixSquar
 
 
 class MatrixSquareRootNode(_declare.Node, definition=_DEFINITIONS["MatrixSquareRoot"], attrs=MatrixSquareRootAttrs):
+    """A saved `MatrixSquareRoot`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSquareRoot
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 matrix_square_root = _declare.builder(MatrixSquareRootNode)
+"""Add a `MatrixSquareRoot`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSquareRoot
+"""
 
 
 class MatrixTriangularSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixTriangularSolve"]):
@@ -359,12 +605,22 @@ class MatrixTriangularSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["Matrix
 
 
 class MatrixTriangularSolveNode(_declare.Node, definition=_DEFINITIONS["MatrixTriangularSolve"], attrs=MatrixTriangularSolveAttrs):
+    """A saved `MatrixTriangularSolve`: `matrix`, `rhs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixTriangularSolve
+    """
+
     matrix = _declare.Member("matrix")
     rhs = _declare.Member("rhs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `matrix`."""
 
 
 matrix_triangular_solve = _declare.builder(MatrixTriangularSolveNode)
+"""Add a `MatrixTriangularSolve`: `matrix`, `rhs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixTriangularSolve
+"""
 
 
 class QrAttrs(_declare.Attrs, definition=_DEFINITIONS["Qr"]):
@@ -374,12 +630,23 @@ class QrAttrs(_declare.Attrs, definition=_DEFINITIONS["Qr"]):
 
 
 class QrNode(_declare.Node, definition=_DEFINITIONS["Qr"], attrs=QrAttrs):
+    """A saved `Qr`: `input` -> `q`, `r`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Qr
+    """
+
     input = _declare.Member("input")
     q = _declare.Member("q")
+    """Output 0, of the same dtype as `input`."""
     r = _declare.Member("r")
+    """Output 1, of the same dtype as `input`."""
 
 
 qr = _declare.builder(QrNode)
+"""Add a `Qr`: `input` -> `q`, `r`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Qr
+"""
 
 
 class SelfAdjointEigAttrs(_declare.Attrs, definition=_DEFINITIONS["SelfAdjointEig"]):
@@ -388,11 +655,21 @@ class SelfAdjointEigAttrs(_declare.Attrs, definition=_DEFINITIONS["SelfAdjointEi
 
 
 class SelfAdjointEigNode(_declare.Node, definition=_DEFINITIONS["SelfAdjointEig"], attrs=SelfAdjointEigAttrs):
+    """A saved `SelfAdjointEig`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SelfAdjointEig
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 self_adjoint_eig = _declare.builder(SelfAdjointEigNode)
+"""Add a `SelfAdjointEig`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SelfAdjointEig
+"""
 
 
 class SelfAdjointEigV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SelfAdjointEigV2"]):
@@ -402,12 +679,23 @@ class SelfAdjointEigV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SelfAdjoint
 
 
 class SelfAdjointEigV2Node(_declare.Node, definition=_DEFINITIONS["SelfAdjointEigV2"], attrs=SelfAdjointEigV2Attrs):
+    """A saved `SelfAdjointEigV2`: `input` -> `e`, `v`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SelfAdjointEigV2
+    """
+
     input = _declare.Member("input")
     e = _declare.Member("e")
+    """Output 0, of the same dtype as `input`."""
     v = _declare.Member("v")
+    """Output 1, of the same dtype as `input`."""
 
 
 self_adjoint_eig_v2 = _declare.builder(SelfAdjointEigV2Node)
+"""Add a `SelfAdjointEigV2`: `input` -> `e`, `v`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SelfAdjointEigV2
+"""
 
 
 class SvdAttrs(_declare.Attrs, definition=_DEFINITIONS["Svd"]):
@@ -418,13 +706,25 @@ class SvdAttrs(_declare.Attrs, definition=_DEFINITIONS["Svd"]):
 
 
 class SvdNode(_declare.Node, definition=_DEFINITIONS["Svd"], attrs=SvdAttrs):
+    """A saved `Svd`: `input` -> `s`, `u`, `v`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Svd
+    """
+
     input = _declare.Member("input")
     s = _declare.Member("s")
+    """Output 0, of the same dtype as `input`."""
     u = _declare.Member("u")
+    """Output 1, of the same dtype as `input`."""
     v = _declare.Member("v")
+    """Output 2, of the same dtype as `input`."""
 
 
 svd = _declare.builder(SvdNode)
+"""Add a `Svd`: `input` -> `s`, `u`, `v`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Svd
+"""
 
 
 class TridiagonalMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["TridiagonalMatMul"]):
@@ -433,14 +733,24 @@ class TridiagonalMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["Tridiagona
 
 
 class TridiagonalMatMulNode(_declare.Node, definition=_DEFINITIONS["TridiagonalMatMul"], attrs=TridiagonalMatMulAttrs):
+    """A saved `TridiagonalMatMul`: `superdiag`, `maindiag`, `subdiag`, `rhs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TridiagonalMatMul
+    """
+
     superdiag = _declare.Member("superdiag")
     maindiag = _declare.Member("maindiag")
     subdiag = _declare.Member("subdiag")
     rhs = _declare.Member("rhs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `superdiag`."""
 
 
 tridiagonal_mat_mul = _declare.builder(TridiagonalMatMulNode)
+"""Add a `TridiagonalMatMul`: `superdiag`, `maindiag`, `subdiag`, `rhs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TridiagonalMatMul
+"""
 
 
 class TridiagonalSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["TridiagonalSolve"]):
@@ -451,9 +761,19 @@ class TridiagonalSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["Tridiagonal
 
 
 class TridiagonalSolveNode(_declare.Node, definition=_DEFINITIONS["TridiagonalSolve"], attrs=TridiagonalSolveAttrs):
+    """A saved `TridiagonalSolve`: `diagonals`, `rhs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TridiagonalSolve
+    """
+
     diagonals = _declare.Member("diagonals")
     rhs = _declare.Member("rhs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `diagonals`."""
 
 
 tridiagonal_solve = _declare.builder(TridiagonalSolveNode)
+"""Add a `TridiagonalSolve`: `diagonals`, `rhs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TridiagonalSolve
+"""

@@ -12,10 +12,20 @@ class AnonymousHashTableAttrs(_declare.Attrs, definition=_DEFINITIONS["Anonymous
 
 
 class AnonymousHashTableNode(_declare.Node, definition=_DEFINITIONS["AnonymousHashTable"], attrs=AnonymousHashTableAttrs):
+    """A saved `AnonymousHashTable`: no inputs -> `table_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousHashTable
+    """
+
     table_handle = _declare.Member("table_handle")
+    """Output 0, of dtype resource."""
 
 
 anonymous_hash_table = _declare.builder(AnonymousHashTableNode)
+"""Add a `AnonymousHashTable`: no inputs -> `table_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousHashTable
+"""
 
 
 class AnonymousMutableDenseHashTableAttrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousMutableDenseHashTable"]):
@@ -28,12 +38,22 @@ class AnonymousMutableDenseHashTableAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class AnonymousMutableDenseHashTableNode(_declare.Node, definition=_DEFINITIONS["AnonymousMutableDenseHashTable"], attrs=AnonymousMutableDenseHashTableAttrs):
+    """A saved `AnonymousMutableDenseHashTable`: `empty_key`, `deleted_key` -> `table_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMutableDenseHashTable
+    """
+
     empty_key = _declare.Member("empty_key")
     deleted_key = _declare.Member("deleted_key")
     table_handle = _declare.Member("table_handle")
+    """Output 0, of dtype resource."""
 
 
 anonymous_mutable_dense_hash_table = _declare.builder(AnonymousMutableDenseHashTableNode)
+"""Add a `AnonymousMutableDenseHashTable`: `empty_key`, `deleted_key` -> `table_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMutableDenseHashTable
+"""
 
 
 class AnonymousMutableHashTableAttrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousMutableHashTable"]):
@@ -43,10 +63,20 @@ class AnonymousMutableHashTableAttrs(_declare.Attrs, definition=_DEFINITIONS["An
 
 
 class AnonymousMutableHashTableNode(_declare.Node, definition=_DEFINITIONS["AnonymousMutableHashTable"], attrs=AnonymousMutableHashTableAttrs):
+    """A saved `AnonymousMutableHashTable`: no inputs -> `table_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMutableHashTable
+    """
+
     table_handle = _declare.Member("table_handle")
+    """Output 0, of dtype resource."""
 
 
 anonymous_mutable_hash_table = _declare.builder(AnonymousMutableHashTableNode)
+"""Add a `AnonymousMutableHashTable`: no inputs -> `table_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMutableHashTable
+"""
 
 
 class AnonymousMutableHashTableOfTensorsAttrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousMutableHashTableOfTensors"]):
@@ -57,10 +87,20 @@ class AnonymousMutableHashTableOfTensorsAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class AnonymousMutableHashTableOfTensorsNode(_declare.Node, definition=_DEFINITIONS["AnonymousMutableHashTableOfTensors"], attrs=AnonymousMutableHashTableOfTensorsAttrs):
+    """A saved `AnonymousMutableHashTableOfTensors`: no inputs -> `table_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMutableHashTableOfTensors
+    """
+
     table_handle = _declare.Member("table_handle")
+    """Output 0, of dtype resource."""
 
 
 anonymous_mutable_hash_table_of_tensors = _declare.builder(AnonymousMutableHashTableOfTensorsNode)
+"""Add a `AnonymousMutableHashTableOfTensors`: no inputs -> `table_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMutableHashTableOfTensors
+"""
 
 
 class HashTableAttrs(_declare.Attrs, definition=_DEFINITIONS["HashTable"]):
@@ -73,10 +113,20 @@ class HashTableAttrs(_declare.Attrs, definition=_DEFINITIONS["HashTable"]):
 
 
 class HashTableNode(_declare.Node, definition=_DEFINITIONS["HashTable"], attrs=HashTableAttrs):
+    """A saved `HashTable`: no inputs -> `table_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/HashTable
+    """
+
     table_handle = _declare.Member("table_handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 hash_table = _declare.builder(HashTableNode)
+"""Add a `HashTable`: no inputs -> `table_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/HashTable
+"""
 
 
 class HashTableV2Attrs(_declare.Attrs, definition=_DEFINITIONS["HashTableV2"]):
@@ -89,10 +139,20 @@ class HashTableV2Attrs(_declare.Attrs, definition=_DEFINITIONS["HashTableV2"]):
 
 
 class HashTableV2Node(_declare.Node, definition=_DEFINITIONS["HashTableV2"], attrs=HashTableV2Attrs):
+    """A saved `HashTableV2`: no inputs -> `table_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/HashTableV2
+    """
+
     table_handle = _declare.Member("table_handle")
+    """Output 0, of dtype resource."""
 
 
 hash_table_v2 = _declare.builder(HashTableV2Node)
+"""Add a `HashTableV2`: no inputs -> `table_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/HashTableV2
+"""
 
 
 class InitializeTableAttrs(_declare.Attrs, definition=_DEFINITIONS["InitializeTable"]):
@@ -102,12 +162,21 @@ class InitializeTableAttrs(_declare.Attrs, definition=_DEFINITIONS["InitializeTa
 
 
 class InitializeTableNode(_declare.Node, definition=_DEFINITIONS["InitializeTable"], attrs=InitializeTableAttrs):
+    """A saved `InitializeTable`: `table_handle`, `keys`, `values` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTable
+    """
+
     table_handle = _declare.Member("table_handle")
     keys = _declare.Member("keys")
     values = _declare.Member("values")
 
 
 initialize_table = _declare.builder(InitializeTableNode)
+"""Add a `InitializeTable`: `table_handle`, `keys`, `values` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTable
+"""
 
 
 class InitializeTableFromTextFileAttrs(_declare.Attrs, definition=_DEFINITIONS["InitializeTableFromTextFile"]):
@@ -120,11 +189,20 @@ class InitializeTableFromTextFileAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class InitializeTableFromTextFileNode(_declare.Node, definition=_DEFINITIONS["InitializeTableFromTextFile"], attrs=InitializeTableFromTextFileAttrs):
+    """A saved `InitializeTableFromTextFile`: `table_handle`, `filename` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTableFromTextFile
+    """
+
     table_handle = _declare.Member("table_handle")
     filename = _declare.Member("filename")
 
 
 initialize_table_from_text_file = _declare.builder(InitializeTableFromTextFileNode)
+"""Add a `InitializeTableFromTextFile`: `table_handle`, `filename` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTableFromTextFile
+"""
 
 
 class InitializeTableFromTextFileV2Attrs(_declare.Attrs, definition=_DEFINITIONS["InitializeTableFromTextFileV2"]):
@@ -137,11 +215,20 @@ class InitializeTableFromTextFileV2Attrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class InitializeTableFromTextFileV2Node(_declare.Node, definition=_DEFINITIONS["InitializeTableFromTextFileV2"], attrs=InitializeTableFromTextFileV2Attrs):
+    """A saved `InitializeTableFromTextFileV2`: `table_handle`, `filename` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTableFromTextFileV2
+    """
+
     table_handle = _declare.Member("table_handle")
     filename = _declare.Member("filename")
 
 
 initialize_table_from_text_file_v2 = _declare.builder(InitializeTableFromTextFileV2Node)
+"""Add a `InitializeTableFromTextFileV2`: `table_handle`, `filename` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTableFromTextFileV2
+"""
 
 
 class InitializeTableV2Attrs(_declare.Attrs, definition=_DEFINITIONS["InitializeTableV2"]):
@@ -151,12 +238,21 @@ class InitializeTableV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Initialize
 
 
 class InitializeTableV2Node(_declare.Node, definition=_DEFINITIONS["InitializeTableV2"], attrs=InitializeTableV2Attrs):
+    """A saved `InitializeTableV2`: `table_handle`, `keys`, `values` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTableV2
+    """
+
     table_handle = _declare.Member("table_handle")
     keys = _declare.Member("keys")
     values = _declare.Member("values")
 
 
 initialize_table_v2 = _declare.builder(InitializeTableV2Node)
+"""Add a `InitializeTableV2`: `table_handle`, `keys`, `values` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTableV2
+"""
 
 
 class LookupTableExportAttrs(_declare.Attrs, definition=_DEFINITIONS["LookupTableExport"]):
@@ -166,12 +262,23 @@ class LookupTableExportAttrs(_declare.Attrs, definition=_DEFINITIONS["LookupTabl
 
 
 class LookupTableExportNode(_declare.Node, definition=_DEFINITIONS["LookupTableExport"], attrs=LookupTableExportAttrs):
+    """A saved `LookupTableExport`: `table_handle` -> `keys`, `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableExport
+    """
+
     table_handle = _declare.Member("table_handle")
     keys = _declare.Member("keys")
+    """Output 0, of dtype `Tkeys`."""
     values = _declare.Member("values")
+    """Output 1, of dtype `Tvalues`."""
 
 
 lookup_table_export = _declare.builder(LookupTableExportNode)
+"""Add a `LookupTableExport`: `table_handle` -> `keys`, `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableExport
+"""
 
 
 class LookupTableExportV2Attrs(_declare.Attrs, definition=_DEFINITIONS["LookupTableExportV2"]):
@@ -181,12 +288,23 @@ class LookupTableExportV2Attrs(_declare.Attrs, definition=_DEFINITIONS["LookupTa
 
 
 class LookupTableExportV2Node(_declare.Node, definition=_DEFINITIONS["LookupTableExportV2"], attrs=LookupTableExportV2Attrs):
+    """A saved `LookupTableExportV2`: `table_handle` -> `keys`, `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableExportV2
+    """
+
     table_handle = _declare.Member("table_handle")
     keys = _declare.Member("keys")
+    """Output 0, of dtype `Tkeys`."""
     values = _declare.Member("values")
+    """Output 1, of dtype `Tvalues`."""
 
 
 lookup_table_export_v2 = _declare.builder(LookupTableExportV2Node)
+"""Add a `LookupTableExportV2`: `table_handle` -> `keys`, `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableExportV2
+"""
 
 
 class LookupTableFindAttrs(_declare.Attrs, definition=_DEFINITIONS["LookupTableFind"]):
@@ -196,13 +314,23 @@ class LookupTableFindAttrs(_declare.Attrs, definition=_DEFINITIONS["LookupTableF
 
 
 class LookupTableFindNode(_declare.Node, definition=_DEFINITIONS["LookupTableFind"], attrs=LookupTableFindAttrs):
+    """A saved `LookupTableFind`: `table_handle`, `keys`, `default_value` -> `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableFind
+    """
+
     table_handle = _declare.Member("table_handle")
     keys = _declare.Member("keys")
     default_value = _declare.Member("default_value")
     values = _declare.Member("values")
+    """Output 0, of the same dtype as `default_value`."""
 
 
 lookup_table_find = _declare.builder(LookupTableFindNode)
+"""Add a `LookupTableFind`: `table_handle`, `keys`, `default_value` -> `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableFind
+"""
 
 
 class LookupTableFindV2Attrs(_declare.Attrs, definition=_DEFINITIONS["LookupTableFindV2"]):
@@ -212,13 +340,23 @@ class LookupTableFindV2Attrs(_declare.Attrs, definition=_DEFINITIONS["LookupTabl
 
 
 class LookupTableFindV2Node(_declare.Node, definition=_DEFINITIONS["LookupTableFindV2"], attrs=LookupTableFindV2Attrs):
+    """A saved `LookupTableFindV2`: `table_handle`, `keys`, `default_value` -> `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableFindV2
+    """
+
     table_handle = _declare.Member("table_handle")
     keys = _declare.Member("keys")
     default_value = _declare.Member("default_value")
     values = _declare.Member("values")
+    """Output 0, of the same dtype as `default_value`."""
 
 
 lookup_table_find_v2 = _declare.builder(LookupTableFindV2Node)
+"""Add a `LookupTableFindV2`: `table_handle`, `keys`, `default_value` -> `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableFindV2
+"""
 
 
 class LookupTableImportAttrs(_declare.Attrs, definition=_DEFINITIONS["LookupTableImport"]):
@@ -228,12 +366,21 @@ class LookupTableImportAttrs(_declare.Attrs, definition=_DEFINITIONS["LookupTabl
 
 
 class LookupTableImportNode(_declare.Node, definition=_DEFINITIONS["LookupTableImport"], attrs=LookupTableImportAttrs):
+    """A saved `LookupTableImport`: `table_handle`, `keys`, `values` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableImport
+    """
+
     table_handle = _declare.Member("table_handle")
     keys = _declare.Member("keys")
     values = _declare.Member("values")
 
 
 lookup_table_import = _declare.builder(LookupTableImportNode)
+"""Add a `LookupTableImport`: `table_handle`, `keys`, `values` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableImport
+"""
 
 
 class LookupTableImportV2Attrs(_declare.Attrs, definition=_DEFINITIONS["LookupTableImportV2"]):
@@ -243,12 +390,21 @@ class LookupTableImportV2Attrs(_declare.Attrs, definition=_DEFINITIONS["LookupTa
 
 
 class LookupTableImportV2Node(_declare.Node, definition=_DEFINITIONS["LookupTableImportV2"], attrs=LookupTableImportV2Attrs):
+    """A saved `LookupTableImportV2`: `table_handle`, `keys`, `values` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableImportV2
+    """
+
     table_handle = _declare.Member("table_handle")
     keys = _declare.Member("keys")
     values = _declare.Member("values")
 
 
 lookup_table_import_v2 = _declare.builder(LookupTableImportV2Node)
+"""Add a `LookupTableImportV2`: `table_handle`, `keys`, `values` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableImportV2
+"""
 
 
 class LookupTableInsertAttrs(_declare.Attrs, definition=_DEFINITIONS["LookupTableInsert"]):
@@ -258,12 +414,21 @@ class LookupTableInsertAttrs(_declare.Attrs, definition=_DEFINITIONS["LookupTabl
 
 
 class LookupTableInsertNode(_declare.Node, definition=_DEFINITIONS["LookupTableInsert"], attrs=LookupTableInsertAttrs):
+    """A saved `LookupTableInsert`: `table_handle`, `keys`, `values` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableInsert
+    """
+
     table_handle = _declare.Member("table_handle")
     keys = _declare.Member("keys")
     values = _declare.Member("values")
 
 
 lookup_table_insert = _declare.builder(LookupTableInsertNode)
+"""Add a `LookupTableInsert`: `table_handle`, `keys`, `values` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableInsert
+"""
 
 
 class LookupTableInsertV2Attrs(_declare.Attrs, definition=_DEFINITIONS["LookupTableInsertV2"]):
@@ -273,12 +438,21 @@ class LookupTableInsertV2Attrs(_declare.Attrs, definition=_DEFINITIONS["LookupTa
 
 
 class LookupTableInsertV2Node(_declare.Node, definition=_DEFINITIONS["LookupTableInsertV2"], attrs=LookupTableInsertV2Attrs):
+    """A saved `LookupTableInsertV2`: `table_handle`, `keys`, `values` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableInsertV2
+    """
+
     table_handle = _declare.Member("table_handle")
     keys = _declare.Member("keys")
     values = _declare.Member("values")
 
 
 lookup_table_insert_v2 = _declare.builder(LookupTableInsertV2Node)
+"""Add a `LookupTableInsertV2`: `table_handle`, `keys`, `values` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableInsertV2
+"""
 
 
 class LookupTableRemoveV2Attrs(_declare.Attrs, definition=_DEFINITIONS["LookupTableRemoveV2"]):
@@ -287,11 +461,20 @@ class LookupTableRemoveV2Attrs(_declare.Attrs, definition=_DEFINITIONS["LookupTa
 
 
 class LookupTableRemoveV2Node(_declare.Node, definition=_DEFINITIONS["LookupTableRemoveV2"], attrs=LookupTableRemoveV2Attrs):
+    """A saved `LookupTableRemoveV2`: `table_handle`, `keys` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableRemoveV2
+    """
+
     table_handle = _declare.Member("table_handle")
     keys = _declare.Member("keys")
 
 
 lookup_table_remove_v2 = _declare.builder(LookupTableRemoveV2Node)
+"""Add a `LookupTableRemoveV2`: `table_handle`, `keys` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableRemoveV2
+"""
 
 
 class LookupTableSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["LookupTableSize"]):
@@ -299,11 +482,21 @@ class LookupTableSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["LookupTableS
 
 
 class LookupTableSizeNode(_declare.Node, definition=_DEFINITIONS["LookupTableSize"], attrs=LookupTableSizeAttrs):
+    """A saved `LookupTableSize`: `table_handle` -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableSize
+    """
+
     table_handle = _declare.Member("table_handle")
     size = _declare.Member("size")
+    """Output 0, of dtype int64."""
 
 
 lookup_table_size = _declare.builder(LookupTableSizeNode)
+"""Add a `LookupTableSize`: `table_handle` -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableSize
+"""
 
 
 class LookupTableSizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["LookupTableSizeV2"]):
@@ -311,11 +504,21 @@ class LookupTableSizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["LookupTabl
 
 
 class LookupTableSizeV2Node(_declare.Node, definition=_DEFINITIONS["LookupTableSizeV2"], attrs=LookupTableSizeV2Attrs):
+    """A saved `LookupTableSizeV2`: `table_handle` -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableSizeV2
+    """
+
     table_handle = _declare.Member("table_handle")
     size = _declare.Member("size")
+    """Output 0, of dtype int64."""
 
 
 lookup_table_size_v2 = _declare.builder(LookupTableSizeV2Node)
+"""Add a `LookupTableSizeV2`: `table_handle` -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LookupTableSizeV2
+"""
 
 
 class MutableDenseHashTableAttrs(_declare.Attrs, definition=_DEFINITIONS["MutableDenseHashTable"]):
@@ -331,11 +534,21 @@ class MutableDenseHashTableAttrs(_declare.Attrs, definition=_DEFINITIONS["Mutabl
 
 
 class MutableDenseHashTableNode(_declare.Node, definition=_DEFINITIONS["MutableDenseHashTable"], attrs=MutableDenseHashTableAttrs):
+    """A saved `MutableDenseHashTable`: `empty_key` -> `table_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableDenseHashTable
+    """
+
     empty_key = _declare.Member("empty_key")
     table_handle = _declare.Member("table_handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 mutable_dense_hash_table = _declare.builder(MutableDenseHashTableNode)
+"""Add a `MutableDenseHashTable`: `empty_key` -> `table_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableDenseHashTable
+"""
 
 
 class MutableDenseHashTableV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MutableDenseHashTableV2"]):
@@ -351,12 +564,22 @@ class MutableDenseHashTableV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Muta
 
 
 class MutableDenseHashTableV2Node(_declare.Node, definition=_DEFINITIONS["MutableDenseHashTableV2"], attrs=MutableDenseHashTableV2Attrs):
+    """A saved `MutableDenseHashTableV2`: `empty_key`, `deleted_key` -> `table_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableDenseHashTableV2
+    """
+
     empty_key = _declare.Member("empty_key")
     deleted_key = _declare.Member("deleted_key")
     table_handle = _declare.Member("table_handle")
+    """Output 0, of dtype resource."""
 
 
 mutable_dense_hash_table_v2 = _declare.builder(MutableDenseHashTableV2Node)
+"""Add a `MutableDenseHashTableV2`: `empty_key`, `deleted_key` -> `table_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableDenseHashTableV2
+"""
 
 
 class MutableHashTableAttrs(_declare.Attrs, definition=_DEFINITIONS["MutableHashTable"]):
@@ -369,10 +592,20 @@ class MutableHashTableAttrs(_declare.Attrs, definition=_DEFINITIONS["MutableHash
 
 
 class MutableHashTableNode(_declare.Node, definition=_DEFINITIONS["MutableHashTable"], attrs=MutableHashTableAttrs):
+    """A saved `MutableHashTable`: no inputs -> `table_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableHashTable
+    """
+
     table_handle = _declare.Member("table_handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 mutable_hash_table = _declare.builder(MutableHashTableNode)
+"""Add a `MutableHashTable`: no inputs -> `table_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableHashTable
+"""
 
 
 class MutableHashTableOfTensorsAttrs(_declare.Attrs, definition=_DEFINITIONS["MutableHashTableOfTensors"]):
@@ -386,10 +619,20 @@ class MutableHashTableOfTensorsAttrs(_declare.Attrs, definition=_DEFINITIONS["Mu
 
 
 class MutableHashTableOfTensorsNode(_declare.Node, definition=_DEFINITIONS["MutableHashTableOfTensors"], attrs=MutableHashTableOfTensorsAttrs):
+    """A saved `MutableHashTableOfTensors`: no inputs -> `table_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableHashTableOfTensors
+    """
+
     table_handle = _declare.Member("table_handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 mutable_hash_table_of_tensors = _declare.builder(MutableHashTableOfTensorsNode)
+"""Add a `MutableHashTableOfTensors`: no inputs -> `table_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableHashTableOfTensors
+"""
 
 
 class MutableHashTableOfTensorsV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MutableHashTableOfTensorsV2"]):
@@ -403,10 +646,20 @@ class MutableHashTableOfTensorsV2Attrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class MutableHashTableOfTensorsV2Node(_declare.Node, definition=_DEFINITIONS["MutableHashTableOfTensorsV2"], attrs=MutableHashTableOfTensorsV2Attrs):
+    """A saved `MutableHashTableOfTensorsV2`: no inputs -> `table_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableHashTableOfTensorsV2
+    """
+
     table_handle = _declare.Member("table_handle")
+    """Output 0, of dtype resource."""
 
 
 mutable_hash_table_of_tensors_v2 = _declare.builder(MutableHashTableOfTensorsV2Node)
+"""Add a `MutableHashTableOfTensorsV2`: no inputs -> `table_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableHashTableOfTensorsV2
+"""
 
 
 class MutableHashTableV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MutableHashTableV2"]):
@@ -419,7 +672,17 @@ class MutableHashTableV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MutableHa
 
 
 class MutableHashTableV2Node(_declare.Node, definition=_DEFINITIONS["MutableHashTableV2"], attrs=MutableHashTableV2Attrs):
+    """A saved `MutableHashTableV2`: no inputs -> `table_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableHashTableV2
+    """
+
     table_handle = _declare.Member("table_handle")
+    """Output 0, of dtype resource."""
 
 
 mutable_hash_table_v2 = _declare.builder(MutableHashTableV2Node)
+"""Add a `MutableHashTableV2`: no inputs -> `table_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutableHashTableV2
+"""

@@ -15,13 +15,27 @@ class AllCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["AllCandi
 
 
 class AllCandidateSamplerNode(_declare.Node, definition=_DEFINITIONS["AllCandidateSampler"], attrs=AllCandidateSamplerAttrs):
+    """A saved `AllCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+    `sampled_expected_count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AllCandidateSampler
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
+    """Output 0, of dtype int64."""
     true_expected_count = _declare.Member("true_expected_count")
+    """Output 1, of dtype float32."""
     sampled_expected_count = _declare.Member("sampled_expected_count")
+    """Output 2, of dtype float32."""
 
 
 all_candidate_sampler = _declare.builder(AllCandidateSamplerNode)
+"""Add a `AllCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+`sampled_expected_count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AllCandidateSampler
+"""
 
 
 class AssertAttrs(_declare.Attrs, definition=_DEFINITIONS["Assert"]):
@@ -31,11 +45,20 @@ class AssertAttrs(_declare.Attrs, definition=_DEFINITIONS["Assert"]):
 
 
 class AssertNode(_declare.Node, definition=_DEFINITIONS["Assert"], attrs=AssertAttrs):
+    """A saved `Assert`: `condition`, `data` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Assert
+    """
+
     condition = _declare.Member("condition")
     data = _declare.Member("data")
 
 
 assert_ = _declare.builder(AssertNode)
+"""Add a `Assert`: `condition`, `data` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Assert
+"""
 
 
 class AudioMicrofrontendAttrs(_declare.Attrs, definition=_DEFINITIONS["AudioMicrofrontend"]):
@@ -65,11 +88,15 @@ class AudioMicrofrontendAttrs(_declare.Attrs, definition=_DEFINITIONS["AudioMicr
 
 
 class AudioMicrofrontendNode(_declare.Node, definition=_DEFINITIONS["AudioMicrofrontend"], attrs=AudioMicrofrontendAttrs):
+    """A saved `AudioMicrofrontend`: `audio` -> `filterbanks`."""
+
     audio = _declare.Member("audio")
     filterbanks = _declare.Member("filterbanks")
+    """Output 0, of dtype `out_type`: uint16 or float32."""
 
 
 audio_microfrontend = _declare.builder(AudioMicrofrontendNode)
+"""Add a `AudioMicrofrontend`: `audio` -> `filterbanks`."""
 
 
 class AudioSpectrogramAttrs(_declare.Attrs, definition=_DEFINITIONS["AudioSpectrogram"]):
@@ -80,11 +107,21 @@ class AudioSpectrogramAttrs(_declare.Attrs, definition=_DEFINITIONS["AudioSpectr
 
 
 class AudioSpectrogramNode(_declare.Node, definition=_DEFINITIONS["AudioSpectrogram"], attrs=AudioSpectrogramAttrs):
+    """A saved `AudioSpectrogram`: `input` -> `spectrogram`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSpectrogram
+    """
+
     input = _declare.Member("input")
     spectrogram = _declare.Member("spectrogram")
+    """Output 0, of dtype float32."""
 
 
 audio_spectrogram = _declare.builder(AudioSpectrogramNode)
+"""Add a `AudioSpectrogram`: `input` -> `spectrogram`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSpectrogram
+"""
 
 
 class AudioSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["AudioSummary"]):
@@ -94,12 +131,22 @@ class AudioSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["AudioSummary"])
 
 
 class AudioSummaryNode(_declare.Node, definition=_DEFINITIONS["AudioSummary"], attrs=AudioSummaryAttrs):
+    """A saved `AudioSummary`: `tag`, `tensor` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSummary
+    """
+
     tag = _declare.Member("tag")
     tensor = _declare.Member("tensor")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 audio_summary = _declare.builder(AudioSummaryNode)
+"""Add a `AudioSummary`: `tag`, `tensor` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSummary
+"""
 
 
 class AudioSummaryV2Attrs(_declare.Attrs, definition=_DEFINITIONS["AudioSummaryV2"]):
@@ -108,13 +155,23 @@ class AudioSummaryV2Attrs(_declare.Attrs, definition=_DEFINITIONS["AudioSummaryV
 
 
 class AudioSummaryV2Node(_declare.Node, definition=_DEFINITIONS["AudioSummaryV2"], attrs=AudioSummaryV2Attrs):
+    """A saved `AudioSummaryV2`: `tag`, `tensor`, `sample_rate` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSummaryV2
+    """
+
     tag = _declare.Member("tag")
     tensor = _declare.Member("tensor")
     sample_rate = _declare.Member("sample_rate")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 audio_summary_v2 = _declare.builder(AudioSummaryV2Node)
+"""Add a `AudioSummaryV2`: `tag`, `tensor`, `sample_rate` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSummaryV2
+"""
 
 
 class BatchAttrs(_declare.Attrs, definition=_DEFINITIONS["Batch"]):
@@ -132,13 +189,25 @@ class BatchAttrs(_declare.Attrs, definition=_DEFINITIONS["Batch"]):
 
 
 class BatchNode(_declare.Node, definition=_DEFINITIONS["Batch"], attrs=BatchAttrs):
+    """A saved `Batch`: `in_tensors` -> `batched_tensors`, `batch_index`, `id`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Batch
+    """
+
     in_tensors = _declare.Member("in_tensors")
     batched_tensors = _declare.Member("batched_tensors")
+    """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `in_tensors`."""
     batch_index = _declare.Member("batch_index")
+    """Output `len(T)`, of dtype int64."""
     id = _declare.Member("id")
+    """Output `len(T) + 1`, of dtype int64."""
 
 
 batch = _declare.builder(BatchNode)
+"""Add a `Batch`: `in_tensors` -> `batched_tensors`, `batch_index`, `id`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Batch
+"""
 
 
 class BatchFunctionAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFunction"]):
@@ -170,12 +239,22 @@ class BatchFunctionAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFunction"
 
 
 class BatchFunctionNode(_declare.Node, definition=_DEFINITIONS["BatchFunction"], attrs=BatchFunctionAttrs):
+    """A saved `BatchFunction`: `in_tensors`, `captured_tensors` -> `out_tensors`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFunction
+    """
+
     in_tensors = _declare.Member("in_tensors")
     captured_tensors = _declare.Member("captured_tensors")
     out_tensors = _declare.Member("out_tensors")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `Tout`."""
 
 
 batch_function = _declare.builder(BatchFunctionNode)
+"""Add a `BatchFunction`: `in_tensors`, `captured_tensors` -> `out_tensors`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFunction
+"""
 
 
 class BitwiseAndAttrs(_declare.Attrs, definition=_DEFINITIONS["BitwiseAnd"]):
@@ -184,12 +263,22 @@ class BitwiseAndAttrs(_declare.Attrs, definition=_DEFINITIONS["BitwiseAnd"]):
 
 
 class BitwiseAndNode(_declare.Node, definition=_DEFINITIONS["BitwiseAnd"], attrs=BitwiseAndAttrs):
+    """A saved `BitwiseAnd`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseAnd
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 bitwise_and = _declare.builder(BitwiseAndNode)
+"""Add a `BitwiseAnd`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseAnd
+"""
 
 
 class BitwiseOrAttrs(_declare.Attrs, definition=_DEFINITIONS["BitwiseOr"]):
@@ -198,12 +287,22 @@ class BitwiseOrAttrs(_declare.Attrs, definition=_DEFINITIONS["BitwiseOr"]):
 
 
 class BitwiseOrNode(_declare.Node, definition=_DEFINITIONS["BitwiseOr"], attrs=BitwiseOrAttrs):
+    """A saved `BitwiseOr`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseOr
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 bitwise_or = _declare.builder(BitwiseOrNode)
+"""Add a `BitwiseOr`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseOr
+"""
 
 
 class BitwiseXorAttrs(_declare.Attrs, definition=_DEFINITIONS["BitwiseXor"]):
@@ -212,12 +311,22 @@ class BitwiseXorAttrs(_declare.Attrs, definition=_DEFINITIONS["BitwiseXor"]):
 
 
 class BitwiseXorNode(_declare.Node, definition=_DEFINITIONS["BitwiseXor"], attrs=BitwiseXorAttrs):
+    """A saved `BitwiseXor`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseXor
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 bitwise_xor = _declare.builder(BitwiseXorNode)
+"""Add a `BitwiseXor`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseXor
+"""
 
 
 class CTCBeamSearchDecoderAttrs(_declare.Attrs, definition=_DEFINITIONS["CTCBeamSearchDecoder"]):
@@ -229,15 +338,30 @@ class CTCBeamSearchDecoderAttrs(_declare.Attrs, definition=_DEFINITIONS["CTCBeam
 
 
 class CTCBeamSearchDecoderNode(_declare.Node, definition=_DEFINITIONS["CTCBeamSearchDecoder"], attrs=CTCBeamSearchDecoderAttrs):
+    """A saved `CTCBeamSearchDecoder`: `inputs`, `sequence_length` -> `decoded_indices`, `decoded_values`,
+    `decoded_shape`, `log_probability`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCBeamSearchDecoder
+    """
+
     inputs = _declare.Member("inputs")
     sequence_length = _declare.Member("sequence_length")
     decoded_indices = _declare.Member("decoded_indices")
+    """Outputs from 0: a list of `top_paths` tensors, at least 1, of dtype int64."""
     decoded_values = _declare.Member("decoded_values")
+    """Outputs from `top_paths`: a list of `top_paths` tensors, at least 1, of dtype int64."""
     decoded_shape = _declare.Member("decoded_shape")
+    """Outputs from `top_paths + top_paths`: a list of `top_paths` tensors, at least 1, of dtype int64."""
     log_probability = _declare.Member("log_probability")
+    """Output `top_paths + top_paths + top_paths`, of the same dtype as `inputs`."""
 
 
 ctc_beam_search_decoder = _declare.builder(CTCBeamSearchDecoderNode)
+"""Add a `CTCBeamSearchDecoder`: `inputs`, `sequence_length` -> `decoded_indices`, `decoded_values`, `decoded_shape`,
+`log_probability`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCBeamSearchDecoder
+"""
 
 
 class CTCGreedyDecoderAttrs(_declare.Attrs, definition=_DEFINITIONS["CTCGreedyDecoder"]):
@@ -248,15 +372,30 @@ class CTCGreedyDecoderAttrs(_declare.Attrs, definition=_DEFINITIONS["CTCGreedyDe
 
 
 class CTCGreedyDecoderNode(_declare.Node, definition=_DEFINITIONS["CTCGreedyDecoder"], attrs=CTCGreedyDecoderAttrs):
+    """A saved `CTCGreedyDecoder`: `inputs`, `sequence_length` -> `decoded_indices`, `decoded_values`,
+    `decoded_shape`, `log_probability`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCGreedyDecoder
+    """
+
     inputs = _declare.Member("inputs")
     sequence_length = _declare.Member("sequence_length")
     decoded_indices = _declare.Member("decoded_indices")
+    """Output 0, of dtype int64."""
     decoded_values = _declare.Member("decoded_values")
+    """Output 1, of dtype int64."""
     decoded_shape = _declare.Member("decoded_shape")
+    """Output 2, of dtype int64."""
     log_probability = _declare.Member("log_probability")
+    """Output 3, of the same dtype as `inputs`."""
 
 
 ctc_greedy_decoder = _declare.builder(CTCGreedyDecoderNode)
+"""Add a `CTCGreedyDecoder`: `inputs`, `sequence_length` -> `decoded_indices`, `decoded_values`, `decoded_shape`,
+`log_probability`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCGreedyDecoder
+"""
 
 
 class CTCLossAttrs(_declare.Attrs, definition=_DEFINITIONS["CTCLoss"]):
@@ -268,15 +407,26 @@ class CTCLossAttrs(_declare.Attrs, definition=_DEFINITIONS["CTCLoss"]):
 
 
 class CTCLossNode(_declare.Node, definition=_DEFINITIONS["CTCLoss"], attrs=CTCLossAttrs):
+    """A saved `CTCLoss`: `inputs`, `labels_indices`, `labels_values`, `sequence_length` -> `loss`, `gradient`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCLoss
+    """
+
     inputs = _declare.Member("inputs")
     labels_indices = _declare.Member("labels_indices")
     labels_values = _declare.Member("labels_values")
     sequence_length = _declare.Member("sequence_length")
     loss = _declare.Member("loss")
+    """Output 0, of the same dtype as `inputs`."""
     gradient = _declare.Member("gradient")
+    """Output 1, of the same dtype as `inputs`."""
 
 
 ctc_loss = _declare.builder(CTCLossNode)
+"""Add a `CTCLoss`: `inputs`, `labels_indices`, `labels_values`, `sequence_length` -> `loss`, `gradient`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCLoss
+"""
 
 
 class CTCLossV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CTCLossV2"]):
@@ -287,15 +437,26 @@ class CTCLossV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CTCLossV2"]):
 
 
 class CTCLossV2Node(_declare.Node, definition=_DEFINITIONS["CTCLossV2"], attrs=CTCLossV2Attrs):
+    """A saved `CTCLossV2`: `inputs`, `labels_indices`, `labels_values`, `sequence_length` -> `loss`, `gradient`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCLossV2
+    """
+
     inputs = _declare.Member("inputs")
     labels_indices = _declare.Member("labels_indices")
     labels_values = _declare.Member("labels_values")
     sequence_length = _declare.Member("sequence_length")
     loss = _declare.Member("loss")
+    """Output 0, of dtype float32."""
     gradient = _declare.Member("gradient")
+    """Output 1, of dtype float32."""
 
 
 ctc_loss_v2 = _declare.builder(CTCLossV2Node)
+"""Add a `CTCLossV2`: `inputs`, `labels_indices`, `labels_values`, `sequence_length` -> `loss`, `gradient`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCLossV2
+"""
 
 
 class CalibrationStatisticsSaverAttrs(_declare.Attrs, definition=_DEFINITIONS["CalibrationStatisticsSaver"]):
@@ -307,10 +468,13 @@ class CalibrationStatisticsSaverAttrs(_declare.Attrs, definition=_DEFINITIONS["C
 
 
 class CalibrationStatisticsSaverNode(_declare.Node, definition=_DEFINITIONS["CalibrationStatisticsSaver"], attrs=CalibrationStatisticsSaverAttrs):
+    """A saved `CalibrationStatisticsSaver`: `args` -> no outputs."""
+
     args = _declare.Member("args")
 
 
 calibration_statistics_saver = _declare.builder(CalibrationStatisticsSaverNode)
+"""Add a `CalibrationStatisticsSaver`: `args` -> no outputs."""
 
 
 class CompositeTensorVariantFromComponentsAttrs(_declare.Attrs, definition=_DEFINITIONS["CompositeTensorVariantFromComponents"]):
@@ -320,11 +484,21 @@ class CompositeTensorVariantFromComponentsAttrs(_declare.Attrs, definition=_DEFI
 
 
 class CompositeTensorVariantFromComponentsNode(_declare.Node, definition=_DEFINITIONS["CompositeTensorVariantFromComponents"], attrs=CompositeTensorVariantFromComponentsAttrs):
+    """A saved `CompositeTensorVariantFromComponents`: `components` -> `encoded`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CompositeTensorVariantFromComponents
+    """
+
     components = _declare.Member("components")
     encoded = _declare.Member("encoded")
+    """Output 0, of dtype variant."""
 
 
 composite_tensor_variant_from_components = _declare.builder(CompositeTensorVariantFromComponentsNode)
+"""Add a `CompositeTensorVariantFromComponents`: `components` -> `encoded`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CompositeTensorVariantFromComponents
+"""
 
 
 class CompositeTensorVariantToComponentsAttrs(_declare.Attrs, definition=_DEFINITIONS["CompositeTensorVariantToComponents"]):
@@ -334,11 +508,21 @@ class CompositeTensorVariantToComponentsAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class CompositeTensorVariantToComponentsNode(_declare.Node, definition=_DEFINITIONS["CompositeTensorVariantToComponents"], attrs=CompositeTensorVariantToComponentsAttrs):
+    """A saved `CompositeTensorVariantToComponents`: `encoded` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CompositeTensorVariantToComponents
+    """
+
     encoded = _declare.Member("encoded")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, of dtypes `Tcomponents`."""
 
 
 composite_tensor_variant_to_components = _declare.builder(CompositeTensorVariantToComponentsNode)
+"""Add a `CompositeTensorVariantToComponents`: `encoded` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CompositeTensorVariantToComponents
+"""
 
 
 class ComputeAccidentalHitsAttrs(_declare.Attrs, definition=_DEFINITIONS["ComputeAccidentalHits"]):
@@ -349,14 +533,26 @@ class ComputeAccidentalHitsAttrs(_declare.Attrs, definition=_DEFINITIONS["Comput
 
 
 class ComputeAccidentalHitsNode(_declare.Node, definition=_DEFINITIONS["ComputeAccidentalHits"], attrs=ComputeAccidentalHitsAttrs):
+    """A saved `ComputeAccidentalHits`: `true_classes`, `sampled_candidates` -> `indices`, `ids`, `weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ComputeAccidentalHits
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
     indices = _declare.Member("indices")
+    """Output 0, of dtype int32."""
     ids = _declare.Member("ids")
+    """Output 1, of dtype int64."""
     weights = _declare.Member("weights")
+    """Output 2, of dtype float32."""
 
 
 compute_accidental_hits = _declare.builder(ComputeAccidentalHitsNode)
+"""Add a `ComputeAccidentalHits`: `true_classes`, `sampled_candidates` -> `indices`, `ids`, `weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ComputeAccidentalHits
+"""
 
 
 class ComputeDedupDataSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["ComputeDedupDataSize"]):
@@ -365,10 +561,14 @@ class ComputeDedupDataSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Compute
 
 
 class ComputeDedupDataSizeNode(_declare.Node, definition=_DEFINITIONS["ComputeDedupDataSize"], attrs=ComputeDedupDataSizeAttrs):
+    """A saved `ComputeDedupDataSize`: no inputs -> `num_elements`."""
+
     num_elements = _declare.Member("num_elements")
+    """Output 0, of dtype int32."""
 
 
 compute_dedup_data_size = _declare.builder(ComputeDedupDataSizeNode)
+"""Add a `ComputeDedupDataSize`: no inputs -> `num_elements`."""
 
 
 class ComputeDedupDataSizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ComputeDedupDataSizeV2"]):
@@ -380,10 +580,14 @@ class ComputeDedupDataSizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Compu
 
 
 class ComputeDedupDataSizeV2Node(_declare.Node, definition=_DEFINITIONS["ComputeDedupDataSizeV2"], attrs=ComputeDedupDataSizeV2Attrs):
+    """A saved `ComputeDedupDataSizeV2`: no inputs -> `num_elements`."""
+
     num_elements = _declare.Member("num_elements")
+    """Output 0, of dtype int32."""
 
 
 compute_dedup_data_size_v2 = _declare.builder(ComputeDedupDataSizeV2Node)
+"""Add a `ComputeDedupDataSizeV2`: no inputs -> `num_elements`."""
 
 
 class ComputeDedupDataTupleMaskAttrs(_declare.Attrs, definition=_DEFINITIONS["ComputeDedupDataTupleMask"]):
@@ -392,10 +596,14 @@ class ComputeDedupDataTupleMaskAttrs(_declare.Attrs, definition=_DEFINITIONS["Co
 
 
 class ComputeDedupDataTupleMaskNode(_declare.Node, definition=_DEFINITIONS["ComputeDedupDataTupleMask"], attrs=ComputeDedupDataTupleMaskAttrs):
+    """A saved `ComputeDedupDataTupleMask`: no inputs -> `output_shape`."""
+
     output_shape = _declare.Member("output_shape")
+    """Output 0, of dtype int32."""
 
 
 compute_dedup_data_tuple_mask = _declare.builder(ComputeDedupDataTupleMaskNode)
+"""Add a `ComputeDedupDataTupleMask`: no inputs -> `output_shape`."""
 
 
 class ComputeDedupDataTupleMaskV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ComputeDedupDataTupleMaskV2"]):
@@ -407,10 +615,14 @@ class ComputeDedupDataTupleMaskV2Attrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class ComputeDedupDataTupleMaskV2Node(_declare.Node, definition=_DEFINITIONS["ComputeDedupDataTupleMaskV2"], attrs=ComputeDedupDataTupleMaskV2Attrs):
+    """A saved `ComputeDedupDataTupleMaskV2`: no inputs -> `output_shape`."""
+
     output_shape = _declare.Member("output_shape")
+    """Output 0, of dtype int32."""
 
 
 compute_dedup_data_tuple_mask_v2 = _declare.builder(ComputeDedupDataTupleMaskV2Node)
+"""Add a `ComputeDedupDataTupleMaskV2`: no inputs -> `output_shape`."""
 
 
 class CopyAttrs(_declare.Attrs, definition=_DEFINITIONS["Copy"]):
@@ -421,11 +633,21 @@ class CopyAttrs(_declare.Attrs, definition=_DEFINITIONS["Copy"]):
 
 
 class CopyNode(_declare.Node, definition=_DEFINITIONS["Copy"], attrs=CopyAttrs):
+    """A saved `Copy`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Copy
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 copy = _declare.builder(CopyNode)
+"""Add a `Copy`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Copy
+"""
 
 
 class CopyHostAttrs(_declare.Attrs, definition=_DEFINITIONS["CopyHost"]):
@@ -436,11 +658,21 @@ class CopyHostAttrs(_declare.Attrs, definition=_DEFINITIONS["CopyHost"]):
 
 
 class CopyHostNode(_declare.Node, definition=_DEFINITIONS["CopyHost"], attrs=CopyHostAttrs):
+    """A saved `CopyHost`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CopyHost
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 copy_host = _declare.builder(CopyHostNode)
+"""Add a `CopyHost`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CopyHost
+"""
 
 
 class CopyToMeshAttrs(_declare.Attrs, definition=_DEFINITIONS["CopyToMesh"]):
@@ -450,11 +682,15 @@ class CopyToMeshAttrs(_declare.Attrs, definition=_DEFINITIONS["CopyToMesh"]):
 
 
 class CopyToMeshNode(_declare.Node, definition=_DEFINITIONS["CopyToMesh"], attrs=CopyToMeshAttrs):
+    """A saved `CopyToMesh`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 copy_to_mesh = _declare.builder(CopyToMeshNode)
+"""Add a `CopyToMesh`: `input` -> `output`."""
 
 
 class CopyToMeshGradAttrs(_declare.Attrs, definition=_DEFINITIONS["CopyToMeshGrad"]):
@@ -463,12 +699,16 @@ class CopyToMeshGradAttrs(_declare.Attrs, definition=_DEFINITIONS["CopyToMeshGra
 
 
 class CopyToMeshGradNode(_declare.Node, definition=_DEFINITIONS["CopyToMeshGrad"], attrs=CopyToMeshGradAttrs):
+    """A saved `CopyToMeshGrad`: `input`, `forward_input` -> `output`."""
+
     input = _declare.Member("input")
     forward_input = _declare.Member("forward_input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 copy_to_mesh_grad = _declare.builder(CopyToMeshGradNode)
+"""Add a `CopyToMeshGrad`: `input`, `forward_input` -> `output`."""
 
 
 class CustomAggregatorAttrs(_declare.Attrs, definition=_DEFINITIONS["CustomAggregator"]):
@@ -481,14 +721,21 @@ class CustomAggregatorAttrs(_declare.Attrs, definition=_DEFINITIONS["CustomAggre
 
 
 class CustomAggregatorNode(_declare.Node, definition=_DEFINITIONS["CustomAggregator"], attrs=CustomAggregatorAttrs):
+    """A saved `CustomAggregator`: `input` -> `output`, `min`, `max`, `histogram`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
     min = _declare.Member("min")
+    """Output 1, of dtype float32."""
     max = _declare.Member("max")
+    """Output 2, of dtype float32."""
     histogram = _declare.Member("histogram")
+    """Output 3, of dtype int64."""
 
 
 custom_aggregator = _declare.builder(CustomAggregatorNode)
+"""Add a `CustomAggregator`: `input` -> `output`, `min`, `max`, `histogram`."""
 
 
 class DTensorAllGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllGather"]):
@@ -499,11 +746,15 @@ class DTensorAllGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllG
 
 
 class DTensorAllGatherNode(_declare.Node, definition=_DEFINITIONS["DTensorAllGather"], attrs=DTensorAllGatherAttrs):
+    """A saved `DTensorAllGather`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 d_tensor_all_gather = _declare.builder(DTensorAllGatherNode)
+"""Add a `DTensorAllGather`: `input` -> `output`."""
 
 
 class DTensorAllReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllReduce"]):
@@ -514,12 +765,16 @@ class DTensorAllReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllR
 
 
 class DTensorAllReduceNode(_declare.Node, definition=_DEFINITIONS["DTensorAllReduce"], attrs=DTensorAllReduceAttrs):
+    """A saved `DTensorAllReduce`: `input`, `group_assignment` -> `output`."""
+
     input = _declare.Member("input")
     group_assignment = _declare.Member("group_assignment")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 d_tensor_all_reduce = _declare.builder(DTensorAllReduceNode)
+"""Add a `DTensorAllReduce`: `input`, `group_assignment` -> `output`."""
 
 
 class DTensorAllScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllScatter"]):
@@ -530,11 +785,15 @@ class DTensorAllScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAll
 
 
 class DTensorAllScatterNode(_declare.Node, definition=_DEFINITIONS["DTensorAllScatter"], attrs=DTensorAllScatterAttrs):
+    """A saved `DTensorAllScatter`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 d_tensor_all_scatter = _declare.builder(DTensorAllScatterNode)
+"""Add a `DTensorAllScatter`: `input` -> `output`."""
 
 
 class DTensorAllToAllAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllToAll"]):
@@ -545,11 +804,15 @@ class DTensorAllToAllAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllTo
 
 
 class DTensorAllToAllNode(_declare.Node, definition=_DEFINITIONS["DTensorAllToAll"], attrs=DTensorAllToAllAttrs):
+    """A saved `DTensorAllToAll`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 d_tensor_all_to_all = _declare.builder(DTensorAllToAllNode)
+"""Add a `DTensorAllToAll`: `input` -> `output`."""
 
 
 class DTensorReduceScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorReduceScatter"]):
@@ -560,13 +823,17 @@ class DTensorReduceScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensor
 
 
 class DTensorReduceScatterNode(_declare.Node, definition=_DEFINITIONS["DTensorReduceScatter"], attrs=DTensorReduceScatterAttrs):
+    """A saved `DTensorReduceScatter`: `input`, `group_assignment`, `scatter_dimension` -> `output`."""
+
     input = _declare.Member("input")
     group_assignment = _declare.Member("group_assignment")
     scatter_dimension = _declare.Member("scatter_dimension")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 d_tensor_reduce_scatter = _declare.builder(DTensorReduceScatterNode)
+"""Add a `DTensorReduceScatter`: `input`, `group_assignment`, `scatter_dimension` -> `output`."""
 
 
 class DTensorRestoreV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DTensorRestoreV2"]):
@@ -577,13 +844,17 @@ class DTensorRestoreV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DTensorRest
 
 
 class DTensorRestoreV2Node(_declare.Node, definition=_DEFINITIONS["DTensorRestoreV2"], attrs=DTensorRestoreV2Attrs):
+    """A saved `DTensorRestoreV2`: `prefix`, `tensor_names`, `shape_and_slices` -> `tensors`."""
+
     prefix = _declare.Member("prefix")
     tensor_names = _declare.Member("tensor_names")
     shape_and_slices = _declare.Member("shape_and_slices")
     tensors = _declare.Member("tensors")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 d_tensor_restore_v2 = _declare.builder(DTensorRestoreV2Node)
+"""Add a `DTensorRestoreV2`: `prefix`, `tensor_names`, `shape_and_slices` -> `tensors`."""
 
 
 class DebugIdentityAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugIdentity"]):
@@ -596,11 +867,21 @@ class DebugIdentityAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugIdentity"
 
 
 class DebugIdentityNode(_declare.Node, definition=_DEFINITIONS["DebugIdentity"], attrs=DebugIdentityAttrs):
+    """A saved `DebugIdentity`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentity
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 debug_identity = _declare.builder(DebugIdentityNode)
+"""Add a `DebugIdentity`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentity
+"""
 
 
 class DebugIdentityV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DebugIdentityV2"]):
@@ -616,11 +897,21 @@ class DebugIdentityV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DebugIdentit
 
 
 class DebugIdentityV2Node(_declare.Node, definition=_DEFINITIONS["DebugIdentityV2"], attrs=DebugIdentityV2Attrs):
+    """A saved `DebugIdentityV2`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentityV2
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 debug_identity_v2 = _declare.builder(DebugIdentityV2Node)
+"""Add a `DebugIdentityV2`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentityV2
+"""
 
 
 class DebugIdentityV3Attrs(_declare.Attrs, definition=_DEFINITIONS["DebugIdentityV3"]):
@@ -636,11 +927,21 @@ class DebugIdentityV3Attrs(_declare.Attrs, definition=_DEFINITIONS["DebugIdentit
 
 
 class DebugIdentityV3Node(_declare.Node, definition=_DEFINITIONS["DebugIdentityV3"], attrs=DebugIdentityV3Attrs):
+    """A saved `DebugIdentityV3`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentityV3
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 debug_identity_v3 = _declare.builder(DebugIdentityV3Node)
+"""Add a `DebugIdentityV3`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentityV3
+"""
 
 
 class DebugNanCountAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugNanCount"]):
@@ -653,11 +954,21 @@ class DebugNanCountAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugNanCount"
 
 
 class DebugNanCountNode(_declare.Node, definition=_DEFINITIONS["DebugNanCount"], attrs=DebugNanCountAttrs):
+    """A saved `DebugNanCount`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNanCount
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int64."""
 
 
 debug_nan_count = _declare.builder(DebugNanCountNode)
+"""Add a `DebugNanCount`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNanCount
+"""
 
 
 class DebugNumericSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugNumericSummary"]):
@@ -673,11 +984,21 @@ class DebugNumericSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugNum
 
 
 class DebugNumericSummaryNode(_declare.Node, definition=_DEFINITIONS["DebugNumericSummary"], attrs=DebugNumericSummaryAttrs):
+    """A saved `DebugNumericSummary`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNumericSummary
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype float64."""
 
 
 debug_numeric_summary = _declare.builder(DebugNumericSummaryNode)
+"""Add a `DebugNumericSummary`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNumericSummary
+"""
 
 
 class DebugNumericSummaryV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DebugNumericSummaryV2"]):
@@ -689,11 +1010,21 @@ class DebugNumericSummaryV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DebugN
 
 
 class DebugNumericSummaryV2Node(_declare.Node, definition=_DEFINITIONS["DebugNumericSummaryV2"], attrs=DebugNumericSummaryV2Attrs):
+    """A saved `DebugNumericSummaryV2`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNumericSummaryV2
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `output_dtype`: float32 or float64."""
 
 
 debug_numeric_summary_v2 = _declare.builder(DebugNumericSummaryV2Node)
+"""Add a `DebugNumericSummaryV2`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNumericSummaryV2
+"""
 
 
 class DecodeProtoV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DecodeProtoV2"]):
@@ -707,12 +1038,23 @@ class DecodeProtoV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DecodeProtoV2"
 
 
 class DecodeProtoV2Node(_declare.Node, definition=_DEFINITIONS["DecodeProtoV2"], attrs=DecodeProtoV2Attrs):
+    """A saved `DecodeProtoV2`: `bytes` -> `sizes`, `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeProtoV2
+    """
+
     bytes = _declare.Member("bytes")
     sizes = _declare.Member("sizes")
+    """Output 0, of dtype int32."""
     values = _declare.Member("values")
+    """Outputs from 1: a list of tensors, of dtypes `output_types`."""
 
 
 decode_proto_v2 = _declare.builder(DecodeProtoV2Node)
+"""Add a `DecodeProtoV2`: `bytes` -> `sizes`, `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeProtoV2
+"""
 
 
 class DecodeWavAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeWav"]):
@@ -722,12 +1064,23 @@ class DecodeWavAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeWav"]):
 
 
 class DecodeWavNode(_declare.Node, definition=_DEFINITIONS["DecodeWav"], attrs=DecodeWavAttrs):
+    """A saved `DecodeWav`: `contents` -> `audio`, `sample_rate`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeWav
+    """
+
     contents = _declare.Member("contents")
     audio = _declare.Member("audio")
+    """Output 0, of dtype float32."""
     sample_rate = _declare.Member("sample_rate")
+    """Output 1, of dtype int32."""
 
 
 decode_wav = _declare.builder(DecodeWavNode)
+"""Add a `DecodeWav`: `contents` -> `audio`, `sample_rate`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeWav
+"""
 
 
 class DeleteRpcFutureResourceAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteRpcFutureResource"]):
@@ -735,11 +1088,14 @@ class DeleteRpcFutureResourceAttrs(_declare.Attrs, definition=_DEFINITIONS["Dele
 
 
 class DeleteRpcFutureResourceNode(_declare.Node, definition=_DEFINITIONS["DeleteRpcFutureResource"], attrs=DeleteRpcFutureResourceAttrs):
+    """A saved `DeleteRpcFutureResource`: `handle`, `deleter` -> no outputs."""
+
     handle = _declare.Member("handle")
     deleter = _declare.Member("deleter")
 
 
 delete_rpc_future_resource = _declare.builder(DeleteRpcFutureResourceNode)
+"""Add a `DeleteRpcFutureResource`: `handle`, `deleter` -> no outputs."""
 
 
 class DenseCountSparseOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["DenseCountSparseOutput"]):
@@ -752,14 +1108,27 @@ class DenseCountSparseOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["Dense
 
 
 class DenseCountSparseOutputNode(_declare.Node, definition=_DEFINITIONS["DenseCountSparseOutput"], attrs=DenseCountSparseOutputAttrs):
+    """A saved `DenseCountSparseOutput`: `values`, `weights` -> `output_indices`, `output_values`,
+    `output_dense_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseCountSparseOutput
+    """
+
     values = _declare.Member("values")
     weights = _declare.Member("weights")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `weights`."""
     output_dense_shape = _declare.Member("output_dense_shape")
+    """Output 2, of dtype int64."""
 
 
 dense_count_sparse_output = _declare.builder(DenseCountSparseOutputNode)
+"""Add a `DenseCountSparseOutput`: `values`, `weights` -> `output_indices`, `output_values`, `output_dense_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseCountSparseOutput
+"""
 
 
 class DenseToDenseSetOperationAttrs(_declare.Attrs, definition=_DEFINITIONS["DenseToDenseSetOperation"]):
@@ -770,14 +1139,26 @@ class DenseToDenseSetOperationAttrs(_declare.Attrs, definition=_DEFINITIONS["Den
 
 
 class DenseToDenseSetOperationNode(_declare.Node, definition=_DEFINITIONS["DenseToDenseSetOperation"], attrs=DenseToDenseSetOperationAttrs):
+    """A saved `DenseToDenseSetOperation`: `set1`, `set2` -> `result_indices`, `result_values`, `result_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToDenseSetOperation
+    """
+
     set1 = _declare.Member("set1")
     set2 = _declare.Member("set2")
     result_indices = _declare.Member("result_indices")
+    """Output 0, of dtype int64."""
     result_values = _declare.Member("result_values")
+    """Output 1, of the same dtype as `set1`."""
     result_shape = _declare.Member("result_shape")
+    """Output 2, of dtype int64."""
 
 
 dense_to_dense_set_operation = _declare.builder(DenseToDenseSetOperationNode)
+"""Add a `DenseToDenseSetOperation`: `set1`, `set2` -> `result_indices`, `result_values`, `result_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToDenseSetOperation
+"""
 
 
 class DenseToSparseSetOperationAttrs(_declare.Attrs, definition=_DEFINITIONS["DenseToSparseSetOperation"]):
@@ -788,16 +1169,30 @@ class DenseToSparseSetOperationAttrs(_declare.Attrs, definition=_DEFINITIONS["De
 
 
 class DenseToSparseSetOperationNode(_declare.Node, definition=_DEFINITIONS["DenseToSparseSetOperation"], attrs=DenseToSparseSetOperationAttrs):
+    """A saved `DenseToSparseSetOperation`: `set1`, `set2_indices`, `set2_values`, `set2_shape` -> `result_indices`,
+    `result_values`, `result_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToSparseSetOperation
+    """
+
     set1 = _declare.Member("set1")
     set2_indices = _declare.Member("set2_indices")
     set2_values = _declare.Member("set2_values")
     set2_shape = _declare.Member("set2_shape")
     result_indices = _declare.Member("result_indices")
+    """Output 0, of dtype int64."""
     result_values = _declare.Member("result_values")
+    """Output 1, of the same dtype as `set1`."""
     result_shape = _declare.Member("result_shape")
+    """Output 2, of dtype int64."""
 
 
 dense_to_sparse_set_operation = _declare.builder(DenseToSparseSetOperationNode)
+"""Add a `DenseToSparseSetOperation`: `set1`, `set2_indices`, `set2_values`, `set2_shape` -> `result_indices`,
+`result_values`, `result_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToSparseSetOperation
+"""
 
 
 class DumpTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["DumpTensor"]):
@@ -811,10 +1206,13 @@ class DumpTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["DumpTensor"]):
 
 
 class DumpTensorNode(_declare.Node, definition=_DEFINITIONS["DumpTensor"], attrs=DumpTensorAttrs):
+    """A saved `DumpTensor`: `tensor_data` -> no outputs."""
+
     tensor_data = _declare.Member("tensor_data")
 
 
 dump_tensor = _declare.builder(DumpTensorNode)
+"""Add a `DumpTensor`: `tensor_data` -> no outputs."""
 
 
 class EagerPyFuncAttrs(_declare.Attrs, definition=_DEFINITIONS["EagerPyFunc"]):
@@ -826,11 +1224,21 @@ class EagerPyFuncAttrs(_declare.Attrs, definition=_DEFINITIONS["EagerPyFunc"]):
 
 
 class EagerPyFuncNode(_declare.Node, definition=_DEFINITIONS["EagerPyFunc"], attrs=EagerPyFuncAttrs):
+    """A saved `EagerPyFunc`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EagerPyFunc
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 eager_py_func = _declare.builder(EagerPyFuncNode)
+"""Add a `EagerPyFunc`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EagerPyFunc
+"""
 
 
 class EmptyTensorMapAttrs(_declare.Attrs, definition=_DEFINITIONS["EmptyTensorMap"]):
@@ -838,10 +1246,20 @@ class EmptyTensorMapAttrs(_declare.Attrs, definition=_DEFINITIONS["EmptyTensorMa
 
 
 class EmptyTensorMapNode(_declare.Node, definition=_DEFINITIONS["EmptyTensorMap"], attrs=EmptyTensorMapAttrs):
+    """A saved `EmptyTensorMap`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EmptyTensorMap
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 empty_tensor_map = _declare.builder(EmptyTensorMapNode)
+"""Add a `EmptyTensorMap`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EmptyTensorMap
+"""
 
 
 class EncodeProtoAttrs(_declare.Attrs, definition=_DEFINITIONS["EncodeProto"]):
@@ -853,12 +1271,22 @@ class EncodeProtoAttrs(_declare.Attrs, definition=_DEFINITIONS["EncodeProto"]):
 
 
 class EncodeProtoNode(_declare.Node, definition=_DEFINITIONS["EncodeProto"], attrs=EncodeProtoAttrs):
+    """A saved `EncodeProto`: `sizes`, `values` -> `bytes`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeProto
+    """
+
     sizes = _declare.Member("sizes")
     values = _declare.Member("values")
     bytes = _declare.Member("bytes")
+    """Output 0, of dtype string."""
 
 
 encode_proto = _declare.builder(EncodeProtoNode)
+"""Add a `EncodeProto`: `sizes`, `values` -> `bytes`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeProto
+"""
 
 
 class EncodeWavAttrs(_declare.Attrs, definition=_DEFINITIONS["EncodeWav"]):
@@ -866,12 +1294,22 @@ class EncodeWavAttrs(_declare.Attrs, definition=_DEFINITIONS["EncodeWav"]):
 
 
 class EncodeWavNode(_declare.Node, definition=_DEFINITIONS["EncodeWav"], attrs=EncodeWavAttrs):
+    """A saved `EncodeWav`: `audio`, `sample_rate` -> `contents`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeWav
+    """
+
     audio = _declare.Member("audio")
     sample_rate = _declare.Member("sample_rate")
     contents = _declare.Member("contents")
+    """Output 0, of dtype string."""
 
 
 encode_wav = _declare.builder(EncodeWavNode)
+"""Add a `EncodeWav`: `audio`, `sample_rate` -> `contents`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeWav
+"""
 
 
 class FactAttrs(_declare.Attrs, definition=_DEFINITIONS["Fact"]):
@@ -879,10 +1317,20 @@ class FactAttrs(_declare.Attrs, definition=_DEFINITIONS["Fact"]):
 
 
 class FactNode(_declare.Node, definition=_DEFINITIONS["Fact"], attrs=FactAttrs):
+    """A saved `Fact`: no inputs -> `fact`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Fact
+    """
+
     fact = _declare.Member("fact")
+    """Output 0, of dtype string."""
 
 
 fact = _declare.builder(FactNode)
+"""Add a `Fact`: no inputs -> `fact`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Fact
+"""
 
 
 class FileSystemSetConfigurationAttrs(_declare.Attrs, definition=_DEFINITIONS["FileSystemSetConfiguration"]):
@@ -890,12 +1338,21 @@ class FileSystemSetConfigurationAttrs(_declare.Attrs, definition=_DEFINITIONS["F
 
 
 class FileSystemSetConfigurationNode(_declare.Node, definition=_DEFINITIONS["FileSystemSetConfiguration"], attrs=FileSystemSetConfigurationAttrs):
+    """A saved `FileSystemSetConfiguration`: `scheme`, `key`, `value` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FileSystemSetConfiguration
+    """
+
     scheme = _declare.Member("scheme")
     key = _declare.Member("key")
     value = _declare.Member("value")
 
 
 file_system_set_configuration = _declare.builder(FileSystemSetConfigurationNode)
+"""Add a `FileSystemSetConfiguration`: `scheme`, `key`, `value` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FileSystemSetConfiguration
+"""
 
 
 class FixedUnigramCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["FixedUnigramCandidateSampler"]):
@@ -915,13 +1372,27 @@ class FixedUnigramCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class FixedUnigramCandidateSamplerNode(_declare.Node, definition=_DEFINITIONS["FixedUnigramCandidateSampler"], attrs=FixedUnigramCandidateSamplerAttrs):
+    """A saved `FixedUnigramCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+    `sampled_expected_count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedUnigramCandidateSampler
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
+    """Output 0, of dtype int64."""
     true_expected_count = _declare.Member("true_expected_count")
+    """Output 1, of dtype float32."""
     sampled_expected_count = _declare.Member("sampled_expected_count")
+    """Output 2, of dtype float32."""
 
 
 fixed_unigram_candidate_sampler = _declare.builder(FixedUnigramCandidateSamplerNode)
+"""Add a `FixedUnigramCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+`sampled_expected_count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedUnigramCandidateSampler
+"""
 
 
 class GenerateVocabRemappingAttrs(_declare.Attrs, definition=_DEFINITIONS["GenerateVocabRemapping"]):
@@ -932,13 +1403,24 @@ class GenerateVocabRemappingAttrs(_declare.Attrs, definition=_DEFINITIONS["Gener
 
 
 class GenerateVocabRemappingNode(_declare.Node, definition=_DEFINITIONS["GenerateVocabRemapping"], attrs=GenerateVocabRemappingAttrs):
+    """A saved `GenerateVocabRemapping`: `new_vocab_file`, `old_vocab_file` -> `remapping`, `num_present`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GenerateVocabRemapping
+    """
+
     new_vocab_file = _declare.Member("new_vocab_file")
     old_vocab_file = _declare.Member("old_vocab_file")
     remapping = _declare.Member("remapping")
+    """Output 0, of dtype int64."""
     num_present = _declare.Member("num_present")
+    """Output 1, of dtype int32."""
 
 
 generate_vocab_remapping = _declare.builder(GenerateVocabRemappingNode)
+"""Add a `GenerateVocabRemapping`: `new_vocab_file`, `old_vocab_file` -> `remapping`, `num_present`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GenerateVocabRemapping
+"""
 
 
 class HistogramSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["HistogramSummary"]):
@@ -947,12 +1429,22 @@ class HistogramSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["HistogramSu
 
 
 class HistogramSummaryNode(_declare.Node, definition=_DEFINITIONS["HistogramSummary"], attrs=HistogramSummaryAttrs):
+    """A saved `HistogramSummary`: `tag`, `values` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/HistogramSummary
+    """
+
     tag = _declare.Member("tag")
     values = _declare.Member("values")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 histogram_summary = _declare.builder(HistogramSummaryNode)
+"""Add a `HistogramSummary`: `tag`, `values` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/HistogramSummary
+"""
 
 
 class HostConstAttrs(_declare.Attrs, definition=_DEFINITIONS["HostConst"]):
@@ -962,10 +1454,14 @@ class HostConstAttrs(_declare.Attrs, definition=_DEFINITIONS["HostConst"]):
 
 
 class HostConstNode(_declare.Node, definition=_DEFINITIONS["HostConst"], attrs=HostConstAttrs):
+    """A saved `HostConst`: no inputs -> `output`."""
+
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 host_const = _declare.builder(HostConstNode)
+"""Add a `HostConst`: no inputs -> `output`."""
 
 
 class ImageSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["ImageSummary"]):
@@ -976,12 +1472,22 @@ class ImageSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["ImageSummary"])
 
 
 class ImageSummaryNode(_declare.Node, definition=_DEFINITIONS["ImageSummary"], attrs=ImageSummaryAttrs):
+    """A saved `ImageSummary`: `tag`, `tensor` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImageSummary
+    """
+
     tag = _declare.Member("tag")
     tensor = _declare.Member("tensor")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 image_summary = _declare.builder(ImageSummaryNode)
+"""Add a `ImageSummary`: `tag`, `tensor` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImageSummary
+"""
 
 
 class InvertAttrs(_declare.Attrs, definition=_DEFINITIONS["Invert"]):
@@ -990,11 +1496,21 @@ class InvertAttrs(_declare.Attrs, definition=_DEFINITIONS["Invert"]):
 
 
 class InvertNode(_declare.Node, definition=_DEFINITIONS["Invert"], attrs=InvertAttrs):
+    """A saved `Invert`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Invert
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 invert = _declare.builder(InvertNode)
+"""Add a `Invert`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Invert
+"""
 
 
 class KMC2ChainInitializationAttrs(_declare.Attrs, definition=_DEFINITIONS["KMC2ChainInitialization"]):
@@ -1002,12 +1518,22 @@ class KMC2ChainInitializationAttrs(_declare.Attrs, definition=_DEFINITIONS["KMC2
 
 
 class KMC2ChainInitializationNode(_declare.Node, definition=_DEFINITIONS["KMC2ChainInitialization"], attrs=KMC2ChainInitializationAttrs):
+    """A saved `KMC2ChainInitialization`: `distances`, `seed` -> `index`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/KMC2ChainInitialization
+    """
+
     distances = _declare.Member("distances")
     seed = _declare.Member("seed")
     index = _declare.Member("index")
+    """Output 0, of dtype int64."""
 
 
 kmc2_chain_initialization = _declare.builder(KMC2ChainInitializationNode)
+"""Add a `KMC2ChainInitialization`: `distances`, `seed` -> `index`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/KMC2ChainInitialization
+"""
 
 
 class KmeansPlusPlusInitializationAttrs(_declare.Attrs, definition=_DEFINITIONS["KmeansPlusPlusInitialization"]):
@@ -1015,14 +1541,25 @@ class KmeansPlusPlusInitializationAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class KmeansPlusPlusInitializationNode(_declare.Node, definition=_DEFINITIONS["KmeansPlusPlusInitialization"], attrs=KmeansPlusPlusInitializationAttrs):
+    """A saved `KmeansPlusPlusInitialization`: `points`, `num_to_sample`, `seed`, `num_retries_per_sample` ->
+    `samples`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/KmeansPlusPlusInitialization
+    """
+
     points = _declare.Member("points")
     num_to_sample = _declare.Member("num_to_sample")
     seed = _declare.Member("seed")
     num_retries_per_sample = _declare.Member("num_retries_per_sample")
     samples = _declare.Member("samples")
+    """Output 0, of dtype float32."""
 
 
 kmeans_plus_plus_initialization = _declare.builder(KmeansPlusPlusInitializationNode)
+"""Add a `KmeansPlusPlusInitialization`: `points`, `num_to_sample`, `seed`, `num_retries_per_sample` -> `samples`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/KmeansPlusPlusInitialization
+"""
 
 
 class KthOrderStatisticAttrs(_declare.Attrs, definition=_DEFINITIONS["KthOrderStatistic"]):
@@ -1031,11 +1568,15 @@ class KthOrderStatisticAttrs(_declare.Attrs, definition=_DEFINITIONS["KthOrderSt
 
 
 class KthOrderStatisticNode(_declare.Node, definition=_DEFINITIONS["KthOrderStatistic"], attrs=KthOrderStatisticAttrs):
+    """A saved `KthOrderStatistic`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
 
 
 kth_order_statistic = _declare.builder(KthOrderStatisticNode)
+"""Add a `KthOrderStatistic`: `input` -> `output`."""
 
 
 class LearnedUnigramCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["LearnedUnigramCandidateSampler"]):
@@ -1049,13 +1590,27 @@ class LearnedUnigramCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class LearnedUnigramCandidateSamplerNode(_declare.Node, definition=_DEFINITIONS["LearnedUnigramCandidateSampler"], attrs=LearnedUnigramCandidateSamplerAttrs):
+    """A saved `LearnedUnigramCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+    `sampled_expected_count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LearnedUnigramCandidateSampler
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
+    """Output 0, of dtype int64."""
     true_expected_count = _declare.Member("true_expected_count")
+    """Output 1, of dtype float32."""
     sampled_expected_count = _declare.Member("sampled_expected_count")
+    """Output 2, of dtype float32."""
 
 
 learned_unigram_candidate_sampler = _declare.builder(LearnedUnigramCandidateSamplerNode)
+"""Add a `LearnedUnigramCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+`sampled_expected_count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LearnedUnigramCandidateSampler
+"""
 
 
 class LeftShiftAttrs(_declare.Attrs, definition=_DEFINITIONS["LeftShift"]):
@@ -1064,12 +1619,22 @@ class LeftShiftAttrs(_declare.Attrs, definition=_DEFINITIONS["LeftShift"]):
 
 
 class LeftShiftNode(_declare.Node, definition=_DEFINITIONS["LeftShift"], attrs=LeftShiftAttrs):
+    """A saved `LeftShift`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LeftShift
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 left_shift = _declare.builder(LeftShiftNode)
+"""Add a `LeftShift`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LeftShift
+"""
 
 
 class LoadAndRemapMatrixAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadAndRemapMatrix"]):
@@ -1080,15 +1645,27 @@ class LoadAndRemapMatrixAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadAndRe
 
 
 class LoadAndRemapMatrixNode(_declare.Node, definition=_DEFINITIONS["LoadAndRemapMatrix"], attrs=LoadAndRemapMatrixAttrs):
+    """A saved `LoadAndRemapMatrix`: `ckpt_path`, `old_tensor_name`, `row_remapping`, `col_remapping`,
+    `initializing_values` -> `output_matrix`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadAndRemapMatrix
+    """
+
     ckpt_path = _declare.Member("ckpt_path")
     old_tensor_name = _declare.Member("old_tensor_name")
     row_remapping = _declare.Member("row_remapping")
     col_remapping = _declare.Member("col_remapping")
     initializing_values = _declare.Member("initializing_values")
     output_matrix = _declare.Member("output_matrix")
+    """Output 0, of dtype float32."""
 
 
 load_and_remap_matrix = _declare.builder(LoadAndRemapMatrixNode)
+"""Add a `LoadAndRemapMatrix`: `ckpt_path`, `old_tensor_name`, `row_remapping`, `col_remapping`,
+`initializing_values` -> `output_matrix`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadAndRemapMatrix
+"""
 
 
 class LogUniformCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["LogUniformCandidateSampler"]):
@@ -1102,13 +1679,27 @@ class LogUniformCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["L
 
 
 class LogUniformCandidateSamplerNode(_declare.Node, definition=_DEFINITIONS["LogUniformCandidateSampler"], attrs=LogUniformCandidateSamplerAttrs):
+    """A saved `LogUniformCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+    `sampled_expected_count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogUniformCandidateSampler
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
+    """Output 0, of dtype int64."""
     true_expected_count = _declare.Member("true_expected_count")
+    """Output 1, of dtype float32."""
     sampled_expected_count = _declare.Member("sampled_expected_count")
+    """Output 2, of dtype float32."""
 
 
 log_uniform_candidate_sampler = _declare.builder(LogUniformCandidateSamplerNode)
+"""Add a `LogUniformCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+`sampled_expected_count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogUniformCandidateSampler
+"""
 
 
 class MakeUniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["MakeUnique"]):
@@ -1116,11 +1707,15 @@ class MakeUniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["MakeUnique"]):
 
 
 class MakeUniqueNode(_declare.Node, definition=_DEFINITIONS["MakeUnique"], attrs=MakeUniqueAttrs):
+    """A saved `MakeUnique`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
 
 
 make_unique = _declare.builder(MakeUniqueNode)
+"""Add a `MakeUnique`: `input` -> `output`."""
 
 
 class MergeDedupDataAttrs(_declare.Attrs, definition=_DEFINITIONS["MergeDedupData"]):
@@ -1132,12 +1727,16 @@ class MergeDedupDataAttrs(_declare.Attrs, definition=_DEFINITIONS["MergeDedupDat
 
 
 class MergeDedupDataNode(_declare.Node, definition=_DEFINITIONS["MergeDedupData"], attrs=MergeDedupDataAttrs):
+    """A saved `MergeDedupData`: `integer_tensor`, `float_tensor` -> `output`."""
+
     integer_tensor = _declare.Member("integer_tensor")
     float_tensor = _declare.Member("float_tensor")
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 merge_dedup_data = _declare.builder(MergeDedupDataNode)
+"""Add a `MergeDedupData`: `integer_tensor`, `float_tensor` -> `output`."""
 
 
 class MergeSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["MergeSummary"]):
@@ -1146,11 +1745,21 @@ class MergeSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["MergeSummary"])
 
 
 class MergeSummaryNode(_declare.Node, definition=_DEFINITIONS["MergeSummary"], attrs=MergeSummaryAttrs):
+    """A saved `MergeSummary`: `inputs` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MergeSummary
+    """
+
     inputs = _declare.Member("inputs")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 merge_summary = _declare.builder(MergeSummaryNode)
+"""Add a `MergeSummary`: `inputs` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MergeSummary
+"""
 
 
 class MfccAttrs(_declare.Attrs, definition=_DEFINITIONS["Mfcc"]):
@@ -1162,12 +1771,22 @@ class MfccAttrs(_declare.Attrs, definition=_DEFINITIONS["Mfcc"]):
 
 
 class MfccNode(_declare.Node, definition=_DEFINITIONS["Mfcc"], attrs=MfccAttrs):
+    """A saved `Mfcc`: `spectrogram`, `sample_rate` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mfcc
+    """
+
     spectrogram = _declare.Member("spectrogram")
     sample_rate = _declare.Member("sample_rate")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
 
 
 mfcc = _declare.builder(MfccNode)
+"""Add a `Mfcc`: `spectrogram`, `sample_rate` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mfcc
+"""
 
 
 class MlirPassthroughOpAttrs(_declare.Attrs, definition=_DEFINITIONS["MlirPassthroughOp"]):
@@ -1178,11 +1797,15 @@ class MlirPassthroughOpAttrs(_declare.Attrs, definition=_DEFINITIONS["MlirPassth
 
 
 class MlirPassthroughOpNode(_declare.Node, definition=_DEFINITIONS["MlirPassthroughOp"], attrs=MlirPassthroughOpAttrs):
+    """A saved `MlirPassthroughOp`: `inputs` -> `outputs`."""
+
     inputs = _declare.Member("inputs")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, of dtypes `Toutputs`."""
 
 
 mlir_passthrough_op = _declare.builder(MlirPassthroughOpNode)
+"""Add a `MlirPassthroughOp`: `inputs` -> `outputs`."""
 
 
 class NcclAllReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["NcclAllReduce"]):
@@ -1194,11 +1817,21 @@ class NcclAllReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["NcclAllReduce"
 
 
 class NcclAllReduceNode(_declare.Node, definition=_DEFINITIONS["NcclAllReduce"], attrs=NcclAllReduceAttrs):
+    """A saved `NcclAllReduce`: `input` -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclAllReduce
+    """
+
     input = _declare.Member("input")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 nccl_all_reduce = _declare.builder(NcclAllReduceNode)
+"""Add a `NcclAllReduce`: `input` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclAllReduce
+"""
 
 
 class NcclBroadcastAttrs(_declare.Attrs, definition=_DEFINITIONS["NcclBroadcast"]):
@@ -1208,11 +1841,21 @@ class NcclBroadcastAttrs(_declare.Attrs, definition=_DEFINITIONS["NcclBroadcast"
 
 
 class NcclBroadcastNode(_declare.Node, definition=_DEFINITIONS["NcclBroadcast"], attrs=NcclBroadcastAttrs):
+    """A saved `NcclBroadcast`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclBroadcast
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 nccl_broadcast = _declare.builder(NcclBroadcastNode)
+"""Add a `NcclBroadcast`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclBroadcast
+"""
 
 
 class NcclReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["NcclReduce"]):
@@ -1223,11 +1866,21 @@ class NcclReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["NcclReduce"]):
 
 
 class NcclReduceNode(_declare.Node, definition=_DEFINITIONS["NcclReduce"], attrs=NcclReduceAttrs):
+    """A saved `NcclReduce`: `input` -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclReduce
+    """
+
     input = _declare.Member("input")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 nccl_reduce = _declare.builder(NcclReduceNode)
+"""Add a `NcclReduce`: `input` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclReduce
+"""
 
 
 class NearestNeighborsAttrs(_declare.Attrs, definition=_DEFINITIONS["NearestNeighbors"]):
@@ -1235,14 +1888,25 @@ class NearestNeighborsAttrs(_declare.Attrs, definition=_DEFINITIONS["NearestNeig
 
 
 class NearestNeighborsNode(_declare.Node, definition=_DEFINITIONS["NearestNeighbors"], attrs=NearestNeighborsAttrs):
+    """A saved `NearestNeighbors`: `points`, `centers`, `k` -> `nearest_center_indices`, `nearest_center_distances`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NearestNeighbors
+    """
+
     points = _declare.Member("points")
     centers = _declare.Member("centers")
     k = _declare.Member("k")
     nearest_center_indices = _declare.Member("nearest_center_indices")
+    """Output 0, of dtype int64."""
     nearest_center_distances = _declare.Member("nearest_center_distances")
+    """Output 1, of dtype float32."""
 
 
 nearest_neighbors = _declare.builder(NearestNeighborsNode)
+"""Add a `NearestNeighbors`: `points`, `centers`, `k` -> `nearest_center_indices`, `nearest_center_distances`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NearestNeighbors
+"""
 
 
 class NegTrainAttrs(_declare.Attrs, definition=_DEFINITIONS["NegTrain"]):
@@ -1252,6 +1916,8 @@ class NegTrainAttrs(_declare.Attrs, definition=_DEFINITIONS["NegTrain"]):
 
 
 class NegTrainNode(_declare.Node, definition=_DEFINITIONS["NegTrain"], attrs=NegTrainAttrs):
+    """A saved `NegTrain`: `w_in`, `w_out`, `examples`, `labels`, `lr` -> no outputs."""
+
     w_in = _declare.Member("w_in")
     w_out = _declare.Member("w_out")
     examples = _declare.Member("examples")
@@ -1260,6 +1926,7 @@ class NegTrainNode(_declare.Node, definition=_DEFINITIONS["NegTrain"], attrs=Neg
 
 
 neg_train = _declare.builder(NegTrainNode)
+"""Add a `NegTrain`: `w_in`, `w_out`, `examples`, `labels`, `lr` -> no outputs."""
 
 
 class OptionalFromValueAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalFromValue"]):
@@ -1268,11 +1935,21 @@ class OptionalFromValueAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalFr
 
 
 class OptionalFromValueNode(_declare.Node, definition=_DEFINITIONS["OptionalFromValue"], attrs=OptionalFromValueAttrs):
+    """A saved `OptionalFromValue`: `components` -> `optional`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalFromValue
+    """
+
     components = _declare.Member("components")
     optional = _declare.Member("optional")
+    """Output 0, of dtype variant."""
 
 
 optional_from_value = _declare.builder(OptionalFromValueNode)
+"""Add a `OptionalFromValue`: `components` -> `optional`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalFromValue
+"""
 
 
 class OptionalGetValueAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalGetValue"]):
@@ -1282,11 +1959,21 @@ class OptionalGetValueAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalGet
 
 
 class OptionalGetValueNode(_declare.Node, definition=_DEFINITIONS["OptionalGetValue"], attrs=OptionalGetValueAttrs):
+    """A saved `OptionalGetValue`: `optional` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalGetValue
+    """
+
     optional = _declare.Member("optional")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 optional_get_value = _declare.builder(OptionalGetValueNode)
+"""Add a `OptionalGetValue`: `optional` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalGetValue
+"""
 
 
 class OptionalHasValueAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalHasValue"]):
@@ -1294,11 +1981,21 @@ class OptionalHasValueAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalHas
 
 
 class OptionalHasValueNode(_declare.Node, definition=_DEFINITIONS["OptionalHasValue"], attrs=OptionalHasValueAttrs):
+    """A saved `OptionalHasValue`: `optional` -> `has_value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalHasValue
+    """
+
     optional = _declare.Member("optional")
     has_value = _declare.Member("has_value")
+    """Output 0, of dtype bool."""
 
 
 optional_has_value = _declare.builder(OptionalHasValueNode)
+"""Add a `OptionalHasValue`: `optional` -> `has_value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalHasValue
+"""
 
 
 class OptionalNoneAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalNone"]):
@@ -1306,10 +2003,20 @@ class OptionalNoneAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalNone"])
 
 
 class OptionalNoneNode(_declare.Node, definition=_DEFINITIONS["OptionalNone"], attrs=OptionalNoneAttrs):
+    """A saved `OptionalNone`: no inputs -> `optional`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalNone
+    """
+
     optional = _declare.Member("optional")
+    """Output 0, of dtype variant."""
 
 
 optional_none = _declare.builder(OptionalNoneNode)
+"""Add a `OptionalNone`: no inputs -> `optional`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalNone
+"""
 
 
 class PopulationCountAttrs(_declare.Attrs, definition=_DEFINITIONS["PopulationCount"]):
@@ -1318,11 +2025,21 @@ class PopulationCountAttrs(_declare.Attrs, definition=_DEFINITIONS["PopulationCo
 
 
 class PopulationCountNode(_declare.Node, definition=_DEFINITIONS["PopulationCount"], attrs=PopulationCountAttrs):
+    """A saved `PopulationCount`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PopulationCount
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype uint8."""
 
 
 population_count = _declare.builder(PopulationCountNode)
+"""Add a `PopulationCount`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PopulationCount
+"""
 
 
 class PrintAttrs(_declare.Attrs, definition=_DEFINITIONS["Print"]):
@@ -1335,12 +2052,22 @@ class PrintAttrs(_declare.Attrs, definition=_DEFINITIONS["Print"]):
 
 
 class PrintNode(_declare.Node, definition=_DEFINITIONS["Print"], attrs=PrintAttrs):
+    """A saved `Print`: `input`, `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Print
+    """
+
     input = _declare.Member("input")
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 print = _declare.builder(PrintNode)
+"""Add a `Print`: `input`, `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Print
+"""
 
 
 class PrintV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PrintV2"]):
@@ -1350,10 +2077,19 @@ class PrintV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PrintV2"]):
 
 
 class PrintV2Node(_declare.Node, definition=_DEFINITIONS["PrintV2"], attrs=PrintV2Attrs):
+    """A saved `PrintV2`: `input` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrintV2
+    """
+
     input = _declare.Member("input")
 
 
 print_v2 = _declare.builder(PrintV2Node)
+"""Add a `PrintV2`: `input` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrintV2
+"""
 
 
 class PyFuncAttrs(_declare.Attrs, definition=_DEFINITIONS["PyFunc"]):
@@ -1364,11 +2100,21 @@ class PyFuncAttrs(_declare.Attrs, definition=_DEFINITIONS["PyFunc"]):
 
 
 class PyFuncNode(_declare.Node, definition=_DEFINITIONS["PyFunc"], attrs=PyFuncAttrs):
+    """A saved `PyFunc`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PyFunc
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 py_func = _declare.builder(PyFuncNode)
+"""Add a `PyFunc`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PyFunc
+"""
 
 
 class PyFuncStatelessAttrs(_declare.Attrs, definition=_DEFINITIONS["PyFuncStateless"]):
@@ -1379,11 +2125,21 @@ class PyFuncStatelessAttrs(_declare.Attrs, definition=_DEFINITIONS["PyFuncStatel
 
 
 class PyFuncStatelessNode(_declare.Node, definition=_DEFINITIONS["PyFuncStateless"], attrs=PyFuncStatelessAttrs):
+    """A saved `PyFuncStateless`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PyFuncStateless
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 py_func_stateless = _declare.builder(PyFuncStatelessNode)
+"""Add a `PyFuncStateless`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PyFuncStateless
+"""
 
 
 class QuantizedConcatV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConcatV2"]):
@@ -1394,16 +2150,24 @@ class QuantizedConcatV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedC
 
 
 class QuantizedConcatV2Node(_declare.Node, definition=_DEFINITIONS["QuantizedConcatV2"], attrs=QuantizedConcatV2Attrs):
+    """A saved `QuantizedConcatV2`: `values`, `axis`, `input_mins`, `input_maxes` -> `output`, `output_min`,
+    `output_max`.
+    """
+
     values = _declare.Member("values")
     axis = _declare.Member("axis")
     input_mins = _declare.Member("input_mins")
     input_maxes = _declare.Member("input_maxes")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `values`."""
     output_min = _declare.Member("output_min")
+    """Output 1, of dtype float32."""
     output_max = _declare.Member("output_max")
+    """Output 2, of dtype float32."""
 
 
 quantized_concat_v2 = _declare.builder(QuantizedConcatV2Node)
+"""Add a `QuantizedConcatV2`: `values`, `axis`, `input_mins`, `input_maxes` -> `output`, `output_min`, `output_max`."""
 
 
 class RaggedCountSparseOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedCountSparseOutput"]):
@@ -1416,15 +2180,29 @@ class RaggedCountSparseOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["Ragg
 
 
 class RaggedCountSparseOutputNode(_declare.Node, definition=_DEFINITIONS["RaggedCountSparseOutput"], attrs=RaggedCountSparseOutputAttrs):
+    """A saved `RaggedCountSparseOutput`: `splits`, `values`, `weights` -> `output_indices`, `output_values`,
+    `output_dense_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedCountSparseOutput
+    """
+
     splits = _declare.Member("splits")
     values = _declare.Member("values")
     weights = _declare.Member("weights")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `weights`."""
     output_dense_shape = _declare.Member("output_dense_shape")
+    """Output 2, of dtype int64."""
 
 
 ragged_count_sparse_output = _declare.builder(RaggedCountSparseOutputNode)
+"""Add a `RaggedCountSparseOutput`: `splits`, `values`, `weights` -> `output_indices`, `output_values`,
+`output_dense_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedCountSparseOutput
+"""
 
 
 class RaggedCrossAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedCross"]):
@@ -1443,6 +2221,12 @@ class RaggedCrossAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedCross"]):
 
 
 class RaggedCrossNode(_declare.Node, definition=_DEFINITIONS["RaggedCross"], attrs=RaggedCrossAttrs):
+    """A saved `RaggedCross`: `ragged_values`, `ragged_row_splits`, `sparse_indices`, `sparse_values`,
+    `sparse_shape`, `dense_inputs` -> `output_values`, `output_row_splits`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedCross
+    """
+
     ragged_values = _declare.Member("ragged_values")
     ragged_row_splits = _declare.Member("ragged_row_splits")
     sparse_indices = _declare.Member("sparse_indices")
@@ -1450,10 +2234,17 @@ class RaggedCrossNode(_declare.Node, definition=_DEFINITIONS["RaggedCross"], att
     sparse_shape = _declare.Member("sparse_shape")
     dense_inputs = _declare.Member("dense_inputs")
     output_values = _declare.Member("output_values")
+    """Output 0, of dtype `out_values_type`: int64 or string."""
     output_row_splits = _declare.Member("output_row_splits")
+    """Output 1, of dtype `out_row_splits_type`: int32 or int64."""
 
 
 ragged_cross = _declare.builder(RaggedCrossNode)
+"""Add a `RaggedCross`: `ragged_values`, `ragged_row_splits`, `sparse_indices`, `sparse_values`, `sparse_shape`,
+`dense_inputs` -> `output_values`, `output_row_splits`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedCross
+"""
 
 
 class RaggedFillEmptyRowsAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedFillEmptyRows"]):
@@ -1462,17 +2253,32 @@ class RaggedFillEmptyRowsAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedFi
 
 
 class RaggedFillEmptyRowsNode(_declare.Node, definition=_DEFINITIONS["RaggedFillEmptyRows"], attrs=RaggedFillEmptyRowsAttrs):
+    """A saved `RaggedFillEmptyRows`: `value_rowids`, `values`, `nrows`, `default_value` -> `output_value_rowids`,
+    `output_values`, `empty_row_indicator`, `reverse_index_map`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedFillEmptyRows
+    """
+
     value_rowids = _declare.Member("value_rowids")
     values = _declare.Member("values")
     nrows = _declare.Member("nrows")
     default_value = _declare.Member("default_value")
     output_value_rowids = _declare.Member("output_value_rowids")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `values`."""
     empty_row_indicator = _declare.Member("empty_row_indicator")
+    """Output 2, of dtype bool."""
     reverse_index_map = _declare.Member("reverse_index_map")
+    """Output 3, of dtype int64."""
 
 
 ragged_fill_empty_rows = _declare.builder(RaggedFillEmptyRowsNode)
+"""Add a `RaggedFillEmptyRows`: `value_rowids`, `values`, `nrows`, `default_value` -> `output_value_rowids`,
+`output_values`, `empty_row_indicator`, `reverse_index_map`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedFillEmptyRows
+"""
 
 
 class RaggedFillEmptyRowsGradAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedFillEmptyRowsGrad"]):
@@ -1481,13 +2287,24 @@ class RaggedFillEmptyRowsGradAttrs(_declare.Attrs, definition=_DEFINITIONS["Ragg
 
 
 class RaggedFillEmptyRowsGradNode(_declare.Node, definition=_DEFINITIONS["RaggedFillEmptyRowsGrad"], attrs=RaggedFillEmptyRowsGradAttrs):
+    """A saved `RaggedFillEmptyRowsGrad`: `reverse_index_map`, `grad_values` -> `d_values`, `d_default_value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedFillEmptyRowsGrad
+    """
+
     reverse_index_map = _declare.Member("reverse_index_map")
     grad_values = _declare.Member("grad_values")
     d_values = _declare.Member("d_values")
+    """Output 0, of the same dtype as `grad_values`."""
     d_default_value = _declare.Member("d_default_value")
+    """Output 1, of the same dtype as `grad_values`."""
 
 
 ragged_fill_empty_rows_grad = _declare.builder(RaggedFillEmptyRowsGradNode)
+"""Add a `RaggedFillEmptyRowsGrad`: `reverse_index_map`, `grad_values` -> `d_values`, `d_default_value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedFillEmptyRowsGrad
+"""
 
 
 class RaggedGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedGather"]):
@@ -1500,14 +2317,27 @@ class RaggedGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedGather"])
 
 
 class RaggedGatherNode(_declare.Node, definition=_DEFINITIONS["RaggedGather"], attrs=RaggedGatherAttrs):
+    """A saved `RaggedGather`: `params_nested_splits`, `params_dense_values`, `indices` -> `output_nested_splits`,
+    `output_dense_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedGather
+    """
+
     params_nested_splits = _declare.Member("params_nested_splits")
     params_dense_values = _declare.Member("params_dense_values")
     indices = _declare.Member("indices")
     output_nested_splits = _declare.Member("output_nested_splits")
+    """Outputs from 0: a list of `OUTPUT_RAGGED_RANK` tensors, of the same dtype as `params_nested_splits`."""
     output_dense_values = _declare.Member("output_dense_values")
+    """Output `OUTPUT_RAGGED_RANK`, of the same dtype as `params_dense_values`."""
 
 
 ragged_gather = _declare.builder(RaggedGatherNode)
+"""Add a `RaggedGather`: `params_nested_splits`, `params_dense_values`, `indices` -> `output_nested_splits`,
+`output_dense_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedGather
+"""
 
 
 class RaggedRangeAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedRange"]):
@@ -1517,14 +2347,25 @@ class RaggedRangeAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedRange"]):
 
 
 class RaggedRangeNode(_declare.Node, definition=_DEFINITIONS["RaggedRange"], attrs=RaggedRangeAttrs):
+    """A saved `RaggedRange`: `starts`, `limits`, `deltas` -> `rt_nested_splits`, `rt_dense_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedRange
+    """
+
     starts = _declare.Member("starts")
     limits = _declare.Member("limits")
     deltas = _declare.Member("deltas")
     rt_nested_splits = _declare.Member("rt_nested_splits")
+    """Output 0, of dtype `Tsplits`: int32 or int64."""
     rt_dense_values = _declare.Member("rt_dense_values")
+    """Output 1, of the same dtype as `starts`."""
 
 
 ragged_range = _declare.builder(RaggedRangeNode)
+"""Add a `RaggedRange`: `starts`, `limits`, `deltas` -> `rt_nested_splits`, `rt_dense_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedRange
+"""
 
 
 class RaggedTensorFromVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedTensorFromVariant"]):
@@ -1536,12 +2377,23 @@ class RaggedTensorFromVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["Ragg
 
 
 class RaggedTensorFromVariantNode(_declare.Node, definition=_DEFINITIONS["RaggedTensorFromVariant"], attrs=RaggedTensorFromVariantAttrs):
+    """A saved `RaggedTensorFromVariant`: `encoded_ragged` -> `output_nested_splits`, `output_dense_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorFromVariant
+    """
+
     encoded_ragged = _declare.Member("encoded_ragged")
     output_nested_splits = _declare.Member("output_nested_splits")
+    """Outputs from 0: a list of `output_ragged_rank` tensors, of dtype `Tsplits`: int32 or int64."""
     output_dense_values = _declare.Member("output_dense_values")
+    """Output `output_ragged_rank`, of dtype `Tvalues`."""
 
 
 ragged_tensor_from_variant = _declare.builder(RaggedTensorFromVariantNode)
+"""Add a `RaggedTensorFromVariant`: `encoded_ragged` -> `output_nested_splits`, `output_dense_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorFromVariant
+"""
 
 
 class RaggedTensorToSparseAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedTensorToSparse"]):
@@ -1552,14 +2404,28 @@ class RaggedTensorToSparseAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedT
 
 
 class RaggedTensorToSparseNode(_declare.Node, definition=_DEFINITIONS["RaggedTensorToSparse"], attrs=RaggedTensorToSparseAttrs):
+    """A saved `RaggedTensorToSparse`: `rt_nested_splits`, `rt_dense_values` -> `sparse_indices`, `sparse_values`,
+    `sparse_dense_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToSparse
+    """
+
     rt_nested_splits = _declare.Member("rt_nested_splits")
     rt_dense_values = _declare.Member("rt_dense_values")
     sparse_indices = _declare.Member("sparse_indices")
+    """Output 0, of dtype int64."""
     sparse_values = _declare.Member("sparse_values")
+    """Output 1, of the same dtype as `rt_dense_values`."""
     sparse_dense_shape = _declare.Member("sparse_dense_shape")
+    """Output 2, of dtype int64."""
 
 
 ragged_tensor_to_sparse = _declare.builder(RaggedTensorToSparseNode)
+"""Add a `RaggedTensorToSparse`: `rt_nested_splits`, `rt_dense_values` -> `sparse_indices`, `sparse_values`,
+`sparse_dense_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToSparse
+"""
 
 
 class RaggedTensorToTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedTensorToTensor"]):
@@ -1572,14 +2438,24 @@ class RaggedTensorToTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedT
 
 
 class RaggedTensorToTensorNode(_declare.Node, definition=_DEFINITIONS["RaggedTensorToTensor"], attrs=RaggedTensorToTensorAttrs):
+    """A saved `RaggedTensorToTensor`: `shape`, `values`, `default_value`, `row_partition_tensors` -> `result`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToTensor
+    """
+
     shape = _declare.Member("shape")
     values = _declare.Member("values")
     default_value = _declare.Member("default_value")
     row_partition_tensors = _declare.Member("row_partition_tensors")
     result = _declare.Member("result")
+    """Output 0, of the same dtype as `values`."""
 
 
 ragged_tensor_to_tensor = _declare.builder(RaggedTensorToTensorNode)
+"""Add a `RaggedTensorToTensor`: `shape`, `values`, `default_value`, `row_partition_tensors` -> `result`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToTensor
+"""
 
 
 class RaggedTensorToVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedTensorToVariant"]):
@@ -1591,12 +2467,22 @@ class RaggedTensorToVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["Ragged
 
 
 class RaggedTensorToVariantNode(_declare.Node, definition=_DEFINITIONS["RaggedTensorToVariant"], attrs=RaggedTensorToVariantAttrs):
+    """A saved `RaggedTensorToVariant`: `rt_nested_splits`, `rt_dense_values` -> `encoded_ragged`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToVariant
+    """
+
     rt_nested_splits = _declare.Member("rt_nested_splits")
     rt_dense_values = _declare.Member("rt_dense_values")
     encoded_ragged = _declare.Member("encoded_ragged")
+    """Output 0, of dtype variant."""
 
 
 ragged_tensor_to_variant = _declare.builder(RaggedTensorToVariantNode)
+"""Add a `RaggedTensorToVariant`: `rt_nested_splits`, `rt_dense_values` -> `encoded_ragged`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToVariant
+"""
 
 
 class RaggedTensorToVariantGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedTensorToVariantGradient"]):
@@ -1606,13 +2492,25 @@ class RaggedTensorToVariantGradientAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class RaggedTensorToVariantGradientNode(_declare.Node, definition=_DEFINITIONS["RaggedTensorToVariantGradient"], attrs=RaggedTensorToVariantGradientAttrs):
+    """A saved `RaggedTensorToVariantGradient`: `encoded_ragged_grad`, `row_splits`, `dense_values_shape` ->
+    `dense_values_grad`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToVariantGradient
+    """
+
     encoded_ragged_grad = _declare.Member("encoded_ragged_grad")
     row_splits = _declare.Member("row_splits")
     dense_values_shape = _declare.Member("dense_values_shape")
     dense_values_grad = _declare.Member("dense_values_grad")
+    """Output 0, of dtype `Tvalues`."""
 
 
 ragged_tensor_to_variant_gradient = _declare.builder(RaggedTensorToVariantGradientNode)
+"""Add a `RaggedTensorToVariantGradient`: `encoded_ragged_grad`, `row_splits`, `dense_values_shape` ->
+`dense_values_grad`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToVariantGradient
+"""
 
 
 class RecvAttrs(_declare.Attrs, definition=_DEFINITIONS["Recv"]):
@@ -1626,10 +2524,20 @@ class RecvAttrs(_declare.Attrs, definition=_DEFINITIONS["Recv"]):
 
 
 class RecvNode(_declare.Node, definition=_DEFINITIONS["Recv"], attrs=RecvAttrs):
+    """A saved `Recv`: no inputs -> `tensor`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Recv
+    """
+
     tensor = _declare.Member("tensor")
+    """Output 0, of dtype `tensor_type`."""
 
 
 recv = _declare.builder(RecvNode)
+"""Add a `Recv`: no inputs -> `tensor`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Recv
+"""
 
 
 class RelayoutAttrs(_declare.Attrs, definition=_DEFINITIONS["Relayout"]):
@@ -1639,11 +2547,15 @@ class RelayoutAttrs(_declare.Attrs, definition=_DEFINITIONS["Relayout"]):
 
 
 class RelayoutNode(_declare.Node, definition=_DEFINITIONS["Relayout"], attrs=RelayoutAttrs):
+    """A saved `Relayout`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 relayout = _declare.builder(RelayoutNode)
+"""Add a `Relayout`: `input` -> `output`."""
 
 
 class RelayoutLikeAttrs(_declare.Attrs, definition=_DEFINITIONS["RelayoutLike"]):
@@ -1653,12 +2565,16 @@ class RelayoutLikeAttrs(_declare.Attrs, definition=_DEFINITIONS["RelayoutLike"])
 
 
 class RelayoutLikeNode(_declare.Node, definition=_DEFINITIONS["RelayoutLike"], attrs=RelayoutLikeAttrs):
+    """A saved `RelayoutLike`: `input`, `layout_input` -> `output`."""
+
     input = _declare.Member("input")
     layout_input = _declare.Member("layout_input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 relayout_like = _declare.builder(RelayoutLikeNode)
+"""Add a `RelayoutLike`: `input`, `layout_input` -> `output`."""
 
 
 class RightShiftAttrs(_declare.Attrs, definition=_DEFINITIONS["RightShift"]):
@@ -1667,12 +2583,22 @@ class RightShiftAttrs(_declare.Attrs, definition=_DEFINITIONS["RightShift"]):
 
 
 class RightShiftNode(_declare.Node, definition=_DEFINITIONS["RightShift"], attrs=RightShiftAttrs):
+    """A saved `RightShift`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RightShift
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 right_shift = _declare.builder(RightShiftNode)
+"""Add a `RightShift`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RightShift
+"""
 
 
 class RollAttrs(_declare.Attrs, definition=_DEFINITIONS["Roll"]):
@@ -1683,13 +2609,23 @@ class RollAttrs(_declare.Attrs, definition=_DEFINITIONS["Roll"]):
 
 
 class RollNode(_declare.Node, definition=_DEFINITIONS["Roll"], attrs=RollAttrs):
+    """A saved `Roll`: `input`, `shift`, `axis` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Roll
+    """
+
     input = _declare.Member("input")
     shift = _declare.Member("shift")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 roll = _declare.builder(RollNode)
+"""Add a `Roll`: `input`, `shift`, `axis` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Roll
+"""
 
 
 class RpcCallAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcCall"]):
@@ -1698,15 +2634,20 @@ class RpcCallAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcCall"]):
 
 
 class RpcCallNode(_declare.Node, definition=_DEFINITIONS["RpcCall"], attrs=RpcCallAttrs):
+    """A saved `RpcCall`: `client`, `method_name`, `args`, `timeout_in_ms` -> `future`, `deleter`."""
+
     client = _declare.Member("client")
     method_name = _declare.Member("method_name")
     args = _declare.Member("args")
     timeout_in_ms = _declare.Member("timeout_in_ms")
     future = _declare.Member("future")
+    """Output 0, of dtype resource."""
     deleter = _declare.Member("deleter")
+    """Output 1, of dtype variant."""
 
 
 rpc_call = _declare.builder(RpcCallNode)
+"""Add a `RpcCall`: `client`, `method_name`, `args`, `timeout_in_ms` -> `future`, `deleter`."""
 
 
 class RpcCheckStatusAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcCheckStatus"]):
@@ -1714,12 +2655,17 @@ class RpcCheckStatusAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcCheckStatu
 
 
 class RpcCheckStatusNode(_declare.Node, definition=_DEFINITIONS["RpcCheckStatus"], attrs=RpcCheckStatusAttrs):
+    """A saved `RpcCheckStatus`: `status_or` -> `error_code`, `error`."""
+
     status_or = _declare.Member("status_or")
     error_code = _declare.Member("error_code")
+    """Output 0, of dtype int64."""
     error = _declare.Member("error")
+    """Output 1, of dtype string."""
 
 
 rpc_check_status = _declare.builder(RpcCheckStatusNode)
+"""Add a `RpcCheckStatus`: `status_or` -> `error_code`, `error`."""
 
 
 class RpcClientAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcClient"]):
@@ -1729,13 +2675,18 @@ class RpcClientAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcClient"]):
 
 
 class RpcClientNode(_declare.Node, definition=_DEFINITIONS["RpcClient"], attrs=RpcClientAttrs):
+    """A saved `RpcClient`: `server_address`, `timeout_in_ms` -> `client`, `method_specs`."""
+
     server_address = _declare.Member("server_address")
     timeout_in_ms = _declare.Member("timeout_in_ms")
     client = _declare.Member("client")
+    """Output 0, of dtype resource."""
     method_specs = _declare.Member("method_specs")
+    """Output 1, of dtype string."""
 
 
 rpc_client = _declare.builder(RpcClientNode)
+"""Add a `RpcClient`: `server_address`, `timeout_in_ms` -> `client`, `method_specs`."""
 
 
 class RpcGetValueAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcGetValue"]):
@@ -1744,11 +2695,15 @@ class RpcGetValueAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcGetValue"]):
 
 
 class RpcGetValueNode(_declare.Node, definition=_DEFINITIONS["RpcGetValue"], attrs=RpcGetValueAttrs):
+    """A saved `RpcGetValue`: `status_or` -> `output`."""
+
     status_or = _declare.Member("status_or")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 rpc_get_value = _declare.builder(RpcGetValueNode)
+"""Add a `RpcGetValue`: `status_or` -> `output`."""
 
 
 class RpcServerAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcServer"]):
@@ -1756,11 +2711,15 @@ class RpcServerAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcServer"]):
 
 
 class RpcServerNode(_declare.Node, definition=_DEFINITIONS["RpcServer"], attrs=RpcServerAttrs):
+    """A saved `RpcServer`: `server_address` -> `server`."""
+
     server_address = _declare.Member("server_address")
     server = _declare.Member("server")
+    """Output 0, of dtype resource."""
 
 
 rpc_server = _declare.builder(RpcServerNode)
+"""Add a `RpcServer`: `server_address` -> `server`."""
 
 
 class RpcServerRegisterAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcServerRegister"]):
@@ -1772,12 +2731,15 @@ class RpcServerRegisterAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcServerR
 
 
 class RpcServerRegisterNode(_declare.Node, definition=_DEFINITIONS["RpcServerRegister"], attrs=RpcServerRegisterAttrs):
+    """A saved `RpcServerRegister`: `server`, `method_name`, `captured_inputs` -> no outputs."""
+
     server = _declare.Member("server")
     method_name = _declare.Member("method_name")
     captured_inputs = _declare.Member("captured_inputs")
 
 
 rpc_server_register = _declare.builder(RpcServerRegisterNode)
+"""Add a `RpcServerRegister`: `server`, `method_name`, `captured_inputs` -> no outputs."""
 
 
 class RpcServerStartAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcServerStart"]):
@@ -1785,10 +2747,13 @@ class RpcServerStartAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcServerStar
 
 
 class RpcServerStartNode(_declare.Node, definition=_DEFINITIONS["RpcServerStart"], attrs=RpcServerStartAttrs):
+    """A saved `RpcServerStart`: `server` -> no outputs."""
+
     server = _declare.Member("server")
 
 
 rpc_server_start = _declare.builder(RpcServerStartNode)
+"""Add a `RpcServerStart`: `server` -> no outputs."""
 
 
 class ScalarSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["ScalarSummary"]):
@@ -1797,12 +2762,22 @@ class ScalarSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["ScalarSummary"
 
 
 class ScalarSummaryNode(_declare.Node, definition=_DEFINITIONS["ScalarSummary"], attrs=ScalarSummaryAttrs):
+    """A saved `ScalarSummary`: `tags`, `values` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScalarSummary
+    """
+
     tags = _declare.Member("tags")
     values = _declare.Member("values")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 scalar_summary = _declare.builder(ScalarSummaryNode)
+"""Add a `ScalarSummary`: `tags`, `values` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScalarSummary
+"""
 
 
 class SdcaFprintAttrs(_declare.Attrs, definition=_DEFINITIONS["SdcaFprint"]):
@@ -1810,11 +2785,21 @@ class SdcaFprintAttrs(_declare.Attrs, definition=_DEFINITIONS["SdcaFprint"]):
 
 
 class SdcaFprintNode(_declare.Node, definition=_DEFINITIONS["SdcaFprint"], attrs=SdcaFprintAttrs):
+    """A saved `SdcaFprint`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaFprint
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int64."""
 
 
 sdca_fprint = _declare.builder(SdcaFprintNode)
+"""Add a `SdcaFprint`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaFprint
+"""
 
 
 class SdcaOptimizerAttrs(_declare.Attrs, definition=_DEFINITIONS["SdcaOptimizer"]):
@@ -1831,6 +2816,13 @@ class SdcaOptimizerAttrs(_declare.Attrs, definition=_DEFINITIONS["SdcaOptimizer"
 
 
 class SdcaOptimizerNode(_declare.Node, definition=_DEFINITIONS["SdcaOptimizer"], attrs=SdcaOptimizerAttrs):
+    """A saved `SdcaOptimizer`: `sparse_example_indices`, `sparse_feature_indices`, `sparse_feature_values`,
+    `dense_features`, `example_weights`, `example_labels`, `sparse_indices`, `sparse_weights`, `dense_weights`,
+    `example_state_data` -> `out_example_state_data`, `out_delta_sparse_weights`, `out_delta_dense_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaOptimizer
+    """
+
     sparse_example_indices = _declare.Member("sparse_example_indices")
     sparse_feature_indices = _declare.Member("sparse_feature_indices")
     sparse_feature_values = _declare.Member("sparse_feature_values")
@@ -1842,11 +2834,20 @@ class SdcaOptimizerNode(_declare.Node, definition=_DEFINITIONS["SdcaOptimizer"],
     dense_weights = _declare.Member("dense_weights")
     example_state_data = _declare.Member("example_state_data")
     out_example_state_data = _declare.Member("out_example_state_data")
+    """Output 0, of dtype float32."""
     out_delta_sparse_weights = _declare.Member("out_delta_sparse_weights")
+    """Outputs from 1: a list of `num_sparse_features` tensors, of dtype float32."""
     out_delta_dense_weights = _declare.Member("out_delta_dense_weights")
+    """Outputs from `num_sparse_features + 1`: a list of `num_dense_features` tensors, of dtype float32."""
 
 
 sdca_optimizer = _declare.builder(SdcaOptimizerNode)
+"""Add a `SdcaOptimizer`: `sparse_example_indices`, `sparse_feature_indices`, `sparse_feature_values`,
+`dense_features`, `example_weights`, `example_labels`, `sparse_indices`, `sparse_weights`, `dense_weights`,
+`example_state_data` -> `out_example_state_data`, `out_delta_sparse_weights`, `out_delta_dense_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaOptimizer
+"""
 
 
 class SdcaOptimizerV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SdcaOptimizerV2"]):
@@ -1863,6 +2864,13 @@ class SdcaOptimizerV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SdcaOptimize
 
 
 class SdcaOptimizerV2Node(_declare.Node, definition=_DEFINITIONS["SdcaOptimizerV2"], attrs=SdcaOptimizerV2Attrs):
+    """A saved `SdcaOptimizerV2`: `sparse_example_indices`, `sparse_feature_indices`, `sparse_feature_values`,
+    `dense_features`, `example_weights`, `example_labels`, `sparse_indices`, `sparse_weights`, `dense_weights`,
+    `example_state_data` -> `out_example_state_data`, `out_delta_sparse_weights`, `out_delta_dense_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaOptimizerV2
+    """
+
     sparse_example_indices = _declare.Member("sparse_example_indices")
     sparse_feature_indices = _declare.Member("sparse_feature_indices")
     sparse_feature_values = _declare.Member("sparse_feature_values")
@@ -1874,11 +2882,20 @@ class SdcaOptimizerV2Node(_declare.Node, definition=_DEFINITIONS["SdcaOptimizerV
     dense_weights = _declare.Member("dense_weights")
     example_state_data = _declare.Member("example_state_data")
     out_example_state_data = _declare.Member("out_example_state_data")
+    """Output 0, of dtype float32."""
     out_delta_sparse_weights = _declare.Member("out_delta_sparse_weights")
+    """Outputs from 1: a list of `num_sparse_features` tensors, of dtype float32."""
     out_delta_dense_weights = _declare.Member("out_delta_dense_weights")
+    """Outputs from `num_sparse_features + 1`: a list of `num_dense_features` tensors, of dtype float32."""
 
 
 sdca_optimizer_v2 = _declare.builder(SdcaOptimizerV2Node)
+"""Add a `SdcaOptimizerV2`: `sparse_example_indices`, `sparse_feature_indices`, `sparse_feature_values`,
+`dense_features`, `example_weights`, `example_labels`, `sparse_indices`, `sparse_weights`, `dense_weights`,
+`example_state_data` -> `out_example_state_data`, `out_delta_sparse_weights`, `out_delta_dense_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaOptimizerV2
+"""
 
 
 class SdcaShrinkL1Attrs(_declare.Attrs, definition=_DEFINITIONS["SdcaShrinkL1"]):
@@ -1889,10 +2906,19 @@ class SdcaShrinkL1Attrs(_declare.Attrs, definition=_DEFINITIONS["SdcaShrinkL1"])
 
 
 class SdcaShrinkL1Node(_declare.Node, definition=_DEFINITIONS["SdcaShrinkL1"], attrs=SdcaShrinkL1Attrs):
+    """A saved `SdcaShrinkL1`: `weights` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaShrinkL1
+    """
+
     weights = _declare.Member("weights")
 
 
 sdca_shrink_l1 = _declare.builder(SdcaShrinkL1Node)
+"""Add a `SdcaShrinkL1`: `weights` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaShrinkL1
+"""
 
 
 class SendAttrs(_declare.Attrs, definition=_DEFINITIONS["Send"]):
@@ -1906,10 +2932,19 @@ class SendAttrs(_declare.Attrs, definition=_DEFINITIONS["Send"]):
 
 
 class SendNode(_declare.Node, definition=_DEFINITIONS["Send"], attrs=SendAttrs):
+    """A saved `Send`: `tensor` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Send
+    """
+
     tensor = _declare.Member("tensor")
 
 
 send = _declare.builder(SendNode)
+"""Add a `Send`: `tensor` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Send
+"""
 
 
 class SetSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["SetSize"]):
@@ -1919,13 +2954,23 @@ class SetSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["SetSize"]):
 
 
 class SetSizeNode(_declare.Node, definition=_DEFINITIONS["SetSize"], attrs=SetSizeAttrs):
+    """A saved `SetSize`: `set_indices`, `set_values`, `set_shape` -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SetSize
+    """
+
     set_indices = _declare.Member("set_indices")
     set_values = _declare.Member("set_values")
     set_shape = _declare.Member("set_shape")
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 set_size = _declare.builder(SetSizeNode)
+"""Add a `SetSize`: `set_indices`, `set_values`, `set_shape` -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SetSize
+"""
 
 
 class SkipgramAttrs(_declare.Attrs, definition=_DEFINITIONS["Skipgram"]):
@@ -1938,16 +2983,30 @@ class SkipgramAttrs(_declare.Attrs, definition=_DEFINITIONS["Skipgram"]):
 
 
 class SkipgramNode(_declare.Node, definition=_DEFINITIONS["Skipgram"], attrs=SkipgramAttrs):
+    """A saved `Skipgram`: no inputs -> `vocab_word`, `vocab_freq`, `words_per_epoch`, `current_epoch`,
+    `total_words_processed`, `examples`, `labels`.
+    """
+
     vocab_word = _declare.Member("vocab_word")
+    """Output 0, of dtype string."""
     vocab_freq = _declare.Member("vocab_freq")
+    """Output 1, of dtype int32."""
     words_per_epoch = _declare.Member("words_per_epoch")
+    """Output 2, of dtype int64."""
     current_epoch = _declare.Member("current_epoch")
+    """Output 3, of dtype int32."""
     total_words_processed = _declare.Member("total_words_processed")
+    """Output 4, of dtype int64."""
     examples = _declare.Member("examples")
+    """Output 5, of dtype int32."""
     labels = _declare.Member("labels")
+    """Output 6, of dtype int32."""
 
 
 skipgram = _declare.builder(SkipgramNode)
+"""Add a `Skipgram`: no inputs -> `vocab_word`, `vocab_freq`, `words_per_epoch`, `current_epoch`,
+`total_words_processed`, `examples`, `labels`.
+"""
 
 
 class SparseCountSparseOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseCountSparseOutput"]):
@@ -1960,16 +3019,30 @@ class SparseCountSparseOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["Spar
 
 
 class SparseCountSparseOutputNode(_declare.Node, definition=_DEFINITIONS["SparseCountSparseOutput"], attrs=SparseCountSparseOutputAttrs):
+    """A saved `SparseCountSparseOutput`: `indices`, `values`, `dense_shape`, `weights` -> `output_indices`,
+    `output_values`, `output_dense_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseCountSparseOutput
+    """
+
     indices = _declare.Member("indices")
     values = _declare.Member("values")
     dense_shape = _declare.Member("dense_shape")
     weights = _declare.Member("weights")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `weights`."""
     output_dense_shape = _declare.Member("output_dense_shape")
+    """Output 2, of dtype int64."""
 
 
 sparse_count_sparse_output = _declare.builder(SparseCountSparseOutputNode)
+"""Add a `SparseCountSparseOutput`: `indices`, `values`, `dense_shape`, `weights` -> `output_indices`,
+`output_values`, `output_dense_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseCountSparseOutput
+"""
 
 
 class SparseToSparseSetOperationAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseToSparseSetOperation"]):
@@ -1980,6 +3053,12 @@ class SparseToSparseSetOperationAttrs(_declare.Attrs, definition=_DEFINITIONS["S
 
 
 class SparseToSparseSetOperationNode(_declare.Node, definition=_DEFINITIONS["SparseToSparseSetOperation"], attrs=SparseToSparseSetOperationAttrs):
+    """A saved `SparseToSparseSetOperation`: `set1_indices`, `set1_values`, `set1_shape`, `set2_indices`,
+    `set2_values`, `set2_shape` -> `result_indices`, `result_values`, `result_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseToSparseSetOperation
+    """
+
     set1_indices = _declare.Member("set1_indices")
     set1_values = _declare.Member("set1_values")
     set1_shape = _declare.Member("set1_shape")
@@ -1987,11 +3066,19 @@ class SparseToSparseSetOperationNode(_declare.Node, definition=_DEFINITIONS["Spa
     set2_values = _declare.Member("set2_values")
     set2_shape = _declare.Member("set2_shape")
     result_indices = _declare.Member("result_indices")
+    """Output 0, of dtype int64."""
     result_values = _declare.Member("result_values")
+    """Output 1, of the same dtype as `set1_values`."""
     result_shape = _declare.Member("result_shape")
+    """Output 2, of dtype int64."""
 
 
 sparse_to_sparse_set_operation = _declare.builder(SparseToSparseSetOperationNode)
+"""Add a `SparseToSparseSetOperation`: `set1_indices`, `set1_values`, `set1_shape`, `set2_indices`, `set2_values`,
+`set2_shape` -> `result_indices`, `result_values`, `result_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseToSparseSetOperation
+"""
 
 
 class SplitDedupDataAttrs(_declare.Attrs, definition=_DEFINITIONS["SplitDedupData"]):
@@ -2003,12 +3090,17 @@ class SplitDedupDataAttrs(_declare.Attrs, definition=_DEFINITIONS["SplitDedupDat
 
 
 class SplitDedupDataNode(_declare.Node, definition=_DEFINITIONS["SplitDedupData"], attrs=SplitDedupDataAttrs):
+    """A saved `SplitDedupData`: `input` -> `integer_tensor`, `float_tensor`."""
+
     input = _declare.Member("input")
     integer_tensor = _declare.Member("integer_tensor")
+    """Output 0, of dtype `integer_type`: int32, int64, uint32 or uint64."""
     float_tensor = _declare.Member("float_tensor")
+    """Output 1, of dtype `float_type`: float16, bfloat16 or float32."""
 
 
 split_dedup_data = _declare.builder(SplitDedupDataNode)
+"""Add a `SplitDedupData`: `input` -> `integer_tensor`, `float_tensor`."""
 
 
 class StochasticCastToIntAttrs(_declare.Attrs, definition=_DEFINITIONS["StochasticCastToInt"]):
@@ -2018,14 +3110,18 @@ class StochasticCastToIntAttrs(_declare.Attrs, definition=_DEFINITIONS["Stochast
 
 
 class StochasticCastToIntNode(_declare.Node, definition=_DEFINITIONS["StochasticCastToInt"], attrs=StochasticCastToIntAttrs):
+    """A saved `StochasticCastToInt`: `input`, `key`, `counter`, `alg` -> `output`."""
+
     input = _declare.Member("input")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: int8, int16 or int32."""
 
 
 stochastic_cast_to_int = _declare.builder(StochasticCastToIntNode)
+"""Add a `StochasticCastToInt`: `input`, `key`, `counter`, `alg` -> `output`."""
 
 
 class SyncDeviceAttrs(_declare.Attrs, definition=_DEFINITIONS["SyncDevice"]):
@@ -2033,10 +3129,18 @@ class SyncDeviceAttrs(_declare.Attrs, definition=_DEFINITIONS["SyncDevice"]):
 
 
 class SyncDeviceNode(_declare.Node, definition=_DEFINITIONS["SyncDevice"], attrs=SyncDeviceAttrs):
-    pass
+    """A saved `SyncDevice`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SyncDevice
+    """
+
 
 
 sync_device = _declare.builder(SyncDeviceNode)
+"""Add a `SyncDevice`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SyncDevice
+"""
 
 
 class TensorMapEraseAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapErase"]):
@@ -2046,12 +3150,22 @@ class TensorMapEraseAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapEras
 
 
 class TensorMapEraseNode(_declare.Node, definition=_DEFINITIONS["TensorMapErase"], attrs=TensorMapEraseAttrs):
+    """A saved `TensorMapErase`: `input_handle`, `key` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapErase
+    """
+
     input_handle = _declare.Member("input_handle")
     key = _declare.Member("key")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_map_erase = _declare.builder(TensorMapEraseNode)
+"""Add a `TensorMapErase`: `input_handle`, `key` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapErase
+"""
 
 
 class TensorMapHasKeyAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapHasKey"]):
@@ -2060,12 +3174,22 @@ class TensorMapHasKeyAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapHas
 
 
 class TensorMapHasKeyNode(_declare.Node, definition=_DEFINITIONS["TensorMapHasKey"], attrs=TensorMapHasKeyAttrs):
+    """A saved `TensorMapHasKey`: `input_handle`, `key` -> `has_key`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapHasKey
+    """
+
     input_handle = _declare.Member("input_handle")
     key = _declare.Member("key")
     has_key = _declare.Member("has_key")
+    """Output 0, of dtype bool."""
 
 
 tensor_map_has_key = _declare.builder(TensorMapHasKeyNode)
+"""Add a `TensorMapHasKey`: `input_handle`, `key` -> `has_key`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapHasKey
+"""
 
 
 class TensorMapInsertAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapInsert"]):
@@ -2075,13 +3199,23 @@ class TensorMapInsertAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapIns
 
 
 class TensorMapInsertNode(_declare.Node, definition=_DEFINITIONS["TensorMapInsert"], attrs=TensorMapInsertAttrs):
+    """A saved `TensorMapInsert`: `input_handle`, `key`, `value` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapInsert
+    """
+
     input_handle = _declare.Member("input_handle")
     key = _declare.Member("key")
     value = _declare.Member("value")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_map_insert = _declare.builder(TensorMapInsertNode)
+"""Add a `TensorMapInsert`: `input_handle`, `key`, `value` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapInsert
+"""
 
 
 class TensorMapLookupAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapLookup"]):
@@ -2091,12 +3225,22 @@ class TensorMapLookupAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapLoo
 
 
 class TensorMapLookupNode(_declare.Node, definition=_DEFINITIONS["TensorMapLookup"], attrs=TensorMapLookupAttrs):
+    """A saved `TensorMapLookup`: `input_handle`, `key` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapLookup
+    """
+
     input_handle = _declare.Member("input_handle")
     key = _declare.Member("key")
     value = _declare.Member("value")
+    """Output 0, of dtype `value_dtype`."""
 
 
 tensor_map_lookup = _declare.builder(TensorMapLookupNode)
+"""Add a `TensorMapLookup`: `input_handle`, `key` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapLookup
+"""
 
 
 class TensorMapSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapSize"]):
@@ -2104,11 +3248,21 @@ class TensorMapSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapSize"
 
 
 class TensorMapSizeNode(_declare.Node, definition=_DEFINITIONS["TensorMapSize"], attrs=TensorMapSizeAttrs):
+    """A saved `TensorMapSize`: `input_handle` -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapSize
+    """
+
     input_handle = _declare.Member("input_handle")
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 tensor_map_size = _declare.builder(TensorMapSizeNode)
+"""Add a `TensorMapSize`: `input_handle` -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapSize
+"""
 
 
 class TensorMapStackKeysAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapStackKeys"]):
@@ -2117,11 +3271,21 @@ class TensorMapStackKeysAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMap
 
 
 class TensorMapStackKeysNode(_declare.Node, definition=_DEFINITIONS["TensorMapStackKeys"], attrs=TensorMapStackKeysAttrs):
+    """A saved `TensorMapStackKeys`: `input_handle` -> `keys`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapStackKeys
+    """
+
     input_handle = _declare.Member("input_handle")
     keys = _declare.Member("keys")
+    """Output 0, of dtype `key_dtype`."""
 
 
 tensor_map_stack_keys = _declare.builder(TensorMapStackKeysNode)
+"""Add a `TensorMapStackKeys`: `input_handle` -> `keys`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapStackKeys
+"""
 
 
 class TensorSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorSummary"]):
@@ -2133,11 +3297,21 @@ class TensorSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorSummary"
 
 
 class TensorSummaryNode(_declare.Node, definition=_DEFINITIONS["TensorSummary"], attrs=TensorSummaryAttrs):
+    """A saved `TensorSummary`: `tensor` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSummary
+    """
+
     tensor = _declare.Member("tensor")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 tensor_summary = _declare.builder(TensorSummaryNode)
+"""Add a `TensorSummary`: `tensor` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSummary
+"""
 
 
 class TensorSummaryV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorSummaryV2"]):
@@ -2146,13 +3320,23 @@ class TensorSummaryV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorSummar
 
 
 class TensorSummaryV2Node(_declare.Node, definition=_DEFINITIONS["TensorSummaryV2"], attrs=TensorSummaryV2Attrs):
+    """A saved `TensorSummaryV2`: `tag`, `tensor`, `serialized_summary_metadata` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSummaryV2
+    """
+
     tag = _declare.Member("tag")
     tensor = _declare.Member("tensor")
     serialized_summary_metadata = _declare.Member("serialized_summary_metadata")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 tensor_summary_v2 = _declare.builder(TensorSummaryV2Node)
+"""Add a `TensorSummaryV2`: `tag`, `tensor`, `serialized_summary_metadata` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSummaryV2
+"""
 
 
 class ThreadUnsafeUnigramCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["ThreadUnsafeUnigramCandidateSampler"]):
@@ -2166,13 +3350,27 @@ class ThreadUnsafeUnigramCandidateSamplerAttrs(_declare.Attrs, definition=_DEFIN
 
 
 class ThreadUnsafeUnigramCandidateSamplerNode(_declare.Node, definition=_DEFINITIONS["ThreadUnsafeUnigramCandidateSampler"], attrs=ThreadUnsafeUnigramCandidateSamplerAttrs):
+    """A saved `ThreadUnsafeUnigramCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+    `sampled_expected_count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ThreadUnsafeUnigramCandidateSampler
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
+    """Output 0, of dtype int64."""
     true_expected_count = _declare.Member("true_expected_count")
+    """Output 1, of dtype float32."""
     sampled_expected_count = _declare.Member("sampled_expected_count")
+    """Output 2, of dtype float32."""
 
 
 thread_unsafe_unigram_candidate_sampler = _declare.builder(ThreadUnsafeUnigramCandidateSamplerNode)
+"""Add a `ThreadUnsafeUnigramCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+`sampled_expected_count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ThreadUnsafeUnigramCandidateSampler
+"""
 
 
 class TimestampAttrs(_declare.Attrs, definition=_DEFINITIONS["Timestamp"]):
@@ -2180,10 +3378,20 @@ class TimestampAttrs(_declare.Attrs, definition=_DEFINITIONS["Timestamp"]):
 
 
 class TimestampNode(_declare.Node, definition=_DEFINITIONS["Timestamp"], attrs=TimestampAttrs):
+    """A saved `Timestamp`: no inputs -> `ts`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Timestamp
+    """
+
     ts = _declare.Member("ts")
+    """Output 0, of dtype float64."""
 
 
 timestamp = _declare.builder(TimestampNode)
+"""Add a `Timestamp`: no inputs -> `ts`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Timestamp
+"""
 
 
 class TopKUniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["TopKUnique"]):
@@ -2192,12 +3400,17 @@ class TopKUniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["TopKUnique"]):
 
 
 class TopKUniqueNode(_declare.Node, definition=_DEFINITIONS["TopKUnique"], attrs=TopKUniqueAttrs):
+    """A saved `TopKUnique`: `input` -> `topk`, `topk_indices`."""
+
     input = _declare.Member("input")
     topk = _declare.Member("topk")
+    """Output 0, of dtype float32."""
     topk_indices = _declare.Member("topk_indices")
+    """Output 1, of dtype int32."""
 
 
 top_k_unique = _declare.builder(TopKUniqueNode)
+"""Add a `TopKUnique`: `input` -> `topk`, `topk_indices`."""
 
 
 class TopKWithUniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["TopKWithUnique"]):
@@ -2206,12 +3419,17 @@ class TopKWithUniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["TopKWithUniqu
 
 
 class TopKWithUniqueNode(_declare.Node, definition=_DEFINITIONS["TopKWithUnique"], attrs=TopKWithUniqueAttrs):
+    """A saved `TopKWithUnique`: `input` -> `topk`, `topk_indices`."""
+
     input = _declare.Member("input")
     topk = _declare.Member("topk")
+    """Output 0, of dtype float32."""
     topk_indices = _declare.Member("topk_indices")
+    """Output 1, of dtype int32."""
 
 
 top_k_with_unique = _declare.builder(TopKWithUniqueNode)
+"""Add a `TopKWithUnique`: `input` -> `topk`, `topk_indices`."""
 
 
 class UnbatchAttrs(_declare.Attrs, definition=_DEFINITIONS["Unbatch"]):
@@ -2223,13 +3441,23 @@ class UnbatchAttrs(_declare.Attrs, definition=_DEFINITIONS["Unbatch"]):
 
 
 class UnbatchNode(_declare.Node, definition=_DEFINITIONS["Unbatch"], attrs=UnbatchAttrs):
+    """A saved `Unbatch`: `batched_tensor`, `batch_index`, `id` -> `unbatched_tensor`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Unbatch
+    """
+
     batched_tensor = _declare.Member("batched_tensor")
     batch_index = _declare.Member("batch_index")
     id = _declare.Member("id")
     unbatched_tensor = _declare.Member("unbatched_tensor")
+    """Output 0, of the same dtype as `batched_tensor`."""
 
 
 unbatch = _declare.builder(UnbatchNode)
+"""Add a `Unbatch`: `batched_tensor`, `batch_index`, `id` -> `unbatched_tensor`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Unbatch
+"""
 
 
 class UnbatchGradAttrs(_declare.Attrs, definition=_DEFINITIONS["UnbatchGrad"]):
@@ -2240,14 +3468,24 @@ class UnbatchGradAttrs(_declare.Attrs, definition=_DEFINITIONS["UnbatchGrad"]):
 
 
 class UnbatchGradNode(_declare.Node, definition=_DEFINITIONS["UnbatchGrad"], attrs=UnbatchGradAttrs):
+    """A saved `UnbatchGrad`: `original_input`, `batch_index`, `grad`, `id` -> `batched_grad`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnbatchGrad
+    """
+
     original_input = _declare.Member("original_input")
     batch_index = _declare.Member("batch_index")
     grad = _declare.Member("grad")
     id = _declare.Member("id")
     batched_grad = _declare.Member("batched_grad")
+    """Output 0, of the same dtype as `original_input`."""
 
 
 unbatch_grad = _declare.builder(UnbatchGradNode)
+"""Add a `UnbatchGrad`: `original_input`, `batch_index`, `grad`, `id` -> `batched_grad`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnbatchGrad
+"""
 
 
 class UniformCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformCandidateSampler"]):
@@ -2261,13 +3499,27 @@ class UniformCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["Unif
 
 
 class UniformCandidateSamplerNode(_declare.Node, definition=_DEFINITIONS["UniformCandidateSampler"], attrs=UniformCandidateSamplerAttrs):
+    """A saved `UniformCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+    `sampled_expected_count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformCandidateSampler
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
+    """Output 0, of dtype int64."""
     true_expected_count = _declare.Member("true_expected_count")
+    """Output 1, of dtype float32."""
     sampled_expected_count = _declare.Member("sampled_expected_count")
+    """Output 2, of dtype float32."""
 
 
 uniform_candidate_sampler = _declare.builder(UniformCandidateSamplerNode)
+"""Add a `UniformCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+`sampled_expected_count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformCandidateSampler
+"""
 
 
 class UniformDequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformDequantize"]):
@@ -2280,13 +3532,23 @@ class UniformDequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformDeq
 
 
 class UniformDequantizeNode(_declare.Node, definition=_DEFINITIONS["UniformDequantize"], attrs=UniformDequantizeAttrs):
+    """A saved `UniformDequantize`: `input`, `scales`, `zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformDequantize
+    """
+
     input = _declare.Member("input")
     scales = _declare.Member("scales")
     zero_points = _declare.Member("zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: float32."""
 
 
 uniform_dequantize = _declare.builder(UniformDequantizeNode)
+"""Add a `UniformDequantize`: `input`, `scales`, `zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformDequantize
+"""
 
 
 class UniformQuantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantize"]):
@@ -2299,13 +3561,23 @@ class UniformQuantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuant
 
 
 class UniformQuantizeNode(_declare.Node, definition=_DEFINITIONS["UniformQuantize"], attrs=UniformQuantizeAttrs):
+    """A saved `UniformQuantize`: `input`, `scales`, `zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantize
+    """
+
     input = _declare.Member("input")
     scales = _declare.Member("scales")
     zero_points = _declare.Member("zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: qint8, quint8 or qint32."""
 
 
 uniform_quantize = _declare.builder(UniformQuantizeNode)
+"""Add a `UniformQuantize`: `input`, `scales`, `zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantize
+"""
 
 
 class UniformQuantizedAddAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantizedAdd"]):
@@ -2323,6 +3595,12 @@ class UniformQuantizedAddAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQ
 
 
 class UniformQuantizedAddNode(_declare.Node, definition=_DEFINITIONS["UniformQuantizedAdd"], attrs=UniformQuantizedAddAttrs):
+    """A saved `UniformQuantizedAdd`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`, `rhs_zero_points`,
+    `output_scales`, `output_zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedAdd
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     lhs_scales = _declare.Member("lhs_scales")
@@ -2332,9 +3610,15 @@ class UniformQuantizedAddNode(_declare.Node, definition=_DEFINITIONS["UniformQua
     output_scales = _declare.Member("output_scales")
     output_zero_points = _declare.Member("output_zero_points")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `lhs`."""
 
 
 uniform_quantized_add = _declare.builder(UniformQuantizedAddNode)
+"""Add a `UniformQuantizedAdd`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`, `rhs_zero_points`,
+`output_scales`, `output_zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedAdd
+"""
 
 
 class UniformQuantizedClipByValueAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantizedClipByValue"]):
@@ -2346,15 +3630,25 @@ class UniformQuantizedClipByValueAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class UniformQuantizedClipByValueNode(_declare.Node, definition=_DEFINITIONS["UniformQuantizedClipByValue"], attrs=UniformQuantizedClipByValueAttrs):
+    """A saved `UniformQuantizedClipByValue`: `operand`, `min`, `max`, `scales`, `zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedClipByValue
+    """
+
     operand = _declare.Member("operand")
     min = _declare.Member("min")
     max = _declare.Member("max")
     scales = _declare.Member("scales")
     zero_points = _declare.Member("zero_points")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `operand`."""
 
 
 uniform_quantized_clip_by_value = _declare.builder(UniformQuantizedClipByValueNode)
+"""Add a `UniformQuantizedClipByValue`: `operand`, `min`, `max`, `scales`, `zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedClipByValue
+"""
 
 
 class UniformQuantizedConvolutionAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantizedConvolution"]):
@@ -2381,6 +3675,12 @@ class UniformQuantizedConvolutionAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class UniformQuantizedConvolutionNode(_declare.Node, definition=_DEFINITIONS["UniformQuantizedConvolution"], attrs=UniformQuantizedConvolutionAttrs):
+    """A saved `UniformQuantizedConvolution`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`,
+    `rhs_zero_points`, `output_scales`, `output_zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedConvolution
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     lhs_scales = _declare.Member("lhs_scales")
@@ -2390,9 +3690,15 @@ class UniformQuantizedConvolutionNode(_declare.Node, definition=_DEFINITIONS["Un
     output_scales = _declare.Member("output_scales")
     output_zero_points = _declare.Member("output_zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: qint32."""
 
 
 uniform_quantized_convolution = _declare.builder(UniformQuantizedConvolutionNode)
+"""Add a `UniformQuantizedConvolution`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`,
+`rhs_zero_points`, `output_scales`, `output_zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedConvolution
+"""
 
 
 class UniformQuantizedConvolutionHybridAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantizedConvolutionHybrid"]):
@@ -2414,14 +3720,24 @@ class UniformQuantizedConvolutionHybridAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class UniformQuantizedConvolutionHybridNode(_declare.Node, definition=_DEFINITIONS["UniformQuantizedConvolutionHybrid"], attrs=UniformQuantizedConvolutionHybridAttrs):
+    """A saved `UniformQuantizedConvolutionHybrid`: `lhs`, `rhs`, `rhs_scales`, `rhs_zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedConvolutionHybrid
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     rhs_scales = _declare.Member("rhs_scales")
     rhs_zero_points = _declare.Member("rhs_zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: float32."""
 
 
 uniform_quantized_convolution_hybrid = _declare.builder(UniformQuantizedConvolutionHybridNode)
+"""Add a `UniformQuantizedConvolutionHybrid`: `lhs`, `rhs`, `rhs_scales`, `rhs_zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedConvolutionHybrid
+"""
 
 
 class UniformQuantizedDotAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantizedDot"]):
@@ -2440,6 +3756,12 @@ class UniformQuantizedDotAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQ
 
 
 class UniformQuantizedDotNode(_declare.Node, definition=_DEFINITIONS["UniformQuantizedDot"], attrs=UniformQuantizedDotAttrs):
+    """A saved `UniformQuantizedDot`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`, `rhs_zero_points`,
+    `output_scales`, `output_zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedDot
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     lhs_scales = _declare.Member("lhs_scales")
@@ -2449,9 +3771,15 @@ class UniformQuantizedDotNode(_declare.Node, definition=_DEFINITIONS["UniformQua
     output_scales = _declare.Member("output_scales")
     output_zero_points = _declare.Member("output_zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: qint32."""
 
 
 uniform_quantized_dot = _declare.builder(UniformQuantizedDotNode)
+"""Add a `UniformQuantizedDot`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`, `rhs_zero_points`,
+`output_scales`, `output_zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedDot
+"""
 
 
 class UniformQuantizedDotHybridAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantizedDotHybrid"]):
@@ -2465,14 +3793,24 @@ class UniformQuantizedDotHybridAttrs(_declare.Attrs, definition=_DEFINITIONS["Un
 
 
 class UniformQuantizedDotHybridNode(_declare.Node, definition=_DEFINITIONS["UniformQuantizedDotHybrid"], attrs=UniformQuantizedDotHybridAttrs):
+    """A saved `UniformQuantizedDotHybrid`: `lhs`, `rhs`, `rhs_scales`, `rhs_zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedDotHybrid
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     rhs_scales = _declare.Member("rhs_scales")
     rhs_zero_points = _declare.Member("rhs_zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: float32."""
 
 
 uniform_quantized_dot_hybrid = _declare.builder(UniformQuantizedDotHybridNode)
+"""Add a `UniformQuantizedDotHybrid`: `lhs`, `rhs`, `rhs_scales`, `rhs_zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedDotHybrid
+"""
 
 
 class UniformRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformRequantize"]):
@@ -2488,15 +3826,27 @@ class UniformRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformReq
 
 
 class UniformRequantizeNode(_declare.Node, definition=_DEFINITIONS["UniformRequantize"], attrs=UniformRequantizeAttrs):
+    """A saved `UniformRequantize`: `input`, `input_scales`, `input_zero_points`, `output_scales`,
+    `output_zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformRequantize
+    """
+
     input = _declare.Member("input")
     input_scales = _declare.Member("input_scales")
     input_zero_points = _declare.Member("input_zero_points")
     output_scales = _declare.Member("output_scales")
     output_zero_points = _declare.Member("output_zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: qint8 or qint32."""
 
 
 uniform_requantize = _declare.builder(UniformRequantizeNode)
+"""Add a `UniformRequantize`: `input`, `input_scales`, `input_zero_points`, `output_scales`, `output_zero_points` ->
+`output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformRequantize
+"""
 
 
 class UpdateTaskIdAndGlobalCoreArrayAttrs(_declare.Attrs, definition=_DEFINITIONS["UpdateTaskIdAndGlobalCoreArray"]):
@@ -2505,7 +3855,10 @@ class UpdateTaskIdAndGlobalCoreArrayAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class UpdateTaskIdAndGlobalCoreArrayNode(_declare.Node, definition=_DEFINITIONS["UpdateTaskIdAndGlobalCoreArray"], attrs=UpdateTaskIdAndGlobalCoreArrayAttrs):
+    """A saved `UpdateTaskIdAndGlobalCoreArray`: `tpu_task_id_to_shard_id` -> no outputs."""
+
     tpu_task_id_to_shard_id = _declare.Member("tpu_task_id_to_shard_id")
 
 
 update_task_id_and_global_core_array = _declare.builder(UpdateTaskIdAndGlobalCoreArrayNode)
+"""Add a `UpdateTaskIdAndGlobalCoreArray`: `tpu_task_id_to_shard_id` -> no outputs."""

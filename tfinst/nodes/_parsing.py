@@ -15,12 +15,22 @@ class DecodeCSVAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeCSV"]):
 
 
 class DecodeCSVNode(_declare.Node, definition=_DEFINITIONS["DecodeCSV"], attrs=DecodeCSVAttrs):
+    """A saved `DecodeCSV`: `records`, `record_defaults` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeCSV
+    """
+
     records = _declare.Member("records")
     record_defaults = _declare.Member("record_defaults")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `record_defaults`."""
 
 
 decode_csv = _declare.builder(DecodeCSVNode)
+"""Add a `DecodeCSV`: `records`, `record_defaults` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeCSV
+"""
 
 
 class DecodeCompressedAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeCompressed"]):
@@ -29,11 +39,21 @@ class DecodeCompressedAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeCompr
 
 
 class DecodeCompressedNode(_declare.Node, definition=_DEFINITIONS["DecodeCompressed"], attrs=DecodeCompressedAttrs):
+    """A saved `DecodeCompressed`: `bytes` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeCompressed
+    """
+
     bytes = _declare.Member("bytes")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 decode_compressed = _declare.builder(DecodeCompressedNode)
+"""Add a `DecodeCompressed`: `bytes` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeCompressed
+"""
 
 
 class DecodeJSONExampleAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeJSONExample"]):
@@ -41,11 +61,21 @@ class DecodeJSONExampleAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeJSON
 
 
 class DecodeJSONExampleNode(_declare.Node, definition=_DEFINITIONS["DecodeJSONExample"], attrs=DecodeJSONExampleAttrs):
+    """A saved `DecodeJSONExample`: `json_examples` -> `binary_examples`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeJSONExample
+    """
+
     json_examples = _declare.Member("json_examples")
     binary_examples = _declare.Member("binary_examples")
+    """Output 0, of dtype string."""
 
 
 decode_json_example = _declare.builder(DecodeJSONExampleNode)
+"""Add a `DecodeJSONExample`: `json_examples` -> `binary_examples`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeJSONExample
+"""
 
 
 class DecodePaddedRawAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodePaddedRaw"]):
@@ -55,12 +85,24 @@ class DecodePaddedRawAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodePadded
 
 
 class DecodePaddedRawNode(_declare.Node, definition=_DEFINITIONS["DecodePaddedRaw"], attrs=DecodePaddedRawAttrs):
+    """A saved `DecodePaddedRaw`: `input_bytes`, `fixed_length` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodePaddedRaw
+    """
+
     input_bytes = _declare.Member("input_bytes")
     fixed_length = _declare.Member("fixed_length")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: float16, float32, float64, int32, uint16, uint8, int16, int8, int64 or
+    bfloat16.
+    """
 
 
 decode_padded_raw = _declare.builder(DecodePaddedRawNode)
+"""Add a `DecodePaddedRaw`: `input_bytes`, `fixed_length` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodePaddedRaw
+"""
 
 
 class DecodeRawAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeRaw"]):
@@ -70,11 +112,23 @@ class DecodeRawAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeRaw"]):
 
 
 class DecodeRawNode(_declare.Node, definition=_DEFINITIONS["DecodeRaw"], attrs=DecodeRawAttrs):
+    """A saved `DecodeRaw`: `bytes` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeRaw
+    """
+
     bytes = _declare.Member("bytes")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: float16, float32, float64, int32, uint16, uint8, int16, int8, int64, complex64,
+    complex128, bool or bfloat16.
+    """
 
 
 decode_raw = _declare.builder(DecodeRawNode)
+"""Add a `DecodeRaw`: `bytes` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeRaw
+"""
 
 
 class ParseExampleAttrs(_declare.Attrs, definition=_DEFINITIONS["ParseExample"]):
@@ -87,18 +141,35 @@ class ParseExampleAttrs(_declare.Attrs, definition=_DEFINITIONS["ParseExample"])
 
 
 class ParseExampleNode(_declare.Node, definition=_DEFINITIONS["ParseExample"], attrs=ParseExampleAttrs):
+    """A saved `ParseExample`: `serialized`, `names`, `sparse_keys`, `dense_keys`, `dense_defaults` ->
+    `sparse_indices`, `sparse_values`, `sparse_shapes`, `dense_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseExample
+    """
+
     serialized = _declare.Member("serialized")
     names = _declare.Member("names")
     sparse_keys = _declare.Member("sparse_keys")
     dense_keys = _declare.Member("dense_keys")
     dense_defaults = _declare.Member("dense_defaults")
     sparse_indices = _declare.Member("sparse_indices")
+    """Outputs from 0: a list of `Nsparse` tensors, of dtype int64."""
     sparse_values = _declare.Member("sparse_values")
+    """Outputs from `Nsparse`: a list of tensors, of dtypes `sparse_types`: float32, int64 or string."""
     sparse_shapes = _declare.Member("sparse_shapes")
+    """Outputs from `Nsparse + len(sparse_types)`: a list of `Nsparse` tensors, of dtype int64."""
     dense_values = _declare.Member("dense_values")
+    """Outputs from `Nsparse + len(sparse_types) + Nsparse`: a list of tensors, of the same dtypes as
+    `dense_defaults`.
+    """
 
 
 parse_example = _declare.builder(ParseExampleNode)
+"""Add a `ParseExample`: `serialized`, `names`, `sparse_keys`, `dense_keys`, `dense_defaults` -> `sparse_indices`,
+`sparse_values`, `sparse_shapes`, `dense_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseExample
+"""
 
 
 class ParseExampleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ParseExampleV2"]):
@@ -112,6 +183,12 @@ class ParseExampleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ParseExampleV
 
 
 class ParseExampleV2Node(_declare.Node, definition=_DEFINITIONS["ParseExampleV2"], attrs=ParseExampleV2Attrs):
+    """A saved `ParseExampleV2`: `serialized`, `names`, `sparse_keys`, `dense_keys`, `ragged_keys`, `dense_defaults`
+    -> `sparse_indices`, `sparse_values`, `sparse_shapes`, `dense_values`, `ragged_values`, `ragged_row_splits`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseExampleV2
+    """
+
     serialized = _declare.Member("serialized")
     names = _declare.Member("names")
     sparse_keys = _declare.Member("sparse_keys")
@@ -119,14 +196,31 @@ class ParseExampleV2Node(_declare.Node, definition=_DEFINITIONS["ParseExampleV2"
     ragged_keys = _declare.Member("ragged_keys")
     dense_defaults = _declare.Member("dense_defaults")
     sparse_indices = _declare.Member("sparse_indices")
+    """Outputs from 0: a list of `num_sparse` tensors, of dtype int64."""
     sparse_values = _declare.Member("sparse_values")
+    """Outputs from `num_sparse`: a list of tensors, of dtypes `sparse_types`: float32, int64 or string."""
     sparse_shapes = _declare.Member("sparse_shapes")
+    """Outputs from `num_sparse + len(sparse_types)`: a list of `num_sparse` tensors, of dtype int64."""
     dense_values = _declare.Member("dense_values")
+    """Outputs from `num_sparse + len(sparse_types) + num_sparse`: a list of tensors, of the same dtypes as
+    `dense_defaults`.
+    """
     ragged_values = _declare.Member("ragged_values")
+    """Outputs from `num_sparse + len(sparse_types) + num_sparse + len(Tdense)`: a list of tensors, of dtypes
+    `ragged_value_types`: float32, int64 or string.
+    """
     ragged_row_splits = _declare.Member("ragged_row_splits")
+    """Outputs from `num_sparse + len(sparse_types) + num_sparse + len(Tdense) + len(ragged_value_types)`: a list of
+    tensors, of dtypes `ragged_split_types`: int32 or int64.
+    """
 
 
 parse_example_v2 = _declare.builder(ParseExampleV2Node)
+"""Add a `ParseExampleV2`: `serialized`, `names`, `sparse_keys`, `dense_keys`, `ragged_keys`, `dense_defaults` ->
+`sparse_indices`, `sparse_values`, `sparse_shapes`, `dense_values`, `ragged_values`, `ragged_row_splits`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseExampleV2
+"""
 
 
 class ParseSequenceExampleAttrs(_declare.Attrs, definition=_DEFINITIONS["ParseSequenceExample"]):
@@ -149,21 +243,62 @@ class ParseSequenceExampleAttrs(_declare.Attrs, definition=_DEFINITIONS["ParseSe
 
 
 class ParseSequenceExampleNode(_declare.Node, definition=_DEFINITIONS["ParseSequenceExample"], attrs=ParseSequenceExampleAttrs):
+    """A saved `ParseSequenceExample`: `serialized`, `debug_name`, `context_dense_defaults` ->
+    `context_sparse_indices`, `context_sparse_values`, `context_sparse_shapes`, `context_dense_values`,
+    `feature_list_sparse_indices`, `feature_list_sparse_values`, `feature_list_sparse_shapes`,
+    `feature_list_dense_values`, `feature_list_dense_lengths`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseSequenceExample
+    """
+
     serialized = _declare.Member("serialized")
     debug_name = _declare.Member("debug_name")
     context_dense_defaults = _declare.Member("context_dense_defaults")
     context_sparse_indices = _declare.Member("context_sparse_indices")
+    """Outputs from 0: a list of `Ncontext_sparse` tensors, of dtype int64."""
     context_sparse_values = _declare.Member("context_sparse_values")
+    """Outputs from `Ncontext_sparse`: a list of tensors, of dtypes `context_sparse_types`: float32, int64 or string."""
     context_sparse_shapes = _declare.Member("context_sparse_shapes")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types)`: a list of `Ncontext_sparse` tensors, of dtype
+    int64.
+    """
     context_dense_values = _declare.Member("context_dense_values")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse`: a list of tensors, of the same
+    dtypes as `context_dense_defaults`.
+    """
     feature_list_sparse_indices = _declare.Member("feature_list_sparse_indices")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense)`: a list of
+    `Nfeature_list_sparse` tensors, of dtype int64.
+    """
     feature_list_sparse_values = _declare.Member("feature_list_sparse_values")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    Nfeature_list_sparse`: a list of tensors, of dtypes `feature_list_sparse_types`: float32, int64 or string.
+    """
     feature_list_sparse_shapes = _declare.Member("feature_list_sparse_shapes")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    Nfeature_list_sparse + len(feature_list_sparse_types)`: a list of `Nfeature_list_sparse` tensors, of dtype
+    int64.
+    """
     feature_list_dense_values = _declare.Member("feature_list_dense_values")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    Nfeature_list_sparse + len(feature_list_sparse_types) + Nfeature_list_sparse`: a list of tensors, of dtypes
+    `feature_list_dense_types`: float32, int64 or string.
+    """
     feature_list_dense_lengths = _declare.Member("feature_list_dense_lengths")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    Nfeature_list_sparse + len(feature_list_sparse_types) + Nfeature_list_sparse + len(feature_list_dense_types)`:
+    a list of `Nfeature_list_dense` tensors, of dtype int64.
+    """
 
 
 parse_sequence_example = _declare.builder(ParseSequenceExampleNode)
+"""Add a `ParseSequenceExample`: `serialized`, `debug_name`, `context_dense_defaults` -> `context_sparse_indices`,
+`context_sparse_values`, `context_sparse_shapes`, `context_dense_values`, `feature_list_sparse_indices`,
+`feature_list_sparse_values`, `feature_list_sparse_shapes`, `feature_list_dense_values`,
+`feature_list_dense_lengths`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseSequenceExample
+"""
 
 
 class ParseSequenceExampleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ParseSequenceExampleV2"]):
@@ -184,6 +319,17 @@ class ParseSequenceExampleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Parse
 
 
 class ParseSequenceExampleV2Node(_declare.Node, definition=_DEFINITIONS["ParseSequenceExampleV2"], attrs=ParseSequenceExampleV2Attrs):
+    """A saved `ParseSequenceExampleV2`: `serialized`, `debug_name`, `context_sparse_keys`, `context_dense_keys`,
+    `context_ragged_keys`, `feature_list_sparse_keys`, `feature_list_dense_keys`, `feature_list_ragged_keys`,
+    `feature_list_dense_missing_assumed_empty`, `context_dense_defaults` -> `context_sparse_indices`,
+    `context_sparse_values`, `context_sparse_shapes`, `context_dense_values`, `context_ragged_values`,
+    `context_ragged_row_splits`, `feature_list_sparse_indices`, `feature_list_sparse_values`,
+    `feature_list_sparse_shapes`, `feature_list_dense_values`, `feature_list_dense_lengths`,
+    `feature_list_ragged_values`, `feature_list_ragged_outer_splits`, `feature_list_ragged_inner_splits`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseSequenceExampleV2
+    """
+
     serialized = _declare.Member("serialized")
     debug_name = _declare.Member("debug_name")
     context_sparse_keys = _declare.Member("context_sparse_keys")
@@ -195,22 +341,85 @@ class ParseSequenceExampleV2Node(_declare.Node, definition=_DEFINITIONS["ParseSe
     feature_list_dense_missing_assumed_empty = _declare.Member("feature_list_dense_missing_assumed_empty")
     context_dense_defaults = _declare.Member("context_dense_defaults")
     context_sparse_indices = _declare.Member("context_sparse_indices")
+    """Outputs from 0: a list of `Ncontext_sparse` tensors, of dtype int64."""
     context_sparse_values = _declare.Member("context_sparse_values")
+    """Outputs from `Ncontext_sparse`: a list of tensors, of dtypes `context_sparse_types`: float32, int64 or string."""
     context_sparse_shapes = _declare.Member("context_sparse_shapes")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types)`: a list of `Ncontext_sparse` tensors, of dtype
+    int64.
+    """
     context_dense_values = _declare.Member("context_dense_values")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse`: a list of tensors, of the same
+    dtypes as `context_dense_defaults`.
+    """
     context_ragged_values = _declare.Member("context_ragged_values")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense)`: a list of
+    tensors, of dtypes `context_ragged_value_types`: float32, int64 or string.
+    """
     context_ragged_row_splits = _declare.Member("context_ragged_row_splits")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    len(context_ragged_value_types)`: a list of tensors, of dtypes `context_ragged_split_types`: int32 or int64.
+    """
     feature_list_sparse_indices = _declare.Member("feature_list_sparse_indices")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    len(context_ragged_value_types) + len(context_ragged_split_types)`: a list of `Nfeature_list_sparse` tensors,
+    of dtype int64.
+    """
     feature_list_sparse_values = _declare.Member("feature_list_sparse_values")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse`: a list of tensors,
+    of dtypes `feature_list_sparse_types`: float32, int64 or string.
+    """
     feature_list_sparse_shapes = _declare.Member("feature_list_sparse_shapes")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse +
+    len(feature_list_sparse_types)`: a list of `Nfeature_list_sparse` tensors, of dtype int64.
+    """
     feature_list_dense_values = _declare.Member("feature_list_dense_values")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse +
+    len(feature_list_sparse_types) + Nfeature_list_sparse`: a list of tensors, of dtypes
+    `feature_list_dense_types`: float32, int64 or string.
+    """
     feature_list_dense_lengths = _declare.Member("feature_list_dense_lengths")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse +
+    len(feature_list_sparse_types) + Nfeature_list_sparse + len(feature_list_dense_types)`: a list of
+    `Nfeature_list_dense` tensors, of dtype int64.
+    """
     feature_list_ragged_values = _declare.Member("feature_list_ragged_values")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse +
+    len(feature_list_sparse_types) + Nfeature_list_sparse + len(feature_list_dense_types) + Nfeature_list_dense`:
+    a list of tensors, of dtypes `feature_list_ragged_value_types`: float32, int64 or string.
+    """
     feature_list_ragged_outer_splits = _declare.Member("feature_list_ragged_outer_splits")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse +
+    len(feature_list_sparse_types) + Nfeature_list_sparse + len(feature_list_dense_types) + Nfeature_list_dense +
+    len(feature_list_ragged_value_types)`: a list of tensors, of dtypes `feature_list_ragged_split_types`: int32
+    or int64.
+    """
     feature_list_ragged_inner_splits = _declare.Member("feature_list_ragged_inner_splits")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    len(context_ragged_value_types) + len(context_ragged_split_types) + Nfeature_list_sparse +
+    len(feature_list_sparse_types) + Nfeature_list_sparse + len(feature_list_dense_types) + Nfeature_list_dense +
+    len(feature_list_ragged_value_types) + len(feature_list_ragged_split_types)`: a list of tensors, of the same
+    dtypes as `feature_list_ragged_outer_splits`.
+    """
 
 
 parse_sequence_example_v2 = _declare.builder(ParseSequenceExampleV2Node)
+"""Add a `ParseSequenceExampleV2`: `serialized`, `debug_name`, `context_sparse_keys`, `context_dense_keys`,
+`context_ragged_keys`, `feature_list_sparse_keys`, `feature_list_dense_keys`, `feature_list_ragged_keys`,
+`feature_list_dense_missing_assumed_empty`, `context_dense_defaults` -> `context_sparse_indices`,
+`context_sparse_values`, `context_sparse_shapes`, `context_dense_values`, `context_ragged_values`,
+`context_ragged_row_splits`, `feature_list_sparse_indices`, `feature_list_sparse_values`,
+`feature_list_sparse_shapes`, `feature_list_dense_values`, `feature_list_dense_lengths`,
+`feature_list_ragged_values`, `feature_list_ragged_outer_splits`, `feature_list_ragged_inner_splits`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseSequenceExampleV2
+"""
 
 
 class ParseSingleExampleAttrs(_declare.Attrs, definition=_DEFINITIONS["ParseSingleExample"]):
@@ -224,15 +433,32 @@ class ParseSingleExampleAttrs(_declare.Attrs, definition=_DEFINITIONS["ParseSing
 
 
 class ParseSingleExampleNode(_declare.Node, definition=_DEFINITIONS["ParseSingleExample"], attrs=ParseSingleExampleAttrs):
+    """A saved `ParseSingleExample`: `serialized`, `dense_defaults` -> `sparse_indices`, `sparse_values`,
+    `sparse_shapes`, `dense_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseSingleExample
+    """
+
     serialized = _declare.Member("serialized")
     dense_defaults = _declare.Member("dense_defaults")
     sparse_indices = _declare.Member("sparse_indices")
+    """Outputs from 0: a list of `num_sparse` tensors, of dtype int64."""
     sparse_values = _declare.Member("sparse_values")
+    """Outputs from `num_sparse`: a list of tensors, of dtypes `sparse_types`: float32, int64 or string."""
     sparse_shapes = _declare.Member("sparse_shapes")
+    """Outputs from `num_sparse + len(sparse_types)`: a list of `num_sparse` tensors, of dtype int64."""
     dense_values = _declare.Member("dense_values")
+    """Outputs from `num_sparse + len(sparse_types) + num_sparse`: a list of tensors, of the same dtypes as
+    `dense_defaults`.
+    """
 
 
 parse_single_example = _declare.builder(ParseSingleExampleNode)
+"""Add a `ParseSingleExample`: `serialized`, `dense_defaults` -> `sparse_indices`, `sparse_values`, `sparse_shapes`,
+`dense_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseSingleExample
+"""
 
 
 class ParseSingleSequenceExampleAttrs(_declare.Attrs, definition=_DEFINITIONS["ParseSingleSequenceExample"]):
@@ -250,6 +476,15 @@ class ParseSingleSequenceExampleAttrs(_declare.Attrs, definition=_DEFINITIONS["P
 
 
 class ParseSingleSequenceExampleNode(_declare.Node, definition=_DEFINITIONS["ParseSingleSequenceExample"], attrs=ParseSingleSequenceExampleAttrs):
+    """A saved `ParseSingleSequenceExample`: `serialized`, `feature_list_dense_missing_assumed_empty`,
+    `context_sparse_keys`, `context_dense_keys`, `feature_list_sparse_keys`, `feature_list_dense_keys`,
+    `context_dense_defaults`, `debug_name` -> `context_sparse_indices`, `context_sparse_values`,
+    `context_sparse_shapes`, `context_dense_values`, `feature_list_sparse_indices`, `feature_list_sparse_values`,
+    `feature_list_sparse_shapes`, `feature_list_dense_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseSingleSequenceExample
+    """
+
     serialized = _declare.Member("serialized")
     feature_list_dense_missing_assumed_empty = _declare.Member("feature_list_dense_missing_assumed_empty")
     context_sparse_keys = _declare.Member("context_sparse_keys")
@@ -259,16 +494,46 @@ class ParseSingleSequenceExampleNode(_declare.Node, definition=_DEFINITIONS["Par
     context_dense_defaults = _declare.Member("context_dense_defaults")
     debug_name = _declare.Member("debug_name")
     context_sparse_indices = _declare.Member("context_sparse_indices")
+    """Outputs from 0: a list of `Ncontext_sparse` tensors, of dtype int64."""
     context_sparse_values = _declare.Member("context_sparse_values")
+    """Outputs from `Ncontext_sparse`: a list of tensors, of dtypes `context_sparse_types`: float32, int64 or string."""
     context_sparse_shapes = _declare.Member("context_sparse_shapes")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types)`: a list of `Ncontext_sparse` tensors, of dtype
+    int64.
+    """
     context_dense_values = _declare.Member("context_dense_values")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse`: a list of tensors, of the same
+    dtypes as `context_dense_defaults`.
+    """
     feature_list_sparse_indices = _declare.Member("feature_list_sparse_indices")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense)`: a list of
+    `Nfeature_list_sparse` tensors, of dtype int64.
+    """
     feature_list_sparse_values = _declare.Member("feature_list_sparse_values")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    Nfeature_list_sparse`: a list of tensors, of dtypes `feature_list_sparse_types`: float32, int64 or string.
+    """
     feature_list_sparse_shapes = _declare.Member("feature_list_sparse_shapes")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    Nfeature_list_sparse + len(feature_list_sparse_types)`: a list of `Nfeature_list_sparse` tensors, of dtype
+    int64.
+    """
     feature_list_dense_values = _declare.Member("feature_list_dense_values")
+    """Outputs from `Ncontext_sparse + len(context_sparse_types) + Ncontext_sparse + len(Tcontext_dense) +
+    Nfeature_list_sparse + len(feature_list_sparse_types) + Nfeature_list_sparse`: a list of tensors, of dtypes
+    `feature_list_dense_types`: float32, int64 or string.
+    """
 
 
 parse_single_sequence_example = _declare.builder(ParseSingleSequenceExampleNode)
+"""Add a `ParseSingleSequenceExample`: `serialized`, `feature_list_dense_missing_assumed_empty`,
+`context_sparse_keys`, `context_dense_keys`, `feature_list_sparse_keys`, `feature_list_dense_keys`,
+`context_dense_defaults`, `debug_name` -> `context_sparse_indices`, `context_sparse_values`,
+`context_sparse_shapes`, `context_dense_values`, `feature_list_sparse_indices`, `feature_list_sparse_values`,
+`feature_list_sparse_shapes`, `feature_list_dense_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseSingleSequenceExample
+"""
 
 
 class ParseTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["ParseTensor"]):
@@ -277,11 +542,21 @@ class ParseTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["ParseTensor"]):
 
 
 class ParseTensorNode(_declare.Node, definition=_DEFINITIONS["ParseTensor"], attrs=ParseTensorAttrs):
+    """A saved `ParseTensor`: `serialized` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseTensor
+    """
+
     serialized = _declare.Member("serialized")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`."""
 
 
 parse_tensor = _declare.builder(ParseTensorNode)
+"""Add a `ParseTensor`: `serialized` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseTensor
+"""
 
 
 class SerializeTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["SerializeTensor"]):
@@ -290,11 +565,21 @@ class SerializeTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["SerializeTen
 
 
 class SerializeTensorNode(_declare.Node, definition=_DEFINITIONS["SerializeTensor"], attrs=SerializeTensorAttrs):
+    """A saved `SerializeTensor`: `tensor` -> `serialized`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeTensor
+    """
+
     tensor = _declare.Member("tensor")
     serialized = _declare.Member("serialized")
+    """Output 0, of dtype string."""
 
 
 serialize_tensor = _declare.builder(SerializeTensorNode)
+"""Add a `SerializeTensor`: `tensor` -> `serialized`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeTensor
+"""
 
 
 class StringToNumberAttrs(_declare.Attrs, definition=_DEFINITIONS["StringToNumber"]):
@@ -303,8 +588,18 @@ class StringToNumberAttrs(_declare.Attrs, definition=_DEFINITIONS["StringToNumbe
 
 
 class StringToNumberNode(_declare.Node, definition=_DEFINITIONS["StringToNumber"], attrs=StringToNumberAttrs):
+    """A saved `StringToNumber`: `string_tensor` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToNumber
+    """
+
     string_tensor = _declare.Member("string_tensor")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: float32, float64, int32, int64, uint32 or uint64."""
 
 
 string_to_number = _declare.builder(StringToNumberNode)
+"""Add a `StringToNumber`: `string_tensor` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToNumber
+"""

@@ -14,12 +14,22 @@ class MultinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["Multinomial"]):
 
 
 class MultinomialNode(_declare.Node, definition=_DEFINITIONS["Multinomial"], attrs=MultinomialAttrs):
+    """A saved `Multinomial`: `logits`, `num_samples` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Multinomial
+    """
+
     logits = _declare.Member("logits")
     num_samples = _declare.Member("num_samples")
     output = _declare.Member("output")
+    """Output 0, of dtype `output_dtype`: int32 or int64."""
 
 
 multinomial = _declare.builder(MultinomialNode)
+"""Add a `Multinomial`: `logits`, `num_samples` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Multinomial
+"""
 
 
 class NonDeterministicIntsAttrs(_declare.Attrs, definition=_DEFINITIONS["NonDeterministicInts"]):
@@ -29,11 +39,21 @@ class NonDeterministicIntsAttrs(_declare.Attrs, definition=_DEFINITIONS["NonDete
 
 
 class NonDeterministicIntsNode(_declare.Node, definition=_DEFINITIONS["NonDeterministicInts"], attrs=NonDeterministicIntsAttrs):
+    """A saved `NonDeterministicInts`: `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonDeterministicInts
+    """
+
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 non_deterministic_ints = _declare.builder(NonDeterministicIntsNode)
+"""Add a `NonDeterministicInts`: `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonDeterministicInts
+"""
 
 
 class ParameterizedTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["ParameterizedTruncatedNormal"]):
@@ -45,15 +65,25 @@ class ParameterizedTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class ParameterizedTruncatedNormalNode(_declare.Node, definition=_DEFINITIONS["ParameterizedTruncatedNormal"], attrs=ParameterizedTruncatedNormalAttrs):
+    """A saved `ParameterizedTruncatedNormal`: `shape`, `means`, `stdevs`, `minvals`, `maxvals` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParameterizedTruncatedNormal
+    """
+
     shape = _declare.Member("shape")
     means = _declare.Member("means")
     stdevs = _declare.Member("stdevs")
     minvals = _declare.Member("minvals")
     maxvals = _declare.Member("maxvals")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `means`."""
 
 
 parameterized_truncated_normal = _declare.builder(ParameterizedTruncatedNormalNode)
+"""Add a `ParameterizedTruncatedNormal`: `shape`, `means`, `stdevs`, `minvals`, `maxvals` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParameterizedTruncatedNormal
+"""
 
 
 class RandomGammaAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomGamma"]):
@@ -65,12 +95,22 @@ class RandomGammaAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomGamma"]):
 
 
 class RandomGammaNode(_declare.Node, definition=_DEFINITIONS["RandomGamma"], attrs=RandomGammaAttrs):
+    """A saved `RandomGamma`: `shape`, `alpha` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomGamma
+    """
+
     shape = _declare.Member("shape")
     alpha = _declare.Member("alpha")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `alpha`."""
 
 
 random_gamma = _declare.builder(RandomGammaNode)
+"""Add a `RandomGamma`: `shape`, `alpha` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomGamma
+"""
 
 
 class RandomGammaGradAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomGammaGrad"]):
@@ -79,12 +119,22 @@ class RandomGammaGradAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomGammaG
 
 
 class RandomGammaGradNode(_declare.Node, definition=_DEFINITIONS["RandomGammaGrad"], attrs=RandomGammaGradAttrs):
+    """A saved `RandomGammaGrad`: `alpha`, `sample` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomGammaGrad
+    """
+
     alpha = _declare.Member("alpha")
     sample = _declare.Member("sample")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `alpha`."""
 
 
 random_gamma_grad = _declare.builder(RandomGammaGradNode)
+"""Add a `RandomGammaGrad`: `alpha`, `sample` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomGammaGrad
+"""
 
 
 class RandomIndexShuffleAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomIndexShuffle"]):
@@ -95,13 +145,23 @@ class RandomIndexShuffleAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomInd
 
 
 class RandomIndexShuffleNode(_declare.Node, definition=_DEFINITIONS["RandomIndexShuffle"], attrs=RandomIndexShuffleAttrs):
+    """A saved `RandomIndexShuffle`: `index`, `seed`, `max_index` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomIndexShuffle
+    """
+
     index = _declare.Member("index")
     seed = _declare.Member("seed")
     max_index = _declare.Member("max_index")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `index`."""
 
 
 random_index_shuffle = _declare.builder(RandomIndexShuffleNode)
+"""Add a `RandomIndexShuffle`: `index`, `seed`, `max_index` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomIndexShuffle
+"""
 
 
 class RandomPoissonAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomPoisson"]):
@@ -113,12 +173,22 @@ class RandomPoissonAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomPoisson"
 
 
 class RandomPoissonNode(_declare.Node, definition=_DEFINITIONS["RandomPoisson"], attrs=RandomPoissonAttrs):
+    """A saved `RandomPoisson`: `shape`, `rate` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomPoisson
+    """
+
     shape = _declare.Member("shape")
     rate = _declare.Member("rate")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `rate`."""
 
 
 random_poisson = _declare.builder(RandomPoissonNode)
+"""Add a `RandomPoisson`: `shape`, `rate` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomPoisson
+"""
 
 
 class RandomPoissonV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RandomPoissonV2"]):
@@ -131,12 +201,22 @@ class RandomPoissonV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RandomPoisso
 
 
 class RandomPoissonV2Node(_declare.Node, definition=_DEFINITIONS["RandomPoissonV2"], attrs=RandomPoissonV2Attrs):
+    """A saved `RandomPoissonV2`: `shape`, `rate` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomPoissonV2
+    """
+
     shape = _declare.Member("shape")
     rate = _declare.Member("rate")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, float32, float64, int32 or int64."""
 
 
 random_poisson_v2 = _declare.builder(RandomPoissonV2Node)
+"""Add a `RandomPoissonV2`: `shape`, `rate` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomPoissonV2
+"""
 
 
 class RandomShuffleAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomShuffle"]):
@@ -147,11 +227,21 @@ class RandomShuffleAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomShuffle"
 
 
 class RandomShuffleNode(_declare.Node, definition=_DEFINITIONS["RandomShuffle"], attrs=RandomShuffleAttrs):
+    """A saved `RandomShuffle`: `value` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomShuffle
+    """
+
     value = _declare.Member("value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `value`."""
 
 
 random_shuffle = _declare.builder(RandomShuffleNode)
+"""Add a `RandomShuffle`: `value` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomShuffle
+"""
 
 
 class RandomStandardNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomStandardNormal"]):
@@ -163,11 +253,21 @@ class RandomStandardNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomS
 
 
 class RandomStandardNormalNode(_declare.Node, definition=_DEFINITIONS["RandomStandardNormal"], attrs=RandomStandardNormalAttrs):
+    """A saved `RandomStandardNormal`: `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomStandardNormal
+    """
+
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 random_standard_normal = _declare.builder(RandomStandardNormalNode)
+"""Add a `RandomStandardNormal`: `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomStandardNormal
+"""
 
 
 class RandomUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomUniform"]):
@@ -179,11 +279,21 @@ class RandomUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomUniform"
 
 
 class RandomUniformNode(_declare.Node, definition=_DEFINITIONS["RandomUniform"], attrs=RandomUniformAttrs):
+    """A saved `RandomUniform`: `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomUniform
+    """
+
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 random_uniform = _declare.builder(RandomUniformNode)
+"""Add a `RandomUniform`: `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomUniform
+"""
 
 
 class RandomUniformIntAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomUniformInt"]):
@@ -195,13 +305,23 @@ class RandomUniformIntAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomUnifo
 
 
 class RandomUniformIntNode(_declare.Node, definition=_DEFINITIONS["RandomUniformInt"], attrs=RandomUniformIntAttrs):
+    """A saved `RandomUniformInt`: `shape`, `minval`, `maxval` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomUniformInt
+    """
+
     shape = _declare.Member("shape")
     minval = _declare.Member("minval")
     maxval = _declare.Member("maxval")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `minval`."""
 
 
 random_uniform_int = _declare.builder(RandomUniformIntNode)
+"""Add a `RandomUniformInt`: `shape`, `minval`, `maxval` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomUniformInt
+"""
 
 
 class RiscRandomUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscRandomUniform"]):
@@ -211,11 +331,15 @@ class RiscRandomUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscRandom
 
 
 class RiscRandomUniformNode(_declare.Node, definition=_DEFINITIONS["RiscRandomUniform"], attrs=RiscRandomUniformAttrs):
+    """A saved `RiscRandomUniform`: `shape` -> `output`."""
+
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
 
 
 risc_random_uniform = _declare.builder(RiscRandomUniformNode)
+"""Add a `RiscRandomUniform`: `shape` -> `output`."""
 
 
 class RngReadAndSkipAttrs(_declare.Attrs, definition=_DEFINITIONS["RngReadAndSkip"]):
@@ -223,13 +347,23 @@ class RngReadAndSkipAttrs(_declare.Attrs, definition=_DEFINITIONS["RngReadAndSki
 
 
 class RngReadAndSkipNode(_declare.Node, definition=_DEFINITIONS["RngReadAndSkip"], attrs=RngReadAndSkipAttrs):
+    """A saved `RngReadAndSkip`: `resource`, `alg`, `delta` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RngReadAndSkip
+    """
+
     resource = _declare.Member("resource")
     alg = _declare.Member("alg")
     delta = _declare.Member("delta")
     value = _declare.Member("value")
+    """Output 0, of dtype int64."""
 
 
 rng_read_and_skip = _declare.builder(RngReadAndSkipNode)
+"""Add a `RngReadAndSkip`: `resource`, `alg`, `delta` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RngReadAndSkip
+"""
 
 
 class RngSkipAttrs(_declare.Attrs, definition=_DEFINITIONS["RngSkip"]):
@@ -237,12 +371,21 @@ class RngSkipAttrs(_declare.Attrs, definition=_DEFINITIONS["RngSkip"]):
 
 
 class RngSkipNode(_declare.Node, definition=_DEFINITIONS["RngSkip"], attrs=RngSkipAttrs):
+    """A saved `RngSkip`: `resource`, `algorithm`, `delta` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RngSkip
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     delta = _declare.Member("delta")
 
 
 rng_skip = _declare.builder(RngSkipNode)
+"""Add a `RngSkip`: `resource`, `algorithm`, `delta` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RngSkip
+"""
 
 
 class StatefulRandomBinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulRandomBinomial"]):
@@ -253,15 +396,25 @@ class StatefulRandomBinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatefulRandomBinomialNode(_declare.Node, definition=_DEFINITIONS["StatefulRandomBinomial"], attrs=StatefulRandomBinomialAttrs):
+    """A saved `StatefulRandomBinomial`: `resource`, `algorithm`, `shape`, `counts`, `probs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulRandomBinomial
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     shape = _declare.Member("shape")
     counts = _declare.Member("counts")
     probs = _declare.Member("probs")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, float32, float64, int32 or int64."""
 
 
 stateful_random_binomial = _declare.builder(StatefulRandomBinomialNode)
+"""Add a `StatefulRandomBinomial`: `resource`, `algorithm`, `shape`, `counts`, `probs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulRandomBinomial
+"""
 
 
 class StatefulStandardNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulStandardNormal"]):
@@ -271,12 +424,22 @@ class StatefulStandardNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatefulStandardNormalNode(_declare.Node, definition=_DEFINITIONS["StatefulStandardNormal"], attrs=StatefulStandardNormalAttrs):
+    """A saved `StatefulStandardNormal`: `resource`, `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulStandardNormal
+    """
+
     resource = _declare.Member("resource")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 stateful_standard_normal = _declare.builder(StatefulStandardNormalNode)
+"""Add a `StatefulStandardNormal`: `resource`, `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulStandardNormal
+"""
 
 
 class StatefulStandardNormalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatefulStandardNormalV2"]):
@@ -286,13 +449,23 @@ class StatefulStandardNormalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Sta
 
 
 class StatefulStandardNormalV2Node(_declare.Node, definition=_DEFINITIONS["StatefulStandardNormalV2"], attrs=StatefulStandardNormalV2Attrs):
+    """A saved `StatefulStandardNormalV2`: `resource`, `algorithm`, `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulStandardNormalV2
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 stateful_standard_normal_v2 = _declare.builder(StatefulStandardNormalV2Node)
+"""Add a `StatefulStandardNormalV2`: `resource`, `algorithm`, `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulStandardNormalV2
+"""
 
 
 class StatefulTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulTruncatedNormal"]):
@@ -302,13 +475,23 @@ class StatefulTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["Stat
 
 
 class StatefulTruncatedNormalNode(_declare.Node, definition=_DEFINITIONS["StatefulTruncatedNormal"], attrs=StatefulTruncatedNormalAttrs):
+    """A saved `StatefulTruncatedNormal`: `resource`, `algorithm`, `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulTruncatedNormal
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 stateful_truncated_normal = _declare.builder(StatefulTruncatedNormalNode)
+"""Add a `StatefulTruncatedNormal`: `resource`, `algorithm`, `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulTruncatedNormal
+"""
 
 
 class StatefulUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulUniform"]):
@@ -318,13 +501,23 @@ class StatefulUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulUnif
 
 
 class StatefulUniformNode(_declare.Node, definition=_DEFINITIONS["StatefulUniform"], attrs=StatefulUniformAttrs):
+    """A saved `StatefulUniform`: `resource`, `algorithm`, `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniform
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 stateful_uniform = _declare.builder(StatefulUniformNode)
+"""Add a `StatefulUniform`: `resource`, `algorithm`, `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniform
+"""
 
 
 class StatefulUniformFullIntAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulUniformFullInt"]):
@@ -334,13 +527,23 @@ class StatefulUniformFullIntAttrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatefulUniformFullIntNode(_declare.Node, definition=_DEFINITIONS["StatefulUniformFullInt"], attrs=StatefulUniformFullIntAttrs):
+    """A saved `StatefulUniformFullInt`: `resource`, `algorithm`, `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniformFullInt
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 stateful_uniform_full_int = _declare.builder(StatefulUniformFullIntNode)
+"""Add a `StatefulUniformFullInt`: `resource`, `algorithm`, `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniformFullInt
+"""
 
 
 class StatefulUniformIntAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulUniformInt"]):
@@ -350,15 +553,25 @@ class StatefulUniformIntAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulU
 
 
 class StatefulUniformIntNode(_declare.Node, definition=_DEFINITIONS["StatefulUniformInt"], attrs=StatefulUniformIntAttrs):
+    """A saved `StatefulUniformInt`: `resource`, `algorithm`, `shape`, `minval`, `maxval` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniformInt
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     shape = _declare.Member("shape")
     minval = _declare.Member("minval")
     maxval = _declare.Member("maxval")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `minval`."""
 
 
 stateful_uniform_int = _declare.builder(StatefulUniformIntNode)
+"""Add a `StatefulUniformInt`: `resource`, `algorithm`, `shape`, `minval`, `maxval` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniformInt
+"""
 
 
 class StatelessMultinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessMultinomial"]):
@@ -369,13 +582,23 @@ class StatelessMultinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["Statele
 
 
 class StatelessMultinomialNode(_declare.Node, definition=_DEFINITIONS["StatelessMultinomial"], attrs=StatelessMultinomialAttrs):
+    """A saved `StatelessMultinomial`: `logits`, `num_samples`, `seed` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessMultinomial
+    """
+
     logits = _declare.Member("logits")
     num_samples = _declare.Member("num_samples")
     seed = _declare.Member("seed")
     output = _declare.Member("output")
+    """Output 0, of dtype `output_dtype`: int32 or int64."""
 
 
 stateless_multinomial = _declare.builder(StatelessMultinomialNode)
+"""Add a `StatelessMultinomial`: `logits`, `num_samples`, `seed` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessMultinomial
+"""
 
 
 class StatelessParameterizedTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessParameterizedTruncatedNormal"]):
@@ -386,6 +609,12 @@ class StatelessParameterizedTruncatedNormalAttrs(_declare.Attrs, definition=_DEF
 
 
 class StatelessParameterizedTruncatedNormalNode(_declare.Node, definition=_DEFINITIONS["StatelessParameterizedTruncatedNormal"], attrs=StatelessParameterizedTruncatedNormalAttrs):
+    """A saved `StatelessParameterizedTruncatedNormal`: `shape`, `seed`, `means`, `stddevs`, `minvals`, `maxvals` ->
+    `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessParameterizedTruncatedNormal
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     means = _declare.Member("means")
@@ -393,9 +622,15 @@ class StatelessParameterizedTruncatedNormalNode(_declare.Node, definition=_DEFIN
     minvals = _declare.Member("minvals")
     maxvals = _declare.Member("maxvals")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `means`."""
 
 
 stateless_parameterized_truncated_normal = _declare.builder(StatelessParameterizedTruncatedNormalNode)
+"""Add a `StatelessParameterizedTruncatedNormal`: `shape`, `seed`, `means`, `stddevs`, `minvals`, `maxvals` ->
+`output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessParameterizedTruncatedNormal
+"""
 
 
 class StatelessRandomBinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomBinomial"]):
@@ -407,14 +642,24 @@ class StatelessRandomBinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["Stat
 
 
 class StatelessRandomBinomialNode(_declare.Node, definition=_DEFINITIONS["StatelessRandomBinomial"], attrs=StatelessRandomBinomialAttrs):
+    """A saved `StatelessRandomBinomial`: `shape`, `seed`, `counts`, `probs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomBinomial
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     counts = _declare.Member("counts")
     probs = _declare.Member("probs")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, float32, float64, int32 or int64."""
 
 
 stateless_random_binomial = _declare.builder(StatelessRandomBinomialNode)
+"""Add a `StatelessRandomBinomial`: `shape`, `seed`, `counts`, `probs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomBinomial
+"""
 
 
 class StatelessRandomGammaV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomGammaV2"]):
@@ -425,13 +670,23 @@ class StatelessRandomGammaV2Attrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatelessRandomGammaV2Node(_declare.Node, definition=_DEFINITIONS["StatelessRandomGammaV2"], attrs=StatelessRandomGammaV2Attrs):
+    """A saved `StatelessRandomGammaV2`: `shape`, `seed`, `alpha` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGammaV2
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     alpha = _declare.Member("alpha")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `alpha`."""
 
 
 stateless_random_gamma_v2 = _declare.builder(StatelessRandomGammaV2Node)
+"""Add a `StatelessRandomGammaV2`: `shape`, `seed`, `alpha` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGammaV2
+"""
 
 
 class StatelessRandomGammaV3Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomGammaV3"]):
@@ -441,15 +696,25 @@ class StatelessRandomGammaV3Attrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatelessRandomGammaV3Node(_declare.Node, definition=_DEFINITIONS["StatelessRandomGammaV3"], attrs=StatelessRandomGammaV3Attrs):
+    """A saved `StatelessRandomGammaV3`: `shape`, `key`, `counter`, `alg`, `alpha` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGammaV3
+    """
+
     shape = _declare.Member("shape")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     alpha = _declare.Member("alpha")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `alpha`."""
 
 
 stateless_random_gamma_v3 = _declare.builder(StatelessRandomGammaV3Node)
+"""Add a `StatelessRandomGammaV3`: `shape`, `key`, `counter`, `alg`, `alpha` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGammaV3
+"""
 
 
 class StatelessRandomGetAlgAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomGetAlg"]):
@@ -457,10 +722,20 @@ class StatelessRandomGetAlgAttrs(_declare.Attrs, definition=_DEFINITIONS["Statel
 
 
 class StatelessRandomGetAlgNode(_declare.Node, definition=_DEFINITIONS["StatelessRandomGetAlg"], attrs=StatelessRandomGetAlgAttrs):
+    """A saved `StatelessRandomGetAlg`: no inputs -> `alg`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGetAlg
+    """
+
     alg = _declare.Member("alg")
+    """Output 0, of dtype int32."""
 
 
 stateless_random_get_alg = _declare.builder(StatelessRandomGetAlgNode)
+"""Add a `StatelessRandomGetAlg`: no inputs -> `alg`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGetAlg
+"""
 
 
 class StatelessRandomGetKeyCounterAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomGetKeyCounter"]):
@@ -469,12 +744,23 @@ class StatelessRandomGetKeyCounterAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class StatelessRandomGetKeyCounterNode(_declare.Node, definition=_DEFINITIONS["StatelessRandomGetKeyCounter"], attrs=StatelessRandomGetKeyCounterAttrs):
+    """A saved `StatelessRandomGetKeyCounter`: `seed` -> `key`, `counter`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGetKeyCounter
+    """
+
     seed = _declare.Member("seed")
     key = _declare.Member("key")
+    """Output 0, of dtype uint64."""
     counter = _declare.Member("counter")
+    """Output 1, of dtype uint64."""
 
 
 stateless_random_get_key_counter = _declare.builder(StatelessRandomGetKeyCounterNode)
+"""Add a `StatelessRandomGetKeyCounter`: `seed` -> `key`, `counter`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGetKeyCounter
+"""
 
 
 class StatelessRandomGetKeyCounterAlgAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomGetKeyCounterAlg"]):
@@ -483,13 +769,25 @@ class StatelessRandomGetKeyCounterAlgAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class StatelessRandomGetKeyCounterAlgNode(_declare.Node, definition=_DEFINITIONS["StatelessRandomGetKeyCounterAlg"], attrs=StatelessRandomGetKeyCounterAlgAttrs):
+    """A saved `StatelessRandomGetKeyCounterAlg`: `seed` -> `key`, `counter`, `alg`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGetKeyCounterAlg
+    """
+
     seed = _declare.Member("seed")
     key = _declare.Member("key")
+    """Output 0, of dtype uint64."""
     counter = _declare.Member("counter")
+    """Output 1, of dtype uint64."""
     alg = _declare.Member("alg")
+    """Output 2, of dtype int32."""
 
 
 stateless_random_get_key_counter_alg = _declare.builder(StatelessRandomGetKeyCounterAlgNode)
+"""Add a `StatelessRandomGetKeyCounterAlg`: `seed` -> `key`, `counter`, `alg`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGetKeyCounterAlg
+"""
 
 
 class StatelessRandomNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomNormal"]):
@@ -500,12 +798,22 @@ class StatelessRandomNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["Statel
 
 
 class StatelessRandomNormalNode(_declare.Node, definition=_DEFINITIONS["StatelessRandomNormal"], attrs=StatelessRandomNormalAttrs):
+    """A saved `StatelessRandomNormal`: `shape`, `seed` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomNormal
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 stateless_random_normal = _declare.builder(StatelessRandomNormalNode)
+"""Add a `StatelessRandomNormal`: `shape`, `seed` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomNormal
+"""
 
 
 class StatelessRandomNormalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomNormalV2"]):
@@ -515,14 +823,24 @@ class StatelessRandomNormalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Stat
 
 
 class StatelessRandomNormalV2Node(_declare.Node, definition=_DEFINITIONS["StatelessRandomNormalV2"], attrs=StatelessRandomNormalV2Attrs):
+    """A saved `StatelessRandomNormalV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomNormalV2
+    """
+
     shape = _declare.Member("shape")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 stateless_random_normal_v2 = _declare.builder(StatelessRandomNormalV2Node)
+"""Add a `StatelessRandomNormalV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomNormalV2
+"""
 
 
 class StatelessRandomPoissonAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomPoisson"]):
@@ -534,13 +852,23 @@ class StatelessRandomPoissonAttrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatelessRandomPoissonNode(_declare.Node, definition=_DEFINITIONS["StatelessRandomPoisson"], attrs=StatelessRandomPoissonAttrs):
+    """A saved `StatelessRandomPoisson`: `shape`, `seed`, `lam` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomPoisson
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     lam = _declare.Member("lam")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, float32, float64, int32 or int64."""
 
 
 stateless_random_poisson = _declare.builder(StatelessRandomPoissonNode)
+"""Add a `StatelessRandomPoisson`: `shape`, `seed`, `lam` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomPoisson
+"""
 
 
 class StatelessRandomUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomUniform"]):
@@ -551,12 +879,22 @@ class StatelessRandomUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatelessRandomUniformNode(_declare.Node, definition=_DEFINITIONS["StatelessRandomUniform"], attrs=StatelessRandomUniformAttrs):
+    """A saved `StatelessRandomUniform`: `shape`, `seed` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniform
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 stateless_random_uniform = _declare.builder(StatelessRandomUniformNode)
+"""Add a `StatelessRandomUniform`: `shape`, `seed` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniform
+"""
 
 
 class StatelessRandomUniformFullIntAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomUniformFullInt"]):
@@ -567,12 +905,22 @@ class StatelessRandomUniformFullIntAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class StatelessRandomUniformFullIntNode(_declare.Node, definition=_DEFINITIONS["StatelessRandomUniformFullInt"], attrs=StatelessRandomUniformFullIntAttrs):
+    """A saved `StatelessRandomUniformFullInt`: `shape`, `seed` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformFullInt
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: int32, int64, uint32 or uint64."""
 
 
 stateless_random_uniform_full_int = _declare.builder(StatelessRandomUniformFullIntNode)
+"""Add a `StatelessRandomUniformFullInt`: `shape`, `seed` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformFullInt
+"""
 
 
 class StatelessRandomUniformFullIntV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomUniformFullIntV2"]):
@@ -582,14 +930,24 @@ class StatelessRandomUniformFullIntV2Attrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class StatelessRandomUniformFullIntV2Node(_declare.Node, definition=_DEFINITIONS["StatelessRandomUniformFullIntV2"], attrs=StatelessRandomUniformFullIntV2Attrs):
+    """A saved `StatelessRandomUniformFullIntV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformFullIntV2
+    """
+
     shape = _declare.Member("shape")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: int32, int64, uint32 or uint64."""
 
 
 stateless_random_uniform_full_int_v2 = _declare.builder(StatelessRandomUniformFullIntV2Node)
+"""Add a `StatelessRandomUniformFullIntV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformFullIntV2
+"""
 
 
 class StatelessRandomUniformIntAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomUniformInt"]):
@@ -600,14 +958,24 @@ class StatelessRandomUniformIntAttrs(_declare.Attrs, definition=_DEFINITIONS["St
 
 
 class StatelessRandomUniformIntNode(_declare.Node, definition=_DEFINITIONS["StatelessRandomUniformInt"], attrs=StatelessRandomUniformIntAttrs):
+    """A saved `StatelessRandomUniformInt`: `shape`, `seed`, `minval`, `maxval` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformInt
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     minval = _declare.Member("minval")
     maxval = _declare.Member("maxval")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `minval`."""
 
 
 stateless_random_uniform_int = _declare.builder(StatelessRandomUniformIntNode)
+"""Add a `StatelessRandomUniformInt`: `shape`, `seed`, `minval`, `maxval` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformInt
+"""
 
 
 class StatelessRandomUniformIntV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomUniformIntV2"]):
@@ -617,6 +985,11 @@ class StatelessRandomUniformIntV2Attrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class StatelessRandomUniformIntV2Node(_declare.Node, definition=_DEFINITIONS["StatelessRandomUniformIntV2"], attrs=StatelessRandomUniformIntV2Attrs):
+    """A saved `StatelessRandomUniformIntV2`: `shape`, `key`, `counter`, `alg`, `minval`, `maxval` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformIntV2
+    """
+
     shape = _declare.Member("shape")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
@@ -624,9 +997,14 @@ class StatelessRandomUniformIntV2Node(_declare.Node, definition=_DEFINITIONS["St
     minval = _declare.Member("minval")
     maxval = _declare.Member("maxval")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `minval`."""
 
 
 stateless_random_uniform_int_v2 = _declare.builder(StatelessRandomUniformIntV2Node)
+"""Add a `StatelessRandomUniformIntV2`: `shape`, `key`, `counter`, `alg`, `minval`, `maxval` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformIntV2
+"""
 
 
 class StatelessRandomUniformV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomUniformV2"]):
@@ -636,14 +1014,24 @@ class StatelessRandomUniformV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Sta
 
 
 class StatelessRandomUniformV2Node(_declare.Node, definition=_DEFINITIONS["StatelessRandomUniformV2"], attrs=StatelessRandomUniformV2Attrs):
+    """A saved `StatelessRandomUniformV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformV2
+    """
+
     shape = _declare.Member("shape")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 stateless_random_uniform_v2 = _declare.builder(StatelessRandomUniformV2Node)
+"""Add a `StatelessRandomUniformV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformV2
+"""
 
 
 class StatelessShuffleAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessShuffle"]):
@@ -652,14 +1040,24 @@ class StatelessShuffleAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessSh
 
 
 class StatelessShuffleNode(_declare.Node, definition=_DEFINITIONS["StatelessShuffle"], attrs=StatelessShuffleAttrs):
+    """A saved `StatelessShuffle`: `value`, `key`, `counter`, `alg` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessShuffle
+    """
+
     value = _declare.Member("value")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `value`."""
 
 
 stateless_shuffle = _declare.builder(StatelessShuffleNode)
+"""Add a `StatelessShuffle`: `value`, `key`, `counter`, `alg` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessShuffle
+"""
 
 
 class StatelessTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessTruncatedNormal"]):
@@ -670,12 +1068,22 @@ class StatelessTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["Sta
 
 
 class StatelessTruncatedNormalNode(_declare.Node, definition=_DEFINITIONS["StatelessTruncatedNormal"], attrs=StatelessTruncatedNormalAttrs):
+    """A saved `StatelessTruncatedNormal`: `shape`, `seed` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessTruncatedNormal
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 stateless_truncated_normal = _declare.builder(StatelessTruncatedNormalNode)
+"""Add a `StatelessTruncatedNormal`: `shape`, `seed` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessTruncatedNormal
+"""
 
 
 class StatelessTruncatedNormalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessTruncatedNormalV2"]):
@@ -685,14 +1093,24 @@ class StatelessTruncatedNormalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["S
 
 
 class StatelessTruncatedNormalV2Node(_declare.Node, definition=_DEFINITIONS["StatelessTruncatedNormalV2"], attrs=StatelessTruncatedNormalV2Attrs):
+    """A saved `StatelessTruncatedNormalV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessTruncatedNormalV2
+    """
+
     shape = _declare.Member("shape")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 stateless_truncated_normal_v2 = _declare.builder(StatelessTruncatedNormalV2Node)
+"""Add a `StatelessTruncatedNormalV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessTruncatedNormalV2
+"""
 
 
 class TruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["TruncatedNormal"]):
@@ -704,8 +1122,18 @@ class TruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["TruncatedNor
 
 
 class TruncatedNormalNode(_declare.Node, definition=_DEFINITIONS["TruncatedNormal"], attrs=TruncatedNormalAttrs):
+    """A saved `TruncatedNormal`: `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TruncatedNormal
+    """
+
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 truncated_normal = _declare.builder(TruncatedNormalNode)
+"""Add a `TruncatedNormal`: `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TruncatedNormal
+"""

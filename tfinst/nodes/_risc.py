@@ -11,11 +11,15 @@ class RiscAbsAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscAbs"]):
 
 
 class RiscAbsNode(_declare.Node, definition=_DEFINITIONS["RiscAbs"], attrs=RiscAbsAttrs):
+    """A saved `RiscAbs`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_abs = _declare.builder(RiscAbsNode)
+"""Add a `RiscAbs`: `x` -> `y`."""
 
 
 class RiscAddAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscAdd"]):
@@ -24,12 +28,16 @@ class RiscAddAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscAdd"]):
 
 
 class RiscAddNode(_declare.Node, definition=_DEFINITIONS["RiscAdd"], attrs=RiscAddAttrs):
+    """A saved `RiscAdd`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_add = _declare.builder(RiscAddNode)
+"""Add a `RiscAdd`: `x`, `y` -> `z`."""
 
 
 class RiscBinaryArithmeticAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBinaryArithmetic"]):
@@ -39,12 +47,16 @@ class RiscBinaryArithmeticAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBin
 
 
 class RiscBinaryArithmeticNode(_declare.Node, definition=_DEFINITIONS["RiscBinaryArithmetic"], attrs=RiscBinaryArithmeticAttrs):
+    """A saved `RiscBinaryArithmetic`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_binary_arithmetic = _declare.builder(RiscBinaryArithmeticNode)
+"""Add a `RiscBinaryArithmetic`: `x`, `y` -> `z`."""
 
 
 class RiscBinaryComparisonAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBinaryComparison"]):
@@ -54,12 +66,16 @@ class RiscBinaryComparisonAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBin
 
 
 class RiscBinaryComparisonNode(_declare.Node, definition=_DEFINITIONS["RiscBinaryComparison"], attrs=RiscBinaryComparisonAttrs):
+    """A saved `RiscBinaryComparison`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 risc_binary_comparison = _declare.builder(RiscBinaryComparisonNode)
+"""Add a `RiscBinaryComparison`: `x`, `y` -> `z`."""
 
 
 class RiscBitcastAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBitcast"]):
@@ -69,11 +85,15 @@ class RiscBitcastAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBitcast"]):
 
 
 class RiscBitcastNode(_declare.Node, definition=_DEFINITIONS["RiscBitcast"], attrs=RiscBitcastAttrs):
+    """A saved `RiscBitcast`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype `DstT`."""
 
 
 risc_bitcast = _declare.builder(RiscBitcastNode)
+"""Add a `RiscBitcast`: `x` -> `y`."""
 
 
 class RiscBroadcastAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBroadcast"]):
@@ -83,12 +103,16 @@ class RiscBroadcastAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBroadcast"
 
 
 class RiscBroadcastNode(_declare.Node, definition=_DEFINITIONS["RiscBroadcast"], attrs=RiscBroadcastAttrs):
+    """A saved `RiscBroadcast`: `input`, `shape` -> `output`."""
+
     input = _declare.Member("input")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_broadcast = _declare.builder(RiscBroadcastNode)
+"""Add a `RiscBroadcast`: `input`, `shape` -> `output`."""
 
 
 class RiscCastAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCast"]):
@@ -98,11 +122,15 @@ class RiscCastAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCast"]):
 
 
 class RiscCastNode(_declare.Node, definition=_DEFINITIONS["RiscCast"], attrs=RiscCastAttrs):
+    """A saved `RiscCast`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype `DstT`."""
 
 
 risc_cast = _declare.builder(RiscCastNode)
+"""Add a `RiscCast`: `x` -> `y`."""
 
 
 class RiscCeilAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCeil"]):
@@ -111,11 +139,15 @@ class RiscCeilAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCeil"]):
 
 
 class RiscCeilNode(_declare.Node, definition=_DEFINITIONS["RiscCeil"], attrs=RiscCeilAttrs):
+    """A saved `RiscCeil`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_ceil = _declare.builder(RiscCeilNode)
+"""Add a `RiscCeil`: `x` -> `y`."""
 
 
 class RiscCholeskyAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCholesky"]):
@@ -124,11 +156,15 @@ class RiscCholeskyAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCholesky"])
 
 
 class RiscCholeskyNode(_declare.Node, definition=_DEFINITIONS["RiscCholesky"], attrs=RiscCholeskyAttrs):
+    """A saved `RiscCholesky`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_cholesky = _declare.builder(RiscCholeskyNode)
+"""Add a `RiscCholesky`: `input` -> `output`."""
 
 
 class RiscConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscConcat"]):
@@ -139,12 +175,16 @@ class RiscConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscConcat"]):
 
 
 class RiscConcatNode(_declare.Node, definition=_DEFINITIONS["RiscConcat"], attrs=RiscConcatAttrs):
+    """A saved `RiscConcat`: `values`, `axis` -> `output`."""
+
     values = _declare.Member("values")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `values`."""
 
 
 risc_concat = _declare.builder(RiscConcatNode)
+"""Add a `RiscConcat`: `values`, `axis` -> `output`."""
 
 
 class RiscConditionAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCondition"]):
@@ -156,13 +196,17 @@ class RiscConditionAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCondition"
 
 
 class RiscConditionNode(_declare.Node, definition=_DEFINITIONS["RiscCondition"], attrs=RiscConditionAttrs):
+    """A saved `RiscCondition`: `pred`, `input_true`, `input_false` -> `output`."""
+
     pred = _declare.Member("pred")
     input_true = _declare.Member("input_true")
     input_false = _declare.Member("input_false")
     output = _declare.Member("output")
+    """Output 0, of dtype `DstT`: bfloat16, float16, float32 or float64."""
 
 
 risc_condition = _declare.builder(RiscConditionNode)
+"""Add a `RiscCondition`: `pred`, `input_true`, `input_false` -> `output`."""
 
 
 class RiscConvAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscConv"]):
@@ -174,12 +218,16 @@ class RiscConvAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscConv"]):
 
 
 class RiscConvNode(_declare.Node, definition=_DEFINITIONS["RiscConv"], attrs=RiscConvAttrs):
+    """A saved `RiscConv`: `input`, `filter` -> `output`."""
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_conv = _declare.builder(RiscConvNode)
+"""Add a `RiscConv`: `input`, `filter` -> `output`."""
 
 
 class RiscCosAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCos"]):
@@ -188,11 +236,15 @@ class RiscCosAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCos"]):
 
 
 class RiscCosNode(_declare.Node, definition=_DEFINITIONS["RiscCos"], attrs=RiscCosAttrs):
+    """A saved `RiscCos`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_cos = _declare.builder(RiscCosNode)
+"""Add a `RiscCos`: `x` -> `y`."""
 
 
 class RiscDivAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscDiv"]):
@@ -201,12 +253,16 @@ class RiscDivAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscDiv"]):
 
 
 class RiscDivNode(_declare.Node, definition=_DEFINITIONS["RiscDiv"], attrs=RiscDivAttrs):
+    """A saved `RiscDiv`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_div = _declare.builder(RiscDivNode)
+"""Add a `RiscDiv`: `x`, `y` -> `z`."""
 
 
 class RiscDotAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscDot"]):
@@ -217,12 +273,16 @@ class RiscDotAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscDot"]):
 
 
 class RiscDotNode(_declare.Node, definition=_DEFINITIONS["RiscDot"], attrs=RiscDotAttrs):
+    """A saved `RiscDot`: `a`, `b` -> `product`."""
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     product = _declare.Member("product")
+    """Output 0, of the same dtype as `a`."""
 
 
 risc_dot = _declare.builder(RiscDotNode)
+"""Add a `RiscDot`: `a`, `b` -> `product`."""
 
 
 class RiscExpAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscExp"]):
@@ -231,11 +291,15 @@ class RiscExpAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscExp"]):
 
 
 class RiscExpNode(_declare.Node, definition=_DEFINITIONS["RiscExp"], attrs=RiscExpAttrs):
+    """A saved `RiscExp`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_exp = _declare.builder(RiscExpNode)
+"""Add a `RiscExp`: `x` -> `y`."""
 
 
 class RiscFftAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscFft"]):
@@ -244,11 +308,15 @@ class RiscFftAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscFft"]):
 
 
 class RiscFftNode(_declare.Node, definition=_DEFINITIONS["RiscFft"], attrs=RiscFftAttrs):
+    """A saved `RiscFft`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_fft = _declare.builder(RiscFftNode)
+"""Add a `RiscFft`: `input` -> `output`."""
 
 
 class RiscFloorAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscFloor"]):
@@ -257,11 +325,15 @@ class RiscFloorAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscFloor"]):
 
 
 class RiscFloorNode(_declare.Node, definition=_DEFINITIONS["RiscFloor"], attrs=RiscFloorAttrs):
+    """A saved `RiscFloor`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_floor = _declare.builder(RiscFloorNode)
+"""Add a `RiscFloor`: `x` -> `y`."""
 
 
 class RiscGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscGather"]):
@@ -273,13 +345,17 @@ class RiscGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscGather"]):
 
 
 class RiscGatherNode(_declare.Node, definition=_DEFINITIONS["RiscGather"], attrs=RiscGatherAttrs):
+    """A saved `RiscGather`: `params`, `indices`, `axis` -> `output`."""
+
     params = _declare.Member("params")
     indices = _declare.Member("indices")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `params`."""
 
 
 risc_gather = _declare.builder(RiscGatherNode)
+"""Add a `RiscGather`: `params`, `indices`, `axis` -> `output`."""
 
 
 class RiscImagAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscImag"]):
@@ -289,11 +365,15 @@ class RiscImagAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscImag"]):
 
 
 class RiscImagNode(_declare.Node, definition=_DEFINITIONS["RiscImag"], attrs=RiscImagAttrs):
+    """A saved `RiscImag`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: float32 or float64."""
 
 
 risc_imag = _declare.builder(RiscImagNode)
+"""Add a `RiscImag`: `input` -> `output`."""
 
 
 class RiscIsFiniteAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscIsFinite"]):
@@ -302,11 +382,15 @@ class RiscIsFiniteAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscIsFinite"])
 
 
 class RiscIsFiniteNode(_declare.Node, definition=_DEFINITIONS["RiscIsFinite"], attrs=RiscIsFiniteAttrs):
+    """A saved `RiscIsFinite`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype bool."""
 
 
 risc_is_finite = _declare.builder(RiscIsFiniteNode)
+"""Add a `RiscIsFinite`: `x` -> `y`."""
 
 
 class RiscLogAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLog"]):
@@ -315,11 +399,15 @@ class RiscLogAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLog"]):
 
 
 class RiscLogNode(_declare.Node, definition=_DEFINITIONS["RiscLog"], attrs=RiscLogAttrs):
+    """A saved `RiscLog`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_log = _declare.builder(RiscLogNode)
+"""Add a `RiscLog`: `x` -> `y`."""
 
 
 class RiscLogicalAndAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLogicalAnd"]):
@@ -327,12 +415,16 @@ class RiscLogicalAndAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLogicalAn
 
 
 class RiscLogicalAndNode(_declare.Node, definition=_DEFINITIONS["RiscLogicalAnd"], attrs=RiscLogicalAndAttrs):
+    """A saved `RiscLogicalAnd`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 risc_logical_and = _declare.builder(RiscLogicalAndNode)
+"""Add a `RiscLogicalAnd`: `x`, `y` -> `z`."""
 
 
 class RiscLogicalNotAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLogicalNot"]):
@@ -340,11 +432,15 @@ class RiscLogicalNotAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLogicalNo
 
 
 class RiscLogicalNotNode(_declare.Node, definition=_DEFINITIONS["RiscLogicalNot"], attrs=RiscLogicalNotAttrs):
+    """A saved `RiscLogicalNot`: `x` -> `z`."""
+
     x = _declare.Member("x")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 risc_logical_not = _declare.builder(RiscLogicalNotNode)
+"""Add a `RiscLogicalNot`: `x` -> `z`."""
 
 
 class RiscLogicalOrAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLogicalOr"]):
@@ -352,12 +448,16 @@ class RiscLogicalOrAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLogicalOr"
 
 
 class RiscLogicalOrNode(_declare.Node, definition=_DEFINITIONS["RiscLogicalOr"], attrs=RiscLogicalOrAttrs):
+    """A saved `RiscLogicalOr`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 risc_logical_or = _declare.builder(RiscLogicalOrNode)
+"""Add a `RiscLogicalOr`: `x`, `y` -> `z`."""
 
 
 class RiscMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscMax"]):
@@ -366,12 +466,16 @@ class RiscMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscMax"]):
 
 
 class RiscMaxNode(_declare.Node, definition=_DEFINITIONS["RiscMax"], attrs=RiscMaxAttrs):
+    """A saved `RiscMax`: `x`, `y` -> `max`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     max = _declare.Member("max")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_max = _declare.builder(RiscMaxNode)
+"""Add a `RiscMax`: `x`, `y` -> `max`."""
 
 
 class RiscMinAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscMin"]):
@@ -380,12 +484,16 @@ class RiscMinAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscMin"]):
 
 
 class RiscMinNode(_declare.Node, definition=_DEFINITIONS["RiscMin"], attrs=RiscMinAttrs):
+    """A saved `RiscMin`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_min = _declare.builder(RiscMinNode)
+"""Add a `RiscMin`: `x`, `y` -> `z`."""
 
 
 class RiscMulAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscMul"]):
@@ -394,12 +502,16 @@ class RiscMulAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscMul"]):
 
 
 class RiscMulNode(_declare.Node, definition=_DEFINITIONS["RiscMul"], attrs=RiscMulAttrs):
+    """A saved `RiscMul`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_mul = _declare.builder(RiscMulNode)
+"""Add a `RiscMul`: `x`, `y` -> `z`."""
 
 
 class RiscNegAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscNeg"]):
@@ -408,11 +520,15 @@ class RiscNegAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscNeg"]):
 
 
 class RiscNegNode(_declare.Node, definition=_DEFINITIONS["RiscNeg"], attrs=RiscNegAttrs):
+    """A saved `RiscNeg`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_neg = _declare.builder(RiscNegNode)
+"""Add a `RiscNeg`: `x` -> `y`."""
 
 
 class RiscPadAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscPad"]):
@@ -422,13 +538,17 @@ class RiscPadAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscPad"]):
 
 
 class RiscPadNode(_declare.Node, definition=_DEFINITIONS["RiscPad"], attrs=RiscPadAttrs):
+    """A saved `RiscPad`: `input`, `paddings`, `constant_values` -> `output`."""
+
     input = _declare.Member("input")
     paddings = _declare.Member("paddings")
     constant_values = _declare.Member("constant_values")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_pad = _declare.builder(RiscPadNode)
+"""Add a `RiscPad`: `input`, `paddings`, `constant_values` -> `output`."""
 
 
 class RiscPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscPool"]):
@@ -441,11 +561,15 @@ class RiscPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscPool"]):
 
 
 class RiscPoolNode(_declare.Node, definition=_DEFINITIONS["RiscPool"], attrs=RiscPoolAttrs):
+    """A saved `RiscPool`: `value` -> `output`."""
+
     value = _declare.Member("value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `value`."""
 
 
 risc_pool = _declare.builder(RiscPoolNode)
+"""Add a `RiscPool`: `value` -> `output`."""
 
 
 class RiscPowAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscPow"]):
@@ -454,12 +578,16 @@ class RiscPowAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscPow"]):
 
 
 class RiscPowNode(_declare.Node, definition=_DEFINITIONS["RiscPow"], attrs=RiscPowAttrs):
+    """A saved `RiscPow`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_pow = _declare.builder(RiscPowNode)
+"""Add a `RiscPow`: `x`, `y` -> `z`."""
 
 
 class RiscRealAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReal"]):
@@ -469,11 +597,15 @@ class RiscRealAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReal"]):
 
 
 class RiscRealNode(_declare.Node, definition=_DEFINITIONS["RiscReal"], attrs=RiscRealAttrs):
+    """A saved `RiscReal`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: float32 or float64."""
 
 
 risc_real = _declare.builder(RiscRealNode)
+"""Add a `RiscReal`: `input` -> `output`."""
 
 
 class RiscReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReduce"]):
@@ -484,12 +616,16 @@ class RiscReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReduce"]):
 
 
 class RiscReduceNode(_declare.Node, definition=_DEFINITIONS["RiscReduce"], attrs=RiscReduceAttrs):
+    """A saved `RiscReduce`: `tensor`, `axis` -> `output`."""
+
     tensor = _declare.Member("tensor")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 risc_reduce = _declare.builder(RiscReduceNode)
+"""Add a `RiscReduce`: `tensor`, `axis` -> `output`."""
 
 
 class RiscRemAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscRem"]):
@@ -498,12 +634,16 @@ class RiscRemAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscRem"]):
 
 
 class RiscRemNode(_declare.Node, definition=_DEFINITIONS["RiscRem"], attrs=RiscRemAttrs):
+    """A saved `RiscRem`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_rem = _declare.builder(RiscRemNode)
+"""Add a `RiscRem`: `x`, `y` -> `z`."""
 
 
 class RiscReshapeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReshape"]):
@@ -513,12 +653,16 @@ class RiscReshapeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReshape"]):
 
 
 class RiscReshapeNode(_declare.Node, definition=_DEFINITIONS["RiscReshape"], attrs=RiscReshapeAttrs):
+    """A saved `RiscReshape`: `tensor`, `shape` -> `output`."""
+
     tensor = _declare.Member("tensor")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 risc_reshape = _declare.builder(RiscReshapeNode)
+"""Add a `RiscReshape`: `tensor`, `shape` -> `output`."""
 
 
 class RiscReverseAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReverse"]):
@@ -528,12 +672,16 @@ class RiscReverseAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReverse"]):
 
 
 class RiscReverseNode(_declare.Node, definition=_DEFINITIONS["RiscReverse"], attrs=RiscReverseAttrs):
+    """A saved `RiscReverse`: `tensor`, `axis` -> `output`."""
+
     tensor = _declare.Member("tensor")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 risc_reverse = _declare.builder(RiscReverseNode)
+"""Add a `RiscReverse`: `tensor`, `axis` -> `output`."""
 
 
 class RiscScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscScatter"]):
@@ -543,13 +691,17 @@ class RiscScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscScatter"]):
 
 
 class RiscScatterNode(_declare.Node, definition=_DEFINITIONS["RiscScatter"], attrs=RiscScatterAttrs):
+    """A saved `RiscScatter`: `indices`, `updates`, `shape` -> `output`."""
+
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `updates`."""
 
 
 risc_scatter = _declare.builder(RiscScatterNode)
+"""Add a `RiscScatter`: `indices`, `updates`, `shape` -> `output`."""
 
 
 class RiscShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscShape"]):
@@ -559,11 +711,15 @@ class RiscShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscShape"]):
 
 
 class RiscShapeNode(_declare.Node, definition=_DEFINITIONS["RiscShape"], attrs=RiscShapeAttrs):
+    """A saved `RiscShape`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: int32 or int64."""
 
 
 risc_shape = _declare.builder(RiscShapeNode)
+"""Add a `RiscShape`: `input` -> `output`."""
 
 
 class RiscSignAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSign"]):
@@ -572,11 +728,15 @@ class RiscSignAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSign"]):
 
 
 class RiscSignNode(_declare.Node, definition=_DEFINITIONS["RiscSign"], attrs=RiscSignAttrs):
+    """A saved `RiscSign`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_sign = _declare.builder(RiscSignNode)
+"""Add a `RiscSign`: `x` -> `y`."""
 
 
 class RiscSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSlice"]):
@@ -586,13 +746,17 @@ class RiscSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSlice"]):
 
 
 class RiscSliceNode(_declare.Node, definition=_DEFINITIONS["RiscSlice"], attrs=RiscSliceAttrs):
+    """A saved `RiscSlice`: `input`, `begin`, `size` -> `output`."""
+
     input = _declare.Member("input")
     begin = _declare.Member("begin")
     size = _declare.Member("size")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_slice = _declare.builder(RiscSliceNode)
+"""Add a `RiscSlice`: `input`, `begin`, `size` -> `output`."""
 
 
 class RiscSortAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSort"]):
@@ -603,12 +767,16 @@ class RiscSortAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSort"]):
 
 
 class RiscSortNode(_declare.Node, definition=_DEFINITIONS["RiscSort"], attrs=RiscSortAttrs):
+    """A saved `RiscSort`: `input`, `axis` -> `output`."""
+
     input = _declare.Member("input")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_sort = _declare.builder(RiscSortNode)
+"""Add a `RiscSort`: `input`, `axis` -> `output`."""
 
 
 class RiscSqueezeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSqueeze"]):
@@ -618,11 +786,15 @@ class RiscSqueezeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSqueeze"]):
 
 
 class RiscSqueezeNode(_declare.Node, definition=_DEFINITIONS["RiscSqueeze"], attrs=RiscSqueezeAttrs):
+    """A saved `RiscSqueeze`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_squeeze = _declare.builder(RiscSqueezeNode)
+"""Add a `RiscSqueeze`: `input` -> `output`."""
 
 
 class RiscSubAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSub"]):
@@ -631,12 +803,16 @@ class RiscSubAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSub"]):
 
 
 class RiscSubNode(_declare.Node, definition=_DEFINITIONS["RiscSub"], attrs=RiscSubAttrs):
+    """A saved `RiscSub`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_sub = _declare.builder(RiscSubNode)
+"""Add a `RiscSub`: `x`, `y` -> `z`."""
 
 
 class RiscTransposeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscTranspose"]):
@@ -646,12 +822,16 @@ class RiscTransposeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscTranspose"
 
 
 class RiscTransposeNode(_declare.Node, definition=_DEFINITIONS["RiscTranspose"], attrs=RiscTransposeAttrs):
+    """A saved `RiscTranspose`: `x`, `perm` -> `y`."""
+
     x = _declare.Member("x")
     perm = _declare.Member("perm")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_transpose = _declare.builder(RiscTransposeNode)
+"""Add a `RiscTranspose`: `x`, `perm` -> `y`."""
 
 
 class RiscTriangularSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscTriangularSolve"]):
@@ -662,12 +842,16 @@ class RiscTriangularSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscTria
 
 
 class RiscTriangularSolveNode(_declare.Node, definition=_DEFINITIONS["RiscTriangularSolve"], attrs=RiscTriangularSolveAttrs):
+    """A saved `RiscTriangularSolve`: `matrix`, `rhs` -> `output`."""
+
     matrix = _declare.Member("matrix")
     rhs = _declare.Member("rhs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `matrix`."""
 
 
 risc_triangular_solve = _declare.builder(RiscTriangularSolveNode)
+"""Add a `RiscTriangularSolve`: `matrix`, `rhs` -> `output`."""
 
 
 class RiscUnaryAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscUnary"]):
@@ -677,11 +861,15 @@ class RiscUnaryAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscUnary"]):
 
 
 class RiscUnaryNode(_declare.Node, definition=_DEFINITIONS["RiscUnary"], attrs=RiscUnaryAttrs):
+    """A saved `RiscUnary`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_unary = _declare.builder(RiscUnaryNode)
+"""Add a `RiscUnary`: `x` -> `y`."""
 
 
 class RiscWhileAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscWhile"]):
@@ -694,8 +882,12 @@ class RiscWhileAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscWhile"]):
 
 
 class RiscWhileNode(_declare.Node, definition=_DEFINITIONS["RiscWhile"], attrs=RiscWhileAttrs):
+    """A saved `RiscWhile`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 
 risc_while = _declare.builder(RiscWhileNode)
+"""Add a `RiscWhile`: `input` -> `output`."""

@@ -10,11 +10,21 @@ class BatchFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFFT"]):
 
 
 class BatchFFTNode(_declare.Node, definition=_DEFINITIONS["BatchFFT"], attrs=BatchFFTAttrs):
+    """A saved `BatchFFT`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype complex64."""
 
 
 batch_fft = _declare.builder(BatchFFTNode)
+"""Add a `BatchFFT`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT
+"""
 
 
 class BatchFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFFT2D"]):
@@ -22,11 +32,21 @@ class BatchFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFFT2D"]):
 
 
 class BatchFFT2DNode(_declare.Node, definition=_DEFINITIONS["BatchFFT2D"], attrs=BatchFFT2DAttrs):
+    """A saved `BatchFFT2D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT2D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype complex64."""
 
 
 batch_fft2d = _declare.builder(BatchFFT2DNode)
+"""Add a `BatchFFT2D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT2D
+"""
 
 
 class BatchFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFFT3D"]):
@@ -34,11 +54,21 @@ class BatchFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFFT3D"]):
 
 
 class BatchFFT3DNode(_declare.Node, definition=_DEFINITIONS["BatchFFT3D"], attrs=BatchFFT3DAttrs):
+    """A saved `BatchFFT3D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT3D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype complex64."""
 
 
 batch_fft3d = _declare.builder(BatchFFT3DNode)
+"""Add a `BatchFFT3D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT3D
+"""
 
 
 class BatchIFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchIFFT"]):
@@ -46,11 +76,21 @@ class BatchIFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchIFFT"]):
 
 
 class BatchIFFTNode(_declare.Node, definition=_DEFINITIONS["BatchIFFT"], attrs=BatchIFFTAttrs):
+    """A saved `BatchIFFT`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype complex64."""
 
 
 batch_ifft = _declare.builder(BatchIFFTNode)
+"""Add a `BatchIFFT`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT
+"""
 
 
 class BatchIFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchIFFT2D"]):
@@ -58,11 +98,21 @@ class BatchIFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchIFFT2D"]):
 
 
 class BatchIFFT2DNode(_declare.Node, definition=_DEFINITIONS["BatchIFFT2D"], attrs=BatchIFFT2DAttrs):
+    """A saved `BatchIFFT2D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT2D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype complex64."""
 
 
 batch_ifft2d = _declare.builder(BatchIFFT2DNode)
+"""Add a `BatchIFFT2D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT2D
+"""
 
 
 class BatchIFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchIFFT3D"]):
@@ -70,11 +120,21 @@ class BatchIFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchIFFT3D"]):
 
 
 class BatchIFFT3DNode(_declare.Node, definition=_DEFINITIONS["BatchIFFT3D"], attrs=BatchIFFT3DAttrs):
+    """A saved `BatchIFFT3D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT3D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype complex64."""
 
 
 batch_ifft3d = _declare.builder(BatchIFFT3DNode)
+"""Add a `BatchIFFT3D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT3D
+"""
 
 
 class FFTAttrs(_declare.Attrs, definition=_DEFINITIONS["FFT"]):
@@ -83,11 +143,21 @@ class FFTAttrs(_declare.Attrs, definition=_DEFINITIONS["FFT"]):
 
 
 class FFTNode(_declare.Node, definition=_DEFINITIONS["FFT"], attrs=FFTAttrs):
+    """A saved `FFT`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 fft = _declare.builder(FFTNode)
+"""Add a `FFT`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT
+"""
 
 
 class FFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["FFT2D"]):
@@ -96,11 +166,21 @@ class FFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["FFT2D"]):
 
 
 class FFT2DNode(_declare.Node, definition=_DEFINITIONS["FFT2D"], attrs=FFT2DAttrs):
+    """A saved `FFT2D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT2D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 fft2d = _declare.builder(FFT2DNode)
+"""Add a `FFT2D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT2D
+"""
 
 
 class FFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["FFT3D"]):
@@ -109,11 +189,21 @@ class FFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["FFT3D"]):
 
 
 class FFT3DNode(_declare.Node, definition=_DEFINITIONS["FFT3D"], attrs=FFT3DAttrs):
+    """A saved `FFT3D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT3D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 fft3d = _declare.builder(FFT3DNode)
+"""Add a `FFT3D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT3D
+"""
 
 
 class FFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["FFTND"]):
@@ -122,13 +212,23 @@ class FFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["FFTND"]):
 
 
 class FFTNDNode(_declare.Node, definition=_DEFINITIONS["FFTND"], attrs=FFTNDAttrs):
+    """A saved `FFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFTND
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     axes = _declare.Member("axes")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 fftnd = _declare.builder(FFTNDNode)
+"""Add a `FFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFTND
+"""
 
 
 class IFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFT"]):
@@ -137,11 +237,21 @@ class IFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFT"]):
 
 
 class IFFTNode(_declare.Node, definition=_DEFINITIONS["IFFT"], attrs=IFFTAttrs):
+    """A saved `IFFT`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 ifft = _declare.builder(IFFTNode)
+"""Add a `IFFT`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT
+"""
 
 
 class IFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFT2D"]):
@@ -150,11 +260,21 @@ class IFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFT2D"]):
 
 
 class IFFT2DNode(_declare.Node, definition=_DEFINITIONS["IFFT2D"], attrs=IFFT2DAttrs):
+    """A saved `IFFT2D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT2D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 ifft2d = _declare.builder(IFFT2DNode)
+"""Add a `IFFT2D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT2D
+"""
 
 
 class IFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFT3D"]):
@@ -163,11 +283,21 @@ class IFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFT3D"]):
 
 
 class IFFT3DNode(_declare.Node, definition=_DEFINITIONS["IFFT3D"], attrs=IFFT3DAttrs):
+    """A saved `IFFT3D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT3D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 ifft3d = _declare.builder(IFFT3DNode)
+"""Add a `IFFT3D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT3D
+"""
 
 
 class IFFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFTND"]):
@@ -176,13 +306,23 @@ class IFFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFTND"]):
 
 
 class IFFTNDNode(_declare.Node, definition=_DEFINITIONS["IFFTND"], attrs=IFFTNDAttrs):
+    """A saved `IFFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFTND
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     axes = _declare.Member("axes")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 ifftnd = _declare.builder(IFFTNDNode)
+"""Add a `IFFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFTND
+"""
 
 
 class IRFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFT"]):
@@ -192,12 +332,22 @@ class IRFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFT"]):
 
 
 class IRFFTNode(_declare.Node, definition=_DEFINITIONS["IRFFT"], attrs=IRFFTAttrs):
+    """A saved `IRFFT`: `input`, `fft_length` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     output = _declare.Member("output")
+    """Output 0, of dtype `Treal`: float32 or float64."""
 
 
 irfft = _declare.builder(IRFFTNode)
+"""Add a `IRFFT`: `input`, `fft_length` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT
+"""
 
 
 class IRFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFT2D"]):
@@ -207,12 +357,22 @@ class IRFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFT2D"]):
 
 
 class IRFFT2DNode(_declare.Node, definition=_DEFINITIONS["IRFFT2D"], attrs=IRFFT2DAttrs):
+    """A saved `IRFFT2D`: `input`, `fft_length` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT2D
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     output = _declare.Member("output")
+    """Output 0, of dtype `Treal`: float32 or float64."""
 
 
 irfft2d = _declare.builder(IRFFT2DNode)
+"""Add a `IRFFT2D`: `input`, `fft_length` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT2D
+"""
 
 
 class IRFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFT3D"]):
@@ -222,12 +382,22 @@ class IRFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFT3D"]):
 
 
 class IRFFT3DNode(_declare.Node, definition=_DEFINITIONS["IRFFT3D"], attrs=IRFFT3DAttrs):
+    """A saved `IRFFT3D`: `input`, `fft_length` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT3D
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     output = _declare.Member("output")
+    """Output 0, of dtype `Treal`: float32 or float64."""
 
 
 irfft3d = _declare.builder(IRFFT3DNode)
+"""Add a `IRFFT3D`: `input`, `fft_length` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT3D
+"""
 
 
 class IRFFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFTND"]):
@@ -237,13 +407,23 @@ class IRFFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFTND"]):
 
 
 class IRFFTNDNode(_declare.Node, definition=_DEFINITIONS["IRFFTND"], attrs=IRFFTNDAttrs):
+    """A saved `IRFFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFTND
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     axes = _declare.Member("axes")
     output = _declare.Member("output")
+    """Output 0, of dtype `Treal`: float32 or float64."""
 
 
 irfftnd = _declare.builder(IRFFTNDNode)
+"""Add a `IRFFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFTND
+"""
 
 
 class RFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFT"]):
@@ -253,12 +433,22 @@ class RFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFT"]):
 
 
 class RFFTNode(_declare.Node, definition=_DEFINITIONS["RFFT"], attrs=RFFTAttrs):
+    """A saved `RFFT`: `input`, `fft_length` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 
 rfft = _declare.builder(RFFTNode)
+"""Add a `RFFT`: `input`, `fft_length` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT
+"""
 
 
 class RFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFT2D"]):
@@ -268,12 +458,22 @@ class RFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFT2D"]):
 
 
 class RFFT2DNode(_declare.Node, definition=_DEFINITIONS["RFFT2D"], attrs=RFFT2DAttrs):
+    """A saved `RFFT2D`: `input`, `fft_length` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT2D
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 
 rfft2d = _declare.builder(RFFT2DNode)
+"""Add a `RFFT2D`: `input`, `fft_length` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT2D
+"""
 
 
 class RFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFT3D"]):
@@ -283,12 +483,22 @@ class RFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFT3D"]):
 
 
 class RFFT3DNode(_declare.Node, definition=_DEFINITIONS["RFFT3D"], attrs=RFFT3DAttrs):
+    """A saved `RFFT3D`: `input`, `fft_length` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT3D
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 
 rfft3d = _declare.builder(RFFT3DNode)
+"""Add a `RFFT3D`: `input`, `fft_length` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT3D
+"""
 
 
 class RFFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFTND"]):
@@ -298,10 +508,20 @@ class RFFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFTND"]):
 
 
 class RFFTNDNode(_declare.Node, definition=_DEFINITIONS["RFFTND"], attrs=RFFTNDAttrs):
+    """A saved `RFFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFTND
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     axes = _declare.Member("axes")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 
 rfftnd = _declare.builder(RFFTNDNode)
+"""Add a `RFFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFTND
+"""

@@ -13,12 +13,22 @@ class AssignAttrs(_declare.Attrs, definition=_DEFINITIONS["Assign"]):
 
 
 class AssignNode(_declare.Node, definition=_DEFINITIONS["Assign"], attrs=AssignAttrs):
+    """A saved `Assign`: `ref`, `value` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Assign
+    """
+
     ref = _declare.Member("ref")
     value = _declare.Member("value")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 assign = _declare.builder(AssignNode)
+"""Add a `Assign`: `ref`, `value` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Assign
+"""
 
 
 class AssignAddAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignAdd"]):
@@ -28,12 +38,22 @@ class AssignAddAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignAdd"]):
 
 
 class AssignAddNode(_declare.Node, definition=_DEFINITIONS["AssignAdd"], attrs=AssignAddAttrs):
+    """A saved `AssignAdd`: `ref`, `value` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignAdd
+    """
+
     ref = _declare.Member("ref")
     value = _declare.Member("value")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 assign_add = _declare.builder(AssignAddNode)
+"""Add a `AssignAdd`: `ref`, `value` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignAdd
+"""
 
 
 class AssignSubAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignSub"]):
@@ -43,12 +63,22 @@ class AssignSubAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignSub"]):
 
 
 class AssignSubNode(_declare.Node, definition=_DEFINITIONS["AssignSub"], attrs=AssignSubAttrs):
+    """A saved `AssignSub`: `ref`, `value` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignSub
+    """
+
     ref = _declare.Member("ref")
     value = _declare.Member("value")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 assign_sub = _declare.builder(AssignSubNode)
+"""Add a `AssignSub`: `ref`, `value` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignSub
+"""
 
 
 class CountUpToAttrs(_declare.Attrs, definition=_DEFINITIONS["CountUpTo"]):
@@ -58,11 +88,21 @@ class CountUpToAttrs(_declare.Attrs, definition=_DEFINITIONS["CountUpTo"]):
 
 
 class CountUpToNode(_declare.Node, definition=_DEFINITIONS["CountUpTo"], attrs=CountUpToAttrs):
+    """A saved `CountUpTo`: `ref` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CountUpTo
+    """
+
     ref = _declare.Member("ref")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `ref`."""
 
 
 count_up_to = _declare.builder(CountUpToNode)
+"""Add a `CountUpTo`: `ref` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CountUpTo
+"""
 
 
 class DestroyTemporaryVariableAttrs(_declare.Attrs, definition=_DEFINITIONS["DestroyTemporaryVariable"]):
@@ -72,11 +112,21 @@ class DestroyTemporaryVariableAttrs(_declare.Attrs, definition=_DEFINITIONS["Des
 
 
 class DestroyTemporaryVariableNode(_declare.Node, definition=_DEFINITIONS["DestroyTemporaryVariable"], attrs=DestroyTemporaryVariableAttrs):
+    """A saved `DestroyTemporaryVariable`: `ref` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DestroyTemporaryVariable
+    """
+
     ref = _declare.Member("ref")
     value = _declare.Member("value")
+    """Output 0, of the same dtype as `ref`."""
 
 
 destroy_temporary_variable = _declare.builder(DestroyTemporaryVariableNode)
+"""Add a `DestroyTemporaryVariable`: `ref` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DestroyTemporaryVariable
+"""
 
 
 class IsVariableInitializedAttrs(_declare.Attrs, definition=_DEFINITIONS["IsVariableInitialized"]):
@@ -85,11 +135,21 @@ class IsVariableInitializedAttrs(_declare.Attrs, definition=_DEFINITIONS["IsVari
 
 
 class IsVariableInitializedNode(_declare.Node, definition=_DEFINITIONS["IsVariableInitialized"], attrs=IsVariableInitializedAttrs):
+    """A saved `IsVariableInitialized`: `ref` -> `is_initialized`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsVariableInitialized
+    """
+
     ref = _declare.Member("ref")
     is_initialized = _declare.Member("is_initialized")
+    """Output 0, of dtype bool."""
 
 
 is_variable_initialized = _declare.builder(IsVariableInitializedNode)
+"""Add a `IsVariableInitialized`: `ref` -> `is_initialized`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsVariableInitialized
+"""
 
 
 class ResourceCountUpToAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceCountUpTo"]):
@@ -99,11 +159,21 @@ class ResourceCountUpToAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceCo
 
 
 class ResourceCountUpToNode(_declare.Node, definition=_DEFINITIONS["ResourceCountUpTo"], attrs=ResourceCountUpToAttrs):
+    """A saved `ResourceCountUpTo`: `resource` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceCountUpTo
+    """
+
     resource = _declare.Member("resource")
     output = _declare.Member("output")
+    """Output 0, of dtype `T`: int32 or int64."""
 
 
 resource_count_up_to = _declare.builder(ResourceCountUpToNode)
+"""Add a `ResourceCountUpTo`: `resource` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceCountUpTo
+"""
 
 
 class ResourceScatterNdAddAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterNdAdd"]):
@@ -115,12 +185,21 @@ class ResourceScatterNdAddAttrs(_declare.Attrs, definition=_DEFINITIONS["Resourc
 
 
 class ResourceScatterNdAddNode(_declare.Node, definition=_DEFINITIONS["ResourceScatterNdAdd"], attrs=ResourceScatterNdAddAttrs):
+    """A saved `ResourceScatterNdAdd`: `ref`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdAdd
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_nd_add = _declare.builder(ResourceScatterNdAddNode)
+"""Add a `ResourceScatterNdAdd`: `ref`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdAdd
+"""
 
 
 class ResourceScatterNdMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterNdMax"]):
@@ -132,12 +211,21 @@ class ResourceScatterNdMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["Resourc
 
 
 class ResourceScatterNdMaxNode(_declare.Node, definition=_DEFINITIONS["ResourceScatterNdMax"], attrs=ResourceScatterNdMaxAttrs):
+    """A saved `ResourceScatterNdMax`: `ref`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdMax
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_nd_max = _declare.builder(ResourceScatterNdMaxNode)
+"""Add a `ResourceScatterNdMax`: `ref`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdMax
+"""
 
 
 class ResourceScatterNdMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterNdMin"]):
@@ -149,12 +237,21 @@ class ResourceScatterNdMinAttrs(_declare.Attrs, definition=_DEFINITIONS["Resourc
 
 
 class ResourceScatterNdMinNode(_declare.Node, definition=_DEFINITIONS["ResourceScatterNdMin"], attrs=ResourceScatterNdMinAttrs):
+    """A saved `ResourceScatterNdMin`: `ref`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdMin
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_nd_min = _declare.builder(ResourceScatterNdMinNode)
+"""Add a `ResourceScatterNdMin`: `ref`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdMin
+"""
 
 
 class ResourceScatterNdSubAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterNdSub"]):
@@ -166,12 +263,21 @@ class ResourceScatterNdSubAttrs(_declare.Attrs, definition=_DEFINITIONS["Resourc
 
 
 class ResourceScatterNdSubNode(_declare.Node, definition=_DEFINITIONS["ResourceScatterNdSub"], attrs=ResourceScatterNdSubAttrs):
+    """A saved `ResourceScatterNdSub`: `ref`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdSub
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_nd_sub = _declare.builder(ResourceScatterNdSubNode)
+"""Add a `ResourceScatterNdSub`: `ref`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdSub
+"""
 
 
 class ResourceScatterNdUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterNdUpdate"]):
@@ -183,12 +289,21 @@ class ResourceScatterNdUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["Reso
 
 
 class ResourceScatterNdUpdateNode(_declare.Node, definition=_DEFINITIONS["ResourceScatterNdUpdate"], attrs=ResourceScatterNdUpdateAttrs):
+    """A saved `ResourceScatterNdUpdate`: `ref`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdUpdate
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_nd_update = _declare.builder(ResourceScatterNdUpdateNode)
+"""Add a `ResourceScatterNdUpdate`: `ref`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdUpdate
+"""
 
 
 class ScatterAddAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterAdd"]):
@@ -199,13 +314,23 @@ class ScatterAddAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterAdd"]):
 
 
 class ScatterAddNode(_declare.Node, definition=_DEFINITIONS["ScatterAdd"], attrs=ScatterAddAttrs):
+    """A saved `ScatterAdd`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterAdd
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_add = _declare.builder(ScatterAddNode)
+"""Add a `ScatterAdd`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterAdd
+"""
 
 
 class ScatterDivAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterDiv"]):
@@ -216,13 +341,23 @@ class ScatterDivAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterDiv"]):
 
 
 class ScatterDivNode(_declare.Node, definition=_DEFINITIONS["ScatterDiv"], attrs=ScatterDivAttrs):
+    """A saved `ScatterDiv`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterDiv
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_div = _declare.builder(ScatterDivNode)
+"""Add a `ScatterDiv`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterDiv
+"""
 
 
 class ScatterMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterMax"]):
@@ -233,13 +368,23 @@ class ScatterMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterMax"]):
 
 
 class ScatterMaxNode(_declare.Node, definition=_DEFINITIONS["ScatterMax"], attrs=ScatterMaxAttrs):
+    """A saved `ScatterMax`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMax
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_max = _declare.builder(ScatterMaxNode)
+"""Add a `ScatterMax`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMax
+"""
 
 
 class ScatterMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterMin"]):
@@ -250,13 +395,23 @@ class ScatterMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterMin"]):
 
 
 class ScatterMinNode(_declare.Node, definition=_DEFINITIONS["ScatterMin"], attrs=ScatterMinAttrs):
+    """A saved `ScatterMin`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMin
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_min = _declare.builder(ScatterMinNode)
+"""Add a `ScatterMin`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMin
+"""
 
 
 class ScatterMulAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterMul"]):
@@ -267,13 +422,23 @@ class ScatterMulAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterMul"]):
 
 
 class ScatterMulNode(_declare.Node, definition=_DEFINITIONS["ScatterMul"], attrs=ScatterMulAttrs):
+    """A saved `ScatterMul`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMul
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_mul = _declare.builder(ScatterMulNode)
+"""Add a `ScatterMul`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMul
+"""
 
 
 class ScatterNdAddAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdAdd"]):
@@ -285,13 +450,23 @@ class ScatterNdAddAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdAdd"])
 
 
 class ScatterNdAddNode(_declare.Node, definition=_DEFINITIONS["ScatterNdAdd"], attrs=ScatterNdAddAttrs):
+    """A saved `ScatterNdAdd`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdAdd
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_nd_add = _declare.builder(ScatterNdAddNode)
+"""Add a `ScatterNdAdd`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdAdd
+"""
 
 
 class ScatterNdMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdMax"]):
@@ -303,13 +478,23 @@ class ScatterNdMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdMax"])
 
 
 class ScatterNdMaxNode(_declare.Node, definition=_DEFINITIONS["ScatterNdMax"], attrs=ScatterNdMaxAttrs):
+    """A saved `ScatterNdMax`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdMax
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_nd_max = _declare.builder(ScatterNdMaxNode)
+"""Add a `ScatterNdMax`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdMax
+"""
 
 
 class ScatterNdMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdMin"]):
@@ -321,13 +506,23 @@ class ScatterNdMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdMin"])
 
 
 class ScatterNdMinNode(_declare.Node, definition=_DEFINITIONS["ScatterNdMin"], attrs=ScatterNdMinAttrs):
+    """A saved `ScatterNdMin`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdMin
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_nd_min = _declare.builder(ScatterNdMinNode)
+"""Add a `ScatterNdMin`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdMin
+"""
 
 
 class ScatterNdSubAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdSub"]):
@@ -339,13 +534,23 @@ class ScatterNdSubAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdSub"])
 
 
 class ScatterNdSubNode(_declare.Node, definition=_DEFINITIONS["ScatterNdSub"], attrs=ScatterNdSubAttrs):
+    """A saved `ScatterNdSub`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdSub
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_nd_sub = _declare.builder(ScatterNdSubNode)
+"""Add a `ScatterNdSub`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdSub
+"""
 
 
 class ScatterNdUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdUpdate"]):
@@ -357,13 +562,23 @@ class ScatterNdUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdUpd
 
 
 class ScatterNdUpdateNode(_declare.Node, definition=_DEFINITIONS["ScatterNdUpdate"], attrs=ScatterNdUpdateAttrs):
+    """A saved `ScatterNdUpdate`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdUpdate
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_nd_update = _declare.builder(ScatterNdUpdateNode)
+"""Add a `ScatterNdUpdate`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdUpdate
+"""
 
 
 class ScatterSubAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterSub"]):
@@ -374,13 +589,23 @@ class ScatterSubAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterSub"]):
 
 
 class ScatterSubNode(_declare.Node, definition=_DEFINITIONS["ScatterSub"], attrs=ScatterSubAttrs):
+    """A saved `ScatterSub`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterSub
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_sub = _declare.builder(ScatterSubNode)
+"""Add a `ScatterSub`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterSub
+"""
 
 
 class ScatterUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterUpdate"]):
@@ -391,13 +616,23 @@ class ScatterUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterUpdate"
 
 
 class ScatterUpdateNode(_declare.Node, definition=_DEFINITIONS["ScatterUpdate"], attrs=ScatterUpdateAttrs):
+    """A saved `ScatterUpdate`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterUpdate
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_update = _declare.builder(ScatterUpdateNode)
+"""Add a `ScatterUpdate`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterUpdate
+"""
 
 
 class TemporaryVariableAttrs(_declare.Attrs, definition=_DEFINITIONS["TemporaryVariable"]):
@@ -408,10 +643,20 @@ class TemporaryVariableAttrs(_declare.Attrs, definition=_DEFINITIONS["TemporaryV
 
 
 class TemporaryVariableNode(_declare.Node, definition=_DEFINITIONS["TemporaryVariable"], attrs=TemporaryVariableAttrs):
+    """A saved `TemporaryVariable`: no inputs -> `ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TemporaryVariable
+    """
+
     ref = _declare.Member("ref")
+    """Output 0, of dtype `dtype`. A ref to a variable."""
 
 
 temporary_variable = _declare.builder(TemporaryVariableNode)
+"""Add a `TemporaryVariable`: no inputs -> `ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TemporaryVariable
+"""
 
 
 class VariableAttrs(_declare.Attrs, definition=_DEFINITIONS["Variable"]):
@@ -423,10 +668,20 @@ class VariableAttrs(_declare.Attrs, definition=_DEFINITIONS["Variable"]):
 
 
 class VariableNode(_declare.Node, definition=_DEFINITIONS["Variable"], attrs=VariableAttrs):
+    """A saved `Variable`: no inputs -> `ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Variable
+    """
+
     ref = _declare.Member("ref")
+    """Output 0, of dtype `dtype`. A ref to a variable."""
 
 
 variable = _declare.builder(VariableNode)
+"""Add a `Variable`: no inputs -> `ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Variable
+"""
 
 
 class VariableV2Attrs(_declare.Attrs, definition=_DEFINITIONS["VariableV2"]):
@@ -438,7 +693,17 @@ class VariableV2Attrs(_declare.Attrs, definition=_DEFINITIONS["VariableV2"]):
 
 
 class VariableV2Node(_declare.Node, definition=_DEFINITIONS["VariableV2"], attrs=VariableV2Attrs):
+    """A saved `VariableV2`: no inputs -> `ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/VariableV2
+    """
+
     ref = _declare.Member("ref")
+    """Output 0, of dtype `dtype`. A ref to a variable."""
 
 
 variable_v2 = _declare.builder(VariableV2Node)
+"""Add a `VariableV2`: no inputs -> `ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/VariableV2
+"""

@@ -16,11 +16,21 @@ class AsStringAttrs(_declare.Attrs, definition=_DEFINITIONS["AsString"]):
 
 
 class AsStringNode(_declare.Node, definition=_DEFINITIONS["AsString"], attrs=AsStringAttrs):
+    """A saved `AsString`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AsString
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 as_string = _declare.builder(AsStringNode)
+"""Add a `AsString`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AsString
+"""
 
 
 class DecodeBase64Attrs(_declare.Attrs, definition=_DEFINITIONS["DecodeBase64"]):
@@ -28,11 +38,21 @@ class DecodeBase64Attrs(_declare.Attrs, definition=_DEFINITIONS["DecodeBase64"])
 
 
 class DecodeBase64Node(_declare.Node, definition=_DEFINITIONS["DecodeBase64"], attrs=DecodeBase64Attrs):
+    """A saved `DecodeBase64`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeBase64
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 decode_base64 = _declare.builder(DecodeBase64Node)
+"""Add a `DecodeBase64`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeBase64
+"""
 
 
 class EncodeBase64Attrs(_declare.Attrs, definition=_DEFINITIONS["EncodeBase64"]):
@@ -41,11 +61,21 @@ class EncodeBase64Attrs(_declare.Attrs, definition=_DEFINITIONS["EncodeBase64"])
 
 
 class EncodeBase64Node(_declare.Node, definition=_DEFINITIONS["EncodeBase64"], attrs=EncodeBase64Attrs):
+    """A saved `EncodeBase64`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeBase64
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 encode_base64 = _declare.builder(EncodeBase64Node)
+"""Add a `EncodeBase64`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeBase64
+"""
 
 
 class ReduceJoinAttrs(_declare.Attrs, definition=_DEFINITIONS["ReduceJoin"]):
@@ -55,12 +85,22 @@ class ReduceJoinAttrs(_declare.Attrs, definition=_DEFINITIONS["ReduceJoin"]):
 
 
 class ReduceJoinNode(_declare.Node, definition=_DEFINITIONS["ReduceJoin"], attrs=ReduceJoinAttrs):
+    """A saved `ReduceJoin`: `inputs`, `reduction_indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReduceJoin
+    """
+
     inputs = _declare.Member("inputs")
     reduction_indices = _declare.Member("reduction_indices")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 reduce_join = _declare.builder(ReduceJoinNode)
+"""Add a `ReduceJoin`: `inputs`, `reduction_indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReduceJoin
+"""
 
 
 class RegexFullMatchAttrs(_declare.Attrs, definition=_DEFINITIONS["RegexFullMatch"]):
@@ -68,12 +108,22 @@ class RegexFullMatchAttrs(_declare.Attrs, definition=_DEFINITIONS["RegexFullMatc
 
 
 class RegexFullMatchNode(_declare.Node, definition=_DEFINITIONS["RegexFullMatch"], attrs=RegexFullMatchAttrs):
+    """A saved `RegexFullMatch`: `input`, `pattern` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegexFullMatch
+    """
+
     input = _declare.Member("input")
     pattern = _declare.Member("pattern")
     output = _declare.Member("output")
+    """Output 0, of dtype bool."""
 
 
 regex_full_match = _declare.builder(RegexFullMatchNode)
+"""Add a `RegexFullMatch`: `input`, `pattern` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegexFullMatch
+"""
 
 
 class RegexReplaceAttrs(_declare.Attrs, definition=_DEFINITIONS["RegexReplace"]):
@@ -82,13 +132,23 @@ class RegexReplaceAttrs(_declare.Attrs, definition=_DEFINITIONS["RegexReplace"])
 
 
 class RegexReplaceNode(_declare.Node, definition=_DEFINITIONS["RegexReplace"], attrs=RegexReplaceAttrs):
+    """A saved `RegexReplace`: `input`, `pattern`, `rewrite` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegexReplace
+    """
+
     input = _declare.Member("input")
     pattern = _declare.Member("pattern")
     rewrite = _declare.Member("rewrite")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 regex_replace = _declare.builder(RegexReplaceNode)
+"""Add a `RegexReplace`: `input`, `pattern`, `rewrite` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegexReplace
+"""
 
 
 class StaticRegexFullMatchAttrs(_declare.Attrs, definition=_DEFINITIONS["StaticRegexFullMatch"]):
@@ -97,11 +157,21 @@ class StaticRegexFullMatchAttrs(_declare.Attrs, definition=_DEFINITIONS["StaticR
 
 
 class StaticRegexFullMatchNode(_declare.Node, definition=_DEFINITIONS["StaticRegexFullMatch"], attrs=StaticRegexFullMatchAttrs):
+    """A saved `StaticRegexFullMatch`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StaticRegexFullMatch
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype bool."""
 
 
 static_regex_full_match = _declare.builder(StaticRegexFullMatchNode)
+"""Add a `StaticRegexFullMatch`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StaticRegexFullMatch
+"""
 
 
 class StaticRegexReplaceAttrs(_declare.Attrs, definition=_DEFINITIONS["StaticRegexReplace"]):
@@ -112,11 +182,21 @@ class StaticRegexReplaceAttrs(_declare.Attrs, definition=_DEFINITIONS["StaticReg
 
 
 class StaticRegexReplaceNode(_declare.Node, definition=_DEFINITIONS["StaticRegexReplace"], attrs=StaticRegexReplaceAttrs):
+    """A saved `StaticRegexReplace`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StaticRegexReplace
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 static_regex_replace = _declare.builder(StaticRegexReplaceNode)
+"""Add a `StaticRegexReplace`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StaticRegexReplace
+"""
 
 
 class StringFormatAttrs(_declare.Attrs, definition=_DEFINITIONS["StringFormat"]):
@@ -128,11 +208,21 @@ class StringFormatAttrs(_declare.Attrs, definition=_DEFINITIONS["StringFormat"])
 
 
 class StringFormatNode(_declare.Node, definition=_DEFINITIONS["StringFormat"], attrs=StringFormatAttrs):
+    """A saved `StringFormat`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringFormat
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 string_format = _declare.builder(StringFormatNode)
+"""Add a `StringFormat`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringFormat
+"""
 
 
 class StringJoinAttrs(_declare.Attrs, definition=_DEFINITIONS["StringJoin"]):
@@ -142,11 +232,21 @@ class StringJoinAttrs(_declare.Attrs, definition=_DEFINITIONS["StringJoin"]):
 
 
 class StringJoinNode(_declare.Node, definition=_DEFINITIONS["StringJoin"], attrs=StringJoinAttrs):
+    """A saved `StringJoin`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringJoin
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 string_join = _declare.builder(StringJoinNode)
+"""Add a `StringJoin`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringJoin
+"""
 
 
 class StringLengthAttrs(_declare.Attrs, definition=_DEFINITIONS["StringLength"]):
@@ -155,11 +255,21 @@ class StringLengthAttrs(_declare.Attrs, definition=_DEFINITIONS["StringLength"])
 
 
 class StringLengthNode(_declare.Node, definition=_DEFINITIONS["StringLength"], attrs=StringLengthAttrs):
+    """A saved `StringLength`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringLength
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int32."""
 
 
 string_length = _declare.builder(StringLengthNode)
+"""Add a `StringLength`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringLength
+"""
 
 
 class StringLowerAttrs(_declare.Attrs, definition=_DEFINITIONS["StringLower"]):
@@ -168,11 +278,21 @@ class StringLowerAttrs(_declare.Attrs, definition=_DEFINITIONS["StringLower"]):
 
 
 class StringLowerNode(_declare.Node, definition=_DEFINITIONS["StringLower"], attrs=StringLowerAttrs):
+    """A saved `StringLower`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringLower
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 string_lower = _declare.builder(StringLowerNode)
+"""Add a `StringLower`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringLower
+"""
 
 
 class StringNGramsAttrs(_declare.Attrs, definition=_DEFINITIONS["StringNGrams"]):
@@ -187,13 +307,24 @@ class StringNGramsAttrs(_declare.Attrs, definition=_DEFINITIONS["StringNGrams"])
 
 
 class StringNGramsNode(_declare.Node, definition=_DEFINITIONS["StringNGrams"], attrs=StringNGramsAttrs):
+    """A saved `StringNGrams`: `data`, `data_splits` -> `ngrams`, `ngrams_splits`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringNGrams
+    """
+
     data = _declare.Member("data")
     data_splits = _declare.Member("data_splits")
     ngrams = _declare.Member("ngrams")
+    """Output 0, of dtype string."""
     ngrams_splits = _declare.Member("ngrams_splits")
+    """Output 1, of the same dtype as `data_splits`."""
 
 
 string_n_grams = _declare.builder(StringNGramsNode)
+"""Add a `StringNGrams`: `data`, `data_splits` -> `ngrams`, `ngrams_splits`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringNGrams
+"""
 
 
 class StringSplitAttrs(_declare.Attrs, definition=_DEFINITIONS["StringSplit"]):
@@ -202,14 +333,26 @@ class StringSplitAttrs(_declare.Attrs, definition=_DEFINITIONS["StringSplit"]):
 
 
 class StringSplitNode(_declare.Node, definition=_DEFINITIONS["StringSplit"], attrs=StringSplitAttrs):
+    """A saved `StringSplit`: `input`, `delimiter` -> `indices`, `values`, `shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringSplit
+    """
+
     input = _declare.Member("input")
     delimiter = _declare.Member("delimiter")
     indices = _declare.Member("indices")
+    """Output 0, of dtype int64."""
     values = _declare.Member("values")
+    """Output 1, of dtype string."""
     shape = _declare.Member("shape")
+    """Output 2, of dtype int64."""
 
 
 string_split = _declare.builder(StringSplitNode)
+"""Add a `StringSplit`: `input`, `delimiter` -> `indices`, `values`, `shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringSplit
+"""
 
 
 class StringSplitV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StringSplitV2"]):
@@ -218,14 +361,26 @@ class StringSplitV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StringSplitV2"
 
 
 class StringSplitV2Node(_declare.Node, definition=_DEFINITIONS["StringSplitV2"], attrs=StringSplitV2Attrs):
+    """A saved `StringSplitV2`: `input`, `sep` -> `indices`, `values`, `shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringSplitV2
+    """
+
     input = _declare.Member("input")
     sep = _declare.Member("sep")
     indices = _declare.Member("indices")
+    """Output 0, of dtype int64."""
     values = _declare.Member("values")
+    """Output 1, of dtype string."""
     shape = _declare.Member("shape")
+    """Output 2, of dtype int64."""
 
 
 string_split_v2 = _declare.builder(StringSplitV2Node)
+"""Add a `StringSplitV2`: `input`, `sep` -> `indices`, `values`, `shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringSplitV2
+"""
 
 
 class StringStripAttrs(_declare.Attrs, definition=_DEFINITIONS["StringStrip"]):
@@ -233,11 +388,21 @@ class StringStripAttrs(_declare.Attrs, definition=_DEFINITIONS["StringStrip"]):
 
 
 class StringStripNode(_declare.Node, definition=_DEFINITIONS["StringStrip"], attrs=StringStripAttrs):
+    """A saved `StringStrip`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringStrip
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 string_strip = _declare.builder(StringStripNode)
+"""Add a `StringStrip`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringStrip
+"""
 
 
 class StringToHashBucketAttrs(_declare.Attrs, definition=_DEFINITIONS["StringToHashBucket"]):
@@ -246,11 +411,21 @@ class StringToHashBucketAttrs(_declare.Attrs, definition=_DEFINITIONS["StringToH
 
 
 class StringToHashBucketNode(_declare.Node, definition=_DEFINITIONS["StringToHashBucket"], attrs=StringToHashBucketAttrs):
+    """A saved `StringToHashBucket`: `string_tensor` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucket
+    """
+
     string_tensor = _declare.Member("string_tensor")
     output = _declare.Member("output")
+    """Output 0, of dtype int64."""
 
 
 string_to_hash_bucket = _declare.builder(StringToHashBucketNode)
+"""Add a `StringToHashBucket`: `string_tensor` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucket
+"""
 
 
 class StringToHashBucketFastAttrs(_declare.Attrs, definition=_DEFINITIONS["StringToHashBucketFast"]):
@@ -259,11 +434,21 @@ class StringToHashBucketFastAttrs(_declare.Attrs, definition=_DEFINITIONS["Strin
 
 
 class StringToHashBucketFastNode(_declare.Node, definition=_DEFINITIONS["StringToHashBucketFast"], attrs=StringToHashBucketFastAttrs):
+    """A saved `StringToHashBucketFast`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucketFast
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int64."""
 
 
 string_to_hash_bucket_fast = _declare.builder(StringToHashBucketFastNode)
+"""Add a `StringToHashBucketFast`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucketFast
+"""
 
 
 class StringToHashBucketStrongAttrs(_declare.Attrs, definition=_DEFINITIONS["StringToHashBucketStrong"]):
@@ -273,11 +458,21 @@ class StringToHashBucketStrongAttrs(_declare.Attrs, definition=_DEFINITIONS["Str
 
 
 class StringToHashBucketStrongNode(_declare.Node, definition=_DEFINITIONS["StringToHashBucketStrong"], attrs=StringToHashBucketStrongAttrs):
+    """A saved `StringToHashBucketStrong`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucketStrong
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int64."""
 
 
 string_to_hash_bucket_strong = _declare.builder(StringToHashBucketStrongNode)
+"""Add a `StringToHashBucketStrong`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucketStrong
+"""
 
 
 class StringUpperAttrs(_declare.Attrs, definition=_DEFINITIONS["StringUpper"]):
@@ -286,11 +481,21 @@ class StringUpperAttrs(_declare.Attrs, definition=_DEFINITIONS["StringUpper"]):
 
 
 class StringUpperNode(_declare.Node, definition=_DEFINITIONS["StringUpper"], attrs=StringUpperAttrs):
+    """A saved `StringUpper`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringUpper
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 string_upper = _declare.builder(StringUpperNode)
+"""Add a `StringUpper`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringUpper
+"""
 
 
 class SubstrAttrs(_declare.Attrs, definition=_DEFINITIONS["Substr"]):
@@ -300,13 +505,23 @@ class SubstrAttrs(_declare.Attrs, definition=_DEFINITIONS["Substr"]):
 
 
 class SubstrNode(_declare.Node, definition=_DEFINITIONS["Substr"], attrs=SubstrAttrs):
+    """A saved `Substr`: `input`, `pos`, `len` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Substr
+    """
+
     input = _declare.Member("input")
     pos = _declare.Member("pos")
     len = _declare.Member("len")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 substr = _declare.builder(SubstrNode)
+"""Add a `Substr`: `input`, `pos`, `len` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Substr
+"""
 
 
 class UnicodeDecodeAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeDecode"]):
@@ -319,12 +534,23 @@ class UnicodeDecodeAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeDecode"
 
 
 class UnicodeDecodeNode(_declare.Node, definition=_DEFINITIONS["UnicodeDecode"], attrs=UnicodeDecodeAttrs):
+    """A saved `UnicodeDecode`: `input` -> `row_splits`, `char_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeDecode
+    """
+
     input = _declare.Member("input")
     row_splits = _declare.Member("row_splits")
+    """Output 0, of dtype `Tsplits`: int32 or int64."""
     char_values = _declare.Member("char_values")
+    """Output 1, of dtype int32."""
 
 
 unicode_decode = _declare.builder(UnicodeDecodeNode)
+"""Add a `UnicodeDecode`: `input` -> `row_splits`, `char_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeDecode
+"""
 
 
 class UnicodeDecodeWithOffsetsAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeDecodeWithOffsets"]):
@@ -337,13 +563,25 @@ class UnicodeDecodeWithOffsetsAttrs(_declare.Attrs, definition=_DEFINITIONS["Uni
 
 
 class UnicodeDecodeWithOffsetsNode(_declare.Node, definition=_DEFINITIONS["UnicodeDecodeWithOffsets"], attrs=UnicodeDecodeWithOffsetsAttrs):
+    """A saved `UnicodeDecodeWithOffsets`: `input` -> `row_splits`, `char_values`, `char_to_byte_starts`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeDecodeWithOffsets
+    """
+
     input = _declare.Member("input")
     row_splits = _declare.Member("row_splits")
+    """Output 0, of dtype `Tsplits`: int32 or int64."""
     char_values = _declare.Member("char_values")
+    """Output 1, of dtype int32."""
     char_to_byte_starts = _declare.Member("char_to_byte_starts")
+    """Output 2, of dtype int64."""
 
 
 unicode_decode_with_offsets = _declare.builder(UnicodeDecodeWithOffsetsNode)
+"""Add a `UnicodeDecodeWithOffsets`: `input` -> `row_splits`, `char_values`, `char_to_byte_starts`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeDecodeWithOffsets
+"""
 
 
 class UnicodeEncodeAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeEncode"]):
@@ -355,12 +593,22 @@ class UnicodeEncodeAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeEncode"
 
 
 class UnicodeEncodeNode(_declare.Node, definition=_DEFINITIONS["UnicodeEncode"], attrs=UnicodeEncodeAttrs):
+    """A saved `UnicodeEncode`: `input_values`, `input_splits` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeEncode
+    """
+
     input_values = _declare.Member("input_values")
     input_splits = _declare.Member("input_splits")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 unicode_encode = _declare.builder(UnicodeEncodeNode)
+"""Add a `UnicodeEncode`: `input_values`, `input_splits` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeEncode
+"""
 
 
 class UnicodeScriptAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeScript"]):
@@ -368,11 +616,21 @@ class UnicodeScriptAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeScript"
 
 
 class UnicodeScriptNode(_declare.Node, definition=_DEFINITIONS["UnicodeScript"], attrs=UnicodeScriptAttrs):
+    """A saved `UnicodeScript`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeScript
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int32."""
 
 
 unicode_script = _declare.builder(UnicodeScriptNode)
+"""Add a `UnicodeScript`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeScript
+"""
 
 
 class UnicodeTranscodeAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeTranscode"]):
@@ -385,11 +643,21 @@ class UnicodeTranscodeAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeTran
 
 
 class UnicodeTranscodeNode(_declare.Node, definition=_DEFINITIONS["UnicodeTranscode"], attrs=UnicodeTranscodeAttrs):
+    """A saved `UnicodeTranscode`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeTranscode
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 unicode_transcode = _declare.builder(UnicodeTranscodeNode)
+"""Add a `UnicodeTranscode`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeTranscode
+"""
 
 
 class UnsortedSegmentJoinAttrs(_declare.Attrs, definition=_DEFINITIONS["UnsortedSegmentJoin"]):
@@ -400,10 +668,20 @@ class UnsortedSegmentJoinAttrs(_declare.Attrs, definition=_DEFINITIONS["Unsorted
 
 
 class UnsortedSegmentJoinNode(_declare.Node, definition=_DEFINITIONS["UnsortedSegmentJoin"], attrs=UnsortedSegmentJoinAttrs):
+    """A saved `UnsortedSegmentJoin`: `inputs`, `segment_ids`, `num_segments` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentJoin
+    """
+
     inputs = _declare.Member("inputs")
     segment_ids = _declare.Member("segment_ids")
     num_segments = _declare.Member("num_segments")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 unsorted_segment_join = _declare.builder(UnsortedSegmentJoinNode)
+"""Add a `UnsortedSegmentJoin`: `inputs`, `segment_ids`, `num_segments` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentJoin
+"""

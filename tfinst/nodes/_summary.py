@@ -10,10 +10,19 @@ class CloseSummaryWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["CloseSumm
 
 
 class CloseSummaryWriterNode(_declare.Node, definition=_DEFINITIONS["CloseSummaryWriter"], attrs=CloseSummaryWriterAttrs):
+    """A saved `CloseSummaryWriter`: `writer` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CloseSummaryWriter
+    """
+
     writer = _declare.Member("writer")
 
 
 close_summary_writer = _declare.builder(CloseSummaryWriterNode)
+"""Add a `CloseSummaryWriter`: `writer` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CloseSummaryWriter
+"""
 
 
 class CreateSummaryDbWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["CreateSummaryDbWriter"]):
@@ -21,6 +30,11 @@ class CreateSummaryDbWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["Create
 
 
 class CreateSummaryDbWriterNode(_declare.Node, definition=_DEFINITIONS["CreateSummaryDbWriter"], attrs=CreateSummaryDbWriterAttrs):
+    """A saved `CreateSummaryDbWriter`: `writer`, `db_uri`, `experiment_name`, `run_name`, `user_name` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CreateSummaryDbWriter
+    """
+
     writer = _declare.Member("writer")
     db_uri = _declare.Member("db_uri")
     experiment_name = _declare.Member("experiment_name")
@@ -29,6 +43,10 @@ class CreateSummaryDbWriterNode(_declare.Node, definition=_DEFINITIONS["CreateSu
 
 
 create_summary_db_writer = _declare.builder(CreateSummaryDbWriterNode)
+"""Add a `CreateSummaryDbWriter`: `writer`, `db_uri`, `experiment_name`, `run_name`, `user_name` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CreateSummaryDbWriter
+"""
 
 
 class CreateSummaryFileWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["CreateSummaryFileWriter"]):
@@ -36,6 +54,12 @@ class CreateSummaryFileWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["Crea
 
 
 class CreateSummaryFileWriterNode(_declare.Node, definition=_DEFINITIONS["CreateSummaryFileWriter"], attrs=CreateSummaryFileWriterAttrs):
+    """A saved `CreateSummaryFileWriter`: `writer`, `logdir`, `max_queue`, `flush_millis`, `filename_suffix` -> no
+    outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CreateSummaryFileWriter
+    """
+
     writer = _declare.Member("writer")
     logdir = _declare.Member("logdir")
     max_queue = _declare.Member("max_queue")
@@ -44,6 +68,10 @@ class CreateSummaryFileWriterNode(_declare.Node, definition=_DEFINITIONS["Create
 
 
 create_summary_file_writer = _declare.builder(CreateSummaryFileWriterNode)
+"""Add a `CreateSummaryFileWriter`: `writer`, `logdir`, `max_queue`, `flush_millis`, `filename_suffix` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CreateSummaryFileWriter
+"""
 
 
 class FlushSummaryWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["FlushSummaryWriter"]):
@@ -51,10 +79,19 @@ class FlushSummaryWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["FlushSumm
 
 
 class FlushSummaryWriterNode(_declare.Node, definition=_DEFINITIONS["FlushSummaryWriter"], attrs=FlushSummaryWriterAttrs):
+    """A saved `FlushSummaryWriter`: `writer` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FlushSummaryWriter
+    """
+
     writer = _declare.Member("writer")
 
 
 flush_summary_writer = _declare.builder(FlushSummaryWriterNode)
+"""Add a `FlushSummaryWriter`: `writer` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FlushSummaryWriter
+"""
 
 
 class ImportEventAttrs(_declare.Attrs, definition=_DEFINITIONS["ImportEvent"]):
@@ -62,11 +99,20 @@ class ImportEventAttrs(_declare.Attrs, definition=_DEFINITIONS["ImportEvent"]):
 
 
 class ImportEventNode(_declare.Node, definition=_DEFINITIONS["ImportEvent"], attrs=ImportEventAttrs):
+    """A saved `ImportEvent`: `writer`, `event` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImportEvent
+    """
+
     writer = _declare.Member("writer")
     event = _declare.Member("event")
 
 
 import_event = _declare.builder(ImportEventNode)
+"""Add a `ImportEvent`: `writer`, `event` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImportEvent
+"""
 
 
 class SummaryWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["SummaryWriter"]):
@@ -76,10 +122,20 @@ class SummaryWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["SummaryWriter"
 
 
 class SummaryWriterNode(_declare.Node, definition=_DEFINITIONS["SummaryWriter"], attrs=SummaryWriterAttrs):
+    """A saved `SummaryWriter`: no inputs -> `writer`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SummaryWriter
+    """
+
     writer = _declare.Member("writer")
+    """Output 0, of dtype resource."""
 
 
 summary_writer = _declare.builder(SummaryWriterNode)
+"""Add a `SummaryWriter`: no inputs -> `writer`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SummaryWriter
+"""
 
 
 class WriteAudioSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteAudioSummary"]):
@@ -88,6 +144,11 @@ class WriteAudioSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteAudio
 
 
 class WriteAudioSummaryNode(_declare.Node, definition=_DEFINITIONS["WriteAudioSummary"], attrs=WriteAudioSummaryAttrs):
+    """A saved `WriteAudioSummary`: `writer`, `step`, `tag`, `tensor`, `sample_rate` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteAudioSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tag = _declare.Member("tag")
@@ -96,6 +157,10 @@ class WriteAudioSummaryNode(_declare.Node, definition=_DEFINITIONS["WriteAudioSu
 
 
 write_audio_summary = _declare.builder(WriteAudioSummaryNode)
+"""Add a `WriteAudioSummary`: `writer`, `step`, `tag`, `tensor`, `sample_rate` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteAudioSummary
+"""
 
 
 class WriteGraphSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteGraphSummary"]):
@@ -103,12 +168,21 @@ class WriteGraphSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteGraph
 
 
 class WriteGraphSummaryNode(_declare.Node, definition=_DEFINITIONS["WriteGraphSummary"], attrs=WriteGraphSummaryAttrs):
+    """A saved `WriteGraphSummary`: `writer`, `step`, `tensor` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteGraphSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tensor = _declare.Member("tensor")
 
 
 write_graph_summary = _declare.builder(WriteGraphSummaryNode)
+"""Add a `WriteGraphSummary`: `writer`, `step`, `tensor` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteGraphSummary
+"""
 
 
 class WriteHistogramSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteHistogramSummary"]):
@@ -117,6 +191,11 @@ class WriteHistogramSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteH
 
 
 class WriteHistogramSummaryNode(_declare.Node, definition=_DEFINITIONS["WriteHistogramSummary"], attrs=WriteHistogramSummaryAttrs):
+    """A saved `WriteHistogramSummary`: `writer`, `step`, `tag`, `values` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteHistogramSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tag = _declare.Member("tag")
@@ -124,6 +203,10 @@ class WriteHistogramSummaryNode(_declare.Node, definition=_DEFINITIONS["WriteHis
 
 
 write_histogram_summary = _declare.builder(WriteHistogramSummaryNode)
+"""Add a `WriteHistogramSummary`: `writer`, `step`, `tag`, `values` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteHistogramSummary
+"""
 
 
 class WriteImageSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteImageSummary"]):
@@ -133,6 +216,11 @@ class WriteImageSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteImage
 
 
 class WriteImageSummaryNode(_declare.Node, definition=_DEFINITIONS["WriteImageSummary"], attrs=WriteImageSummaryAttrs):
+    """A saved `WriteImageSummary`: `writer`, `step`, `tag`, `tensor`, `bad_color` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteImageSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tag = _declare.Member("tag")
@@ -141,6 +229,10 @@ class WriteImageSummaryNode(_declare.Node, definition=_DEFINITIONS["WriteImageSu
 
 
 write_image_summary = _declare.builder(WriteImageSummaryNode)
+"""Add a `WriteImageSummary`: `writer`, `step`, `tag`, `tensor`, `bad_color` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteImageSummary
+"""
 
 
 class WriteRawProtoSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteRawProtoSummary"]):
@@ -148,12 +240,21 @@ class WriteRawProtoSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteRa
 
 
 class WriteRawProtoSummaryNode(_declare.Node, definition=_DEFINITIONS["WriteRawProtoSummary"], attrs=WriteRawProtoSummaryAttrs):
+    """A saved `WriteRawProtoSummary`: `writer`, `step`, `tensor` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteRawProtoSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tensor = _declare.Member("tensor")
 
 
 write_raw_proto_summary = _declare.builder(WriteRawProtoSummaryNode)
+"""Add a `WriteRawProtoSummary`: `writer`, `step`, `tensor` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteRawProtoSummary
+"""
 
 
 class WriteScalarSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteScalarSummary"]):
@@ -162,6 +263,11 @@ class WriteScalarSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteScal
 
 
 class WriteScalarSummaryNode(_declare.Node, definition=_DEFINITIONS["WriteScalarSummary"], attrs=WriteScalarSummaryAttrs):
+    """A saved `WriteScalarSummary`: `writer`, `step`, `tag`, `value` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteScalarSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tag = _declare.Member("tag")
@@ -169,6 +275,10 @@ class WriteScalarSummaryNode(_declare.Node, definition=_DEFINITIONS["WriteScalar
 
 
 write_scalar_summary = _declare.builder(WriteScalarSummaryNode)
+"""Add a `WriteScalarSummary`: `writer`, `step`, `tag`, `value` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteScalarSummary
+"""
 
 
 class WriteSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteSummary"]):
@@ -177,6 +287,11 @@ class WriteSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteSummary"])
 
 
 class WriteSummaryNode(_declare.Node, definition=_DEFINITIONS["WriteSummary"], attrs=WriteSummaryAttrs):
+    """A saved `WriteSummary`: `writer`, `step`, `tensor`, `tag`, `summary_metadata` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tensor = _declare.Member("tensor")
@@ -185,3 +300,7 @@ class WriteSummaryNode(_declare.Node, definition=_DEFINITIONS["WriteSummary"], a
 
 
 write_summary = _declare.builder(WriteSummaryNode)
+"""Add a `WriteSummary`: `writer`, `step`, `tensor`, `tag`, `summary_metadata` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteSummary
+"""

@@ -14,12 +14,22 @@ class AllToAllAttrs(_declare.Attrs, definition=_DEFINITIONS["AllToAll"]):
 
 
 class AllToAllNode(_declare.Node, definition=_DEFINITIONS["AllToAll"], attrs=AllToAllAttrs):
+    """A saved `AllToAll`: `input`, `group_assignment` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AllToAll
+    """
+
     input = _declare.Member("input")
     group_assignment = _declare.Member("group_assignment")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 all_to_all = _declare.builder(AllToAllNode)
+"""Add a `AllToAll`: `input`, `group_assignment` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AllToAll
+"""
 
 
 class AssignVariableXlaConcatNDAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignVariableXlaConcatND"]):
@@ -31,11 +41,20 @@ class AssignVariableXlaConcatNDAttrs(_declare.Attrs, definition=_DEFINITIONS["As
 
 
 class AssignVariableXlaConcatNDNode(_declare.Node, definition=_DEFINITIONS["AssignVariableXlaConcatND"], attrs=AssignVariableXlaConcatNDAttrs):
+    """A saved `AssignVariableXlaConcatND`: `resource`, `inputs` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignVariableXlaConcatND
+    """
+
     resource = _declare.Member("resource")
     inputs = _declare.Member("inputs")
 
 
 assign_variable_xla_concat_nd = _declare.builder(AssignVariableXlaConcatNDNode)
+"""Add a `AssignVariableXlaConcatND`: `resource`, `inputs` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignVariableXlaConcatND
+"""
 
 
 class CollateTPUEmbeddingMemoryAttrs(_declare.Attrs, definition=_DEFINITIONS["CollateTPUEmbeddingMemory"]):
@@ -44,11 +63,15 @@ class CollateTPUEmbeddingMemoryAttrs(_declare.Attrs, definition=_DEFINITIONS["Co
 
 
 class CollateTPUEmbeddingMemoryNode(_declare.Node, definition=_DEFINITIONS["CollateTPUEmbeddingMemory"], attrs=CollateTPUEmbeddingMemoryAttrs):
+    """A saved `CollateTPUEmbeddingMemory`: `memory_configs` -> `merged_memory_config`."""
+
     memory_configs = _declare.Member("memory_configs")
     merged_memory_config = _declare.Member("merged_memory_config")
+    """Output 0, of dtype string."""
 
 
 collate_tpu_embedding_memory = _declare.builder(CollateTPUEmbeddingMemoryNode)
+"""Add a `CollateTPUEmbeddingMemory`: `memory_configs` -> `merged_memory_config`."""
 
 
 class CollectivePermuteAttrs(_declare.Attrs, definition=_DEFINITIONS["CollectivePermute"]):
@@ -57,12 +80,22 @@ class CollectivePermuteAttrs(_declare.Attrs, definition=_DEFINITIONS["Collective
 
 
 class CollectivePermuteNode(_declare.Node, definition=_DEFINITIONS["CollectivePermute"], attrs=CollectivePermuteAttrs):
+    """A saved `CollectivePermute`: `input`, `source_target_pairs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectivePermute
+    """
+
     input = _declare.Member("input")
     source_target_pairs = _declare.Member("source_target_pairs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 collective_permute = _declare.builder(CollectivePermuteNode)
+"""Add a `CollectivePermute`: `input`, `source_target_pairs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectivePermute
+"""
 
 
 class ConfigureAndInitializeGlobalTPUAttrs(_declare.Attrs, definition=_DEFINITIONS["ConfigureAndInitializeGlobalTPU"]):
@@ -71,10 +104,14 @@ class ConfigureAndInitializeGlobalTPUAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class ConfigureAndInitializeGlobalTPUNode(_declare.Node, definition=_DEFINITIONS["ConfigureAndInitializeGlobalTPU"], attrs=ConfigureAndInitializeGlobalTPUAttrs):
+    """A saved `ConfigureAndInitializeGlobalTPU`: no inputs -> `output`."""
+
     output = _declare.Member("output")
+    """Output 0, of dtype int32."""
 
 
 configure_and_initialize_global_tpu = _declare.builder(ConfigureAndInitializeGlobalTPUNode)
+"""Add a `ConfigureAndInitializeGlobalTPU`: no inputs -> `output`."""
 
 
 class ConfigureDistributedTPUAttrs(_declare.Attrs, definition=_DEFINITIONS["ConfigureDistributedTPU"]):
@@ -88,10 +125,20 @@ class ConfigureDistributedTPUAttrs(_declare.Attrs, definition=_DEFINITIONS["Conf
 
 
 class ConfigureDistributedTPUNode(_declare.Node, definition=_DEFINITIONS["ConfigureDistributedTPU"], attrs=ConfigureDistributedTPUAttrs):
+    """A saved `ConfigureDistributedTPU`: no inputs -> `topology`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConfigureDistributedTPU
+    """
+
     topology = _declare.Member("topology")
+    """Output 0, of dtype string."""
 
 
 configure_distributed_tpu = _declare.builder(ConfigureDistributedTPUNode)
+"""Add a `ConfigureDistributedTPU`: no inputs -> `topology`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConfigureDistributedTPU
+"""
 
 
 class ConfigureTPUEmbeddingAttrs(_declare.Attrs, definition=_DEFINITIONS["ConfigureTPUEmbedding"]):
@@ -100,10 +147,18 @@ class ConfigureTPUEmbeddingAttrs(_declare.Attrs, definition=_DEFINITIONS["Config
 
 
 class ConfigureTPUEmbeddingNode(_declare.Node, definition=_DEFINITIONS["ConfigureTPUEmbedding"], attrs=ConfigureTPUEmbeddingAttrs):
-    pass
+    """A saved `ConfigureTPUEmbedding`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConfigureTPUEmbedding
+    """
+
 
 
 configure_tpu_embedding = _declare.builder(ConfigureTPUEmbeddingNode)
+"""Add a `ConfigureTPUEmbedding`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConfigureTPUEmbedding
+"""
 
 
 class ConfigureTPUEmbeddingHostAttrs(_declare.Attrs, definition=_DEFINITIONS["ConfigureTPUEmbeddingHost"]):
@@ -112,12 +167,16 @@ class ConfigureTPUEmbeddingHostAttrs(_declare.Attrs, definition=_DEFINITIONS["Co
 
 
 class ConfigureTPUEmbeddingHostNode(_declare.Node, definition=_DEFINITIONS["ConfigureTPUEmbeddingHost"], attrs=ConfigureTPUEmbeddingHostAttrs):
+    """A saved `ConfigureTPUEmbeddingHost`: `common_config`, `memory_config` -> `network_config`."""
+
     common_config = _declare.Member("common_config")
     memory_config = _declare.Member("memory_config")
     network_config = _declare.Member("network_config")
+    """Output 0, of dtype string."""
 
 
 configure_tpu_embedding_host = _declare.builder(ConfigureTPUEmbeddingHostNode)
+"""Add a `ConfigureTPUEmbeddingHost`: `common_config`, `memory_config` -> `network_config`."""
 
 
 class ConfigureTPUEmbeddingMemoryAttrs(_declare.Attrs, definition=_DEFINITIONS["ConfigureTPUEmbeddingMemory"]):
@@ -125,11 +184,15 @@ class ConfigureTPUEmbeddingMemoryAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class ConfigureTPUEmbeddingMemoryNode(_declare.Node, definition=_DEFINITIONS["ConfigureTPUEmbeddingMemory"], attrs=ConfigureTPUEmbeddingMemoryAttrs):
+    """A saved `ConfigureTPUEmbeddingMemory`: `common_config` -> `memory_config`."""
+
     common_config = _declare.Member("common_config")
     memory_config = _declare.Member("memory_config")
+    """Output 0, of dtype string."""
 
 
 configure_tpu_embedding_memory = _declare.builder(ConfigureTPUEmbeddingMemoryNode)
+"""Add a `ConfigureTPUEmbeddingMemory`: `common_config` -> `memory_config`."""
 
 
 class ConnectTPUEmbeddingHostsAttrs(_declare.Attrs, definition=_DEFINITIONS["ConnectTPUEmbeddingHosts"]):
@@ -138,10 +201,13 @@ class ConnectTPUEmbeddingHostsAttrs(_declare.Attrs, definition=_DEFINITIONS["Con
 
 
 class ConnectTPUEmbeddingHostsNode(_declare.Node, definition=_DEFINITIONS["ConnectTPUEmbeddingHosts"], attrs=ConnectTPUEmbeddingHostsAttrs):
+    """A saved `ConnectTPUEmbeddingHosts`: `network_configs` -> no outputs."""
+
     network_configs = _declare.Member("network_configs")
 
 
 connect_tpu_embedding_hosts = _declare.builder(ConnectTPUEmbeddingHostsNode)
+"""Add a `ConnectTPUEmbeddingHosts`: `network_configs` -> no outputs."""
 
 
 class CrossReplicaSumAttrs(_declare.Attrs, definition=_DEFINITIONS["CrossReplicaSum"]):
@@ -150,12 +216,22 @@ class CrossReplicaSumAttrs(_declare.Attrs, definition=_DEFINITIONS["CrossReplica
 
 
 class CrossReplicaSumNode(_declare.Node, definition=_DEFINITIONS["CrossReplicaSum"], attrs=CrossReplicaSumAttrs):
+    """A saved `CrossReplicaSum`: `input`, `group_assignment` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CrossReplicaSum
+    """
+
     input = _declare.Member("input")
     group_assignment = _declare.Member("group_assignment")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 cross_replica_sum = _declare.builder(CrossReplicaSumNode)
+"""Add a `CrossReplicaSum`: `input`, `group_assignment` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CrossReplicaSum
+"""
 
 
 class DTensorSetGlobalTPUArrayAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorSetGlobalTPUArray"]):
@@ -163,10 +239,13 @@ class DTensorSetGlobalTPUArrayAttrs(_declare.Attrs, definition=_DEFINITIONS["DTe
 
 
 class DTensorSetGlobalTPUArrayNode(_declare.Node, definition=_DEFINITIONS["DTensorSetGlobalTPUArray"], attrs=DTensorSetGlobalTPUArrayAttrs):
+    """A saved `DTensorSetGlobalTPUArray`: `topology` -> no outputs."""
+
     topology = _declare.Member("topology")
 
 
 d_tensor_set_global_tpu_array = _declare.builder(DTensorSetGlobalTPUArrayNode)
+"""Add a `DTensorSetGlobalTPUArray`: `topology` -> no outputs."""
 
 
 class DynamicEnqueueTPUEmbeddingArbitraryTensorBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["DynamicEnqueueTPUEmbeddingArbitraryTensorBatch"]):
@@ -179,6 +258,12 @@ class DynamicEnqueueTPUEmbeddingArbitraryTensorBatchAttrs(_declare.Attrs, defini
 
 
 class DynamicEnqueueTPUEmbeddingArbitraryTensorBatchNode(_declare.Node, definition=_DEFINITIONS["DynamicEnqueueTPUEmbeddingArbitraryTensorBatch"], attrs=DynamicEnqueueTPUEmbeddingArbitraryTensorBatchAttrs):
+    """A saved `DynamicEnqueueTPUEmbeddingArbitraryTensorBatch`: `sample_indices_or_row_splits`, `embedding_indices`,
+    `aggregation_weights`, `mode_override`, `device_ordinal` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicEnqueueTPUEmbeddingArbitraryTensorBatch
+    """
+
     sample_indices_or_row_splits = _declare.Member("sample_indices_or_row_splits")
     embedding_indices = _declare.Member("embedding_indices")
     aggregation_weights = _declare.Member("aggregation_weights")
@@ -187,6 +272,11 @@ class DynamicEnqueueTPUEmbeddingArbitraryTensorBatchNode(_declare.Node, definiti
 
 
 dynamic_enqueue_tpu_embedding_arbitrary_tensor_batch = _declare.builder(DynamicEnqueueTPUEmbeddingArbitraryTensorBatchNode)
+"""Add a `DynamicEnqueueTPUEmbeddingArbitraryTensorBatch`: `sample_indices_or_row_splits`, `embedding_indices`,
+`aggregation_weights`, `mode_override`, `device_ordinal` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicEnqueueTPUEmbeddingArbitraryTensorBatch
+"""
 
 
 class DynamicEnqueueTPUEmbeddingRaggedTensorBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["DynamicEnqueueTPUEmbeddingRaggedTensorBatch"]):
@@ -202,6 +292,12 @@ class DynamicEnqueueTPUEmbeddingRaggedTensorBatchAttrs(_declare.Attrs, definitio
 
 
 class DynamicEnqueueTPUEmbeddingRaggedTensorBatchNode(_declare.Node, definition=_DEFINITIONS["DynamicEnqueueTPUEmbeddingRaggedTensorBatch"], attrs=DynamicEnqueueTPUEmbeddingRaggedTensorBatchAttrs):
+    """A saved `DynamicEnqueueTPUEmbeddingRaggedTensorBatch`: `sample_splits`, `embedding_indices`,
+    `aggregation_weights`, `mode_override`, `device_ordinal` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicEnqueueTPUEmbeddingRaggedTensorBatch
+    """
+
     sample_splits = _declare.Member("sample_splits")
     embedding_indices = _declare.Member("embedding_indices")
     aggregation_weights = _declare.Member("aggregation_weights")
@@ -210,6 +306,11 @@ class DynamicEnqueueTPUEmbeddingRaggedTensorBatchNode(_declare.Node, definition=
 
 
 dynamic_enqueue_tpu_embedding_ragged_tensor_batch = _declare.builder(DynamicEnqueueTPUEmbeddingRaggedTensorBatchNode)
+"""Add a `DynamicEnqueueTPUEmbeddingRaggedTensorBatch`: `sample_splits`, `embedding_indices`, `aggregation_weights`,
+`mode_override`, `device_ordinal` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicEnqueueTPUEmbeddingRaggedTensorBatch
+"""
 
 
 class EnqueueTPUEmbeddingArbitraryTensorBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["EnqueueTPUEmbeddingArbitraryTensorBatch"]):
@@ -223,6 +324,12 @@ class EnqueueTPUEmbeddingArbitraryTensorBatchAttrs(_declare.Attrs, definition=_D
 
 
 class EnqueueTPUEmbeddingArbitraryTensorBatchNode(_declare.Node, definition=_DEFINITIONS["EnqueueTPUEmbeddingArbitraryTensorBatch"], attrs=EnqueueTPUEmbeddingArbitraryTensorBatchAttrs):
+    """A saved `EnqueueTPUEmbeddingArbitraryTensorBatch`: `sample_indices_or_row_splits`, `embedding_indices`,
+    `aggregation_weights`, `mode_override` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingArbitraryTensorBatch
+    """
+
     sample_indices_or_row_splits = _declare.Member("sample_indices_or_row_splits")
     embedding_indices = _declare.Member("embedding_indices")
     aggregation_weights = _declare.Member("aggregation_weights")
@@ -230,6 +337,11 @@ class EnqueueTPUEmbeddingArbitraryTensorBatchNode(_declare.Node, definition=_DEF
 
 
 enqueue_tpu_embedding_arbitrary_tensor_batch = _declare.builder(EnqueueTPUEmbeddingArbitraryTensorBatchNode)
+"""Add a `EnqueueTPUEmbeddingArbitraryTensorBatch`: `sample_indices_or_row_splits`, `embedding_indices`,
+`aggregation_weights`, `mode_override` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingArbitraryTensorBatch
+"""
 
 
 class EnqueueTPUEmbeddingBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["EnqueueTPUEmbeddingBatch"]):
@@ -240,11 +352,14 @@ class EnqueueTPUEmbeddingBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["Enq
 
 
 class EnqueueTPUEmbeddingBatchNode(_declare.Node, definition=_DEFINITIONS["EnqueueTPUEmbeddingBatch"], attrs=EnqueueTPUEmbeddingBatchAttrs):
+    """A saved `EnqueueTPUEmbeddingBatch`: `batch`, `mode_override` -> no outputs."""
+
     batch = _declare.Member("batch")
     mode_override = _declare.Member("mode_override")
 
 
 enqueue_tpu_embedding_batch = _declare.builder(EnqueueTPUEmbeddingBatchNode)
+"""Add a `EnqueueTPUEmbeddingBatch`: `batch`, `mode_override` -> no outputs."""
 
 
 class EnqueueTPUEmbeddingIntegerBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["EnqueueTPUEmbeddingIntegerBatch"]):
@@ -254,11 +369,20 @@ class EnqueueTPUEmbeddingIntegerBatchAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class EnqueueTPUEmbeddingIntegerBatchNode(_declare.Node, definition=_DEFINITIONS["EnqueueTPUEmbeddingIntegerBatch"], attrs=EnqueueTPUEmbeddingIntegerBatchAttrs):
+    """A saved `EnqueueTPUEmbeddingIntegerBatch`: `batch`, `mode_override` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingIntegerBatch
+    """
+
     batch = _declare.Member("batch")
     mode_override = _declare.Member("mode_override")
 
 
 enqueue_tpu_embedding_integer_batch = _declare.builder(EnqueueTPUEmbeddingIntegerBatchNode)
+"""Add a `EnqueueTPUEmbeddingIntegerBatch`: `batch`, `mode_override` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingIntegerBatch
+"""
 
 
 class EnqueueTPUEmbeddingRaggedTensorBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["EnqueueTPUEmbeddingRaggedTensorBatch"]):
@@ -275,6 +399,12 @@ class EnqueueTPUEmbeddingRaggedTensorBatchAttrs(_declare.Attrs, definition=_DEFI
 
 
 class EnqueueTPUEmbeddingRaggedTensorBatchNode(_declare.Node, definition=_DEFINITIONS["EnqueueTPUEmbeddingRaggedTensorBatch"], attrs=EnqueueTPUEmbeddingRaggedTensorBatchAttrs):
+    """A saved `EnqueueTPUEmbeddingRaggedTensorBatch`: `sample_splits`, `embedding_indices`, `aggregation_weights`,
+    `mode_override` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingRaggedTensorBatch
+    """
+
     sample_splits = _declare.Member("sample_splits")
     embedding_indices = _declare.Member("embedding_indices")
     aggregation_weights = _declare.Member("aggregation_weights")
@@ -282,6 +412,11 @@ class EnqueueTPUEmbeddingRaggedTensorBatchNode(_declare.Node, definition=_DEFINI
 
 
 enqueue_tpu_embedding_ragged_tensor_batch = _declare.builder(EnqueueTPUEmbeddingRaggedTensorBatchNode)
+"""Add a `EnqueueTPUEmbeddingRaggedTensorBatch`: `sample_splits`, `embedding_indices`, `aggregation_weights`,
+`mode_override` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingRaggedTensorBatch
+"""
 
 
 class EnqueueTPUEmbeddingSparseBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["EnqueueTPUEmbeddingSparseBatch"]):
@@ -295,6 +430,12 @@ class EnqueueTPUEmbeddingSparseBatchAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class EnqueueTPUEmbeddingSparseBatchNode(_declare.Node, definition=_DEFINITIONS["EnqueueTPUEmbeddingSparseBatch"], attrs=EnqueueTPUEmbeddingSparseBatchAttrs):
+    """A saved `EnqueueTPUEmbeddingSparseBatch`: `sample_indices`, `embedding_indices`, `aggregation_weights`,
+    `mode_override` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingSparseBatch
+    """
+
     sample_indices = _declare.Member("sample_indices")
     embedding_indices = _declare.Member("embedding_indices")
     aggregation_weights = _declare.Member("aggregation_weights")
@@ -302,6 +443,11 @@ class EnqueueTPUEmbeddingSparseBatchNode(_declare.Node, definition=_DEFINITIONS[
 
 
 enqueue_tpu_embedding_sparse_batch = _declare.builder(EnqueueTPUEmbeddingSparseBatchNode)
+"""Add a `EnqueueTPUEmbeddingSparseBatch`: `sample_indices`, `embedding_indices`, `aggregation_weights`,
+`mode_override` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingSparseBatch
+"""
 
 
 class EnqueueTPUEmbeddingSparseTensorBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["EnqueueTPUEmbeddingSparseTensorBatch"]):
@@ -318,6 +464,12 @@ class EnqueueTPUEmbeddingSparseTensorBatchAttrs(_declare.Attrs, definition=_DEFI
 
 
 class EnqueueTPUEmbeddingSparseTensorBatchNode(_declare.Node, definition=_DEFINITIONS["EnqueueTPUEmbeddingSparseTensorBatch"], attrs=EnqueueTPUEmbeddingSparseTensorBatchAttrs):
+    """A saved `EnqueueTPUEmbeddingSparseTensorBatch`: `sample_indices`, `embedding_indices`, `aggregation_weights`,
+    `mode_override` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingSparseTensorBatch
+    """
+
     sample_indices = _declare.Member("sample_indices")
     embedding_indices = _declare.Member("embedding_indices")
     aggregation_weights = _declare.Member("aggregation_weights")
@@ -325,6 +477,11 @@ class EnqueueTPUEmbeddingSparseTensorBatchNode(_declare.Node, definition=_DEFINI
 
 
 enqueue_tpu_embedding_sparse_tensor_batch = _declare.builder(EnqueueTPUEmbeddingSparseTensorBatchNode)
+"""Add a `EnqueueTPUEmbeddingSparseTensorBatch`: `sample_indices`, `embedding_indices`, `aggregation_weights`,
+`mode_override` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingSparseTensorBatch
+"""
 
 
 class ExecuteTPUEmbeddingPartitionerAttrs(_declare.Attrs, definition=_DEFINITIONS["ExecuteTPUEmbeddingPartitioner"]):
@@ -333,10 +490,14 @@ class ExecuteTPUEmbeddingPartitionerAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class ExecuteTPUEmbeddingPartitionerNode(_declare.Node, definition=_DEFINITIONS["ExecuteTPUEmbeddingPartitioner"], attrs=ExecuteTPUEmbeddingPartitionerAttrs):
+    """A saved `ExecuteTPUEmbeddingPartitioner`: no inputs -> `common_config`."""
+
     common_config = _declare.Member("common_config")
+    """Output 0, of dtype string."""
 
 
 execute_tpu_embedding_partitioner = _declare.builder(ExecuteTPUEmbeddingPartitionerNode)
+"""Add a `ExecuteTPUEmbeddingPartitioner`: no inputs -> `common_config`."""
 
 
 class FinalizeTPUEmbeddingAttrs(_declare.Attrs, definition=_DEFINITIONS["FinalizeTPUEmbedding"]):
@@ -344,11 +505,14 @@ class FinalizeTPUEmbeddingAttrs(_declare.Attrs, definition=_DEFINITIONS["Finaliz
 
 
 class FinalizeTPUEmbeddingNode(_declare.Node, definition=_DEFINITIONS["FinalizeTPUEmbedding"], attrs=FinalizeTPUEmbeddingAttrs):
+    """A saved `FinalizeTPUEmbedding`: `common_config`, `memory_config` -> no outputs."""
+
     common_config = _declare.Member("common_config")
     memory_config = _declare.Member("memory_config")
 
 
 finalize_tpu_embedding = _declare.builder(FinalizeTPUEmbeddingNode)
+"""Add a `FinalizeTPUEmbedding`: `common_config`, `memory_config` -> no outputs."""
 
 
 class FinalizeTPUEmbeddingV2Attrs(_declare.Attrs, definition=_DEFINITIONS["FinalizeTPUEmbeddingV2"]):
@@ -356,13 +520,20 @@ class FinalizeTPUEmbeddingV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Final
 
 
 class FinalizeTPUEmbeddingV2Node(_declare.Node, definition=_DEFINITIONS["FinalizeTPUEmbeddingV2"], attrs=FinalizeTPUEmbeddingV2Attrs):
+    """A saved `FinalizeTPUEmbeddingV2`: `common_config`, `memory_config` -> `embedding_partitions`,
+    `hbm_buffers_config`.
+    """
+
     common_config = _declare.Member("common_config")
     memory_config = _declare.Member("memory_config")
     embedding_partitions = _declare.Member("embedding_partitions")
+    """Output 0, of dtype string."""
     hbm_buffers_config = _declare.Member("hbm_buffers_config")
+    """Output 1, of dtype string."""
 
 
 finalize_tpu_embedding_v2 = _declare.builder(FinalizeTPUEmbeddingV2Node)
+"""Add a `FinalizeTPUEmbeddingV2`: `common_config`, `memory_config` -> `embedding_partitions`, `hbm_buffers_config`."""
 
 
 class GetTpuTaskIdAttrs(_declare.Attrs, definition=_DEFINITIONS["GetTpuTaskId"]):
@@ -370,10 +541,14 @@ class GetTpuTaskIdAttrs(_declare.Attrs, definition=_DEFINITIONS["GetTpuTaskId"])
 
 
 class GetTpuTaskIdNode(_declare.Node, definition=_DEFINITIONS["GetTpuTaskId"], attrs=GetTpuTaskIdAttrs):
+    """A saved `GetTpuTaskId`: no inputs -> `tpu_task_id`."""
+
     tpu_task_id = _declare.Member("tpu_task_id")
+    """Output 0, of dtype int32."""
 
 
 get_tpu_task_id = _declare.builder(GetTpuTaskIdNode)
+"""Add a `GetTpuTaskId`: no inputs -> `tpu_task_id`."""
 
 
 class InfeedDequeueAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedDequeue"]):
@@ -383,10 +558,20 @@ class InfeedDequeueAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedDequeue"
 
 
 class InfeedDequeueNode(_declare.Node, definition=_DEFINITIONS["InfeedDequeue"], attrs=InfeedDequeueAttrs):
+    """A saved `InfeedDequeue`: no inputs -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedDequeue
+    """
+
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 infeed_dequeue = _declare.builder(InfeedDequeueNode)
+"""Add a `InfeedDequeue`: no inputs -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedDequeue
+"""
 
 
 class InfeedDequeueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedDequeueTuple"]):
@@ -396,10 +581,20 @@ class InfeedDequeueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedDeq
 
 
 class InfeedDequeueTupleNode(_declare.Node, definition=_DEFINITIONS["InfeedDequeueTuple"], attrs=InfeedDequeueTupleAttrs):
+    """A saved `InfeedDequeueTuple`: no inputs -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedDequeueTuple
+    """
+
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 infeed_dequeue_tuple = _declare.builder(InfeedDequeueTupleNode)
+"""Add a `InfeedDequeueTuple`: no inputs -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedDequeueTuple
+"""
 
 
 class InfeedEnqueueAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedEnqueue"]):
@@ -411,10 +606,19 @@ class InfeedEnqueueAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedEnqueue"
 
 
 class InfeedEnqueueNode(_declare.Node, definition=_DEFINITIONS["InfeedEnqueue"], attrs=InfeedEnqueueAttrs):
+    """A saved `InfeedEnqueue`: `input` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueue
+    """
+
     input = _declare.Member("input")
 
 
 infeed_enqueue = _declare.builder(InfeedEnqueueNode)
+"""Add a `InfeedEnqueue`: `input` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueue
+"""
 
 
 class InfeedEnqueuePrelinearizedBufferAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedEnqueuePrelinearizedBuffer"]):
@@ -423,10 +627,19 @@ class InfeedEnqueuePrelinearizedBufferAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class InfeedEnqueuePrelinearizedBufferNode(_declare.Node, definition=_DEFINITIONS["InfeedEnqueuePrelinearizedBuffer"], attrs=InfeedEnqueuePrelinearizedBufferAttrs):
+    """A saved `InfeedEnqueuePrelinearizedBuffer`: `input` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueuePrelinearizedBuffer
+    """
+
     input = _declare.Member("input")
 
 
 infeed_enqueue_prelinearized_buffer = _declare.builder(InfeedEnqueuePrelinearizedBufferNode)
+"""Add a `InfeedEnqueuePrelinearizedBuffer`: `input` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueuePrelinearizedBuffer
+"""
 
 
 class InfeedEnqueueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedEnqueueTuple"]):
@@ -438,10 +651,19 @@ class InfeedEnqueueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedEnq
 
 
 class InfeedEnqueueTupleNode(_declare.Node, definition=_DEFINITIONS["InfeedEnqueueTuple"], attrs=InfeedEnqueueTupleAttrs):
+    """A saved `InfeedEnqueueTuple`: `inputs` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueueTuple
+    """
+
     inputs = _declare.Member("inputs")
 
 
 infeed_enqueue_tuple = _declare.builder(InfeedEnqueueTupleNode)
+"""Add a `InfeedEnqueueTuple`: `inputs` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueueTuple
+"""
 
 
 class IsTPUEmbeddingInitializedAttrs(_declare.Attrs, definition=_DEFINITIONS["IsTPUEmbeddingInitialized"]):
@@ -450,10 +672,20 @@ class IsTPUEmbeddingInitializedAttrs(_declare.Attrs, definition=_DEFINITIONS["Is
 
 
 class IsTPUEmbeddingInitializedNode(_declare.Node, definition=_DEFINITIONS["IsTPUEmbeddingInitialized"], attrs=IsTPUEmbeddingInitializedAttrs):
+    """A saved `IsTPUEmbeddingInitialized`: no inputs -> `is_tpu_embedding_initialized`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsTPUEmbeddingInitialized
+    """
+
     is_tpu_embedding_initialized = _declare.Member("is_tpu_embedding_initialized")
+    """Output 0, of dtype bool."""
 
 
 is_tpu_embedding_initialized = _declare.builder(IsTPUEmbeddingInitializedNode)
+"""Add a `IsTPUEmbeddingInitialized`: no inputs -> `is_tpu_embedding_initialized`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsTPUEmbeddingInitialized
+"""
 
 
 class LoadAllTPUEmbeddingParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadAllTPUEmbeddingParameters"]):
@@ -465,6 +697,10 @@ class LoadAllTPUEmbeddingParametersAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class LoadAllTPUEmbeddingParametersNode(_declare.Node, definition=_DEFINITIONS["LoadAllTPUEmbeddingParameters"], attrs=LoadAllTPUEmbeddingParametersAttrs):
+    """A saved `LoadAllTPUEmbeddingParameters`: `parameters`, `auxiliary1`, `auxiliary2`, `auxiliary3`, `auxiliary4`,
+    `auxiliary5`, `auxiliary6`, `auxiliary7` -> no outputs.
+    """
+
     parameters = _declare.Member("parameters")
     auxiliary1 = _declare.Member("auxiliary1")
     auxiliary2 = _declare.Member("auxiliary2")
@@ -476,6 +712,9 @@ class LoadAllTPUEmbeddingParametersNode(_declare.Node, definition=_DEFINITIONS["
 
 
 load_all_tpu_embedding_parameters = _declare.builder(LoadAllTPUEmbeddingParametersNode)
+"""Add a `LoadAllTPUEmbeddingParameters`: `parameters`, `auxiliary1`, `auxiliary2`, `auxiliary3`, `auxiliary4`,
+`auxiliary5`, `auxiliary6`, `auxiliary7` -> no outputs.
+"""
 
 
 class LoadTPUEmbeddingADAMParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingADAMParameters"]):
@@ -488,12 +727,21 @@ class LoadTPUEmbeddingADAMParametersAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class LoadTPUEmbeddingADAMParametersNode(_declare.Node, definition=_DEFINITIONS["LoadTPUEmbeddingADAMParameters"], attrs=LoadTPUEmbeddingADAMParametersAttrs):
+    """A saved `LoadTPUEmbeddingADAMParameters`: `parameters`, `momenta`, `velocities` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingADAMParameters
+    """
+
     parameters = _declare.Member("parameters")
     momenta = _declare.Member("momenta")
     velocities = _declare.Member("velocities")
 
 
 load_tpu_embedding_adam_parameters = _declare.builder(LoadTPUEmbeddingADAMParametersNode)
+"""Add a `LoadTPUEmbeddingADAMParameters`: `parameters`, `momenta`, `velocities` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingADAMParameters
+"""
 
 
 class LoadTPUEmbeddingAdadeltaParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingAdadeltaParameters"]):
@@ -506,12 +754,21 @@ class LoadTPUEmbeddingAdadeltaParametersAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class LoadTPUEmbeddingAdadeltaParametersNode(_declare.Node, definition=_DEFINITIONS["LoadTPUEmbeddingAdadeltaParameters"], attrs=LoadTPUEmbeddingAdadeltaParametersAttrs):
+    """A saved `LoadTPUEmbeddingAdadeltaParameters`: `parameters`, `accumulators`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdadeltaParameters
+    """
+
     parameters = _declare.Member("parameters")
     accumulators = _declare.Member("accumulators")
     updates = _declare.Member("updates")
 
 
 load_tpu_embedding_adadelta_parameters = _declare.builder(LoadTPUEmbeddingAdadeltaParametersNode)
+"""Add a `LoadTPUEmbeddingAdadeltaParameters`: `parameters`, `accumulators`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdadeltaParameters
+"""
 
 
 class LoadTPUEmbeddingAdagradMomentumParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingAdagradMomentumParameters"]):
@@ -524,12 +781,21 @@ class LoadTPUEmbeddingAdagradMomentumParametersAttrs(_declare.Attrs, definition=
 
 
 class LoadTPUEmbeddingAdagradMomentumParametersNode(_declare.Node, definition=_DEFINITIONS["LoadTPUEmbeddingAdagradMomentumParameters"], attrs=LoadTPUEmbeddingAdagradMomentumParametersAttrs):
+    """A saved `LoadTPUEmbeddingAdagradMomentumParameters`: `parameters`, `accumulators`, `momenta` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdagradMomentumParameters
+    """
+
     parameters = _declare.Member("parameters")
     accumulators = _declare.Member("accumulators")
     momenta = _declare.Member("momenta")
 
 
 load_tpu_embedding_adagrad_momentum_parameters = _declare.builder(LoadTPUEmbeddingAdagradMomentumParametersNode)
+"""Add a `LoadTPUEmbeddingAdagradMomentumParameters`: `parameters`, `accumulators`, `momenta` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdagradMomentumParameters
+"""
 
 
 class LoadTPUEmbeddingAdagradParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingAdagradParameters"]):
@@ -542,11 +808,20 @@ class LoadTPUEmbeddingAdagradParametersAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class LoadTPUEmbeddingAdagradParametersNode(_declare.Node, definition=_DEFINITIONS["LoadTPUEmbeddingAdagradParameters"], attrs=LoadTPUEmbeddingAdagradParametersAttrs):
+    """A saved `LoadTPUEmbeddingAdagradParameters`: `parameters`, `accumulators` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdagradParameters
+    """
+
     parameters = _declare.Member("parameters")
     accumulators = _declare.Member("accumulators")
 
 
 load_tpu_embedding_adagrad_parameters = _declare.builder(LoadTPUEmbeddingAdagradParametersNode)
+"""Add a `LoadTPUEmbeddingAdagradParameters`: `parameters`, `accumulators` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdagradParameters
+"""
 
 
 class LoadTPUEmbeddingCenteredRMSPropParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingCenteredRMSPropParameters"]):
@@ -559,6 +834,11 @@ class LoadTPUEmbeddingCenteredRMSPropParametersAttrs(_declare.Attrs, definition=
 
 
 class LoadTPUEmbeddingCenteredRMSPropParametersNode(_declare.Node, definition=_DEFINITIONS["LoadTPUEmbeddingCenteredRMSPropParameters"], attrs=LoadTPUEmbeddingCenteredRMSPropParametersAttrs):
+    """A saved `LoadTPUEmbeddingCenteredRMSPropParameters`: `parameters`, `ms`, `mom`, `mg` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingCenteredRMSPropParameters
+    """
+
     parameters = _declare.Member("parameters")
     ms = _declare.Member("ms")
     mom = _declare.Member("mom")
@@ -566,6 +846,10 @@ class LoadTPUEmbeddingCenteredRMSPropParametersNode(_declare.Node, definition=_D
 
 
 load_tpu_embedding_centered_rms_prop_parameters = _declare.builder(LoadTPUEmbeddingCenteredRMSPropParametersNode)
+"""Add a `LoadTPUEmbeddingCenteredRMSPropParameters`: `parameters`, `ms`, `mom`, `mg` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingCenteredRMSPropParameters
+"""
 
 
 class LoadTPUEmbeddingFTRLParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingFTRLParameters"]):
@@ -578,12 +862,21 @@ class LoadTPUEmbeddingFTRLParametersAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class LoadTPUEmbeddingFTRLParametersNode(_declare.Node, definition=_DEFINITIONS["LoadTPUEmbeddingFTRLParameters"], attrs=LoadTPUEmbeddingFTRLParametersAttrs):
+    """A saved `LoadTPUEmbeddingFTRLParameters`: `parameters`, `accumulators`, `linears` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingFTRLParameters
+    """
+
     parameters = _declare.Member("parameters")
     accumulators = _declare.Member("accumulators")
     linears = _declare.Member("linears")
 
 
 load_tpu_embedding_ftrl_parameters = _declare.builder(LoadTPUEmbeddingFTRLParametersNode)
+"""Add a `LoadTPUEmbeddingFTRLParameters`: `parameters`, `accumulators`, `linears` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingFTRLParameters
+"""
 
 
 class LoadTPUEmbeddingFrequencyEstimatorParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingFrequencyEstimatorParameters"]):
@@ -596,11 +889,20 @@ class LoadTPUEmbeddingFrequencyEstimatorParametersAttrs(_declare.Attrs, definiti
 
 
 class LoadTPUEmbeddingFrequencyEstimatorParametersNode(_declare.Node, definition=_DEFINITIONS["LoadTPUEmbeddingFrequencyEstimatorParameters"], attrs=LoadTPUEmbeddingFrequencyEstimatorParametersAttrs):
+    """A saved `LoadTPUEmbeddingFrequencyEstimatorParameters`: `parameters`, `last_hit_step` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingFrequencyEstimatorParameters
+    """
+
     parameters = _declare.Member("parameters")
     last_hit_step = _declare.Member("last_hit_step")
 
 
 load_tpu_embedding_frequency_estimator_parameters = _declare.builder(LoadTPUEmbeddingFrequencyEstimatorParametersNode)
+"""Add a `LoadTPUEmbeddingFrequencyEstimatorParameters`: `parameters`, `last_hit_step` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingFrequencyEstimatorParameters
+"""
 
 
 class LoadTPUEmbeddingMDLAdagradLightParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingMDLAdagradLightParameters"]):
@@ -613,6 +915,12 @@ class LoadTPUEmbeddingMDLAdagradLightParametersAttrs(_declare.Attrs, definition=
 
 
 class LoadTPUEmbeddingMDLAdagradLightParametersNode(_declare.Node, definition=_DEFINITIONS["LoadTPUEmbeddingMDLAdagradLightParameters"], attrs=LoadTPUEmbeddingMDLAdagradLightParametersAttrs):
+    """A saved `LoadTPUEmbeddingMDLAdagradLightParameters`: `parameters`, `accumulators`, `weights`, `benefits` -> no
+    outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingMDLAdagradLightParameters
+    """
+
     parameters = _declare.Member("parameters")
     accumulators = _declare.Member("accumulators")
     weights = _declare.Member("weights")
@@ -620,6 +928,11 @@ class LoadTPUEmbeddingMDLAdagradLightParametersNode(_declare.Node, definition=_D
 
 
 load_tpu_embedding_mdl_adagrad_light_parameters = _declare.builder(LoadTPUEmbeddingMDLAdagradLightParametersNode)
+"""Add a `LoadTPUEmbeddingMDLAdagradLightParameters`: `parameters`, `accumulators`, `weights`, `benefits` -> no
+outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingMDLAdagradLightParameters
+"""
 
 
 class LoadTPUEmbeddingMomentumParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingMomentumParameters"]):
@@ -632,11 +945,20 @@ class LoadTPUEmbeddingMomentumParametersAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class LoadTPUEmbeddingMomentumParametersNode(_declare.Node, definition=_DEFINITIONS["LoadTPUEmbeddingMomentumParameters"], attrs=LoadTPUEmbeddingMomentumParametersAttrs):
+    """A saved `LoadTPUEmbeddingMomentumParameters`: `parameters`, `momenta` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingMomentumParameters
+    """
+
     parameters = _declare.Member("parameters")
     momenta = _declare.Member("momenta")
 
 
 load_tpu_embedding_momentum_parameters = _declare.builder(LoadTPUEmbeddingMomentumParametersNode)
+"""Add a `LoadTPUEmbeddingMomentumParameters`: `parameters`, `momenta` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingMomentumParameters
+"""
 
 
 class LoadTPUEmbeddingProximalAdagradParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingProximalAdagradParameters"]):
@@ -649,11 +971,20 @@ class LoadTPUEmbeddingProximalAdagradParametersAttrs(_declare.Attrs, definition=
 
 
 class LoadTPUEmbeddingProximalAdagradParametersNode(_declare.Node, definition=_DEFINITIONS["LoadTPUEmbeddingProximalAdagradParameters"], attrs=LoadTPUEmbeddingProximalAdagradParametersAttrs):
+    """A saved `LoadTPUEmbeddingProximalAdagradParameters`: `parameters`, `accumulators` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingProximalAdagradParameters
+    """
+
     parameters = _declare.Member("parameters")
     accumulators = _declare.Member("accumulators")
 
 
 load_tpu_embedding_proximal_adagrad_parameters = _declare.builder(LoadTPUEmbeddingProximalAdagradParametersNode)
+"""Add a `LoadTPUEmbeddingProximalAdagradParameters`: `parameters`, `accumulators` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingProximalAdagradParameters
+"""
 
 
 class LoadTPUEmbeddingProximalYogiParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingProximalYogiParameters"]):
@@ -666,12 +997,21 @@ class LoadTPUEmbeddingProximalYogiParametersAttrs(_declare.Attrs, definition=_DE
 
 
 class LoadTPUEmbeddingProximalYogiParametersNode(_declare.Node, definition=_DEFINITIONS["LoadTPUEmbeddingProximalYogiParameters"], attrs=LoadTPUEmbeddingProximalYogiParametersAttrs):
+    """A saved `LoadTPUEmbeddingProximalYogiParameters`: `parameters`, `v`, `m` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingProximalYogiParameters
+    """
+
     parameters = _declare.Member("parameters")
     v = _declare.Member("v")
     m = _declare.Member("m")
 
 
 load_tpu_embedding_proximal_yogi_parameters = _declare.builder(LoadTPUEmbeddingProximalYogiParametersNode)
+"""Add a `LoadTPUEmbeddingProximalYogiParameters`: `parameters`, `v`, `m` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingProximalYogiParameters
+"""
 
 
 class LoadTPUEmbeddingRMSPropParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingRMSPropParameters"]):
@@ -684,12 +1024,21 @@ class LoadTPUEmbeddingRMSPropParametersAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class LoadTPUEmbeddingRMSPropParametersNode(_declare.Node, definition=_DEFINITIONS["LoadTPUEmbeddingRMSPropParameters"], attrs=LoadTPUEmbeddingRMSPropParametersAttrs):
+    """A saved `LoadTPUEmbeddingRMSPropParameters`: `parameters`, `ms`, `mom` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingRMSPropParameters
+    """
+
     parameters = _declare.Member("parameters")
     ms = _declare.Member("ms")
     mom = _declare.Member("mom")
 
 
 load_tpu_embedding_rms_prop_parameters = _declare.builder(LoadTPUEmbeddingRMSPropParametersNode)
+"""Add a `LoadTPUEmbeddingRMSPropParameters`: `parameters`, `ms`, `mom` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingRMSPropParameters
+"""
 
 
 class LoadTPUEmbeddingStochasticGradientDescentParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingStochasticGradientDescentParameters"]):
@@ -702,10 +1051,19 @@ class LoadTPUEmbeddingStochasticGradientDescentParametersAttrs(_declare.Attrs, d
 
 
 class LoadTPUEmbeddingStochasticGradientDescentParametersNode(_declare.Node, definition=_DEFINITIONS["LoadTPUEmbeddingStochasticGradientDescentParameters"], attrs=LoadTPUEmbeddingStochasticGradientDescentParametersAttrs):
+    """A saved `LoadTPUEmbeddingStochasticGradientDescentParameters`: `parameters` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingStochasticGradientDescentParameters
+    """
+
     parameters = _declare.Member("parameters")
 
 
 load_tpu_embedding_stochastic_gradient_descent_parameters = _declare.builder(LoadTPUEmbeddingStochasticGradientDescentParametersNode)
+"""Add a `LoadTPUEmbeddingStochasticGradientDescentParameters`: `parameters` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingStochasticGradientDescentParameters
+"""
 
 
 class OutfeedDequeueAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedDequeue"]):
@@ -716,10 +1074,20 @@ class OutfeedDequeueAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedDequeu
 
 
 class OutfeedDequeueNode(_declare.Node, definition=_DEFINITIONS["OutfeedDequeue"], attrs=OutfeedDequeueAttrs):
+    """A saved `OutfeedDequeue`: no inputs -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeue
+    """
+
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 outfeed_dequeue = _declare.builder(OutfeedDequeueNode)
+"""Add a `OutfeedDequeue`: no inputs -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeue
+"""
 
 
 class OutfeedDequeueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedDequeueTuple"]):
@@ -730,10 +1098,20 @@ class OutfeedDequeueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedD
 
 
 class OutfeedDequeueTupleNode(_declare.Node, definition=_DEFINITIONS["OutfeedDequeueTuple"], attrs=OutfeedDequeueTupleAttrs):
+    """A saved `OutfeedDequeueTuple`: no inputs -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueTuple
+    """
+
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 outfeed_dequeue_tuple = _declare.builder(OutfeedDequeueTupleNode)
+"""Add a `OutfeedDequeueTuple`: no inputs -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueTuple
+"""
 
 
 class OutfeedDequeueTupleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedDequeueTupleV2"]):
@@ -743,11 +1121,21 @@ class OutfeedDequeueTupleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Outfee
 
 
 class OutfeedDequeueTupleV2Node(_declare.Node, definition=_DEFINITIONS["OutfeedDequeueTupleV2"], attrs=OutfeedDequeueTupleV2Attrs):
+    """A saved `OutfeedDequeueTupleV2`: `device_ordinal` -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueTupleV2
+    """
+
     device_ordinal = _declare.Member("device_ordinal")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 outfeed_dequeue_tuple_v2 = _declare.builder(OutfeedDequeueTupleV2Node)
+"""Add a `OutfeedDequeueTupleV2`: `device_ordinal` -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueTupleV2
+"""
 
 
 class OutfeedDequeueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedDequeueV2"]):
@@ -757,11 +1145,21 @@ class OutfeedDequeueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedDequ
 
 
 class OutfeedDequeueV2Node(_declare.Node, definition=_DEFINITIONS["OutfeedDequeueV2"], attrs=OutfeedDequeueV2Attrs):
+    """A saved `OutfeedDequeueV2`: `device_ordinal` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueV2
+    """
+
     device_ordinal = _declare.Member("device_ordinal")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 outfeed_dequeue_v2 = _declare.builder(OutfeedDequeueV2Node)
+"""Add a `OutfeedDequeueV2`: `device_ordinal` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueV2
+"""
 
 
 class OutfeedEnqueueAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedEnqueue"]):
@@ -770,10 +1168,19 @@ class OutfeedEnqueueAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedEnqueu
 
 
 class OutfeedEnqueueNode(_declare.Node, definition=_DEFINITIONS["OutfeedEnqueue"], attrs=OutfeedEnqueueAttrs):
+    """A saved `OutfeedEnqueue`: `input` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedEnqueue
+    """
+
     input = _declare.Member("input")
 
 
 outfeed_enqueue = _declare.builder(OutfeedEnqueueNode)
+"""Add a `OutfeedEnqueue`: `input` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedEnqueue
+"""
 
 
 class OutfeedEnqueueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedEnqueueTuple"]):
@@ -782,10 +1189,19 @@ class OutfeedEnqueueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedE
 
 
 class OutfeedEnqueueTupleNode(_declare.Node, definition=_DEFINITIONS["OutfeedEnqueueTuple"], attrs=OutfeedEnqueueTupleAttrs):
+    """A saved `OutfeedEnqueueTuple`: `inputs` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedEnqueueTuple
+    """
+
     inputs = _declare.Member("inputs")
 
 
 outfeed_enqueue_tuple = _declare.builder(OutfeedEnqueueTupleNode)
+"""Add a `OutfeedEnqueueTuple`: `inputs` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedEnqueueTuple
+"""
 
 
 class PrelinearizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Prelinearize"]):
@@ -796,11 +1212,21 @@ class PrelinearizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Prelinearize"])
 
 
 class PrelinearizeNode(_declare.Node, definition=_DEFINITIONS["Prelinearize"], attrs=PrelinearizeAttrs):
+    """A saved `Prelinearize`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Prelinearize
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 prelinearize = _declare.builder(PrelinearizeNode)
+"""Add a `Prelinearize`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Prelinearize
+"""
 
 
 class PrelinearizeTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["PrelinearizeTuple"]):
@@ -811,11 +1237,21 @@ class PrelinearizeTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["Prelineari
 
 
 class PrelinearizeTupleNode(_declare.Node, definition=_DEFINITIONS["PrelinearizeTuple"], attrs=PrelinearizeTupleAttrs):
+    """A saved `PrelinearizeTuple`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrelinearizeTuple
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 prelinearize_tuple = _declare.builder(PrelinearizeTupleNode)
+"""Add a `PrelinearizeTuple`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrelinearizeTuple
+"""
 
 
 class ReadVariableXlaSplitNDAttrs(_declare.Attrs, definition=_DEFINITIONS["ReadVariableXlaSplitND"]):
@@ -827,11 +1263,21 @@ class ReadVariableXlaSplitNDAttrs(_declare.Attrs, definition=_DEFINITIONS["ReadV
 
 
 class ReadVariableXlaSplitNDNode(_declare.Node, definition=_DEFINITIONS["ReadVariableXlaSplitND"], attrs=ReadVariableXlaSplitNDAttrs):
+    """A saved `ReadVariableXlaSplitND`: `resource` -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReadVariableXlaSplitND
+    """
+
     resource = _declare.Member("resource")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of `N` tensors, at least 1, of dtype `T`."""
 
 
 read_variable_xla_split_nd = _declare.builder(ReadVariableXlaSplitNDNode)
+"""Add a `ReadVariableXlaSplitND`: `resource` -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReadVariableXlaSplitND
+"""
 
 
 class RecvTPUEmbeddingActivationsAttrs(_declare.Attrs, definition=_DEFINITIONS["RecvTPUEmbeddingActivations"]):
@@ -841,10 +1287,20 @@ class RecvTPUEmbeddingActivationsAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class RecvTPUEmbeddingActivationsNode(_declare.Node, definition=_DEFINITIONS["RecvTPUEmbeddingActivations"], attrs=RecvTPUEmbeddingActivationsAttrs):
+    """A saved `RecvTPUEmbeddingActivations`: no inputs -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RecvTPUEmbeddingActivations
+    """
+
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of `num_outputs` tensors, at least 1, of dtype float32."""
 
 
 recv_tpu_embedding_activations = _declare.builder(RecvTPUEmbeddingActivationsNode)
+"""Add a `RecvTPUEmbeddingActivations`: no inputs -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RecvTPUEmbeddingActivations
+"""
 
 
 class RetrieveAllTPUEmbeddingParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveAllTPUEmbeddingParameters"]):
@@ -856,17 +1312,40 @@ class RetrieveAllTPUEmbeddingParametersAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class RetrieveAllTPUEmbeddingParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveAllTPUEmbeddingParameters"], attrs=RetrieveAllTPUEmbeddingParametersAttrs):
+    """A saved `RetrieveAllTPUEmbeddingParameters`: no inputs -> `parameters`, `auxiliary1`, `auxiliary2`,
+    `auxiliary3`, `auxiliary4`, `auxiliary5`, `auxiliary6`, `auxiliary7`.
+    """
+
     parameters = _declare.Member("parameters")
+    """Outputs from 0: a list of `NumTables` tensors, at least 1, of dtype float32."""
     auxiliary1 = _declare.Member("auxiliary1")
+    """Outputs from `NumTables`: a list of `NumTables` tensors, at least 1, of dtype float32."""
     auxiliary2 = _declare.Member("auxiliary2")
+    """Outputs from `NumTables + NumTables`: a list of `NumTables` tensors, at least 1, of dtype float32."""
     auxiliary3 = _declare.Member("auxiliary3")
+    """Outputs from `NumTables + NumTables + NumTables`: a list of `NumTables` tensors, at least 1, of dtype float32."""
     auxiliary4 = _declare.Member("auxiliary4")
+    """Outputs from `NumTables + NumTables + NumTables + NumTables`: a list of `NumTables` tensors, at least 1, of
+    dtype float32.
+    """
     auxiliary5 = _declare.Member("auxiliary5")
+    """Outputs from `NumTables + NumTables + NumTables + NumTables + NumTables`: a list of `NumTables` tensors, at
+    least 1, of dtype float32.
+    """
     auxiliary6 = _declare.Member("auxiliary6")
+    """Outputs from `NumTables + NumTables + NumTables + NumTables + NumTables + NumTables`: a list of `NumTables`
+    tensors, at least 1, of dtype float32.
+    """
     auxiliary7 = _declare.Member("auxiliary7")
+    """Outputs from `NumTables + NumTables + NumTables + NumTables + NumTables + NumTables + NumTables`: a list of
+    `NumTables` tensors, at least 1, of dtype float32.
+    """
 
 
 retrieve_all_tpu_embedding_parameters = _declare.builder(RetrieveAllTPUEmbeddingParametersNode)
+"""Add a `RetrieveAllTPUEmbeddingParameters`: no inputs -> `parameters`, `auxiliary1`, `auxiliary2`, `auxiliary3`,
+`auxiliary4`, `auxiliary5`, `auxiliary6`, `auxiliary7`.
+"""
 
 
 class RetrieveTPUEmbeddingADAMParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingADAMParameters"]):
@@ -879,12 +1358,24 @@ class RetrieveTPUEmbeddingADAMParametersAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class RetrieveTPUEmbeddingADAMParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveTPUEmbeddingADAMParameters"], attrs=RetrieveTPUEmbeddingADAMParametersAttrs):
+    """A saved `RetrieveTPUEmbeddingADAMParameters`: no inputs -> `parameters`, `momenta`, `velocities`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingADAMParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     momenta = _declare.Member("momenta")
+    """Output 1, of dtype float32."""
     velocities = _declare.Member("velocities")
+    """Output 2, of dtype float32."""
 
 
 retrieve_tpu_embedding_adam_parameters = _declare.builder(RetrieveTPUEmbeddingADAMParametersNode)
+"""Add a `RetrieveTPUEmbeddingADAMParameters`: no inputs -> `parameters`, `momenta`, `velocities`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingADAMParameters
+"""
 
 
 class RetrieveTPUEmbeddingAdadeltaParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingAdadeltaParameters"]):
@@ -897,12 +1388,24 @@ class RetrieveTPUEmbeddingAdadeltaParametersAttrs(_declare.Attrs, definition=_DE
 
 
 class RetrieveTPUEmbeddingAdadeltaParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveTPUEmbeddingAdadeltaParameters"], attrs=RetrieveTPUEmbeddingAdadeltaParametersAttrs):
+    """A saved `RetrieveTPUEmbeddingAdadeltaParameters`: no inputs -> `parameters`, `accumulators`, `updates`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingAdadeltaParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     accumulators = _declare.Member("accumulators")
+    """Output 1, of dtype float32."""
     updates = _declare.Member("updates")
+    """Output 2, of dtype float32."""
 
 
 retrieve_tpu_embedding_adadelta_parameters = _declare.builder(RetrieveTPUEmbeddingAdadeltaParametersNode)
+"""Add a `RetrieveTPUEmbeddingAdadeltaParameters`: no inputs -> `parameters`, `accumulators`, `updates`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingAdadeltaParameters
+"""
 
 
 class RetrieveTPUEmbeddingAdagradMomentumParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingAdagradMomentumParameters"]):
@@ -915,12 +1418,24 @@ class RetrieveTPUEmbeddingAdagradMomentumParametersAttrs(_declare.Attrs, definit
 
 
 class RetrieveTPUEmbeddingAdagradMomentumParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveTPUEmbeddingAdagradMomentumParameters"], attrs=RetrieveTPUEmbeddingAdagradMomentumParametersAttrs):
+    """A saved `RetrieveTPUEmbeddingAdagradMomentumParameters`: no inputs -> `parameters`, `accumulators`, `momenta`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingAdagradMomentumParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     accumulators = _declare.Member("accumulators")
+    """Output 1, of dtype float32."""
     momenta = _declare.Member("momenta")
+    """Output 2, of dtype float32."""
 
 
 retrieve_tpu_embedding_adagrad_momentum_parameters = _declare.builder(RetrieveTPUEmbeddingAdagradMomentumParametersNode)
+"""Add a `RetrieveTPUEmbeddingAdagradMomentumParameters`: no inputs -> `parameters`, `accumulators`, `momenta`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingAdagradMomentumParameters
+"""
 
 
 class RetrieveTPUEmbeddingAdagradParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingAdagradParameters"]):
@@ -933,11 +1448,22 @@ class RetrieveTPUEmbeddingAdagradParametersAttrs(_declare.Attrs, definition=_DEF
 
 
 class RetrieveTPUEmbeddingAdagradParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveTPUEmbeddingAdagradParameters"], attrs=RetrieveTPUEmbeddingAdagradParametersAttrs):
+    """A saved `RetrieveTPUEmbeddingAdagradParameters`: no inputs -> `parameters`, `accumulators`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingAdagradParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     accumulators = _declare.Member("accumulators")
+    """Output 1, of dtype float32."""
 
 
 retrieve_tpu_embedding_adagrad_parameters = _declare.builder(RetrieveTPUEmbeddingAdagradParametersNode)
+"""Add a `RetrieveTPUEmbeddingAdagradParameters`: no inputs -> `parameters`, `accumulators`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingAdagradParameters
+"""
 
 
 class RetrieveTPUEmbeddingCenteredRMSPropParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingCenteredRMSPropParameters"]):
@@ -950,13 +1476,26 @@ class RetrieveTPUEmbeddingCenteredRMSPropParametersAttrs(_declare.Attrs, definit
 
 
 class RetrieveTPUEmbeddingCenteredRMSPropParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveTPUEmbeddingCenteredRMSPropParameters"], attrs=RetrieveTPUEmbeddingCenteredRMSPropParametersAttrs):
+    """A saved `RetrieveTPUEmbeddingCenteredRMSPropParameters`: no inputs -> `parameters`, `ms`, `mom`, `mg`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingCenteredRMSPropParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     ms = _declare.Member("ms")
+    """Output 1, of dtype float32."""
     mom = _declare.Member("mom")
+    """Output 2, of dtype float32."""
     mg = _declare.Member("mg")
+    """Output 3, of dtype float32."""
 
 
 retrieve_tpu_embedding_centered_rms_prop_parameters = _declare.builder(RetrieveTPUEmbeddingCenteredRMSPropParametersNode)
+"""Add a `RetrieveTPUEmbeddingCenteredRMSPropParameters`: no inputs -> `parameters`, `ms`, `mom`, `mg`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingCenteredRMSPropParameters
+"""
 
 
 class RetrieveTPUEmbeddingFTRLParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingFTRLParameters"]):
@@ -969,12 +1508,24 @@ class RetrieveTPUEmbeddingFTRLParametersAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class RetrieveTPUEmbeddingFTRLParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveTPUEmbeddingFTRLParameters"], attrs=RetrieveTPUEmbeddingFTRLParametersAttrs):
+    """A saved `RetrieveTPUEmbeddingFTRLParameters`: no inputs -> `parameters`, `accumulators`, `linears`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingFTRLParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     accumulators = _declare.Member("accumulators")
+    """Output 1, of dtype float32."""
     linears = _declare.Member("linears")
+    """Output 2, of dtype float32."""
 
 
 retrieve_tpu_embedding_ftrl_parameters = _declare.builder(RetrieveTPUEmbeddingFTRLParametersNode)
+"""Add a `RetrieveTPUEmbeddingFTRLParameters`: no inputs -> `parameters`, `accumulators`, `linears`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingFTRLParameters
+"""
 
 
 class RetrieveTPUEmbeddingFrequencyEstimatorParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingFrequencyEstimatorParameters"]):
@@ -987,11 +1538,22 @@ class RetrieveTPUEmbeddingFrequencyEstimatorParametersAttrs(_declare.Attrs, defi
 
 
 class RetrieveTPUEmbeddingFrequencyEstimatorParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveTPUEmbeddingFrequencyEstimatorParameters"], attrs=RetrieveTPUEmbeddingFrequencyEstimatorParametersAttrs):
+    """A saved `RetrieveTPUEmbeddingFrequencyEstimatorParameters`: no inputs -> `parameters`, `last_hit_step`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingFrequencyEstimatorParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     last_hit_step = _declare.Member("last_hit_step")
+    """Output 1, of dtype float32."""
 
 
 retrieve_tpu_embedding_frequency_estimator_parameters = _declare.builder(RetrieveTPUEmbeddingFrequencyEstimatorParametersNode)
+"""Add a `RetrieveTPUEmbeddingFrequencyEstimatorParameters`: no inputs -> `parameters`, `last_hit_step`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingFrequencyEstimatorParameters
+"""
 
 
 class RetrieveTPUEmbeddingMDLAdagradLightParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingMDLAdagradLightParameters"]):
@@ -1004,13 +1566,28 @@ class RetrieveTPUEmbeddingMDLAdagradLightParametersAttrs(_declare.Attrs, definit
 
 
 class RetrieveTPUEmbeddingMDLAdagradLightParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveTPUEmbeddingMDLAdagradLightParameters"], attrs=RetrieveTPUEmbeddingMDLAdagradLightParametersAttrs):
+    """A saved `RetrieveTPUEmbeddingMDLAdagradLightParameters`: no inputs -> `parameters`, `accumulators`, `weights`,
+    `benefits`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingMDLAdagradLightParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     accumulators = _declare.Member("accumulators")
+    """Output 1, of dtype float32."""
     weights = _declare.Member("weights")
+    """Output 2, of dtype float32."""
     benefits = _declare.Member("benefits")
+    """Output 3, of dtype float32."""
 
 
 retrieve_tpu_embedding_mdl_adagrad_light_parameters = _declare.builder(RetrieveTPUEmbeddingMDLAdagradLightParametersNode)
+"""Add a `RetrieveTPUEmbeddingMDLAdagradLightParameters`: no inputs -> `parameters`, `accumulators`, `weights`,
+`benefits`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingMDLAdagradLightParameters
+"""
 
 
 class RetrieveTPUEmbeddingMomentumParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingMomentumParameters"]):
@@ -1023,11 +1600,22 @@ class RetrieveTPUEmbeddingMomentumParametersAttrs(_declare.Attrs, definition=_DE
 
 
 class RetrieveTPUEmbeddingMomentumParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveTPUEmbeddingMomentumParameters"], attrs=RetrieveTPUEmbeddingMomentumParametersAttrs):
+    """A saved `RetrieveTPUEmbeddingMomentumParameters`: no inputs -> `parameters`, `momenta`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingMomentumParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     momenta = _declare.Member("momenta")
+    """Output 1, of dtype float32."""
 
 
 retrieve_tpu_embedding_momentum_parameters = _declare.builder(RetrieveTPUEmbeddingMomentumParametersNode)
+"""Add a `RetrieveTPUEmbeddingMomentumParameters`: no inputs -> `parameters`, `momenta`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingMomentumParameters
+"""
 
 
 class RetrieveTPUEmbeddingProximalAdagradParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingProximalAdagradParameters"]):
@@ -1040,11 +1628,22 @@ class RetrieveTPUEmbeddingProximalAdagradParametersAttrs(_declare.Attrs, definit
 
 
 class RetrieveTPUEmbeddingProximalAdagradParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveTPUEmbeddingProximalAdagradParameters"], attrs=RetrieveTPUEmbeddingProximalAdagradParametersAttrs):
+    """A saved `RetrieveTPUEmbeddingProximalAdagradParameters`: no inputs -> `parameters`, `accumulators`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingProximalAdagradParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     accumulators = _declare.Member("accumulators")
+    """Output 1, of dtype float32."""
 
 
 retrieve_tpu_embedding_proximal_adagrad_parameters = _declare.builder(RetrieveTPUEmbeddingProximalAdagradParametersNode)
+"""Add a `RetrieveTPUEmbeddingProximalAdagradParameters`: no inputs -> `parameters`, `accumulators`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingProximalAdagradParameters
+"""
 
 
 class RetrieveTPUEmbeddingProximalYogiParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingProximalYogiParameters"]):
@@ -1057,12 +1656,24 @@ class RetrieveTPUEmbeddingProximalYogiParametersAttrs(_declare.Attrs, definition
 
 
 class RetrieveTPUEmbeddingProximalYogiParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveTPUEmbeddingProximalYogiParameters"], attrs=RetrieveTPUEmbeddingProximalYogiParametersAttrs):
+    """A saved `RetrieveTPUEmbeddingProximalYogiParameters`: no inputs -> `parameters`, `v`, `m`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingProximalYogiParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     v = _declare.Member("v")
+    """Output 1, of dtype float32."""
     m = _declare.Member("m")
+    """Output 2, of dtype float32."""
 
 
 retrieve_tpu_embedding_proximal_yogi_parameters = _declare.builder(RetrieveTPUEmbeddingProximalYogiParametersNode)
+"""Add a `RetrieveTPUEmbeddingProximalYogiParameters`: no inputs -> `parameters`, `v`, `m`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingProximalYogiParameters
+"""
 
 
 class RetrieveTPUEmbeddingRMSPropParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingRMSPropParameters"]):
@@ -1075,12 +1686,24 @@ class RetrieveTPUEmbeddingRMSPropParametersAttrs(_declare.Attrs, definition=_DEF
 
 
 class RetrieveTPUEmbeddingRMSPropParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveTPUEmbeddingRMSPropParameters"], attrs=RetrieveTPUEmbeddingRMSPropParametersAttrs):
+    """A saved `RetrieveTPUEmbeddingRMSPropParameters`: no inputs -> `parameters`, `ms`, `mom`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingRMSPropParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     ms = _declare.Member("ms")
+    """Output 1, of dtype float32."""
     mom = _declare.Member("mom")
+    """Output 2, of dtype float32."""
 
 
 retrieve_tpu_embedding_rms_prop_parameters = _declare.builder(RetrieveTPUEmbeddingRMSPropParametersNode)
+"""Add a `RetrieveTPUEmbeddingRMSPropParameters`: no inputs -> `parameters`, `ms`, `mom`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingRMSPropParameters
+"""
 
 
 class RetrieveTPUEmbeddingStochasticGradientDescentParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingStochasticGradientDescentParameters"]):
@@ -1093,10 +1716,20 @@ class RetrieveTPUEmbeddingStochasticGradientDescentParametersAttrs(_declare.Attr
 
 
 class RetrieveTPUEmbeddingStochasticGradientDescentParametersNode(_declare.Node, definition=_DEFINITIONS["RetrieveTPUEmbeddingStochasticGradientDescentParameters"], attrs=RetrieveTPUEmbeddingStochasticGradientDescentParametersAttrs):
+    """A saved `RetrieveTPUEmbeddingStochasticGradientDescentParameters`: no inputs -> `parameters`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingStochasticGradientDescentParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
 
 
 retrieve_tpu_embedding_stochastic_gradient_descent_parameters = _declare.builder(RetrieveTPUEmbeddingStochasticGradientDescentParametersNode)
+"""Add a `RetrieveTPUEmbeddingStochasticGradientDescentParameters`: no inputs -> `parameters`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingStochasticGradientDescentParameters
+"""
 
 
 class SendTPUEmbeddingGradientsAttrs(_declare.Attrs, definition=_DEFINITIONS["SendTPUEmbeddingGradients"]):
@@ -1107,11 +1740,20 @@ class SendTPUEmbeddingGradientsAttrs(_declare.Attrs, definition=_DEFINITIONS["Se
 
 
 class SendTPUEmbeddingGradientsNode(_declare.Node, definition=_DEFINITIONS["SendTPUEmbeddingGradients"], attrs=SendTPUEmbeddingGradientsAttrs):
+    """A saved `SendTPUEmbeddingGradients`: `inputs`, `learning_rates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SendTPUEmbeddingGradients
+    """
+
     inputs = _declare.Member("inputs")
     learning_rates = _declare.Member("learning_rates")
 
 
 send_tpu_embedding_gradients = _declare.builder(SendTPUEmbeddingGradientsNode)
+"""Add a `SendTPUEmbeddingGradients`: `inputs`, `learning_rates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SendTPUEmbeddingGradients
+"""
 
 
 class ShutdownDistributedTPUAttrs(_declare.Attrs, definition=_DEFINITIONS["ShutdownDistributedTPU"]):
@@ -1119,10 +1761,18 @@ class ShutdownDistributedTPUAttrs(_declare.Attrs, definition=_DEFINITIONS["Shutd
 
 
 class ShutdownDistributedTPUNode(_declare.Node, definition=_DEFINITIONS["ShutdownDistributedTPU"], attrs=ShutdownDistributedTPUAttrs):
-    pass
+    """A saved `ShutdownDistributedTPU`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShutdownDistributedTPU
+    """
+
 
 
 shutdown_distributed_tpu = _declare.builder(ShutdownDistributedTPUNode)
+"""Add a `ShutdownDistributedTPU`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShutdownDistributedTPU
+"""
 
 
 class ShutdownTPUSystemAttrs(_declare.Attrs, definition=_DEFINITIONS["ShutdownTPUSystem"]):
@@ -1130,10 +1780,14 @@ class ShutdownTPUSystemAttrs(_declare.Attrs, definition=_DEFINITIONS["ShutdownTP
 
 
 class ShutdownTPUSystemNode(_declare.Node, definition=_DEFINITIONS["ShutdownTPUSystem"], attrs=ShutdownTPUSystemAttrs):
+    """A saved `ShutdownTPUSystem`: no inputs -> `success`."""
+
     success = _declare.Member("success")
+    """Output 0, of dtype bool."""
 
 
 shutdown_tpu_system = _declare.builder(ShutdownTPUSystemNode)
+"""Add a `ShutdownTPUSystem`: no inputs -> `success`."""
 
 
 class TPUCompilationResultAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUCompilationResult"]):
@@ -1141,10 +1795,20 @@ class TPUCompilationResultAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUComp
 
 
 class TPUCompilationResultNode(_declare.Node, definition=_DEFINITIONS["TPUCompilationResult"], attrs=TPUCompilationResultAttrs):
+    """A saved `TPUCompilationResult`: no inputs -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUCompilationResult
+    """
+
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 tpu_compilation_result = _declare.builder(TPUCompilationResultNode)
+"""Add a `TPUCompilationResult`: no inputs -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUCompilationResult
+"""
 
 
 class TPUCompileAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUCompile"]):
@@ -1157,14 +1821,24 @@ class TPUCompileAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUCompile"]):
 
 
 class TPUCompileNode(_declare.Node, definition=_DEFINITIONS["TPUCompile"], attrs=TPUCompileAttrs):
+    """A saved `TPUCompile`: `dynamic_shapes`, `guaranteed_constants` -> `compilation_status`, `program`,
+    `may_modify_variables`.
+    """
+
     dynamic_shapes = _declare.Member("dynamic_shapes")
     guaranteed_constants = _declare.Member("guaranteed_constants")
     compilation_status = _declare.Member("compilation_status")
+    """Output 0, of dtype string."""
     program = _declare.Member("program")
+    """Outputs from 1: a list of `num_computations` tensors, of dtype string."""
     may_modify_variables = _declare.Member("may_modify_variables")
+    """Outputs from `num_computations + 1`: a list of `num_computations` tensors, of dtype bool."""
 
 
 tpu_compile = _declare.builder(TPUCompileNode)
+"""Add a `TPUCompile`: `dynamic_shapes`, `guaranteed_constants` -> `compilation_status`, `program`,
+`may_modify_variables`.
+"""
 
 
 class TPUCompileSucceededAssertAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUCompileSucceededAssert"]):
@@ -1172,10 +1846,13 @@ class TPUCompileSucceededAssertAttrs(_declare.Attrs, definition=_DEFINITIONS["TP
 
 
 class TPUCompileSucceededAssertNode(_declare.Node, definition=_DEFINITIONS["TPUCompileSucceededAssert"], attrs=TPUCompileSucceededAssertAttrs):
+    """A saved `TPUCompileSucceededAssert`: `compilation_status` -> no outputs."""
+
     compilation_status = _declare.Member("compilation_status")
 
 
 tpu_compile_succeeded_assert = _declare.builder(TPUCompileSucceededAssertNode)
+"""Add a `TPUCompileSucceededAssert`: `compilation_status` -> no outputs."""
 
 
 class TPUDummyInputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUDummyInput"]):
@@ -1185,10 +1862,20 @@ class TPUDummyInputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUDummyInput"
 
 
 class TPUDummyInputNode(_declare.Node, definition=_DEFINITIONS["TPUDummyInput"], attrs=TPUDummyInputAttrs):
+    """A saved `TPUDummyInput`: no inputs -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUDummyInput
+    """
+
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float32 or bfloat16."""
 
 
 tpu_dummy_input = _declare.builder(TPUDummyInputNode)
+"""Add a `TPUDummyInput`: no inputs -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUDummyInput
+"""
 
 
 class TPUEmbeddingActivationsAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUEmbeddingActivations"]):
@@ -1198,12 +1885,22 @@ class TPUEmbeddingActivationsAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUE
 
 
 class TPUEmbeddingActivationsNode(_declare.Node, definition=_DEFINITIONS["TPUEmbeddingActivations"], attrs=TPUEmbeddingActivationsAttrs):
+    """A saved `TPUEmbeddingActivations`: `embedding_variable`, `sliced_activations` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUEmbeddingActivations
+    """
+
     embedding_variable = _declare.Member("embedding_variable")
     sliced_activations = _declare.Member("sliced_activations")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
 
 
 tpu_embedding_activations = _declare.builder(TPUEmbeddingActivationsNode)
+"""Add a `TPUEmbeddingActivations`: `embedding_variable`, `sliced_activations` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUEmbeddingActivations
+"""
 
 
 class TPUExecuteAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUExecute"]):
@@ -1213,12 +1910,16 @@ class TPUExecuteAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUExecute"]):
 
 
 class TPUExecuteNode(_declare.Node, definition=_DEFINITIONS["TPUExecute"], attrs=TPUExecuteAttrs):
+    """A saved `TPUExecute`: `args`, `key` -> `results`."""
+
     args = _declare.Member("args")
     key = _declare.Member("key")
     results = _declare.Member("results")
+    """Outputs from 0: a list of tensors, of dtypes `Tresults`."""
 
 
 tpu_execute = _declare.builder(TPUExecuteNode)
+"""Add a `TPUExecute`: `args`, `key` -> `results`."""
 
 
 class TPUExecuteAndUpdateVariablesAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUExecuteAndUpdateVariables"]):
@@ -1230,12 +1931,16 @@ class TPUExecuteAndUpdateVariablesAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class TPUExecuteAndUpdateVariablesNode(_declare.Node, definition=_DEFINITIONS["TPUExecuteAndUpdateVariables"], attrs=TPUExecuteAndUpdateVariablesAttrs):
+    """A saved `TPUExecuteAndUpdateVariables`: `args`, `key` -> `results`."""
+
     args = _declare.Member("args")
     key = _declare.Member("key")
     results = _declare.Member("results")
+    """Outputs from 0: a list of tensors, of dtypes `Tresults`."""
 
 
 tpu_execute_and_update_variables = _declare.builder(TPUExecuteAndUpdateVariablesNode)
+"""Add a `TPUExecuteAndUpdateVariables`: `args`, `key` -> `results`."""
 
 
 class TPUOrdinalSelectorAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUOrdinalSelector"]):
@@ -1243,10 +1948,20 @@ class TPUOrdinalSelectorAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUOrdina
 
 
 class TPUOrdinalSelectorNode(_declare.Node, definition=_DEFINITIONS["TPUOrdinalSelector"], attrs=TPUOrdinalSelectorAttrs):
+    """A saved `TPUOrdinalSelector`: no inputs -> `device_ordinals`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUOrdinalSelector
+    """
+
     device_ordinals = _declare.Member("device_ordinals")
+    """Output 0, of dtype int32."""
 
 
 tpu_ordinal_selector = _declare.builder(TPUOrdinalSelectorNode)
+"""Add a `TPUOrdinalSelector`: no inputs -> `device_ordinals`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUOrdinalSelector
+"""
 
 
 class TPUPartitionedCallAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUPartitionedCall"]):
@@ -1258,12 +1973,22 @@ class TPUPartitionedCallAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUPartit
 
 
 class TPUPartitionedCallNode(_declare.Node, definition=_DEFINITIONS["TPUPartitionedCall"], attrs=TPUPartitionedCallAttrs):
+    """A saved `TPUPartitionedCall`: `args`, `device_ordinal` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedCall
+    """
+
     args = _declare.Member("args")
     device_ordinal = _declare.Member("device_ordinal")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 tpu_partitioned_call = _declare.builder(TPUPartitionedCallNode)
+"""Add a `TPUPartitionedCall`: `args`, `device_ordinal` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedCall
+"""
 
 
 class TPUPartitionedInputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUPartitionedInput"]):
@@ -1274,11 +1999,21 @@ class TPUPartitionedInputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUParti
 
 
 class TPUPartitionedInputNode(_declare.Node, definition=_DEFINITIONS["TPUPartitionedInput"], attrs=TPUPartitionedInputAttrs):
+    """A saved `TPUPartitionedInput`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedInput
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`."""
 
 
 tpu_partitioned_input = _declare.builder(TPUPartitionedInputNode)
+"""Add a `TPUPartitionedInput`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedInput
+"""
 
 
 class TPUPartitionedInputV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TPUPartitionedInputV2"]):
@@ -1290,11 +2025,21 @@ class TPUPartitionedInputV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TPUPar
 
 
 class TPUPartitionedInputV2Node(_declare.Node, definition=_DEFINITIONS["TPUPartitionedInputV2"], attrs=TPUPartitionedInputV2Attrs):
+    """A saved `TPUPartitionedInputV2`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedInputV2
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`."""
 
 
 tpu_partitioned_input_v2 = _declare.builder(TPUPartitionedInputV2Node)
+"""Add a `TPUPartitionedInputV2`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedInputV2
+"""
 
 
 class TPUPartitionedOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUPartitionedOutput"]):
@@ -1305,11 +2050,21 @@ class TPUPartitionedOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUPart
 
 
 class TPUPartitionedOutputNode(_declare.Node, definition=_DEFINITIONS["TPUPartitionedOutput"], attrs=TPUPartitionedOutputAttrs):
+    """A saved `TPUPartitionedOutput`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedOutput
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Outputs from 0: a list of `num_splits` tensors, at least 1, of the same dtype as `inputs`."""
 
 
 tpu_partitioned_output = _declare.builder(TPUPartitionedOutputNode)
+"""Add a `TPUPartitionedOutput`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedOutput
+"""
 
 
 class TPUPartitionedOutputV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TPUPartitionedOutputV2"]):
@@ -1320,11 +2075,21 @@ class TPUPartitionedOutputV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TPUPa
 
 
 class TPUPartitionedOutputV2Node(_declare.Node, definition=_DEFINITIONS["TPUPartitionedOutputV2"], attrs=TPUPartitionedOutputV2Attrs):
+    """A saved `TPUPartitionedOutputV2`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedOutputV2
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Outputs from 0: a list of `num_splits` tensors, at least 1, of the same dtype as `inputs`."""
 
 
 tpu_partitioned_output_v2 = _declare.builder(TPUPartitionedOutputV2Node)
+"""Add a `TPUPartitionedOutputV2`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedOutputV2
+"""
 
 
 class TPUReplicateMetadataAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUReplicateMetadata"]):
@@ -1345,10 +2110,18 @@ class TPUReplicateMetadataAttrs(_declare.Attrs, definition=_DEFINITIONS["TPURepl
 
 
 class TPUReplicateMetadataNode(_declare.Node, definition=_DEFINITIONS["TPUReplicateMetadata"], attrs=TPUReplicateMetadataAttrs):
-    pass
+    """A saved `TPUReplicateMetadata`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicateMetadata
+    """
+
 
 
 tpu_replicate_metadata = _declare.builder(TPUReplicateMetadataNode)
+"""Add a `TPUReplicateMetadata`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicateMetadata
+"""
 
 
 class TPUReplicatedInputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUReplicatedInput"]):
@@ -1361,11 +2134,21 @@ class TPUReplicatedInputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUReplic
 
 
 class TPUReplicatedInputNode(_declare.Node, definition=_DEFINITIONS["TPUReplicatedInput"], attrs=TPUReplicatedInputAttrs):
+    """A saved `TPUReplicatedInput`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicatedInput
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`."""
 
 
 tpu_replicated_input = _declare.builder(TPUReplicatedInputNode)
+"""Add a `TPUReplicatedInput`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicatedInput
+"""
 
 
 class TPUReplicatedOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUReplicatedOutput"]):
@@ -1375,11 +2158,21 @@ class TPUReplicatedOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPURepli
 
 
 class TPUReplicatedOutputNode(_declare.Node, definition=_DEFINITIONS["TPUReplicatedOutput"], attrs=TPUReplicatedOutputAttrs):
+    """A saved `TPUReplicatedOutput`: `input` -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicatedOutput
+    """
+
     input = _declare.Member("input")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of `num_replicas` tensors, at least 1, of the same dtype as `input`."""
 
 
 tpu_replicated_output = _declare.builder(TPUReplicatedOutputNode)
+"""Add a `TPUReplicatedOutput`: `input` -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicatedOutput
+"""
 
 
 class TPUReshardVariablesAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUReshardVariables"]):
@@ -1388,12 +2181,15 @@ class TPUReshardVariablesAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUResha
 
 
 class TPUReshardVariablesNode(_declare.Node, definition=_DEFINITIONS["TPUReshardVariables"], attrs=TPUReshardVariablesAttrs):
+    """A saved `TPUReshardVariables`: `vars`, `new_format_key`, `format_state_var` -> no outputs."""
+
     vars = _declare.Member("vars")
     new_format_key = _declare.Member("new_format_key")
     format_state_var = _declare.Member("format_state_var")
 
 
 tpu_reshard_variables = _declare.builder(TPUReshardVariablesNode)
+"""Add a `TPUReshardVariables`: `vars`, `new_format_key`, `format_state_var` -> no outputs."""
 
 
 class TPURoundRobinAttrs(_declare.Attrs, definition=_DEFINITIONS["TPURoundRobin"]):
@@ -1401,10 +2197,14 @@ class TPURoundRobinAttrs(_declare.Attrs, definition=_DEFINITIONS["TPURoundRobin"
 
 
 class TPURoundRobinNode(_declare.Node, definition=_DEFINITIONS["TPURoundRobin"], attrs=TPURoundRobinAttrs):
+    """A saved `TPURoundRobin`: no inputs -> `device_ordinal`."""
+
     device_ordinal = _declare.Member("device_ordinal")
+    """Output 0, of dtype int32."""
 
 
 tpu_round_robin = _declare.builder(TPURoundRobinNode)
+"""Add a `TPURoundRobin`: no inputs -> `device_ordinal`."""
 
 
 class WorkerHeartbeatAttrs(_declare.Attrs, definition=_DEFINITIONS["WorkerHeartbeat"]):
@@ -1412,11 +2212,21 @@ class WorkerHeartbeatAttrs(_declare.Attrs, definition=_DEFINITIONS["WorkerHeartb
 
 
 class WorkerHeartbeatNode(_declare.Node, definition=_DEFINITIONS["WorkerHeartbeat"], attrs=WorkerHeartbeatAttrs):
+    """A saved `WorkerHeartbeat`: `request` -> `response`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WorkerHeartbeat
+    """
+
     request = _declare.Member("request")
     response = _declare.Member("response")
+    """Output 0, of dtype string."""
 
 
 worker_heartbeat = _declare.builder(WorkerHeartbeatNode)
+"""Add a `WorkerHeartbeat`: `request` -> `response`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WorkerHeartbeat
+"""
 
 
 class XlaClusterOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaClusterOutput"]):
@@ -1425,11 +2235,15 @@ class XlaClusterOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaClusterO
 
 
 class XlaClusterOutputNode(_declare.Node, definition=_DEFINITIONS["XlaClusterOutput"], attrs=XlaClusterOutputAttrs):
+    """A saved `XlaClusterOutput`: `input` -> `outputs`."""
+
     input = _declare.Member("input")
     outputs = _declare.Member("outputs")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_cluster_output = _declare.builder(XlaClusterOutputNode)
+"""Add a `XlaClusterOutput`: `input` -> `outputs`."""
 
 
 class XlaConcatNDAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaConcatND"]):
@@ -1441,11 +2255,21 @@ class XlaConcatNDAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaConcatND"]):
 
 
 class XlaConcatNDNode(_declare.Node, definition=_DEFINITIONS["XlaConcatND"], attrs=XlaConcatNDAttrs):
+    """A saved `XlaConcatND`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaConcatND
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`."""
 
 
 xla_concat_nd = _declare.builder(XlaConcatNDNode)
+"""Add a `XlaConcatND`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaConcatND
+"""
 
 
 class XlaRecvTPUEmbeddingActivationsAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecvTPUEmbeddingActivations"]):
@@ -1455,11 +2279,15 @@ class XlaRecvTPUEmbeddingActivationsAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class XlaRecvTPUEmbeddingActivationsNode(_declare.Node, definition=_DEFINITIONS["XlaRecvTPUEmbeddingActivations"], attrs=XlaRecvTPUEmbeddingActivationsAttrs):
+    """A saved `XlaRecvTPUEmbeddingActivations`: `deduplication_data` -> `outputs`."""
+
     deduplication_data = _declare.Member("deduplication_data")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of `num_tables` tensors, at least 1, of dtype float32."""
 
 
 xla_recv_tpu_embedding_activations = _declare.builder(XlaRecvTPUEmbeddingActivationsNode)
+"""Add a `XlaRecvTPUEmbeddingActivations`: `deduplication_data` -> `outputs`."""
 
 
 class XlaRecvTPUEmbeddingActivationsV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecvTPUEmbeddingActivationsV2"]):
@@ -1472,11 +2300,15 @@ class XlaRecvTPUEmbeddingActivationsV2Attrs(_declare.Attrs, definition=_DEFINITI
 
 
 class XlaRecvTPUEmbeddingActivationsV2Node(_declare.Node, definition=_DEFINITIONS["XlaRecvTPUEmbeddingActivationsV2"], attrs=XlaRecvTPUEmbeddingActivationsV2Attrs):
+    """A saved `XlaRecvTPUEmbeddingActivationsV2`: `deduplication_data` -> `outputs`."""
+
     deduplication_data = _declare.Member("deduplication_data")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of `num_tables` tensors, at least 1, of dtype float32."""
 
 
 xla_recv_tpu_embedding_activations_v2 = _declare.builder(XlaRecvTPUEmbeddingActivationsV2Node)
+"""Add a `XlaRecvTPUEmbeddingActivationsV2`: `deduplication_data` -> `outputs`."""
 
 
 class XlaRecvTPUEmbeddingDeduplicationDataAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecvTPUEmbeddingDeduplicationData"]):
@@ -1485,10 +2317,14 @@ class XlaRecvTPUEmbeddingDeduplicationDataAttrs(_declare.Attrs, definition=_DEFI
 
 
 class XlaRecvTPUEmbeddingDeduplicationDataNode(_declare.Node, definition=_DEFINITIONS["XlaRecvTPUEmbeddingDeduplicationData"], attrs=XlaRecvTPUEmbeddingDeduplicationDataAttrs):
+    """A saved `XlaRecvTPUEmbeddingDeduplicationData`: no inputs -> `output`."""
+
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 xla_recv_tpu_embedding_deduplication_data = _declare.builder(XlaRecvTPUEmbeddingDeduplicationDataNode)
+"""Add a `XlaRecvTPUEmbeddingDeduplicationData`: no inputs -> `output`."""
 
 
 class XlaRecvTPUEmbeddingDeduplicationDataV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecvTPUEmbeddingDeduplicationDataV2"]):
@@ -1500,10 +2336,14 @@ class XlaRecvTPUEmbeddingDeduplicationDataV2Attrs(_declare.Attrs, definition=_DE
 
 
 class XlaRecvTPUEmbeddingDeduplicationDataV2Node(_declare.Node, definition=_DEFINITIONS["XlaRecvTPUEmbeddingDeduplicationDataV2"], attrs=XlaRecvTPUEmbeddingDeduplicationDataV2Attrs):
+    """A saved `XlaRecvTPUEmbeddingDeduplicationDataV2`: no inputs -> `output`."""
+
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 xla_recv_tpu_embedding_deduplication_data_v2 = _declare.builder(XlaRecvTPUEmbeddingDeduplicationDataV2Node)
+"""Add a `XlaRecvTPUEmbeddingDeduplicationDataV2`: no inputs -> `output`."""
 
 
 class XlaSendTPUEmbeddingGradientsAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSendTPUEmbeddingGradients"]):
@@ -1514,12 +2354,15 @@ class XlaSendTPUEmbeddingGradientsAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class XlaSendTPUEmbeddingGradientsNode(_declare.Node, definition=_DEFINITIONS["XlaSendTPUEmbeddingGradients"], attrs=XlaSendTPUEmbeddingGradientsAttrs):
+    """A saved `XlaSendTPUEmbeddingGradients`: `gradients`, `learning_rates`, `deduplication_data` -> no outputs."""
+
     gradients = _declare.Member("gradients")
     learning_rates = _declare.Member("learning_rates")
     deduplication_data = _declare.Member("deduplication_data")
 
 
 xla_send_tpu_embedding_gradients = _declare.builder(XlaSendTPUEmbeddingGradientsNode)
+"""Add a `XlaSendTPUEmbeddingGradients`: `gradients`, `learning_rates`, `deduplication_data` -> no outputs."""
 
 
 class XlaSendTPUEmbeddingGradientsV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaSendTPUEmbeddingGradientsV2"]):
@@ -1533,12 +2376,15 @@ class XlaSendTPUEmbeddingGradientsV2Attrs(_declare.Attrs, definition=_DEFINITION
 
 
 class XlaSendTPUEmbeddingGradientsV2Node(_declare.Node, definition=_DEFINITIONS["XlaSendTPUEmbeddingGradientsV2"], attrs=XlaSendTPUEmbeddingGradientsV2Attrs):
+    """A saved `XlaSendTPUEmbeddingGradientsV2`: `gradients`, `learning_rates`, `deduplication_data` -> no outputs."""
+
     gradients = _declare.Member("gradients")
     learning_rates = _declare.Member("learning_rates")
     deduplication_data = _declare.Member("deduplication_data")
 
 
 xla_send_tpu_embedding_gradients_v2 = _declare.builder(XlaSendTPUEmbeddingGradientsV2Node)
+"""Add a `XlaSendTPUEmbeddingGradientsV2`: `gradients`, `learning_rates`, `deduplication_data` -> no outputs."""
 
 
 class XlaSplitNDAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSplitND"]):
@@ -1550,8 +2396,18 @@ class XlaSplitNDAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSplitND"]):
 
 
 class XlaSplitNDNode(_declare.Node, definition=_DEFINITIONS["XlaSplitND"], attrs=XlaSplitNDAttrs):
+    """A saved `XlaSplitND`: `input` -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSplitND
+    """
+
     input = _declare.Member("input")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of `N` tensors, at least 1, of the same dtype as `input`."""
 
 
 xla_split_nd = _declare.builder(XlaSplitNDNode)
+"""Add a `XlaSplitND`: `input` -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSplitND
+"""

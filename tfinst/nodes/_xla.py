@@ -12,15 +12,27 @@ class ConvertToCooTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["ConvertTo
 
 
 class ConvertToCooTensorNode(_declare.Node, definition=_DEFINITIONS["ConvertToCooTensor"], attrs=ConvertToCooTensorAttrs):
+    """A saved `ConvertToCooTensor`: `indices_or_row_splits`, `values`, `weights` -> `row_ids`, `col_ids`, `gains`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConvertToCooTensor
+    """
+
     indices_or_row_splits = _declare.Member("indices_or_row_splits")
     values = _declare.Member("values")
     weights = _declare.Member("weights")
     row_ids = _declare.Member("row_ids")
+    """Output 0, of dtype int32."""
     col_ids = _declare.Member("col_ids")
+    """Output 1, of dtype int32."""
     gains = _declare.Member("gains")
+    """Output 2, of dtype float32."""
 
 
 convert_to_coo_tensor = _declare.builder(ConvertToCooTensorNode)
+"""Add a `ConvertToCooTensor`: `indices_or_row_splits`, `values`, `weights` -> `row_ids`, `col_ids`, `gains`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConvertToCooTensor
+"""
 
 
 class ConvertToListOfSparseCoreCooTensorsAttrs(_declare.Attrs, definition=_DEFINITIONS["ConvertToListOfSparseCoreCooTensors"]):
@@ -36,15 +48,31 @@ class ConvertToListOfSparseCoreCooTensorsAttrs(_declare.Attrs, definition=_DEFIN
 
 
 class ConvertToListOfSparseCoreCooTensorsNode(_declare.Node, definition=_DEFINITIONS["ConvertToListOfSparseCoreCooTensors"], attrs=ConvertToListOfSparseCoreCooTensorsAttrs):
+    """A saved `ConvertToListOfSparseCoreCooTensors`: `indices_or_row_splits`, `values`, `weights` -> `row_ids_list`,
+    `col_ids_list`, `gains_list`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConvertToListOfSparseCoreCooTensors
+    """
+
     indices_or_row_splits = _declare.Member("indices_or_row_splits")
     values = _declare.Member("values")
     weights = _declare.Member("weights")
     row_ids_list = _declare.Member("row_ids_list")
+    """Outputs from 0: a list of `num_sc_per_chip` tensors, at least 1, of dtype int32."""
     col_ids_list = _declare.Member("col_ids_list")
+    """Outputs from `num_sc_per_chip`: a list of `num_sc_per_chip` tensors, at least 1, of dtype int32."""
     gains_list = _declare.Member("gains_list")
+    """Outputs from `num_sc_per_chip + num_sc_per_chip`: a list of `num_sc_per_chip` tensors, at least 1, of dtype
+    float32.
+    """
 
 
 convert_to_list_of_sparse_core_coo_tensors = _declare.builder(ConvertToListOfSparseCoreCooTensorsNode)
+"""Add a `ConvertToListOfSparseCoreCooTensors`: `indices_or_row_splits`, `values`, `weights` -> `row_ids_list`,
+`col_ids_list`, `gains_list`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConvertToListOfSparseCoreCooTensors
+"""
 
 
 class ConvertToSparseCoreCsrWrappedCooTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["ConvertToSparseCoreCsrWrappedCooTensor"]):
@@ -61,21 +89,41 @@ class ConvertToSparseCoreCsrWrappedCooTensorAttrs(_declare.Attrs, definition=_DE
 
 
 class ConvertToSparseCoreCsrWrappedCooTensorNode(_declare.Node, definition=_DEFINITIONS["ConvertToSparseCoreCsrWrappedCooTensor"], attrs=ConvertToSparseCoreCsrWrappedCooTensorAttrs):
+    """A saved `ConvertToSparseCoreCsrWrappedCooTensor`: `sorted_row_ids_list`, `sorted_col_ids_list`,
+    `sorted_gains_list`, `id_counts_list`, `splits` -> `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+    `sorted_gains`, `row_pointers_unpadded_size`, `ids_unpadded_size`, `num_minibatches_per_sc`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConvertToSparseCoreCsrWrappedCooTensor
+    """
+
     sorted_row_ids_list = _declare.Member("sorted_row_ids_list")
     sorted_col_ids_list = _declare.Member("sorted_col_ids_list")
     sorted_gains_list = _declare.Member("sorted_gains_list")
     id_counts_list = _declare.Member("id_counts_list")
     splits = _declare.Member("splits")
     row_pointers = _declare.Member("row_pointers")
+    """Output 0, of dtype int32."""
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
+    """Output 1, of dtype int32."""
     sorted_token_ids = _declare.Member("sorted_token_ids")
+    """Output 2, of dtype int32."""
     sorted_gains = _declare.Member("sorted_gains")
+    """Output 3, of dtype float32."""
     row_pointers_unpadded_size = _declare.Member("row_pointers_unpadded_size")
+    """Output 4, of dtype int32."""
     ids_unpadded_size = _declare.Member("ids_unpadded_size")
+    """Output 5, of dtype int32."""
     num_minibatches_per_sc = _declare.Member("num_minibatches_per_sc")
+    """Output 6, of dtype int32."""
 
 
 convert_to_sparse_core_csr_wrapped_coo_tensor = _declare.builder(ConvertToSparseCoreCsrWrappedCooTensorNode)
+"""Add a `ConvertToSparseCoreCsrWrappedCooTensor`: `sorted_row_ids_list`, `sorted_col_ids_list`, `sorted_gains_list`,
+`id_counts_list`, `splits` -> `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`, `sorted_gains`,
+`row_pointers_unpadded_size`, `ids_unpadded_size`, `num_minibatches_per_sc`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConvertToSparseCoreCsrWrappedCooTensor
+"""
 
 
 class GetMinibatchSplitsWithPhysicalReplicaAttrs(_declare.Attrs, definition=_DEFINITIONS["GetMinibatchSplitsWithPhysicalReplica"]):
@@ -90,20 +138,38 @@ class GetMinibatchSplitsWithPhysicalReplicaAttrs(_declare.Attrs, definition=_DEF
 
 
 class GetMinibatchSplitsWithPhysicalReplicaNode(_declare.Node, definition=_DEFINITIONS["GetMinibatchSplitsWithPhysicalReplica"], attrs=GetMinibatchSplitsWithPhysicalReplicaAttrs):
+    """A saved `GetMinibatchSplitsWithPhysicalReplica`: `program_key`, `row_ids`, `col_ids`, `gains` ->
+    `sorted_row_ids`, `sorted_col_ids`, `sorted_gains`, `splits`, `id_counts`, `max_ids`, `max_uniques`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetMinibatchSplitsWithPhysicalReplica
+    """
+
     program_key = _declare.Member("program_key")
     row_ids = _declare.Member("row_ids")
     col_ids = _declare.Member("col_ids")
     gains = _declare.Member("gains")
     sorted_row_ids = _declare.Member("sorted_row_ids")
+    """Output 0, of dtype int32."""
     sorted_col_ids = _declare.Member("sorted_col_ids")
+    """Output 1, of dtype int32."""
     sorted_gains = _declare.Member("sorted_gains")
+    """Output 2, of dtype float32."""
     splits = _declare.Member("splits")
+    """Output 3, of dtype int64."""
     id_counts = _declare.Member("id_counts")
+    """Output 4, of dtype int32."""
     max_ids = _declare.Member("max_ids")
+    """Output 5, of dtype int32."""
     max_uniques = _declare.Member("max_uniques")
+    """Output 6, of dtype int32."""
 
 
 get_minibatch_splits_with_physical_replica = _declare.builder(GetMinibatchSplitsWithPhysicalReplicaNode)
+"""Add a `GetMinibatchSplitsWithPhysicalReplica`: `program_key`, `row_ids`, `col_ids`, `gains` -> `sorted_row_ids`,
+`sorted_col_ids`, `sorted_gains`, `splits`, `id_counts`, `max_ids`, `max_uniques`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetMinibatchSplitsWithPhysicalReplica
+"""
 
 
 class GetMinibatchesInCsrWithPhysicalReplicaAttrs(_declare.Attrs, definition=_DEFINITIONS["GetMinibatchesInCsrWithPhysicalReplica"]):
@@ -120,6 +186,13 @@ class GetMinibatchesInCsrWithPhysicalReplicaAttrs(_declare.Attrs, definition=_DE
 
 
 class GetMinibatchesInCsrWithPhysicalReplicaNode(_declare.Node, definition=_DEFINITIONS["GetMinibatchesInCsrWithPhysicalReplica"], attrs=GetMinibatchesInCsrWithPhysicalReplicaAttrs):
+    """A saved `GetMinibatchesInCsrWithPhysicalReplica`: `program_key`, `row_ids`, `col_ids`, `gains`, `splits`,
+    `id_counts` -> `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`, `sorted_gains`,
+    `row_pointers_unpadded_size`, `ids_unpadded_size`, `num_minibatches_per_physical_sparse_core`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetMinibatchesInCsrWithPhysicalReplica
+    """
+
     program_key = _declare.Member("program_key")
     row_ids = _declare.Member("row_ids")
     col_ids = _declare.Member("col_ids")
@@ -127,15 +200,28 @@ class GetMinibatchesInCsrWithPhysicalReplicaNode(_declare.Node, definition=_DEFI
     splits = _declare.Member("splits")
     id_counts = _declare.Member("id_counts")
     row_pointers = _declare.Member("row_pointers")
+    """Output 0, of dtype int32."""
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
+    """Output 1, of dtype int32."""
     sorted_token_ids = _declare.Member("sorted_token_ids")
+    """Output 2, of dtype int32."""
     sorted_gains = _declare.Member("sorted_gains")
+    """Output 3, of dtype float32."""
     row_pointers_unpadded_size = _declare.Member("row_pointers_unpadded_size")
+    """Output 4, of dtype int32."""
     ids_unpadded_size = _declare.Member("ids_unpadded_size")
+    """Output 5, of dtype int32."""
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
+    """Output 6, of dtype int32."""
 
 
 get_minibatches_in_csr_with_physical_replica = _declare.builder(GetMinibatchesInCsrWithPhysicalReplicaNode)
+"""Add a `GetMinibatchesInCsrWithPhysicalReplica`: `program_key`, `row_ids`, `col_ids`, `gains`, `splits`,
+`id_counts` -> `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`, `sorted_gains`,
+`row_pointers_unpadded_size`, `ids_unpadded_size`, `num_minibatches_per_physical_sparse_core`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetMinibatchesInCsrWithPhysicalReplica
+"""
 
 
 class GetStatsFromListOfSparseCoreCooTensorsAttrs(_declare.Attrs, definition=_DEFINITIONS["GetStatsFromListOfSparseCoreCooTensors"]):
@@ -151,14 +237,27 @@ class GetStatsFromListOfSparseCoreCooTensorsAttrs(_declare.Attrs, definition=_DE
 
 
 class GetStatsFromListOfSparseCoreCooTensorsNode(_declare.Node, definition=_DEFINITIONS["GetStatsFromListOfSparseCoreCooTensors"], attrs=GetStatsFromListOfSparseCoreCooTensorsAttrs):
+    """A saved `GetStatsFromListOfSparseCoreCooTensors`: `row_ids_list`, `col_ids_list`, `gains_list` ->
+    `max_ids_per_sparse_core`, `max_unique_ids_per_sparse_core`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetStatsFromListOfSparseCoreCooTensors
+    """
+
     row_ids_list = _declare.Member("row_ids_list")
     col_ids_list = _declare.Member("col_ids_list")
     gains_list = _declare.Member("gains_list")
     max_ids_per_sparse_core = _declare.Member("max_ids_per_sparse_core")
+    """Output 0, of dtype int32."""
     max_unique_ids_per_sparse_core = _declare.Member("max_unique_ids_per_sparse_core")
+    """Output 1, of dtype int32."""
 
 
 get_stats_from_list_of_sparse_core_coo_tensors = _declare.builder(GetStatsFromListOfSparseCoreCooTensorsNode)
+"""Add a `GetStatsFromListOfSparseCoreCooTensors`: `row_ids_list`, `col_ids_list`, `gains_list` ->
+`max_ids_per_sparse_core`, `max_unique_ids_per_sparse_core`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetStatsFromListOfSparseCoreCooTensors
+"""
 
 
 class GlobalIterIdAttrs(_declare.Attrs, definition=_DEFINITIONS["GlobalIterId"]):
@@ -166,10 +265,20 @@ class GlobalIterIdAttrs(_declare.Attrs, definition=_DEFINITIONS["GlobalIterId"])
 
 
 class GlobalIterIdNode(_declare.Node, definition=_DEFINITIONS["GlobalIterId"], attrs=GlobalIterIdAttrs):
+    """A saved `GlobalIterId`: no inputs -> `iter_id`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GlobalIterId
+    """
+
     iter_id = _declare.Member("iter_id")
+    """Output 0, of dtype int64."""
 
 
 global_iter_id = _declare.builder(GlobalIterIdNode)
+"""Add a `GlobalIterId`: no inputs -> `iter_id`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GlobalIterId
+"""
 
 
 class SortListOfSparseCoreCooTensorsAttrs(_declare.Attrs, definition=_DEFINITIONS["SortListOfSparseCoreCooTensors"]):
@@ -187,16 +296,31 @@ class SortListOfSparseCoreCooTensorsAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class SortListOfSparseCoreCooTensorsNode(_declare.Node, definition=_DEFINITIONS["SortListOfSparseCoreCooTensors"], attrs=SortListOfSparseCoreCooTensorsAttrs):
+    """A saved `SortListOfSparseCoreCooTensors`: `row_ids_list`, `col_ids_list`, `gains_list` -> `sorted_row_ids`,
+    `sorted_col_ids`, `sorted_gains`, `id_counts`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SortListOfSparseCoreCooTensors
+    """
+
     row_ids_list = _declare.Member("row_ids_list")
     col_ids_list = _declare.Member("col_ids_list")
     gains_list = _declare.Member("gains_list")
     sorted_row_ids = _declare.Member("sorted_row_ids")
+    """Output 0, of dtype int32."""
     sorted_col_ids = _declare.Member("sorted_col_ids")
+    """Output 1, of dtype int32."""
     sorted_gains = _declare.Member("sorted_gains")
+    """Output 2, of dtype float32."""
     id_counts = _declare.Member("id_counts")
+    """Output 3, of dtype int32."""
 
 
 sort_list_of_sparse_core_coo_tensors = _declare.builder(SortListOfSparseCoreCooTensorsNode)
+"""Add a `SortListOfSparseCoreCooTensors`: `row_ids_list`, `col_ids_list`, `gains_list` -> `sorted_row_ids`,
+`sorted_col_ids`, `sorted_gains`, `id_counts`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SortListOfSparseCoreCooTensors
+"""
 
 
 class StoreMinibatchStatisticsInFdoAttrs(_declare.Attrs, definition=_DEFINITIONS["StoreMinibatchStatisticsInFdo"]):
@@ -210,12 +334,21 @@ class StoreMinibatchStatisticsInFdoAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class StoreMinibatchStatisticsInFdoNode(_declare.Node, definition=_DEFINITIONS["StoreMinibatchStatisticsInFdo"], attrs=StoreMinibatchStatisticsInFdoAttrs):
+    """A saved `StoreMinibatchStatisticsInFdo`: `program_key`, `max_ids`, `max_uniques` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StoreMinibatchStatisticsInFdo
+    """
+
     program_key = _declare.Member("program_key")
     max_ids = _declare.Member("max_ids")
     max_uniques = _declare.Member("max_uniques")
 
 
 store_minibatch_statistics_in_fdo = _declare.builder(StoreMinibatchStatisticsInFdoNode)
+"""Add a `StoreMinibatchStatisticsInFdo`: `program_key`, `max_ids`, `max_uniques` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StoreMinibatchStatisticsInFdo
+"""
 
 
 class TPUAnnotateTensorsWithDynamicShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUAnnotateTensorsWithDynamicShape"]):
@@ -224,11 +357,21 @@ class TPUAnnotateTensorsWithDynamicShapeAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class TPUAnnotateTensorsWithDynamicShapeNode(_declare.Node, definition=_DEFINITIONS["TPUAnnotateTensorsWithDynamicShape"], attrs=TPUAnnotateTensorsWithDynamicShapeAttrs):
+    """A saved `TPUAnnotateTensorsWithDynamicShape`: `tensors` -> `tpu_tensors`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUAnnotateTensorsWithDynamicShape
+    """
+
     tensors = _declare.Member("tensors")
     tpu_tensors = _declare.Member("tpu_tensors")
+    """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `tensors`."""
 
 
 tpu_annotate_tensors_with_dynamic_shape = _declare.builder(TPUAnnotateTensorsWithDynamicShapeNode)
+"""Add a `TPUAnnotateTensorsWithDynamicShape`: `tensors` -> `tpu_tensors`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUAnnotateTensorsWithDynamicShape
+"""
 
 
 class TPUCopyWithDynamicShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUCopyWithDynamicShape"]):
@@ -238,12 +381,22 @@ class TPUCopyWithDynamicShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUC
 
 
 class TPUCopyWithDynamicShapeNode(_declare.Node, definition=_DEFINITIONS["TPUCopyWithDynamicShape"], attrs=TPUCopyWithDynamicShapeAttrs):
+    """A saved `TPUCopyWithDynamicShape`: `tensors`, `unpadded_sizes` -> `tpu_tensors`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUCopyWithDynamicShape
+    """
+
     tensors = _declare.Member("tensors")
     unpadded_sizes = _declare.Member("unpadded_sizes")
     tpu_tensors = _declare.Member("tpu_tensors")
+    """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `tensors`."""
 
 
 tpu_copy_with_dynamic_shape = _declare.builder(TPUCopyWithDynamicShapeNode)
+"""Add a `TPUCopyWithDynamicShape`: `tensors`, `unpadded_sizes` -> `tpu_tensors`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUCopyWithDynamicShape
+"""
 
 
 class XlaAllReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaAllReduce"]):
@@ -254,12 +407,16 @@ class XlaAllReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaAllReduce"])
 
 
 class XlaAllReduceNode(_declare.Node, definition=_DEFINITIONS["XlaAllReduce"], attrs=XlaAllReduceAttrs):
+    """A saved `XlaAllReduce`: `input`, `group_assignment` -> `output`."""
+
     input = _declare.Member("input")
     group_assignment = _declare.Member("group_assignment")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_all_reduce = _declare.builder(XlaAllReduceNode)
+"""Add a `XlaAllReduce`: `input`, `group_assignment` -> `output`."""
 
 
 class XlaBroadcastHelperAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaBroadcastHelper"]):
@@ -269,14 +426,19 @@ class XlaBroadcastHelperAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaBroadc
 
 
 class XlaBroadcastHelperNode(_declare.Node, definition=_DEFINITIONS["XlaBroadcastHelper"], attrs=XlaBroadcastHelperAttrs):
+    """A saved `XlaBroadcastHelper`: `lhs`, `rhs`, `broadcast_dims` -> `lhs_output`, `rhs_output`."""
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     broadcast_dims = _declare.Member("broadcast_dims")
     lhs_output = _declare.Member("lhs_output")
+    """Output 0, of the same dtype as `lhs`."""
     rhs_output = _declare.Member("rhs_output")
+    """Output 1, of the same dtype as `lhs`."""
 
 
 xla_broadcast_helper = _declare.builder(XlaBroadcastHelperNode)
+"""Add a `XlaBroadcastHelper`: `lhs`, `rhs`, `broadcast_dims` -> `lhs_output`, `rhs_output`."""
 
 
 class XlaCallModuleAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaCallModule"]):
@@ -295,11 +457,15 @@ class XlaCallModuleAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaCallModule"
 
 
 class XlaCallModuleNode(_declare.Node, definition=_DEFINITIONS["XlaCallModule"], attrs=XlaCallModuleAttrs):
+    """A saved `XlaCallModule`: `args` -> `output`."""
+
     args = _declare.Member("args")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 xla_call_module = _declare.builder(XlaCallModuleNode)
+"""Add a `XlaCallModule`: `args` -> `output`."""
 
 
 class XlaConvAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaConv"]):
@@ -311,6 +477,10 @@ class XlaConvAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaConv"]):
 
 
 class XlaConvNode(_declare.Node, definition=_DEFINITIONS["XlaConv"], attrs=XlaConvAttrs):
+    """A saved `XlaConv`: `lhs`, `rhs`, `window_strides`, `padding`, `lhs_dilation`, `rhs_dilation`,
+    `feature_group_count` -> `output`.
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     window_strides = _declare.Member("window_strides")
@@ -319,9 +489,13 @@ class XlaConvNode(_declare.Node, definition=_DEFINITIONS["XlaConv"], attrs=XlaCo
     rhs_dilation = _declare.Member("rhs_dilation")
     feature_group_count = _declare.Member("feature_group_count")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `lhs`."""
 
 
 xla_conv = _declare.builder(XlaConvNode)
+"""Add a `XlaConv`: `lhs`, `rhs`, `window_strides`, `padding`, `lhs_dilation`, `rhs_dilation`, `feature_group_count`
+-> `output`.
+"""
 
 
 class XlaConvV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaConvV2"]):
@@ -336,6 +510,10 @@ class XlaConvV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaConvV2"]):
 
 
 class XlaConvV2Node(_declare.Node, definition=_DEFINITIONS["XlaConvV2"], attrs=XlaConvV2Attrs):
+    """A saved `XlaConvV2`: `lhs`, `rhs`, `window_strides`, `padding`, `lhs_dilation`, `rhs_dilation`,
+    `feature_group_count` -> `output`.
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     window_strides = _declare.Member("window_strides")
@@ -344,9 +522,15 @@ class XlaConvV2Node(_declare.Node, definition=_DEFINITIONS["XlaConvV2"], attrs=X
     rhs_dilation = _declare.Member("rhs_dilation")
     feature_group_count = _declare.Member("feature_group_count")
     output = _declare.Member("output")
+    """Output 0, of dtype `preferred_element_type`: float32, float64, int32, uint8, int16, int8, complex64, int64,
+    qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or uint64.
+    """
 
 
 xla_conv_v2 = _declare.builder(XlaConvV2Node)
+"""Add a `XlaConvV2`: `lhs`, `rhs`, `window_strides`, `padding`, `lhs_dilation`, `rhs_dilation`,
+`feature_group_count` -> `output`.
+"""
 
 
 class XlaCustomCallAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaCustomCall"]):
@@ -359,11 +543,15 @@ class XlaCustomCallAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaCustomCall"
 
 
 class XlaCustomCallNode(_declare.Node, definition=_DEFINITIONS["XlaCustomCall"], attrs=XlaCustomCallAttrs):
+    """A saved `XlaCustomCall`: `args` -> `output`."""
+
     args = _declare.Member("args")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 xla_custom_call = _declare.builder(XlaCustomCallNode)
+"""Add a `XlaCustomCall`: `args` -> `output`."""
 
 
 class XlaCustomCallV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaCustomCallV2"]):
@@ -377,11 +565,15 @@ class XlaCustomCallV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaCustomCal
 
 
 class XlaCustomCallV2Node(_declare.Node, definition=_DEFINITIONS["XlaCustomCallV2"], attrs=XlaCustomCallV2Attrs):
+    """A saved `XlaCustomCallV2`: `operands` -> `results`."""
+
     operands = _declare.Member("operands")
     results = _declare.Member("results")
+    """Outputs from 0: a list of tensors, of dtypes `result_dtypes`."""
 
 
 xla_custom_call_v2 = _declare.builder(XlaCustomCallV2Node)
+"""Add a `XlaCustomCallV2`: `operands` -> `results`."""
 
 
 class XlaDequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDequantize"]):
@@ -393,11 +585,15 @@ class XlaDequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDequantize"
 
 
 class XlaDequantizeNode(_declare.Node, definition=_DEFINITIONS["XlaDequantize"], attrs=XlaDequantizeAttrs):
+    """A saved `XlaDequantize`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype bfloat16."""
 
 
 xla_dequantize = _declare.builder(XlaDequantizeNode)
+"""Add a `XlaDequantize`: `input` -> `output`."""
 
 
 class XlaDotAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDot"]):
@@ -408,12 +604,16 @@ class XlaDotAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDot"]):
 
 
 class XlaDotNode(_declare.Node, definition=_DEFINITIONS["XlaDot"], attrs=XlaDotAttrs):
+    """A saved `XlaDot`: `lhs`, `rhs` -> `output`."""
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `lhs`."""
 
 
 xla_dot = _declare.builder(XlaDotNode)
+"""Add a `XlaDot`: `lhs`, `rhs` -> `output`."""
 
 
 class XlaDotV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaDotV2"]):
@@ -426,12 +626,18 @@ class XlaDotV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaDotV2"]):
 
 
 class XlaDotV2Node(_declare.Node, definition=_DEFINITIONS["XlaDotV2"], attrs=XlaDotV2Attrs):
+    """A saved `XlaDotV2`: `lhs`, `rhs` -> `output`."""
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     output = _declare.Member("output")
+    """Output 0, of dtype `preferred_element_type`: float32, float64, int32, uint8, int16, int8, complex64, int64,
+    qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or uint64.
+    """
 
 
 xla_dot_v2 = _declare.builder(XlaDotV2Node)
+"""Add a `XlaDotV2`: `lhs`, `rhs` -> `output`."""
 
 
 class XlaDynamicSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDynamicSlice"]):
@@ -441,13 +647,17 @@ class XlaDynamicSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDynamicSl
 
 
 class XlaDynamicSliceNode(_declare.Node, definition=_DEFINITIONS["XlaDynamicSlice"], attrs=XlaDynamicSliceAttrs):
+    """A saved `XlaDynamicSlice`: `input`, `start_indices`, `size_indices` -> `output`."""
+
     input = _declare.Member("input")
     start_indices = _declare.Member("start_indices")
     size_indices = _declare.Member("size_indices")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_dynamic_slice = _declare.builder(XlaDynamicSliceNode)
+"""Add a `XlaDynamicSlice`: `input`, `start_indices`, `size_indices` -> `output`."""
 
 
 class XlaDynamicUpdateSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDynamicUpdateSlice"]):
@@ -457,13 +667,17 @@ class XlaDynamicUpdateSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDyn
 
 
 class XlaDynamicUpdateSliceNode(_declare.Node, definition=_DEFINITIONS["XlaDynamicUpdateSlice"], attrs=XlaDynamicUpdateSliceAttrs):
+    """A saved `XlaDynamicUpdateSlice`: `input`, `update`, `indices` -> `output`."""
+
     input = _declare.Member("input")
     update = _declare.Member("update")
     indices = _declare.Member("indices")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_dynamic_update_slice = _declare.builder(XlaDynamicUpdateSliceNode)
+"""Add a `XlaDynamicUpdateSlice`: `input`, `update`, `indices` -> `output`."""
 
 
 class XlaEinsumAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaEinsum"]):
@@ -473,12 +687,16 @@ class XlaEinsumAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaEinsum"]):
 
 
 class XlaEinsumNode(_declare.Node, definition=_DEFINITIONS["XlaEinsum"], attrs=XlaEinsumAttrs):
+    """A saved `XlaEinsum`: `a`, `b` -> `product`."""
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     product = _declare.Member("product")
+    """Output 0, of the same dtype as `a`."""
 
 
 xla_einsum = _declare.builder(XlaEinsumNode)
+"""Add a `XlaEinsum`: `a`, `b` -> `product`."""
 
 
 class XlaGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaGather"]):
@@ -490,13 +708,17 @@ class XlaGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaGather"]):
 
 
 class XlaGatherNode(_declare.Node, definition=_DEFINITIONS["XlaGather"], attrs=XlaGatherAttrs):
+    """A saved `XlaGather`: `operand`, `start_indices`, `slice_sizes` -> `output`."""
+
     operand = _declare.Member("operand")
     start_indices = _declare.Member("start_indices")
     slice_sizes = _declare.Member("slice_sizes")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `operand`."""
 
 
 xla_gather = _declare.builder(XlaGatherNode)
+"""Add a `XlaGather`: `operand`, `start_indices`, `slice_sizes` -> `output`."""
 
 
 class XlaHostComputeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaHostCompute"]):
@@ -514,11 +736,15 @@ class XlaHostComputeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaHostComput
 
 
 class XlaHostComputeNode(_declare.Node, definition=_DEFINITIONS["XlaHostCompute"], attrs=XlaHostComputeAttrs):
+    """A saved `XlaHostCompute`: `inputs` -> `outputs`."""
+
     inputs = _declare.Member("inputs")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, of dtypes `Toutputs`."""
 
 
 xla_host_compute = _declare.builder(XlaHostComputeNode)
+"""Add a `XlaHostCompute`: `inputs` -> `outputs`."""
 
 
 class XlaIfAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaIf"]):
@@ -531,12 +757,16 @@ class XlaIfAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaIf"]):
 
 
 class XlaIfNode(_declare.Node, definition=_DEFINITIONS["XlaIf"], attrs=XlaIfAttrs):
+    """A saved `XlaIf`: `cond`, `inputs` -> `output`."""
+
     cond = _declare.Member("cond")
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 xla_if = _declare.builder(XlaIfNode)
+"""Add a `XlaIf`: `cond`, `inputs` -> `output`."""
 
 
 class XlaKeyValueSortAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaKeyValueSort"]):
@@ -546,13 +776,18 @@ class XlaKeyValueSortAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaKeyValueS
 
 
 class XlaKeyValueSortNode(_declare.Node, definition=_DEFINITIONS["XlaKeyValueSort"], attrs=XlaKeyValueSortAttrs):
+    """A saved `XlaKeyValueSort`: `keys`, `values` -> `sorted_keys`, `sorted_values`."""
+
     keys = _declare.Member("keys")
     values = _declare.Member("values")
     sorted_keys = _declare.Member("sorted_keys")
+    """Output 0, of the same dtype as `keys`."""
     sorted_values = _declare.Member("sorted_values")
+    """Output 1, of the same dtype as `values`."""
 
 
 xla_key_value_sort = _declare.builder(XlaKeyValueSortNode)
+"""Add a `XlaKeyValueSort`: `keys`, `values` -> `sorted_keys`, `sorted_values`."""
 
 
 class XlaLaunchAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaLaunch"]):
@@ -565,13 +800,17 @@ class XlaLaunchAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaLaunch"]):
 
 
 class XlaLaunchNode(_declare.Node, definition=_DEFINITIONS["XlaLaunch"], attrs=XlaLaunchAttrs):
+    """A saved `XlaLaunch`: `constants`, `args`, `resources` -> `results`."""
+
     constants = _declare.Member("constants")
     args = _declare.Member("args")
     resources = _declare.Member("resources")
     results = _declare.Member("results")
+    """Outputs from 0: a list of tensors, of dtypes `Tresults`."""
 
 
 xla_launch = _declare.builder(XlaLaunchNode)
+"""Add a `XlaLaunch`: `constants`, `args`, `resources` -> `results`."""
 
 
 class XlaLaunchV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaLaunchV2"]):
@@ -584,11 +823,15 @@ class XlaLaunchV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaLaunchV2"]):
 
 
 class XlaLaunchV2Node(_declare.Node, definition=_DEFINITIONS["XlaLaunchV2"], attrs=XlaLaunchV2Attrs):
+    """A saved `XlaLaunchV2`: `args` -> `results`."""
+
     args = _declare.Member("args")
     results = _declare.Member("results")
+    """Outputs from 0: a list of tensors, of dtypes `Tresults`."""
 
 
 xla_launch_v2 = _declare.builder(XlaLaunchV2Node)
+"""Add a `XlaLaunchV2`: `args` -> `results`."""
 
 
 class XlaOptimizationBarrierAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaOptimizationBarrier"]):
@@ -597,11 +840,15 @@ class XlaOptimizationBarrierAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaOp
 
 
 class XlaOptimizationBarrierNode(_declare.Node, definition=_DEFINITIONS["XlaOptimizationBarrier"], attrs=XlaOptimizationBarrierAttrs):
+    """A saved `XlaOptimizationBarrier`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 
 xla_optimization_barrier = _declare.builder(XlaOptimizationBarrierNode)
+"""Add a `XlaOptimizationBarrier`: `input` -> `output`."""
 
 
 class XlaPadAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaPad"]):
@@ -611,15 +858,19 @@ class XlaPadAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaPad"]):
 
 
 class XlaPadNode(_declare.Node, definition=_DEFINITIONS["XlaPad"], attrs=XlaPadAttrs):
+    """A saved `XlaPad`: `input`, `padding_value`, `padding_low`, `padding_high`, `padding_interior` -> `output`."""
+
     input = _declare.Member("input")
     padding_value = _declare.Member("padding_value")
     padding_low = _declare.Member("padding_low")
     padding_high = _declare.Member("padding_high")
     padding_interior = _declare.Member("padding_interior")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_pad = _declare.builder(XlaPadNode)
+"""Add a `XlaPad`: `input`, `padding_value`, `padding_low`, `padding_high`, `padding_interior` -> `output`."""
 
 
 class XlaRecvAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecv"]):
@@ -630,10 +881,14 @@ class XlaRecvAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecv"]):
 
 
 class XlaRecvNode(_declare.Node, definition=_DEFINITIONS["XlaRecv"], attrs=XlaRecvAttrs):
+    """A saved `XlaRecv`: no inputs -> `tensor`."""
+
     tensor = _declare.Member("tensor")
+    """Output 0, of dtype `dtype`."""
 
 
 xla_recv = _declare.builder(XlaRecvNode)
+"""Add a `XlaRecv`: no inputs -> `tensor`."""
 
 
 class XlaRecvFromHostAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecvFromHost"]):
@@ -644,10 +899,14 @@ class XlaRecvFromHostAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecvFromH
 
 
 class XlaRecvFromHostNode(_declare.Node, definition=_DEFINITIONS["XlaRecvFromHost"], attrs=XlaRecvFromHostAttrs):
+    """A saved `XlaRecvFromHost`: no inputs -> `output`."""
+
     output = _declare.Member("output")
+    """Output 0, of dtype `Toutput`."""
 
 
 xla_recv_from_host = _declare.builder(XlaRecvFromHostNode)
+"""Add a `XlaRecvFromHost`: no inputs -> `output`."""
 
 
 class XlaReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduce"]):
@@ -658,12 +917,16 @@ class XlaReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduce"]):
 
 
 class XlaReduceNode(_declare.Node, definition=_DEFINITIONS["XlaReduce"], attrs=XlaReduceAttrs):
+    """A saved `XlaReduce`: `input`, `init_value` -> `output`."""
+
     input = _declare.Member("input")
     init_value = _declare.Member("init_value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_reduce = _declare.builder(XlaReduceNode)
+"""Add a `XlaReduce`: `input`, `init_value` -> `output`."""
 
 
 class XlaReducePrecisionAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReducePrecision"]):
@@ -674,11 +937,15 @@ class XlaReducePrecisionAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduce
 
 
 class XlaReducePrecisionNode(_declare.Node, definition=_DEFINITIONS["XlaReducePrecision"], attrs=XlaReducePrecisionAttrs):
+    """A saved `XlaReducePrecision`: `operand` -> `output`."""
+
     operand = _declare.Member("operand")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `operand`."""
 
 
 xla_reduce_precision = _declare.builder(XlaReducePrecisionNode)
+"""Add a `XlaReducePrecision`: `operand` -> `output`."""
 
 
 class XlaReduceScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduceScatter"]):
@@ -688,13 +955,17 @@ class XlaReduceScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduceSc
 
 
 class XlaReduceScatterNode(_declare.Node, definition=_DEFINITIONS["XlaReduceScatter"], attrs=XlaReduceScatterAttrs):
+    """A saved `XlaReduceScatter`: `input`, `group_assignment`, `scatter_dimension` -> `output`."""
+
     input = _declare.Member("input")
     group_assignment = _declare.Member("group_assignment")
     scatter_dimension = _declare.Member("scatter_dimension")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_reduce_scatter = _declare.builder(XlaReduceScatterNode)
+"""Add a `XlaReduceScatter`: `input`, `group_assignment`, `scatter_dimension` -> `output`."""
 
 
 class XlaReduceWindowAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduceWindow"]):
@@ -705,6 +976,10 @@ class XlaReduceWindowAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduceWin
 
 
 class XlaReduceWindowNode(_declare.Node, definition=_DEFINITIONS["XlaReduceWindow"], attrs=XlaReduceWindowAttrs):
+    """A saved `XlaReduceWindow`: `input`, `init_value`, `window_dimensions`, `window_strides`, `base_dilations`,
+    `window_dilations`, `padding` -> `output`.
+    """
+
     input = _declare.Member("input")
     init_value = _declare.Member("init_value")
     window_dimensions = _declare.Member("window_dimensions")
@@ -713,9 +988,13 @@ class XlaReduceWindowNode(_declare.Node, definition=_DEFINITIONS["XlaReduceWindo
     window_dilations = _declare.Member("window_dilations")
     padding = _declare.Member("padding")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_reduce_window = _declare.builder(XlaReduceWindowNode)
+"""Add a `XlaReduceWindow`: `input`, `init_value`, `window_dimensions`, `window_strides`, `base_dilations`,
+`window_dilations`, `padding` -> `output`.
+"""
 
 
 class XlaRemoveDynamicDimensionSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRemoveDynamicDimensionSize"]):
@@ -724,12 +1003,16 @@ class XlaRemoveDynamicDimensionSizeAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class XlaRemoveDynamicDimensionSizeNode(_declare.Node, definition=_DEFINITIONS["XlaRemoveDynamicDimensionSize"], attrs=XlaRemoveDynamicDimensionSizeAttrs):
+    """A saved `XlaRemoveDynamicDimensionSize`: `input`, `dim_index` -> `output`."""
+
     input = _declare.Member("input")
     dim_index = _declare.Member("dim_index")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_remove_dynamic_dimension_size = _declare.builder(XlaRemoveDynamicDimensionSizeNode)
+"""Add a `XlaRemoveDynamicDimensionSize`: `input`, `dim_index` -> `output`."""
 
 
 class XlaReplicaIdAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReplicaId"]):
@@ -737,10 +1020,14 @@ class XlaReplicaIdAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReplicaId"])
 
 
 class XlaReplicaIdNode(_declare.Node, definition=_DEFINITIONS["XlaReplicaId"], attrs=XlaReplicaIdAttrs):
+    """A saved `XlaReplicaId`: no inputs -> `id`."""
+
     id = _declare.Member("id")
+    """Output 0, of dtype int32."""
 
 
 xla_replica_id = _declare.builder(XlaReplicaIdNode)
+"""Add a `XlaReplicaId`: no inputs -> `id`."""
 
 
 class XlaRngBitGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRngBitGenerator"]):
@@ -750,14 +1037,19 @@ class XlaRngBitGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRngBit
 
 
 class XlaRngBitGeneratorNode(_declare.Node, definition=_DEFINITIONS["XlaRngBitGenerator"], attrs=XlaRngBitGeneratorAttrs):
+    """A saved `XlaRngBitGenerator`: `algorithm`, `initial_state`, `shape` -> `output_key`, `output`."""
+
     algorithm = _declare.Member("algorithm")
     initial_state = _declare.Member("initial_state")
     shape = _declare.Member("shape")
     output_key = _declare.Member("output_key")
+    """Output 0, of dtype uint64."""
     output = _declare.Member("output")
+    """Output 1, of dtype `dtype`: uint8, int8, int32, int64, uint32 or uint64."""
 
 
 xla_rng_bit_generator = _declare.builder(XlaRngBitGeneratorNode)
+"""Add a `XlaRngBitGenerator`: `algorithm`, `initial_state`, `shape` -> `output_key`, `output`."""
 
 
 class XlaScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaScatter"]):
@@ -770,13 +1062,17 @@ class XlaScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaScatter"]):
 
 
 class XlaScatterNode(_declare.Node, definition=_DEFINITIONS["XlaScatter"], attrs=XlaScatterAttrs):
+    """A saved `XlaScatter`: `operand`, `scatter_indices`, `updates` -> `output`."""
+
     operand = _declare.Member("operand")
     scatter_indices = _declare.Member("scatter_indices")
     updates = _declare.Member("updates")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `operand`."""
 
 
 xla_scatter = _declare.builder(XlaScatterNode)
+"""Add a `XlaScatter`: `operand`, `scatter_indices`, `updates` -> `output`."""
 
 
 class XlaSelectAndScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSelectAndScatter"]):
@@ -788,6 +1084,10 @@ class XlaSelectAndScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSelec
 
 
 class XlaSelectAndScatterNode(_declare.Node, definition=_DEFINITIONS["XlaSelectAndScatter"], attrs=XlaSelectAndScatterAttrs):
+    """A saved `XlaSelectAndScatter`: `operand`, `window_dimensions`, `window_strides`, `padding`, `source`,
+    `init_value` -> `output`.
+    """
+
     operand = _declare.Member("operand")
     window_dimensions = _declare.Member("window_dimensions")
     window_strides = _declare.Member("window_strides")
@@ -795,9 +1095,13 @@ class XlaSelectAndScatterNode(_declare.Node, definition=_DEFINITIONS["XlaSelectA
     source = _declare.Member("source")
     init_value = _declare.Member("init_value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `operand`."""
 
 
 xla_select_and_scatter = _declare.builder(XlaSelectAndScatterNode)
+"""Add a `XlaSelectAndScatter`: `operand`, `window_dimensions`, `window_strides`, `padding`, `source`, `init_value`
+-> `output`.
+"""
 
 
 class XlaSelfAdjointEigAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSelfAdjointEig"]):
@@ -809,12 +1113,17 @@ class XlaSelfAdjointEigAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSelfAdj
 
 
 class XlaSelfAdjointEigNode(_declare.Node, definition=_DEFINITIONS["XlaSelfAdjointEig"], attrs=XlaSelfAdjointEigAttrs):
+    """A saved `XlaSelfAdjointEig`: `a` -> `w`, `v`."""
+
     a = _declare.Member("a")
     w = _declare.Member("w")
+    """Output 0, of the same dtype as `a`."""
     v = _declare.Member("v")
+    """Output 1, of the same dtype as `a`."""
 
 
 xla_self_adjoint_eig = _declare.builder(XlaSelfAdjointEigNode)
+"""Add a `XlaSelfAdjointEig`: `a` -> `w`, `v`."""
 
 
 class XlaSendAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSend"]):
@@ -824,10 +1133,13 @@ class XlaSendAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSend"]):
 
 
 class XlaSendNode(_declare.Node, definition=_DEFINITIONS["XlaSend"], attrs=XlaSendAttrs):
+    """A saved `XlaSend`: `tensor` -> no outputs."""
+
     tensor = _declare.Member("tensor")
 
 
 xla_send = _declare.builder(XlaSendNode)
+"""Add a `XlaSend`: `tensor` -> no outputs."""
 
 
 class XlaSendToHostAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSendToHost"]):
@@ -837,10 +1149,13 @@ class XlaSendToHostAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSendToHost"
 
 
 class XlaSendToHostNode(_declare.Node, definition=_DEFINITIONS["XlaSendToHost"], attrs=XlaSendToHostAttrs):
+    """A saved `XlaSendToHost`: `input` -> no outputs."""
+
     input = _declare.Member("input")
 
 
 xla_send_to_host = _declare.builder(XlaSendToHostNode)
+"""Add a `XlaSendToHost`: `input` -> no outputs."""
 
 
 class XlaSetBoundAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSetBound"]):
@@ -848,12 +1163,16 @@ class XlaSetBoundAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSetBound"]):
 
 
 class XlaSetBoundNode(_declare.Node, definition=_DEFINITIONS["XlaSetBound"], attrs=XlaSetBoundAttrs):
+    """A saved `XlaSetBound`: `input`, `bound` -> `output`."""
+
     input = _declare.Member("input")
     bound = _declare.Member("bound")
     output = _declare.Member("output")
+    """Output 0, of dtype int32."""
 
 
 xla_set_bound = _declare.builder(XlaSetBoundNode)
+"""Add a `XlaSetBound`: `input`, `bound` -> `output`."""
 
 
 class XlaSetDynamicDimensionSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSetDynamicDimensionSize"]):
@@ -862,13 +1181,17 @@ class XlaSetDynamicDimensionSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["X
 
 
 class XlaSetDynamicDimensionSizeNode(_declare.Node, definition=_DEFINITIONS["XlaSetDynamicDimensionSize"], attrs=XlaSetDynamicDimensionSizeAttrs):
+    """A saved `XlaSetDynamicDimensionSize`: `input`, `dim_index`, `size` -> `output`."""
+
     input = _declare.Member("input")
     dim_index = _declare.Member("dim_index")
     size = _declare.Member("size")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_set_dynamic_dimension_size = _declare.builder(XlaSetDynamicDimensionSizeNode)
+"""Add a `XlaSetDynamicDimensionSize`: `input`, `dim_index`, `size` -> `output`."""
 
 
 class XlaShardingAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSharding"]):
@@ -879,11 +1202,15 @@ class XlaShardingAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSharding"]):
 
 
 class XlaShardingNode(_declare.Node, definition=_DEFINITIONS["XlaSharding"], attrs=XlaShardingAttrs):
+    """A saved `XlaSharding`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_sharding = _declare.builder(XlaShardingNode)
+"""Add a `XlaSharding`: `input` -> `output`."""
 
 
 class XlaSortAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSort"]):
@@ -892,11 +1219,15 @@ class XlaSortAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSort"]):
 
 
 class XlaSortNode(_declare.Node, definition=_DEFINITIONS["XlaSort"], attrs=XlaSortAttrs):
+    """A saved `XlaSort`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_sort = _declare.builder(XlaSortNode)
+"""Add a `XlaSort`: `input` -> `output`."""
 
 
 class XlaSparseActivationsUnstackAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseActivationsUnstack"]):
@@ -910,11 +1241,15 @@ class XlaSparseActivationsUnstackAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class XlaSparseActivationsUnstackNode(_declare.Node, definition=_DEFINITIONS["XlaSparseActivationsUnstack"], attrs=XlaSparseActivationsUnstackAttrs):
+    """A saved `XlaSparseActivationsUnstack`: `stacked_activations` -> `unstacked_activations`."""
+
     stacked_activations = _declare.Member("stacked_activations")
     unstacked_activations = _declare.Member("unstacked_activations")
+    """Outputs from 0: a list of `num_tables` tensors, at least 1, of dtype `dtype`."""
 
 
 xla_sparse_activations_unstack = _declare.builder(XlaSparseActivationsUnstackNode)
+"""Add a `XlaSparseActivationsUnstack`: `stacked_activations` -> `unstacked_activations`."""
 
 
 class XlaSparseCoreAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseCoreAdagrad"]):
@@ -923,16 +1258,29 @@ class XlaSparseCoreAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSpar
 
 
 class XlaSparseCoreAdagradNode(_declare.Node, definition=_DEFINITIONS["XlaSparseCoreAdagrad"], attrs=XlaSparseCoreAdagradAttrs):
+    """A saved `XlaSparseCoreAdagrad`: `indices`, `gradient`, `learning_rate`, `accumulator`, `embedding_table` ->
+    `updated_embedding_table`, `updated_accumulator`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreAdagrad
+    """
+
     indices = _declare.Member("indices")
     gradient = _declare.Member("gradient")
     learning_rate = _declare.Member("learning_rate")
     accumulator = _declare.Member("accumulator")
     embedding_table = _declare.Member("embedding_table")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
 
 
 xla_sparse_core_adagrad = _declare.builder(XlaSparseCoreAdagradNode)
+"""Add a `XlaSparseCoreAdagrad`: `indices`, `gradient`, `learning_rate`, `accumulator`, `embedding_table` ->
+`updated_embedding_table`, `updated_accumulator`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreAdagrad
+"""
 
 
 class XlaSparseCoreAdagradMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseCoreAdagradMomentum"]):
@@ -944,6 +1292,13 @@ class XlaSparseCoreAdagradMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class XlaSparseCoreAdagradMomentumNode(_declare.Node, definition=_DEFINITIONS["XlaSparseCoreAdagradMomentum"], attrs=XlaSparseCoreAdagradMomentumAttrs):
+    """A saved `XlaSparseCoreAdagradMomentum`: `indices`, `gradient`, `learning_rate`, `beta_1`, `epsilon`,
+    `accumulator`, `momentum`, `embedding_table` -> `updated_embedding_table`, `updated_accumulator`,
+    `updated_momentum`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreAdagradMomentum
+    """
+
     indices = _declare.Member("indices")
     gradient = _declare.Member("gradient")
     learning_rate = _declare.Member("learning_rate")
@@ -953,11 +1308,19 @@ class XlaSparseCoreAdagradMomentumNode(_declare.Node, definition=_DEFINITIONS["X
     momentum = _declare.Member("momentum")
     embedding_table = _declare.Member("embedding_table")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_momentum = _declare.Member("updated_momentum")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_core_adagrad_momentum = _declare.builder(XlaSparseCoreAdagradMomentumNode)
+"""Add a `XlaSparseCoreAdagradMomentum`: `indices`, `gradient`, `learning_rate`, `beta_1`, `epsilon`, `accumulator`,
+`momentum`, `embedding_table` -> `updated_embedding_table`, `updated_accumulator`, `updated_momentum`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreAdagradMomentum
+"""
 
 
 class XlaSparseCoreAdamAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseCoreAdam"]):
@@ -967,6 +1330,13 @@ class XlaSparseCoreAdamAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseC
 
 
 class XlaSparseCoreAdamNode(_declare.Node, definition=_DEFINITIONS["XlaSparseCoreAdam"], attrs=XlaSparseCoreAdamAttrs):
+    """A saved `XlaSparseCoreAdam`: `embedding_table`, `indices`, `gradient`, `learning_rate`, `momentum`,
+    `velocity`, `beta_1`, `beta_2`, `epsilon` -> `updated_embedding_table`, `updated_velocity`,
+    `updated_momentum`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreAdam
+    """
+
     embedding_table = _declare.Member("embedding_table")
     indices = _declare.Member("indices")
     gradient = _declare.Member("gradient")
@@ -977,11 +1347,19 @@ class XlaSparseCoreAdamNode(_declare.Node, definition=_DEFINITIONS["XlaSparseCor
     beta_2 = _declare.Member("beta_2")
     epsilon = _declare.Member("epsilon")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_velocity = _declare.Member("updated_velocity")
+    """Output 1, of dtype float32."""
     updated_momentum = _declare.Member("updated_momentum")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_core_adam = _declare.builder(XlaSparseCoreAdamNode)
+"""Add a `XlaSparseCoreAdam`: `embedding_table`, `indices`, `gradient`, `learning_rate`, `momentum`, `velocity`,
+`beta_1`, `beta_2`, `epsilon` -> `updated_embedding_table`, `updated_velocity`, `updated_momentum`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreAdam
+"""
 
 
 class XlaSparseCoreFtrlAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseCoreFtrl"]):
@@ -992,6 +1370,13 @@ class XlaSparseCoreFtrlAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseC
 
 
 class XlaSparseCoreFtrlNode(_declare.Node, definition=_DEFINITIONS["XlaSparseCoreFtrl"], attrs=XlaSparseCoreFtrlAttrs):
+    """A saved `XlaSparseCoreFtrl`: `embedding_table`, `accumulator`, `linear`, `learning_rate`, `indices`,
+    `gradient`, `beta`, `learning_rate_power`, `l2_regularization_strength` -> `updated_embedding_table`,
+    `updated_accumulator`, `updated_linear`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreFtrl
+    """
+
     embedding_table = _declare.Member("embedding_table")
     accumulator = _declare.Member("accumulator")
     linear = _declare.Member("linear")
@@ -1002,11 +1387,20 @@ class XlaSparseCoreFtrlNode(_declare.Node, definition=_DEFINITIONS["XlaSparseCor
     learning_rate_power = _declare.Member("learning_rate_power")
     l2_regularization_strength = _declare.Member("l2_regularization_strength")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_linear = _declare.Member("updated_linear")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_core_ftrl = _declare.builder(XlaSparseCoreFtrlNode)
+"""Add a `XlaSparseCoreFtrl`: `embedding_table`, `accumulator`, `linear`, `learning_rate`, `indices`, `gradient`,
+`beta`, `learning_rate_power`, `l2_regularization_strength` -> `updated_embedding_table`, `updated_accumulator`,
+`updated_linear`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreFtrl
+"""
 
 
 class XlaSparseCoreSgdAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseCoreSgd"]):
@@ -1015,14 +1409,25 @@ class XlaSparseCoreSgdAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseCo
 
 
 class XlaSparseCoreSgdNode(_declare.Node, definition=_DEFINITIONS["XlaSparseCoreSgd"], attrs=XlaSparseCoreSgdAttrs):
+    """A saved `XlaSparseCoreSgd`: `indices`, `gradient`, `learning_rate`, `embedding_table` ->
+    `updated_embedding_table`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreSgd
+    """
+
     indices = _declare.Member("indices")
     gradient = _declare.Member("gradient")
     learning_rate = _declare.Member("learning_rate")
     embedding_table = _declare.Member("embedding_table")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
 
 
 xla_sparse_core_sgd = _declare.builder(XlaSparseCoreSgdNode)
+"""Add a `XlaSparseCoreSgd`: `indices`, `gradient`, `learning_rate`, `embedding_table` -> `updated_embedding_table`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreSgd
+"""
 
 
 class XlaSparseDenseMatmulAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmul"]):
@@ -1033,19 +1438,35 @@ class XlaSparseDenseMatmulAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSpar
 
 
 class XlaSparseDenseMatmulNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmul"], attrs=XlaSparseDenseMatmulAttrs):
+    """A saved `XlaSparseDenseMatmul`: `row_ids`, `col_ids`, `values`, `offsets`, `embedding_table` -> `activations`,
+    `row_pointers`, `sorted_embedding_ids`, `sorted_sample_ids`, `sorted_gains`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmul
+    """
+
     row_ids = _declare.Member("row_ids")
     col_ids = _declare.Member("col_ids")
     values = _declare.Member("values")
     offsets = _declare.Member("offsets")
     embedding_table = _declare.Member("embedding_table")
     activations = _declare.Member("activations")
+    """Output 0, of dtype float32."""
     row_pointers = _declare.Member("row_pointers")
+    """Output 1, of dtype int32."""
     sorted_embedding_ids = _declare.Member("sorted_embedding_ids")
+    """Output 2, of dtype int32."""
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
+    """Output 3, of dtype int32."""
     sorted_gains = _declare.Member("sorted_gains")
+    """Output 4, of dtype float32."""
 
 
 xla_sparse_dense_matmul = _declare.builder(XlaSparseDenseMatmulNode)
+"""Add a `XlaSparseDenseMatmul`: `row_ids`, `col_ids`, `values`, `offsets`, `embedding_table` -> `activations`,
+`row_pointers`, `sorted_embedding_ids`, `sorted_sample_ids`, `sorted_gains`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmul
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput"]):
@@ -1061,6 +1482,15 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputAttrs(_dec
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput`: `row_pointers`,
+    `sorted_sample_ids`, `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`,
+    `preserved_vectors`, `preserved_weights`, `activation_gradients`, `learning_rate`,
+    `combiner_weights_learning_rate`, `embedding_table`, `accumulator` -> `updated_embedding_table`,
+    `updated_accumulator`, `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1076,11 +1506,21 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputNode(_decl
     embedding_table = _declare.Member("embedding_table")
     accumulator = _declare.Member("accumulator")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_adagrad_and_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputNode)
+"""Add a `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+`preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`, `embedding_table`,
+`accumulator` -> `updated_embedding_table`, `updated_accumulator`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput"]):
@@ -1101,6 +1541,15 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputAt
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput`: `row_pointers`,
+    `sorted_sample_ids`, `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`,
+    `preserved_vectors`, `preserved_weights`, `activation_gradients`, `learning_rate`,
+    `combiner_weights_learning_rate`, `embedding_table`, `accumulator`, `momenta` -> `updated_embedding_table`,
+    `updated_accumulator`, `updated_momenta`, `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1117,12 +1566,24 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputNo
     accumulator = _declare.Member("accumulator")
     momenta = _declare.Member("momenta")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_momenta = _declare.Member("updated_momenta")
+    """Output 2, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Output 3, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_adagrad_momentum_and_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputNode)
+"""Add a `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput`: `row_pointers`,
+`sorted_sample_ids`, `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`,
+`preserved_vectors`, `preserved_weights`, `activation_gradients`, `learning_rate`,
+`combiner_weights_learning_rate`, `embedding_table`, `accumulator`, `momenta` -> `updated_embedding_table`,
+`updated_accumulator`, `updated_momenta`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput"]):
@@ -1142,6 +1603,15 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputAttrs(_declar
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+    `preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`,
+    `embedding_table`, `momenta`, `velocity` -> `updated_embedding_table`, `updated_momenta`, `updated_velocity`,
+    `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1158,12 +1628,23 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputNode(_declare
     momenta = _declare.Member("momenta")
     velocity = _declare.Member("velocity")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_momenta = _declare.Member("updated_momenta")
+    """Output 1, of dtype float32."""
     updated_velocity = _declare.Member("updated_velocity")
+    """Output 2, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Output 3, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_adam_and_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputNode)
+"""Add a `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+`preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`, `embedding_table`,
+`momenta`, `velocity` -> `updated_embedding_table`, `updated_momenta`, `updated_velocity`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput"]):
@@ -1180,6 +1661,14 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputAttrs(_declare.Attrs
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+    `preserved_weights`, `activation_gradients`, `tables`, `hyperparameters`, `combiner_weights_learning_rate` ->
+    `updated_tables`, `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1194,10 +1683,19 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputNode(_declare.Node, 
     hyperparameters = _declare.Member("hyperparameters")
     combiner_weights_learning_rate = _declare.Member("combiner_weights_learning_rate")
     updated_tables = _declare.Member("updated_tables")
+    """Outputs from 0: a list of `N` tensors, at least 1, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Output `N`, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputNode)
+"""Add a `XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+`preserved_weights`, `activation_gradients`, `tables`, `hyperparameters`, `combiner_weights_learning_rate` ->
+`updated_tables`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput"]):
@@ -1218,6 +1716,15 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputAttrs(_declar
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+    `preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`,
+    `embedding_table`, `accumulator`, `linear` -> `updated_embedding_table`, `updated_accumulator`,
+    `updated_linear`, `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1234,12 +1741,23 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputNode(_declare
     accumulator = _declare.Member("accumulator")
     linear = _declare.Member("linear")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_linear = _declare.Member("updated_linear")
+    """Output 2, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Output 3, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_ftrl_and_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputNode)
+"""Add a `XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+`preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`, `embedding_table`,
+`accumulator`, `linear` -> `updated_embedding_table`, `updated_accumulator`, `updated_linear`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput"]):
@@ -1255,6 +1773,14 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputAttrs(_declare
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+    `preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`,
+    `embedding_table` -> `updated_embedding_table`, `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1269,10 +1795,19 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputNode(_declare.
     combiner_weights_learning_rate = _declare.Member("combiner_weights_learning_rate")
     embedding_table = _declare.Member("embedding_table")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Output 1, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_sgd_and_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputNode)
+"""Add a `XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+`preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`, `embedding_table`
+-> `updated_embedding_table`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput"]):
@@ -1289,6 +1824,13 @@ class XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputAttrs(_declare.Attrs, de
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `embedding_table`, `weights` -> `activations`,
+    `preserved_valencies`, `preserved_vectors`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1297,11 +1839,20 @@ class XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputNode(_declare.Node, defi
     embedding_table = _declare.Member("embedding_table")
     weights = _declare.Member("weights")
     activations = _declare.Member("activations")
+    """Output 0, of dtype float32."""
     preserved_valencies = _declare.Member("preserved_valencies")
+    """Output 1, of dtype int32."""
     preserved_vectors = _declare.Member("preserved_vectors")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_with_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputNode)
+"""Add a `XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `embedding_table`, `weights` -> `activations`,
+`preserved_valencies`, `preserved_vectors`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithAdagradAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradAndCsrInput"]):
@@ -1313,6 +1864,13 @@ class XlaSparseDenseMatmulGradWithAdagradAndCsrInputAttrs(_declare.Attrs, defini
 
 
 class XlaSparseDenseMatmulGradWithAdagradAndCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradAndCsrInput"], attrs=XlaSparseDenseMatmulGradWithAdagradAndCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulGradWithAdagradAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+    `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1323,10 +1881,18 @@ class XlaSparseDenseMatmulGradWithAdagradAndCsrInputNode(_declare.Node, definiti
     accumulator = _declare.Member("accumulator")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_adagrad_and_csr_input = _declare.builder(XlaSparseDenseMatmulGradWithAdagradAndCsrInputNode)
+"""Add a `XlaSparseDenseMatmulGradWithAdagradAndCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+`num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize"]):
@@ -1340,6 +1906,13 @@ class XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeAttrs(_declare.Attrs
 
 
 class XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize"], attrs=XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeAttrs):
+    """A saved `XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+    `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1350,10 +1923,18 @@ class XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeNode(_declare.Node, 
     accumulator = _declare.Member("accumulator")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_adagrad_and_static_buffer_size = _declare.builder(XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeNode)
+"""Add a `XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+`num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize
+"""
 
 
 class XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput"]):
@@ -1370,6 +1951,14 @@ class XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputAttrs(_declare.Attrs
 
 
 class XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput"], attrs=XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+    `momenta`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+    `updated_momenta`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1381,11 +1970,21 @@ class XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputNode(_declare.Node, 
     momenta = _declare.Member("momenta")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_momenta = _declare.Member("updated_momenta")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_adagrad_momentum_and_csr_input = _declare.builder(XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputNode)
+"""Add a `XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+`momenta`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+`updated_momenta`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize"]):
@@ -1404,6 +2003,14 @@ class XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeAttrs(_decla
 
 
 class XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize"], attrs=XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeAttrs):
+    """A saved `XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+    `momenta`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+    `updated_momenta`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1415,11 +2022,21 @@ class XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeNode(_declar
     momenta = _declare.Member("momenta")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_momenta = _declare.Member("updated_momenta")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_adagrad_momentum_and_static_buffer_size = _declare.builder(XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeNode)
+"""Add a `XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+`momenta`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+`updated_momenta`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize
+"""
 
 
 class XlaSparseDenseMatmulGradWithAdamAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdamAndCsrInput"]):
@@ -1435,6 +2052,14 @@ class XlaSparseDenseMatmulGradWithAdamAndCsrInputAttrs(_declare.Attrs, definitio
 
 
 class XlaSparseDenseMatmulGradWithAdamAndCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdamAndCsrInput"], attrs=XlaSparseDenseMatmulGradWithAdamAndCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulGradWithAdamAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `momenta`,
+    `velocity`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_momenta`,
+    `updated_velocity`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdamAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1446,11 +2071,20 @@ class XlaSparseDenseMatmulGradWithAdamAndCsrInputNode(_declare.Node, definition=
     velocity = _declare.Member("velocity")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_momenta = _declare.Member("updated_momenta")
+    """Output 1, of dtype float32."""
     updated_velocity = _declare.Member("updated_velocity")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_adam_and_csr_input = _declare.builder(XlaSparseDenseMatmulGradWithAdamAndCsrInputNode)
+"""Add a `XlaSparseDenseMatmulGradWithAdamAndCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `momenta`, `velocity`,
+`num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_momenta`, `updated_velocity`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdamAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize"]):
@@ -1468,6 +2102,14 @@ class XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeAttrs(_declare.Attrs, d
 
 
 class XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize"], attrs=XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeAttrs):
+    """A saved `XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `momenta`,
+    `velocity`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_momenta`,
+    `updated_velocity`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1479,11 +2121,21 @@ class XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeNode(_declare.Node, def
     velocity = _declare.Member("velocity")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_momenta = _declare.Member("updated_momenta")
+    """Output 1, of dtype float32."""
     updated_velocity = _declare.Member("updated_velocity")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_adam_and_static_buffer_size = _declare.builder(XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeNode)
+"""Add a `XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `momenta`,
+`velocity`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_momenta`,
+`updated_velocity`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize
+"""
 
 
 class XlaSparseDenseMatmulGradWithCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithCsrInput"]):
@@ -1497,6 +2149,13 @@ class XlaSparseDenseMatmulGradWithCsrInputAttrs(_declare.Attrs, definition=_DEFI
 
 
 class XlaSparseDenseMatmulGradWithCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithCsrInput"], attrs=XlaSparseDenseMatmulGradWithCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulGradWithCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+    `sorted_gains`, `activation_gradients`, `tables`, `hyperparameters`,
+    `num_minibatches_per_physical_sparse_core` -> `updated_tables`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1506,9 +2165,16 @@ class XlaSparseDenseMatmulGradWithCsrInputNode(_declare.Node, definition=_DEFINI
     hyperparameters = _declare.Member("hyperparameters")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_tables = _declare.Member("updated_tables")
+    """Outputs from 0: a list of `N` tensors, at least 1, of the same dtype as `tables`."""
 
 
 xla_sparse_dense_matmul_grad_with_csr_input = _declare.builder(XlaSparseDenseMatmulGradWithCsrInputNode)
+"""Add a `XlaSparseDenseMatmulGradWithCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `activation_gradients`, `tables`, `hyperparameters`, `num_minibatches_per_physical_sparse_core` ->
+`updated_tables`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithFtrlAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithFtrlAndCsrInput"]):
@@ -1525,6 +2191,14 @@ class XlaSparseDenseMatmulGradWithFtrlAndCsrInputAttrs(_declare.Attrs, definitio
 
 
 class XlaSparseDenseMatmulGradWithFtrlAndCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithFtrlAndCsrInput"], attrs=XlaSparseDenseMatmulGradWithFtrlAndCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulGradWithFtrlAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+    `linear`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+    `updated_linear`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithFtrlAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1536,11 +2210,20 @@ class XlaSparseDenseMatmulGradWithFtrlAndCsrInputNode(_declare.Node, definition=
     linear = _declare.Member("linear")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_linear = _declare.Member("updated_linear")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_ftrl_and_csr_input = _declare.builder(XlaSparseDenseMatmulGradWithFtrlAndCsrInputNode)
+"""Add a `XlaSparseDenseMatmulGradWithFtrlAndCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`, `linear`,
+`num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`, `updated_linear`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithFtrlAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize"]):
@@ -1559,6 +2242,14 @@ class XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeAttrs(_declare.Attrs, d
 
 
 class XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize"], attrs=XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeAttrs):
+    """A saved `XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+    `linear`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+    `updated_linear`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1570,11 +2261,21 @@ class XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeNode(_declare.Node, def
     linear = _declare.Member("linear")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_linear = _declare.Member("updated_linear")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_ftrl_and_static_buffer_size = _declare.builder(XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeNode)
+"""Add a `XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+`linear`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+`updated_linear`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize
+"""
 
 
 class XlaSparseDenseMatmulGradWithSgdAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithSgdAndCsrInput"]):
@@ -1586,6 +2287,13 @@ class XlaSparseDenseMatmulGradWithSgdAndCsrInputAttrs(_declare.Attrs, definition
 
 
 class XlaSparseDenseMatmulGradWithSgdAndCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithSgdAndCsrInput"], attrs=XlaSparseDenseMatmulGradWithSgdAndCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulGradWithSgdAndCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+    `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`,
+    `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithSgdAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1595,9 +2303,16 @@ class XlaSparseDenseMatmulGradWithSgdAndCsrInputNode(_declare.Node, definition=_
     embedding_table = _declare.Member("embedding_table")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_sgd_and_csr_input = _declare.builder(XlaSparseDenseMatmulGradWithSgdAndCsrInputNode)
+"""Add a `XlaSparseDenseMatmulGradWithSgdAndCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`,
+`num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithSgdAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize"]):
@@ -1611,6 +2326,13 @@ class XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeAttrs(_declare.Attrs, de
 
 
 class XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize"], attrs=XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeAttrs):
+    """A saved `XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`,
+    `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1620,9 +2342,16 @@ class XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeNode(_declare.Node, defi
     embedding_table = _declare.Member("embedding_table")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_sgd_and_static_buffer_size = _declare.builder(XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeNode)
+"""Add a `XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`,
+`num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize
+"""
 
 
 class XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput"]):
@@ -1641,6 +2370,15 @@ class XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputAttrs(_dec
 
 
 class XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput"], attrs=XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput`: `row_pointers`,
+    `sorted_sample_ids`, `sorted_token_ids`, `sorted_pos_ids`, `activation_gradients`,
+    `preserved_received_unique_vectors`, `preserved_weights`, `embedding_table`, `embedding_table_accumulator`,
+    `embedding_table_learning_rate`, `weights`, `hyperparameters` -> `updated_embedding_table`,
+    `updated_embedding_table_accumulator`, `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1654,11 +2392,21 @@ class XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputNode(_decl
     weights = _declare.Member("weights")
     hyperparameters = _declare.Member("hyperparameters")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_embedding_table_accumulator = _declare.Member("updated_embedding_table_accumulator")
+    """Output 1, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Outputs from 2: a list of `N` tensors, at least 1, of dtype float32."""
 
 
 xla_sparse_dense_matmul_positional_weighted_grad_with_adagrad_and_csr_input = _declare.builder(XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputNode)
+"""Add a `XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `activation_gradients`, `preserved_received_unique_vectors`,
+`preserved_weights`, `embedding_table`, `embedding_table_accumulator`, `embedding_table_learning_rate`, `weights`,
+`hyperparameters` -> `updated_embedding_table`, `updated_embedding_table_accumulator`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulPositionalWeightedWithCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulPositionalWeightedWithCsrInput"]):
@@ -1674,6 +2422,13 @@ class XlaSparseDenseMatmulPositionalWeightedWithCsrInputAttrs(_declare.Attrs, de
 
 
 class XlaSparseDenseMatmulPositionalWeightedWithCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulPositionalWeightedWithCsrInput"], attrs=XlaSparseDenseMatmulPositionalWeightedWithCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulPositionalWeightedWithCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_pos_ids`, `embedding_table`, `weights` -> `activations`,
+    `preserved_received_unique_vectors`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulPositionalWeightedWithCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1681,10 +2436,18 @@ class XlaSparseDenseMatmulPositionalWeightedWithCsrInputNode(_declare.Node, defi
     embedding_table = _declare.Member("embedding_table")
     weights = _declare.Member("weights")
     activations = _declare.Member("activations")
+    """Output 0, of dtype float32."""
     preserved_received_unique_vectors = _declare.Member("preserved_received_unique_vectors")
+    """Output 1, of dtype float32."""
 
 
 xla_sparse_dense_matmul_positional_weighted_with_csr_input = _declare.builder(XlaSparseDenseMatmulPositionalWeightedWithCsrInputNode)
+"""Add a `XlaSparseDenseMatmulPositionalWeightedWithCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `embedding_table`, `weights` -> `activations`,
+`preserved_received_unique_vectors`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulPositionalWeightedWithCsrInput
+"""
 
 
 class XlaSparseDenseMatmulWithCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulWithCsrInput"]):
@@ -1699,6 +2462,12 @@ class XlaSparseDenseMatmulWithCsrInputAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class XlaSparseDenseMatmulWithCsrInputNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulWithCsrInput"], attrs=XlaSparseDenseMatmulWithCsrInputAttrs):
+    """A saved `XlaSparseDenseMatmulWithCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+    `sorted_gains`, `embedding_table`, `num_minibatches_per_physical_sparse_core` -> `activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulWithCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1706,9 +2475,15 @@ class XlaSparseDenseMatmulWithCsrInputNode(_declare.Node, definition=_DEFINITION
     embedding_table = _declare.Member("embedding_table")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     activations = _declare.Member("activations")
+    """Output 0, of the same dtype as `embedding_table`."""
 
 
 xla_sparse_dense_matmul_with_csr_input = _declare.builder(XlaSparseDenseMatmulWithCsrInputNode)
+"""Add a `XlaSparseDenseMatmulWithCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`, `sorted_gains`,
+`embedding_table`, `num_minibatches_per_physical_sparse_core` -> `activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulWithCsrInput
+"""
 
 
 class XlaSparseDenseMatmulWithStaticBufferSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulWithStaticBufferSize"]):
@@ -1724,6 +2499,12 @@ class XlaSparseDenseMatmulWithStaticBufferSizeAttrs(_declare.Attrs, definition=_
 
 
 class XlaSparseDenseMatmulWithStaticBufferSizeNode(_declare.Node, definition=_DEFINITIONS["XlaSparseDenseMatmulWithStaticBufferSize"], attrs=XlaSparseDenseMatmulWithStaticBufferSizeAttrs):
+    """A saved `XlaSparseDenseMatmulWithStaticBufferSize`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+    `sorted_gains`, `embedding_table`, `num_minibatches_per_physical_sparse_core` -> `activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulWithStaticBufferSize
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1731,9 +2512,15 @@ class XlaSparseDenseMatmulWithStaticBufferSizeNode(_declare.Node, definition=_DE
     embedding_table = _declare.Member("embedding_table")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     activations = _declare.Member("activations")
+    """Output 0, of dtype float32."""
 
 
 xla_sparse_dense_matmul_with_static_buffer_size = _declare.builder(XlaSparseDenseMatmulWithStaticBufferSizeNode)
+"""Add a `XlaSparseDenseMatmulWithStaticBufferSize`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `embedding_table`, `num_minibatches_per_physical_sparse_core` -> `activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulWithStaticBufferSize
+"""
 
 
 class XlaSparseGradientsStackAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseGradientsStack"]):
@@ -1745,11 +2532,15 @@ class XlaSparseGradientsStackAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaS
 
 
 class XlaSparseGradientsStackNode(_declare.Node, definition=_DEFINITIONS["XlaSparseGradientsStack"], attrs=XlaSparseGradientsStackAttrs):
+    """A saved `XlaSparseGradientsStack`: `unstacked_gradients` -> `stacked_gradients`."""
+
     unstacked_gradients = _declare.Member("unstacked_gradients")
     stacked_gradients = _declare.Member("stacked_gradients")
+    """Output 0, of dtype `dtype`."""
 
 
 xla_sparse_gradients_stack = _declare.builder(XlaSparseGradientsStackNode)
+"""Add a `XlaSparseGradientsStack`: `unstacked_gradients` -> `stacked_gradients`."""
 
 
 class XlaSpmdFullToShardShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSpmdFullToShardShape"]):
@@ -1761,11 +2552,15 @@ class XlaSpmdFullToShardShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaS
 
 
 class XlaSpmdFullToShardShapeNode(_declare.Node, definition=_DEFINITIONS["XlaSpmdFullToShardShape"], attrs=XlaSpmdFullToShardShapeAttrs):
+    """A saved `XlaSpmdFullToShardShape`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_spmd_full_to_shard_shape = _declare.builder(XlaSpmdFullToShardShapeNode)
+"""Add a `XlaSpmdFullToShardShape`: `input` -> `output`."""
 
 
 class XlaSpmdShardToFullShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSpmdShardToFullShape"]):
@@ -1778,11 +2573,15 @@ class XlaSpmdShardToFullShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaS
 
 
 class XlaSpmdShardToFullShapeNode(_declare.Node, definition=_DEFINITIONS["XlaSpmdShardToFullShape"], attrs=XlaSpmdShardToFullShapeAttrs):
+    """A saved `XlaSpmdShardToFullShape`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_spmd_shard_to_full_shape = _declare.builder(XlaSpmdShardToFullShapeNode)
+"""Add a `XlaSpmdShardToFullShape`: `input` -> `output`."""
 
 
 class XlaSvdAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSvd"]):
@@ -1794,13 +2593,19 @@ class XlaSvdAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSvd"]):
 
 
 class XlaSvdNode(_declare.Node, definition=_DEFINITIONS["XlaSvd"], attrs=XlaSvdAttrs):
+    """A saved `XlaSvd`: `a` -> `s`, `u`, `v`."""
+
     a = _declare.Member("a")
     s = _declare.Member("s")
+    """Output 0, of the same dtype as `a`."""
     u = _declare.Member("u")
+    """Output 1, of the same dtype as `a`."""
     v = _declare.Member("v")
+    """Output 2, of the same dtype as `a`."""
 
 
 xla_svd = _declare.builder(XlaSvdNode)
+"""Add a `XlaSvd`: `a` -> `s`, `u`, `v`."""
 
 
 class XlaVariadicReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaVariadicReduce"]):
@@ -1812,12 +2617,16 @@ class XlaVariadicReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaVariadi
 
 
 class XlaVariadicReduceNode(_declare.Node, definition=_DEFINITIONS["XlaVariadicReduce"], attrs=XlaVariadicReduceAttrs):
+    """A saved `XlaVariadicReduce`: `input`, `init_value` -> `output`."""
+
     input = _declare.Member("input")
     init_value = _declare.Member("init_value")
     output = _declare.Member("output")
+    """Outputs from 0: a list of `N` tensors, at least 1, of the same dtype as `input`."""
 
 
 xla_variadic_reduce = _declare.builder(XlaVariadicReduceNode)
+"""Add a `XlaVariadicReduce`: `input`, `init_value` -> `output`."""
 
 
 class XlaVariadicReduceV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaVariadicReduceV2"]):
@@ -1828,12 +2637,16 @@ class XlaVariadicReduceV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaVaria
 
 
 class XlaVariadicReduceV2Node(_declare.Node, definition=_DEFINITIONS["XlaVariadicReduceV2"], attrs=XlaVariadicReduceV2Attrs):
+    """A saved `XlaVariadicReduceV2`: `inputs`, `init_values` -> `outputs`."""
+
     inputs = _declare.Member("inputs")
     init_values = _declare.Member("init_values")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `inputs`."""
 
 
 xla_variadic_reduce_v2 = _declare.builder(XlaVariadicReduceV2Node)
+"""Add a `XlaVariadicReduceV2`: `inputs`, `init_values` -> `outputs`."""
 
 
 class XlaVariadicSortAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaVariadicSort"]):
@@ -1844,12 +2657,16 @@ class XlaVariadicSortAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaVariadicS
 
 
 class XlaVariadicSortNode(_declare.Node, definition=_DEFINITIONS["XlaVariadicSort"], attrs=XlaVariadicSortAttrs):
+    """A saved `XlaVariadicSort`: `inputs`, `dimension` -> `outputs`."""
+
     inputs = _declare.Member("inputs")
     dimension = _declare.Member("dimension")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `inputs`."""
 
 
 xla_variadic_sort = _declare.builder(XlaVariadicSortNode)
+"""Add a `XlaVariadicSort`: `inputs`, `dimension` -> `outputs`."""
 
 
 class XlaWhileAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaWhile"]):
@@ -1860,8 +2677,12 @@ class XlaWhileAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaWhile"]):
 
 
 class XlaWhileNode(_declare.Node, definition=_DEFINITIONS["XlaWhile"], attrs=XlaWhileAttrs):
+    """A saved `XlaWhile`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 
 xla_while = _declare.builder(XlaWhileNode)
+"""Add a `XlaWhile`: `input` -> `output`."""

@@ -11,13 +11,23 @@ class BatchMatrixBandPartAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMat
 
 
 class BatchMatrixBandPartInst(_declare.Inst, definition=_DEFINITIONS["BatchMatrixBandPart"], attrs=BatchMatrixBandPartAttrs):
+    """A built `BatchMatrixBandPart`: `input`, `num_lower`, `num_upper` -> `band`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixBandPart
+    """
+
     input = _declare.Member("input")
     num_lower = _declare.Member("num_lower")
     num_upper = _declare.Member("num_upper")
     band = _declare.Member("band")
+    """Output 0, of the same dtype as `input`."""
 
 
 batch_matrix_band_part = _declare.builder(BatchMatrixBandPartInst)
+"""Build a `BatchMatrixBandPart`: `input`, `num_lower`, `num_upper` -> `band`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixBandPart
+"""
 
 
 class BatchMatrixDiagAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatrixDiag"]):
@@ -26,11 +36,21 @@ class BatchMatrixDiagAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatrixD
 
 
 class BatchMatrixDiagInst(_declare.Inst, definition=_DEFINITIONS["BatchMatrixDiag"], attrs=BatchMatrixDiagAttrs):
+    """A built `BatchMatrixDiag`: `diagonal` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixDiag
+    """
+
     diagonal = _declare.Member("diagonal")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `diagonal`."""
 
 
 batch_matrix_diag = _declare.builder(BatchMatrixDiagInst)
+"""Build a `BatchMatrixDiag`: `diagonal` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixDiag
+"""
 
 
 class BatchMatrixDiagPartAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatrixDiagPart"]):
@@ -39,11 +59,21 @@ class BatchMatrixDiagPartAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMat
 
 
 class BatchMatrixDiagPartInst(_declare.Inst, definition=_DEFINITIONS["BatchMatrixDiagPart"], attrs=BatchMatrixDiagPartAttrs):
+    """A built `BatchMatrixDiagPart`: `input` -> `diagonal`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixDiagPart
+    """
+
     input = _declare.Member("input")
     diagonal = _declare.Member("diagonal")
+    """Output 0, of the same dtype as `input`."""
 
 
 batch_matrix_diag_part = _declare.builder(BatchMatrixDiagPartInst)
+"""Build a `BatchMatrixDiagPart`: `input` -> `diagonal`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixDiagPart
+"""
 
 
 class BatchMatrixSetDiagAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatrixSetDiag"]):
@@ -52,12 +82,22 @@ class BatchMatrixSetDiagAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatr
 
 
 class BatchMatrixSetDiagInst(_declare.Inst, definition=_DEFINITIONS["BatchMatrixSetDiag"], attrs=BatchMatrixSetDiagAttrs):
+    """A built `BatchMatrixSetDiag`: `input`, `diagonal` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixSetDiag
+    """
+
     input = _declare.Member("input")
     diagonal = _declare.Member("diagonal")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 batch_matrix_set_diag = _declare.builder(BatchMatrixSetDiagInst)
+"""Build a `BatchMatrixSetDiag`: `input`, `diagonal` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatrixSetDiag
+"""
 
 
 class BatchToSpaceAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchToSpace"]):
@@ -68,12 +108,22 @@ class BatchToSpaceAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchToSpace"])
 
 
 class BatchToSpaceInst(_declare.Inst, definition=_DEFINITIONS["BatchToSpace"], attrs=BatchToSpaceAttrs):
+    """A built `BatchToSpace`: `input`, `crops` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchToSpace
+    """
+
     input = _declare.Member("input")
     crops = _declare.Member("crops")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 batch_to_space = _declare.builder(BatchToSpaceInst)
+"""Build a `BatchToSpace`: `input`, `crops` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchToSpace
+"""
 
 
 class BatchToSpaceNDAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchToSpaceND"]):
@@ -84,13 +134,23 @@ class BatchToSpaceNDAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchToSpaceN
 
 
 class BatchToSpaceNDInst(_declare.Inst, definition=_DEFINITIONS["BatchToSpaceND"], attrs=BatchToSpaceNDAttrs):
+    """A built `BatchToSpaceND`: `input`, `block_shape`, `crops` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchToSpaceND
+    """
+
     input = _declare.Member("input")
     block_shape = _declare.Member("block_shape")
     crops = _declare.Member("crops")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 batch_to_space_nd = _declare.builder(BatchToSpaceNDInst)
+"""Build a `BatchToSpaceND`: `input`, `block_shape`, `crops` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchToSpaceND
+"""
 
 
 class BitcastAttrs(_declare.Attrs, definition=_DEFINITIONS["Bitcast"]):
@@ -100,11 +160,23 @@ class BitcastAttrs(_declare.Attrs, definition=_DEFINITIONS["Bitcast"]):
 
 
 class BitcastInst(_declare.Inst, definition=_DEFINITIONS["Bitcast"], attrs=BitcastAttrs):
+    """A built `Bitcast`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Bitcast
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `type`: bfloat16, float16, float32, float64, int64, int32, uint8, uint16, uint32, uint64,
+    int8, int16, complex64, complex128, qint8, quint8, qint16, quint16 or qint32.
+    """
 
 
 bitcast = _declare.builder(BitcastInst)
+"""Build a `Bitcast`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Bitcast
+"""
 
 
 class BroadcastArgsAttrs(_declare.Attrs, definition=_DEFINITIONS["BroadcastArgs"]):
@@ -113,12 +185,22 @@ class BroadcastArgsAttrs(_declare.Attrs, definition=_DEFINITIONS["BroadcastArgs"
 
 
 class BroadcastArgsInst(_declare.Inst, definition=_DEFINITIONS["BroadcastArgs"], attrs=BroadcastArgsAttrs):
+    """A built `BroadcastArgs`: `s0`, `s1` -> `r0`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BroadcastArgs
+    """
+
     s0 = _declare.Member("s0")
     s1 = _declare.Member("s1")
     r0 = _declare.Member("r0")
+    """Output 0, of the same dtype as `s0`."""
 
 
 broadcast_args = _declare.builder(BroadcastArgsInst)
+"""Build a `BroadcastArgs`: `s0`, `s1` -> `r0`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BroadcastArgs
+"""
 
 
 class BroadcastGradientArgsAttrs(_declare.Attrs, definition=_DEFINITIONS["BroadcastGradientArgs"]):
@@ -127,13 +209,24 @@ class BroadcastGradientArgsAttrs(_declare.Attrs, definition=_DEFINITIONS["Broadc
 
 
 class BroadcastGradientArgsInst(_declare.Inst, definition=_DEFINITIONS["BroadcastGradientArgs"], attrs=BroadcastGradientArgsAttrs):
+    """A built `BroadcastGradientArgs`: `s0`, `s1` -> `r0`, `r1`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BroadcastGradientArgs
+    """
+
     s0 = _declare.Member("s0")
     s1 = _declare.Member("s1")
     r0 = _declare.Member("r0")
+    """Output 0, of the same dtype as `s0`."""
     r1 = _declare.Member("r1")
+    """Output 1, of the same dtype as `s0`."""
 
 
 broadcast_gradient_args = _declare.builder(BroadcastGradientArgsInst)
+"""Build a `BroadcastGradientArgs`: `s0`, `s1` -> `r0`, `r1`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BroadcastGradientArgs
+"""
 
 
 class BroadcastToAttrs(_declare.Attrs, definition=_DEFINITIONS["BroadcastTo"]):
@@ -143,12 +236,22 @@ class BroadcastToAttrs(_declare.Attrs, definition=_DEFINITIONS["BroadcastTo"]):
 
 
 class BroadcastToInst(_declare.Inst, definition=_DEFINITIONS["BroadcastTo"], attrs=BroadcastToAttrs):
+    """A built `BroadcastTo`: `input`, `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BroadcastTo
+    """
+
     input = _declare.Member("input")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 broadcast_to = _declare.builder(BroadcastToInst)
+"""Build a `BroadcastTo`: `input`, `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BroadcastTo
+"""
 
 
 class CheckNumericsAttrs(_declare.Attrs, definition=_DEFINITIONS["CheckNumerics"]):
@@ -158,11 +261,21 @@ class CheckNumericsAttrs(_declare.Attrs, definition=_DEFINITIONS["CheckNumerics"
 
 
 class CheckNumericsInst(_declare.Inst, definition=_DEFINITIONS["CheckNumerics"], attrs=CheckNumericsAttrs):
+    """A built `CheckNumerics`: `tensor` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CheckNumerics
+    """
+
     tensor = _declare.Member("tensor")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 check_numerics = _declare.builder(CheckNumericsInst)
+"""Build a `CheckNumerics`: `tensor` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CheckNumerics
+"""
 
 
 class CheckNumericsV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CheckNumericsV2"]):
@@ -172,11 +285,21 @@ class CheckNumericsV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CheckNumeric
 
 
 class CheckNumericsV2Inst(_declare.Inst, definition=_DEFINITIONS["CheckNumericsV2"], attrs=CheckNumericsV2Attrs):
+    """A built `CheckNumericsV2`: `tensor` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CheckNumericsV2
+    """
+
     tensor = _declare.Member("tensor")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 check_numerics_v2 = _declare.builder(CheckNumericsV2Inst)
+"""Build a `CheckNumericsV2`: `tensor` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CheckNumericsV2
+"""
 
 
 class ConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["Concat"]):
@@ -186,12 +309,22 @@ class ConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["Concat"]):
 
 
 class ConcatInst(_declare.Inst, definition=_DEFINITIONS["Concat"], attrs=ConcatAttrs):
+    """A built `Concat`: `concat_dim`, `values` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Concat
+    """
+
     concat_dim = _declare.Member("concat_dim")
     values = _declare.Member("values")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `values`."""
 
 
 concat = _declare.builder(ConcatInst)
+"""Build a `Concat`: `concat_dim`, `values` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Concat
+"""
 
 
 class ConcatOffsetAttrs(_declare.Attrs, definition=_DEFINITIONS["ConcatOffset"]):
@@ -201,12 +334,22 @@ class ConcatOffsetAttrs(_declare.Attrs, definition=_DEFINITIONS["ConcatOffset"])
 
 
 class ConcatOffsetInst(_declare.Inst, definition=_DEFINITIONS["ConcatOffset"], attrs=ConcatOffsetAttrs):
+    """A built `ConcatOffset`: `concat_dim`, `shape` -> `offset`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConcatOffset
+    """
+
     concat_dim = _declare.Member("concat_dim")
     shape = _declare.Member("shape")
     offset = _declare.Member("offset")
+    """Outputs from 0: a list of `N` tensors, at least 2, of the same dtype as `shape`."""
 
 
 concat_offset = _declare.builder(ConcatOffsetInst)
+"""Build a `ConcatOffset`: `concat_dim`, `shape` -> `offset`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConcatOffset
+"""
 
 
 class ConcatV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ConcatV2"]):
@@ -217,12 +360,22 @@ class ConcatV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ConcatV2"]):
 
 
 class ConcatV2Inst(_declare.Inst, definition=_DEFINITIONS["ConcatV2"], attrs=ConcatV2Attrs):
+    """A built `ConcatV2`: `values`, `axis` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConcatV2
+    """
+
     values = _declare.Member("values")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `values`."""
 
 
 concat_v2 = _declare.builder(ConcatV2Inst)
+"""Build a `ConcatV2`: `values`, `axis` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConcatV2
+"""
 
 
 class ConjugateTransposeAttrs(_declare.Attrs, definition=_DEFINITIONS["ConjugateTranspose"]):
@@ -232,12 +385,22 @@ class ConjugateTransposeAttrs(_declare.Attrs, definition=_DEFINITIONS["Conjugate
 
 
 class ConjugateTransposeInst(_declare.Inst, definition=_DEFINITIONS["ConjugateTranspose"], attrs=ConjugateTransposeAttrs):
+    """A built `ConjugateTranspose`: `x`, `perm` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConjugateTranspose
+    """
+
     x = _declare.Member("x")
     perm = _declare.Member("perm")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 conjugate_transpose = _declare.builder(ConjugateTransposeInst)
+"""Build a `ConjugateTranspose`: `x`, `perm` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConjugateTranspose
+"""
 
 
 class ConstAttrs(_declare.Attrs, definition=_DEFINITIONS["Const"]):
@@ -247,10 +410,20 @@ class ConstAttrs(_declare.Attrs, definition=_DEFINITIONS["Const"]):
 
 
 class ConstInst(_declare.Inst, definition=_DEFINITIONS["Const"], attrs=ConstAttrs):
+    """A built `Const`: no inputs -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Const
+    """
+
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 const = _declare.builder(ConstInst)
+"""Build a `Const`: no inputs -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Const
+"""
 
 
 class DebugGradientIdentityAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugGradientIdentity"]):
@@ -259,11 +432,21 @@ class DebugGradientIdentityAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugG
 
 
 class DebugGradientIdentityInst(_declare.Inst, definition=_DEFINITIONS["DebugGradientIdentity"], attrs=DebugGradientIdentityAttrs):
+    """A built `DebugGradientIdentity`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugGradientIdentity
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 debug_gradient_identity = _declare.builder(DebugGradientIdentityInst)
+"""Build a `DebugGradientIdentity`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugGradientIdentity
+"""
 
 
 class DebugGradientRefIdentityAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugGradientRefIdentity"]):
@@ -272,11 +455,21 @@ class DebugGradientRefIdentityAttrs(_declare.Attrs, definition=_DEFINITIONS["Deb
 
 
 class DebugGradientRefIdentityInst(_declare.Inst, definition=_DEFINITIONS["DebugGradientRefIdentity"], attrs=DebugGradientRefIdentityAttrs):
+    """A built `DebugGradientRefIdentity`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugGradientRefIdentity
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`. A ref to a variable."""
 
 
 debug_gradient_ref_identity = _declare.builder(DebugGradientRefIdentityInst)
+"""Build a `DebugGradientRefIdentity`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugGradientRefIdentity
+"""
 
 
 class DeepCopyAttrs(_declare.Attrs, definition=_DEFINITIONS["DeepCopy"]):
@@ -285,11 +478,21 @@ class DeepCopyAttrs(_declare.Attrs, definition=_DEFINITIONS["DeepCopy"]):
 
 
 class DeepCopyInst(_declare.Inst, definition=_DEFINITIONS["DeepCopy"], attrs=DeepCopyAttrs):
+    """A built `DeepCopy`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeepCopy
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 deep_copy = _declare.builder(DeepCopyInst)
+"""Build a `DeepCopy`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeepCopy
+"""
 
 
 class DepthToSpaceAttrs(_declare.Attrs, definition=_DEFINITIONS["DepthToSpace"]):
@@ -300,11 +503,21 @@ class DepthToSpaceAttrs(_declare.Attrs, definition=_DEFINITIONS["DepthToSpace"])
 
 
 class DepthToSpaceInst(_declare.Inst, definition=_DEFINITIONS["DepthToSpace"], attrs=DepthToSpaceAttrs):
+    """A built `DepthToSpace`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthToSpace
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 depth_to_space = _declare.builder(DepthToSpaceInst)
+"""Build a `DepthToSpace`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthToSpace
+"""
 
 
 class DequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Dequantize"]):
@@ -317,13 +530,23 @@ class DequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Dequantize"]):
 
 
 class DequantizeInst(_declare.Inst, definition=_DEFINITIONS["Dequantize"], attrs=DequantizeAttrs):
+    """A built `Dequantize`: `input`, `min_range`, `max_range` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dequantize
+    """
+
     input = _declare.Member("input")
     min_range = _declare.Member("min_range")
     max_range = _declare.Member("max_range")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: bfloat16 or float32."""
 
 
 dequantize = _declare.builder(DequantizeInst)
+"""Build a `Dequantize`: `input`, `min_range`, `max_range` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dequantize
+"""
 
 
 class DiagAttrs(_declare.Attrs, definition=_DEFINITIONS["Diag"]):
@@ -332,11 +555,21 @@ class DiagAttrs(_declare.Attrs, definition=_DEFINITIONS["Diag"]):
 
 
 class DiagInst(_declare.Inst, definition=_DEFINITIONS["Diag"], attrs=DiagAttrs):
+    """A built `Diag`: `diagonal` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Diag
+    """
+
     diagonal = _declare.Member("diagonal")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `diagonal`."""
 
 
 diag = _declare.builder(DiagInst)
+"""Build a `Diag`: `diagonal` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Diag
+"""
 
 
 class DiagPartAttrs(_declare.Attrs, definition=_DEFINITIONS["DiagPart"]):
@@ -345,11 +578,21 @@ class DiagPartAttrs(_declare.Attrs, definition=_DEFINITIONS["DiagPart"]):
 
 
 class DiagPartInst(_declare.Inst, definition=_DEFINITIONS["DiagPart"], attrs=DiagPartAttrs):
+    """A built `DiagPart`: `input` -> `diagonal`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DiagPart
+    """
+
     input = _declare.Member("input")
     diagonal = _declare.Member("diagonal")
+    """Output 0, of the same dtype as `input`."""
 
 
 diag_part = _declare.builder(DiagPartInst)
+"""Build a `DiagPart`: `input` -> `diagonal`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DiagPart
+"""
 
 
 class EditDistanceAttrs(_declare.Attrs, definition=_DEFINITIONS["EditDistance"]):
@@ -359,6 +602,12 @@ class EditDistanceAttrs(_declare.Attrs, definition=_DEFINITIONS["EditDistance"])
 
 
 class EditDistanceInst(_declare.Inst, definition=_DEFINITIONS["EditDistance"], attrs=EditDistanceAttrs):
+    """A built `EditDistance`: `hypothesis_indices`, `hypothesis_values`, `hypothesis_shape`, `truth_indices`,
+    `truth_values`, `truth_shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EditDistance
+    """
+
     hypothesis_indices = _declare.Member("hypothesis_indices")
     hypothesis_values = _declare.Member("hypothesis_values")
     hypothesis_shape = _declare.Member("hypothesis_shape")
@@ -366,9 +615,15 @@ class EditDistanceInst(_declare.Inst, definition=_DEFINITIONS["EditDistance"], a
     truth_values = _declare.Member("truth_values")
     truth_shape = _declare.Member("truth_shape")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
 
 
 edit_distance = _declare.builder(EditDistanceInst)
+"""Build a `EditDistance`: `hypothesis_indices`, `hypothesis_values`, `hypothesis_shape`, `truth_indices`,
+`truth_values`, `truth_shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EditDistance
+"""
 
 
 class EmptyAttrs(_declare.Attrs, definition=_DEFINITIONS["Empty"]):
@@ -378,11 +633,21 @@ class EmptyAttrs(_declare.Attrs, definition=_DEFINITIONS["Empty"]):
 
 
 class EmptyInst(_declare.Inst, definition=_DEFINITIONS["Empty"], attrs=EmptyAttrs):
+    """A built `Empty`: `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Empty
+    """
+
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 empty = _declare.builder(EmptyInst)
+"""Build a `Empty`: `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Empty
+"""
 
 
 class EnsureShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["EnsureShape"]):
@@ -392,11 +657,21 @@ class EnsureShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["EnsureShape"]):
 
 
 class EnsureShapeInst(_declare.Inst, definition=_DEFINITIONS["EnsureShape"], attrs=EnsureShapeAttrs):
+    """A built `EnsureShape`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnsureShape
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 ensure_shape = _declare.builder(EnsureShapeInst)
+"""Build a `EnsureShape`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnsureShape
+"""
 
 
 class ExpandDimsAttrs(_declare.Attrs, definition=_DEFINITIONS["ExpandDims"]):
@@ -406,12 +681,22 @@ class ExpandDimsAttrs(_declare.Attrs, definition=_DEFINITIONS["ExpandDims"]):
 
 
 class ExpandDimsInst(_declare.Inst, definition=_DEFINITIONS["ExpandDims"], attrs=ExpandDimsAttrs):
+    """A built `ExpandDims`: `input`, `dim` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExpandDims
+    """
+
     input = _declare.Member("input")
     dim = _declare.Member("dim")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 expand_dims = _declare.builder(ExpandDimsInst)
+"""Build a `ExpandDims`: `input`, `dim` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExpandDims
+"""
 
 
 class ExtractImagePatchesAttrs(_declare.Attrs, definition=_DEFINITIONS["ExtractImagePatches"]):
@@ -424,11 +709,21 @@ class ExtractImagePatchesAttrs(_declare.Attrs, definition=_DEFINITIONS["ExtractI
 
 
 class ExtractImagePatchesInst(_declare.Inst, definition=_DEFINITIONS["ExtractImagePatches"], attrs=ExtractImagePatchesAttrs):
+    """A built `ExtractImagePatches`: `images` -> `patches`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractImagePatches
+    """
+
     images = _declare.Member("images")
     patches = _declare.Member("patches")
+    """Output 0, of the same dtype as `images`."""
 
 
 extract_image_patches = _declare.builder(ExtractImagePatchesInst)
+"""Build a `ExtractImagePatches`: `images` -> `patches`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractImagePatches
+"""
 
 
 class ExtractVolumePatchesAttrs(_declare.Attrs, definition=_DEFINITIONS["ExtractVolumePatches"]):
@@ -440,11 +735,21 @@ class ExtractVolumePatchesAttrs(_declare.Attrs, definition=_DEFINITIONS["Extract
 
 
 class ExtractVolumePatchesInst(_declare.Inst, definition=_DEFINITIONS["ExtractVolumePatches"], attrs=ExtractVolumePatchesAttrs):
+    """A built `ExtractVolumePatches`: `input` -> `patches`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractVolumePatches
+    """
+
     input = _declare.Member("input")
     patches = _declare.Member("patches")
+    """Output 0, of the same dtype as `input`."""
 
 
 extract_volume_patches = _declare.builder(ExtractVolumePatchesInst)
+"""Build a `ExtractVolumePatches`: `input` -> `patches`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractVolumePatches
+"""
 
 
 class FakeQuantWithMinMaxArgsAttrs(_declare.Attrs, definition=_DEFINITIONS["FakeQuantWithMinMaxArgs"]):
@@ -456,11 +761,21 @@ class FakeQuantWithMinMaxArgsAttrs(_declare.Attrs, definition=_DEFINITIONS["Fake
 
 
 class FakeQuantWithMinMaxArgsInst(_declare.Inst, definition=_DEFINITIONS["FakeQuantWithMinMaxArgs"], attrs=FakeQuantWithMinMaxArgsAttrs):
+    """A built `FakeQuantWithMinMaxArgs`: `inputs` -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxArgs
+    """
+
     inputs = _declare.Member("inputs")
     outputs = _declare.Member("outputs")
+    """Output 0, of dtype float32."""
 
 
 fake_quant_with_min_max_args = _declare.builder(FakeQuantWithMinMaxArgsInst)
+"""Build a `FakeQuantWithMinMaxArgs`: `inputs` -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxArgs
+"""
 
 
 class FakeQuantWithMinMaxArgsGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["FakeQuantWithMinMaxArgsGradient"]):
@@ -472,12 +787,22 @@ class FakeQuantWithMinMaxArgsGradientAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class FakeQuantWithMinMaxArgsGradientInst(_declare.Inst, definition=_DEFINITIONS["FakeQuantWithMinMaxArgsGradient"], attrs=FakeQuantWithMinMaxArgsGradientAttrs):
+    """A built `FakeQuantWithMinMaxArgsGradient`: `gradients`, `inputs` -> `backprops`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxArgsGradient
+    """
+
     gradients = _declare.Member("gradients")
     inputs = _declare.Member("inputs")
     backprops = _declare.Member("backprops")
+    """Output 0, of dtype float32."""
 
 
 fake_quant_with_min_max_args_gradient = _declare.builder(FakeQuantWithMinMaxArgsGradientInst)
+"""Build a `FakeQuantWithMinMaxArgsGradient`: `gradients`, `inputs` -> `backprops`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxArgsGradient
+"""
 
 
 class FakeQuantWithMinMaxVarsAttrs(_declare.Attrs, definition=_DEFINITIONS["FakeQuantWithMinMaxVars"]):
@@ -487,13 +812,23 @@ class FakeQuantWithMinMaxVarsAttrs(_declare.Attrs, definition=_DEFINITIONS["Fake
 
 
 class FakeQuantWithMinMaxVarsInst(_declare.Inst, definition=_DEFINITIONS["FakeQuantWithMinMaxVars"], attrs=FakeQuantWithMinMaxVarsAttrs):
+    """A built `FakeQuantWithMinMaxVars`: `inputs`, `min`, `max` -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxVars
+    """
+
     inputs = _declare.Member("inputs")
     min = _declare.Member("min")
     max = _declare.Member("max")
     outputs = _declare.Member("outputs")
+    """Output 0, of dtype float32."""
 
 
 fake_quant_with_min_max_vars = _declare.builder(FakeQuantWithMinMaxVarsInst)
+"""Build a `FakeQuantWithMinMaxVars`: `inputs`, `min`, `max` -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxVars
+"""
 
 
 class FakeQuantWithMinMaxVarsGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["FakeQuantWithMinMaxVarsGradient"]):
@@ -503,16 +838,30 @@ class FakeQuantWithMinMaxVarsGradientAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class FakeQuantWithMinMaxVarsGradientInst(_declare.Inst, definition=_DEFINITIONS["FakeQuantWithMinMaxVarsGradient"], attrs=FakeQuantWithMinMaxVarsGradientAttrs):
+    """A built `FakeQuantWithMinMaxVarsGradient`: `gradients`, `inputs`, `min`, `max` -> `backprops_wrt_input`,
+    `backprop_wrt_min`, `backprop_wrt_max`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxVarsGradient
+    """
+
     gradients = _declare.Member("gradients")
     inputs = _declare.Member("inputs")
     min = _declare.Member("min")
     max = _declare.Member("max")
     backprops_wrt_input = _declare.Member("backprops_wrt_input")
+    """Output 0, of dtype float32."""
     backprop_wrt_min = _declare.Member("backprop_wrt_min")
+    """Output 1, of dtype float32."""
     backprop_wrt_max = _declare.Member("backprop_wrt_max")
+    """Output 2, of dtype float32."""
 
 
 fake_quant_with_min_max_vars_gradient = _declare.builder(FakeQuantWithMinMaxVarsGradientInst)
+"""Build a `FakeQuantWithMinMaxVarsGradient`: `gradients`, `inputs`, `min`, `max` -> `backprops_wrt_input`,
+`backprop_wrt_min`, `backprop_wrt_max`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxVarsGradient
+"""
 
 
 class FakeQuantWithMinMaxVarsPerChannelAttrs(_declare.Attrs, definition=_DEFINITIONS["FakeQuantWithMinMaxVarsPerChannel"]):
@@ -522,13 +871,23 @@ class FakeQuantWithMinMaxVarsPerChannelAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class FakeQuantWithMinMaxVarsPerChannelInst(_declare.Inst, definition=_DEFINITIONS["FakeQuantWithMinMaxVarsPerChannel"], attrs=FakeQuantWithMinMaxVarsPerChannelAttrs):
+    """A built `FakeQuantWithMinMaxVarsPerChannel`: `inputs`, `min`, `max` -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxVarsPerChannel
+    """
+
     inputs = _declare.Member("inputs")
     min = _declare.Member("min")
     max = _declare.Member("max")
     outputs = _declare.Member("outputs")
+    """Output 0, of dtype float32."""
 
 
 fake_quant_with_min_max_vars_per_channel = _declare.builder(FakeQuantWithMinMaxVarsPerChannelInst)
+"""Build a `FakeQuantWithMinMaxVarsPerChannel`: `inputs`, `min`, `max` -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxVarsPerChannel
+"""
 
 
 class FakeQuantWithMinMaxVarsPerChannelGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["FakeQuantWithMinMaxVarsPerChannelGradient"]):
@@ -538,16 +897,30 @@ class FakeQuantWithMinMaxVarsPerChannelGradientAttrs(_declare.Attrs, definition=
 
 
 class FakeQuantWithMinMaxVarsPerChannelGradientInst(_declare.Inst, definition=_DEFINITIONS["FakeQuantWithMinMaxVarsPerChannelGradient"], attrs=FakeQuantWithMinMaxVarsPerChannelGradientAttrs):
+    """A built `FakeQuantWithMinMaxVarsPerChannelGradient`: `gradients`, `inputs`, `min`, `max` ->
+    `backprops_wrt_input`, `backprop_wrt_min`, `backprop_wrt_max`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxVarsPerChannelGradient
+    """
+
     gradients = _declare.Member("gradients")
     inputs = _declare.Member("inputs")
     min = _declare.Member("min")
     max = _declare.Member("max")
     backprops_wrt_input = _declare.Member("backprops_wrt_input")
+    """Output 0, of dtype float32."""
     backprop_wrt_min = _declare.Member("backprop_wrt_min")
+    """Output 1, of dtype float32."""
     backprop_wrt_max = _declare.Member("backprop_wrt_max")
+    """Output 2, of dtype float32."""
 
 
 fake_quant_with_min_max_vars_per_channel_gradient = _declare.builder(FakeQuantWithMinMaxVarsPerChannelGradientInst)
+"""Build a `FakeQuantWithMinMaxVarsPerChannelGradient`: `gradients`, `inputs`, `min`, `max` -> `backprops_wrt_input`,
+`backprop_wrt_min`, `backprop_wrt_max`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQuantWithMinMaxVarsPerChannelGradient
+"""
 
 
 class FillAttrs(_declare.Attrs, definition=_DEFINITIONS["Fill"]):
@@ -557,12 +930,22 @@ class FillAttrs(_declare.Attrs, definition=_DEFINITIONS["Fill"]):
 
 
 class FillInst(_declare.Inst, definition=_DEFINITIONS["Fill"], attrs=FillAttrs):
+    """A built `Fill`: `dims`, `value` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Fill
+    """
+
     dims = _declare.Member("dims")
     value = _declare.Member("value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `value`."""
 
 
 fill = _declare.builder(FillInst)
+"""Build a `Fill`: `dims`, `value` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Fill
+"""
 
 
 class FingerprintAttrs(_declare.Attrs, definition=_DEFINITIONS["Fingerprint"]):
@@ -571,12 +954,22 @@ class FingerprintAttrs(_declare.Attrs, definition=_DEFINITIONS["Fingerprint"]):
 
 
 class FingerprintInst(_declare.Inst, definition=_DEFINITIONS["Fingerprint"], attrs=FingerprintAttrs):
+    """A built `Fingerprint`: `data`, `method` -> `fingerprint`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Fingerprint
+    """
+
     data = _declare.Member("data")
     method = _declare.Member("method")
     fingerprint = _declare.Member("fingerprint")
+    """Output 0, of dtype uint8."""
 
 
 fingerprint = _declare.builder(FingerprintInst)
+"""Build a `Fingerprint`: `data`, `method` -> `fingerprint`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Fingerprint
+"""
 
 
 class GatherAttrs(_declare.Attrs, definition=_DEFINITIONS["Gather"]):
@@ -587,12 +980,22 @@ class GatherAttrs(_declare.Attrs, definition=_DEFINITIONS["Gather"]):
 
 
 class GatherInst(_declare.Inst, definition=_DEFINITIONS["Gather"], attrs=GatherAttrs):
+    """A built `Gather`: `params`, `indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Gather
+    """
+
     params = _declare.Member("params")
     indices = _declare.Member("indices")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `params`."""
 
 
 gather = _declare.builder(GatherInst)
+"""Build a `Gather`: `params`, `indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Gather
+"""
 
 
 class GatherNdAttrs(_declare.Attrs, definition=_DEFINITIONS["GatherNd"]):
@@ -603,12 +1006,22 @@ class GatherNdAttrs(_declare.Attrs, definition=_DEFINITIONS["GatherNd"]):
 
 
 class GatherNdInst(_declare.Inst, definition=_DEFINITIONS["GatherNd"], attrs=GatherNdAttrs):
+    """A built `GatherNd`: `params`, `indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GatherNd
+    """
+
     params = _declare.Member("params")
     indices = _declare.Member("indices")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `params`."""
 
 
 gather_nd = _declare.builder(GatherNdInst)
+"""Build a `GatherNd`: `params`, `indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GatherNd
+"""
 
 
 class GatherV2Attrs(_declare.Attrs, definition=_DEFINITIONS["GatherV2"]):
@@ -620,13 +1033,23 @@ class GatherV2Attrs(_declare.Attrs, definition=_DEFINITIONS["GatherV2"]):
 
 
 class GatherV2Inst(_declare.Inst, definition=_DEFINITIONS["GatherV2"], attrs=GatherV2Attrs):
+    """A built `GatherV2`: `params`, `indices`, `axis` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GatherV2
+    """
+
     params = _declare.Member("params")
     indices = _declare.Member("indices")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `params`."""
 
 
 gather_v2 = _declare.builder(GatherV2Inst)
+"""Build a `GatherV2`: `params`, `indices`, `axis` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GatherV2
+"""
 
 
 class GuaranteeConstAttrs(_declare.Attrs, definition=_DEFINITIONS["GuaranteeConst"]):
@@ -635,11 +1058,21 @@ class GuaranteeConstAttrs(_declare.Attrs, definition=_DEFINITIONS["GuaranteeCons
 
 
 class GuaranteeConstInst(_declare.Inst, definition=_DEFINITIONS["GuaranteeConst"], attrs=GuaranteeConstAttrs):
+    """A built `GuaranteeConst`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GuaranteeConst
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 guarantee_const = _declare.builder(GuaranteeConstInst)
+"""Build a `GuaranteeConst`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GuaranteeConst
+"""
 
 
 class IdentityAttrs(_declare.Attrs, definition=_DEFINITIONS["Identity"]):
@@ -648,11 +1081,21 @@ class IdentityAttrs(_declare.Attrs, definition=_DEFINITIONS["Identity"]):
 
 
 class IdentityInst(_declare.Inst, definition=_DEFINITIONS["Identity"], attrs=IdentityAttrs):
+    """A built `Identity`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Identity
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 identity = _declare.builder(IdentityInst)
+"""Build a `Identity`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Identity
+"""
 
 
 class IdentityNAttrs(_declare.Attrs, definition=_DEFINITIONS["IdentityN"]):
@@ -661,11 +1104,21 @@ class IdentityNAttrs(_declare.Attrs, definition=_DEFINITIONS["IdentityN"]):
 
 
 class IdentityNInst(_declare.Inst, definition=_DEFINITIONS["IdentityN"], attrs=IdentityNAttrs):
+    """A built `IdentityN`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IdentityN
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `input`."""
 
 
 identity_n = _declare.builder(IdentityNInst)
+"""Build a `IdentityN`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IdentityN
+"""
 
 
 class ImmutableConstAttrs(_declare.Attrs, definition=_DEFINITIONS["ImmutableConst"]):
@@ -676,10 +1129,20 @@ class ImmutableConstAttrs(_declare.Attrs, definition=_DEFINITIONS["ImmutableCons
 
 
 class ImmutableConstInst(_declare.Inst, definition=_DEFINITIONS["ImmutableConst"], attrs=ImmutableConstAttrs):
+    """A built `ImmutableConst`: no inputs -> `tensor`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImmutableConst
+    """
+
     tensor = _declare.Member("tensor")
+    """Output 0, of dtype `dtype`."""
 
 
 immutable_const = _declare.builder(ImmutableConstInst)
+"""Build a `ImmutableConst`: no inputs -> `tensor`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImmutableConst
+"""
 
 
 class InplaceAddAttrs(_declare.Attrs, definition=_DEFINITIONS["InplaceAdd"]):
@@ -688,13 +1151,23 @@ class InplaceAddAttrs(_declare.Attrs, definition=_DEFINITIONS["InplaceAdd"]):
 
 
 class InplaceAddInst(_declare.Inst, definition=_DEFINITIONS["InplaceAdd"], attrs=InplaceAddAttrs):
+    """A built `InplaceAdd`: `x`, `i`, `v` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InplaceAdd
+    """
+
     x = _declare.Member("x")
     i = _declare.Member("i")
     v = _declare.Member("v")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 inplace_add = _declare.builder(InplaceAddInst)
+"""Build a `InplaceAdd`: `x`, `i`, `v` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InplaceAdd
+"""
 
 
 class InplaceSubAttrs(_declare.Attrs, definition=_DEFINITIONS["InplaceSub"]):
@@ -703,13 +1176,23 @@ class InplaceSubAttrs(_declare.Attrs, definition=_DEFINITIONS["InplaceSub"]):
 
 
 class InplaceSubInst(_declare.Inst, definition=_DEFINITIONS["InplaceSub"], attrs=InplaceSubAttrs):
+    """A built `InplaceSub`: `x`, `i`, `v` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InplaceSub
+    """
+
     x = _declare.Member("x")
     i = _declare.Member("i")
     v = _declare.Member("v")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 inplace_sub = _declare.builder(InplaceSubInst)
+"""Build a `InplaceSub`: `x`, `i`, `v` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InplaceSub
+"""
 
 
 class InplaceUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["InplaceUpdate"]):
@@ -718,13 +1201,23 @@ class InplaceUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["InplaceUpdate"
 
 
 class InplaceUpdateInst(_declare.Inst, definition=_DEFINITIONS["InplaceUpdate"], attrs=InplaceUpdateAttrs):
+    """A built `InplaceUpdate`: `x`, `i`, `v` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InplaceUpdate
+    """
+
     x = _declare.Member("x")
     i = _declare.Member("i")
     v = _declare.Member("v")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 inplace_update = _declare.builder(InplaceUpdateInst)
+"""Build a `InplaceUpdate`: `x`, `i`, `v` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InplaceUpdate
+"""
 
 
 class InvertPermutationAttrs(_declare.Attrs, definition=_DEFINITIONS["InvertPermutation"]):
@@ -733,11 +1226,21 @@ class InvertPermutationAttrs(_declare.Attrs, definition=_DEFINITIONS["InvertPerm
 
 
 class InvertPermutationInst(_declare.Inst, definition=_DEFINITIONS["InvertPermutation"], attrs=InvertPermutationAttrs):
+    """A built `InvertPermutation`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InvertPermutation
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 invert_permutation = _declare.builder(InvertPermutationInst)
+"""Build a `InvertPermutation`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InvertPermutation
+"""
 
 
 class ListDiffAttrs(_declare.Attrs, definition=_DEFINITIONS["ListDiff"]):
@@ -747,13 +1250,24 @@ class ListDiffAttrs(_declare.Attrs, definition=_DEFINITIONS["ListDiff"]):
 
 
 class ListDiffInst(_declare.Inst, definition=_DEFINITIONS["ListDiff"], attrs=ListDiffAttrs):
+    """A built `ListDiff`: `x`, `y` -> `out`, `idx`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ListDiff
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `x`."""
     idx = _declare.Member("idx")
+    """Output 1, of dtype `out_idx`: int32 or int64."""
 
 
 list_diff = _declare.builder(ListDiffInst)
+"""Build a `ListDiff`: `x`, `y` -> `out`, `idx`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ListDiff
+"""
 
 
 class LowerBoundAttrs(_declare.Attrs, definition=_DEFINITIONS["LowerBound"]):
@@ -763,12 +1277,22 @@ class LowerBoundAttrs(_declare.Attrs, definition=_DEFINITIONS["LowerBound"]):
 
 
 class LowerBoundInst(_declare.Inst, definition=_DEFINITIONS["LowerBound"], attrs=LowerBoundAttrs):
+    """A built `LowerBound`: `sorted_inputs`, `values` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LowerBound
+    """
+
     sorted_inputs = _declare.Member("sorted_inputs")
     values = _declare.Member("values")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: int32 or int64."""
 
 
 lower_bound = _declare.builder(LowerBoundInst)
+"""Build a `LowerBound`: `sorted_inputs`, `values` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LowerBound
+"""
 
 
 class MatrixBandPartAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixBandPart"]):
@@ -778,13 +1302,23 @@ class MatrixBandPartAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixBandPar
 
 
 class MatrixBandPartInst(_declare.Inst, definition=_DEFINITIONS["MatrixBandPart"], attrs=MatrixBandPartAttrs):
+    """A built `MatrixBandPart`: `input`, `num_lower`, `num_upper` -> `band`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixBandPart
+    """
+
     input = _declare.Member("input")
     num_lower = _declare.Member("num_lower")
     num_upper = _declare.Member("num_upper")
     band = _declare.Member("band")
+    """Output 0, of the same dtype as `input`."""
 
 
 matrix_band_part = _declare.builder(MatrixBandPartInst)
+"""Build a `MatrixBandPart`: `input`, `num_lower`, `num_upper` -> `band`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixBandPart
+"""
 
 
 class MatrixDiagAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDiag"]):
@@ -793,11 +1327,21 @@ class MatrixDiagAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDiag"]):
 
 
 class MatrixDiagInst(_declare.Inst, definition=_DEFINITIONS["MatrixDiag"], attrs=MatrixDiagAttrs):
+    """A built `MatrixDiag`: `diagonal` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiag
+    """
+
     diagonal = _declare.Member("diagonal")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `diagonal`."""
 
 
 matrix_diag = _declare.builder(MatrixDiagInst)
+"""Build a `MatrixDiag`: `diagonal` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiag
+"""
 
 
 class MatrixDiagPartAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDiagPart"]):
@@ -806,11 +1350,21 @@ class MatrixDiagPartAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDiagPar
 
 
 class MatrixDiagPartInst(_declare.Inst, definition=_DEFINITIONS["MatrixDiagPart"], attrs=MatrixDiagPartAttrs):
+    """A built `MatrixDiagPart`: `input` -> `diagonal`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagPart
+    """
+
     input = _declare.Member("input")
     diagonal = _declare.Member("diagonal")
+    """Output 0, of the same dtype as `input`."""
 
 
 matrix_diag_part = _declare.builder(MatrixDiagPartInst)
+"""Build a `MatrixDiagPart`: `input` -> `diagonal`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagPart
+"""
 
 
 class MatrixDiagPartV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDiagPartV2"]):
@@ -819,13 +1373,23 @@ class MatrixDiagPartV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDiagP
 
 
 class MatrixDiagPartV2Inst(_declare.Inst, definition=_DEFINITIONS["MatrixDiagPartV2"], attrs=MatrixDiagPartV2Attrs):
+    """A built `MatrixDiagPartV2`: `input`, `k`, `padding_value` -> `diagonal`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagPartV2
+    """
+
     input = _declare.Member("input")
     k = _declare.Member("k")
     padding_value = _declare.Member("padding_value")
     diagonal = _declare.Member("diagonal")
+    """Output 0, of the same dtype as `input`."""
 
 
 matrix_diag_part_v2 = _declare.builder(MatrixDiagPartV2Inst)
+"""Build a `MatrixDiagPartV2`: `input`, `k`, `padding_value` -> `diagonal`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagPartV2
+"""
 
 
 class MatrixDiagPartV3Attrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDiagPartV3"]):
@@ -835,13 +1399,23 @@ class MatrixDiagPartV3Attrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDiagP
 
 
 class MatrixDiagPartV3Inst(_declare.Inst, definition=_DEFINITIONS["MatrixDiagPartV3"], attrs=MatrixDiagPartV3Attrs):
+    """A built `MatrixDiagPartV3`: `input`, `k`, `padding_value` -> `diagonal`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagPartV3
+    """
+
     input = _declare.Member("input")
     k = _declare.Member("k")
     padding_value = _declare.Member("padding_value")
     diagonal = _declare.Member("diagonal")
+    """Output 0, of the same dtype as `input`."""
 
 
 matrix_diag_part_v3 = _declare.builder(MatrixDiagPartV3Inst)
+"""Build a `MatrixDiagPartV3`: `input`, `k`, `padding_value` -> `diagonal`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagPartV3
+"""
 
 
 class MatrixDiagV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDiagV2"]):
@@ -850,15 +1424,25 @@ class MatrixDiagV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDiagV2"])
 
 
 class MatrixDiagV2Inst(_declare.Inst, definition=_DEFINITIONS["MatrixDiagV2"], attrs=MatrixDiagV2Attrs):
+    """A built `MatrixDiagV2`: `diagonal`, `k`, `num_rows`, `num_cols`, `padding_value` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagV2
+    """
+
     diagonal = _declare.Member("diagonal")
     k = _declare.Member("k")
     num_rows = _declare.Member("num_rows")
     num_cols = _declare.Member("num_cols")
     padding_value = _declare.Member("padding_value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `diagonal`."""
 
 
 matrix_diag_v2 = _declare.builder(MatrixDiagV2Inst)
+"""Build a `MatrixDiagV2`: `diagonal`, `k`, `num_rows`, `num_cols`, `padding_value` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagV2
+"""
 
 
 class MatrixDiagV3Attrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDiagV3"]):
@@ -868,15 +1452,25 @@ class MatrixDiagV3Attrs(_declare.Attrs, definition=_DEFINITIONS["MatrixDiagV3"])
 
 
 class MatrixDiagV3Inst(_declare.Inst, definition=_DEFINITIONS["MatrixDiagV3"], attrs=MatrixDiagV3Attrs):
+    """A built `MatrixDiagV3`: `diagonal`, `k`, `num_rows`, `num_cols`, `padding_value` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagV3
+    """
+
     diagonal = _declare.Member("diagonal")
     k = _declare.Member("k")
     num_rows = _declare.Member("num_rows")
     num_cols = _declare.Member("num_cols")
     padding_value = _declare.Member("padding_value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `diagonal`."""
 
 
 matrix_diag_v3 = _declare.builder(MatrixDiagV3Inst)
+"""Build a `MatrixDiagV3`: `diagonal`, `k`, `num_rows`, `num_cols`, `padding_value` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagV3
+"""
 
 
 class MatrixSetDiagAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixSetDiag"]):
@@ -885,12 +1479,22 @@ class MatrixSetDiagAttrs(_declare.Attrs, definition=_DEFINITIONS["MatrixSetDiag"
 
 
 class MatrixSetDiagInst(_declare.Inst, definition=_DEFINITIONS["MatrixSetDiag"], attrs=MatrixSetDiagAttrs):
+    """A built `MatrixSetDiag`: `input`, `diagonal` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSetDiag
+    """
+
     input = _declare.Member("input")
     diagonal = _declare.Member("diagonal")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 matrix_set_diag = _declare.builder(MatrixSetDiagInst)
+"""Build a `MatrixSetDiag`: `input`, `diagonal` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSetDiag
+"""
 
 
 class MatrixSetDiagV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MatrixSetDiagV2"]):
@@ -899,13 +1503,23 @@ class MatrixSetDiagV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MatrixSetDia
 
 
 class MatrixSetDiagV2Inst(_declare.Inst, definition=_DEFINITIONS["MatrixSetDiagV2"], attrs=MatrixSetDiagV2Attrs):
+    """A built `MatrixSetDiagV2`: `input`, `diagonal`, `k` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSetDiagV2
+    """
+
     input = _declare.Member("input")
     diagonal = _declare.Member("diagonal")
     k = _declare.Member("k")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 matrix_set_diag_v2 = _declare.builder(MatrixSetDiagV2Inst)
+"""Build a `MatrixSetDiagV2`: `input`, `diagonal`, `k` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSetDiagV2
+"""
 
 
 class MatrixSetDiagV3Attrs(_declare.Attrs, definition=_DEFINITIONS["MatrixSetDiagV3"]):
@@ -915,13 +1529,23 @@ class MatrixSetDiagV3Attrs(_declare.Attrs, definition=_DEFINITIONS["MatrixSetDia
 
 
 class MatrixSetDiagV3Inst(_declare.Inst, definition=_DEFINITIONS["MatrixSetDiagV3"], attrs=MatrixSetDiagV3Attrs):
+    """A built `MatrixSetDiagV3`: `input`, `diagonal`, `k` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSetDiagV3
+    """
+
     input = _declare.Member("input")
     diagonal = _declare.Member("diagonal")
     k = _declare.Member("k")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 matrix_set_diag_v3 = _declare.builder(MatrixSetDiagV3Inst)
+"""Build a `MatrixSetDiagV3`: `input`, `diagonal`, `k` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSetDiagV3
+"""
 
 
 class MirrorPadAttrs(_declare.Attrs, definition=_DEFINITIONS["MirrorPad"]):
@@ -932,12 +1556,22 @@ class MirrorPadAttrs(_declare.Attrs, definition=_DEFINITIONS["MirrorPad"]):
 
 
 class MirrorPadInst(_declare.Inst, definition=_DEFINITIONS["MirrorPad"], attrs=MirrorPadAttrs):
+    """A built `MirrorPad`: `input`, `paddings` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MirrorPad
+    """
+
     input = _declare.Member("input")
     paddings = _declare.Member("paddings")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 mirror_pad = _declare.builder(MirrorPadInst)
+"""Build a `MirrorPad`: `input`, `paddings` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MirrorPad
+"""
 
 
 class MirrorPadGradAttrs(_declare.Attrs, definition=_DEFINITIONS["MirrorPadGrad"]):
@@ -948,12 +1582,22 @@ class MirrorPadGradAttrs(_declare.Attrs, definition=_DEFINITIONS["MirrorPadGrad"
 
 
 class MirrorPadGradInst(_declare.Inst, definition=_DEFINITIONS["MirrorPadGrad"], attrs=MirrorPadGradAttrs):
+    """A built `MirrorPadGrad`: `input`, `paddings` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MirrorPadGrad
+    """
+
     input = _declare.Member("input")
     paddings = _declare.Member("paddings")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 mirror_pad_grad = _declare.builder(MirrorPadGradInst)
+"""Build a `MirrorPadGrad`: `input`, `paddings` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MirrorPadGrad
+"""
 
 
 class OneHotAttrs(_declare.Attrs, definition=_DEFINITIONS["OneHot"]):
@@ -964,14 +1608,24 @@ class OneHotAttrs(_declare.Attrs, definition=_DEFINITIONS["OneHot"]):
 
 
 class OneHotInst(_declare.Inst, definition=_DEFINITIONS["OneHot"], attrs=OneHotAttrs):
+    """A built `OneHot`: `indices`, `depth`, `on_value`, `off_value` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OneHot
+    """
+
     indices = _declare.Member("indices")
     depth = _declare.Member("depth")
     on_value = _declare.Member("on_value")
     off_value = _declare.Member("off_value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `on_value`."""
 
 
 one_hot = _declare.builder(OneHotInst)
+"""Build a `OneHot`: `indices`, `depth`, `on_value`, `off_value` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OneHot
+"""
 
 
 class OnesLikeAttrs(_declare.Attrs, definition=_DEFINITIONS["OnesLike"]):
@@ -980,11 +1634,21 @@ class OnesLikeAttrs(_declare.Attrs, definition=_DEFINITIONS["OnesLike"]):
 
 
 class OnesLikeInst(_declare.Inst, definition=_DEFINITIONS["OnesLike"], attrs=OnesLikeAttrs):
+    """A built `OnesLike`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OnesLike
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 ones_like = _declare.builder(OnesLikeInst)
+"""Build a `OnesLike`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OnesLike
+"""
 
 
 class PackAttrs(_declare.Attrs, definition=_DEFINITIONS["Pack"]):
@@ -995,11 +1659,21 @@ class PackAttrs(_declare.Attrs, definition=_DEFINITIONS["Pack"]):
 
 
 class PackInst(_declare.Inst, definition=_DEFINITIONS["Pack"], attrs=PackAttrs):
+    """A built `Pack`: `values` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Pack
+    """
+
     values = _declare.Member("values")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `values`."""
 
 
 pack = _declare.builder(PackInst)
+"""Build a `Pack`: `values` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Pack
+"""
 
 
 class PadAttrs(_declare.Attrs, definition=_DEFINITIONS["Pad"]):
@@ -1009,12 +1683,22 @@ class PadAttrs(_declare.Attrs, definition=_DEFINITIONS["Pad"]):
 
 
 class PadInst(_declare.Inst, definition=_DEFINITIONS["Pad"], attrs=PadAttrs):
+    """A built `Pad`: `input`, `paddings` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Pad
+    """
+
     input = _declare.Member("input")
     paddings = _declare.Member("paddings")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 pad = _declare.builder(PadInst)
+"""Build a `Pad`: `input`, `paddings` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Pad
+"""
 
 
 class PadV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PadV2"]):
@@ -1024,13 +1708,23 @@ class PadV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PadV2"]):
 
 
 class PadV2Inst(_declare.Inst, definition=_DEFINITIONS["PadV2"], attrs=PadV2Attrs):
+    """A built `PadV2`: `input`, `paddings`, `constant_values` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PadV2
+    """
+
     input = _declare.Member("input")
     paddings = _declare.Member("paddings")
     constant_values = _declare.Member("constant_values")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 pad_v2 = _declare.builder(PadV2Inst)
+"""Build a `PadV2`: `input`, `paddings`, `constant_values` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PadV2
+"""
 
 
 class ParallelConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["ParallelConcat"]):
@@ -1041,11 +1735,21 @@ class ParallelConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["ParallelConca
 
 
 class ParallelConcatInst(_declare.Inst, definition=_DEFINITIONS["ParallelConcat"], attrs=ParallelConcatAttrs):
+    """A built `ParallelConcat`: `values` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelConcat
+    """
+
     values = _declare.Member("values")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `values`."""
 
 
 parallel_concat = _declare.builder(ParallelConcatInst)
+"""Build a `ParallelConcat`: `values` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelConcat
+"""
 
 
 class PlaceholderAttrs(_declare.Attrs, definition=_DEFINITIONS["Placeholder"]):
@@ -1055,10 +1759,20 @@ class PlaceholderAttrs(_declare.Attrs, definition=_DEFINITIONS["Placeholder"]):
 
 
 class PlaceholderInst(_declare.Inst, definition=_DEFINITIONS["Placeholder"], attrs=PlaceholderAttrs):
+    """A built `Placeholder`: no inputs -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Placeholder
+    """
+
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 placeholder = _declare.builder(PlaceholderInst)
+"""Build a `Placeholder`: no inputs -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Placeholder
+"""
 
 
 class PlaceholderV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PlaceholderV2"]):
@@ -1068,10 +1782,20 @@ class PlaceholderV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PlaceholderV2"
 
 
 class PlaceholderV2Inst(_declare.Inst, definition=_DEFINITIONS["PlaceholderV2"], attrs=PlaceholderV2Attrs):
+    """A built `PlaceholderV2`: no inputs -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PlaceholderV2
+    """
+
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 placeholder_v2 = _declare.builder(PlaceholderV2Inst)
+"""Build a `PlaceholderV2`: no inputs -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PlaceholderV2
+"""
 
 
 class PlaceholderWithDefaultAttrs(_declare.Attrs, definition=_DEFINITIONS["PlaceholderWithDefault"]):
@@ -1081,11 +1805,21 @@ class PlaceholderWithDefaultAttrs(_declare.Attrs, definition=_DEFINITIONS["Place
 
 
 class PlaceholderWithDefaultInst(_declare.Inst, definition=_DEFINITIONS["PlaceholderWithDefault"], attrs=PlaceholderWithDefaultAttrs):
+    """A built `PlaceholderWithDefault`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PlaceholderWithDefault
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 placeholder_with_default = _declare.builder(PlaceholderWithDefaultInst)
+"""Build a `PlaceholderWithDefault`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PlaceholderWithDefault
+"""
 
 
 class PreventGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["PreventGradient"]):
@@ -1095,11 +1829,21 @@ class PreventGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["PreventGradi
 
 
 class PreventGradientInst(_declare.Inst, definition=_DEFINITIONS["PreventGradient"], attrs=PreventGradientAttrs):
+    """A built `PreventGradient`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PreventGradient
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 prevent_gradient = _declare.builder(PreventGradientInst)
+"""Build a `PreventGradient`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PreventGradient
+"""
 
 
 class QuantizeAndDequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizeAndDequantize"]):
@@ -1113,11 +1857,21 @@ class QuantizeAndDequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Quanti
 
 
 class QuantizeAndDequantizeInst(_declare.Inst, definition=_DEFINITIONS["QuantizeAndDequantize"], attrs=QuantizeAndDequantizeAttrs):
+    """A built `QuantizeAndDequantize`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantize
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 quantize_and_dequantize = _declare.builder(QuantizeAndDequantizeInst)
+"""Build a `QuantizeAndDequantize`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantize
+"""
 
 
 class QuantizeAndDequantizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QuantizeAndDequantizeV2"]):
@@ -1132,13 +1886,23 @@ class QuantizeAndDequantizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Quan
 
 
 class QuantizeAndDequantizeV2Inst(_declare.Inst, definition=_DEFINITIONS["QuantizeAndDequantizeV2"], attrs=QuantizeAndDequantizeV2Attrs):
+    """A built `QuantizeAndDequantizeV2`: `input`, `input_min`, `input_max` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantizeV2
+    """
+
     input = _declare.Member("input")
     input_min = _declare.Member("input_min")
     input_max = _declare.Member("input_max")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 quantize_and_dequantize_v2 = _declare.builder(QuantizeAndDequantizeV2Inst)
+"""Build a `QuantizeAndDequantizeV2`: `input`, `input_min`, `input_max` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantizeV2
+"""
 
 
 class QuantizeAndDequantizeV3Attrs(_declare.Attrs, definition=_DEFINITIONS["QuantizeAndDequantizeV3"]):
@@ -1151,14 +1915,24 @@ class QuantizeAndDequantizeV3Attrs(_declare.Attrs, definition=_DEFINITIONS["Quan
 
 
 class QuantizeAndDequantizeV3Inst(_declare.Inst, definition=_DEFINITIONS["QuantizeAndDequantizeV3"], attrs=QuantizeAndDequantizeV3Attrs):
+    """A built `QuantizeAndDequantizeV3`: `input`, `input_min`, `input_max`, `num_bits` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantizeV3
+    """
+
     input = _declare.Member("input")
     input_min = _declare.Member("input_min")
     input_max = _declare.Member("input_max")
     num_bits = _declare.Member("num_bits")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 quantize_and_dequantize_v3 = _declare.builder(QuantizeAndDequantizeV3Inst)
+"""Build a `QuantizeAndDequantizeV3`: `input`, `input_min`, `input_max`, `num_bits` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantizeV3
+"""
 
 
 class QuantizeAndDequantizeV4Attrs(_declare.Attrs, definition=_DEFINITIONS["QuantizeAndDequantizeV4"]):
@@ -1173,13 +1947,23 @@ class QuantizeAndDequantizeV4Attrs(_declare.Attrs, definition=_DEFINITIONS["Quan
 
 
 class QuantizeAndDequantizeV4Inst(_declare.Inst, definition=_DEFINITIONS["QuantizeAndDequantizeV4"], attrs=QuantizeAndDequantizeV4Attrs):
+    """A built `QuantizeAndDequantizeV4`: `input`, `input_min`, `input_max` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantizeV4
+    """
+
     input = _declare.Member("input")
     input_min = _declare.Member("input_min")
     input_max = _declare.Member("input_max")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 quantize_and_dequantize_v4 = _declare.builder(QuantizeAndDequantizeV4Inst)
+"""Build a `QuantizeAndDequantizeV4`: `input`, `input_min`, `input_max` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantizeV4
+"""
 
 
 class QuantizeAndDequantizeV4GradAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizeAndDequantizeV4Grad"]):
@@ -1189,16 +1973,30 @@ class QuantizeAndDequantizeV4GradAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class QuantizeAndDequantizeV4GradInst(_declare.Inst, definition=_DEFINITIONS["QuantizeAndDequantizeV4Grad"], attrs=QuantizeAndDequantizeV4GradAttrs):
+    """A built `QuantizeAndDequantizeV4Grad`: `gradients`, `input`, `input_min`, `input_max` -> `input_backprop`,
+    `input_min_backprop`, `input_max_backprop`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantizeV4Grad
+    """
+
     gradients = _declare.Member("gradients")
     input = _declare.Member("input")
     input_min = _declare.Member("input_min")
     input_max = _declare.Member("input_max")
     input_backprop = _declare.Member("input_backprop")
+    """Output 0, of the same dtype as `gradients`."""
     input_min_backprop = _declare.Member("input_min_backprop")
+    """Output 1, of the same dtype as `gradients`."""
     input_max_backprop = _declare.Member("input_max_backprop")
+    """Output 2, of the same dtype as `gradients`."""
 
 
 quantize_and_dequantize_v4_grad = _declare.builder(QuantizeAndDequantizeV4GradInst)
+"""Build a `QuantizeAndDequantizeV4Grad`: `gradients`, `input`, `input_min`, `input_max` -> `input_backprop`,
+`input_min_backprop`, `input_max_backprop`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeAndDequantizeV4Grad
+"""
 
 
 class QuantizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QuantizeV2"]):
@@ -1212,15 +2010,27 @@ class QuantizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QuantizeV2"]):
 
 
 class QuantizeV2Inst(_declare.Inst, definition=_DEFINITIONS["QuantizeV2"], attrs=QuantizeV2Attrs):
+    """A built `QuantizeV2`: `input`, `min_range`, `max_range` -> `output`, `output_min`, `output_max`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeV2
+    """
+
     input = _declare.Member("input")
     min_range = _declare.Member("min_range")
     max_range = _declare.Member("max_range")
     output = _declare.Member("output")
+    """Output 0, of dtype `T`: qint8, quint8, qint32, qint16 or quint16."""
     output_min = _declare.Member("output_min")
+    """Output 1, of dtype float32."""
     output_max = _declare.Member("output_max")
+    """Output 2, of dtype float32."""
 
 
 quantize_v2 = _declare.builder(QuantizeV2Inst)
+"""Build a `QuantizeV2`: `input`, `min_range`, `max_range` -> `output`, `output_min`, `output_max`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeV2
+"""
 
 
 class QuantizedConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConcat"]):
@@ -1230,16 +2040,30 @@ class QuantizedConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedCon
 
 
 class QuantizedConcatInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConcat"], attrs=QuantizedConcatAttrs):
+    """A built `QuantizedConcat`: `concat_dim`, `values`, `input_mins`, `input_maxes` -> `output`, `output_min`,
+    `output_max`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConcat
+    """
+
     concat_dim = _declare.Member("concat_dim")
     values = _declare.Member("values")
     input_mins = _declare.Member("input_mins")
     input_maxes = _declare.Member("input_maxes")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `values`."""
     output_min = _declare.Member("output_min")
+    """Output 1, of dtype float32."""
     output_max = _declare.Member("output_max")
+    """Output 2, of dtype float32."""
 
 
 quantized_concat = _declare.builder(QuantizedConcatInst)
+"""Build a `QuantizedConcat`: `concat_dim`, `values`, `input_mins`, `input_maxes` -> `output`, `output_min`,
+`output_max`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConcat
+"""
 
 
 class QuantizedInstanceNormAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedInstanceNorm"]):
@@ -1253,15 +2077,27 @@ class QuantizedInstanceNormAttrs(_declare.Attrs, definition=_DEFINITIONS["Quanti
 
 
 class QuantizedInstanceNormInst(_declare.Inst, definition=_DEFINITIONS["QuantizedInstanceNorm"], attrs=QuantizedInstanceNormAttrs):
+    """A built `QuantizedInstanceNorm`: `x`, `x_min`, `x_max` -> `y`, `y_min`, `y_max`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedInstanceNorm
+    """
+
     x = _declare.Member("x")
     x_min = _declare.Member("x_min")
     x_max = _declare.Member("x_max")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
     y_min = _declare.Member("y_min")
+    """Output 1, of dtype float32."""
     y_max = _declare.Member("y_max")
+    """Output 2, of dtype float32."""
 
 
 quantized_instance_norm = _declare.builder(QuantizedInstanceNormInst)
+"""Build a `QuantizedInstanceNorm`: `x`, `x_min`, `x_max` -> `y`, `y_min`, `y_max`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedInstanceNorm
+"""
 
 
 class QuantizedReshapeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedReshape"]):
@@ -1271,16 +2107,29 @@ class QuantizedReshapeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedRe
 
 
 class QuantizedReshapeInst(_declare.Inst, definition=_DEFINITIONS["QuantizedReshape"], attrs=QuantizedReshapeAttrs):
+    """A built `QuantizedReshape`: `tensor`, `shape`, `input_min`, `input_max` -> `output`, `output_min`,
+    `output_max`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedReshape
+    """
+
     tensor = _declare.Member("tensor")
     shape = _declare.Member("shape")
     input_min = _declare.Member("input_min")
     input_max = _declare.Member("input_max")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
     output_min = _declare.Member("output_min")
+    """Output 1, of dtype float32."""
     output_max = _declare.Member("output_max")
+    """Output 2, of dtype float32."""
 
 
 quantized_reshape = _declare.builder(QuantizedReshapeInst)
+"""Build a `QuantizedReshape`: `tensor`, `shape`, `input_min`, `input_max` -> `output`, `output_min`, `output_max`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedReshape
+"""
 
 
 class RankAttrs(_declare.Attrs, definition=_DEFINITIONS["Rank"]):
@@ -1289,11 +2138,21 @@ class RankAttrs(_declare.Attrs, definition=_DEFINITIONS["Rank"]):
 
 
 class RankInst(_declare.Inst, definition=_DEFINITIONS["Rank"], attrs=RankAttrs):
+    """A built `Rank`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Rank
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int32."""
 
 
 rank = _declare.builder(RankInst)
+"""Build a `Rank`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Rank
+"""
 
 
 class RefIdentityAttrs(_declare.Attrs, definition=_DEFINITIONS["RefIdentity"]):
@@ -1302,11 +2161,21 @@ class RefIdentityAttrs(_declare.Attrs, definition=_DEFINITIONS["RefIdentity"]):
 
 
 class RefIdentityInst(_declare.Inst, definition=_DEFINITIONS["RefIdentity"], attrs=RefIdentityAttrs):
+    """A built `RefIdentity`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefIdentity
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`. A ref to a variable."""
 
 
 ref_identity = _declare.builder(RefIdentityInst)
+"""Build a `RefIdentity`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefIdentity
+"""
 
 
 class ReshapeAttrs(_declare.Attrs, definition=_DEFINITIONS["Reshape"]):
@@ -1316,12 +2185,22 @@ class ReshapeAttrs(_declare.Attrs, definition=_DEFINITIONS["Reshape"]):
 
 
 class ReshapeInst(_declare.Inst, definition=_DEFINITIONS["Reshape"], attrs=ReshapeAttrs):
+    """A built `Reshape`: `tensor`, `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Reshape
+    """
+
     tensor = _declare.Member("tensor")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 reshape = _declare.builder(ReshapeInst)
+"""Build a `Reshape`: `tensor`, `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Reshape
+"""
 
 
 class ResourceStridedSliceAssignAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceStridedSliceAssign"]):
@@ -1336,6 +2215,11 @@ class ResourceStridedSliceAssignAttrs(_declare.Attrs, definition=_DEFINITIONS["R
 
 
 class ResourceStridedSliceAssignInst(_declare.Inst, definition=_DEFINITIONS["ResourceStridedSliceAssign"], attrs=ResourceStridedSliceAssignAttrs):
+    """A built `ResourceStridedSliceAssign`: `ref`, `begin`, `end`, `strides`, `value` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceStridedSliceAssign
+    """
+
     ref = _declare.Member("ref")
     begin = _declare.Member("begin")
     end = _declare.Member("end")
@@ -1344,6 +2228,10 @@ class ResourceStridedSliceAssignInst(_declare.Inst, definition=_DEFINITIONS["Res
 
 
 resource_strided_slice_assign = _declare.builder(ResourceStridedSliceAssignInst)
+"""Build a `ResourceStridedSliceAssign`: `ref`, `begin`, `end`, `strides`, `value` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceStridedSliceAssign
+"""
 
 
 class ReverseAttrs(_declare.Attrs, definition=_DEFINITIONS["Reverse"]):
@@ -1352,12 +2240,22 @@ class ReverseAttrs(_declare.Attrs, definition=_DEFINITIONS["Reverse"]):
 
 
 class ReverseInst(_declare.Inst, definition=_DEFINITIONS["Reverse"], attrs=ReverseAttrs):
+    """A built `Reverse`: `tensor`, `dims` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Reverse
+    """
+
     tensor = _declare.Member("tensor")
     dims = _declare.Member("dims")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 reverse = _declare.builder(ReverseInst)
+"""Build a `Reverse`: `tensor`, `dims` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Reverse
+"""
 
 
 class ReverseSequenceAttrs(_declare.Attrs, definition=_DEFINITIONS["ReverseSequence"]):
@@ -1369,12 +2267,22 @@ class ReverseSequenceAttrs(_declare.Attrs, definition=_DEFINITIONS["ReverseSeque
 
 
 class ReverseSequenceInst(_declare.Inst, definition=_DEFINITIONS["ReverseSequence"], attrs=ReverseSequenceAttrs):
+    """A built `ReverseSequence`: `input`, `seq_lengths` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReverseSequence
+    """
+
     input = _declare.Member("input")
     seq_lengths = _declare.Member("seq_lengths")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 reverse_sequence = _declare.builder(ReverseSequenceInst)
+"""Build a `ReverseSequence`: `input`, `seq_lengths` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReverseSequence
+"""
 
 
 class ReverseV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ReverseV2"]):
@@ -1384,12 +2292,22 @@ class ReverseV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ReverseV2"]):
 
 
 class ReverseV2Inst(_declare.Inst, definition=_DEFINITIONS["ReverseV2"], attrs=ReverseV2Attrs):
+    """A built `ReverseV2`: `tensor`, `axis` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReverseV2
+    """
+
     tensor = _declare.Member("tensor")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 reverse_v2 = _declare.builder(ReverseV2Inst)
+"""Build a `ReverseV2`: `tensor`, `axis` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReverseV2
+"""
 
 
 class ScatterNdAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNd"]):
@@ -1400,13 +2318,23 @@ class ScatterNdAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNd"]):
 
 
 class ScatterNdInst(_declare.Inst, definition=_DEFINITIONS["ScatterNd"], attrs=ScatterNdAttrs):
+    """A built `ScatterNd`: `indices`, `updates`, `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNd
+    """
+
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `updates`."""
 
 
 scatter_nd = _declare.builder(ScatterNdInst)
+"""Build a `ScatterNd`: `indices`, `updates`, `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNd
+"""
 
 
 class ScatterNdNonAliasingAddAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdNonAliasingAdd"]):
@@ -1417,13 +2345,23 @@ class ScatterNdNonAliasingAddAttrs(_declare.Attrs, definition=_DEFINITIONS["Scat
 
 
 class ScatterNdNonAliasingAddInst(_declare.Inst, definition=_DEFINITIONS["ScatterNdNonAliasingAdd"], attrs=ScatterNdNonAliasingAddAttrs):
+    """A built `ScatterNdNonAliasingAdd`: `input`, `indices`, `updates` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdNonAliasingAdd
+    """
+
     input = _declare.Member("input")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 scatter_nd_non_aliasing_add = _declare.builder(ScatterNdNonAliasingAddInst)
+"""Build a `ScatterNdNonAliasingAdd`: `input`, `indices`, `updates` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdNonAliasingAdd
+"""
 
 
 class ShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["Shape"]):
@@ -1433,11 +2371,21 @@ class ShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["Shape"]):
 
 
 class ShapeInst(_declare.Inst, definition=_DEFINITIONS["Shape"], attrs=ShapeAttrs):
+    """A built `Shape`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Shape
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: int32 or int64."""
 
 
 shape = _declare.builder(ShapeInst)
+"""Build a `Shape`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Shape
+"""
 
 
 class ShapeNAttrs(_declare.Attrs, definition=_DEFINITIONS["ShapeN"]):
@@ -1448,11 +2396,21 @@ class ShapeNAttrs(_declare.Attrs, definition=_DEFINITIONS["ShapeN"]):
 
 
 class ShapeNInst(_declare.Inst, definition=_DEFINITIONS["ShapeN"], attrs=ShapeNAttrs):
+    """A built `ShapeN`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShapeN
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of `N` tensors, at least 1, of dtype `out_type`: int32 or int64."""
 
 
 shape_n = _declare.builder(ShapeNInst)
+"""Build a `ShapeN`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShapeN
+"""
 
 
 class SizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Size"]):
@@ -1462,11 +2420,21 @@ class SizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Size"]):
 
 
 class SizeInst(_declare.Inst, definition=_DEFINITIONS["Size"], attrs=SizeAttrs):
+    """A built `Size`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Size
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: int32 or int64."""
 
 
 size = _declare.builder(SizeInst)
+"""Build a `Size`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Size
+"""
 
 
 class SliceAttrs(_declare.Attrs, definition=_DEFINITIONS["Slice"]):
@@ -1476,13 +2444,23 @@ class SliceAttrs(_declare.Attrs, definition=_DEFINITIONS["Slice"]):
 
 
 class SliceInst(_declare.Inst, definition=_DEFINITIONS["Slice"], attrs=SliceAttrs):
+    """A built `Slice`: `input`, `begin`, `size` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Slice
+    """
+
     input = _declare.Member("input")
     begin = _declare.Member("begin")
     size = _declare.Member("size")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 slice = _declare.builder(SliceInst)
+"""Build a `Slice`: `input`, `begin`, `size` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Slice
+"""
 
 
 class SnapshotAttrs(_declare.Attrs, definition=_DEFINITIONS["Snapshot"]):
@@ -1491,11 +2469,21 @@ class SnapshotAttrs(_declare.Attrs, definition=_DEFINITIONS["Snapshot"]):
 
 
 class SnapshotInst(_declare.Inst, definition=_DEFINITIONS["Snapshot"], attrs=SnapshotAttrs):
+    """A built `Snapshot`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Snapshot
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 snapshot = _declare.builder(SnapshotInst)
+"""Build a `Snapshot`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Snapshot
+"""
 
 
 class SpaceToBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["SpaceToBatch"]):
@@ -1506,12 +2494,22 @@ class SpaceToBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["SpaceToBatch"])
 
 
 class SpaceToBatchInst(_declare.Inst, definition=_DEFINITIONS["SpaceToBatch"], attrs=SpaceToBatchAttrs):
+    """A built `SpaceToBatch`: `input`, `paddings` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SpaceToBatch
+    """
+
     input = _declare.Member("input")
     paddings = _declare.Member("paddings")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 space_to_batch = _declare.builder(SpaceToBatchInst)
+"""Build a `SpaceToBatch`: `input`, `paddings` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SpaceToBatch
+"""
 
 
 class SpaceToBatchNDAttrs(_declare.Attrs, definition=_DEFINITIONS["SpaceToBatchND"]):
@@ -1522,13 +2520,23 @@ class SpaceToBatchNDAttrs(_declare.Attrs, definition=_DEFINITIONS["SpaceToBatchN
 
 
 class SpaceToBatchNDInst(_declare.Inst, definition=_DEFINITIONS["SpaceToBatchND"], attrs=SpaceToBatchNDAttrs):
+    """A built `SpaceToBatchND`: `input`, `block_shape`, `paddings` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SpaceToBatchND
+    """
+
     input = _declare.Member("input")
     block_shape = _declare.Member("block_shape")
     paddings = _declare.Member("paddings")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 space_to_batch_nd = _declare.builder(SpaceToBatchNDInst)
+"""Build a `SpaceToBatchND`: `input`, `block_shape`, `paddings` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SpaceToBatchND
+"""
 
 
 class SpaceToDepthAttrs(_declare.Attrs, definition=_DEFINITIONS["SpaceToDepth"]):
@@ -1539,11 +2547,21 @@ class SpaceToDepthAttrs(_declare.Attrs, definition=_DEFINITIONS["SpaceToDepth"])
 
 
 class SpaceToDepthInst(_declare.Inst, definition=_DEFINITIONS["SpaceToDepth"], attrs=SpaceToDepthAttrs):
+    """A built `SpaceToDepth`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SpaceToDepth
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 space_to_depth = _declare.builder(SpaceToDepthInst)
+"""Build a `SpaceToDepth`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SpaceToDepth
+"""
 
 
 class SplitAttrs(_declare.Attrs, definition=_DEFINITIONS["Split"]):
@@ -1553,12 +2571,22 @@ class SplitAttrs(_declare.Attrs, definition=_DEFINITIONS["Split"]):
 
 
 class SplitInst(_declare.Inst, definition=_DEFINITIONS["Split"], attrs=SplitAttrs):
+    """A built `Split`: `split_dim`, `value` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Split
+    """
+
     split_dim = _declare.Member("split_dim")
     value = _declare.Member("value")
     output = _declare.Member("output")
+    """Outputs from 0: a list of `num_split` tensors, at least 1, of the same dtype as `value`."""
 
 
 split = _declare.builder(SplitInst)
+"""Build a `Split`: `split_dim`, `value` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Split
+"""
 
 
 class SplitVAttrs(_declare.Attrs, definition=_DEFINITIONS["SplitV"]):
@@ -1569,13 +2597,23 @@ class SplitVAttrs(_declare.Attrs, definition=_DEFINITIONS["SplitV"]):
 
 
 class SplitVInst(_declare.Inst, definition=_DEFINITIONS["SplitV"], attrs=SplitVAttrs):
+    """A built `SplitV`: `value`, `size_splits`, `split_dim` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SplitV
+    """
+
     value = _declare.Member("value")
     size_splits = _declare.Member("size_splits")
     split_dim = _declare.Member("split_dim")
     output = _declare.Member("output")
+    """Outputs from 0: a list of `num_split` tensors, at least 1, of the same dtype as `value`."""
 
 
 split_v = _declare.builder(SplitVInst)
+"""Build a `SplitV`: `value`, `size_splits`, `split_dim` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SplitV
+"""
 
 
 class SqueezeAttrs(_declare.Attrs, definition=_DEFINITIONS["Squeeze"]):
@@ -1585,11 +2623,21 @@ class SqueezeAttrs(_declare.Attrs, definition=_DEFINITIONS["Squeeze"]):
 
 
 class SqueezeInst(_declare.Inst, definition=_DEFINITIONS["Squeeze"], attrs=SqueezeAttrs):
+    """A built `Squeeze`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Squeeze
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 squeeze = _declare.builder(SqueezeInst)
+"""Build a `Squeeze`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Squeeze
+"""
 
 
 class StopGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["StopGradient"]):
@@ -1598,11 +2646,21 @@ class StopGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["StopGradient"])
 
 
 class StopGradientInst(_declare.Inst, definition=_DEFINITIONS["StopGradient"], attrs=StopGradientAttrs):
+    """A built `StopGradient`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StopGradient
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 stop_gradient = _declare.builder(StopGradientInst)
+"""Build a `StopGradient`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StopGradient
+"""
 
 
 class StridedSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["StridedSlice"]):
@@ -1617,14 +2675,24 @@ class StridedSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["StridedSlice"])
 
 
 class StridedSliceInst(_declare.Inst, definition=_DEFINITIONS["StridedSlice"], attrs=StridedSliceAttrs):
+    """A built `StridedSlice`: `input`, `begin`, `end`, `strides` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StridedSlice
+    """
+
     input = _declare.Member("input")
     begin = _declare.Member("begin")
     end = _declare.Member("end")
     strides = _declare.Member("strides")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 strided_slice = _declare.builder(StridedSliceInst)
+"""Build a `StridedSlice`: `input`, `begin`, `end`, `strides` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StridedSlice
+"""
 
 
 class StridedSliceAssignAttrs(_declare.Attrs, definition=_DEFINITIONS["StridedSliceAssign"]):
@@ -1639,15 +2707,25 @@ class StridedSliceAssignAttrs(_declare.Attrs, definition=_DEFINITIONS["StridedSl
 
 
 class StridedSliceAssignInst(_declare.Inst, definition=_DEFINITIONS["StridedSliceAssign"], attrs=StridedSliceAssignAttrs):
+    """A built `StridedSliceAssign`: `ref`, `begin`, `end`, `strides`, `value` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StridedSliceAssign
+    """
+
     ref = _declare.Member("ref")
     begin = _declare.Member("begin")
     end = _declare.Member("end")
     strides = _declare.Member("strides")
     value = _declare.Member("value")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 strided_slice_assign = _declare.builder(StridedSliceAssignInst)
+"""Build a `StridedSliceAssign`: `ref`, `begin`, `end`, `strides`, `value` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StridedSliceAssign
+"""
 
 
 class StridedSliceGradAttrs(_declare.Attrs, definition=_DEFINITIONS["StridedSliceGrad"]):
@@ -1662,15 +2740,25 @@ class StridedSliceGradAttrs(_declare.Attrs, definition=_DEFINITIONS["StridedSlic
 
 
 class StridedSliceGradInst(_declare.Inst, definition=_DEFINITIONS["StridedSliceGrad"], attrs=StridedSliceGradAttrs):
+    """A built `StridedSliceGrad`: `shape`, `begin`, `end`, `strides`, `dy` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StridedSliceGrad
+    """
+
     shape = _declare.Member("shape")
     begin = _declare.Member("begin")
     end = _declare.Member("end")
     strides = _declare.Member("strides")
     dy = _declare.Member("dy")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `dy`."""
 
 
 strided_slice_grad = _declare.builder(StridedSliceGradInst)
+"""Build a `StridedSliceGrad`: `shape`, `begin`, `end`, `strides`, `dy` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StridedSliceGrad
+"""
 
 
 class TensorScatterAddAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorScatterAdd"]):
@@ -1681,13 +2769,23 @@ class TensorScatterAddAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorScatt
 
 
 class TensorScatterAddInst(_declare.Inst, definition=_DEFINITIONS["TensorScatterAdd"], attrs=TensorScatterAddAttrs):
+    """A built `TensorScatterAdd`: `tensor`, `indices`, `updates` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterAdd
+    """
+
     tensor = _declare.Member("tensor")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 tensor_scatter_add = _declare.builder(TensorScatterAddInst)
+"""Build a `TensorScatterAdd`: `tensor`, `indices`, `updates` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterAdd
+"""
 
 
 class TensorScatterMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorScatterMax"]):
@@ -1698,13 +2796,23 @@ class TensorScatterMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorScatt
 
 
 class TensorScatterMaxInst(_declare.Inst, definition=_DEFINITIONS["TensorScatterMax"], attrs=TensorScatterMaxAttrs):
+    """A built `TensorScatterMax`: `tensor`, `indices`, `updates` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterMax
+    """
+
     tensor = _declare.Member("tensor")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 tensor_scatter_max = _declare.builder(TensorScatterMaxInst)
+"""Build a `TensorScatterMax`: `tensor`, `indices`, `updates` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterMax
+"""
 
 
 class TensorScatterMinAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorScatterMin"]):
@@ -1715,13 +2823,23 @@ class TensorScatterMinAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorScatt
 
 
 class TensorScatterMinInst(_declare.Inst, definition=_DEFINITIONS["TensorScatterMin"], attrs=TensorScatterMinAttrs):
+    """A built `TensorScatterMin`: `tensor`, `indices`, `updates` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterMin
+    """
+
     tensor = _declare.Member("tensor")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 tensor_scatter_min = _declare.builder(TensorScatterMinInst)
+"""Build a `TensorScatterMin`: `tensor`, `indices`, `updates` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterMin
+"""
 
 
 class TensorScatterSubAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorScatterSub"]):
@@ -1732,13 +2850,23 @@ class TensorScatterSubAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorScatt
 
 
 class TensorScatterSubInst(_declare.Inst, definition=_DEFINITIONS["TensorScatterSub"], attrs=TensorScatterSubAttrs):
+    """A built `TensorScatterSub`: `tensor`, `indices`, `updates` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterSub
+    """
+
     tensor = _declare.Member("tensor")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 tensor_scatter_sub = _declare.builder(TensorScatterSubInst)
+"""Build a `TensorScatterSub`: `tensor`, `indices`, `updates` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterSub
+"""
 
 
 class TensorScatterUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorScatterUpdate"]):
@@ -1749,13 +2877,23 @@ class TensorScatterUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorSc
 
 
 class TensorScatterUpdateInst(_declare.Inst, definition=_DEFINITIONS["TensorScatterUpdate"], attrs=TensorScatterUpdateAttrs):
+    """A built `TensorScatterUpdate`: `tensor`, `indices`, `updates` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterUpdate
+    """
+
     tensor = _declare.Member("tensor")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 tensor_scatter_update = _declare.builder(TensorScatterUpdateInst)
+"""Build a `TensorScatterUpdate`: `tensor`, `indices`, `updates` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorScatterUpdate
+"""
 
 
 class TensorStridedSliceUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorStridedSliceUpdate"]):
@@ -1770,15 +2908,25 @@ class TensorStridedSliceUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["Ten
 
 
 class TensorStridedSliceUpdateInst(_declare.Inst, definition=_DEFINITIONS["TensorStridedSliceUpdate"], attrs=TensorStridedSliceUpdateAttrs):
+    """A built `TensorStridedSliceUpdate`: `input`, `begin`, `end`, `strides`, `value` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorStridedSliceUpdate
+    """
+
     input = _declare.Member("input")
     begin = _declare.Member("begin")
     end = _declare.Member("end")
     strides = _declare.Member("strides")
     value = _declare.Member("value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 tensor_strided_slice_update = _declare.builder(TensorStridedSliceUpdateInst)
+"""Build a `TensorStridedSliceUpdate`: `input`, `begin`, `end`, `strides`, `value` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorStridedSliceUpdate
+"""
 
 
 class TileAttrs(_declare.Attrs, definition=_DEFINITIONS["Tile"]):
@@ -1788,12 +2936,22 @@ class TileAttrs(_declare.Attrs, definition=_DEFINITIONS["Tile"]):
 
 
 class TileInst(_declare.Inst, definition=_DEFINITIONS["Tile"], attrs=TileAttrs):
+    """A built `Tile`: `input`, `multiples` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Tile
+    """
+
     input = _declare.Member("input")
     multiples = _declare.Member("multiples")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 tile = _declare.builder(TileInst)
+"""Build a `Tile`: `input`, `multiples` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Tile
+"""
 
 
 class TileGradAttrs(_declare.Attrs, definition=_DEFINITIONS["TileGrad"]):
@@ -1802,12 +2960,22 @@ class TileGradAttrs(_declare.Attrs, definition=_DEFINITIONS["TileGrad"]):
 
 
 class TileGradInst(_declare.Inst, definition=_DEFINITIONS["TileGrad"], attrs=TileGradAttrs):
+    """A built `TileGrad`: `input`, `multiples` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TileGrad
+    """
+
     input = _declare.Member("input")
     multiples = _declare.Member("multiples")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 tile_grad = _declare.builder(TileGradInst)
+"""Build a `TileGrad`: `input`, `multiples` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TileGrad
+"""
 
 
 class TransposeAttrs(_declare.Attrs, definition=_DEFINITIONS["Transpose"]):
@@ -1817,12 +2985,22 @@ class TransposeAttrs(_declare.Attrs, definition=_DEFINITIONS["Transpose"]):
 
 
 class TransposeInst(_declare.Inst, definition=_DEFINITIONS["Transpose"], attrs=TransposeAttrs):
+    """A built `Transpose`: `x`, `perm` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Transpose
+    """
+
     x = _declare.Member("x")
     perm = _declare.Member("perm")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 transpose = _declare.builder(TransposeInst)
+"""Build a `Transpose`: `x`, `perm` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Transpose
+"""
 
 
 class UniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["Unique"]):
@@ -1832,12 +3010,23 @@ class UniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["Unique"]):
 
 
 class UniqueInst(_declare.Inst, definition=_DEFINITIONS["Unique"], attrs=UniqueAttrs):
+    """A built `Unique`: `x` -> `y`, `idx`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Unique
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
     idx = _declare.Member("idx")
+    """Output 1, of dtype `out_idx`: int32 or int64."""
 
 
 unique = _declare.builder(UniqueInst)
+"""Build a `Unique`: `x` -> `y`, `idx`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Unique
+"""
 
 
 class UniqueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["UniqueV2"]):
@@ -1848,13 +3037,24 @@ class UniqueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["UniqueV2"]):
 
 
 class UniqueV2Inst(_declare.Inst, definition=_DEFINITIONS["UniqueV2"], attrs=UniqueV2Attrs):
+    """A built `UniqueV2`: `x`, `axis` -> `y`, `idx`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniqueV2
+    """
+
     x = _declare.Member("x")
     axis = _declare.Member("axis")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
     idx = _declare.Member("idx")
+    """Output 1, of dtype `out_idx`: int32 or int64."""
 
 
 unique_v2 = _declare.builder(UniqueV2Inst)
+"""Build a `UniqueV2`: `x`, `axis` -> `y`, `idx`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniqueV2
+"""
 
 
 class UniqueWithCountsAttrs(_declare.Attrs, definition=_DEFINITIONS["UniqueWithCounts"]):
@@ -1864,13 +3064,25 @@ class UniqueWithCountsAttrs(_declare.Attrs, definition=_DEFINITIONS["UniqueWithC
 
 
 class UniqueWithCountsInst(_declare.Inst, definition=_DEFINITIONS["UniqueWithCounts"], attrs=UniqueWithCountsAttrs):
+    """A built `UniqueWithCounts`: `x` -> `y`, `idx`, `count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniqueWithCounts
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
     idx = _declare.Member("idx")
+    """Output 1, of dtype `out_idx`: int32 or int64."""
     count = _declare.Member("count")
+    """Output 2, of the same dtype as `idx`."""
 
 
 unique_with_counts = _declare.builder(UniqueWithCountsInst)
+"""Build a `UniqueWithCounts`: `x` -> `y`, `idx`, `count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniqueWithCounts
+"""
 
 
 class UniqueWithCountsV2Attrs(_declare.Attrs, definition=_DEFINITIONS["UniqueWithCountsV2"]):
@@ -1881,14 +3093,26 @@ class UniqueWithCountsV2Attrs(_declare.Attrs, definition=_DEFINITIONS["UniqueWit
 
 
 class UniqueWithCountsV2Inst(_declare.Inst, definition=_DEFINITIONS["UniqueWithCountsV2"], attrs=UniqueWithCountsV2Attrs):
+    """A built `UniqueWithCountsV2`: `x`, `axis` -> `y`, `idx`, `count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniqueWithCountsV2
+    """
+
     x = _declare.Member("x")
     axis = _declare.Member("axis")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
     idx = _declare.Member("idx")
+    """Output 1, of dtype `out_idx`: int32 or int64."""
     count = _declare.Member("count")
+    """Output 2, of the same dtype as `idx`."""
 
 
 unique_with_counts_v2 = _declare.builder(UniqueWithCountsV2Inst)
+"""Build a `UniqueWithCountsV2`: `x`, `axis` -> `y`, `idx`, `count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniqueWithCountsV2
+"""
 
 
 class UnpackAttrs(_declare.Attrs, definition=_DEFINITIONS["Unpack"]):
@@ -1899,11 +3123,21 @@ class UnpackAttrs(_declare.Attrs, definition=_DEFINITIONS["Unpack"]):
 
 
 class UnpackInst(_declare.Inst, definition=_DEFINITIONS["Unpack"], attrs=UnpackAttrs):
+    """A built `Unpack`: `value` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Unpack
+    """
+
     value = _declare.Member("value")
     output = _declare.Member("output")
+    """Outputs from 0: a list of `num` tensors, of the same dtype as `value`."""
 
 
 unpack = _declare.builder(UnpackInst)
+"""Build a `Unpack`: `value` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Unpack
+"""
 
 
 class UnravelIndexAttrs(_declare.Attrs, definition=_DEFINITIONS["UnravelIndex"]):
@@ -1912,12 +3146,22 @@ class UnravelIndexAttrs(_declare.Attrs, definition=_DEFINITIONS["UnravelIndex"])
 
 
 class UnravelIndexInst(_declare.Inst, definition=_DEFINITIONS["UnravelIndex"], attrs=UnravelIndexAttrs):
+    """A built `UnravelIndex`: `indices`, `dims` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnravelIndex
+    """
+
     indices = _declare.Member("indices")
     dims = _declare.Member("dims")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `indices`."""
 
 
 unravel_index = _declare.builder(UnravelIndexInst)
+"""Build a `UnravelIndex`: `indices`, `dims` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnravelIndex
+"""
 
 
 class UpperBoundAttrs(_declare.Attrs, definition=_DEFINITIONS["UpperBound"]):
@@ -1927,12 +3171,22 @@ class UpperBoundAttrs(_declare.Attrs, definition=_DEFINITIONS["UpperBound"]):
 
 
 class UpperBoundInst(_declare.Inst, definition=_DEFINITIONS["UpperBound"], attrs=UpperBoundAttrs):
+    """A built `UpperBound`: `sorted_inputs`, `values` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UpperBound
+    """
+
     sorted_inputs = _declare.Member("sorted_inputs")
     values = _declare.Member("values")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: int32 or int64."""
 
 
 upper_bound = _declare.builder(UpperBoundInst)
+"""Build a `UpperBound`: `sorted_inputs`, `values` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UpperBound
+"""
 
 
 class WhereAttrs(_declare.Attrs, definition=_DEFINITIONS["Where"]):
@@ -1941,11 +3195,21 @@ class WhereAttrs(_declare.Attrs, definition=_DEFINITIONS["Where"]):
 
 
 class WhereInst(_declare.Inst, definition=_DEFINITIONS["Where"], attrs=WhereAttrs):
+    """A built `Where`: `input` -> `index`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Where
+    """
+
     input = _declare.Member("input")
     index = _declare.Member("index")
+    """Output 0, of dtype int64."""
 
 
 where = _declare.builder(WhereInst)
+"""Build a `Where`: `input` -> `index`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Where
+"""
 
 
 class ZerosLikeAttrs(_declare.Attrs, definition=_DEFINITIONS["ZerosLike"]):
@@ -1954,8 +3218,18 @@ class ZerosLikeAttrs(_declare.Attrs, definition=_DEFINITIONS["ZerosLike"]):
 
 
 class ZerosLikeInst(_declare.Inst, definition=_DEFINITIONS["ZerosLike"], attrs=ZerosLikeAttrs):
+    """A built `ZerosLike`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ZerosLike
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 zeros_like = _declare.builder(ZerosLikeInst)
+"""Build a `ZerosLike`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ZerosLike
+"""

@@ -12,10 +12,18 @@ class AbortAttrs(_declare.Attrs, definition=_DEFINITIONS["Abort"]):
 
 
 class AbortInst(_declare.Inst, definition=_DEFINITIONS["Abort"], attrs=AbortAttrs):
-    pass
+    """A built `Abort`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Abort
+    """
+
 
 
 abort = _declare.builder(AbortInst)
+"""Build a `Abort`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Abort
+"""
 
 
 class ControlTriggerAttrs(_declare.Attrs, definition=_DEFINITIONS["ControlTrigger"]):
@@ -23,10 +31,18 @@ class ControlTriggerAttrs(_declare.Attrs, definition=_DEFINITIONS["ControlTrigge
 
 
 class ControlTriggerInst(_declare.Inst, definition=_DEFINITIONS["ControlTrigger"], attrs=ControlTriggerAttrs):
-    pass
+    """A built `ControlTrigger`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ControlTrigger
+    """
+
 
 
 control_trigger = _declare.builder(ControlTriggerInst)
+"""Build a `ControlTrigger`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ControlTrigger
+"""
 
 
 class EnterAttrs(_declare.Attrs, definition=_DEFINITIONS["Enter"]):
@@ -38,11 +54,21 @@ class EnterAttrs(_declare.Attrs, definition=_DEFINITIONS["Enter"]):
 
 
 class EnterInst(_declare.Inst, definition=_DEFINITIONS["Enter"], attrs=EnterAttrs):
+    """A built `Enter`: `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Enter
+    """
+
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 enter = _declare.builder(EnterInst)
+"""Build a `Enter`: `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Enter
+"""
 
 
 class ExitAttrs(_declare.Attrs, definition=_DEFINITIONS["Exit"]):
@@ -51,11 +77,21 @@ class ExitAttrs(_declare.Attrs, definition=_DEFINITIONS["Exit"]):
 
 
 class ExitInst(_declare.Inst, definition=_DEFINITIONS["Exit"], attrs=ExitAttrs):
+    """A built `Exit`: `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Exit
+    """
+
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 exit = _declare.builder(ExitInst)
+"""Build a `Exit`: `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Exit
+"""
 
 
 class LoopCondAttrs(_declare.Attrs, definition=_DEFINITIONS["LoopCond"]):
@@ -63,11 +99,21 @@ class LoopCondAttrs(_declare.Attrs, definition=_DEFINITIONS["LoopCond"]):
 
 
 class LoopCondInst(_declare.Inst, definition=_DEFINITIONS["LoopCond"], attrs=LoopCondAttrs):
+    """A built `LoopCond`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoopCond
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype bool."""
 
 
 loop_cond = _declare.builder(LoopCondInst)
+"""Build a `LoopCond`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoopCond
+"""
 
 
 class MergeAttrs(_declare.Attrs, definition=_DEFINITIONS["Merge"]):
@@ -77,12 +123,23 @@ class MergeAttrs(_declare.Attrs, definition=_DEFINITIONS["Merge"]):
 
 
 class MergeInst(_declare.Inst, definition=_DEFINITIONS["Merge"], attrs=MergeAttrs):
+    """A built `Merge`: `inputs` -> `output`, `value_index`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Merge
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`."""
     value_index = _declare.Member("value_index")
+    """Output 1, of dtype int32."""
 
 
 merge = _declare.builder(MergeInst)
+"""Build a `Merge`: `inputs` -> `output`, `value_index`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Merge
+"""
 
 
 class NextIterationAttrs(_declare.Attrs, definition=_DEFINITIONS["NextIteration"]):
@@ -91,11 +148,21 @@ class NextIterationAttrs(_declare.Attrs, definition=_DEFINITIONS["NextIteration"
 
 
 class NextIterationInst(_declare.Inst, definition=_DEFINITIONS["NextIteration"], attrs=NextIterationAttrs):
+    """A built `NextIteration`: `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NextIteration
+    """
+
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 next_iteration = _declare.builder(NextIterationInst)
+"""Build a `NextIteration`: `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NextIteration
+"""
 
 
 class NoOpAttrs(_declare.Attrs, definition=_DEFINITIONS["NoOp"]):
@@ -103,10 +170,18 @@ class NoOpAttrs(_declare.Attrs, definition=_DEFINITIONS["NoOp"]):
 
 
 class NoOpInst(_declare.Inst, definition=_DEFINITIONS["NoOp"], attrs=NoOpAttrs):
-    pass
+    """A built `NoOp`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NoOp
+    """
+
 
 
 no_op = _declare.builder(NoOpInst)
+"""Build a `NoOp`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NoOp
+"""
 
 
 class RefEnterAttrs(_declare.Attrs, definition=_DEFINITIONS["RefEnter"]):
@@ -118,11 +193,21 @@ class RefEnterAttrs(_declare.Attrs, definition=_DEFINITIONS["RefEnter"]):
 
 
 class RefEnterInst(_declare.Inst, definition=_DEFINITIONS["RefEnter"], attrs=RefEnterAttrs):
+    """A built `RefEnter`: `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefEnter
+    """
+
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`. A ref to a variable."""
 
 
 ref_enter = _declare.builder(RefEnterInst)
+"""Build a `RefEnter`: `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefEnter
+"""
 
 
 class RefExitAttrs(_declare.Attrs, definition=_DEFINITIONS["RefExit"]):
@@ -131,11 +216,21 @@ class RefExitAttrs(_declare.Attrs, definition=_DEFINITIONS["RefExit"]):
 
 
 class RefExitInst(_declare.Inst, definition=_DEFINITIONS["RefExit"], attrs=RefExitAttrs):
+    """A built `RefExit`: `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefExit
+    """
+
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`. A ref to a variable."""
 
 
 ref_exit = _declare.builder(RefExitInst)
+"""Build a `RefExit`: `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefExit
+"""
 
 
 class RefMergeAttrs(_declare.Attrs, definition=_DEFINITIONS["RefMerge"]):
@@ -145,12 +240,23 @@ class RefMergeAttrs(_declare.Attrs, definition=_DEFINITIONS["RefMerge"]):
 
 
 class RefMergeInst(_declare.Inst, definition=_DEFINITIONS["RefMerge"], attrs=RefMergeAttrs):
+    """A built `RefMerge`: `inputs` -> `output`, `value_index`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefMerge
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`. A ref to a variable."""
     value_index = _declare.Member("value_index")
+    """Output 1, of dtype int32."""
 
 
 ref_merge = _declare.builder(RefMergeInst)
+"""Build a `RefMerge`: `inputs` -> `output`, `value_index`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefMerge
+"""
 
 
 class RefNextIterationAttrs(_declare.Attrs, definition=_DEFINITIONS["RefNextIteration"]):
@@ -159,11 +265,21 @@ class RefNextIterationAttrs(_declare.Attrs, definition=_DEFINITIONS["RefNextIter
 
 
 class RefNextIterationInst(_declare.Inst, definition=_DEFINITIONS["RefNextIteration"], attrs=RefNextIterationAttrs):
+    """A built `RefNextIteration`: `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefNextIteration
+    """
+
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`. A ref to a variable."""
 
 
 ref_next_iteration = _declare.builder(RefNextIterationInst)
+"""Build a `RefNextIteration`: `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefNextIteration
+"""
 
 
 class RefSelectAttrs(_declare.Attrs, definition=_DEFINITIONS["RefSelect"]):
@@ -173,12 +289,22 @@ class RefSelectAttrs(_declare.Attrs, definition=_DEFINITIONS["RefSelect"]):
 
 
 class RefSelectInst(_declare.Inst, definition=_DEFINITIONS["RefSelect"], attrs=RefSelectAttrs):
+    """A built `RefSelect`: `index`, `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefSelect
+    """
+
     index = _declare.Member("index")
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`. A ref to a variable."""
 
 
 ref_select = _declare.builder(RefSelectInst)
+"""Build a `RefSelect`: `index`, `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefSelect
+"""
 
 
 class RefSwitchAttrs(_declare.Attrs, definition=_DEFINITIONS["RefSwitch"]):
@@ -187,13 +313,24 @@ class RefSwitchAttrs(_declare.Attrs, definition=_DEFINITIONS["RefSwitch"]):
 
 
 class RefSwitchInst(_declare.Inst, definition=_DEFINITIONS["RefSwitch"], attrs=RefSwitchAttrs):
+    """A built `RefSwitch`: `data`, `pred` -> `output_false`, `output_true`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefSwitch
+    """
+
     data = _declare.Member("data")
     pred = _declare.Member("pred")
     output_false = _declare.Member("output_false")
+    """Output 0, of the same dtype as `data`. A ref to a variable."""
     output_true = _declare.Member("output_true")
+    """Output 1, of the same dtype as `data`. A ref to a variable."""
 
 
 ref_switch = _declare.builder(RefSwitchInst)
+"""Build a `RefSwitch`: `data`, `pred` -> `output_false`, `output_true`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RefSwitch
+"""
 
 
 class SwitchAttrs(_declare.Attrs, definition=_DEFINITIONS["Switch"]):
@@ -202,10 +339,21 @@ class SwitchAttrs(_declare.Attrs, definition=_DEFINITIONS["Switch"]):
 
 
 class SwitchInst(_declare.Inst, definition=_DEFINITIONS["Switch"], attrs=SwitchAttrs):
+    """A built `Switch`: `data`, `pred` -> `output_false`, `output_true`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Switch
+    """
+
     data = _declare.Member("data")
     pred = _declare.Member("pred")
     output_false = _declare.Member("output_false")
+    """Output 0, of the same dtype as `data`."""
     output_true = _declare.Member("output_true")
+    """Output 1, of the same dtype as `data`."""
 
 
 switch = _declare.builder(SwitchInst)
+"""Build a `Switch`: `data`, `pred` -> `output_false`, `output_true`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Switch
+"""

@@ -11,12 +11,21 @@ class AccumulatorApplyGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["Acc
 
 
 class AccumulatorApplyGradientInst(_declare.Inst, definition=_DEFINITIONS["AccumulatorApplyGradient"], attrs=AccumulatorApplyGradientAttrs):
+    """A built `AccumulatorApplyGradient`: `handle`, `local_step`, `gradient` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulatorApplyGradient
+    """
+
     handle = _declare.Member("handle")
     local_step = _declare.Member("local_step")
     gradient = _declare.Member("gradient")
 
 
 accumulator_apply_gradient = _declare.builder(AccumulatorApplyGradientInst)
+"""Build a `AccumulatorApplyGradient`: `handle`, `local_step`, `gradient` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulatorApplyGradient
+"""
 
 
 class AccumulatorNumAccumulatedAttrs(_declare.Attrs, definition=_DEFINITIONS["AccumulatorNumAccumulated"]):
@@ -24,11 +33,21 @@ class AccumulatorNumAccumulatedAttrs(_declare.Attrs, definition=_DEFINITIONS["Ac
 
 
 class AccumulatorNumAccumulatedInst(_declare.Inst, definition=_DEFINITIONS["AccumulatorNumAccumulated"], attrs=AccumulatorNumAccumulatedAttrs):
+    """A built `AccumulatorNumAccumulated`: `handle` -> `num_accumulated`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulatorNumAccumulated
+    """
+
     handle = _declare.Member("handle")
     num_accumulated = _declare.Member("num_accumulated")
+    """Output 0, of dtype int32."""
 
 
 accumulator_num_accumulated = _declare.builder(AccumulatorNumAccumulatedInst)
+"""Build a `AccumulatorNumAccumulated`: `handle` -> `num_accumulated`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulatorNumAccumulated
+"""
 
 
 class AccumulatorSetGlobalStepAttrs(_declare.Attrs, definition=_DEFINITIONS["AccumulatorSetGlobalStep"]):
@@ -36,11 +55,20 @@ class AccumulatorSetGlobalStepAttrs(_declare.Attrs, definition=_DEFINITIONS["Acc
 
 
 class AccumulatorSetGlobalStepInst(_declare.Inst, definition=_DEFINITIONS["AccumulatorSetGlobalStep"], attrs=AccumulatorSetGlobalStepAttrs):
+    """A built `AccumulatorSetGlobalStep`: `handle`, `new_global_step` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulatorSetGlobalStep
+    """
+
     handle = _declare.Member("handle")
     new_global_step = _declare.Member("new_global_step")
 
 
 accumulator_set_global_step = _declare.builder(AccumulatorSetGlobalStepInst)
+"""Build a `AccumulatorSetGlobalStep`: `handle`, `new_global_step` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulatorSetGlobalStep
+"""
 
 
 class AccumulatorTakeGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["AccumulatorTakeGradient"]):
@@ -49,12 +77,24 @@ class AccumulatorTakeGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["Accu
 
 
 class AccumulatorTakeGradientInst(_declare.Inst, definition=_DEFINITIONS["AccumulatorTakeGradient"], attrs=AccumulatorTakeGradientAttrs):
+    """A built `AccumulatorTakeGradient`: `handle`, `num_required` -> `average`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulatorTakeGradient
+    """
+
     handle = _declare.Member("handle")
     num_required = _declare.Member("num_required")
     average = _declare.Member("average")
+    """Output 0, of dtype `dtype`: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8,
+    qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or uint64.
+    """
 
 
 accumulator_take_gradient = _declare.builder(AccumulatorTakeGradientInst)
+"""Build a `AccumulatorTakeGradient`: `handle`, `num_required` -> `average`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulatorTakeGradient
+"""
 
 
 class BarrierAttrs(_declare.Attrs, definition=_DEFINITIONS["Barrier"]):
@@ -67,10 +107,20 @@ class BarrierAttrs(_declare.Attrs, definition=_DEFINITIONS["Barrier"]):
 
 
 class BarrierInst(_declare.Inst, definition=_DEFINITIONS["Barrier"], attrs=BarrierAttrs):
+    """A built `Barrier`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Barrier
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 barrier = _declare.builder(BarrierInst)
+"""Build a `Barrier`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Barrier
+"""
 
 
 class BarrierCloseAttrs(_declare.Attrs, definition=_DEFINITIONS["BarrierClose"]):
@@ -79,10 +129,19 @@ class BarrierCloseAttrs(_declare.Attrs, definition=_DEFINITIONS["BarrierClose"])
 
 
 class BarrierCloseInst(_declare.Inst, definition=_DEFINITIONS["BarrierClose"], attrs=BarrierCloseAttrs):
+    """A built `BarrierClose`: `handle` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierClose
+    """
+
     handle = _declare.Member("handle")
 
 
 barrier_close = _declare.builder(BarrierCloseInst)
+"""Build a `BarrierClose`: `handle` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierClose
+"""
 
 
 class BarrierIncompleteSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["BarrierIncompleteSize"]):
@@ -90,11 +149,21 @@ class BarrierIncompleteSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Barrie
 
 
 class BarrierIncompleteSizeInst(_declare.Inst, definition=_DEFINITIONS["BarrierIncompleteSize"], attrs=BarrierIncompleteSizeAttrs):
+    """A built `BarrierIncompleteSize`: `handle` -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierIncompleteSize
+    """
+
     handle = _declare.Member("handle")
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 barrier_incomplete_size = _declare.builder(BarrierIncompleteSizeInst)
+"""Build a `BarrierIncompleteSize`: `handle` -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierIncompleteSize
+"""
 
 
 class BarrierInsertManyAttrs(_declare.Attrs, definition=_DEFINITIONS["BarrierInsertMany"]):
@@ -104,12 +173,21 @@ class BarrierInsertManyAttrs(_declare.Attrs, definition=_DEFINITIONS["BarrierIns
 
 
 class BarrierInsertManyInst(_declare.Inst, definition=_DEFINITIONS["BarrierInsertMany"], attrs=BarrierInsertManyAttrs):
+    """A built `BarrierInsertMany`: `handle`, `keys`, `values` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierInsertMany
+    """
+
     handle = _declare.Member("handle")
     keys = _declare.Member("keys")
     values = _declare.Member("values")
 
 
 barrier_insert_many = _declare.builder(BarrierInsertManyInst)
+"""Build a `BarrierInsertMany`: `handle`, `keys`, `values` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierInsertMany
+"""
 
 
 class BarrierReadySizeAttrs(_declare.Attrs, definition=_DEFINITIONS["BarrierReadySize"]):
@@ -117,11 +195,21 @@ class BarrierReadySizeAttrs(_declare.Attrs, definition=_DEFINITIONS["BarrierRead
 
 
 class BarrierReadySizeInst(_declare.Inst, definition=_DEFINITIONS["BarrierReadySize"], attrs=BarrierReadySizeAttrs):
+    """A built `BarrierReadySize`: `handle` -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierReadySize
+    """
+
     handle = _declare.Member("handle")
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 barrier_ready_size = _declare.builder(BarrierReadySizeInst)
+"""Build a `BarrierReadySize`: `handle` -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierReadySize
+"""
 
 
 class BarrierTakeManyAttrs(_declare.Attrs, definition=_DEFINITIONS["BarrierTakeMany"]):
@@ -133,14 +221,26 @@ class BarrierTakeManyAttrs(_declare.Attrs, definition=_DEFINITIONS["BarrierTakeM
 
 
 class BarrierTakeManyInst(_declare.Inst, definition=_DEFINITIONS["BarrierTakeMany"], attrs=BarrierTakeManyAttrs):
+    """A built `BarrierTakeMany`: `handle`, `num_elements` -> `indices`, `keys`, `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierTakeMany
+    """
+
     handle = _declare.Member("handle")
     num_elements = _declare.Member("num_elements")
     indices = _declare.Member("indices")
+    """Output 0, of dtype int64."""
     keys = _declare.Member("keys")
+    """Output 1, of dtype string."""
     values = _declare.Member("values")
+    """Outputs from 2: a list of tensors, at least 1, of dtypes `component_types`."""
 
 
 barrier_take_many = _declare.builder(BarrierTakeManyInst)
+"""Build a `BarrierTakeMany`: `handle`, `num_elements` -> `indices`, `keys`, `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BarrierTakeMany
+"""
 
 
 class ConditionalAccumulatorAttrs(_declare.Attrs, definition=_DEFINITIONS["ConditionalAccumulator"]):
@@ -153,10 +253,20 @@ class ConditionalAccumulatorAttrs(_declare.Attrs, definition=_DEFINITIONS["Condi
 
 
 class ConditionalAccumulatorInst(_declare.Inst, definition=_DEFINITIONS["ConditionalAccumulator"], attrs=ConditionalAccumulatorAttrs):
+    """A built `ConditionalAccumulator`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConditionalAccumulator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 conditional_accumulator = _declare.builder(ConditionalAccumulatorInst)
+"""Build a `ConditionalAccumulator`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConditionalAccumulator
+"""
 
 
 class DeleteSessionTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteSessionTensor"]):
@@ -164,10 +274,19 @@ class DeleteSessionTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteSe
 
 
 class DeleteSessionTensorInst(_declare.Inst, definition=_DEFINITIONS["DeleteSessionTensor"], attrs=DeleteSessionTensorAttrs):
+    """A built `DeleteSessionTensor`: `handle` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteSessionTensor
+    """
+
     handle = _declare.Member("handle")
 
 
 delete_session_tensor = _declare.builder(DeleteSessionTensorInst)
+"""Build a `DeleteSessionTensor`: `handle` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteSessionTensor
+"""
 
 
 class DynamicPartitionAttrs(_declare.Attrs, definition=_DEFINITIONS["DynamicPartition"]):
@@ -177,12 +296,22 @@ class DynamicPartitionAttrs(_declare.Attrs, definition=_DEFINITIONS["DynamicPart
 
 
 class DynamicPartitionInst(_declare.Inst, definition=_DEFINITIONS["DynamicPartition"], attrs=DynamicPartitionAttrs):
+    """A built `DynamicPartition`: `data`, `partitions` -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicPartition
+    """
+
     data = _declare.Member("data")
     partitions = _declare.Member("partitions")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of `num_partitions` tensors, at least 1, of the same dtype as `data`."""
 
 
 dynamic_partition = _declare.builder(DynamicPartitionInst)
+"""Build a `DynamicPartition`: `data`, `partitions` -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicPartition
+"""
 
 
 class DynamicStitchAttrs(_declare.Attrs, definition=_DEFINITIONS["DynamicStitch"]):
@@ -192,12 +321,22 @@ class DynamicStitchAttrs(_declare.Attrs, definition=_DEFINITIONS["DynamicStitch"
 
 
 class DynamicStitchInst(_declare.Inst, definition=_DEFINITIONS["DynamicStitch"], attrs=DynamicStitchAttrs):
+    """A built `DynamicStitch`: `indices`, `data` -> `merged`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicStitch
+    """
+
     indices = _declare.Member("indices")
     data = _declare.Member("data")
     merged = _declare.Member("merged")
+    """Output 0, of the same dtype as `data`."""
 
 
 dynamic_stitch = _declare.builder(DynamicStitchInst)
+"""Build a `DynamicStitch`: `indices`, `data` -> `merged`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicStitch
+"""
 
 
 class FIFOQueueAttrs(_declare.Attrs, definition=_DEFINITIONS["FIFOQueue"]):
@@ -210,10 +349,20 @@ class FIFOQueueAttrs(_declare.Attrs, definition=_DEFINITIONS["FIFOQueue"]):
 
 
 class FIFOQueueInst(_declare.Inst, definition=_DEFINITIONS["FIFOQueue"], attrs=FIFOQueueAttrs):
+    """A built `FIFOQueue`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FIFOQueue
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 fifo_queue = _declare.builder(FIFOQueueInst)
+"""Build a `FIFOQueue`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FIFOQueue
+"""
 
 
 class FIFOQueueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["FIFOQueueV2"]):
@@ -226,10 +375,20 @@ class FIFOQueueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["FIFOQueueV2"]):
 
 
 class FIFOQueueV2Inst(_declare.Inst, definition=_DEFINITIONS["FIFOQueueV2"], attrs=FIFOQueueV2Attrs):
+    """A built `FIFOQueueV2`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FIFOQueueV2
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 fifo_queue_v2 = _declare.builder(FIFOQueueV2Inst)
+"""Build a `FIFOQueueV2`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FIFOQueueV2
+"""
 
 
 class FakeQueueAttrs(_declare.Attrs, definition=_DEFINITIONS["FakeQueue"]):
@@ -237,11 +396,21 @@ class FakeQueueAttrs(_declare.Attrs, definition=_DEFINITIONS["FakeQueue"]):
 
 
 class FakeQueueInst(_declare.Inst, definition=_DEFINITIONS["FakeQueue"], attrs=FakeQueueAttrs):
+    """A built `FakeQueue`: `resource` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQueue
+    """
+
     resource = _declare.Member("resource")
     handle = _declare.Member("handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 fake_queue = _declare.builder(FakeQueueInst)
+"""Build a `FakeQueue`: `resource` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FakeQueue
+"""
 
 
 class GetSessionHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["GetSessionHandle"]):
@@ -250,11 +419,21 @@ class GetSessionHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["GetSessionH
 
 
 class GetSessionHandleInst(_declare.Inst, definition=_DEFINITIONS["GetSessionHandle"], attrs=GetSessionHandleAttrs):
+    """A built `GetSessionHandle`: `value` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetSessionHandle
+    """
+
     value = _declare.Member("value")
     handle = _declare.Member("handle")
+    """Output 0, of dtype string."""
 
 
 get_session_handle = _declare.builder(GetSessionHandleInst)
+"""Build a `GetSessionHandle`: `value` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetSessionHandle
+"""
 
 
 class GetSessionHandleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["GetSessionHandleV2"]):
@@ -263,11 +442,21 @@ class GetSessionHandleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["GetSessio
 
 
 class GetSessionHandleV2Inst(_declare.Inst, definition=_DEFINITIONS["GetSessionHandleV2"], attrs=GetSessionHandleV2Attrs):
+    """A built `GetSessionHandleV2`: `value` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetSessionHandleV2
+    """
+
     value = _declare.Member("value")
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 get_session_handle_v2 = _declare.builder(GetSessionHandleV2Inst)
+"""Build a `GetSessionHandleV2`: `value` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetSessionHandleV2
+"""
 
 
 class GetSessionTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["GetSessionTensor"]):
@@ -276,11 +465,21 @@ class GetSessionTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["GetSessionT
 
 
 class GetSessionTensorInst(_declare.Inst, definition=_DEFINITIONS["GetSessionTensor"], attrs=GetSessionTensorAttrs):
+    """A built `GetSessionTensor`: `handle` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetSessionTensor
+    """
+
     handle = _declare.Member("handle")
     value = _declare.Member("value")
+    """Output 0, of dtype `dtype`."""
 
 
 get_session_tensor = _declare.builder(GetSessionTensorInst)
+"""Build a `GetSessionTensor`: `handle` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetSessionTensor
+"""
 
 
 class MapClearAttrs(_declare.Attrs, definition=_DEFINITIONS["MapClear"]):
@@ -293,10 +492,18 @@ class MapClearAttrs(_declare.Attrs, definition=_DEFINITIONS["MapClear"]):
 
 
 class MapClearInst(_declare.Inst, definition=_DEFINITIONS["MapClear"], attrs=MapClearAttrs):
-    pass
+    """A built `MapClear`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapClear
+    """
+
 
 
 map_clear = _declare.builder(MapClearInst)
+"""Build a `MapClear`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapClear
+"""
 
 
 class MapIncompleteSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["MapIncompleteSize"]):
@@ -309,10 +516,20 @@ class MapIncompleteSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["MapIncompl
 
 
 class MapIncompleteSizeInst(_declare.Inst, definition=_DEFINITIONS["MapIncompleteSize"], attrs=MapIncompleteSizeAttrs):
+    """A built `MapIncompleteSize`: no inputs -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapIncompleteSize
+    """
+
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 map_incomplete_size = _declare.builder(MapIncompleteSizeInst)
+"""Build a `MapIncompleteSize`: no inputs -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapIncompleteSize
+"""
 
 
 class MapPeekAttrs(_declare.Attrs, definition=_DEFINITIONS["MapPeek"]):
@@ -325,12 +542,22 @@ class MapPeekAttrs(_declare.Attrs, definition=_DEFINITIONS["MapPeek"]):
 
 
 class MapPeekInst(_declare.Inst, definition=_DEFINITIONS["MapPeek"], attrs=MapPeekAttrs):
+    """A built `MapPeek`: `key`, `indices` -> `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapPeek
+    """
+
     key = _declare.Member("key")
     indices = _declare.Member("indices")
     values = _declare.Member("values")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 map_peek = _declare.builder(MapPeekInst)
+"""Build a `MapPeek`: `key`, `indices` -> `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapPeek
+"""
 
 
 class MapSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["MapSize"]):
@@ -343,10 +570,20 @@ class MapSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["MapSize"]):
 
 
 class MapSizeInst(_declare.Inst, definition=_DEFINITIONS["MapSize"], attrs=MapSizeAttrs):
+    """A built `MapSize`: no inputs -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapSize
+    """
+
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 map_size = _declare.builder(MapSizeInst)
+"""Build a `MapSize`: no inputs -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapSize
+"""
 
 
 class MapStageAttrs(_declare.Attrs, definition=_DEFINITIONS["MapStage"]):
@@ -360,12 +597,21 @@ class MapStageAttrs(_declare.Attrs, definition=_DEFINITIONS["MapStage"]):
 
 
 class MapStageInst(_declare.Inst, definition=_DEFINITIONS["MapStage"], attrs=MapStageAttrs):
+    """A built `MapStage`: `key`, `indices`, `values` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapStage
+    """
+
     key = _declare.Member("key")
     indices = _declare.Member("indices")
     values = _declare.Member("values")
 
 
 map_stage = _declare.builder(MapStageInst)
+"""Build a `MapStage`: `key`, `indices`, `values` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapStage
+"""
 
 
 class MapUnstageAttrs(_declare.Attrs, definition=_DEFINITIONS["MapUnstage"]):
@@ -378,12 +624,22 @@ class MapUnstageAttrs(_declare.Attrs, definition=_DEFINITIONS["MapUnstage"]):
 
 
 class MapUnstageInst(_declare.Inst, definition=_DEFINITIONS["MapUnstage"], attrs=MapUnstageAttrs):
+    """A built `MapUnstage`: `key`, `indices` -> `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapUnstage
+    """
+
     key = _declare.Member("key")
     indices = _declare.Member("indices")
     values = _declare.Member("values")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 map_unstage = _declare.builder(MapUnstageInst)
+"""Build a `MapUnstage`: `key`, `indices` -> `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapUnstage
+"""
 
 
 class MapUnstageNoKeyAttrs(_declare.Attrs, definition=_DEFINITIONS["MapUnstageNoKey"]):
@@ -396,12 +652,23 @@ class MapUnstageNoKeyAttrs(_declare.Attrs, definition=_DEFINITIONS["MapUnstageNo
 
 
 class MapUnstageNoKeyInst(_declare.Inst, definition=_DEFINITIONS["MapUnstageNoKey"], attrs=MapUnstageNoKeyAttrs):
+    """A built `MapUnstageNoKey`: `indices` -> `key`, `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapUnstageNoKey
+    """
+
     indices = _declare.Member("indices")
     key = _declare.Member("key")
+    """Output 0, of dtype int64."""
     values = _declare.Member("values")
+    """Outputs from 1: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 map_unstage_no_key = _declare.builder(MapUnstageNoKeyInst)
+"""Build a `MapUnstageNoKey`: `indices` -> `key`, `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapUnstageNoKey
+"""
 
 
 class OrderedMapClearAttrs(_declare.Attrs, definition=_DEFINITIONS["OrderedMapClear"]):
@@ -414,10 +681,18 @@ class OrderedMapClearAttrs(_declare.Attrs, definition=_DEFINITIONS["OrderedMapCl
 
 
 class OrderedMapClearInst(_declare.Inst, definition=_DEFINITIONS["OrderedMapClear"], attrs=OrderedMapClearAttrs):
-    pass
+    """A built `OrderedMapClear`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapClear
+    """
+
 
 
 ordered_map_clear = _declare.builder(OrderedMapClearInst)
+"""Build a `OrderedMapClear`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapClear
+"""
 
 
 class OrderedMapIncompleteSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["OrderedMapIncompleteSize"]):
@@ -430,10 +705,20 @@ class OrderedMapIncompleteSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Ord
 
 
 class OrderedMapIncompleteSizeInst(_declare.Inst, definition=_DEFINITIONS["OrderedMapIncompleteSize"], attrs=OrderedMapIncompleteSizeAttrs):
+    """A built `OrderedMapIncompleteSize`: no inputs -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapIncompleteSize
+    """
+
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 ordered_map_incomplete_size = _declare.builder(OrderedMapIncompleteSizeInst)
+"""Build a `OrderedMapIncompleteSize`: no inputs -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapIncompleteSize
+"""
 
 
 class OrderedMapPeekAttrs(_declare.Attrs, definition=_DEFINITIONS["OrderedMapPeek"]):
@@ -446,12 +731,22 @@ class OrderedMapPeekAttrs(_declare.Attrs, definition=_DEFINITIONS["OrderedMapPee
 
 
 class OrderedMapPeekInst(_declare.Inst, definition=_DEFINITIONS["OrderedMapPeek"], attrs=OrderedMapPeekAttrs):
+    """A built `OrderedMapPeek`: `key`, `indices` -> `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapPeek
+    """
+
     key = _declare.Member("key")
     indices = _declare.Member("indices")
     values = _declare.Member("values")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 ordered_map_peek = _declare.builder(OrderedMapPeekInst)
+"""Build a `OrderedMapPeek`: `key`, `indices` -> `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapPeek
+"""
 
 
 class OrderedMapSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["OrderedMapSize"]):
@@ -464,10 +759,20 @@ class OrderedMapSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["OrderedMapSiz
 
 
 class OrderedMapSizeInst(_declare.Inst, definition=_DEFINITIONS["OrderedMapSize"], attrs=OrderedMapSizeAttrs):
+    """A built `OrderedMapSize`: no inputs -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapSize
+    """
+
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 ordered_map_size = _declare.builder(OrderedMapSizeInst)
+"""Build a `OrderedMapSize`: no inputs -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapSize
+"""
 
 
 class OrderedMapStageAttrs(_declare.Attrs, definition=_DEFINITIONS["OrderedMapStage"]):
@@ -481,12 +786,21 @@ class OrderedMapStageAttrs(_declare.Attrs, definition=_DEFINITIONS["OrderedMapSt
 
 
 class OrderedMapStageInst(_declare.Inst, definition=_DEFINITIONS["OrderedMapStage"], attrs=OrderedMapStageAttrs):
+    """A built `OrderedMapStage`: `key`, `indices`, `values` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapStage
+    """
+
     key = _declare.Member("key")
     indices = _declare.Member("indices")
     values = _declare.Member("values")
 
 
 ordered_map_stage = _declare.builder(OrderedMapStageInst)
+"""Build a `OrderedMapStage`: `key`, `indices`, `values` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapStage
+"""
 
 
 class OrderedMapUnstageAttrs(_declare.Attrs, definition=_DEFINITIONS["OrderedMapUnstage"]):
@@ -499,12 +813,22 @@ class OrderedMapUnstageAttrs(_declare.Attrs, definition=_DEFINITIONS["OrderedMap
 
 
 class OrderedMapUnstageInst(_declare.Inst, definition=_DEFINITIONS["OrderedMapUnstage"], attrs=OrderedMapUnstageAttrs):
+    """A built `OrderedMapUnstage`: `key`, `indices` -> `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapUnstage
+    """
+
     key = _declare.Member("key")
     indices = _declare.Member("indices")
     values = _declare.Member("values")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 ordered_map_unstage = _declare.builder(OrderedMapUnstageInst)
+"""Build a `OrderedMapUnstage`: `key`, `indices` -> `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapUnstage
+"""
 
 
 class OrderedMapUnstageNoKeyAttrs(_declare.Attrs, definition=_DEFINITIONS["OrderedMapUnstageNoKey"]):
@@ -517,12 +841,23 @@ class OrderedMapUnstageNoKeyAttrs(_declare.Attrs, definition=_DEFINITIONS["Order
 
 
 class OrderedMapUnstageNoKeyInst(_declare.Inst, definition=_DEFINITIONS["OrderedMapUnstageNoKey"], attrs=OrderedMapUnstageNoKeyAttrs):
+    """A built `OrderedMapUnstageNoKey`: `indices` -> `key`, `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapUnstageNoKey
+    """
+
     indices = _declare.Member("indices")
     key = _declare.Member("key")
+    """Output 0, of dtype int64."""
     values = _declare.Member("values")
+    """Outputs from 1: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 ordered_map_unstage_no_key = _declare.builder(OrderedMapUnstageNoKeyInst)
+"""Build a `OrderedMapUnstageNoKey`: `indices` -> `key`, `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OrderedMapUnstageNoKey
+"""
 
 
 class PaddingFIFOQueueAttrs(_declare.Attrs, definition=_DEFINITIONS["PaddingFIFOQueue"]):
@@ -535,10 +870,20 @@ class PaddingFIFOQueueAttrs(_declare.Attrs, definition=_DEFINITIONS["PaddingFIFO
 
 
 class PaddingFIFOQueueInst(_declare.Inst, definition=_DEFINITIONS["PaddingFIFOQueue"], attrs=PaddingFIFOQueueAttrs):
+    """A built `PaddingFIFOQueue`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddingFIFOQueue
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 padding_fifo_queue = _declare.builder(PaddingFIFOQueueInst)
+"""Build a `PaddingFIFOQueue`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddingFIFOQueue
+"""
 
 
 class PaddingFIFOQueueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PaddingFIFOQueueV2"]):
@@ -551,10 +896,20 @@ class PaddingFIFOQueueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PaddingFI
 
 
 class PaddingFIFOQueueV2Inst(_declare.Inst, definition=_DEFINITIONS["PaddingFIFOQueueV2"], attrs=PaddingFIFOQueueV2Attrs):
+    """A built `PaddingFIFOQueueV2`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddingFIFOQueueV2
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 padding_fifo_queue_v2 = _declare.builder(PaddingFIFOQueueV2Inst)
+"""Build a `PaddingFIFOQueueV2`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddingFIFOQueueV2
+"""
 
 
 class ParallelDynamicStitchAttrs(_declare.Attrs, definition=_DEFINITIONS["ParallelDynamicStitch"]):
@@ -564,12 +919,22 @@ class ParallelDynamicStitchAttrs(_declare.Attrs, definition=_DEFINITIONS["Parall
 
 
 class ParallelDynamicStitchInst(_declare.Inst, definition=_DEFINITIONS["ParallelDynamicStitch"], attrs=ParallelDynamicStitchAttrs):
+    """A built `ParallelDynamicStitch`: `indices`, `data` -> `merged`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelDynamicStitch
+    """
+
     indices = _declare.Member("indices")
     data = _declare.Member("data")
     merged = _declare.Member("merged")
+    """Output 0, of the same dtype as `data`."""
 
 
 parallel_dynamic_stitch = _declare.builder(ParallelDynamicStitchInst)
+"""Build a `ParallelDynamicStitch`: `indices`, `data` -> `merged`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelDynamicStitch
+"""
 
 
 class PriorityQueueAttrs(_declare.Attrs, definition=_DEFINITIONS["PriorityQueue"]):
@@ -582,10 +947,20 @@ class PriorityQueueAttrs(_declare.Attrs, definition=_DEFINITIONS["PriorityQueue"
 
 
 class PriorityQueueInst(_declare.Inst, definition=_DEFINITIONS["PriorityQueue"], attrs=PriorityQueueAttrs):
+    """A built `PriorityQueue`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PriorityQueue
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 priority_queue = _declare.builder(PriorityQueueInst)
+"""Build a `PriorityQueue`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PriorityQueue
+"""
 
 
 class PriorityQueueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PriorityQueueV2"]):
@@ -598,10 +973,20 @@ class PriorityQueueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PriorityQueu
 
 
 class PriorityQueueV2Inst(_declare.Inst, definition=_DEFINITIONS["PriorityQueueV2"], attrs=PriorityQueueV2Attrs):
+    """A built `PriorityQueueV2`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PriorityQueueV2
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 priority_queue_v2 = _declare.builder(PriorityQueueV2Inst)
+"""Build a `PriorityQueueV2`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PriorityQueueV2
+"""
 
 
 class QueueCloseAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueClose"]):
@@ -610,10 +995,19 @@ class QueueCloseAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueClose"]):
 
 
 class QueueCloseInst(_declare.Inst, definition=_DEFINITIONS["QueueClose"], attrs=QueueCloseAttrs):
+    """A built `QueueClose`: `handle` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueClose
+    """
+
     handle = _declare.Member("handle")
 
 
 queue_close = _declare.builder(QueueCloseInst)
+"""Build a `QueueClose`: `handle` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueClose
+"""
 
 
 class QueueCloseV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueCloseV2"]):
@@ -622,10 +1016,19 @@ class QueueCloseV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueCloseV2"])
 
 
 class QueueCloseV2Inst(_declare.Inst, definition=_DEFINITIONS["QueueCloseV2"], attrs=QueueCloseV2Attrs):
+    """A built `QueueCloseV2`: `handle` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueCloseV2
+    """
+
     handle = _declare.Member("handle")
 
 
 queue_close_v2 = _declare.builder(QueueCloseV2Inst)
+"""Build a `QueueCloseV2`: `handle` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueCloseV2
+"""
 
 
 class QueueDequeueAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueDequeue"]):
@@ -635,11 +1038,21 @@ class QueueDequeueAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueDequeue"])
 
 
 class QueueDequeueInst(_declare.Inst, definition=_DEFINITIONS["QueueDequeue"], attrs=QueueDequeueAttrs):
+    """A built `QueueDequeue`: `handle` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeue
+    """
+
     handle = _declare.Member("handle")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 
 queue_dequeue = _declare.builder(QueueDequeueInst)
+"""Build a `QueueDequeue`: `handle` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeue
+"""
 
 
 class QueueDequeueManyAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueDequeueMany"]):
@@ -649,12 +1062,22 @@ class QueueDequeueManyAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueDequeu
 
 
 class QueueDequeueManyInst(_declare.Inst, definition=_DEFINITIONS["QueueDequeueMany"], attrs=QueueDequeueManyAttrs):
+    """A built `QueueDequeueMany`: `handle`, `n` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueMany
+    """
+
     handle = _declare.Member("handle")
     n = _declare.Member("n")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 
 queue_dequeue_many = _declare.builder(QueueDequeueManyInst)
+"""Build a `QueueDequeueMany`: `handle`, `n` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueMany
+"""
 
 
 class QueueDequeueManyV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueDequeueManyV2"]):
@@ -664,12 +1087,22 @@ class QueueDequeueManyV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueDequ
 
 
 class QueueDequeueManyV2Inst(_declare.Inst, definition=_DEFINITIONS["QueueDequeueManyV2"], attrs=QueueDequeueManyV2Attrs):
+    """A built `QueueDequeueManyV2`: `handle`, `n` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueManyV2
+    """
+
     handle = _declare.Member("handle")
     n = _declare.Member("n")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 
 queue_dequeue_many_v2 = _declare.builder(QueueDequeueManyV2Inst)
+"""Build a `QueueDequeueManyV2`: `handle`, `n` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueManyV2
+"""
 
 
 class QueueDequeueUpToAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueDequeueUpTo"]):
@@ -679,12 +1112,22 @@ class QueueDequeueUpToAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueDequeu
 
 
 class QueueDequeueUpToInst(_declare.Inst, definition=_DEFINITIONS["QueueDequeueUpTo"], attrs=QueueDequeueUpToAttrs):
+    """A built `QueueDequeueUpTo`: `handle`, `n` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueUpTo
+    """
+
     handle = _declare.Member("handle")
     n = _declare.Member("n")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 
 queue_dequeue_up_to = _declare.builder(QueueDequeueUpToInst)
+"""Build a `QueueDequeueUpTo`: `handle`, `n` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueUpTo
+"""
 
 
 class QueueDequeueUpToV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueDequeueUpToV2"]):
@@ -694,12 +1137,22 @@ class QueueDequeueUpToV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueDequ
 
 
 class QueueDequeueUpToV2Inst(_declare.Inst, definition=_DEFINITIONS["QueueDequeueUpToV2"], attrs=QueueDequeueUpToV2Attrs):
+    """A built `QueueDequeueUpToV2`: `handle`, `n` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueUpToV2
+    """
+
     handle = _declare.Member("handle")
     n = _declare.Member("n")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 
 queue_dequeue_up_to_v2 = _declare.builder(QueueDequeueUpToV2Inst)
+"""Build a `QueueDequeueUpToV2`: `handle`, `n` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueUpToV2
+"""
 
 
 class QueueDequeueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueDequeueV2"]):
@@ -709,11 +1162,21 @@ class QueueDequeueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueDequeueV
 
 
 class QueueDequeueV2Inst(_declare.Inst, definition=_DEFINITIONS["QueueDequeueV2"], attrs=QueueDequeueV2Attrs):
+    """A built `QueueDequeueV2`: `handle` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueV2
+    """
+
     handle = _declare.Member("handle")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 
 queue_dequeue_v2 = _declare.builder(QueueDequeueV2Inst)
+"""Build a `QueueDequeueV2`: `handle` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueDequeueV2
+"""
 
 
 class QueueEnqueueAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueEnqueue"]):
@@ -723,11 +1186,20 @@ class QueueEnqueueAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueEnqueue"])
 
 
 class QueueEnqueueInst(_declare.Inst, definition=_DEFINITIONS["QueueEnqueue"], attrs=QueueEnqueueAttrs):
+    """A built `QueueEnqueue`: `handle`, `components` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueEnqueue
+    """
+
     handle = _declare.Member("handle")
     components = _declare.Member("components")
 
 
 queue_enqueue = _declare.builder(QueueEnqueueInst)
+"""Build a `QueueEnqueue`: `handle`, `components` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueEnqueue
+"""
 
 
 class QueueEnqueueManyAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueEnqueueMany"]):
@@ -737,11 +1209,20 @@ class QueueEnqueueManyAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueEnqueu
 
 
 class QueueEnqueueManyInst(_declare.Inst, definition=_DEFINITIONS["QueueEnqueueMany"], attrs=QueueEnqueueManyAttrs):
+    """A built `QueueEnqueueMany`: `handle`, `components` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueEnqueueMany
+    """
+
     handle = _declare.Member("handle")
     components = _declare.Member("components")
 
 
 queue_enqueue_many = _declare.builder(QueueEnqueueManyInst)
+"""Build a `QueueEnqueueMany`: `handle`, `components` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueEnqueueMany
+"""
 
 
 class QueueEnqueueManyV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueEnqueueManyV2"]):
@@ -751,11 +1232,20 @@ class QueueEnqueueManyV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueEnqu
 
 
 class QueueEnqueueManyV2Inst(_declare.Inst, definition=_DEFINITIONS["QueueEnqueueManyV2"], attrs=QueueEnqueueManyV2Attrs):
+    """A built `QueueEnqueueManyV2`: `handle`, `components` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueEnqueueManyV2
+    """
+
     handle = _declare.Member("handle")
     components = _declare.Member("components")
 
 
 queue_enqueue_many_v2 = _declare.builder(QueueEnqueueManyV2Inst)
+"""Build a `QueueEnqueueManyV2`: `handle`, `components` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueEnqueueManyV2
+"""
 
 
 class QueueEnqueueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueEnqueueV2"]):
@@ -765,11 +1255,20 @@ class QueueEnqueueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueEnqueueV
 
 
 class QueueEnqueueV2Inst(_declare.Inst, definition=_DEFINITIONS["QueueEnqueueV2"], attrs=QueueEnqueueV2Attrs):
+    """A built `QueueEnqueueV2`: `handle`, `components` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueEnqueueV2
+    """
+
     handle = _declare.Member("handle")
     components = _declare.Member("components")
 
 
 queue_enqueue_v2 = _declare.builder(QueueEnqueueV2Inst)
+"""Build a `QueueEnqueueV2`: `handle`, `components` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueEnqueueV2
+"""
 
 
 class QueueIsClosedAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueIsClosed"]):
@@ -777,11 +1276,21 @@ class QueueIsClosedAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueIsClosed"
 
 
 class QueueIsClosedInst(_declare.Inst, definition=_DEFINITIONS["QueueIsClosed"], attrs=QueueIsClosedAttrs):
+    """A built `QueueIsClosed`: `handle` -> `is_closed`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueIsClosed
+    """
+
     handle = _declare.Member("handle")
     is_closed = _declare.Member("is_closed")
+    """Output 0, of dtype bool."""
 
 
 queue_is_closed = _declare.builder(QueueIsClosedInst)
+"""Build a `QueueIsClosed`: `handle` -> `is_closed`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueIsClosed
+"""
 
 
 class QueueIsClosedV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueIsClosedV2"]):
@@ -789,11 +1298,21 @@ class QueueIsClosedV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueIsClose
 
 
 class QueueIsClosedV2Inst(_declare.Inst, definition=_DEFINITIONS["QueueIsClosedV2"], attrs=QueueIsClosedV2Attrs):
+    """A built `QueueIsClosedV2`: `handle` -> `is_closed`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueIsClosedV2
+    """
+
     handle = _declare.Member("handle")
     is_closed = _declare.Member("is_closed")
+    """Output 0, of dtype bool."""
 
 
 queue_is_closed_v2 = _declare.builder(QueueIsClosedV2Inst)
+"""Build a `QueueIsClosedV2`: `handle` -> `is_closed`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueIsClosedV2
+"""
 
 
 class QueueSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueSize"]):
@@ -801,11 +1320,21 @@ class QueueSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["QueueSize"]):
 
 
 class QueueSizeInst(_declare.Inst, definition=_DEFINITIONS["QueueSize"], attrs=QueueSizeAttrs):
+    """A built `QueueSize`: `handle` -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueSize
+    """
+
     handle = _declare.Member("handle")
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 queue_size = _declare.builder(QueueSizeInst)
+"""Build a `QueueSize`: `handle` -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueSize
+"""
 
 
 class QueueSizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueSizeV2"]):
@@ -813,11 +1342,21 @@ class QueueSizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QueueSizeV2"]):
 
 
 class QueueSizeV2Inst(_declare.Inst, definition=_DEFINITIONS["QueueSizeV2"], attrs=QueueSizeV2Attrs):
+    """A built `QueueSizeV2`: `handle` -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueSizeV2
+    """
+
     handle = _declare.Member("handle")
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 queue_size_v2 = _declare.builder(QueueSizeV2Inst)
+"""Build a `QueueSizeV2`: `handle` -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QueueSizeV2
+"""
 
 
 class RandomShuffleQueueAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomShuffleQueue"]):
@@ -833,10 +1372,20 @@ class RandomShuffleQueueAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomShu
 
 
 class RandomShuffleQueueInst(_declare.Inst, definition=_DEFINITIONS["RandomShuffleQueue"], attrs=RandomShuffleQueueAttrs):
+    """A built `RandomShuffleQueue`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomShuffleQueue
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 random_shuffle_queue = _declare.builder(RandomShuffleQueueInst)
+"""Build a `RandomShuffleQueue`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomShuffleQueue
+"""
 
 
 class RandomShuffleQueueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RandomShuffleQueueV2"]):
@@ -852,10 +1401,20 @@ class RandomShuffleQueueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RandomS
 
 
 class RandomShuffleQueueV2Inst(_declare.Inst, definition=_DEFINITIONS["RandomShuffleQueueV2"], attrs=RandomShuffleQueueV2Attrs):
+    """A built `RandomShuffleQueueV2`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomShuffleQueueV2
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 random_shuffle_queue_v2 = _declare.builder(RandomShuffleQueueV2Inst)
+"""Build a `RandomShuffleQueueV2`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomShuffleQueueV2
+"""
 
 
 class RecordInputAttrs(_declare.Attrs, definition=_DEFINITIONS["RecordInput"]):
@@ -870,10 +1429,20 @@ class RecordInputAttrs(_declare.Attrs, definition=_DEFINITIONS["RecordInput"]):
 
 
 class RecordInputInst(_declare.Inst, definition=_DEFINITIONS["RecordInput"], attrs=RecordInputAttrs):
+    """A built `RecordInput`: no inputs -> `records`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RecordInput
+    """
+
     records = _declare.Member("records")
+    """Output 0, of dtype string."""
 
 
 record_input = _declare.builder(RecordInputInst)
+"""Build a `RecordInput`: no inputs -> `records`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RecordInput
+"""
 
 
 class ResourceAccumulatorApplyGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceAccumulatorApplyGradient"]):
@@ -882,12 +1451,21 @@ class ResourceAccumulatorApplyGradientAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class ResourceAccumulatorApplyGradientInst(_declare.Inst, definition=_DEFINITIONS["ResourceAccumulatorApplyGradient"], attrs=ResourceAccumulatorApplyGradientAttrs):
+    """A built `ResourceAccumulatorApplyGradient`: `handle`, `local_step`, `gradient` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceAccumulatorApplyGradient
+    """
+
     handle = _declare.Member("handle")
     local_step = _declare.Member("local_step")
     gradient = _declare.Member("gradient")
 
 
 resource_accumulator_apply_gradient = _declare.builder(ResourceAccumulatorApplyGradientInst)
+"""Build a `ResourceAccumulatorApplyGradient`: `handle`, `local_step`, `gradient` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceAccumulatorApplyGradient
+"""
 
 
 class ResourceAccumulatorNumAccumulatedAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceAccumulatorNumAccumulated"]):
@@ -895,11 +1473,21 @@ class ResourceAccumulatorNumAccumulatedAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class ResourceAccumulatorNumAccumulatedInst(_declare.Inst, definition=_DEFINITIONS["ResourceAccumulatorNumAccumulated"], attrs=ResourceAccumulatorNumAccumulatedAttrs):
+    """A built `ResourceAccumulatorNumAccumulated`: `handle` -> `num_accumulated`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceAccumulatorNumAccumulated
+    """
+
     handle = _declare.Member("handle")
     num_accumulated = _declare.Member("num_accumulated")
+    """Output 0, of dtype int32."""
 
 
 resource_accumulator_num_accumulated = _declare.builder(ResourceAccumulatorNumAccumulatedInst)
+"""Build a `ResourceAccumulatorNumAccumulated`: `handle` -> `num_accumulated`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceAccumulatorNumAccumulated
+"""
 
 
 class ResourceAccumulatorSetGlobalStepAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceAccumulatorSetGlobalStep"]):
@@ -907,11 +1495,20 @@ class ResourceAccumulatorSetGlobalStepAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class ResourceAccumulatorSetGlobalStepInst(_declare.Inst, definition=_DEFINITIONS["ResourceAccumulatorSetGlobalStep"], attrs=ResourceAccumulatorSetGlobalStepAttrs):
+    """A built `ResourceAccumulatorSetGlobalStep`: `handle`, `new_global_step` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceAccumulatorSetGlobalStep
+    """
+
     handle = _declare.Member("handle")
     new_global_step = _declare.Member("new_global_step")
 
 
 resource_accumulator_set_global_step = _declare.builder(ResourceAccumulatorSetGlobalStepInst)
+"""Build a `ResourceAccumulatorSetGlobalStep`: `handle`, `new_global_step` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceAccumulatorSetGlobalStep
+"""
 
 
 class ResourceAccumulatorTakeGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceAccumulatorTakeGradient"]):
@@ -920,12 +1517,24 @@ class ResourceAccumulatorTakeGradientAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class ResourceAccumulatorTakeGradientInst(_declare.Inst, definition=_DEFINITIONS["ResourceAccumulatorTakeGradient"], attrs=ResourceAccumulatorTakeGradientAttrs):
+    """A built `ResourceAccumulatorTakeGradient`: `handle`, `num_required` -> `average`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceAccumulatorTakeGradient
+    """
+
     handle = _declare.Member("handle")
     num_required = _declare.Member("num_required")
     average = _declare.Member("average")
+    """Output 0, of dtype `dtype`: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8,
+    qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or uint64.
+    """
 
 
 resource_accumulator_take_gradient = _declare.builder(ResourceAccumulatorTakeGradientInst)
+"""Build a `ResourceAccumulatorTakeGradient`: `handle`, `num_required` -> `average`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceAccumulatorTakeGradient
+"""
 
 
 class ResourceConditionalAccumulatorAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceConditionalAccumulator"]):
@@ -938,10 +1547,20 @@ class ResourceConditionalAccumulatorAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class ResourceConditionalAccumulatorInst(_declare.Inst, definition=_DEFINITIONS["ResourceConditionalAccumulator"], attrs=ResourceConditionalAccumulatorAttrs):
+    """A built `ResourceConditionalAccumulator`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceConditionalAccumulator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 resource_conditional_accumulator = _declare.builder(ResourceConditionalAccumulatorInst)
+"""Build a `ResourceConditionalAccumulator`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceConditionalAccumulator
+"""
 
 
 class SparseAccumulatorApplyGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseAccumulatorApplyGradient"]):
@@ -951,6 +1570,12 @@ class SparseAccumulatorApplyGradientAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class SparseAccumulatorApplyGradientInst(_declare.Inst, definition=_DEFINITIONS["SparseAccumulatorApplyGradient"], attrs=SparseAccumulatorApplyGradientAttrs):
+    """A built `SparseAccumulatorApplyGradient`: `handle`, `local_step`, `gradient_indices`, `gradient_values`,
+    `gradient_shape` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseAccumulatorApplyGradient
+    """
+
     handle = _declare.Member("handle")
     local_step = _declare.Member("local_step")
     gradient_indices = _declare.Member("gradient_indices")
@@ -959,6 +1584,11 @@ class SparseAccumulatorApplyGradientInst(_declare.Inst, definition=_DEFINITIONS[
 
 
 sparse_accumulator_apply_gradient = _declare.builder(SparseAccumulatorApplyGradientInst)
+"""Build a `SparseAccumulatorApplyGradient`: `handle`, `local_step`, `gradient_indices`, `gradient_values`,
+`gradient_shape` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseAccumulatorApplyGradient
+"""
 
 
 class SparseAccumulatorTakeGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseAccumulatorTakeGradient"]):
@@ -967,14 +1597,28 @@ class SparseAccumulatorTakeGradientAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class SparseAccumulatorTakeGradientInst(_declare.Inst, definition=_DEFINITIONS["SparseAccumulatorTakeGradient"], attrs=SparseAccumulatorTakeGradientAttrs):
+    """A built `SparseAccumulatorTakeGradient`: `handle`, `num_required` -> `indices`, `values`, `shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseAccumulatorTakeGradient
+    """
+
     handle = _declare.Member("handle")
     num_required = _declare.Member("num_required")
     indices = _declare.Member("indices")
+    """Output 0, of dtype int64."""
     values = _declare.Member("values")
+    """Output 1, of dtype `dtype`: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8,
+    qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or uint64.
+    """
     shape = _declare.Member("shape")
+    """Output 2, of dtype int64."""
 
 
 sparse_accumulator_take_gradient = _declare.builder(SparseAccumulatorTakeGradientInst)
+"""Build a `SparseAccumulatorTakeGradient`: `handle`, `num_required` -> `indices`, `values`, `shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseAccumulatorTakeGradient
+"""
 
 
 class SparseConditionalAccumulatorAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseConditionalAccumulator"]):
@@ -987,10 +1631,20 @@ class SparseConditionalAccumulatorAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class SparseConditionalAccumulatorInst(_declare.Inst, definition=_DEFINITIONS["SparseConditionalAccumulator"], attrs=SparseConditionalAccumulatorAttrs):
+    """A built `SparseConditionalAccumulator`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseConditionalAccumulator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 sparse_conditional_accumulator = _declare.builder(SparseConditionalAccumulatorInst)
+"""Build a `SparseConditionalAccumulator`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseConditionalAccumulator
+"""
 
 
 class StackAttrs(_declare.Attrs, definition=_DEFINITIONS["Stack"]):
@@ -1000,10 +1654,20 @@ class StackAttrs(_declare.Attrs, definition=_DEFINITIONS["Stack"]):
 
 
 class StackInst(_declare.Inst, definition=_DEFINITIONS["Stack"], attrs=StackAttrs):
+    """A built `Stack`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Stack
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 stack = _declare.builder(StackInst)
+"""Build a `Stack`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Stack
+"""
 
 
 class StackCloseAttrs(_declare.Attrs, definition=_DEFINITIONS["StackClose"]):
@@ -1011,10 +1675,19 @@ class StackCloseAttrs(_declare.Attrs, definition=_DEFINITIONS["StackClose"]):
 
 
 class StackCloseInst(_declare.Inst, definition=_DEFINITIONS["StackClose"], attrs=StackCloseAttrs):
+    """A built `StackClose`: `handle` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackClose
+    """
+
     handle = _declare.Member("handle")
 
 
 stack_close = _declare.builder(StackCloseInst)
+"""Build a `StackClose`: `handle` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackClose
+"""
 
 
 class StackCloseV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StackCloseV2"]):
@@ -1022,10 +1695,19 @@ class StackCloseV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StackCloseV2"])
 
 
 class StackCloseV2Inst(_declare.Inst, definition=_DEFINITIONS["StackCloseV2"], attrs=StackCloseV2Attrs):
+    """A built `StackCloseV2`: `handle` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackCloseV2
+    """
+
     handle = _declare.Member("handle")
 
 
 stack_close_v2 = _declare.builder(StackCloseV2Inst)
+"""Build a `StackCloseV2`: `handle` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackCloseV2
+"""
 
 
 class StackPopAttrs(_declare.Attrs, definition=_DEFINITIONS["StackPop"]):
@@ -1034,11 +1716,21 @@ class StackPopAttrs(_declare.Attrs, definition=_DEFINITIONS["StackPop"]):
 
 
 class StackPopInst(_declare.Inst, definition=_DEFINITIONS["StackPop"], attrs=StackPopAttrs):
+    """A built `StackPop`: `handle` -> `elem`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackPop
+    """
+
     handle = _declare.Member("handle")
     elem = _declare.Member("elem")
+    """Output 0, of dtype `elem_type`."""
 
 
 stack_pop = _declare.builder(StackPopInst)
+"""Build a `StackPop`: `handle` -> `elem`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackPop
+"""
 
 
 class StackPopV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StackPopV2"]):
@@ -1047,11 +1739,21 @@ class StackPopV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StackPopV2"]):
 
 
 class StackPopV2Inst(_declare.Inst, definition=_DEFINITIONS["StackPopV2"], attrs=StackPopV2Attrs):
+    """A built `StackPopV2`: `handle` -> `elem`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackPopV2
+    """
+
     handle = _declare.Member("handle")
     elem = _declare.Member("elem")
+    """Output 0, of dtype `elem_type`."""
 
 
 stack_pop_v2 = _declare.builder(StackPopV2Inst)
+"""Build a `StackPopV2`: `handle` -> `elem`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackPopV2
+"""
 
 
 class StackPushAttrs(_declare.Attrs, definition=_DEFINITIONS["StackPush"]):
@@ -1061,12 +1763,22 @@ class StackPushAttrs(_declare.Attrs, definition=_DEFINITIONS["StackPush"]):
 
 
 class StackPushInst(_declare.Inst, definition=_DEFINITIONS["StackPush"], attrs=StackPushAttrs):
+    """A built `StackPush`: `handle`, `elem` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackPush
+    """
+
     handle = _declare.Member("handle")
     elem = _declare.Member("elem")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `elem`."""
 
 
 stack_push = _declare.builder(StackPushInst)
+"""Build a `StackPush`: `handle`, `elem` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackPush
+"""
 
 
 class StackPushV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StackPushV2"]):
@@ -1076,12 +1788,22 @@ class StackPushV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StackPushV2"]):
 
 
 class StackPushV2Inst(_declare.Inst, definition=_DEFINITIONS["StackPushV2"], attrs=StackPushV2Attrs):
+    """A built `StackPushV2`: `handle`, `elem` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackPushV2
+    """
+
     handle = _declare.Member("handle")
     elem = _declare.Member("elem")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `elem`."""
 
 
 stack_push_v2 = _declare.builder(StackPushV2Inst)
+"""Build a `StackPushV2`: `handle`, `elem` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackPushV2
+"""
 
 
 class StackV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StackV2"]):
@@ -1091,11 +1813,21 @@ class StackV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StackV2"]):
 
 
 class StackV2Inst(_declare.Inst, definition=_DEFINITIONS["StackV2"], attrs=StackV2Attrs):
+    """A built `StackV2`: `max_size` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackV2
+    """
+
     max_size = _declare.Member("max_size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 stack_v2 = _declare.builder(StackV2Inst)
+"""Build a `StackV2`: `max_size` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StackV2
+"""
 
 
 class StageAttrs(_declare.Attrs, definition=_DEFINITIONS["Stage"]):
@@ -1108,10 +1840,19 @@ class StageAttrs(_declare.Attrs, definition=_DEFINITIONS["Stage"]):
 
 
 class StageInst(_declare.Inst, definition=_DEFINITIONS["Stage"], attrs=StageAttrs):
+    """A built `Stage`: `values` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Stage
+    """
+
     values = _declare.Member("values")
 
 
 stage = _declare.builder(StageInst)
+"""Build a `Stage`: `values` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Stage
+"""
 
 
 class StageClearAttrs(_declare.Attrs, definition=_DEFINITIONS["StageClear"]):
@@ -1124,10 +1865,18 @@ class StageClearAttrs(_declare.Attrs, definition=_DEFINITIONS["StageClear"]):
 
 
 class StageClearInst(_declare.Inst, definition=_DEFINITIONS["StageClear"], attrs=StageClearAttrs):
-    pass
+    """A built `StageClear`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StageClear
+    """
+
 
 
 stage_clear = _declare.builder(StageClearInst)
+"""Build a `StageClear`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StageClear
+"""
 
 
 class StagePeekAttrs(_declare.Attrs, definition=_DEFINITIONS["StagePeek"]):
@@ -1140,11 +1889,21 @@ class StagePeekAttrs(_declare.Attrs, definition=_DEFINITIONS["StagePeek"]):
 
 
 class StagePeekInst(_declare.Inst, definition=_DEFINITIONS["StagePeek"], attrs=StagePeekAttrs):
+    """A built `StagePeek`: `index` -> `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StagePeek
+    """
+
     index = _declare.Member("index")
     values = _declare.Member("values")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 stage_peek = _declare.builder(StagePeekInst)
+"""Build a `StagePeek`: `index` -> `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StagePeek
+"""
 
 
 class StageSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["StageSize"]):
@@ -1157,10 +1916,20 @@ class StageSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["StageSize"]):
 
 
 class StageSizeInst(_declare.Inst, definition=_DEFINITIONS["StageSize"], attrs=StageSizeAttrs):
+    """A built `StageSize`: no inputs -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StageSize
+    """
+
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 stage_size = _declare.builder(StageSizeInst)
+"""Build a `StageSize`: no inputs -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StageSize
+"""
 
 
 class TensorArrayAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArray"]):
@@ -1173,11 +1942,21 @@ class TensorArrayAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArray"]):
 
 
 class TensorArrayInst(_declare.Inst, definition=_DEFINITIONS["TensorArray"], attrs=TensorArrayAttrs):
+    """A built `TensorArray`: `size` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArray
+    """
+
     size = _declare.Member("size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 tensor_array = _declare.builder(TensorArrayInst)
+"""Build a `TensorArray`: `size` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArray
+"""
 
 
 class TensorArrayCloseAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayClose"]):
@@ -1185,10 +1964,19 @@ class TensorArrayCloseAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArray
 
 
 class TensorArrayCloseInst(_declare.Inst, definition=_DEFINITIONS["TensorArrayClose"], attrs=TensorArrayCloseAttrs):
+    """A built `TensorArrayClose`: `handle` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayClose
+    """
+
     handle = _declare.Member("handle")
 
 
 tensor_array_close = _declare.builder(TensorArrayCloseInst)
+"""Build a `TensorArrayClose`: `handle` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayClose
+"""
 
 
 class TensorArrayCloseV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayCloseV2"]):
@@ -1196,10 +1984,19 @@ class TensorArrayCloseV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArr
 
 
 class TensorArrayCloseV2Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayCloseV2"], attrs=TensorArrayCloseV2Attrs):
+    """A built `TensorArrayCloseV2`: `handle` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayCloseV2
+    """
+
     handle = _declare.Member("handle")
 
 
 tensor_array_close_v2 = _declare.builder(TensorArrayCloseV2Inst)
+"""Build a `TensorArrayCloseV2`: `handle` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayCloseV2
+"""
 
 
 class TensorArrayCloseV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayCloseV3"]):
@@ -1207,10 +2004,19 @@ class TensorArrayCloseV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArr
 
 
 class TensorArrayCloseV3Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayCloseV3"], attrs=TensorArrayCloseV3Attrs):
+    """A built `TensorArrayCloseV3`: `handle` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayCloseV3
+    """
+
     handle = _declare.Member("handle")
 
 
 tensor_array_close_v3 = _declare.builder(TensorArrayCloseV3Inst)
+"""Build a `TensorArrayCloseV3`: `handle` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayCloseV3
+"""
 
 
 class TensorArrayConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayConcat"]):
@@ -1220,13 +2026,24 @@ class TensorArrayConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArra
 
 
 class TensorArrayConcatInst(_declare.Inst, definition=_DEFINITIONS["TensorArrayConcat"], attrs=TensorArrayConcatAttrs):
+    """A built `TensorArrayConcat`: `handle`, `flow_in` -> `value`, `lengths`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayConcat
+    """
+
     handle = _declare.Member("handle")
     flow_in = _declare.Member("flow_in")
     value = _declare.Member("value")
+    """Output 0, of dtype `dtype`."""
     lengths = _declare.Member("lengths")
+    """Output 1, of dtype int64."""
 
 
 tensor_array_concat = _declare.builder(TensorArrayConcatInst)
+"""Build a `TensorArrayConcat`: `handle`, `flow_in` -> `value`, `lengths`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayConcat
+"""
 
 
 class TensorArrayConcatV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayConcatV2"]):
@@ -1236,13 +2053,24 @@ class TensorArrayConcatV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorAr
 
 
 class TensorArrayConcatV2Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayConcatV2"], attrs=TensorArrayConcatV2Attrs):
+    """A built `TensorArrayConcatV2`: `handle`, `flow_in` -> `value`, `lengths`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayConcatV2
+    """
+
     handle = _declare.Member("handle")
     flow_in = _declare.Member("flow_in")
     value = _declare.Member("value")
+    """Output 0, of dtype `dtype`."""
     lengths = _declare.Member("lengths")
+    """Output 1, of dtype int64."""
 
 
 tensor_array_concat_v2 = _declare.builder(TensorArrayConcatV2Inst)
+"""Build a `TensorArrayConcatV2`: `handle`, `flow_in` -> `value`, `lengths`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayConcatV2
+"""
 
 
 class TensorArrayConcatV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayConcatV3"]):
@@ -1252,13 +2080,24 @@ class TensorArrayConcatV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorAr
 
 
 class TensorArrayConcatV3Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayConcatV3"], attrs=TensorArrayConcatV3Attrs):
+    """A built `TensorArrayConcatV3`: `handle`, `flow_in` -> `value`, `lengths`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayConcatV3
+    """
+
     handle = _declare.Member("handle")
     flow_in = _declare.Member("flow_in")
     value = _declare.Member("value")
+    """Output 0, of dtype `dtype`."""
     lengths = _declare.Member("lengths")
+    """Output 1, of dtype int64."""
 
 
 tensor_array_concat_v3 = _declare.builder(TensorArrayConcatV3Inst)
+"""Build a `TensorArrayConcatV3`: `handle`, `flow_in` -> `value`, `lengths`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayConcatV3
+"""
 
 
 class TensorArrayGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayGather"]):
@@ -1268,13 +2107,23 @@ class TensorArrayGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArra
 
 
 class TensorArrayGatherInst(_declare.Inst, definition=_DEFINITIONS["TensorArrayGather"], attrs=TensorArrayGatherAttrs):
+    """A built `TensorArrayGather`: `handle`, `indices`, `flow_in` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGather
+    """
+
     handle = _declare.Member("handle")
     indices = _declare.Member("indices")
     flow_in = _declare.Member("flow_in")
     value = _declare.Member("value")
+    """Output 0, of dtype `dtype`."""
 
 
 tensor_array_gather = _declare.builder(TensorArrayGatherInst)
+"""Build a `TensorArrayGather`: `handle`, `indices`, `flow_in` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGather
+"""
 
 
 class TensorArrayGatherV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayGatherV2"]):
@@ -1284,13 +2133,23 @@ class TensorArrayGatherV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorAr
 
 
 class TensorArrayGatherV2Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayGatherV2"], attrs=TensorArrayGatherV2Attrs):
+    """A built `TensorArrayGatherV2`: `handle`, `indices`, `flow_in` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGatherV2
+    """
+
     handle = _declare.Member("handle")
     indices = _declare.Member("indices")
     flow_in = _declare.Member("flow_in")
     value = _declare.Member("value")
+    """Output 0, of dtype `dtype`."""
 
 
 tensor_array_gather_v2 = _declare.builder(TensorArrayGatherV2Inst)
+"""Build a `TensorArrayGatherV2`: `handle`, `indices`, `flow_in` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGatherV2
+"""
 
 
 class TensorArrayGatherV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayGatherV3"]):
@@ -1300,13 +2159,23 @@ class TensorArrayGatherV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorAr
 
 
 class TensorArrayGatherV3Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayGatherV3"], attrs=TensorArrayGatherV3Attrs):
+    """A built `TensorArrayGatherV3`: `handle`, `indices`, `flow_in` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGatherV3
+    """
+
     handle = _declare.Member("handle")
     indices = _declare.Member("indices")
     flow_in = _declare.Member("flow_in")
     value = _declare.Member("value")
+    """Output 0, of dtype `dtype`."""
 
 
 tensor_array_gather_v3 = _declare.builder(TensorArrayGatherV3Inst)
+"""Build a `TensorArrayGatherV3`: `handle`, `indices`, `flow_in` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGatherV3
+"""
 
 
 class TensorArrayGradAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayGrad"]):
@@ -1315,12 +2184,22 @@ class TensorArrayGradAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayG
 
 
 class TensorArrayGradInst(_declare.Inst, definition=_DEFINITIONS["TensorArrayGrad"], attrs=TensorArrayGradAttrs):
+    """A built `TensorArrayGrad`: `handle`, `flow_in` -> `grad_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGrad
+    """
+
     handle = _declare.Member("handle")
     flow_in = _declare.Member("flow_in")
     grad_handle = _declare.Member("grad_handle")
+    """Output 0, of dtype string. A ref to a variable."""
 
 
 tensor_array_grad = _declare.builder(TensorArrayGradInst)
+"""Build a `TensorArrayGrad`: `handle`, `flow_in` -> `grad_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGrad
+"""
 
 
 class TensorArrayGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayGradV2"]):
@@ -1329,12 +2208,22 @@ class TensorArrayGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArra
 
 
 class TensorArrayGradV2Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayGradV2"], attrs=TensorArrayGradV2Attrs):
+    """A built `TensorArrayGradV2`: `handle`, `flow_in` -> `grad_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGradV2
+    """
+
     handle = _declare.Member("handle")
     flow_in = _declare.Member("flow_in")
     grad_handle = _declare.Member("grad_handle")
+    """Output 0, of dtype string."""
 
 
 tensor_array_grad_v2 = _declare.builder(TensorArrayGradV2Inst)
+"""Build a `TensorArrayGradV2`: `handle`, `flow_in` -> `grad_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGradV2
+"""
 
 
 class TensorArrayGradV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayGradV3"]):
@@ -1343,13 +2232,24 @@ class TensorArrayGradV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArra
 
 
 class TensorArrayGradV3Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayGradV3"], attrs=TensorArrayGradV3Attrs):
+    """A built `TensorArrayGradV3`: `handle`, `flow_in` -> `grad_handle`, `flow_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGradV3
+    """
+
     handle = _declare.Member("handle")
     flow_in = _declare.Member("flow_in")
     grad_handle = _declare.Member("grad_handle")
+    """Output 0, of dtype resource."""
     flow_out = _declare.Member("flow_out")
+    """Output 1, of dtype float32."""
 
 
 tensor_array_grad_v3 = _declare.builder(TensorArrayGradV3Inst)
+"""Build a `TensorArrayGradV3`: `handle`, `flow_in` -> `grad_handle`, `flow_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGradV3
+"""
 
 
 class TensorArrayGradWithShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayGradWithShape"]):
@@ -1358,14 +2258,25 @@ class TensorArrayGradWithShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["Ten
 
 
 class TensorArrayGradWithShapeInst(_declare.Inst, definition=_DEFINITIONS["TensorArrayGradWithShape"], attrs=TensorArrayGradWithShapeAttrs):
+    """A built `TensorArrayGradWithShape`: `handle`, `flow_in`, `shape_to_prepend` -> `grad_handle`, `flow_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGradWithShape
+    """
+
     handle = _declare.Member("handle")
     flow_in = _declare.Member("flow_in")
     shape_to_prepend = _declare.Member("shape_to_prepend")
     grad_handle = _declare.Member("grad_handle")
+    """Output 0, of dtype resource."""
     flow_out = _declare.Member("flow_out")
+    """Output 1, of dtype float32."""
 
 
 tensor_array_grad_with_shape = _declare.builder(TensorArrayGradWithShapeInst)
+"""Build a `TensorArrayGradWithShape`: `handle`, `flow_in`, `shape_to_prepend` -> `grad_handle`, `flow_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayGradWithShape
+"""
 
 
 class TensorArrayPackAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayPack"]):
@@ -1375,12 +2286,22 @@ class TensorArrayPackAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayP
 
 
 class TensorArrayPackInst(_declare.Inst, definition=_DEFINITIONS["TensorArrayPack"], attrs=TensorArrayPackAttrs):
+    """A built `TensorArrayPack`: `handle`, `flow_in` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayPack
+    """
+
     handle = _declare.Member("handle")
     flow_in = _declare.Member("flow_in")
     value = _declare.Member("value")
+    """Output 0, of dtype `dtype`."""
 
 
 tensor_array_pack = _declare.builder(TensorArrayPackInst)
+"""Build a `TensorArrayPack`: `handle`, `flow_in` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayPack
+"""
 
 
 class TensorArrayReadAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayRead"]):
@@ -1389,13 +2310,23 @@ class TensorArrayReadAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayR
 
 
 class TensorArrayReadInst(_declare.Inst, definition=_DEFINITIONS["TensorArrayRead"], attrs=TensorArrayReadAttrs):
+    """A built `TensorArrayRead`: `handle`, `index`, `flow_in` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayRead
+    """
+
     handle = _declare.Member("handle")
     index = _declare.Member("index")
     flow_in = _declare.Member("flow_in")
     value = _declare.Member("value")
+    """Output 0, of dtype `dtype`."""
 
 
 tensor_array_read = _declare.builder(TensorArrayReadInst)
+"""Build a `TensorArrayRead`: `handle`, `index`, `flow_in` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayRead
+"""
 
 
 class TensorArrayReadV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayReadV2"]):
@@ -1404,13 +2335,23 @@ class TensorArrayReadV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArra
 
 
 class TensorArrayReadV2Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayReadV2"], attrs=TensorArrayReadV2Attrs):
+    """A built `TensorArrayReadV2`: `handle`, `index`, `flow_in` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayReadV2
+    """
+
     handle = _declare.Member("handle")
     index = _declare.Member("index")
     flow_in = _declare.Member("flow_in")
     value = _declare.Member("value")
+    """Output 0, of dtype `dtype`."""
 
 
 tensor_array_read_v2 = _declare.builder(TensorArrayReadV2Inst)
+"""Build a `TensorArrayReadV2`: `handle`, `index`, `flow_in` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayReadV2
+"""
 
 
 class TensorArrayReadV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayReadV3"]):
@@ -1419,13 +2360,23 @@ class TensorArrayReadV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArra
 
 
 class TensorArrayReadV3Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayReadV3"], attrs=TensorArrayReadV3Attrs):
+    """A built `TensorArrayReadV3`: `handle`, `index`, `flow_in` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayReadV3
+    """
+
     handle = _declare.Member("handle")
     index = _declare.Member("index")
     flow_in = _declare.Member("flow_in")
     value = _declare.Member("value")
+    """Output 0, of dtype `dtype`."""
 
 
 tensor_array_read_v3 = _declare.builder(TensorArrayReadV3Inst)
+"""Build a `TensorArrayReadV3`: `handle`, `index`, `flow_in` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayReadV3
+"""
 
 
 class TensorArrayScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayScatter"]):
@@ -1434,14 +2385,24 @@ class TensorArrayScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArr
 
 
 class TensorArrayScatterInst(_declare.Inst, definition=_DEFINITIONS["TensorArrayScatter"], attrs=TensorArrayScatterAttrs):
+    """A built `TensorArrayScatter`: `handle`, `indices`, `value`, `flow_in` -> `flow_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayScatter
+    """
+
     handle = _declare.Member("handle")
     indices = _declare.Member("indices")
     value = _declare.Member("value")
     flow_in = _declare.Member("flow_in")
     flow_out = _declare.Member("flow_out")
+    """Output 0, of dtype float32."""
 
 
 tensor_array_scatter = _declare.builder(TensorArrayScatterInst)
+"""Build a `TensorArrayScatter`: `handle`, `indices`, `value`, `flow_in` -> `flow_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayScatter
+"""
 
 
 class TensorArrayScatterV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayScatterV2"]):
@@ -1450,14 +2411,24 @@ class TensorArrayScatterV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorA
 
 
 class TensorArrayScatterV2Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayScatterV2"], attrs=TensorArrayScatterV2Attrs):
+    """A built `TensorArrayScatterV2`: `handle`, `indices`, `value`, `flow_in` -> `flow_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayScatterV2
+    """
+
     handle = _declare.Member("handle")
     indices = _declare.Member("indices")
     value = _declare.Member("value")
     flow_in = _declare.Member("flow_in")
     flow_out = _declare.Member("flow_out")
+    """Output 0, of dtype float32."""
 
 
 tensor_array_scatter_v2 = _declare.builder(TensorArrayScatterV2Inst)
+"""Build a `TensorArrayScatterV2`: `handle`, `indices`, `value`, `flow_in` -> `flow_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayScatterV2
+"""
 
 
 class TensorArrayScatterV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayScatterV3"]):
@@ -1466,14 +2437,24 @@ class TensorArrayScatterV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorA
 
 
 class TensorArrayScatterV3Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayScatterV3"], attrs=TensorArrayScatterV3Attrs):
+    """A built `TensorArrayScatterV3`: `handle`, `indices`, `value`, `flow_in` -> `flow_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayScatterV3
+    """
+
     handle = _declare.Member("handle")
     indices = _declare.Member("indices")
     value = _declare.Member("value")
     flow_in = _declare.Member("flow_in")
     flow_out = _declare.Member("flow_out")
+    """Output 0, of dtype float32."""
 
 
 tensor_array_scatter_v3 = _declare.builder(TensorArrayScatterV3Inst)
+"""Build a `TensorArrayScatterV3`: `handle`, `indices`, `value`, `flow_in` -> `flow_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayScatterV3
+"""
 
 
 class TensorArraySizeAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArraySize"]):
@@ -1481,12 +2462,22 @@ class TensorArraySizeAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayS
 
 
 class TensorArraySizeInst(_declare.Inst, definition=_DEFINITIONS["TensorArraySize"], attrs=TensorArraySizeAttrs):
+    """A built `TensorArraySize`: `handle`, `flow_in` -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySize
+    """
+
     handle = _declare.Member("handle")
     flow_in = _declare.Member("flow_in")
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 tensor_array_size = _declare.builder(TensorArraySizeInst)
+"""Build a `TensorArraySize`: `handle`, `flow_in` -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySize
+"""
 
 
 class TensorArraySizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArraySizeV2"]):
@@ -1494,12 +2485,22 @@ class TensorArraySizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArra
 
 
 class TensorArraySizeV2Inst(_declare.Inst, definition=_DEFINITIONS["TensorArraySizeV2"], attrs=TensorArraySizeV2Attrs):
+    """A built `TensorArraySizeV2`: `handle`, `flow_in` -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySizeV2
+    """
+
     handle = _declare.Member("handle")
     flow_in = _declare.Member("flow_in")
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 tensor_array_size_v2 = _declare.builder(TensorArraySizeV2Inst)
+"""Build a `TensorArraySizeV2`: `handle`, `flow_in` -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySizeV2
+"""
 
 
 class TensorArraySizeV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArraySizeV3"]):
@@ -1507,12 +2508,22 @@ class TensorArraySizeV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArra
 
 
 class TensorArraySizeV3Inst(_declare.Inst, definition=_DEFINITIONS["TensorArraySizeV3"], attrs=TensorArraySizeV3Attrs):
+    """A built `TensorArraySizeV3`: `handle`, `flow_in` -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySizeV3
+    """
+
     handle = _declare.Member("handle")
     flow_in = _declare.Member("flow_in")
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 tensor_array_size_v3 = _declare.builder(TensorArraySizeV3Inst)
+"""Build a `TensorArraySizeV3`: `handle`, `flow_in` -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySizeV3
+"""
 
 
 class TensorArraySplitAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArraySplit"]):
@@ -1521,14 +2532,24 @@ class TensorArraySplitAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArray
 
 
 class TensorArraySplitInst(_declare.Inst, definition=_DEFINITIONS["TensorArraySplit"], attrs=TensorArraySplitAttrs):
+    """A built `TensorArraySplit`: `handle`, `value`, `lengths`, `flow_in` -> `flow_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySplit
+    """
+
     handle = _declare.Member("handle")
     value = _declare.Member("value")
     lengths = _declare.Member("lengths")
     flow_in = _declare.Member("flow_in")
     flow_out = _declare.Member("flow_out")
+    """Output 0, of dtype float32."""
 
 
 tensor_array_split = _declare.builder(TensorArraySplitInst)
+"""Build a `TensorArraySplit`: `handle`, `value`, `lengths`, `flow_in` -> `flow_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySplit
+"""
 
 
 class TensorArraySplitV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArraySplitV2"]):
@@ -1537,14 +2558,24 @@ class TensorArraySplitV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArr
 
 
 class TensorArraySplitV2Inst(_declare.Inst, definition=_DEFINITIONS["TensorArraySplitV2"], attrs=TensorArraySplitV2Attrs):
+    """A built `TensorArraySplitV2`: `handle`, `value`, `lengths`, `flow_in` -> `flow_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySplitV2
+    """
+
     handle = _declare.Member("handle")
     value = _declare.Member("value")
     lengths = _declare.Member("lengths")
     flow_in = _declare.Member("flow_in")
     flow_out = _declare.Member("flow_out")
+    """Output 0, of dtype float32."""
 
 
 tensor_array_split_v2 = _declare.builder(TensorArraySplitV2Inst)
+"""Build a `TensorArraySplitV2`: `handle`, `value`, `lengths`, `flow_in` -> `flow_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySplitV2
+"""
 
 
 class TensorArraySplitV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArraySplitV3"]):
@@ -1553,14 +2584,24 @@ class TensorArraySplitV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArr
 
 
 class TensorArraySplitV3Inst(_declare.Inst, definition=_DEFINITIONS["TensorArraySplitV3"], attrs=TensorArraySplitV3Attrs):
+    """A built `TensorArraySplitV3`: `handle`, `value`, `lengths`, `flow_in` -> `flow_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySplitV3
+    """
+
     handle = _declare.Member("handle")
     value = _declare.Member("value")
     lengths = _declare.Member("lengths")
     flow_in = _declare.Member("flow_in")
     flow_out = _declare.Member("flow_out")
+    """Output 0, of dtype float32."""
 
 
 tensor_array_split_v3 = _declare.builder(TensorArraySplitV3Inst)
+"""Build a `TensorArraySplitV3`: `handle`, `value`, `lengths`, `flow_in` -> `flow_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArraySplitV3
+"""
 
 
 class TensorArrayUnpackAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayUnpack"]):
@@ -1569,13 +2610,23 @@ class TensorArrayUnpackAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArra
 
 
 class TensorArrayUnpackInst(_declare.Inst, definition=_DEFINITIONS["TensorArrayUnpack"], attrs=TensorArrayUnpackAttrs):
+    """A built `TensorArrayUnpack`: `handle`, `value`, `flow_in` -> `flow_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayUnpack
+    """
+
     handle = _declare.Member("handle")
     value = _declare.Member("value")
     flow_in = _declare.Member("flow_in")
     flow_out = _declare.Member("flow_out")
+    """Output 0, of dtype float32."""
 
 
 tensor_array_unpack = _declare.builder(TensorArrayUnpackInst)
+"""Build a `TensorArrayUnpack`: `handle`, `value`, `flow_in` -> `flow_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayUnpack
+"""
 
 
 class TensorArrayV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayV2"]):
@@ -1588,11 +2639,21 @@ class TensorArrayV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayV2"
 
 
 class TensorArrayV2Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayV2"], attrs=TensorArrayV2Attrs):
+    """A built `TensorArrayV2`: `size` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayV2
+    """
+
     size = _declare.Member("size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype string."""
 
 
 tensor_array_v2 = _declare.builder(TensorArrayV2Inst)
+"""Build a `TensorArrayV2`: `size` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayV2
+"""
 
 
 class TensorArrayV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayV3"]):
@@ -1606,12 +2667,23 @@ class TensorArrayV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayV3"
 
 
 class TensorArrayV3Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayV3"], attrs=TensorArrayV3Attrs):
+    """A built `TensorArrayV3`: `size` -> `handle`, `flow`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayV3
+    """
+
     size = _declare.Member("size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
     flow = _declare.Member("flow")
+    """Output 1, of dtype float32."""
 
 
 tensor_array_v3 = _declare.builder(TensorArrayV3Inst)
+"""Build a `TensorArrayV3`: `size` -> `handle`, `flow`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayV3
+"""
 
 
 class TensorArrayWriteAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayWrite"]):
@@ -1620,14 +2692,24 @@ class TensorArrayWriteAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorArray
 
 
 class TensorArrayWriteInst(_declare.Inst, definition=_DEFINITIONS["TensorArrayWrite"], attrs=TensorArrayWriteAttrs):
+    """A built `TensorArrayWrite`: `handle`, `index`, `value`, `flow_in` -> `flow_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayWrite
+    """
+
     handle = _declare.Member("handle")
     index = _declare.Member("index")
     value = _declare.Member("value")
     flow_in = _declare.Member("flow_in")
     flow_out = _declare.Member("flow_out")
+    """Output 0, of dtype float32."""
 
 
 tensor_array_write = _declare.builder(TensorArrayWriteInst)
+"""Build a `TensorArrayWrite`: `handle`, `index`, `value`, `flow_in` -> `flow_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayWrite
+"""
 
 
 class TensorArrayWriteV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayWriteV2"]):
@@ -1636,14 +2718,24 @@ class TensorArrayWriteV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArr
 
 
 class TensorArrayWriteV2Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayWriteV2"], attrs=TensorArrayWriteV2Attrs):
+    """A built `TensorArrayWriteV2`: `handle`, `index`, `value`, `flow_in` -> `flow_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayWriteV2
+    """
+
     handle = _declare.Member("handle")
     index = _declare.Member("index")
     value = _declare.Member("value")
     flow_in = _declare.Member("flow_in")
     flow_out = _declare.Member("flow_out")
+    """Output 0, of dtype float32."""
 
 
 tensor_array_write_v2 = _declare.builder(TensorArrayWriteV2Inst)
+"""Build a `TensorArrayWriteV2`: `handle`, `index`, `value`, `flow_in` -> `flow_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayWriteV2
+"""
 
 
 class TensorArrayWriteV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArrayWriteV3"]):
@@ -1652,14 +2744,24 @@ class TensorArrayWriteV3Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorArr
 
 
 class TensorArrayWriteV3Inst(_declare.Inst, definition=_DEFINITIONS["TensorArrayWriteV3"], attrs=TensorArrayWriteV3Attrs):
+    """A built `TensorArrayWriteV3`: `handle`, `index`, `value`, `flow_in` -> `flow_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayWriteV3
+    """
+
     handle = _declare.Member("handle")
     index = _declare.Member("index")
     value = _declare.Member("value")
     flow_in = _declare.Member("flow_in")
     flow_out = _declare.Member("flow_out")
+    """Output 0, of dtype float32."""
 
 
 tensor_array_write_v3 = _declare.builder(TensorArrayWriteV3Inst)
+"""Build a `TensorArrayWriteV3`: `handle`, `index`, `value`, `flow_in` -> `flow_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorArrayWriteV3
+"""
 
 
 class UnstageAttrs(_declare.Attrs, definition=_DEFINITIONS["Unstage"]):
@@ -1672,7 +2774,17 @@ class UnstageAttrs(_declare.Attrs, definition=_DEFINITIONS["Unstage"]):
 
 
 class UnstageInst(_declare.Inst, definition=_DEFINITIONS["Unstage"], attrs=UnstageAttrs):
+    """A built `Unstage`: no inputs -> `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Unstage
+    """
+
     values = _declare.Member("values")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 unstage = _declare.builder(UnstageInst)
+"""Build a `Unstage`: no inputs -> `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Unstage
+"""

@@ -12,10 +12,20 @@ class AnonymousIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousI
 
 
 class AnonymousIteratorInst(_declare.Inst, definition=_DEFINITIONS["AnonymousIterator"], attrs=AnonymousIteratorAttrs):
+    """A built `AnonymousIterator`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIterator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 anonymous_iterator = _declare.builder(AnonymousIteratorInst)
+"""Build a `AnonymousIterator`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIterator
+"""
 
 
 class AnonymousIteratorV2Attrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousIteratorV2"]):
@@ -25,11 +35,22 @@ class AnonymousIteratorV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Anonymou
 
 
 class AnonymousIteratorV2Inst(_declare.Inst, definition=_DEFINITIONS["AnonymousIteratorV2"], attrs=AnonymousIteratorV2Attrs):
+    """A built `AnonymousIteratorV2`: no inputs -> `handle`, `deleter`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIteratorV2
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
     deleter = _declare.Member("deleter")
+    """Output 1, of dtype variant."""
 
 
 anonymous_iterator_v2 = _declare.builder(AnonymousIteratorV2Inst)
+"""Build a `AnonymousIteratorV2`: no inputs -> `handle`, `deleter`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIteratorV2
+"""
 
 
 class AnonymousIteratorV3Attrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousIteratorV3"]):
@@ -39,10 +60,20 @@ class AnonymousIteratorV3Attrs(_declare.Attrs, definition=_DEFINITIONS["Anonymou
 
 
 class AnonymousIteratorV3Inst(_declare.Inst, definition=_DEFINITIONS["AnonymousIteratorV3"], attrs=AnonymousIteratorV3Attrs):
+    """A built `AnonymousIteratorV3`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIteratorV3
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 anonymous_iterator_v3 = _declare.builder(AnonymousIteratorV3Inst)
+"""Build a `AnonymousIteratorV3`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousIteratorV3
+"""
 
 
 class AnonymousMemoryCacheAttrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousMemoryCache"]):
@@ -50,11 +81,22 @@ class AnonymousMemoryCacheAttrs(_declare.Attrs, definition=_DEFINITIONS["Anonymo
 
 
 class AnonymousMemoryCacheInst(_declare.Inst, definition=_DEFINITIONS["AnonymousMemoryCache"], attrs=AnonymousMemoryCacheAttrs):
+    """A built `AnonymousMemoryCache`: no inputs -> `handle`, `deleter`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMemoryCache
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
     deleter = _declare.Member("deleter")
+    """Output 1, of dtype variant."""
 
 
 anonymous_memory_cache = _declare.builder(AnonymousMemoryCacheInst)
+"""Build a `AnonymousMemoryCache`: no inputs -> `handle`, `deleter`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMemoryCache
+"""
 
 
 class AnonymousMultiDeviceIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousMultiDeviceIterator"]):
@@ -65,11 +107,22 @@ class AnonymousMultiDeviceIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class AnonymousMultiDeviceIteratorInst(_declare.Inst, definition=_DEFINITIONS["AnonymousMultiDeviceIterator"], attrs=AnonymousMultiDeviceIteratorAttrs):
+    """A built `AnonymousMultiDeviceIterator`: no inputs -> `handle`, `deleter`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMultiDeviceIterator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
     deleter = _declare.Member("deleter")
+    """Output 1, of dtype variant."""
 
 
 anonymous_multi_device_iterator = _declare.builder(AnonymousMultiDeviceIteratorInst)
+"""Build a `AnonymousMultiDeviceIterator`: no inputs -> `handle`, `deleter`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMultiDeviceIterator
+"""
 
 
 class AnonymousMultiDeviceIteratorV3Attrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousMultiDeviceIteratorV3"]):
@@ -80,10 +133,20 @@ class AnonymousMultiDeviceIteratorV3Attrs(_declare.Attrs, definition=_DEFINITION
 
 
 class AnonymousMultiDeviceIteratorV3Inst(_declare.Inst, definition=_DEFINITIONS["AnonymousMultiDeviceIteratorV3"], attrs=AnonymousMultiDeviceIteratorV3Attrs):
+    """A built `AnonymousMultiDeviceIteratorV3`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMultiDeviceIteratorV3
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 anonymous_multi_device_iterator_v3 = _declare.builder(AnonymousMultiDeviceIteratorV3Inst)
+"""Build a `AnonymousMultiDeviceIteratorV3`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousMultiDeviceIteratorV3
+"""
 
 
 class AnonymousRandomSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousRandomSeedGenerator"]):
@@ -91,13 +154,24 @@ class AnonymousRandomSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class AnonymousRandomSeedGeneratorInst(_declare.Inst, definition=_DEFINITIONS["AnonymousRandomSeedGenerator"], attrs=AnonymousRandomSeedGeneratorAttrs):
+    """A built `AnonymousRandomSeedGenerator`: `seed`, `seed2` -> `handle`, `deleter`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousRandomSeedGenerator
+    """
+
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
     deleter = _declare.Member("deleter")
+    """Output 1, of dtype variant."""
 
 
 anonymous_random_seed_generator = _declare.builder(AnonymousRandomSeedGeneratorInst)
+"""Build a `AnonymousRandomSeedGenerator`: `seed`, `seed2` -> `handle`, `deleter`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousRandomSeedGenerator
+"""
 
 
 class AnonymousSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["AnonymousSeedGenerator"]):
@@ -105,14 +179,25 @@ class AnonymousSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["Anony
 
 
 class AnonymousSeedGeneratorInst(_declare.Inst, definition=_DEFINITIONS["AnonymousSeedGenerator"], attrs=AnonymousSeedGeneratorAttrs):
+    """A built `AnonymousSeedGenerator`: `seed`, `seed2`, `reshuffle` -> `handle`, `deleter`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousSeedGenerator
+    """
+
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     reshuffle = _declare.Member("reshuffle")
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
     deleter = _declare.Member("deleter")
+    """Output 1, of dtype variant."""
 
 
 anonymous_seed_generator = _declare.builder(AnonymousSeedGeneratorInst)
+"""Build a `AnonymousSeedGenerator`: `seed`, `seed2`, `reshuffle` -> `handle`, `deleter`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AnonymousSeedGenerator
+"""
 
 
 class BatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchDataset"]):
@@ -123,12 +208,22 @@ class BatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchDataset"])
 
 
 class BatchDatasetInst(_declare.Inst, definition=_DEFINITIONS["BatchDataset"], attrs=BatchDatasetAttrs):
+    """A built `BatchDataset`: `input_dataset`, `batch_size` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_size = _declare.Member("batch_size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 batch_dataset = _declare.builder(BatchDatasetInst)
+"""Build a `BatchDataset`: `input_dataset`, `batch_size` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchDataset
+"""
 
 
 class BatchDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BatchDatasetV2"]):
@@ -140,13 +235,23 @@ class BatchDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BatchDatasetV
 
 
 class BatchDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["BatchDatasetV2"], attrs=BatchDatasetV2Attrs):
+    """A built `BatchDatasetV2`: `input_dataset`, `batch_size`, `drop_remainder` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_size = _declare.Member("batch_size")
     drop_remainder = _declare.Member("drop_remainder")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 batch_dataset_v2 = _declare.builder(BatchDatasetV2Inst)
+"""Build a `BatchDatasetV2`: `input_dataset`, `batch_size`, `drop_remainder` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchDatasetV2
+"""
 
 
 class CacheDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["CacheDataset"]):
@@ -157,12 +262,22 @@ class CacheDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["CacheDataset"])
 
 
 class CacheDatasetInst(_declare.Inst, definition=_DEFINITIONS["CacheDataset"], attrs=CacheDatasetAttrs):
+    """A built `CacheDataset`: `input_dataset`, `filename` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CacheDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     filename = _declare.Member("filename")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 cache_dataset = _declare.builder(CacheDatasetInst)
+"""Build a `CacheDataset`: `input_dataset`, `filename` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CacheDataset
+"""
 
 
 class CacheDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CacheDatasetV2"]):
@@ -173,13 +288,23 @@ class CacheDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CacheDatasetV
 
 
 class CacheDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["CacheDatasetV2"], attrs=CacheDatasetV2Attrs):
+    """A built `CacheDatasetV2`: `input_dataset`, `filename`, `cache` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CacheDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     filename = _declare.Member("filename")
     cache = _declare.Member("cache")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 cache_dataset_v2 = _declare.builder(CacheDatasetV2Inst)
+"""Build a `CacheDatasetV2`: `input_dataset`, `filename`, `cache` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CacheDatasetV2
+"""
 
 
 class ConcatenateDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ConcatenateDataset"]):
@@ -190,12 +315,22 @@ class ConcatenateDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Concatena
 
 
 class ConcatenateDatasetInst(_declare.Inst, definition=_DEFINITIONS["ConcatenateDataset"], attrs=ConcatenateDatasetAttrs):
+    """A built `ConcatenateDataset`: `input_dataset`, `another_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConcatenateDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     another_dataset = _declare.Member("another_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 concatenate_dataset = _declare.builder(ConcatenateDatasetInst)
+"""Build a `ConcatenateDataset`: `input_dataset`, `another_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConcatenateDataset
+"""
 
 
 class DatasetCardinalityAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetCardinality"]):
@@ -204,11 +339,21 @@ class DatasetCardinalityAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetCa
 
 
 class DatasetCardinalityInst(_declare.Inst, definition=_DEFINITIONS["DatasetCardinality"], attrs=DatasetCardinalityAttrs):
+    """A built `DatasetCardinality`: `input_dataset` -> `cardinality`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetCardinality
+    """
+
     input_dataset = _declare.Member("input_dataset")
     cardinality = _declare.Member("cardinality")
+    """Output 0, of dtype int64."""
 
 
 dataset_cardinality = _declare.builder(DatasetCardinalityInst)
+"""Build a `DatasetCardinality`: `input_dataset` -> `cardinality`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetCardinality
+"""
 
 
 class DatasetFingerprintAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetFingerprint"]):
@@ -216,11 +361,21 @@ class DatasetFingerprintAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetFi
 
 
 class DatasetFingerprintInst(_declare.Inst, definition=_DEFINITIONS["DatasetFingerprint"], attrs=DatasetFingerprintAttrs):
+    """A built `DatasetFingerprint`: `input_dataset` -> `fingerprint`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetFingerprint
+    """
+
     input_dataset = _declare.Member("input_dataset")
     fingerprint = _declare.Member("fingerprint")
+    """Output 0, of dtype uint64."""
 
 
 dataset_fingerprint = _declare.builder(DatasetFingerprintInst)
+"""Build a `DatasetFingerprint`: `input_dataset` -> `fingerprint`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetFingerprint
+"""
 
 
 class DatasetToGraphAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetToGraph"]):
@@ -231,11 +386,21 @@ class DatasetToGraphAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetToGrap
 
 
 class DatasetToGraphInst(_declare.Inst, definition=_DEFINITIONS["DatasetToGraph"], attrs=DatasetToGraphAttrs):
+    """A built `DatasetToGraph`: `input_dataset` -> `graph`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToGraph
+    """
+
     input_dataset = _declare.Member("input_dataset")
     graph = _declare.Member("graph")
+    """Output 0, of dtype string."""
 
 
 dataset_to_graph = _declare.builder(DatasetToGraphInst)
+"""Build a `DatasetToGraph`: `input_dataset` -> `graph`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToGraph
+"""
 
 
 class DatasetToGraphV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DatasetToGraphV2"]):
@@ -245,11 +410,21 @@ class DatasetToGraphV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DatasetToGr
 
 
 class DatasetToGraphV2Inst(_declare.Inst, definition=_DEFINITIONS["DatasetToGraphV2"], attrs=DatasetToGraphV2Attrs):
+    """A built `DatasetToGraphV2`: `input_dataset` -> `graph`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToGraphV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     graph = _declare.Member("graph")
+    """Output 0, of dtype string."""
 
 
 dataset_to_graph_v2 = _declare.builder(DatasetToGraphV2Inst)
+"""Build a `DatasetToGraphV2`: `input_dataset` -> `graph`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToGraphV2
+"""
 
 
 class DatasetToSingleElementAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetToSingleElement"]):
@@ -260,11 +435,21 @@ class DatasetToSingleElementAttrs(_declare.Attrs, definition=_DEFINITIONS["Datas
 
 
 class DatasetToSingleElementInst(_declare.Inst, definition=_DEFINITIONS["DatasetToSingleElement"], attrs=DatasetToSingleElementAttrs):
+    """A built `DatasetToSingleElement`: `dataset` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToSingleElement
+    """
+
     dataset = _declare.Member("dataset")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 dataset_to_single_element = _declare.builder(DatasetToSingleElementInst)
+"""Build a `DatasetToSingleElement`: `dataset` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToSingleElement
+"""
 
 
 class DeleteIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteIterator"]):
@@ -272,11 +457,20 @@ class DeleteIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteIterato
 
 
 class DeleteIteratorInst(_declare.Inst, definition=_DEFINITIONS["DeleteIterator"], attrs=DeleteIteratorAttrs):
+    """A built `DeleteIterator`: `handle`, `deleter` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteIterator
+    """
+
     handle = _declare.Member("handle")
     deleter = _declare.Member("deleter")
 
 
 delete_iterator = _declare.builder(DeleteIteratorInst)
+"""Build a `DeleteIterator`: `handle`, `deleter` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteIterator
+"""
 
 
 class DeleteMemoryCacheAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteMemoryCache"]):
@@ -284,11 +478,20 @@ class DeleteMemoryCacheAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteMemo
 
 
 class DeleteMemoryCacheInst(_declare.Inst, definition=_DEFINITIONS["DeleteMemoryCache"], attrs=DeleteMemoryCacheAttrs):
+    """A built `DeleteMemoryCache`: `handle`, `deleter` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteMemoryCache
+    """
+
     handle = _declare.Member("handle")
     deleter = _declare.Member("deleter")
 
 
 delete_memory_cache = _declare.builder(DeleteMemoryCacheInst)
+"""Build a `DeleteMemoryCache`: `handle`, `deleter` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteMemoryCache
+"""
 
 
 class DeleteMultiDeviceIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteMultiDeviceIterator"]):
@@ -297,12 +500,21 @@ class DeleteMultiDeviceIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["De
 
 
 class DeleteMultiDeviceIteratorInst(_declare.Inst, definition=_DEFINITIONS["DeleteMultiDeviceIterator"], attrs=DeleteMultiDeviceIteratorAttrs):
+    """A built `DeleteMultiDeviceIterator`: `multi_device_iterator`, `iterators`, `deleter` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteMultiDeviceIterator
+    """
+
     multi_device_iterator = _declare.Member("multi_device_iterator")
     iterators = _declare.Member("iterators")
     deleter = _declare.Member("deleter")
 
 
 delete_multi_device_iterator = _declare.builder(DeleteMultiDeviceIteratorInst)
+"""Build a `DeleteMultiDeviceIterator`: `multi_device_iterator`, `iterators`, `deleter` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteMultiDeviceIterator
+"""
 
 
 class DeleteRandomSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteRandomSeedGenerator"]):
@@ -310,11 +522,20 @@ class DeleteRandomSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["De
 
 
 class DeleteRandomSeedGeneratorInst(_declare.Inst, definition=_DEFINITIONS["DeleteRandomSeedGenerator"], attrs=DeleteRandomSeedGeneratorAttrs):
+    """A built `DeleteRandomSeedGenerator`: `handle`, `deleter` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteRandomSeedGenerator
+    """
+
     handle = _declare.Member("handle")
     deleter = _declare.Member("deleter")
 
 
 delete_random_seed_generator = _declare.builder(DeleteRandomSeedGeneratorInst)
+"""Build a `DeleteRandomSeedGenerator`: `handle`, `deleter` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteRandomSeedGenerator
+"""
 
 
 class DeleteSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteSeedGenerator"]):
@@ -322,11 +543,20 @@ class DeleteSeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteSe
 
 
 class DeleteSeedGeneratorInst(_declare.Inst, definition=_DEFINITIONS["DeleteSeedGenerator"], attrs=DeleteSeedGeneratorAttrs):
+    """A built `DeleteSeedGenerator`: `handle`, `deleter` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteSeedGenerator
+    """
+
     handle = _declare.Member("handle")
     deleter = _declare.Member("deleter")
 
 
 delete_seed_generator = _declare.builder(DeleteSeedGeneratorInst)
+"""Build a `DeleteSeedGenerator`: `handle`, `deleter` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeleteSeedGenerator
+"""
 
 
 class DeserializeIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DeserializeIterator"]):
@@ -334,11 +564,20 @@ class DeserializeIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["Deserial
 
 
 class DeserializeIteratorInst(_declare.Inst, definition=_DEFINITIONS["DeserializeIterator"], attrs=DeserializeIteratorAttrs):
+    """A built `DeserializeIterator`: `resource_handle`, `serialized` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeserializeIterator
+    """
+
     resource_handle = _declare.Member("resource_handle")
     serialized = _declare.Member("serialized")
 
 
 deserialize_iterator = _declare.builder(DeserializeIteratorInst)
+"""Build a `DeserializeIterator`: `resource_handle`, `serialized` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeserializeIterator
+"""
 
 
 class DummyMemoryCacheAttrs(_declare.Attrs, definition=_DEFINITIONS["DummyMemoryCache"]):
@@ -346,10 +585,20 @@ class DummyMemoryCacheAttrs(_declare.Attrs, definition=_DEFINITIONS["DummyMemory
 
 
 class DummyMemoryCacheInst(_declare.Inst, definition=_DEFINITIONS["DummyMemoryCache"], attrs=DummyMemoryCacheAttrs):
+    """A built `DummyMemoryCache`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DummyMemoryCache
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 dummy_memory_cache = _declare.builder(DummyMemoryCacheInst)
+"""Build a `DummyMemoryCache`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DummyMemoryCache
+"""
 
 
 class DummySeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DummySeedGenerator"]):
@@ -357,10 +606,20 @@ class DummySeedGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["DummySeed
 
 
 class DummySeedGeneratorInst(_declare.Inst, definition=_DEFINITIONS["DummySeedGenerator"], attrs=DummySeedGeneratorAttrs):
+    """A built `DummySeedGenerator`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DummySeedGenerator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 dummy_seed_generator = _declare.builder(DummySeedGeneratorInst)
+"""Build a `DummySeedGenerator`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DummySeedGenerator
+"""
 
 
 class FilterByLastComponentDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FilterByLastComponentDataset"]):
@@ -370,11 +629,21 @@ class FilterByLastComponentDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class FilterByLastComponentDatasetInst(_declare.Inst, definition=_DEFINITIONS["FilterByLastComponentDataset"], attrs=FilterByLastComponentDatasetAttrs):
+    """A built `FilterByLastComponentDataset`: `input_dataset` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FilterByLastComponentDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 filter_by_last_component_dataset = _declare.builder(FilterByLastComponentDatasetInst)
+"""Build a `FilterByLastComponentDataset`: `input_dataset` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FilterByLastComponentDataset
+"""
 
 
 class FilterDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FilterDataset"]):
@@ -387,12 +656,22 @@ class FilterDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FilterDataset"
 
 
 class FilterDatasetInst(_declare.Inst, definition=_DEFINITIONS["FilterDataset"], attrs=FilterDatasetAttrs):
+    """A built `FilterDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FilterDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 filter_dataset = _declare.builder(FilterDatasetInst)
+"""Build a `FilterDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FilterDataset
+"""
 
 
 class FinalizeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FinalizeDataset"]):
@@ -403,11 +682,21 @@ class FinalizeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FinalizeData
 
 
 class FinalizeDatasetInst(_declare.Inst, definition=_DEFINITIONS["FinalizeDataset"], attrs=FinalizeDatasetAttrs):
+    """A built `FinalizeDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FinalizeDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 finalize_dataset = _declare.builder(FinalizeDatasetInst)
+"""Build a `FinalizeDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FinalizeDataset
+"""
 
 
 class FixedLengthRecordDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FixedLengthRecordDataset"]):
@@ -416,15 +705,27 @@ class FixedLengthRecordDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Fix
 
 
 class FixedLengthRecordDatasetInst(_declare.Inst, definition=_DEFINITIONS["FixedLengthRecordDataset"], attrs=FixedLengthRecordDatasetAttrs):
+    """A built `FixedLengthRecordDataset`: `filenames`, `header_bytes`, `record_bytes`, `footer_bytes`, `buffer_size`
+    -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordDataset
+    """
+
     filenames = _declare.Member("filenames")
     header_bytes = _declare.Member("header_bytes")
     record_bytes = _declare.Member("record_bytes")
     footer_bytes = _declare.Member("footer_bytes")
     buffer_size = _declare.Member("buffer_size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 fixed_length_record_dataset = _declare.builder(FixedLengthRecordDatasetInst)
+"""Build a `FixedLengthRecordDataset`: `filenames`, `header_bytes`, `record_bytes`, `footer_bytes`, `buffer_size` ->
+`handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordDataset
+"""
 
 
 class FixedLengthRecordDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["FixedLengthRecordDatasetV2"]):
@@ -433,6 +734,12 @@ class FixedLengthRecordDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["F
 
 
 class FixedLengthRecordDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["FixedLengthRecordDatasetV2"], attrs=FixedLengthRecordDatasetV2Attrs):
+    """A built `FixedLengthRecordDatasetV2`: `filenames`, `header_bytes`, `record_bytes`, `footer_bytes`,
+    `buffer_size`, `compression_type` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordDatasetV2
+    """
+
     filenames = _declare.Member("filenames")
     header_bytes = _declare.Member("header_bytes")
     record_bytes = _declare.Member("record_bytes")
@@ -440,9 +747,15 @@ class FixedLengthRecordDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["Fix
     buffer_size = _declare.Member("buffer_size")
     compression_type = _declare.Member("compression_type")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 fixed_length_record_dataset_v2 = _declare.builder(FixedLengthRecordDatasetV2Inst)
+"""Build a `FixedLengthRecordDatasetV2`: `filenames`, `header_bytes`, `record_bytes`, `footer_bytes`, `buffer_size`,
+`compression_type` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedLengthRecordDatasetV2
+"""
 
 
 class FlatMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FlatMapDataset"]):
@@ -455,12 +768,22 @@ class FlatMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["FlatMapDatase
 
 
 class FlatMapDatasetInst(_declare.Inst, definition=_DEFINITIONS["FlatMapDataset"], attrs=FlatMapDatasetAttrs):
+    """A built `FlatMapDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FlatMapDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 flat_map_dataset = _declare.builder(FlatMapDatasetInst)
+"""Build a `FlatMapDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FlatMapDataset
+"""
 
 
 class GeneratorDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["GeneratorDataset"]):
@@ -477,13 +800,25 @@ class GeneratorDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["GeneratorDa
 
 
 class GeneratorDatasetInst(_declare.Inst, definition=_DEFINITIONS["GeneratorDataset"], attrs=GeneratorDatasetAttrs):
+    """A built `GeneratorDataset`: `init_func_other_args`, `next_func_other_args`, `finalize_func_other_args` ->
+    `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GeneratorDataset
+    """
+
     init_func_other_args = _declare.Member("init_func_other_args")
     next_func_other_args = _declare.Member("next_func_other_args")
     finalize_func_other_args = _declare.Member("finalize_func_other_args")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 generator_dataset = _declare.builder(GeneratorDatasetInst)
+"""Build a `GeneratorDataset`: `init_func_other_args`, `next_func_other_args`, `finalize_func_other_args` ->
+`handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GeneratorDataset
+"""
 
 
 class GetOptionsAttrs(_declare.Attrs, definition=_DEFINITIONS["GetOptions"]):
@@ -491,11 +826,21 @@ class GetOptionsAttrs(_declare.Attrs, definition=_DEFINITIONS["GetOptions"]):
 
 
 class GetOptionsInst(_declare.Inst, definition=_DEFINITIONS["GetOptions"], attrs=GetOptionsAttrs):
+    """A built `GetOptions`: `input_dataset` -> `serialized_options`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetOptions
+    """
+
     input_dataset = _declare.Member("input_dataset")
     serialized_options = _declare.Member("serialized_options")
+    """Output 0, of dtype string."""
 
 
 get_options = _declare.builder(GetOptionsInst)
+"""Build a `GetOptions`: `input_dataset` -> `serialized_options`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetOptions
+"""
 
 
 class InterleaveDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["InterleaveDataset"]):
@@ -508,14 +853,24 @@ class InterleaveDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Interleave
 
 
 class InterleaveDatasetInst(_declare.Inst, definition=_DEFINITIONS["InterleaveDataset"], attrs=InterleaveDatasetAttrs):
+    """A built `InterleaveDataset`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InterleaveDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     cycle_length = _declare.Member("cycle_length")
     block_length = _declare.Member("block_length")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 interleave_dataset = _declare.builder(InterleaveDatasetInst)
+"""Build a `InterleaveDataset`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InterleaveDataset
+"""
 
 
 class IteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["Iterator"]):
@@ -527,10 +882,20 @@ class IteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["Iterator"]):
 
 
 class IteratorInst(_declare.Inst, definition=_DEFINITIONS["Iterator"], attrs=IteratorAttrs):
+    """A built `Iterator`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Iterator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 iterator = _declare.builder(IteratorInst)
+"""Build a `Iterator`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Iterator
+"""
 
 
 class IteratorFromStringHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorFromStringHandle"]):
@@ -540,11 +905,21 @@ class IteratorFromStringHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["Ite
 
 
 class IteratorFromStringHandleInst(_declare.Inst, definition=_DEFINITIONS["IteratorFromStringHandle"], attrs=IteratorFromStringHandleAttrs):
+    """A built `IteratorFromStringHandle`: `string_handle` -> `resource_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorFromStringHandle
+    """
+
     string_handle = _declare.Member("string_handle")
     resource_handle = _declare.Member("resource_handle")
+    """Output 0, of dtype resource."""
 
 
 iterator_from_string_handle = _declare.builder(IteratorFromStringHandleInst)
+"""Build a `IteratorFromStringHandle`: `string_handle` -> `resource_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorFromStringHandle
+"""
 
 
 class IteratorFromStringHandleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["IteratorFromStringHandleV2"]):
@@ -554,11 +929,21 @@ class IteratorFromStringHandleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["I
 
 
 class IteratorFromStringHandleV2Inst(_declare.Inst, definition=_DEFINITIONS["IteratorFromStringHandleV2"], attrs=IteratorFromStringHandleV2Attrs):
+    """A built `IteratorFromStringHandleV2`: `string_handle` -> `resource_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorFromStringHandleV2
+    """
+
     string_handle = _declare.Member("string_handle")
     resource_handle = _declare.Member("resource_handle")
+    """Output 0, of dtype resource."""
 
 
 iterator_from_string_handle_v2 = _declare.builder(IteratorFromStringHandleV2Inst)
+"""Build a `IteratorFromStringHandleV2`: `string_handle` -> `resource_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorFromStringHandleV2
+"""
 
 
 class IteratorGetNextAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorGetNext"]):
@@ -568,11 +953,21 @@ class IteratorGetNextAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorGetN
 
 
 class IteratorGetNextInst(_declare.Inst, definition=_DEFINITIONS["IteratorGetNext"], attrs=IteratorGetNextAttrs):
+    """A built `IteratorGetNext`: `iterator` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNext
+    """
+
     iterator = _declare.Member("iterator")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 iterator_get_next = _declare.builder(IteratorGetNextInst)
+"""Build a `IteratorGetNext`: `iterator` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNext
+"""
 
 
 class IteratorGetNextAsOptionalAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorGetNextAsOptional"]):
@@ -582,11 +977,21 @@ class IteratorGetNextAsOptionalAttrs(_declare.Attrs, definition=_DEFINITIONS["It
 
 
 class IteratorGetNextAsOptionalInst(_declare.Inst, definition=_DEFINITIONS["IteratorGetNextAsOptional"], attrs=IteratorGetNextAsOptionalAttrs):
+    """A built `IteratorGetNextAsOptional`: `iterator` -> `optional`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNextAsOptional
+    """
+
     iterator = _declare.Member("iterator")
     optional = _declare.Member("optional")
+    """Output 0, of dtype variant."""
 
 
 iterator_get_next_as_optional = _declare.builder(IteratorGetNextAsOptionalInst)
+"""Build a `IteratorGetNextAsOptional`: `iterator` -> `optional`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNextAsOptional
+"""
 
 
 class IteratorGetNextSyncAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorGetNextSync"]):
@@ -596,11 +1001,21 @@ class IteratorGetNextSyncAttrs(_declare.Attrs, definition=_DEFINITIONS["Iterator
 
 
 class IteratorGetNextSyncInst(_declare.Inst, definition=_DEFINITIONS["IteratorGetNextSync"], attrs=IteratorGetNextSyncAttrs):
+    """A built `IteratorGetNextSync`: `iterator` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNextSync
+    """
+
     iterator = _declare.Member("iterator")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 iterator_get_next_sync = _declare.builder(IteratorGetNextSyncInst)
+"""Build a `IteratorGetNextSync`: `iterator` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetNextSync
+"""
 
 
 class IteratorToStringHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorToStringHandle"]):
@@ -608,11 +1023,21 @@ class IteratorToStringHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["Itera
 
 
 class IteratorToStringHandleInst(_declare.Inst, definition=_DEFINITIONS["IteratorToStringHandle"], attrs=IteratorToStringHandleAttrs):
+    """A built `IteratorToStringHandle`: `resource_handle` -> `string_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorToStringHandle
+    """
+
     resource_handle = _declare.Member("resource_handle")
     string_handle = _declare.Member("string_handle")
+    """Output 0, of dtype string."""
 
 
 iterator_to_string_handle = _declare.builder(IteratorToStringHandleInst)
+"""Build a `IteratorToStringHandle`: `resource_handle` -> `string_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorToStringHandle
+"""
 
 
 class IteratorV2Attrs(_declare.Attrs, definition=_DEFINITIONS["IteratorV2"]):
@@ -624,10 +1049,20 @@ class IteratorV2Attrs(_declare.Attrs, definition=_DEFINITIONS["IteratorV2"]):
 
 
 class IteratorV2Inst(_declare.Inst, definition=_DEFINITIONS["IteratorV2"], attrs=IteratorV2Attrs):
+    """A built `IteratorV2`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorV2
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 iterator_v2 = _declare.builder(IteratorV2Inst)
+"""Build a `IteratorV2`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorV2
+"""
 
 
 class MakeIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["MakeIterator"]):
@@ -635,11 +1070,20 @@ class MakeIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["MakeIterator"])
 
 
 class MakeIteratorInst(_declare.Inst, definition=_DEFINITIONS["MakeIterator"], attrs=MakeIteratorAttrs):
+    """A built `MakeIterator`: `dataset`, `iterator` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MakeIterator
+    """
+
     dataset = _declare.Member("dataset")
     iterator = _declare.Member("iterator")
 
 
 make_iterator = _declare.builder(MakeIteratorInst)
+"""Build a `MakeIterator`: `dataset`, `iterator` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MakeIterator
+"""
 
 
 class MapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["MapDataset"]):
@@ -655,12 +1099,22 @@ class MapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["MapDataset"]):
 
 
 class MapDatasetInst(_declare.Inst, definition=_DEFINITIONS["MapDataset"], attrs=MapDatasetAttrs):
+    """A built `MapDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 map_dataset = _declare.builder(MapDatasetInst)
+"""Build a `MapDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapDataset
+"""
 
 
 class MapDefunAttrs(_declare.Attrs, definition=_DEFINITIONS["MapDefun"]):
@@ -674,12 +1128,22 @@ class MapDefunAttrs(_declare.Attrs, definition=_DEFINITIONS["MapDefun"]):
 
 
 class MapDefunInst(_declare.Inst, definition=_DEFINITIONS["MapDefun"], attrs=MapDefunAttrs):
+    """A built `MapDefun`: `arguments`, `captured_inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapDefun
+    """
+
     arguments = _declare.Member("arguments")
     captured_inputs = _declare.Member("captured_inputs")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 map_defun = _declare.builder(MapDefunInst)
+"""Build a `MapDefun`: `arguments`, `captured_inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapDefun
+"""
 
 
 class ModelDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ModelDataset"]):
@@ -692,11 +1156,21 @@ class ModelDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ModelDataset"])
 
 
 class ModelDatasetInst(_declare.Inst, definition=_DEFINITIONS["ModelDataset"], attrs=ModelDatasetAttrs):
+    """A built `ModelDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ModelDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 model_dataset = _declare.builder(ModelDatasetInst)
+"""Build a `ModelDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ModelDataset
+"""
 
 
 class MultiDeviceIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["MultiDeviceIterator"]):
@@ -709,10 +1183,20 @@ class MultiDeviceIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["MultiDev
 
 
 class MultiDeviceIteratorInst(_declare.Inst, definition=_DEFINITIONS["MultiDeviceIterator"], attrs=MultiDeviceIteratorAttrs):
+    """A built `MultiDeviceIterator`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIterator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 multi_device_iterator = _declare.builder(MultiDeviceIteratorInst)
+"""Build a `MultiDeviceIterator`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIterator
+"""
 
 
 class MultiDeviceIteratorFromStringHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["MultiDeviceIteratorFromStringHandle"]):
@@ -722,11 +1206,21 @@ class MultiDeviceIteratorFromStringHandleAttrs(_declare.Attrs, definition=_DEFIN
 
 
 class MultiDeviceIteratorFromStringHandleInst(_declare.Inst, definition=_DEFINITIONS["MultiDeviceIteratorFromStringHandle"], attrs=MultiDeviceIteratorFromStringHandleAttrs):
+    """A built `MultiDeviceIteratorFromStringHandle`: `string_handle` -> `multi_device_iterator`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorFromStringHandle
+    """
+
     string_handle = _declare.Member("string_handle")
     multi_device_iterator = _declare.Member("multi_device_iterator")
+    """Output 0, of dtype resource."""
 
 
 multi_device_iterator_from_string_handle = _declare.builder(MultiDeviceIteratorFromStringHandleInst)
+"""Build a `MultiDeviceIteratorFromStringHandle`: `string_handle` -> `multi_device_iterator`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorFromStringHandle
+"""
 
 
 class MultiDeviceIteratorGetNextFromShardAttrs(_declare.Attrs, definition=_DEFINITIONS["MultiDeviceIteratorGetNextFromShard"]):
@@ -736,13 +1230,25 @@ class MultiDeviceIteratorGetNextFromShardAttrs(_declare.Attrs, definition=_DEFIN
 
 
 class MultiDeviceIteratorGetNextFromShardInst(_declare.Inst, definition=_DEFINITIONS["MultiDeviceIteratorGetNextFromShard"], attrs=MultiDeviceIteratorGetNextFromShardAttrs):
+    """A built `MultiDeviceIteratorGetNextFromShard`: `multi_device_iterator`, `shard_num`, `incarnation_id` ->
+    `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorGetNextFromShard
+    """
+
     multi_device_iterator = _declare.Member("multi_device_iterator")
     shard_num = _declare.Member("shard_num")
     incarnation_id = _declare.Member("incarnation_id")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 multi_device_iterator_get_next_from_shard = _declare.builder(MultiDeviceIteratorGetNextFromShardInst)
+"""Build a `MultiDeviceIteratorGetNextFromShard`: `multi_device_iterator`, `shard_num`, `incarnation_id` ->
+`components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorGetNextFromShard
+"""
 
 
 class MultiDeviceIteratorInitAttrs(_declare.Attrs, definition=_DEFINITIONS["MultiDeviceIteratorInit"]):
@@ -750,13 +1256,23 @@ class MultiDeviceIteratorInitAttrs(_declare.Attrs, definition=_DEFINITIONS["Mult
 
 
 class MultiDeviceIteratorInitInst(_declare.Inst, definition=_DEFINITIONS["MultiDeviceIteratorInit"], attrs=MultiDeviceIteratorInitAttrs):
+    """A built `MultiDeviceIteratorInit`: `dataset`, `multi_device_iterator`, `max_buffer_size` -> `incarnation_id`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorInit
+    """
+
     dataset = _declare.Member("dataset")
     multi_device_iterator = _declare.Member("multi_device_iterator")
     max_buffer_size = _declare.Member("max_buffer_size")
     incarnation_id = _declare.Member("incarnation_id")
+    """Output 0, of dtype int64."""
 
 
 multi_device_iterator_init = _declare.builder(MultiDeviceIteratorInitInst)
+"""Build a `MultiDeviceIteratorInit`: `dataset`, `multi_device_iterator`, `max_buffer_size` -> `incarnation_id`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorInit
+"""
 
 
 class MultiDeviceIteratorToStringHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["MultiDeviceIteratorToStringHandle"]):
@@ -764,11 +1280,21 @@ class MultiDeviceIteratorToStringHandleAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class MultiDeviceIteratorToStringHandleInst(_declare.Inst, definition=_DEFINITIONS["MultiDeviceIteratorToStringHandle"], attrs=MultiDeviceIteratorToStringHandleAttrs):
+    """A built `MultiDeviceIteratorToStringHandle`: `multi_device_iterator` -> `string_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorToStringHandle
+    """
+
     multi_device_iterator = _declare.Member("multi_device_iterator")
     string_handle = _declare.Member("string_handle")
+    """Output 0, of dtype string."""
 
 
 multi_device_iterator_to_string_handle = _declare.builder(MultiDeviceIteratorToStringHandleInst)
+"""Build a `MultiDeviceIteratorToStringHandle`: `multi_device_iterator` -> `string_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MultiDeviceIteratorToStringHandle
+"""
 
 
 class OneShotIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["OneShotIterator"]):
@@ -781,10 +1307,20 @@ class OneShotIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["OneShotItera
 
 
 class OneShotIteratorInst(_declare.Inst, definition=_DEFINITIONS["OneShotIterator"], attrs=OneShotIteratorAttrs):
+    """A built `OneShotIterator`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OneShotIterator
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 one_shot_iterator = _declare.builder(OneShotIteratorInst)
+"""Build a `OneShotIterator`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OneShotIterator
+"""
 
 
 class OptimizeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["OptimizeDataset"]):
@@ -795,12 +1331,22 @@ class OptimizeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["OptimizeData
 
 
 class OptimizeDatasetInst(_declare.Inst, definition=_DEFINITIONS["OptimizeDataset"], attrs=OptimizeDatasetAttrs):
+    """A built `OptimizeDataset`: `input_dataset`, `optimizations` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptimizeDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     optimizations = _declare.Member("optimizations")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 optimize_dataset = _declare.builder(OptimizeDatasetInst)
+"""Build a `OptimizeDataset`: `input_dataset`, `optimizations` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptimizeDataset
+"""
 
 
 class OptimizeDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["OptimizeDatasetV2"]):
@@ -811,14 +1357,26 @@ class OptimizeDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["OptimizeDa
 
 
 class OptimizeDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["OptimizeDatasetV2"], attrs=OptimizeDatasetV2Attrs):
+    """A built `OptimizeDatasetV2`: `input_dataset`, `optimizations_enabled`, `optimizations_disabled`,
+    `optimizations_default` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptimizeDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     optimizations_enabled = _declare.Member("optimizations_enabled")
     optimizations_disabled = _declare.Member("optimizations_disabled")
     optimizations_default = _declare.Member("optimizations_default")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 optimize_dataset_v2 = _declare.builder(OptimizeDatasetV2Inst)
+"""Build a `OptimizeDatasetV2`: `input_dataset`, `optimizations_enabled`, `optimizations_disabled`,
+`optimizations_default` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptimizeDatasetV2
+"""
 
 
 class OptionsDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionsDataset"]):
@@ -830,11 +1388,21 @@ class OptionsDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionsDatase
 
 
 class OptionsDatasetInst(_declare.Inst, definition=_DEFINITIONS["OptionsDataset"], attrs=OptionsDatasetAttrs):
+    """A built `OptionsDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionsDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 options_dataset = _declare.builder(OptionsDatasetInst)
+"""Build a `OptionsDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionsDataset
+"""
 
 
 class PaddedBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["PaddedBatchDataset"]):
@@ -846,14 +1414,24 @@ class PaddedBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["PaddedBat
 
 
 class PaddedBatchDatasetInst(_declare.Inst, definition=_DEFINITIONS["PaddedBatchDataset"], attrs=PaddedBatchDatasetAttrs):
+    """A built `PaddedBatchDataset`: `input_dataset`, `batch_size`, `padded_shapes`, `padding_values` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddedBatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_size = _declare.Member("batch_size")
     padded_shapes = _declare.Member("padded_shapes")
     padding_values = _declare.Member("padding_values")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 padded_batch_dataset = _declare.builder(PaddedBatchDatasetInst)
+"""Build a `PaddedBatchDataset`: `input_dataset`, `batch_size`, `padded_shapes`, `padding_values` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddedBatchDataset
+"""
 
 
 class PaddedBatchDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PaddedBatchDatasetV2"]):
@@ -866,15 +1444,27 @@ class PaddedBatchDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PaddedB
 
 
 class PaddedBatchDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["PaddedBatchDatasetV2"], attrs=PaddedBatchDatasetV2Attrs):
+    """A built `PaddedBatchDatasetV2`: `input_dataset`, `batch_size`, `padded_shapes`, `padding_values`,
+    `drop_remainder` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddedBatchDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_size = _declare.Member("batch_size")
     padded_shapes = _declare.Member("padded_shapes")
     padding_values = _declare.Member("padding_values")
     drop_remainder = _declare.Member("drop_remainder")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 padded_batch_dataset_v2 = _declare.builder(PaddedBatchDatasetV2Inst)
+"""Build a `PaddedBatchDatasetV2`: `input_dataset`, `batch_size`, `padded_shapes`, `padding_values`, `drop_remainder`
+-> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PaddedBatchDatasetV2
+"""
 
 
 class ParallelBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ParallelBatchDataset"]):
@@ -887,14 +1477,25 @@ class ParallelBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Paralle
 
 
 class ParallelBatchDatasetInst(_declare.Inst, definition=_DEFINITIONS["ParallelBatchDataset"], attrs=ParallelBatchDatasetAttrs):
+    """A built `ParallelBatchDataset`: `input_dataset`, `batch_size`, `num_parallel_calls`, `drop_remainder` ->
+    `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelBatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_size = _declare.Member("batch_size")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     drop_remainder = _declare.Member("drop_remainder")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_batch_dataset = _declare.builder(ParallelBatchDatasetInst)
+"""Build a `ParallelBatchDataset`: `input_dataset`, `batch_size`, `num_parallel_calls`, `drop_remainder` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelBatchDataset
+"""
 
 
 class ParallelFilterDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ParallelFilterDataset"]):
@@ -908,13 +1509,23 @@ class ParallelFilterDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Parall
 
 
 class ParallelFilterDatasetInst(_declare.Inst, definition=_DEFINITIONS["ParallelFilterDataset"], attrs=ParallelFilterDatasetAttrs):
+    """A built `ParallelFilterDataset`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelFilterDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_filter_dataset = _declare.builder(ParallelFilterDatasetInst)
+"""Build a `ParallelFilterDataset`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelFilterDataset
+"""
 
 
 class ParallelInterleaveDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ParallelInterleaveDatasetV2"]):
@@ -928,15 +1539,27 @@ class ParallelInterleaveDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class ParallelInterleaveDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["ParallelInterleaveDatasetV2"], attrs=ParallelInterleaveDatasetV2Attrs):
+    """A built `ParallelInterleaveDatasetV2`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+    `num_parallel_calls` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     cycle_length = _declare.Member("cycle_length")
     block_length = _declare.Member("block_length")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_interleave_dataset_v2 = _declare.builder(ParallelInterleaveDatasetV2Inst)
+"""Build a `ParallelInterleaveDatasetV2`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+`num_parallel_calls` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDatasetV2
+"""
 
 
 class ParallelInterleaveDatasetV3Attrs(_declare.Attrs, definition=_DEFINITIONS["ParallelInterleaveDatasetV3"]):
@@ -950,15 +1573,27 @@ class ParallelInterleaveDatasetV3Attrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class ParallelInterleaveDatasetV3Inst(_declare.Inst, definition=_DEFINITIONS["ParallelInterleaveDatasetV3"], attrs=ParallelInterleaveDatasetV3Attrs):
+    """A built `ParallelInterleaveDatasetV3`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+    `num_parallel_calls` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDatasetV3
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     cycle_length = _declare.Member("cycle_length")
     block_length = _declare.Member("block_length")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_interleave_dataset_v3 = _declare.builder(ParallelInterleaveDatasetV3Inst)
+"""Build a `ParallelInterleaveDatasetV3`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+`num_parallel_calls` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDatasetV3
+"""
 
 
 class ParallelInterleaveDatasetV4Attrs(_declare.Attrs, definition=_DEFINITIONS["ParallelInterleaveDatasetV4"]):
@@ -972,6 +1607,12 @@ class ParallelInterleaveDatasetV4Attrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class ParallelInterleaveDatasetV4Inst(_declare.Inst, definition=_DEFINITIONS["ParallelInterleaveDatasetV4"], attrs=ParallelInterleaveDatasetV4Attrs):
+    """A built `ParallelInterleaveDatasetV4`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+    `buffer_output_elements`, `prefetch_input_elements`, `num_parallel_calls` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDatasetV4
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     cycle_length = _declare.Member("cycle_length")
@@ -980,9 +1621,15 @@ class ParallelInterleaveDatasetV4Inst(_declare.Inst, definition=_DEFINITIONS["Pa
     prefetch_input_elements = _declare.Member("prefetch_input_elements")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_interleave_dataset_v4 = _declare.builder(ParallelInterleaveDatasetV4Inst)
+"""Build a `ParallelInterleaveDatasetV4`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+`buffer_output_elements`, `prefetch_input_elements`, `num_parallel_calls` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDatasetV4
+"""
 
 
 class ParallelMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ParallelMapDataset"]):
@@ -998,13 +1645,23 @@ class ParallelMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ParallelM
 
 
 class ParallelMapDatasetInst(_declare.Inst, definition=_DEFINITIONS["ParallelMapDataset"], attrs=ParallelMapDatasetAttrs):
+    """A built `ParallelMapDataset`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelMapDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_map_dataset = _declare.builder(ParallelMapDatasetInst)
+"""Build a `ParallelMapDataset`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelMapDataset
+"""
 
 
 class ParallelMapDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ParallelMapDatasetV2"]):
@@ -1021,13 +1678,23 @@ class ParallelMapDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Paralle
 
 
 class ParallelMapDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["ParallelMapDatasetV2"], attrs=ParallelMapDatasetV2Attrs):
+    """A built `ParallelMapDatasetV2`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelMapDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_map_dataset_v2 = _declare.builder(ParallelMapDatasetV2Inst)
+"""Build a `ParallelMapDatasetV2`: `input_dataset`, `other_arguments`, `num_parallel_calls` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelMapDatasetV2
+"""
 
 
 class PrefetchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["PrefetchDataset"]):
@@ -1041,12 +1708,22 @@ class PrefetchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["PrefetchData
 
 
 class PrefetchDatasetInst(_declare.Inst, definition=_DEFINITIONS["PrefetchDataset"], attrs=PrefetchDatasetAttrs):
+    """A built `PrefetchDataset`: `input_dataset`, `buffer_size` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrefetchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     buffer_size = _declare.Member("buffer_size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 prefetch_dataset = _declare.builder(PrefetchDatasetInst)
+"""Build a `PrefetchDataset`: `input_dataset`, `buffer_size` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrefetchDataset
+"""
 
 
 class RangeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RangeDataset"]):
@@ -1058,13 +1735,23 @@ class RangeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RangeDataset"])
 
 
 class RangeDatasetInst(_declare.Inst, definition=_DEFINITIONS["RangeDataset"], attrs=RangeDatasetAttrs):
+    """A built `RangeDataset`: `start`, `stop`, `step` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RangeDataset
+    """
+
     start = _declare.Member("start")
     stop = _declare.Member("stop")
     step = _declare.Member("step")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 range_dataset = _declare.builder(RangeDatasetInst)
+"""Build a `RangeDataset`: `start`, `stop`, `step` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RangeDataset
+"""
 
 
 class ReduceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ReduceDataset"]):
@@ -1079,13 +1766,23 @@ class ReduceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ReduceDataset"
 
 
 class ReduceDatasetInst(_declare.Inst, definition=_DEFINITIONS["ReduceDataset"], attrs=ReduceDatasetAttrs):
+    """A built `ReduceDataset`: `input_dataset`, `initial_state`, `other_arguments` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReduceDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     initial_state = _declare.Member("initial_state")
     other_arguments = _declare.Member("other_arguments")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 reduce_dataset = _declare.builder(ReduceDatasetInst)
+"""Build a `ReduceDataset`: `input_dataset`, `initial_state`, `other_arguments` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReduceDataset
+"""
 
 
 class RepeatDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RepeatDataset"]):
@@ -1096,12 +1793,22 @@ class RepeatDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RepeatDataset"
 
 
 class RepeatDatasetInst(_declare.Inst, definition=_DEFINITIONS["RepeatDataset"], attrs=RepeatDatasetAttrs):
+    """A built `RepeatDataset`: `input_dataset`, `count` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RepeatDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     count = _declare.Member("count")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 repeat_dataset = _declare.builder(RepeatDatasetInst)
+"""Build a `RepeatDataset`: `input_dataset`, `count` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RepeatDataset
+"""
 
 
 class RewriteDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RewriteDataset"]):
@@ -1111,12 +1818,22 @@ class RewriteDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RewriteDatase
 
 
 class RewriteDatasetInst(_declare.Inst, definition=_DEFINITIONS["RewriteDataset"], attrs=RewriteDatasetAttrs):
+    """A built `RewriteDataset`: `input_dataset`, `rewrite_name` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RewriteDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     rewrite_name = _declare.Member("rewrite_name")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 rewrite_dataset = _declare.builder(RewriteDatasetInst)
+"""Build a `RewriteDataset`: `input_dataset`, `rewrite_name` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RewriteDataset
+"""
 
 
 class SerializeIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["SerializeIterator"]):
@@ -1125,11 +1842,21 @@ class SerializeIteratorAttrs(_declare.Attrs, definition=_DEFINITIONS["SerializeI
 
 
 class SerializeIteratorInst(_declare.Inst, definition=_DEFINITIONS["SerializeIterator"], attrs=SerializeIteratorAttrs):
+    """A built `SerializeIterator`: `resource_handle` -> `serialized`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeIterator
+    """
+
     resource_handle = _declare.Member("resource_handle")
     serialized = _declare.Member("serialized")
+    """Output 0, of dtype variant."""
 
 
 serialize_iterator = _declare.builder(SerializeIteratorInst)
+"""Build a `SerializeIterator`: `resource_handle` -> `serialized`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeIterator
+"""
 
 
 class ShardDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ShardDataset"]):
@@ -1141,13 +1868,23 @@ class ShardDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ShardDataset"])
 
 
 class ShardDatasetInst(_declare.Inst, definition=_DEFINITIONS["ShardDataset"], attrs=ShardDatasetAttrs):
+    """A built `ShardDataset`: `input_dataset`, `num_shards`, `index` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShardDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     num_shards = _declare.Member("num_shards")
     index = _declare.Member("index")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 shard_dataset = _declare.builder(ShardDatasetInst)
+"""Build a `ShardDataset`: `input_dataset`, `num_shards`, `index` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShardDataset
+"""
 
 
 class ShuffleAndRepeatDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleAndRepeatDataset"]):
@@ -1159,15 +1896,25 @@ class ShuffleAndRepeatDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Shuf
 
 
 class ShuffleAndRepeatDatasetInst(_declare.Inst, definition=_DEFINITIONS["ShuffleAndRepeatDataset"], attrs=ShuffleAndRepeatDatasetAttrs):
+    """A built `ShuffleAndRepeatDataset`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `count` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleAndRepeatDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     buffer_size = _declare.Member("buffer_size")
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     count = _declare.Member("count")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 shuffle_and_repeat_dataset = _declare.builder(ShuffleAndRepeatDatasetInst)
+"""Build a `ShuffleAndRepeatDataset`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `count` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleAndRepeatDataset
+"""
 
 
 class ShuffleAndRepeatDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleAndRepeatDatasetV2"]):
@@ -1179,6 +1926,12 @@ class ShuffleAndRepeatDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Sh
 
 
 class ShuffleAndRepeatDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["ShuffleAndRepeatDatasetV2"], attrs=ShuffleAndRepeatDatasetV2Attrs):
+    """A built `ShuffleAndRepeatDatasetV2`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `count`,
+    `seed_generator` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleAndRepeatDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     buffer_size = _declare.Member("buffer_size")
     seed = _declare.Member("seed")
@@ -1186,9 +1939,15 @@ class ShuffleAndRepeatDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["Shuf
     count = _declare.Member("count")
     seed_generator = _declare.Member("seed_generator")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 shuffle_and_repeat_dataset_v2 = _declare.builder(ShuffleAndRepeatDatasetV2Inst)
+"""Build a `ShuffleAndRepeatDatasetV2`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `count`, `seed_generator` ->
+`handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleAndRepeatDatasetV2
+"""
 
 
 class ShuffleDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleDataset"]):
@@ -1200,14 +1959,24 @@ class ShuffleDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleDatase
 
 
 class ShuffleDatasetInst(_declare.Inst, definition=_DEFINITIONS["ShuffleDataset"], attrs=ShuffleDatasetAttrs):
+    """A built `ShuffleDataset`: `input_dataset`, `buffer_size`, `seed`, `seed2` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     buffer_size = _declare.Member("buffer_size")
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 shuffle_dataset = _declare.builder(ShuffleDatasetInst)
+"""Build a `ShuffleDataset`: `input_dataset`, `buffer_size`, `seed`, `seed2` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDataset
+"""
 
 
 class ShuffleDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleDatasetV2"]):
@@ -1218,13 +1987,23 @@ class ShuffleDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleData
 
 
 class ShuffleDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["ShuffleDatasetV2"], attrs=ShuffleDatasetV2Attrs):
+    """A built `ShuffleDatasetV2`: `input_dataset`, `buffer_size`, `seed_generator` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     buffer_size = _declare.Member("buffer_size")
     seed_generator = _declare.Member("seed_generator")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 shuffle_dataset_v2 = _declare.builder(ShuffleDatasetV2Inst)
+"""Build a `ShuffleDatasetV2`: `input_dataset`, `buffer_size`, `seed_generator` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDatasetV2
+"""
 
 
 class ShuffleDatasetV3Attrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleDatasetV3"]):
@@ -1236,15 +2015,25 @@ class ShuffleDatasetV3Attrs(_declare.Attrs, definition=_DEFINITIONS["ShuffleData
 
 
 class ShuffleDatasetV3Inst(_declare.Inst, definition=_DEFINITIONS["ShuffleDatasetV3"], attrs=ShuffleDatasetV3Attrs):
+    """A built `ShuffleDatasetV3`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `seed_generator` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDatasetV3
+    """
+
     input_dataset = _declare.Member("input_dataset")
     buffer_size = _declare.Member("buffer_size")
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     seed_generator = _declare.Member("seed_generator")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 shuffle_dataset_v3 = _declare.builder(ShuffleDatasetV3Inst)
+"""Build a `ShuffleDatasetV3`: `input_dataset`, `buffer_size`, `seed`, `seed2`, `seed_generator` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShuffleDatasetV3
+"""
 
 
 class SkipDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SkipDataset"]):
@@ -1255,12 +2044,22 @@ class SkipDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SkipDataset"]):
 
 
 class SkipDatasetInst(_declare.Inst, definition=_DEFINITIONS["SkipDataset"], attrs=SkipDatasetAttrs):
+    """A built `SkipDataset`: `input_dataset`, `count` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SkipDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     count = _declare.Member("count")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 skip_dataset = _declare.builder(SkipDatasetInst)
+"""Build a `SkipDataset`: `input_dataset`, `count` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SkipDataset
+"""
 
 
 class SparseTensorSliceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseTensorSliceDataset"]):
@@ -1269,13 +2068,23 @@ class SparseTensorSliceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Spa
 
 
 class SparseTensorSliceDatasetInst(_declare.Inst, definition=_DEFINITIONS["SparseTensorSliceDataset"], attrs=SparseTensorSliceDatasetAttrs):
+    """A built `SparseTensorSliceDataset`: `indices`, `values`, `dense_shape` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorSliceDataset
+    """
+
     indices = _declare.Member("indices")
     values = _declare.Member("values")
     dense_shape = _declare.Member("dense_shape")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 sparse_tensor_slice_dataset = _declare.builder(SparseTensorSliceDatasetInst)
+"""Build a `SparseTensorSliceDataset`: `indices`, `values`, `dense_shape` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorSliceDataset
+"""
 
 
 class TFRecordDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TFRecordDataset"]):
@@ -1284,13 +2093,23 @@ class TFRecordDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TFRecordData
 
 
 class TFRecordDatasetInst(_declare.Inst, definition=_DEFINITIONS["TFRecordDataset"], attrs=TFRecordDatasetAttrs):
+    """A built `TFRecordDataset`: `filenames`, `compression_type`, `buffer_size` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordDataset
+    """
+
     filenames = _declare.Member("filenames")
     compression_type = _declare.Member("compression_type")
     buffer_size = _declare.Member("buffer_size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 tf_record_dataset = _declare.builder(TFRecordDatasetInst)
+"""Build a `TFRecordDataset`: `filenames`, `compression_type`, `buffer_size` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordDataset
+"""
 
 
 class TFRecordDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TFRecordDatasetV2"]):
@@ -1299,14 +2118,24 @@ class TFRecordDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TFRecordDa
 
 
 class TFRecordDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["TFRecordDatasetV2"], attrs=TFRecordDatasetV2Attrs):
+    """A built `TFRecordDatasetV2`: `filenames`, `compression_type`, `buffer_size`, `byte_offsets` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordDatasetV2
+    """
+
     filenames = _declare.Member("filenames")
     compression_type = _declare.Member("compression_type")
     buffer_size = _declare.Member("buffer_size")
     byte_offsets = _declare.Member("byte_offsets")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 tf_record_dataset_v2 = _declare.builder(TFRecordDatasetV2Inst)
+"""Build a `TFRecordDatasetV2`: `filenames`, `compression_type`, `buffer_size`, `byte_offsets` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TFRecordDatasetV2
+"""
 
 
 class TakeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TakeDataset"]):
@@ -1317,12 +2146,22 @@ class TakeDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TakeDataset"]):
 
 
 class TakeDatasetInst(_declare.Inst, definition=_DEFINITIONS["TakeDataset"], attrs=TakeDatasetAttrs):
+    """A built `TakeDataset`: `input_dataset`, `count` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TakeDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     count = _declare.Member("count")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 take_dataset = _declare.builder(TakeDatasetInst)
+"""Build a `TakeDataset`: `input_dataset`, `count` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TakeDataset
+"""
 
 
 class TensorDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorDataset"]):
@@ -1333,11 +2172,21 @@ class TensorDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorDataset"
 
 
 class TensorDatasetInst(_declare.Inst, definition=_DEFINITIONS["TensorDataset"], attrs=TensorDatasetAttrs):
+    """A built `TensorDataset`: `components` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorDataset
+    """
+
     components = _declare.Member("components")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_dataset = _declare.builder(TensorDatasetInst)
+"""Build a `TensorDataset`: `components` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorDataset
+"""
 
 
 class TensorSliceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorSliceDataset"]):
@@ -1350,11 +2199,21 @@ class TensorSliceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorSli
 
 
 class TensorSliceDatasetInst(_declare.Inst, definition=_DEFINITIONS["TensorSliceDataset"], attrs=TensorSliceDatasetAttrs):
+    """A built `TensorSliceDataset`: `components` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSliceDataset
+    """
+
     components = _declare.Member("components")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_slice_dataset = _declare.builder(TensorSliceDatasetInst)
+"""Build a `TensorSliceDataset`: `components` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSliceDataset
+"""
 
 
 class TextLineDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TextLineDataset"]):
@@ -1363,13 +2222,23 @@ class TextLineDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TextLineData
 
 
 class TextLineDatasetInst(_declare.Inst, definition=_DEFINITIONS["TextLineDataset"], attrs=TextLineDatasetAttrs):
+    """A built `TextLineDataset`: `filenames`, `compression_type`, `buffer_size` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TextLineDataset
+    """
+
     filenames = _declare.Member("filenames")
     compression_type = _declare.Member("compression_type")
     buffer_size = _declare.Member("buffer_size")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 text_line_dataset = _declare.builder(TextLineDatasetInst)
+"""Build a `TextLineDataset`: `filenames`, `compression_type`, `buffer_size` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TextLineDataset
+"""
 
 
 class UnwrapDatasetVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["UnwrapDatasetVariant"]):
@@ -1377,11 +2246,21 @@ class UnwrapDatasetVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["UnwrapD
 
 
 class UnwrapDatasetVariantInst(_declare.Inst, definition=_DEFINITIONS["UnwrapDatasetVariant"], attrs=UnwrapDatasetVariantAttrs):
+    """A built `UnwrapDatasetVariant`: `input_handle` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnwrapDatasetVariant
+    """
+
     input_handle = _declare.Member("input_handle")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 unwrap_dataset_variant = _declare.builder(UnwrapDatasetVariantInst)
+"""Build a `UnwrapDatasetVariant`: `input_handle` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnwrapDatasetVariant
+"""
 
 
 class WindowDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["WindowDataset"]):
@@ -1392,15 +2271,25 @@ class WindowDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["WindowDataset"
 
 
 class WindowDatasetInst(_declare.Inst, definition=_DEFINITIONS["WindowDataset"], attrs=WindowDatasetAttrs):
+    """A built `WindowDataset`: `input_dataset`, `size`, `shift`, `stride`, `drop_remainder` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WindowDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     size = _declare.Member("size")
     shift = _declare.Member("shift")
     stride = _declare.Member("stride")
     drop_remainder = _declare.Member("drop_remainder")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 window_dataset = _declare.builder(WindowDatasetInst)
+"""Build a `WindowDataset`: `input_dataset`, `size`, `shift`, `stride`, `drop_remainder` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WindowDataset
+"""
 
 
 class WindowOpAttrs(_declare.Attrs, definition=_DEFINITIONS["WindowOp"]):
@@ -1411,11 +2300,21 @@ class WindowOpAttrs(_declare.Attrs, definition=_DEFINITIONS["WindowOp"]):
 
 
 class WindowOpInst(_declare.Inst, definition=_DEFINITIONS["WindowOp"], attrs=WindowOpAttrs):
+    """A built `WindowOp`: `inputs` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WindowOp
+    """
+
     inputs = _declare.Member("inputs")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 window_op = _declare.builder(WindowOpInst)
+"""Build a `WindowOp`: `inputs` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WindowOp
+"""
 
 
 class WrapDatasetVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["WrapDatasetVariant"]):
@@ -1423,11 +2322,21 @@ class WrapDatasetVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["WrapDatas
 
 
 class WrapDatasetVariantInst(_declare.Inst, definition=_DEFINITIONS["WrapDatasetVariant"], attrs=WrapDatasetVariantAttrs):
+    """A built `WrapDatasetVariant`: `input_handle` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WrapDatasetVariant
+    """
+
     input_handle = _declare.Member("input_handle")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 wrap_dataset_variant = _declare.builder(WrapDatasetVariantInst)
+"""Build a `WrapDatasetVariant`: `input_handle` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WrapDatasetVariant
+"""
 
 
 class ZipDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ZipDataset"]):
@@ -1439,8 +2348,18 @@ class ZipDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ZipDataset"]):
 
 
 class ZipDatasetInst(_declare.Inst, definition=_DEFINITIONS["ZipDataset"], attrs=ZipDatasetAttrs):
+    """A built `ZipDataset`: `input_datasets` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ZipDataset
+    """
+
     input_datasets = _declare.Member("input_datasets")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 zip_dataset = _declare.builder(ZipDatasetInst)
+"""Build a `ZipDataset`: `input_datasets` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ZipDataset
+"""

@@ -12,12 +12,22 @@ class AssertCardinalityDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Ass
 
 
 class AssertCardinalityDatasetInst(_declare.Inst, definition=_DEFINITIONS["AssertCardinalityDataset"], attrs=AssertCardinalityDatasetAttrs):
+    """A built `AssertCardinalityDataset`: `input_dataset`, `cardinality` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssertCardinalityDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     cardinality = _declare.Member("cardinality")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 assert_cardinality_dataset = _declare.builder(AssertCardinalityDatasetInst)
+"""Build a `AssertCardinalityDataset`: `input_dataset`, `cardinality` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssertCardinalityDataset
+"""
 
 
 class AssertNextDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["AssertNextDataset"]):
@@ -27,12 +37,22 @@ class AssertNextDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["AssertNext
 
 
 class AssertNextDatasetInst(_declare.Inst, definition=_DEFINITIONS["AssertNextDataset"], attrs=AssertNextDatasetAttrs):
+    """A built `AssertNextDataset`: `input_dataset`, `transformations` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssertNextDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     transformations = _declare.Member("transformations")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 assert_next_dataset = _declare.builder(AssertNextDatasetInst)
+"""Build a `AssertNextDataset`: `input_dataset`, `transformations` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssertNextDataset
+"""
 
 
 class AssertPrevDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["AssertPrevDataset"]):
@@ -42,12 +62,22 @@ class AssertPrevDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["AssertPrev
 
 
 class AssertPrevDatasetInst(_declare.Inst, definition=_DEFINITIONS["AssertPrevDataset"], attrs=AssertPrevDatasetAttrs):
+    """A built `AssertPrevDataset`: `input_dataset`, `transformations` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssertPrevDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     transformations = _declare.Member("transformations")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 assert_prev_dataset = _declare.builder(AssertPrevDatasetInst)
+"""Build a `AssertPrevDataset`: `input_dataset`, `transformations` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssertPrevDataset
+"""
 
 
 class AutoShardDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["AutoShardDataset"]):
@@ -59,13 +89,23 @@ class AutoShardDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["AutoShardDa
 
 
 class AutoShardDatasetInst(_declare.Inst, definition=_DEFINITIONS["AutoShardDataset"], attrs=AutoShardDatasetAttrs):
+    """A built `AutoShardDataset`: `input_dataset`, `num_workers`, `index` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AutoShardDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     num_workers = _declare.Member("num_workers")
     index = _declare.Member("index")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 auto_shard_dataset = _declare.builder(AutoShardDatasetInst)
+"""Build a `AutoShardDataset`: `input_dataset`, `num_workers`, `index` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AutoShardDataset
+"""
 
 
 class BytesProducedStatsDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["BytesProducedStatsDataset"]):
@@ -75,12 +115,22 @@ class BytesProducedStatsDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["By
 
 
 class BytesProducedStatsDatasetInst(_declare.Inst, definition=_DEFINITIONS["BytesProducedStatsDataset"], attrs=BytesProducedStatsDatasetAttrs):
+    """A built `BytesProducedStatsDataset`: `input_dataset`, `tag` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BytesProducedStatsDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     tag = _declare.Member("tag")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 bytes_produced_stats_dataset = _declare.builder(BytesProducedStatsDatasetInst)
+"""Build a `BytesProducedStatsDataset`: `input_dataset`, `tag` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BytesProducedStatsDataset
+"""
 
 
 class CSVDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["CSVDataset"]):
@@ -90,6 +140,12 @@ class CSVDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["CSVDataset"]):
 
 
 class CSVDatasetInst(_declare.Inst, definition=_DEFINITIONS["CSVDataset"], attrs=CSVDatasetAttrs):
+    """A built `CSVDataset`: `filenames`, `compression_type`, `buffer_size`, `header`, `field_delim`,
+    `use_quote_delim`, `na_value`, `select_cols`, `record_defaults` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CSVDataset
+    """
+
     filenames = _declare.Member("filenames")
     compression_type = _declare.Member("compression_type")
     buffer_size = _declare.Member("buffer_size")
@@ -100,9 +156,15 @@ class CSVDatasetInst(_declare.Inst, definition=_DEFINITIONS["CSVDataset"], attrs
     select_cols = _declare.Member("select_cols")
     record_defaults = _declare.Member("record_defaults")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 csv_dataset = _declare.builder(CSVDatasetInst)
+"""Build a `CSVDataset`: `filenames`, `compression_type`, `buffer_size`, `header`, `field_delim`, `use_quote_delim`,
+`na_value`, `select_cols`, `record_defaults` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CSVDataset
+"""
 
 
 class CSVDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CSVDatasetV2"]):
@@ -112,6 +174,12 @@ class CSVDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CSVDatasetV2"])
 
 
 class CSVDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["CSVDatasetV2"], attrs=CSVDatasetV2Attrs):
+    """A built `CSVDatasetV2`: `filenames`, `compression_type`, `buffer_size`, `header`, `field_delim`,
+    `use_quote_delim`, `na_value`, `select_cols`, `record_defaults`, `exclude_cols` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CSVDatasetV2
+    """
+
     filenames = _declare.Member("filenames")
     compression_type = _declare.Member("compression_type")
     buffer_size = _declare.Member("buffer_size")
@@ -123,9 +191,15 @@ class CSVDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["CSVDatasetV2"], a
     record_defaults = _declare.Member("record_defaults")
     exclude_cols = _declare.Member("exclude_cols")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 csv_dataset_v2 = _declare.builder(CSVDatasetV2Inst)
+"""Build a `CSVDatasetV2`: `filenames`, `compression_type`, `buffer_size`, `header`, `field_delim`,
+`use_quote_delim`, `na_value`, `select_cols`, `record_defaults`, `exclude_cols` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CSVDatasetV2
+"""
 
 
 class CheckPinnedAttrs(_declare.Attrs, definition=_DEFINITIONS["CheckPinned"]):
@@ -134,11 +208,21 @@ class CheckPinnedAttrs(_declare.Attrs, definition=_DEFINITIONS["CheckPinned"]):
 
 
 class CheckPinnedInst(_declare.Inst, definition=_DEFINITIONS["CheckPinned"], attrs=CheckPinnedAttrs):
+    """A built `CheckPinned`: `tensor` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CheckPinned
+    """
+
     tensor = _declare.Member("tensor")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 check_pinned = _declare.builder(CheckPinnedInst)
+"""Build a `CheckPinned`: `tensor` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CheckPinned
+"""
 
 
 class ChooseFastestBranchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ChooseFastestBranchDataset"]):
@@ -152,14 +236,26 @@ class ChooseFastestBranchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["C
 
 
 class ChooseFastestBranchDatasetInst(_declare.Inst, definition=_DEFINITIONS["ChooseFastestBranchDataset"], attrs=ChooseFastestBranchDatasetAttrs):
+    """A built `ChooseFastestBranchDataset`: `input_dataset`, `ratio_numerator`, `ratio_denominator`,
+    `other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ChooseFastestBranchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     ratio_numerator = _declare.Member("ratio_numerator")
     ratio_denominator = _declare.Member("ratio_denominator")
     other_arguments = _declare.Member("other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 choose_fastest_branch_dataset = _declare.builder(ChooseFastestBranchDatasetInst)
+"""Build a `ChooseFastestBranchDataset`: `input_dataset`, `ratio_numerator`, `ratio_denominator`, `other_arguments`
+-> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ChooseFastestBranchDataset
+"""
 
 
 class ChooseFastestDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ChooseFastestDataset"]):
@@ -171,11 +267,21 @@ class ChooseFastestDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ChooseF
 
 
 class ChooseFastestDatasetInst(_declare.Inst, definition=_DEFINITIONS["ChooseFastestDataset"], attrs=ChooseFastestDatasetAttrs):
+    """A built `ChooseFastestDataset`: `input_datasets` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ChooseFastestDataset
+    """
+
     input_datasets = _declare.Member("input_datasets")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 choose_fastest_dataset = _declare.builder(ChooseFastestDatasetInst)
+"""Build a `ChooseFastestDataset`: `input_datasets` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ChooseFastestDataset
+"""
 
 
 class CompressElementAttrs(_declare.Attrs, definition=_DEFINITIONS["CompressElement"]):
@@ -184,11 +290,21 @@ class CompressElementAttrs(_declare.Attrs, definition=_DEFINITIONS["CompressElem
 
 
 class CompressElementInst(_declare.Inst, definition=_DEFINITIONS["CompressElement"], attrs=CompressElementAttrs):
+    """A built `CompressElement`: `components` -> `compressed`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CompressElement
+    """
+
     components = _declare.Member("components")
     compressed = _declare.Member("compressed")
+    """Output 0, of dtype variant."""
 
 
 compress_element = _declare.builder(CompressElementInst)
+"""Build a `CompressElement`: `components` -> `compressed`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CompressElement
+"""
 
 
 class ComputeBatchSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["ComputeBatchSize"]):
@@ -196,11 +312,21 @@ class ComputeBatchSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["ComputeBatc
 
 
 class ComputeBatchSizeInst(_declare.Inst, definition=_DEFINITIONS["ComputeBatchSize"], attrs=ComputeBatchSizeAttrs):
+    """A built `ComputeBatchSize`: `input_dataset` -> `batch_size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ComputeBatchSize
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_size = _declare.Member("batch_size")
+    """Output 0, of dtype int64."""
 
 
 compute_batch_size = _declare.builder(ComputeBatchSizeInst)
+"""Build a `ComputeBatchSize`: `input_dataset` -> `batch_size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ComputeBatchSize
+"""
 
 
 class DataServiceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["DataServiceDataset"]):
@@ -214,6 +340,12 @@ class DataServiceDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["DataServi
 
 
 class DataServiceDatasetInst(_declare.Inst, definition=_DEFINITIONS["DataServiceDataset"], attrs=DataServiceDatasetAttrs):
+    """A built `DataServiceDataset`: `dataset_id`, `processing_mode`, `address`, `protocol`, `job_name`,
+    `max_outstanding_requests`, `iteration_counter` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataServiceDataset
+    """
+
     dataset_id = _declare.Member("dataset_id")
     processing_mode = _declare.Member("processing_mode")
     address = _declare.Member("address")
@@ -222,9 +354,15 @@ class DataServiceDatasetInst(_declare.Inst, definition=_DEFINITIONS["DataService
     max_outstanding_requests = _declare.Member("max_outstanding_requests")
     iteration_counter = _declare.Member("iteration_counter")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 data_service_dataset = _declare.builder(DataServiceDatasetInst)
+"""Build a `DataServiceDataset`: `dataset_id`, `processing_mode`, `address`, `protocol`, `job_name`,
+`max_outstanding_requests`, `iteration_counter` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataServiceDataset
+"""
 
 
 class DataServiceDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DataServiceDatasetV2"]):
@@ -238,6 +376,12 @@ class DataServiceDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DataSer
 
 
 class DataServiceDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["DataServiceDatasetV2"], attrs=DataServiceDatasetV2Attrs):
+    """A built `DataServiceDatasetV2`: `dataset_id`, `processing_mode`, `address`, `protocol`, `job_name`,
+    `consumer_index`, `num_consumers`, `max_outstanding_requests`, `iteration_counter` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataServiceDatasetV2
+    """
+
     dataset_id = _declare.Member("dataset_id")
     processing_mode = _declare.Member("processing_mode")
     address = _declare.Member("address")
@@ -248,9 +392,15 @@ class DataServiceDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["DataServi
     max_outstanding_requests = _declare.Member("max_outstanding_requests")
     iteration_counter = _declare.Member("iteration_counter")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 data_service_dataset_v2 = _declare.builder(DataServiceDatasetV2Inst)
+"""Build a `DataServiceDatasetV2`: `dataset_id`, `processing_mode`, `address`, `protocol`, `job_name`,
+`consumer_index`, `num_consumers`, `max_outstanding_requests`, `iteration_counter` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataServiceDatasetV2
+"""
 
 
 class DataServiceDatasetV3Attrs(_declare.Attrs, definition=_DEFINITIONS["DataServiceDatasetV3"]):
@@ -266,6 +416,12 @@ class DataServiceDatasetV3Attrs(_declare.Attrs, definition=_DEFINITIONS["DataSer
 
 
 class DataServiceDatasetV3Inst(_declare.Inst, definition=_DEFINITIONS["DataServiceDatasetV3"], attrs=DataServiceDatasetV3Attrs):
+    """A built `DataServiceDatasetV3`: `dataset_id`, `processing_mode`, `address`, `protocol`, `job_name`,
+    `consumer_index`, `num_consumers`, `max_outstanding_requests`, `iteration_counter` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataServiceDatasetV3
+    """
+
     dataset_id = _declare.Member("dataset_id")
     processing_mode = _declare.Member("processing_mode")
     address = _declare.Member("address")
@@ -276,9 +432,15 @@ class DataServiceDatasetV3Inst(_declare.Inst, definition=_DEFINITIONS["DataServi
     max_outstanding_requests = _declare.Member("max_outstanding_requests")
     iteration_counter = _declare.Member("iteration_counter")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 data_service_dataset_v3 = _declare.builder(DataServiceDatasetV3Inst)
+"""Build a `DataServiceDatasetV3`: `dataset_id`, `processing_mode`, `address`, `protocol`, `job_name`,
+`consumer_index`, `num_consumers`, `max_outstanding_requests`, `iteration_counter` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataServiceDatasetV3
+"""
 
 
 class DataServiceDatasetV4Attrs(_declare.Attrs, definition=_DEFINITIONS["DataServiceDatasetV4"]):
@@ -294,6 +456,12 @@ class DataServiceDatasetV4Attrs(_declare.Attrs, definition=_DEFINITIONS["DataSer
 
 
 class DataServiceDatasetV4Inst(_declare.Inst, definition=_DEFINITIONS["DataServiceDatasetV4"], attrs=DataServiceDatasetV4Attrs):
+    """A built `DataServiceDatasetV4`: `dataset_id`, `processing_mode`, `address`, `protocol`, `job_name`,
+    `consumer_index`, `num_consumers`, `max_outstanding_requests`, `iteration_counter` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataServiceDatasetV4
+    """
+
     dataset_id = _declare.Member("dataset_id")
     processing_mode = _declare.Member("processing_mode")
     address = _declare.Member("address")
@@ -304,9 +472,15 @@ class DataServiceDatasetV4Inst(_declare.Inst, definition=_DEFINITIONS["DataServi
     max_outstanding_requests = _declare.Member("max_outstanding_requests")
     iteration_counter = _declare.Member("iteration_counter")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 data_service_dataset_v4 = _declare.builder(DataServiceDatasetV4Inst)
+"""Build a `DataServiceDatasetV4`: `dataset_id`, `processing_mode`, `address`, `protocol`, `job_name`,
+`consumer_index`, `num_consumers`, `max_outstanding_requests`, `iteration_counter` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataServiceDatasetV4
+"""
 
 
 class DatasetFromGraphAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetFromGraph"]):
@@ -314,11 +488,21 @@ class DatasetFromGraphAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetFrom
 
 
 class DatasetFromGraphInst(_declare.Inst, definition=_DEFINITIONS["DatasetFromGraph"], attrs=DatasetFromGraphAttrs):
+    """A built `DatasetFromGraph`: `graph_def` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetFromGraph
+    """
+
     graph_def = _declare.Member("graph_def")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 dataset_from_graph = _declare.builder(DatasetFromGraphInst)
+"""Build a `DatasetFromGraph`: `graph_def` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetFromGraph
+"""
 
 
 class DatasetToTFRecordAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetToTFRecord"]):
@@ -326,12 +510,21 @@ class DatasetToTFRecordAttrs(_declare.Attrs, definition=_DEFINITIONS["DatasetToT
 
 
 class DatasetToTFRecordInst(_declare.Inst, definition=_DEFINITIONS["DatasetToTFRecord"], attrs=DatasetToTFRecordAttrs):
+    """A built `DatasetToTFRecord`: `input_dataset`, `filename`, `compression_type` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToTFRecord
+    """
+
     input_dataset = _declare.Member("input_dataset")
     filename = _declare.Member("filename")
     compression_type = _declare.Member("compression_type")
 
 
 dataset_to_tf_record = _declare.builder(DatasetToTFRecordInst)
+"""Build a `DatasetToTFRecord`: `input_dataset`, `filename`, `compression_type` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DatasetToTFRecord
+"""
 
 
 class DenseToSparseBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["DenseToSparseBatchDataset"]):
@@ -341,13 +534,23 @@ class DenseToSparseBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["De
 
 
 class DenseToSparseBatchDatasetInst(_declare.Inst, definition=_DEFINITIONS["DenseToSparseBatchDataset"], attrs=DenseToSparseBatchDatasetAttrs):
+    """A built `DenseToSparseBatchDataset`: `input_dataset`, `batch_size`, `row_shape` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToSparseBatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_size = _declare.Member("batch_size")
     row_shape = _declare.Member("row_shape")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 dense_to_sparse_batch_dataset = _declare.builder(DenseToSparseBatchDatasetInst)
+"""Build a `DenseToSparseBatchDataset`: `input_dataset`, `batch_size`, `row_shape` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToSparseBatchDataset
+"""
 
 
 class DirectedInterleaveDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["DirectedInterleaveDataset"]):
@@ -359,12 +562,22 @@ class DirectedInterleaveDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Di
 
 
 class DirectedInterleaveDatasetInst(_declare.Inst, definition=_DEFINITIONS["DirectedInterleaveDataset"], attrs=DirectedInterleaveDatasetAttrs):
+    """A built `DirectedInterleaveDataset`: `selector_input_dataset`, `data_input_datasets` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DirectedInterleaveDataset
+    """
+
     selector_input_dataset = _declare.Member("selector_input_dataset")
     data_input_datasets = _declare.Member("data_input_datasets")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 directed_interleave_dataset = _declare.builder(DirectedInterleaveDatasetInst)
+"""Build a `DirectedInterleaveDataset`: `selector_input_dataset`, `data_input_datasets` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DirectedInterleaveDataset
+"""
 
 
 class DistributedSaveAttrs(_declare.Attrs, definition=_DEFINITIONS["DistributedSave"]):
@@ -373,12 +586,21 @@ class DistributedSaveAttrs(_declare.Attrs, definition=_DEFINITIONS["DistributedS
 
 
 class DistributedSaveInst(_declare.Inst, definition=_DEFINITIONS["DistributedSave"], attrs=DistributedSaveAttrs):
+    """A built `DistributedSave`: `dataset`, `directory`, `address` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DistributedSave
+    """
+
     dataset = _declare.Member("dataset")
     directory = _declare.Member("directory")
     address = _declare.Member("address")
 
 
 distributed_save = _declare.builder(DistributedSaveInst)
+"""Build a `DistributedSave`: `dataset`, `directory`, `address` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DistributedSave
+"""
 
 
 class DummyIterationCounterAttrs(_declare.Attrs, definition=_DEFINITIONS["DummyIterationCounter"]):
@@ -386,10 +608,20 @@ class DummyIterationCounterAttrs(_declare.Attrs, definition=_DEFINITIONS["DummyI
 
 
 class DummyIterationCounterInst(_declare.Inst, definition=_DEFINITIONS["DummyIterationCounter"], attrs=DummyIterationCounterAttrs):
+    """A built `DummyIterationCounter`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DummyIterationCounter
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 dummy_iteration_counter = _declare.builder(DummyIterationCounterInst)
+"""Build a `DummyIterationCounter`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DummyIterationCounter
+"""
 
 
 class ExperimentalAssertNextDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalAssertNextDataset"]):
@@ -399,12 +631,22 @@ class ExperimentalAssertNextDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class ExperimentalAssertNextDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalAssertNextDataset"], attrs=ExperimentalAssertNextDatasetAttrs):
+    """A built `ExperimentalAssertNextDataset`: `input_dataset`, `transformations` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalAssertNextDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     transformations = _declare.Member("transformations")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_assert_next_dataset = _declare.builder(ExperimentalAssertNextDatasetInst)
+"""Build a `ExperimentalAssertNextDataset`: `input_dataset`, `transformations` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalAssertNextDataset
+"""
 
 
 class ExperimentalAutoShardDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalAutoShardDataset"]):
@@ -415,13 +657,23 @@ class ExperimentalAutoShardDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class ExperimentalAutoShardDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalAutoShardDataset"], attrs=ExperimentalAutoShardDatasetAttrs):
+    """A built `ExperimentalAutoShardDataset`: `input_dataset`, `num_workers`, `index` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalAutoShardDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     num_workers = _declare.Member("num_workers")
     index = _declare.Member("index")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_auto_shard_dataset = _declare.builder(ExperimentalAutoShardDatasetInst)
+"""Build a `ExperimentalAutoShardDataset`: `input_dataset`, `num_workers`, `index` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalAutoShardDataset
+"""
 
 
 class ExperimentalBytesProducedStatsDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalBytesProducedStatsDataset"]):
@@ -431,12 +683,22 @@ class ExperimentalBytesProducedStatsDatasetAttrs(_declare.Attrs, definition=_DEF
 
 
 class ExperimentalBytesProducedStatsDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalBytesProducedStatsDataset"], attrs=ExperimentalBytesProducedStatsDatasetAttrs):
+    """A built `ExperimentalBytesProducedStatsDataset`: `input_dataset`, `tag` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalBytesProducedStatsDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     tag = _declare.Member("tag")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_bytes_produced_stats_dataset = _declare.builder(ExperimentalBytesProducedStatsDatasetInst)
+"""Build a `ExperimentalBytesProducedStatsDataset`: `input_dataset`, `tag` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalBytesProducedStatsDataset
+"""
 
 
 class ExperimentalCSVDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalCSVDataset"]):
@@ -446,6 +708,12 @@ class ExperimentalCSVDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Exper
 
 
 class ExperimentalCSVDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalCSVDataset"], attrs=ExperimentalCSVDatasetAttrs):
+    """A built `ExperimentalCSVDataset`: `filenames`, `compression_type`, `buffer_size`, `header`, `field_delim`,
+    `use_quote_delim`, `na_value`, `select_cols`, `record_defaults` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalCSVDataset
+    """
+
     filenames = _declare.Member("filenames")
     compression_type = _declare.Member("compression_type")
     buffer_size = _declare.Member("buffer_size")
@@ -456,9 +724,15 @@ class ExperimentalCSVDatasetInst(_declare.Inst, definition=_DEFINITIONS["Experim
     select_cols = _declare.Member("select_cols")
     record_defaults = _declare.Member("record_defaults")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_csv_dataset = _declare.builder(ExperimentalCSVDatasetInst)
+"""Build a `ExperimentalCSVDataset`: `filenames`, `compression_type`, `buffer_size`, `header`, `field_delim`,
+`use_quote_delim`, `na_value`, `select_cols`, `record_defaults` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalCSVDataset
+"""
 
 
 class ExperimentalChooseFastestDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalChooseFastestDataset"]):
@@ -470,11 +744,21 @@ class ExperimentalChooseFastestDatasetAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class ExperimentalChooseFastestDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalChooseFastestDataset"], attrs=ExperimentalChooseFastestDatasetAttrs):
+    """A built `ExperimentalChooseFastestDataset`: `input_datasets` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalChooseFastestDataset
+    """
+
     input_datasets = _declare.Member("input_datasets")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_choose_fastest_dataset = _declare.builder(ExperimentalChooseFastestDatasetInst)
+"""Build a `ExperimentalChooseFastestDataset`: `input_datasets` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalChooseFastestDataset
+"""
 
 
 class ExperimentalDatasetCardinalityAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalDatasetCardinality"]):
@@ -482,11 +766,21 @@ class ExperimentalDatasetCardinalityAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class ExperimentalDatasetCardinalityInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalDatasetCardinality"], attrs=ExperimentalDatasetCardinalityAttrs):
+    """A built `ExperimentalDatasetCardinality`: `input_dataset` -> `cardinality`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalDatasetCardinality
+    """
+
     input_dataset = _declare.Member("input_dataset")
     cardinality = _declare.Member("cardinality")
+    """Output 0, of dtype int64."""
 
 
 experimental_dataset_cardinality = _declare.builder(ExperimentalDatasetCardinalityInst)
+"""Build a `ExperimentalDatasetCardinality`: `input_dataset` -> `cardinality`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalDatasetCardinality
+"""
 
 
 class ExperimentalDatasetToTFRecordAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalDatasetToTFRecord"]):
@@ -494,12 +788,21 @@ class ExperimentalDatasetToTFRecordAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class ExperimentalDatasetToTFRecordInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalDatasetToTFRecord"], attrs=ExperimentalDatasetToTFRecordAttrs):
+    """A built `ExperimentalDatasetToTFRecord`: `input_dataset`, `filename`, `compression_type` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalDatasetToTFRecord
+    """
+
     input_dataset = _declare.Member("input_dataset")
     filename = _declare.Member("filename")
     compression_type = _declare.Member("compression_type")
 
 
 experimental_dataset_to_tf_record = _declare.builder(ExperimentalDatasetToTFRecordInst)
+"""Build a `ExperimentalDatasetToTFRecord`: `input_dataset`, `filename`, `compression_type` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalDatasetToTFRecord
+"""
 
 
 class ExperimentalDenseToSparseBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalDenseToSparseBatchDataset"]):
@@ -509,13 +812,23 @@ class ExperimentalDenseToSparseBatchDatasetAttrs(_declare.Attrs, definition=_DEF
 
 
 class ExperimentalDenseToSparseBatchDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalDenseToSparseBatchDataset"], attrs=ExperimentalDenseToSparseBatchDatasetAttrs):
+    """A built `ExperimentalDenseToSparseBatchDataset`: `input_dataset`, `batch_size`, `row_shape` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalDenseToSparseBatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_size = _declare.Member("batch_size")
     row_shape = _declare.Member("row_shape")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_dense_to_sparse_batch_dataset = _declare.builder(ExperimentalDenseToSparseBatchDatasetInst)
+"""Build a `ExperimentalDenseToSparseBatchDataset`: `input_dataset`, `batch_size`, `row_shape` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalDenseToSparseBatchDataset
+"""
 
 
 class ExperimentalDirectedInterleaveDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalDirectedInterleaveDataset"]):
@@ -526,12 +839,22 @@ class ExperimentalDirectedInterleaveDatasetAttrs(_declare.Attrs, definition=_DEF
 
 
 class ExperimentalDirectedInterleaveDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalDirectedInterleaveDataset"], attrs=ExperimentalDirectedInterleaveDatasetAttrs):
+    """A built `ExperimentalDirectedInterleaveDataset`: `selector_input_dataset`, `data_input_datasets` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalDirectedInterleaveDataset
+    """
+
     selector_input_dataset = _declare.Member("selector_input_dataset")
     data_input_datasets = _declare.Member("data_input_datasets")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_directed_interleave_dataset = _declare.builder(ExperimentalDirectedInterleaveDatasetInst)
+"""Build a `ExperimentalDirectedInterleaveDataset`: `selector_input_dataset`, `data_input_datasets` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalDirectedInterleaveDataset
+"""
 
 
 class ExperimentalGroupByReducerDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalGroupByReducerDataset"]):
@@ -549,15 +872,27 @@ class ExperimentalGroupByReducerDatasetAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class ExperimentalGroupByReducerDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalGroupByReducerDataset"], attrs=ExperimentalGroupByReducerDatasetAttrs):
+    """A built `ExperimentalGroupByReducerDataset`: `input_dataset`, `key_func_other_arguments`,
+    `init_func_other_arguments`, `reduce_func_other_arguments`, `finalize_func_other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalGroupByReducerDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     key_func_other_arguments = _declare.Member("key_func_other_arguments")
     init_func_other_arguments = _declare.Member("init_func_other_arguments")
     reduce_func_other_arguments = _declare.Member("reduce_func_other_arguments")
     finalize_func_other_arguments = _declare.Member("finalize_func_other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_group_by_reducer_dataset = _declare.builder(ExperimentalGroupByReducerDatasetInst)
+"""Build a `ExperimentalGroupByReducerDataset`: `input_dataset`, `key_func_other_arguments`,
+`init_func_other_arguments`, `reduce_func_other_arguments`, `finalize_func_other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalGroupByReducerDataset
+"""
 
 
 class ExperimentalGroupByWindowDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalGroupByWindowDataset"]):
@@ -573,14 +908,26 @@ class ExperimentalGroupByWindowDatasetAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class ExperimentalGroupByWindowDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalGroupByWindowDataset"], attrs=ExperimentalGroupByWindowDatasetAttrs):
+    """A built `ExperimentalGroupByWindowDataset`: `input_dataset`, `key_func_other_arguments`,
+    `reduce_func_other_arguments`, `window_size_func_other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalGroupByWindowDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     key_func_other_arguments = _declare.Member("key_func_other_arguments")
     reduce_func_other_arguments = _declare.Member("reduce_func_other_arguments")
     window_size_func_other_arguments = _declare.Member("window_size_func_other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_group_by_window_dataset = _declare.builder(ExperimentalGroupByWindowDatasetInst)
+"""Build a `ExperimentalGroupByWindowDataset`: `input_dataset`, `key_func_other_arguments`,
+`reduce_func_other_arguments`, `window_size_func_other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalGroupByWindowDataset
+"""
 
 
 class ExperimentalIgnoreErrorsDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalIgnoreErrorsDataset"]):
@@ -591,11 +938,21 @@ class ExperimentalIgnoreErrorsDatasetAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class ExperimentalIgnoreErrorsDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalIgnoreErrorsDataset"], attrs=ExperimentalIgnoreErrorsDatasetAttrs):
+    """A built `ExperimentalIgnoreErrorsDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalIgnoreErrorsDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_ignore_errors_dataset = _declare.builder(ExperimentalIgnoreErrorsDatasetInst)
+"""Build a `ExperimentalIgnoreErrorsDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalIgnoreErrorsDataset
+"""
 
 
 class ExperimentalIteratorGetDeviceAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalIteratorGetDevice"]):
@@ -603,11 +960,21 @@ class ExperimentalIteratorGetDeviceAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class ExperimentalIteratorGetDeviceInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalIteratorGetDevice"], attrs=ExperimentalIteratorGetDeviceAttrs):
+    """A built `ExperimentalIteratorGetDevice`: `resource` -> `device`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalIteratorGetDevice
+    """
+
     resource = _declare.Member("resource")
     device = _declare.Member("device")
+    """Output 0, of dtype string."""
 
 
 experimental_iterator_get_device = _declare.builder(ExperimentalIteratorGetDeviceInst)
+"""Build a `ExperimentalIteratorGetDevice`: `resource` -> `device`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalIteratorGetDevice
+"""
 
 
 class ExperimentalLMDBDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalLMDBDataset"]):
@@ -617,11 +984,21 @@ class ExperimentalLMDBDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Expe
 
 
 class ExperimentalLMDBDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalLMDBDataset"], attrs=ExperimentalLMDBDatasetAttrs):
+    """A built `ExperimentalLMDBDataset`: `filenames` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalLMDBDataset
+    """
+
     filenames = _declare.Member("filenames")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_lmdb_dataset = _declare.builder(ExperimentalLMDBDatasetInst)
+"""Build a `ExperimentalLMDBDataset`: `filenames` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalLMDBDataset
+"""
 
 
 class ExperimentalLatencyStatsDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalLatencyStatsDataset"]):
@@ -631,12 +1008,22 @@ class ExperimentalLatencyStatsDatasetAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class ExperimentalLatencyStatsDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalLatencyStatsDataset"], attrs=ExperimentalLatencyStatsDatasetAttrs):
+    """A built `ExperimentalLatencyStatsDataset`: `input_dataset`, `tag` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalLatencyStatsDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     tag = _declare.Member("tag")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_latency_stats_dataset = _declare.builder(ExperimentalLatencyStatsDatasetInst)
+"""Build a `ExperimentalLatencyStatsDataset`: `input_dataset`, `tag` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalLatencyStatsDataset
+"""
 
 
 class ExperimentalMapAndBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalMapAndBatchDataset"]):
@@ -649,15 +1036,27 @@ class ExperimentalMapAndBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class ExperimentalMapAndBatchDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalMapAndBatchDataset"], attrs=ExperimentalMapAndBatchDatasetAttrs):
+    """A built `ExperimentalMapAndBatchDataset`: `input_dataset`, `other_arguments`, `batch_size`,
+    `num_parallel_calls`, `drop_remainder` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalMapAndBatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     batch_size = _declare.Member("batch_size")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     drop_remainder = _declare.Member("drop_remainder")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_map_and_batch_dataset = _declare.builder(ExperimentalMapAndBatchDatasetInst)
+"""Build a `ExperimentalMapAndBatchDataset`: `input_dataset`, `other_arguments`, `batch_size`, `num_parallel_calls`,
+`drop_remainder` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalMapAndBatchDataset
+"""
 
 
 class ExperimentalMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalMapDataset"]):
@@ -672,12 +1071,22 @@ class ExperimentalMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Exper
 
 
 class ExperimentalMapDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalMapDataset"], attrs=ExperimentalMapDatasetAttrs):
+    """A built `ExperimentalMapDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalMapDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_map_dataset = _declare.builder(ExperimentalMapDatasetInst)
+"""Build a `ExperimentalMapDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalMapDataset
+"""
 
 
 class ExperimentalMatchingFilesDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalMatchingFilesDataset"]):
@@ -685,11 +1094,21 @@ class ExperimentalMatchingFilesDatasetAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class ExperimentalMatchingFilesDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalMatchingFilesDataset"], attrs=ExperimentalMatchingFilesDatasetAttrs):
+    """A built `ExperimentalMatchingFilesDataset`: `patterns` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalMatchingFilesDataset
+    """
+
     patterns = _declare.Member("patterns")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_matching_files_dataset = _declare.builder(ExperimentalMatchingFilesDatasetInst)
+"""Build a `ExperimentalMatchingFilesDataset`: `patterns` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalMatchingFilesDataset
+"""
 
 
 class ExperimentalMaxIntraOpParallelismDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalMaxIntraOpParallelismDataset"]):
@@ -699,12 +1118,22 @@ class ExperimentalMaxIntraOpParallelismDatasetAttrs(_declare.Attrs, definition=_
 
 
 class ExperimentalMaxIntraOpParallelismDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalMaxIntraOpParallelismDataset"], attrs=ExperimentalMaxIntraOpParallelismDatasetAttrs):
+    """A built `ExperimentalMaxIntraOpParallelismDataset`: `input_dataset`, `max_intra_op_parallelism` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalMaxIntraOpParallelismDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     max_intra_op_parallelism = _declare.Member("max_intra_op_parallelism")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_max_intra_op_parallelism_dataset = _declare.builder(ExperimentalMaxIntraOpParallelismDatasetInst)
+"""Build a `ExperimentalMaxIntraOpParallelismDataset`: `input_dataset`, `max_intra_op_parallelism` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalMaxIntraOpParallelismDataset
+"""
 
 
 class ExperimentalNonSerializableDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalNonSerializableDataset"]):
@@ -714,11 +1143,21 @@ class ExperimentalNonSerializableDatasetAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class ExperimentalNonSerializableDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalNonSerializableDataset"], attrs=ExperimentalNonSerializableDatasetAttrs):
+    """A built `ExperimentalNonSerializableDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalNonSerializableDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_non_serializable_dataset = _declare.builder(ExperimentalNonSerializableDatasetInst)
+"""Build a `ExperimentalNonSerializableDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalNonSerializableDataset
+"""
 
 
 class ExperimentalParallelInterleaveDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalParallelInterleaveDataset"]):
@@ -730,6 +1169,12 @@ class ExperimentalParallelInterleaveDatasetAttrs(_declare.Attrs, definition=_DEF
 
 
 class ExperimentalParallelInterleaveDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalParallelInterleaveDataset"], attrs=ExperimentalParallelInterleaveDatasetAttrs):
+    """A built `ExperimentalParallelInterleaveDataset`: `input_dataset`, `other_arguments`, `cycle_length`,
+    `block_length`, `sloppy`, `buffer_output_elements`, `prefetch_input_elements` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalParallelInterleaveDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     cycle_length = _declare.Member("cycle_length")
@@ -738,9 +1183,15 @@ class ExperimentalParallelInterleaveDatasetInst(_declare.Inst, definition=_DEFIN
     buffer_output_elements = _declare.Member("buffer_output_elements")
     prefetch_input_elements = _declare.Member("prefetch_input_elements")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_parallel_interleave_dataset = _declare.builder(ExperimentalParallelInterleaveDatasetInst)
+"""Build a `ExperimentalParallelInterleaveDataset`: `input_dataset`, `other_arguments`, `cycle_length`,
+`block_length`, `sloppy`, `buffer_output_elements`, `prefetch_input_elements` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalParallelInterleaveDataset
+"""
 
 
 class ExperimentalParseExampleDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalParseExampleDataset"]):
@@ -756,13 +1207,24 @@ class ExperimentalParseExampleDatasetAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class ExperimentalParseExampleDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalParseExampleDataset"], attrs=ExperimentalParseExampleDatasetAttrs):
+    """A built `ExperimentalParseExampleDataset`: `input_dataset`, `num_parallel_calls`, `dense_defaults` ->
+    `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalParseExampleDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     dense_defaults = _declare.Member("dense_defaults")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_parse_example_dataset = _declare.builder(ExperimentalParseExampleDatasetInst)
+"""Build a `ExperimentalParseExampleDataset`: `input_dataset`, `num_parallel_calls`, `dense_defaults` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalParseExampleDataset
+"""
 
 
 class ExperimentalPrivateThreadPoolDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalPrivateThreadPoolDataset"]):
@@ -772,12 +1234,22 @@ class ExperimentalPrivateThreadPoolDatasetAttrs(_declare.Attrs, definition=_DEFI
 
 
 class ExperimentalPrivateThreadPoolDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalPrivateThreadPoolDataset"], attrs=ExperimentalPrivateThreadPoolDatasetAttrs):
+    """A built `ExperimentalPrivateThreadPoolDataset`: `input_dataset`, `num_threads` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalPrivateThreadPoolDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     num_threads = _declare.Member("num_threads")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_private_thread_pool_dataset = _declare.builder(ExperimentalPrivateThreadPoolDatasetInst)
+"""Build a `ExperimentalPrivateThreadPoolDataset`: `input_dataset`, `num_threads` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalPrivateThreadPoolDataset
+"""
 
 
 class ExperimentalRandomDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalRandomDataset"]):
@@ -787,12 +1259,22 @@ class ExperimentalRandomDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Ex
 
 
 class ExperimentalRandomDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalRandomDataset"], attrs=ExperimentalRandomDatasetAttrs):
+    """A built `ExperimentalRandomDataset`: `seed`, `seed2` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalRandomDataset
+    """
+
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_random_dataset = _declare.builder(ExperimentalRandomDatasetInst)
+"""Build a `ExperimentalRandomDataset`: `seed`, `seed2` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalRandomDataset
+"""
 
 
 class ExperimentalRebatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalRebatchDataset"]):
@@ -803,12 +1285,22 @@ class ExperimentalRebatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["E
 
 
 class ExperimentalRebatchDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalRebatchDataset"], attrs=ExperimentalRebatchDatasetAttrs):
+    """A built `ExperimentalRebatchDataset`: `input_dataset`, `num_replicas` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalRebatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     num_replicas = _declare.Member("num_replicas")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_rebatch_dataset = _declare.builder(ExperimentalRebatchDatasetInst)
+"""Build a `ExperimentalRebatchDataset`: `input_dataset`, `num_replicas` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalRebatchDataset
+"""
 
 
 class ExperimentalScanDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalScanDataset"]):
@@ -822,13 +1314,23 @@ class ExperimentalScanDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Expe
 
 
 class ExperimentalScanDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalScanDataset"], attrs=ExperimentalScanDatasetAttrs):
+    """A built `ExperimentalScanDataset`: `input_dataset`, `initial_state`, `other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalScanDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     initial_state = _declare.Member("initial_state")
     other_arguments = _declare.Member("other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_scan_dataset = _declare.builder(ExperimentalScanDatasetInst)
+"""Build a `ExperimentalScanDataset`: `input_dataset`, `initial_state`, `other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalScanDataset
+"""
 
 
 class ExperimentalSetStatsAggregatorDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalSetStatsAggregatorDataset"]):
@@ -838,14 +1340,26 @@ class ExperimentalSetStatsAggregatorDatasetAttrs(_declare.Attrs, definition=_DEF
 
 
 class ExperimentalSetStatsAggregatorDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalSetStatsAggregatorDataset"], attrs=ExperimentalSetStatsAggregatorDatasetAttrs):
+    """A built `ExperimentalSetStatsAggregatorDataset`: `input_dataset`, `stats_aggregator`, `tag`, `counter_prefix`
+    -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalSetStatsAggregatorDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     stats_aggregator = _declare.Member("stats_aggregator")
     tag = _declare.Member("tag")
     counter_prefix = _declare.Member("counter_prefix")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_set_stats_aggregator_dataset = _declare.builder(ExperimentalSetStatsAggregatorDatasetInst)
+"""Build a `ExperimentalSetStatsAggregatorDataset`: `input_dataset`, `stats_aggregator`, `tag`, `counter_prefix` ->
+`handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalSetStatsAggregatorDataset
+"""
 
 
 class ExperimentalSleepDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalSleepDataset"]):
@@ -855,12 +1369,22 @@ class ExperimentalSleepDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Exp
 
 
 class ExperimentalSleepDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalSleepDataset"], attrs=ExperimentalSleepDatasetAttrs):
+    """A built `ExperimentalSleepDataset`: `input_dataset`, `sleep_microseconds` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalSleepDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     sleep_microseconds = _declare.Member("sleep_microseconds")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_sleep_dataset = _declare.builder(ExperimentalSleepDatasetInst)
+"""Build a `ExperimentalSleepDataset`: `input_dataset`, `sleep_microseconds` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalSleepDataset
+"""
 
 
 class ExperimentalSlidingWindowDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalSlidingWindowDataset"]):
@@ -870,14 +1394,26 @@ class ExperimentalSlidingWindowDatasetAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class ExperimentalSlidingWindowDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalSlidingWindowDataset"], attrs=ExperimentalSlidingWindowDatasetAttrs):
+    """A built `ExperimentalSlidingWindowDataset`: `input_dataset`, `window_size`, `window_shift`, `window_stride` ->
+    `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalSlidingWindowDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     window_size = _declare.Member("window_size")
     window_shift = _declare.Member("window_shift")
     window_stride = _declare.Member("window_stride")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_sliding_window_dataset = _declare.builder(ExperimentalSlidingWindowDatasetInst)
+"""Build a `ExperimentalSlidingWindowDataset`: `input_dataset`, `window_size`, `window_shift`, `window_stride` ->
+`handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalSlidingWindowDataset
+"""
 
 
 class ExperimentalSqlDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalSqlDataset"]):
@@ -887,13 +1423,23 @@ class ExperimentalSqlDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Exper
 
 
 class ExperimentalSqlDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalSqlDataset"], attrs=ExperimentalSqlDatasetAttrs):
+    """A built `ExperimentalSqlDataset`: `driver_name`, `data_source_name`, `query` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalSqlDataset
+    """
+
     driver_name = _declare.Member("driver_name")
     data_source_name = _declare.Member("data_source_name")
     query = _declare.Member("query")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_sql_dataset = _declare.builder(ExperimentalSqlDatasetInst)
+"""Build a `ExperimentalSqlDataset`: `driver_name`, `data_source_name`, `query` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalSqlDataset
+"""
 
 
 class ExperimentalStatsAggregatorHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalStatsAggregatorHandle"]):
@@ -903,10 +1449,20 @@ class ExperimentalStatsAggregatorHandleAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class ExperimentalStatsAggregatorHandleInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalStatsAggregatorHandle"], attrs=ExperimentalStatsAggregatorHandleAttrs):
+    """A built `ExperimentalStatsAggregatorHandle`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalStatsAggregatorHandle
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 experimental_stats_aggregator_handle = _declare.builder(ExperimentalStatsAggregatorHandleInst)
+"""Build a `ExperimentalStatsAggregatorHandle`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalStatsAggregatorHandle
+"""
 
 
 class ExperimentalStatsAggregatorSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalStatsAggregatorSummary"]):
@@ -914,11 +1470,21 @@ class ExperimentalStatsAggregatorSummaryAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class ExperimentalStatsAggregatorSummaryInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalStatsAggregatorSummary"], attrs=ExperimentalStatsAggregatorSummaryAttrs):
+    """A built `ExperimentalStatsAggregatorSummary`: `iterator` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalStatsAggregatorSummary
+    """
+
     iterator = _declare.Member("iterator")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 experimental_stats_aggregator_summary = _declare.builder(ExperimentalStatsAggregatorSummaryInst)
+"""Build a `ExperimentalStatsAggregatorSummary`: `iterator` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalStatsAggregatorSummary
+"""
 
 
 class ExperimentalTakeWhileDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalTakeWhileDataset"]):
@@ -930,12 +1496,22 @@ class ExperimentalTakeWhileDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class ExperimentalTakeWhileDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalTakeWhileDataset"], attrs=ExperimentalTakeWhileDatasetAttrs):
+    """A built `ExperimentalTakeWhileDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalTakeWhileDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_take_while_dataset = _declare.builder(ExperimentalTakeWhileDatasetInst)
+"""Build a `ExperimentalTakeWhileDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalTakeWhileDataset
+"""
 
 
 class ExperimentalThreadPoolDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalThreadPoolDataset"]):
@@ -945,12 +1521,22 @@ class ExperimentalThreadPoolDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class ExperimentalThreadPoolDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalThreadPoolDataset"], attrs=ExperimentalThreadPoolDatasetAttrs):
+    """A built `ExperimentalThreadPoolDataset`: `input_dataset`, `thread_pool` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalThreadPoolDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     thread_pool = _declare.Member("thread_pool")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_thread_pool_dataset = _declare.builder(ExperimentalThreadPoolDatasetInst)
+"""Build a `ExperimentalThreadPoolDataset`: `input_dataset`, `thread_pool` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalThreadPoolDataset
+"""
 
 
 class ExperimentalThreadPoolHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalThreadPoolHandle"]):
@@ -963,10 +1549,20 @@ class ExperimentalThreadPoolHandleAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class ExperimentalThreadPoolHandleInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalThreadPoolHandle"], attrs=ExperimentalThreadPoolHandleAttrs):
+    """A built `ExperimentalThreadPoolHandle`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalThreadPoolHandle
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 experimental_thread_pool_handle = _declare.builder(ExperimentalThreadPoolHandleInst)
+"""Build a `ExperimentalThreadPoolHandle`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalThreadPoolHandle
+"""
 
 
 class ExperimentalUnbatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalUnbatchDataset"]):
@@ -976,11 +1572,21 @@ class ExperimentalUnbatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["E
 
 
 class ExperimentalUnbatchDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalUnbatchDataset"], attrs=ExperimentalUnbatchDatasetAttrs):
+    """A built `ExperimentalUnbatchDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalUnbatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_unbatch_dataset = _declare.builder(ExperimentalUnbatchDatasetInst)
+"""Build a `ExperimentalUnbatchDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalUnbatchDataset
+"""
 
 
 class ExperimentalUniqueDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ExperimentalUniqueDataset"]):
@@ -990,11 +1596,21 @@ class ExperimentalUniqueDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Ex
 
 
 class ExperimentalUniqueDatasetInst(_declare.Inst, definition=_DEFINITIONS["ExperimentalUniqueDataset"], attrs=ExperimentalUniqueDatasetAttrs):
+    """A built `ExperimentalUniqueDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalUniqueDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 experimental_unique_dataset = _declare.builder(ExperimentalUniqueDatasetInst)
+"""Build a `ExperimentalUniqueDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExperimentalUniqueDataset
+"""
 
 
 class GetElementAtIndexAttrs(_declare.Attrs, definition=_DEFINITIONS["GetElementAtIndex"]):
@@ -1004,12 +1620,22 @@ class GetElementAtIndexAttrs(_declare.Attrs, definition=_DEFINITIONS["GetElement
 
 
 class GetElementAtIndexInst(_declare.Inst, definition=_DEFINITIONS["GetElementAtIndex"], attrs=GetElementAtIndexAttrs):
+    """A built `GetElementAtIndex`: `dataset`, `index` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetElementAtIndex
+    """
+
     dataset = _declare.Member("dataset")
     index = _declare.Member("index")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 get_element_at_index = _declare.builder(GetElementAtIndexInst)
+"""Build a `GetElementAtIndex`: `dataset`, `index` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetElementAtIndex
+"""
 
 
 class GlobalShuffleDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["GlobalShuffleDataset"]):
@@ -1021,14 +1647,24 @@ class GlobalShuffleDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["GlobalS
 
 
 class GlobalShuffleDatasetInst(_declare.Inst, definition=_DEFINITIONS["GlobalShuffleDataset"], attrs=GlobalShuffleDatasetAttrs):
+    """A built `GlobalShuffleDataset`: `input_dataset`, `seed`, `seed2`, `seed_generator` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GlobalShuffleDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     seed_generator = _declare.Member("seed_generator")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 global_shuffle_dataset = _declare.builder(GlobalShuffleDatasetInst)
+"""Build a `GlobalShuffleDataset`: `input_dataset`, `seed`, `seed2`, `seed_generator` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GlobalShuffleDataset
+"""
 
 
 class GroupByReducerDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["GroupByReducerDataset"]):
@@ -1046,15 +1682,27 @@ class GroupByReducerDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["GroupB
 
 
 class GroupByReducerDatasetInst(_declare.Inst, definition=_DEFINITIONS["GroupByReducerDataset"], attrs=GroupByReducerDatasetAttrs):
+    """A built `GroupByReducerDataset`: `input_dataset`, `key_func_other_arguments`, `init_func_other_arguments`,
+    `reduce_func_other_arguments`, `finalize_func_other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GroupByReducerDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     key_func_other_arguments = _declare.Member("key_func_other_arguments")
     init_func_other_arguments = _declare.Member("init_func_other_arguments")
     reduce_func_other_arguments = _declare.Member("reduce_func_other_arguments")
     finalize_func_other_arguments = _declare.Member("finalize_func_other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 group_by_reducer_dataset = _declare.builder(GroupByReducerDatasetInst)
+"""Build a `GroupByReducerDataset`: `input_dataset`, `key_func_other_arguments`, `init_func_other_arguments`,
+`reduce_func_other_arguments`, `finalize_func_other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GroupByReducerDataset
+"""
 
 
 class GroupByWindowDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["GroupByWindowDataset"]):
@@ -1071,14 +1719,26 @@ class GroupByWindowDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["GroupBy
 
 
 class GroupByWindowDatasetInst(_declare.Inst, definition=_DEFINITIONS["GroupByWindowDataset"], attrs=GroupByWindowDatasetAttrs):
+    """A built `GroupByWindowDataset`: `input_dataset`, `key_func_other_arguments`, `reduce_func_other_arguments`,
+    `window_size_func_other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GroupByWindowDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     key_func_other_arguments = _declare.Member("key_func_other_arguments")
     reduce_func_other_arguments = _declare.Member("reduce_func_other_arguments")
     window_size_func_other_arguments = _declare.Member("window_size_func_other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 group_by_window_dataset = _declare.builder(GroupByWindowDatasetInst)
+"""Build a `GroupByWindowDataset`: `input_dataset`, `key_func_other_arguments`, `reduce_func_other_arguments`,
+`window_size_func_other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GroupByWindowDataset
+"""
 
 
 class IgnoreErrorsDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["IgnoreErrorsDataset"]):
@@ -1089,11 +1749,21 @@ class IgnoreErrorsDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["IgnoreEr
 
 
 class IgnoreErrorsDatasetInst(_declare.Inst, definition=_DEFINITIONS["IgnoreErrorsDataset"], attrs=IgnoreErrorsDatasetAttrs):
+    """A built `IgnoreErrorsDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IgnoreErrorsDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 ignore_errors_dataset = _declare.builder(IgnoreErrorsDatasetInst)
+"""Build a `IgnoreErrorsDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IgnoreErrorsDataset
+"""
 
 
 class IndexFlatMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["IndexFlatMapDataset"]):
@@ -1108,14 +1778,26 @@ class IndexFlatMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["IndexFla
 
 
 class IndexFlatMapDatasetInst(_declare.Inst, definition=_DEFINITIONS["IndexFlatMapDataset"], attrs=IndexFlatMapDatasetAttrs):
+    """A built `IndexFlatMapDataset`: `input_dataset`, `map_func_other_args`, `index_map_func_other_args`,
+    `output_cardinality` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IndexFlatMapDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     map_func_other_args = _declare.Member("map_func_other_args")
     index_map_func_other_args = _declare.Member("index_map_func_other_args")
     output_cardinality = _declare.Member("output_cardinality")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 index_flat_map_dataset = _declare.builder(IndexFlatMapDatasetInst)
+"""Build a `IndexFlatMapDataset`: `input_dataset`, `map_func_other_args`, `index_map_func_other_args`,
+`output_cardinality` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IndexFlatMapDataset
+"""
 
 
 class InitializeTableFromDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["InitializeTableFromDataset"]):
@@ -1123,11 +1805,20 @@ class InitializeTableFromDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["I
 
 
 class InitializeTableFromDatasetInst(_declare.Inst, definition=_DEFINITIONS["InitializeTableFromDataset"], attrs=InitializeTableFromDatasetAttrs):
+    """A built `InitializeTableFromDataset`: `table_handle`, `dataset` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTableFromDataset
+    """
+
     table_handle = _declare.Member("table_handle")
     dataset = _declare.Member("dataset")
 
 
 initialize_table_from_dataset = _declare.builder(InitializeTableFromDatasetInst)
+"""Build a `InitializeTableFromDataset`: `table_handle`, `dataset` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InitializeTableFromDataset
+"""
 
 
 class IteratorGetDeviceAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorGetDevice"]):
@@ -1135,11 +1826,21 @@ class IteratorGetDeviceAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorGe
 
 
 class IteratorGetDeviceInst(_declare.Inst, definition=_DEFINITIONS["IteratorGetDevice"], attrs=IteratorGetDeviceAttrs):
+    """A built `IteratorGetDevice`: `resource` -> `device`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetDevice
+    """
+
     resource = _declare.Member("resource")
     device = _declare.Member("device")
+    """Output 0, of dtype string."""
 
 
 iterator_get_device = _declare.builder(IteratorGetDeviceInst)
+"""Build a `IteratorGetDevice`: `resource` -> `device`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetDevice
+"""
 
 
 class IteratorGetModelProtoAttrs(_declare.Attrs, definition=_DEFINITIONS["IteratorGetModelProto"]):
@@ -1147,11 +1848,21 @@ class IteratorGetModelProtoAttrs(_declare.Attrs, definition=_DEFINITIONS["Iterat
 
 
 class IteratorGetModelProtoInst(_declare.Inst, definition=_DEFINITIONS["IteratorGetModelProto"], attrs=IteratorGetModelProtoAttrs):
+    """A built `IteratorGetModelProto`: `iterator` -> `model_proto`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetModelProto
+    """
+
     iterator = _declare.Member("iterator")
     model_proto = _declare.Member("model_proto")
+    """Output 0, of dtype string."""
 
 
 iterator_get_model_proto = _declare.builder(IteratorGetModelProtoInst)
+"""Build a `IteratorGetModelProto`: `iterator` -> `model_proto`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IteratorGetModelProto
+"""
 
 
 class LMDBDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["LMDBDataset"]):
@@ -1161,11 +1872,21 @@ class LMDBDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["LMDBDataset"]):
 
 
 class LMDBDatasetInst(_declare.Inst, definition=_DEFINITIONS["LMDBDataset"], attrs=LMDBDatasetAttrs):
+    """A built `LMDBDataset`: `filenames` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LMDBDataset
+    """
+
     filenames = _declare.Member("filenames")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 lmdb_dataset = _declare.builder(LMDBDatasetInst)
+"""Build a `LMDBDataset`: `filenames` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LMDBDataset
+"""
 
 
 class LatencyStatsDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["LatencyStatsDataset"]):
@@ -1175,12 +1896,22 @@ class LatencyStatsDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["LatencyS
 
 
 class LatencyStatsDatasetInst(_declare.Inst, definition=_DEFINITIONS["LatencyStatsDataset"], attrs=LatencyStatsDatasetAttrs):
+    """A built `LatencyStatsDataset`: `input_dataset`, `tag` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LatencyStatsDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     tag = _declare.Member("tag")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 latency_stats_dataset = _declare.builder(LatencyStatsDatasetInst)
+"""Build a `LatencyStatsDataset`: `input_dataset`, `tag` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LatencyStatsDataset
+"""
 
 
 class LegacyParallelInterleaveDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["LegacyParallelInterleaveDatasetV2"]):
@@ -1194,6 +1925,12 @@ class LegacyParallelInterleaveDatasetV2Attrs(_declare.Attrs, definition=_DEFINIT
 
 
 class LegacyParallelInterleaveDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["LegacyParallelInterleaveDatasetV2"], attrs=LegacyParallelInterleaveDatasetV2Attrs):
+    """A built `LegacyParallelInterleaveDatasetV2`: `input_dataset`, `other_arguments`, `cycle_length`,
+    `block_length`, `buffer_output_elements`, `prefetch_input_elements` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LegacyParallelInterleaveDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     cycle_length = _declare.Member("cycle_length")
@@ -1201,9 +1938,15 @@ class LegacyParallelInterleaveDatasetV2Inst(_declare.Inst, definition=_DEFINITIO
     buffer_output_elements = _declare.Member("buffer_output_elements")
     prefetch_input_elements = _declare.Member("prefetch_input_elements")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 legacy_parallel_interleave_dataset_v2 = _declare.builder(LegacyParallelInterleaveDatasetV2Inst)
+"""Build a `LegacyParallelInterleaveDatasetV2`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+`buffer_output_elements`, `prefetch_input_elements` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LegacyParallelInterleaveDatasetV2
+"""
 
 
 class ListDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ListDataset"]):
@@ -1215,11 +1958,21 @@ class ListDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ListDataset"]):
 
 
 class ListDatasetInst(_declare.Inst, definition=_DEFINITIONS["ListDataset"], attrs=ListDatasetAttrs):
+    """A built `ListDataset`: `tensors` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ListDataset
+    """
+
     tensors = _declare.Member("tensors")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 list_dataset = _declare.builder(ListDatasetInst)
+"""Build a `ListDataset`: `tensors` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ListDataset
+"""
 
 
 class ListSnapshotChunksDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ListSnapshotChunksDataset"]):
@@ -1229,11 +1982,21 @@ class ListSnapshotChunksDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Li
 
 
 class ListSnapshotChunksDatasetInst(_declare.Inst, definition=_DEFINITIONS["ListSnapshotChunksDataset"], attrs=ListSnapshotChunksDatasetAttrs):
+    """A built `ListSnapshotChunksDataset`: `snapshot_path` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ListSnapshotChunksDataset
+    """
+
     snapshot_path = _declare.Member("snapshot_path")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 list_snapshot_chunks_dataset = _declare.builder(ListSnapshotChunksDatasetInst)
+"""Build a `ListSnapshotChunksDataset`: `snapshot_path` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ListSnapshotChunksDataset
+"""
 
 
 class LoadDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadDataset"]):
@@ -1246,12 +2009,22 @@ class LoadDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadDataset"]):
 
 
 class LoadDatasetInst(_declare.Inst, definition=_DEFINITIONS["LoadDataset"], attrs=LoadDatasetAttrs):
+    """A built `LoadDataset`: `path`, `reader_func_other_args` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadDataset
+    """
+
     path = _declare.Member("path")
     reader_func_other_args = _declare.Member("reader_func_other_args")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 load_dataset = _declare.builder(LoadDatasetInst)
+"""Build a `LoadDataset`: `path`, `reader_func_other_args` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadDataset
+"""
 
 
 class MapAndBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["MapAndBatchDataset"]):
@@ -1265,15 +2038,27 @@ class MapAndBatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["MapAndBat
 
 
 class MapAndBatchDatasetInst(_declare.Inst, definition=_DEFINITIONS["MapAndBatchDataset"], attrs=MapAndBatchDatasetAttrs):
+    """A built `MapAndBatchDataset`: `input_dataset`, `other_arguments`, `batch_size`, `num_parallel_calls`,
+    `drop_remainder` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapAndBatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     batch_size = _declare.Member("batch_size")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     drop_remainder = _declare.Member("drop_remainder")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 map_and_batch_dataset = _declare.builder(MapAndBatchDatasetInst)
+"""Build a `MapAndBatchDataset`: `input_dataset`, `other_arguments`, `batch_size`, `num_parallel_calls`,
+`drop_remainder` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MapAndBatchDataset
+"""
 
 
 class MatchingFilesDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["MatchingFilesDataset"]):
@@ -1281,11 +2066,21 @@ class MatchingFilesDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Matchin
 
 
 class MatchingFilesDatasetInst(_declare.Inst, definition=_DEFINITIONS["MatchingFilesDataset"], attrs=MatchingFilesDatasetAttrs):
+    """A built `MatchingFilesDataset`: `patterns` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatchingFilesDataset
+    """
+
     patterns = _declare.Member("patterns")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 matching_files_dataset = _declare.builder(MatchingFilesDatasetInst)
+"""Build a `MatchingFilesDataset`: `patterns` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatchingFilesDataset
+"""
 
 
 class MaxIntraOpParallelismDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxIntraOpParallelismDataset"]):
@@ -1295,12 +2090,22 @@ class MaxIntraOpParallelismDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class MaxIntraOpParallelismDatasetInst(_declare.Inst, definition=_DEFINITIONS["MaxIntraOpParallelismDataset"], attrs=MaxIntraOpParallelismDatasetAttrs):
+    """A built `MaxIntraOpParallelismDataset`: `input_dataset`, `max_intra_op_parallelism` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxIntraOpParallelismDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     max_intra_op_parallelism = _declare.Member("max_intra_op_parallelism")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 max_intra_op_parallelism_dataset = _declare.builder(MaxIntraOpParallelismDatasetInst)
+"""Build a `MaxIntraOpParallelismDataset`: `input_dataset`, `max_intra_op_parallelism` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxIntraOpParallelismDataset
+"""
 
 
 class NonSerializableDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["NonSerializableDataset"]):
@@ -1310,11 +2115,21 @@ class NonSerializableDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["NonSe
 
 
 class NonSerializableDatasetInst(_declare.Inst, definition=_DEFINITIONS["NonSerializableDataset"], attrs=NonSerializableDatasetAttrs):
+    """A built `NonSerializableDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonSerializableDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 non_serializable_dataset = _declare.builder(NonSerializableDatasetInst)
+"""Build a `NonSerializableDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonSerializableDataset
+"""
 
 
 class ParallelInterleaveDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ParallelInterleaveDataset"]):
@@ -1327,6 +2142,12 @@ class ParallelInterleaveDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Pa
 
 
 class ParallelInterleaveDatasetInst(_declare.Inst, definition=_DEFINITIONS["ParallelInterleaveDataset"], attrs=ParallelInterleaveDatasetAttrs):
+    """A built `ParallelInterleaveDataset`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`,
+    `sloppy`, `buffer_output_elements`, `prefetch_input_elements` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     cycle_length = _declare.Member("cycle_length")
@@ -1335,9 +2156,15 @@ class ParallelInterleaveDatasetInst(_declare.Inst, definition=_DEFINITIONS["Para
     buffer_output_elements = _declare.Member("buffer_output_elements")
     prefetch_input_elements = _declare.Member("prefetch_input_elements")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parallel_interleave_dataset = _declare.builder(ParallelInterleaveDatasetInst)
+"""Build a `ParallelInterleaveDataset`: `input_dataset`, `other_arguments`, `cycle_length`, `block_length`, `sloppy`,
+`buffer_output_elements`, `prefetch_input_elements` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParallelInterleaveDataset
+"""
 
 
 class ParseExampleDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ParseExampleDataset"]):
@@ -1356,13 +2183,23 @@ class ParseExampleDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ParseExa
 
 
 class ParseExampleDatasetInst(_declare.Inst, definition=_DEFINITIONS["ParseExampleDataset"], attrs=ParseExampleDatasetAttrs):
+    """A built `ParseExampleDataset`: `input_dataset`, `num_parallel_calls`, `dense_defaults` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseExampleDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     dense_defaults = _declare.Member("dense_defaults")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parse_example_dataset = _declare.builder(ParseExampleDatasetInst)
+"""Build a `ParseExampleDataset`: `input_dataset`, `num_parallel_calls`, `dense_defaults` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseExampleDataset
+"""
 
 
 class ParseExampleDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ParseExampleDatasetV2"]):
@@ -1381,13 +2218,23 @@ class ParseExampleDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ParseE
 
 
 class ParseExampleDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["ParseExampleDatasetV2"], attrs=ParseExampleDatasetV2Attrs):
+    """A built `ParseExampleDatasetV2`: `input_dataset`, `num_parallel_calls`, `dense_defaults` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseExampleDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     num_parallel_calls = _declare.Member("num_parallel_calls")
     dense_defaults = _declare.Member("dense_defaults")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 parse_example_dataset_v2 = _declare.builder(ParseExampleDatasetV2Inst)
+"""Build a `ParseExampleDatasetV2`: `input_dataset`, `num_parallel_calls`, `dense_defaults` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParseExampleDatasetV2
+"""
 
 
 class PrivateThreadPoolDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["PrivateThreadPoolDataset"]):
@@ -1397,12 +2244,22 @@ class PrivateThreadPoolDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Pri
 
 
 class PrivateThreadPoolDatasetInst(_declare.Inst, definition=_DEFINITIONS["PrivateThreadPoolDataset"], attrs=PrivateThreadPoolDatasetAttrs):
+    """A built `PrivateThreadPoolDataset`: `input_dataset`, `num_threads` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrivateThreadPoolDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     num_threads = _declare.Member("num_threads")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 private_thread_pool_dataset = _declare.builder(PrivateThreadPoolDatasetInst)
+"""Build a `PrivateThreadPoolDataset`: `input_dataset`, `num_threads` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrivateThreadPoolDataset
+"""
 
 
 class RandomDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomDataset"]):
@@ -1413,12 +2270,22 @@ class RandomDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomDataset"
 
 
 class RandomDatasetInst(_declare.Inst, definition=_DEFINITIONS["RandomDataset"], attrs=RandomDatasetAttrs):
+    """A built `RandomDataset`: `seed`, `seed2` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomDataset
+    """
+
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 random_dataset = _declare.builder(RandomDatasetInst)
+"""Build a `RandomDataset`: `seed`, `seed2` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomDataset
+"""
 
 
 class RandomDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RandomDatasetV2"]):
@@ -1430,13 +2297,23 @@ class RandomDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RandomDatase
 
 
 class RandomDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["RandomDatasetV2"], attrs=RandomDatasetV2Attrs):
+    """A built `RandomDatasetV2`: `seed`, `seed2`, `seed_generator` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomDatasetV2
+    """
+
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     seed_generator = _declare.Member("seed_generator")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 random_dataset_v2 = _declare.builder(RandomDatasetV2Inst)
+"""Build a `RandomDatasetV2`: `seed`, `seed2`, `seed_generator` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomDatasetV2
+"""
 
 
 class RebatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RebatchDataset"]):
@@ -1447,12 +2324,22 @@ class RebatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RebatchDatase
 
 
 class RebatchDatasetInst(_declare.Inst, definition=_DEFINITIONS["RebatchDataset"], attrs=RebatchDatasetAttrs):
+    """A built `RebatchDataset`: `input_dataset`, `num_replicas` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RebatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     num_replicas = _declare.Member("num_replicas")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 rebatch_dataset = _declare.builder(RebatchDatasetInst)
+"""Build a `RebatchDataset`: `input_dataset`, `num_replicas` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RebatchDataset
+"""
 
 
 class RebatchDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RebatchDatasetV2"]):
@@ -1462,13 +2349,23 @@ class RebatchDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RebatchData
 
 
 class RebatchDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["RebatchDatasetV2"], attrs=RebatchDatasetV2Attrs):
+    """A built `RebatchDatasetV2`: `input_dataset`, `batch_sizes`, `drop_remainder` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RebatchDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     batch_sizes = _declare.Member("batch_sizes")
     drop_remainder = _declare.Member("drop_remainder")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 rebatch_dataset_v2 = _declare.builder(RebatchDatasetV2Inst)
+"""Build a `RebatchDatasetV2`: `input_dataset`, `batch_sizes`, `drop_remainder` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RebatchDatasetV2
+"""
 
 
 class RegisterDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RegisterDataset"]):
@@ -1479,13 +2376,23 @@ class RegisterDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["RegisterData
 
 
 class RegisterDatasetInst(_declare.Inst, definition=_DEFINITIONS["RegisterDataset"], attrs=RegisterDatasetAttrs):
+    """A built `RegisterDataset`: `dataset`, `address`, `protocol` -> `dataset_id`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegisterDataset
+    """
+
     dataset = _declare.Member("dataset")
     address = _declare.Member("address")
     protocol = _declare.Member("protocol")
     dataset_id = _declare.Member("dataset_id")
+    """Output 0, of dtype int64."""
 
 
 register_dataset = _declare.builder(RegisterDatasetInst)
+"""Build a `RegisterDataset`: `dataset`, `address`, `protocol` -> `dataset_id`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegisterDataset
+"""
 
 
 class RegisterDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RegisterDatasetV2"]):
@@ -1497,13 +2404,23 @@ class RegisterDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RegisterDa
 
 
 class RegisterDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["RegisterDatasetV2"], attrs=RegisterDatasetV2Attrs):
+    """A built `RegisterDatasetV2`: `dataset`, `address`, `protocol` -> `dataset_id`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegisterDatasetV2
+    """
+
     dataset = _declare.Member("dataset")
     address = _declare.Member("address")
     protocol = _declare.Member("protocol")
     dataset_id = _declare.Member("dataset_id")
+    """Output 0, of dtype string."""
 
 
 register_dataset_v2 = _declare.builder(RegisterDatasetV2Inst)
+"""Build a `RegisterDatasetV2`: `dataset`, `address`, `protocol` -> `dataset_id`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegisterDatasetV2
+"""
 
 
 class SamplingDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SamplingDataset"]):
@@ -1513,14 +2430,24 @@ class SamplingDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SamplingData
 
 
 class SamplingDatasetInst(_declare.Inst, definition=_DEFINITIONS["SamplingDataset"], attrs=SamplingDatasetAttrs):
+    """A built `SamplingDataset`: `input_dataset`, `rate`, `seed`, `seed2` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SamplingDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     rate = _declare.Member("rate")
     seed = _declare.Member("seed")
     seed2 = _declare.Member("seed2")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 sampling_dataset = _declare.builder(SamplingDatasetInst)
+"""Build a `SamplingDataset`: `input_dataset`, `rate`, `seed`, `seed2` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SamplingDataset
+"""
 
 
 class SaveDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SaveDataset"]):
@@ -1532,12 +2459,21 @@ class SaveDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SaveDataset"]):
 
 
 class SaveDatasetInst(_declare.Inst, definition=_DEFINITIONS["SaveDataset"], attrs=SaveDatasetAttrs):
+    """A built `SaveDataset`: `input_dataset`, `path`, `shard_func_other_args` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SaveDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     path = _declare.Member("path")
     shard_func_other_args = _declare.Member("shard_func_other_args")
 
 
 save_dataset = _declare.builder(SaveDatasetInst)
+"""Build a `SaveDataset`: `input_dataset`, `path`, `shard_func_other_args` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SaveDataset
+"""
 
 
 class SaveDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SaveDatasetV2"]):
@@ -1551,13 +2487,23 @@ class SaveDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SaveDatasetV2"
 
 
 class SaveDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["SaveDatasetV2"], attrs=SaveDatasetV2Attrs):
+    """A built `SaveDatasetV2`: `input_dataset`, `path`, `shard_func_other_args` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SaveDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     path = _declare.Member("path")
     shard_func_other_args = _declare.Member("shard_func_other_args")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 save_dataset_v2 = _declare.builder(SaveDatasetV2Inst)
+"""Build a `SaveDatasetV2`: `input_dataset`, `path`, `shard_func_other_args` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SaveDatasetV2
+"""
 
 
 class ScanDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ScanDataset"]):
@@ -1573,13 +2519,23 @@ class ScanDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ScanDataset"]):
 
 
 class ScanDatasetInst(_declare.Inst, definition=_DEFINITIONS["ScanDataset"], attrs=ScanDatasetAttrs):
+    """A built `ScanDataset`: `input_dataset`, `initial_state`, `other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScanDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     initial_state = _declare.Member("initial_state")
     other_arguments = _declare.Member("other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 scan_dataset = _declare.builder(ScanDatasetInst)
+"""Build a `ScanDataset`: `input_dataset`, `initial_state`, `other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScanDataset
+"""
 
 
 class SetStatsAggregatorDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SetStatsAggregatorDataset"]):
@@ -1589,14 +2545,24 @@ class SetStatsAggregatorDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Se
 
 
 class SetStatsAggregatorDatasetInst(_declare.Inst, definition=_DEFINITIONS["SetStatsAggregatorDataset"], attrs=SetStatsAggregatorDatasetAttrs):
+    """A built `SetStatsAggregatorDataset`: `input_dataset`, `stats_aggregator`, `tag`, `counter_prefix` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SetStatsAggregatorDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     stats_aggregator = _declare.Member("stats_aggregator")
     tag = _declare.Member("tag")
     counter_prefix = _declare.Member("counter_prefix")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 set_stats_aggregator_dataset = _declare.builder(SetStatsAggregatorDatasetInst)
+"""Build a `SetStatsAggregatorDataset`: `input_dataset`, `stats_aggregator`, `tag`, `counter_prefix` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SetStatsAggregatorDataset
+"""
 
 
 class SleepDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SleepDataset"]):
@@ -1606,12 +2572,22 @@ class SleepDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SleepDataset"])
 
 
 class SleepDatasetInst(_declare.Inst, definition=_DEFINITIONS["SleepDataset"], attrs=SleepDatasetAttrs):
+    """A built `SleepDataset`: `input_dataset`, `sleep_microseconds` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SleepDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     sleep_microseconds = _declare.Member("sleep_microseconds")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 sleep_dataset = _declare.builder(SleepDatasetInst)
+"""Build a `SleepDataset`: `input_dataset`, `sleep_microseconds` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SleepDataset
+"""
 
 
 class SlidingWindowDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SlidingWindowDataset"]):
@@ -1622,14 +2598,24 @@ class SlidingWindowDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Sliding
 
 
 class SlidingWindowDatasetInst(_declare.Inst, definition=_DEFINITIONS["SlidingWindowDataset"], attrs=SlidingWindowDatasetAttrs):
+    """A built `SlidingWindowDataset`: `input_dataset`, `window_size`, `window_shift`, `window_stride` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SlidingWindowDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     window_size = _declare.Member("window_size")
     window_shift = _declare.Member("window_shift")
     window_stride = _declare.Member("window_stride")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 sliding_window_dataset = _declare.builder(SlidingWindowDatasetInst)
+"""Build a `SlidingWindowDataset`: `input_dataset`, `window_size`, `window_shift`, `window_stride` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SlidingWindowDataset
+"""
 
 
 class SnapshotChunkDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SnapshotChunkDataset"]):
@@ -1640,11 +2626,21 @@ class SnapshotChunkDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Snapsho
 
 
 class SnapshotChunkDatasetInst(_declare.Inst, definition=_DEFINITIONS["SnapshotChunkDataset"], attrs=SnapshotChunkDatasetAttrs):
+    """A built `SnapshotChunkDataset`: `chunk_file` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotChunkDataset
+    """
+
     chunk_file = _declare.Member("chunk_file")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 snapshot_chunk_dataset = _declare.builder(SnapshotChunkDatasetInst)
+"""Build a `SnapshotChunkDataset`: `chunk_file` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotChunkDataset
+"""
 
 
 class SnapshotDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SnapshotDataset"]):
@@ -1668,12 +2664,22 @@ class SnapshotDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SnapshotData
 
 
 class SnapshotDatasetInst(_declare.Inst, definition=_DEFINITIONS["SnapshotDataset"], attrs=SnapshotDatasetAttrs):
+    """A built `SnapshotDataset`: `input_dataset`, `path` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     path = _declare.Member("path")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 snapshot_dataset = _declare.builder(SnapshotDatasetInst)
+"""Build a `SnapshotDataset`: `input_dataset`, `path` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotDataset
+"""
 
 
 class SnapshotDatasetReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["SnapshotDatasetReader"]):
@@ -1685,12 +2691,22 @@ class SnapshotDatasetReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["Snapsh
 
 
 class SnapshotDatasetReaderInst(_declare.Inst, definition=_DEFINITIONS["SnapshotDatasetReader"], attrs=SnapshotDatasetReaderAttrs):
+    """A built `SnapshotDatasetReader`: `shard_dir`, `start_index` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotDatasetReader
+    """
+
     shard_dir = _declare.Member("shard_dir")
     start_index = _declare.Member("start_index")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 snapshot_dataset_reader = _declare.builder(SnapshotDatasetReaderInst)
+"""Build a `SnapshotDatasetReader`: `shard_dir`, `start_index` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotDatasetReader
+"""
 
 
 class SnapshotDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SnapshotDatasetV2"]):
@@ -1710,14 +2726,26 @@ class SnapshotDatasetV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SnapshotDa
 
 
 class SnapshotDatasetV2Inst(_declare.Inst, definition=_DEFINITIONS["SnapshotDatasetV2"], attrs=SnapshotDatasetV2Attrs):
+    """A built `SnapshotDatasetV2`: `input_dataset`, `path`, `reader_func_other_args`, `shard_func_other_args` ->
+    `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotDatasetV2
+    """
+
     input_dataset = _declare.Member("input_dataset")
     path = _declare.Member("path")
     reader_func_other_args = _declare.Member("reader_func_other_args")
     shard_func_other_args = _declare.Member("shard_func_other_args")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 snapshot_dataset_v2 = _declare.builder(SnapshotDatasetV2Inst)
+"""Build a `SnapshotDatasetV2`: `input_dataset`, `path`, `reader_func_other_args`, `shard_func_other_args` ->
+`handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotDatasetV2
+"""
 
 
 class SnapshotNestedDatasetReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["SnapshotNestedDatasetReader"]):
@@ -1728,11 +2756,21 @@ class SnapshotNestedDatasetReaderAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class SnapshotNestedDatasetReaderInst(_declare.Inst, definition=_DEFINITIONS["SnapshotNestedDatasetReader"], attrs=SnapshotNestedDatasetReaderAttrs):
+    """A built `SnapshotNestedDatasetReader`: `inputs` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotNestedDatasetReader
+    """
+
     inputs = _declare.Member("inputs")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 snapshot_nested_dataset_reader = _declare.builder(SnapshotNestedDatasetReaderInst)
+"""Build a `SnapshotNestedDatasetReader`: `inputs` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SnapshotNestedDatasetReader
+"""
 
 
 class SqlDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SqlDataset"]):
@@ -1742,13 +2780,23 @@ class SqlDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["SqlDataset"]):
 
 
 class SqlDatasetInst(_declare.Inst, definition=_DEFINITIONS["SqlDataset"], attrs=SqlDatasetAttrs):
+    """A built `SqlDataset`: `driver_name`, `data_source_name`, `query` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SqlDataset
+    """
+
     driver_name = _declare.Member("driver_name")
     data_source_name = _declare.Member("data_source_name")
     query = _declare.Member("query")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 sql_dataset = _declare.builder(SqlDatasetInst)
+"""Build a `SqlDataset`: `driver_name`, `data_source_name`, `query` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SqlDataset
+"""
 
 
 class StatsAggregatorHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["StatsAggregatorHandle"]):
@@ -1758,10 +2806,20 @@ class StatsAggregatorHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["StatsA
 
 
 class StatsAggregatorHandleInst(_declare.Inst, definition=_DEFINITIONS["StatsAggregatorHandle"], attrs=StatsAggregatorHandleAttrs):
+    """A built `StatsAggregatorHandle`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatsAggregatorHandle
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 stats_aggregator_handle = _declare.builder(StatsAggregatorHandleInst)
+"""Build a `StatsAggregatorHandle`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatsAggregatorHandle
+"""
 
 
 class StatsAggregatorHandleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatsAggregatorHandleV2"]):
@@ -1771,10 +2829,20 @@ class StatsAggregatorHandleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Stat
 
 
 class StatsAggregatorHandleV2Inst(_declare.Inst, definition=_DEFINITIONS["StatsAggregatorHandleV2"], attrs=StatsAggregatorHandleV2Attrs):
+    """A built `StatsAggregatorHandleV2`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatsAggregatorHandleV2
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 stats_aggregator_handle_v2 = _declare.builder(StatsAggregatorHandleV2Inst)
+"""Build a `StatsAggregatorHandleV2`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatsAggregatorHandleV2
+"""
 
 
 class StatsAggregatorSetSummaryWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["StatsAggregatorSetSummaryWriter"]):
@@ -1782,11 +2850,20 @@ class StatsAggregatorSetSummaryWriterAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class StatsAggregatorSetSummaryWriterInst(_declare.Inst, definition=_DEFINITIONS["StatsAggregatorSetSummaryWriter"], attrs=StatsAggregatorSetSummaryWriterAttrs):
+    """A built `StatsAggregatorSetSummaryWriter`: `stats_aggregator`, `summary` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatsAggregatorSetSummaryWriter
+    """
+
     stats_aggregator = _declare.Member("stats_aggregator")
     summary = _declare.Member("summary")
 
 
 stats_aggregator_set_summary_writer = _declare.builder(StatsAggregatorSetSummaryWriterInst)
+"""Build a `StatsAggregatorSetSummaryWriter`: `stats_aggregator`, `summary` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatsAggregatorSetSummaryWriter
+"""
 
 
 class StatsAggregatorSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["StatsAggregatorSummary"]):
@@ -1794,11 +2871,21 @@ class StatsAggregatorSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["Stats
 
 
 class StatsAggregatorSummaryInst(_declare.Inst, definition=_DEFINITIONS["StatsAggregatorSummary"], attrs=StatsAggregatorSummaryAttrs):
+    """A built `StatsAggregatorSummary`: `iterator` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatsAggregatorSummary
+    """
+
     iterator = _declare.Member("iterator")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 stats_aggregator_summary = _declare.builder(StatsAggregatorSummaryInst)
+"""Build a `StatsAggregatorSummary`: `iterator` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatsAggregatorSummary
+"""
 
 
 class TakeWhileDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TakeWhileDataset"]):
@@ -1811,12 +2898,22 @@ class TakeWhileDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["TakeWhileDa
 
 
 class TakeWhileDatasetInst(_declare.Inst, definition=_DEFINITIONS["TakeWhileDataset"], attrs=TakeWhileDatasetAttrs):
+    """A built `TakeWhileDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TakeWhileDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     other_arguments = _declare.Member("other_arguments")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 take_while_dataset = _declare.builder(TakeWhileDatasetInst)
+"""Build a `TakeWhileDataset`: `input_dataset`, `other_arguments` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TakeWhileDataset
+"""
 
 
 class ThreadPoolDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ThreadPoolDataset"]):
@@ -1826,12 +2923,22 @@ class ThreadPoolDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["ThreadPool
 
 
 class ThreadPoolDatasetInst(_declare.Inst, definition=_DEFINITIONS["ThreadPoolDataset"], attrs=ThreadPoolDatasetAttrs):
+    """A built `ThreadPoolDataset`: `input_dataset`, `thread_pool` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ThreadPoolDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     thread_pool = _declare.Member("thread_pool")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 thread_pool_dataset = _declare.builder(ThreadPoolDatasetInst)
+"""Build a `ThreadPoolDataset`: `input_dataset`, `thread_pool` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ThreadPoolDataset
+"""
 
 
 class ThreadPoolHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["ThreadPoolHandle"]):
@@ -1844,10 +2951,20 @@ class ThreadPoolHandleAttrs(_declare.Attrs, definition=_DEFINITIONS["ThreadPoolH
 
 
 class ThreadPoolHandleInst(_declare.Inst, definition=_DEFINITIONS["ThreadPoolHandle"], attrs=ThreadPoolHandleAttrs):
+    """A built `ThreadPoolHandle`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ThreadPoolHandle
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype resource."""
 
 
 thread_pool_handle = _declare.builder(ThreadPoolHandleInst)
+"""Build a `ThreadPoolHandle`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ThreadPoolHandle
+"""
 
 
 class UnbatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["UnbatchDataset"]):
@@ -1858,11 +2975,21 @@ class UnbatchDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["UnbatchDatase
 
 
 class UnbatchDatasetInst(_declare.Inst, definition=_DEFINITIONS["UnbatchDataset"], attrs=UnbatchDatasetAttrs):
+    """A built `UnbatchDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnbatchDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 unbatch_dataset = _declare.builder(UnbatchDatasetInst)
+"""Build a `UnbatchDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnbatchDataset
+"""
 
 
 class UncompressElementAttrs(_declare.Attrs, definition=_DEFINITIONS["UncompressElement"]):
@@ -1872,11 +2999,21 @@ class UncompressElementAttrs(_declare.Attrs, definition=_DEFINITIONS["Uncompress
 
 
 class UncompressElementInst(_declare.Inst, definition=_DEFINITIONS["UncompressElement"], attrs=UncompressElementAttrs):
+    """A built `UncompressElement`: `compressed` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UncompressElement
+    """
+
     compressed = _declare.Member("compressed")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 uncompress_element = _declare.builder(UncompressElementInst)
+"""Build a `UncompressElement`: `compressed` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UncompressElement
+"""
 
 
 class UniqueDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["UniqueDataset"]):
@@ -1887,11 +3024,21 @@ class UniqueDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["UniqueDataset"
 
 
 class UniqueDatasetInst(_declare.Inst, definition=_DEFINITIONS["UniqueDataset"], attrs=UniqueDatasetAttrs):
+    """A built `UniqueDataset`: `input_dataset` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniqueDataset
+    """
+
     input_dataset = _declare.Member("input_dataset")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 unique_dataset = _declare.builder(UniqueDatasetInst)
+"""Build a `UniqueDataset`: `input_dataset` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniqueDataset
+"""
 
 
 class WeightedFlatMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["WeightedFlatMapDataset"]):
@@ -1904,9 +3051,19 @@ class WeightedFlatMapDatasetAttrs(_declare.Attrs, definition=_DEFINITIONS["Weigh
 
 
 class WeightedFlatMapDatasetInst(_declare.Inst, definition=_DEFINITIONS["WeightedFlatMapDataset"], attrs=WeightedFlatMapDatasetAttrs):
+    """A built `WeightedFlatMapDataset`: `input_datasets`, `weights` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WeightedFlatMapDataset
+    """
+
     input_datasets = _declare.Member("input_datasets")
     weights = _declare.Member("weights")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 weighted_flat_map_dataset = _declare.builder(WeightedFlatMapDatasetInst)
+"""Build a `WeightedFlatMapDataset`: `input_datasets`, `weights` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WeightedFlatMapDataset
+"""

@@ -12,12 +12,22 @@ class EmptyTensorListAttrs(_declare.Attrs, definition=_DEFINITIONS["EmptyTensorL
 
 
 class EmptyTensorListInst(_declare.Inst, definition=_DEFINITIONS["EmptyTensorList"], attrs=EmptyTensorListAttrs):
+    """A built `EmptyTensorList`: `element_shape`, `max_num_elements` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EmptyTensorList
+    """
+
     element_shape = _declare.Member("element_shape")
     max_num_elements = _declare.Member("max_num_elements")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 empty_tensor_list = _declare.builder(EmptyTensorListInst)
+"""Build a `EmptyTensorList`: `element_shape`, `max_num_elements` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EmptyTensorList
+"""
 
 
 class TensorListConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListConcat"]):
@@ -27,12 +37,23 @@ class TensorListConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListC
 
 
 class TensorListConcatInst(_declare.Inst, definition=_DEFINITIONS["TensorListConcat"], attrs=TensorListConcatAttrs):
+    """A built `TensorListConcat`: `input_handle` -> `tensor`, `lengths`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListConcat
+    """
+
     input_handle = _declare.Member("input_handle")
     tensor = _declare.Member("tensor")
+    """Output 0, of dtype `element_dtype`."""
     lengths = _declare.Member("lengths")
+    """Output 1, of dtype int64."""
 
 
 tensor_list_concat = _declare.builder(TensorListConcatInst)
+"""Build a `TensorListConcat`: `input_handle` -> `tensor`, `lengths`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListConcat
+"""
 
 
 class TensorListConcatListsAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListConcatLists"]):
@@ -41,12 +62,22 @@ class TensorListConcatListsAttrs(_declare.Attrs, definition=_DEFINITIONS["Tensor
 
 
 class TensorListConcatListsInst(_declare.Inst, definition=_DEFINITIONS["TensorListConcatLists"], attrs=TensorListConcatListsAttrs):
+    """A built `TensorListConcatLists`: `input_a`, `input_b` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListConcatLists
+    """
+
     input_a = _declare.Member("input_a")
     input_b = _declare.Member("input_b")
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 tensor_list_concat_lists = _declare.builder(TensorListConcatListsInst)
+"""Build a `TensorListConcatLists`: `input_a`, `input_b` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListConcatLists
+"""
 
 
 class TensorListConcatV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorListConcatV2"]):
@@ -56,14 +87,25 @@ class TensorListConcatV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorLis
 
 
 class TensorListConcatV2Inst(_declare.Inst, definition=_DEFINITIONS["TensorListConcatV2"], attrs=TensorListConcatV2Attrs):
+    """A built `TensorListConcatV2`: `input_handle`, `element_shape`, `leading_dims` -> `tensor`, `lengths`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListConcatV2
+    """
+
     input_handle = _declare.Member("input_handle")
     element_shape = _declare.Member("element_shape")
     leading_dims = _declare.Member("leading_dims")
     tensor = _declare.Member("tensor")
+    """Output 0, of dtype `element_dtype`."""
     lengths = _declare.Member("lengths")
+    """Output 1, of dtype int64."""
 
 
 tensor_list_concat_v2 = _declare.builder(TensorListConcatV2Inst)
+"""Build a `TensorListConcatV2`: `input_handle`, `element_shape`, `leading_dims` -> `tensor`, `lengths`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListConcatV2
+"""
 
 
 class TensorListElementShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListElementShape"]):
@@ -72,11 +114,21 @@ class TensorListElementShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["Tenso
 
 
 class TensorListElementShapeInst(_declare.Inst, definition=_DEFINITIONS["TensorListElementShape"], attrs=TensorListElementShapeAttrs):
+    """A built `TensorListElementShape`: `input_handle` -> `element_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListElementShape
+    """
+
     input_handle = _declare.Member("input_handle")
     element_shape = _declare.Member("element_shape")
+    """Output 0, of dtype `shape_type`: int32 or int64."""
 
 
 tensor_list_element_shape = _declare.builder(TensorListElementShapeInst)
+"""Build a `TensorListElementShape`: `input_handle` -> `element_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListElementShape
+"""
 
 
 class TensorListFromTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListFromTensor"]):
@@ -86,12 +138,22 @@ class TensorListFromTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorL
 
 
 class TensorListFromTensorInst(_declare.Inst, definition=_DEFINITIONS["TensorListFromTensor"], attrs=TensorListFromTensorAttrs):
+    """A built `TensorListFromTensor`: `tensor`, `element_shape` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListFromTensor
+    """
+
     tensor = _declare.Member("tensor")
     element_shape = _declare.Member("element_shape")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_list_from_tensor = _declare.builder(TensorListFromTensorInst)
+"""Build a `TensorListFromTensor`: `tensor`, `element_shape` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListFromTensor
+"""
 
 
 class TensorListGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListGather"]):
@@ -100,13 +162,23 @@ class TensorListGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListG
 
 
 class TensorListGatherInst(_declare.Inst, definition=_DEFINITIONS["TensorListGather"], attrs=TensorListGatherAttrs):
+    """A built `TensorListGather`: `input_handle`, `indices`, `element_shape` -> `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListGather
+    """
+
     input_handle = _declare.Member("input_handle")
     indices = _declare.Member("indices")
     element_shape = _declare.Member("element_shape")
     values = _declare.Member("values")
+    """Output 0, of dtype `element_dtype`."""
 
 
 tensor_list_gather = _declare.builder(TensorListGatherInst)
+"""Build a `TensorListGather`: `input_handle`, `indices`, `element_shape` -> `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListGather
+"""
 
 
 class TensorListGetItemAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListGetItem"]):
@@ -116,13 +188,23 @@ class TensorListGetItemAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorList
 
 
 class TensorListGetItemInst(_declare.Inst, definition=_DEFINITIONS["TensorListGetItem"], attrs=TensorListGetItemAttrs):
+    """A built `TensorListGetItem`: `input_handle`, `index`, `element_shape` -> `item`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListGetItem
+    """
+
     input_handle = _declare.Member("input_handle")
     index = _declare.Member("index")
     element_shape = _declare.Member("element_shape")
     item = _declare.Member("item")
+    """Output 0, of dtype `element_dtype`."""
 
 
 tensor_list_get_item = _declare.builder(TensorListGetItemInst)
+"""Build a `TensorListGetItem`: `input_handle`, `index`, `element_shape` -> `item`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListGetItem
+"""
 
 
 class TensorListLengthAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListLength"]):
@@ -130,11 +212,21 @@ class TensorListLengthAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListL
 
 
 class TensorListLengthInst(_declare.Inst, definition=_DEFINITIONS["TensorListLength"], attrs=TensorListLengthAttrs):
+    """A built `TensorListLength`: `input_handle` -> `length`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListLength
+    """
+
     input_handle = _declare.Member("input_handle")
     length = _declare.Member("length")
+    """Output 0, of dtype int32."""
 
 
 tensor_list_length = _declare.builder(TensorListLengthInst)
+"""Build a `TensorListLength`: `input_handle` -> `length`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListLength
+"""
 
 
 class TensorListPopBackAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListPopBack"]):
@@ -143,13 +235,24 @@ class TensorListPopBackAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorList
 
 
 class TensorListPopBackInst(_declare.Inst, definition=_DEFINITIONS["TensorListPopBack"], attrs=TensorListPopBackAttrs):
+    """A built `TensorListPopBack`: `input_handle`, `element_shape` -> `output_handle`, `tensor`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListPopBack
+    """
+
     input_handle = _declare.Member("input_handle")
     element_shape = _declare.Member("element_shape")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
     tensor = _declare.Member("tensor")
+    """Output 1, of dtype `element_dtype`."""
 
 
 tensor_list_pop_back = _declare.builder(TensorListPopBackInst)
+"""Build a `TensorListPopBack`: `input_handle`, `element_shape` -> `output_handle`, `tensor`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListPopBack
+"""
 
 
 class TensorListPushBackAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListPushBack"]):
@@ -158,12 +261,22 @@ class TensorListPushBackAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorLis
 
 
 class TensorListPushBackInst(_declare.Inst, definition=_DEFINITIONS["TensorListPushBack"], attrs=TensorListPushBackAttrs):
+    """A built `TensorListPushBack`: `input_handle`, `tensor` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListPushBack
+    """
+
     input_handle = _declare.Member("input_handle")
     tensor = _declare.Member("tensor")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_list_push_back = _declare.builder(TensorListPushBackInst)
+"""Build a `TensorListPushBack`: `input_handle`, `tensor` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListPushBack
+"""
 
 
 class TensorListPushBackBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListPushBackBatch"]):
@@ -172,12 +285,22 @@ class TensorListPushBackBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["Tens
 
 
 class TensorListPushBackBatchInst(_declare.Inst, definition=_DEFINITIONS["TensorListPushBackBatch"], attrs=TensorListPushBackBatchAttrs):
+    """A built `TensorListPushBackBatch`: `input_handles`, `tensor` -> `output_handles`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListPushBackBatch
+    """
+
     input_handles = _declare.Member("input_handles")
     tensor = _declare.Member("tensor")
     output_handles = _declare.Member("output_handles")
+    """Output 0, of dtype variant."""
 
 
 tensor_list_push_back_batch = _declare.builder(TensorListPushBackBatchInst)
+"""Build a `TensorListPushBackBatch`: `input_handles`, `tensor` -> `output_handles`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListPushBackBatch
+"""
 
 
 class TensorListReserveAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListReserve"]):
@@ -187,12 +310,22 @@ class TensorListReserveAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorList
 
 
 class TensorListReserveInst(_declare.Inst, definition=_DEFINITIONS["TensorListReserve"], attrs=TensorListReserveAttrs):
+    """A built `TensorListReserve`: `element_shape`, `num_elements` -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListReserve
+    """
+
     element_shape = _declare.Member("element_shape")
     num_elements = _declare.Member("num_elements")
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_list_reserve = _declare.builder(TensorListReserveInst)
+"""Build a `TensorListReserve`: `element_shape`, `num_elements` -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListReserve
+"""
 
 
 class TensorListResizeAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListResize"]):
@@ -200,12 +333,22 @@ class TensorListResizeAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListR
 
 
 class TensorListResizeInst(_declare.Inst, definition=_DEFINITIONS["TensorListResize"], attrs=TensorListResizeAttrs):
+    """A built `TensorListResize`: `input_handle`, `size` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListResize
+    """
+
     input_handle = _declare.Member("input_handle")
     size = _declare.Member("size")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_list_resize = _declare.builder(TensorListResizeInst)
+"""Build a `TensorListResize`: `input_handle`, `size` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListResize
+"""
 
 
 class TensorListScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListScatter"]):
@@ -215,13 +358,23 @@ class TensorListScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorList
 
 
 class TensorListScatterInst(_declare.Inst, definition=_DEFINITIONS["TensorListScatter"], attrs=TensorListScatterAttrs):
+    """A built `TensorListScatter`: `tensor`, `indices`, `element_shape` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListScatter
+    """
+
     tensor = _declare.Member("tensor")
     indices = _declare.Member("indices")
     element_shape = _declare.Member("element_shape")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_list_scatter = _declare.builder(TensorListScatterInst)
+"""Build a `TensorListScatter`: `tensor`, `indices`, `element_shape` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListScatter
+"""
 
 
 class TensorListScatterIntoExistingListAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListScatterIntoExistingList"]):
@@ -230,13 +383,23 @@ class TensorListScatterIntoExistingListAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class TensorListScatterIntoExistingListInst(_declare.Inst, definition=_DEFINITIONS["TensorListScatterIntoExistingList"], attrs=TensorListScatterIntoExistingListAttrs):
+    """A built `TensorListScatterIntoExistingList`: `input_handle`, `tensor`, `indices` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListScatterIntoExistingList
+    """
+
     input_handle = _declare.Member("input_handle")
     tensor = _declare.Member("tensor")
     indices = _declare.Member("indices")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_list_scatter_into_existing_list = _declare.builder(TensorListScatterIntoExistingListInst)
+"""Build a `TensorListScatterIntoExistingList`: `input_handle`, `tensor`, `indices` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListScatterIntoExistingList
+"""
 
 
 class TensorListScatterV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorListScatterV2"]):
@@ -246,14 +409,24 @@ class TensorListScatterV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorLi
 
 
 class TensorListScatterV2Inst(_declare.Inst, definition=_DEFINITIONS["TensorListScatterV2"], attrs=TensorListScatterV2Attrs):
+    """A built `TensorListScatterV2`: `tensor`, `indices`, `element_shape`, `num_elements` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListScatterV2
+    """
+
     tensor = _declare.Member("tensor")
     indices = _declare.Member("indices")
     element_shape = _declare.Member("element_shape")
     num_elements = _declare.Member("num_elements")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_list_scatter_v2 = _declare.builder(TensorListScatterV2Inst)
+"""Build a `TensorListScatterV2`: `tensor`, `indices`, `element_shape`, `num_elements` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListScatterV2
+"""
 
 
 class TensorListSetItemAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListSetItem"]):
@@ -263,13 +436,23 @@ class TensorListSetItemAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorList
 
 
 class TensorListSetItemInst(_declare.Inst, definition=_DEFINITIONS["TensorListSetItem"], attrs=TensorListSetItemAttrs):
+    """A built `TensorListSetItem`: `input_handle`, `index`, `item` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListSetItem
+    """
+
     input_handle = _declare.Member("input_handle")
     index = _declare.Member("index")
     item = _declare.Member("item")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_list_set_item = _declare.builder(TensorListSetItemInst)
+"""Build a `TensorListSetItem`: `input_handle`, `index`, `item` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListSetItem
+"""
 
 
 class TensorListSplitAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListSplit"]):
@@ -279,13 +462,23 @@ class TensorListSplitAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListSp
 
 
 class TensorListSplitInst(_declare.Inst, definition=_DEFINITIONS["TensorListSplit"], attrs=TensorListSplitAttrs):
+    """A built `TensorListSplit`: `tensor`, `element_shape`, `lengths` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListSplit
+    """
+
     tensor = _declare.Member("tensor")
     element_shape = _declare.Member("element_shape")
     lengths = _declare.Member("lengths")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_list_split = _declare.builder(TensorListSplitInst)
+"""Build a `TensorListSplit`: `tensor`, `element_shape`, `lengths` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListSplit
+"""
 
 
 class TensorListStackAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListStack"]):
@@ -295,9 +488,19 @@ class TensorListStackAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorListSt
 
 
 class TensorListStackInst(_declare.Inst, definition=_DEFINITIONS["TensorListStack"], attrs=TensorListStackAttrs):
+    """A built `TensorListStack`: `input_handle`, `element_shape` -> `tensor`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListStack
+    """
+
     input_handle = _declare.Member("input_handle")
     element_shape = _declare.Member("element_shape")
     tensor = _declare.Member("tensor")
+    """Output 0, of dtype `element_dtype`."""
 
 
 tensor_list_stack = _declare.builder(TensorListStackInst)
+"""Build a `TensorListStack`: `input_handle`, `element_shape` -> `tensor`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorListStack
+"""

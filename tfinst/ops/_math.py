@@ -11,11 +11,21 @@ class AbsAttrs(_declare.Attrs, definition=_DEFINITIONS["Abs"]):
 
 
 class AbsInst(_declare.Inst, definition=_DEFINITIONS["Abs"], attrs=AbsAttrs):
+    """A built `Abs`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Abs
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 abs = _declare.builder(AbsInst)
+"""Build a `Abs`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Abs
+"""
 
 
 class AccumulateNV2Attrs(_declare.Attrs, definition=_DEFINITIONS["AccumulateNV2"]):
@@ -26,11 +36,21 @@ class AccumulateNV2Attrs(_declare.Attrs, definition=_DEFINITIONS["AccumulateNV2"
 
 
 class AccumulateNV2Inst(_declare.Inst, definition=_DEFINITIONS["AccumulateNV2"], attrs=AccumulateNV2Attrs):
+    """A built `AccumulateNV2`: `inputs` -> `sum`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulateNV2
+    """
+
     inputs = _declare.Member("inputs")
     sum = _declare.Member("sum")
+    """Output 0, of the same dtype as `inputs`."""
 
 
 accumulate_nv2 = _declare.builder(AccumulateNV2Inst)
+"""Build a `AccumulateNV2`: `inputs` -> `sum`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AccumulateNV2
+"""
 
 
 class AcosAttrs(_declare.Attrs, definition=_DEFINITIONS["Acos"]):
@@ -39,11 +59,21 @@ class AcosAttrs(_declare.Attrs, definition=_DEFINITIONS["Acos"]):
 
 
 class AcosInst(_declare.Inst, definition=_DEFINITIONS["Acos"], attrs=AcosAttrs):
+    """A built `Acos`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Acos
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 acos = _declare.builder(AcosInst)
+"""Build a `Acos`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Acos
+"""
 
 
 class AcoshAttrs(_declare.Attrs, definition=_DEFINITIONS["Acosh"]):
@@ -52,11 +82,21 @@ class AcoshAttrs(_declare.Attrs, definition=_DEFINITIONS["Acosh"]):
 
 
 class AcoshInst(_declare.Inst, definition=_DEFINITIONS["Acosh"], attrs=AcoshAttrs):
+    """A built `Acosh`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Acosh
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 acosh = _declare.builder(AcoshInst)
+"""Build a `Acosh`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Acosh
+"""
 
 
 class AddAttrs(_declare.Attrs, definition=_DEFINITIONS["Add"]):
@@ -65,12 +105,22 @@ class AddAttrs(_declare.Attrs, definition=_DEFINITIONS["Add"]):
 
 
 class AddInst(_declare.Inst, definition=_DEFINITIONS["Add"], attrs=AddAttrs):
+    """A built `Add`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Add
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 add = _declare.builder(AddInst)
+"""Build a `Add`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Add
+"""
 
 
 class AddNAttrs(_declare.Attrs, definition=_DEFINITIONS["AddN"]):
@@ -80,11 +130,21 @@ class AddNAttrs(_declare.Attrs, definition=_DEFINITIONS["AddN"]):
 
 
 class AddNInst(_declare.Inst, definition=_DEFINITIONS["AddN"], attrs=AddNAttrs):
+    """A built `AddN`: `inputs` -> `sum`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AddN
+    """
+
     inputs = _declare.Member("inputs")
     sum = _declare.Member("sum")
+    """Output 0, of the same dtype as `inputs`."""
 
 
 add_n = _declare.builder(AddNInst)
+"""Build a `AddN`: `inputs` -> `sum`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AddN
+"""
 
 
 class AddV2Attrs(_declare.Attrs, definition=_DEFINITIONS["AddV2"]):
@@ -93,12 +153,22 @@ class AddV2Attrs(_declare.Attrs, definition=_DEFINITIONS["AddV2"]):
 
 
 class AddV2Inst(_declare.Inst, definition=_DEFINITIONS["AddV2"], attrs=AddV2Attrs):
+    """A built `AddV2`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AddV2
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 add_v2 = _declare.builder(AddV2Inst)
+"""Build a `AddV2`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AddV2
+"""
 
 
 class AllAttrs(_declare.Attrs, definition=_DEFINITIONS["All"]):
@@ -108,12 +178,22 @@ class AllAttrs(_declare.Attrs, definition=_DEFINITIONS["All"]):
 
 
 class AllInst(_declare.Inst, definition=_DEFINITIONS["All"], attrs=AllAttrs):
+    """A built `All`: `input`, `reduction_indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/All
+    """
+
     input = _declare.Member("input")
     reduction_indices = _declare.Member("reduction_indices")
     output = _declare.Member("output")
+    """Output 0, of dtype bool."""
 
 
 all = _declare.builder(AllInst)
+"""Build a `All`: `input`, `reduction_indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/All
+"""
 
 
 class AngleAttrs(_declare.Attrs, definition=_DEFINITIONS["Angle"]):
@@ -123,11 +203,21 @@ class AngleAttrs(_declare.Attrs, definition=_DEFINITIONS["Angle"]):
 
 
 class AngleInst(_declare.Inst, definition=_DEFINITIONS["Angle"], attrs=AngleAttrs):
+    """A built `Angle`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Angle
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: float32 or float64."""
 
 
 angle = _declare.builder(AngleInst)
+"""Build a `Angle`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Angle
+"""
 
 
 class AnyAttrs(_declare.Attrs, definition=_DEFINITIONS["Any"]):
@@ -137,12 +227,22 @@ class AnyAttrs(_declare.Attrs, definition=_DEFINITIONS["Any"]):
 
 
 class AnyInst(_declare.Inst, definition=_DEFINITIONS["Any"], attrs=AnyAttrs):
+    """A built `Any`: `input`, `reduction_indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Any
+    """
+
     input = _declare.Member("input")
     reduction_indices = _declare.Member("reduction_indices")
     output = _declare.Member("output")
+    """Output 0, of dtype bool."""
 
 
 any = _declare.builder(AnyInst)
+"""Build a `Any`: `input`, `reduction_indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Any
+"""
 
 
 class ApproximateEqualAttrs(_declare.Attrs, definition=_DEFINITIONS["ApproximateEqual"]):
@@ -152,12 +252,22 @@ class ApproximateEqualAttrs(_declare.Attrs, definition=_DEFINITIONS["Approximate
 
 
 class ApproximateEqualInst(_declare.Inst, definition=_DEFINITIONS["ApproximateEqual"], attrs=ApproximateEqualAttrs):
+    """A built `ApproximateEqual`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApproximateEqual
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 approximate_equal = _declare.builder(ApproximateEqualInst)
+"""Build a `ApproximateEqual`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApproximateEqual
+"""
 
 
 class ArgMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ArgMax"]):
@@ -168,12 +278,22 @@ class ArgMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ArgMax"]):
 
 
 class ArgMaxInst(_declare.Inst, definition=_DEFINITIONS["ArgMax"], attrs=ArgMaxAttrs):
+    """A built `ArgMax`: `input`, `dimension` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ArgMax
+    """
+
     input = _declare.Member("input")
     dimension = _declare.Member("dimension")
     output = _declare.Member("output")
+    """Output 0, of dtype `output_type`: int16, uint16, int32 or int64."""
 
 
 arg_max = _declare.builder(ArgMaxInst)
+"""Build a `ArgMax`: `input`, `dimension` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ArgMax
+"""
 
 
 class ArgMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ArgMin"]):
@@ -184,12 +304,22 @@ class ArgMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ArgMin"]):
 
 
 class ArgMinInst(_declare.Inst, definition=_DEFINITIONS["ArgMin"], attrs=ArgMinAttrs):
+    """A built `ArgMin`: `input`, `dimension` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ArgMin
+    """
+
     input = _declare.Member("input")
     dimension = _declare.Member("dimension")
     output = _declare.Member("output")
+    """Output 0, of dtype `output_type`: int32 or int64."""
 
 
 arg_min = _declare.builder(ArgMinInst)
+"""Build a `ArgMin`: `input`, `dimension` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ArgMin
+"""
 
 
 class AsinAttrs(_declare.Attrs, definition=_DEFINITIONS["Asin"]):
@@ -198,11 +328,21 @@ class AsinAttrs(_declare.Attrs, definition=_DEFINITIONS["Asin"]):
 
 
 class AsinInst(_declare.Inst, definition=_DEFINITIONS["Asin"], attrs=AsinAttrs):
+    """A built `Asin`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Asin
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 asin = _declare.builder(AsinInst)
+"""Build a `Asin`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Asin
+"""
 
 
 class AsinhAttrs(_declare.Attrs, definition=_DEFINITIONS["Asinh"]):
@@ -211,11 +351,21 @@ class AsinhAttrs(_declare.Attrs, definition=_DEFINITIONS["Asinh"]):
 
 
 class AsinhInst(_declare.Inst, definition=_DEFINITIONS["Asinh"], attrs=AsinhAttrs):
+    """A built `Asinh`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Asinh
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 asinh = _declare.builder(AsinhInst)
+"""Build a `Asinh`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Asinh
+"""
 
 
 class AtanAttrs(_declare.Attrs, definition=_DEFINITIONS["Atan"]):
@@ -224,11 +374,21 @@ class AtanAttrs(_declare.Attrs, definition=_DEFINITIONS["Atan"]):
 
 
 class AtanInst(_declare.Inst, definition=_DEFINITIONS["Atan"], attrs=AtanAttrs):
+    """A built `Atan`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Atan
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 atan = _declare.builder(AtanInst)
+"""Build a `Atan`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Atan
+"""
 
 
 class Atan2Attrs(_declare.Attrs, definition=_DEFINITIONS["Atan2"]):
@@ -237,12 +397,22 @@ class Atan2Attrs(_declare.Attrs, definition=_DEFINITIONS["Atan2"]):
 
 
 class Atan2Inst(_declare.Inst, definition=_DEFINITIONS["Atan2"], attrs=Atan2Attrs):
+    """A built `Atan2`: `y`, `x` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Atan2
+    """
+
     y = _declare.Member("y")
     x = _declare.Member("x")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `y`."""
 
 
 atan2 = _declare.builder(Atan2Inst)
+"""Build a `Atan2`: `y`, `x` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Atan2
+"""
 
 
 class AtanhAttrs(_declare.Attrs, definition=_DEFINITIONS["Atanh"]):
@@ -251,11 +421,21 @@ class AtanhAttrs(_declare.Attrs, definition=_DEFINITIONS["Atanh"]):
 
 
 class AtanhInst(_declare.Inst, definition=_DEFINITIONS["Atanh"], attrs=AtanhAttrs):
+    """A built `Atanh`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Atanh
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 atanh = _declare.builder(AtanhInst)
+"""Build a `Atanh`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Atanh
+"""
 
 
 class BatchMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatMul"]):
@@ -268,12 +448,22 @@ class BatchMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatMul"]):
 
 
 class BatchMatMulInst(_declare.Inst, definition=_DEFINITIONS["BatchMatMul"], attrs=BatchMatMulAttrs):
+    """A built `BatchMatMul`: `x`, `y` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatMul
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `x`."""
 
 
 batch_mat_mul = _declare.builder(BatchMatMulInst)
+"""Build a `BatchMatMul`: `x`, `y` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatMul
+"""
 
 
 class BatchMatMulV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatMulV2"]):
@@ -286,12 +476,22 @@ class BatchMatMulV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatMulV2"
 
 
 class BatchMatMulV2Inst(_declare.Inst, definition=_DEFINITIONS["BatchMatMulV2"], attrs=BatchMatMulV2Attrs):
+    """A built `BatchMatMulV2`: `x`, `y` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatMulV2
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `x`."""
 
 
 batch_mat_mul_v2 = _declare.builder(BatchMatMulV2Inst)
+"""Build a `BatchMatMulV2`: `x`, `y` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatMulV2
+"""
 
 
 class BatchMatMulV3Attrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatMulV3"]):
@@ -306,12 +506,22 @@ class BatchMatMulV3Attrs(_declare.Attrs, definition=_DEFINITIONS["BatchMatMulV3"
 
 
 class BatchMatMulV3Inst(_declare.Inst, definition=_DEFINITIONS["BatchMatMulV3"], attrs=BatchMatMulV3Attrs):
+    """A built `BatchMatMulV3`: `x`, `y` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatMulV3
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: bfloat16, float16, float32, float64, int16, int32, int64, complex64 or complex128."""
 
 
 batch_mat_mul_v3 = _declare.builder(BatchMatMulV3Inst)
+"""Build a `BatchMatMulV3`: `x`, `y` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchMatMulV3
+"""
 
 
 class BetaincAttrs(_declare.Attrs, definition=_DEFINITIONS["Betainc"]):
@@ -320,13 +530,23 @@ class BetaincAttrs(_declare.Attrs, definition=_DEFINITIONS["Betainc"]):
 
 
 class BetaincInst(_declare.Inst, definition=_DEFINITIONS["Betainc"], attrs=BetaincAttrs):
+    """A built `Betainc`: `a`, `b`, `x` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Betainc
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     x = _declare.Member("x")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `a`."""
 
 
 betainc = _declare.builder(BetaincInst)
+"""Build a `Betainc`: `a`, `b`, `x` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Betainc
+"""
 
 
 class BincountAttrs(_declare.Attrs, definition=_DEFINITIONS["Bincount"]):
@@ -335,13 +555,23 @@ class BincountAttrs(_declare.Attrs, definition=_DEFINITIONS["Bincount"]):
 
 
 class BincountInst(_declare.Inst, definition=_DEFINITIONS["Bincount"], attrs=BincountAttrs):
+    """A built `Bincount`: `arr`, `size`, `weights` -> `bins`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Bincount
+    """
+
     arr = _declare.Member("arr")
     size = _declare.Member("size")
     weights = _declare.Member("weights")
     bins = _declare.Member("bins")
+    """Output 0, of the same dtype as `weights`."""
 
 
 bincount = _declare.builder(BincountInst)
+"""Build a `Bincount`: `arr`, `size`, `weights` -> `bins`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Bincount
+"""
 
 
 class BucketizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Bucketize"]):
@@ -351,11 +581,21 @@ class BucketizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Bucketize"]):
 
 
 class BucketizeInst(_declare.Inst, definition=_DEFINITIONS["Bucketize"], attrs=BucketizeAttrs):
+    """A built `Bucketize`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Bucketize
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int32."""
 
 
 bucketize = _declare.builder(BucketizeInst)
+"""Build a `Bucketize`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Bucketize
+"""
 
 
 class CastAttrs(_declare.Attrs, definition=_DEFINITIONS["Cast"]):
@@ -366,11 +606,21 @@ class CastAttrs(_declare.Attrs, definition=_DEFINITIONS["Cast"]):
 
 
 class CastInst(_declare.Inst, definition=_DEFINITIONS["Cast"], attrs=CastAttrs):
+    """A built `Cast`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cast
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype `DstT`."""
 
 
 cast = _declare.builder(CastInst)
+"""Build a `Cast`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cast
+"""
 
 
 class CeilAttrs(_declare.Attrs, definition=_DEFINITIONS["Ceil"]):
@@ -379,11 +629,21 @@ class CeilAttrs(_declare.Attrs, definition=_DEFINITIONS["Ceil"]):
 
 
 class CeilInst(_declare.Inst, definition=_DEFINITIONS["Ceil"], attrs=CeilAttrs):
+    """A built `Ceil`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Ceil
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 ceil = _declare.builder(CeilInst)
+"""Build a `Ceil`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Ceil
+"""
 
 
 class ClipByValueAttrs(_declare.Attrs, definition=_DEFINITIONS["ClipByValue"]):
@@ -392,13 +652,23 @@ class ClipByValueAttrs(_declare.Attrs, definition=_DEFINITIONS["ClipByValue"]):
 
 
 class ClipByValueInst(_declare.Inst, definition=_DEFINITIONS["ClipByValue"], attrs=ClipByValueAttrs):
+    """A built `ClipByValue`: `t`, `clip_value_min`, `clip_value_max` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ClipByValue
+    """
+
     t = _declare.Member("t")
     clip_value_min = _declare.Member("clip_value_min")
     clip_value_max = _declare.Member("clip_value_max")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `t`."""
 
 
 clip_by_value = _declare.builder(ClipByValueInst)
+"""Build a `ClipByValue`: `t`, `clip_value_min`, `clip_value_max` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ClipByValue
+"""
 
 
 class ComplexAttrs(_declare.Attrs, definition=_DEFINITIONS["Complex"]):
@@ -408,12 +678,22 @@ class ComplexAttrs(_declare.Attrs, definition=_DEFINITIONS["Complex"]):
 
 
 class ComplexInst(_declare.Inst, definition=_DEFINITIONS["Complex"], attrs=ComplexAttrs):
+    """A built `Complex`: `real`, `imag` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Complex
+    """
+
     real = _declare.Member("real")
     imag = _declare.Member("imag")
     out = _declare.Member("out")
+    """Output 0, of dtype `Tout`: complex64 or complex128."""
 
 
 complex = _declare.builder(ComplexInst)
+"""Build a `Complex`: `real`, `imag` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Complex
+"""
 
 
 class ComplexAbsAttrs(_declare.Attrs, definition=_DEFINITIONS["ComplexAbs"]):
@@ -423,11 +703,21 @@ class ComplexAbsAttrs(_declare.Attrs, definition=_DEFINITIONS["ComplexAbs"]):
 
 
 class ComplexAbsInst(_declare.Inst, definition=_DEFINITIONS["ComplexAbs"], attrs=ComplexAbsAttrs):
+    """A built `ComplexAbs`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ComplexAbs
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype `Tout`: float32 or float64."""
 
 
 complex_abs = _declare.builder(ComplexAbsInst)
+"""Build a `ComplexAbs`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ComplexAbs
+"""
 
 
 class ConjAttrs(_declare.Attrs, definition=_DEFINITIONS["Conj"]):
@@ -436,11 +726,21 @@ class ConjAttrs(_declare.Attrs, definition=_DEFINITIONS["Conj"]):
 
 
 class ConjInst(_declare.Inst, definition=_DEFINITIONS["Conj"], attrs=ConjAttrs):
+    """A built `Conj`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conj
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 conj = _declare.builder(ConjInst)
+"""Build a `Conj`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conj
+"""
 
 
 class CosAttrs(_declare.Attrs, definition=_DEFINITIONS["Cos"]):
@@ -449,11 +749,21 @@ class CosAttrs(_declare.Attrs, definition=_DEFINITIONS["Cos"]):
 
 
 class CosInst(_declare.Inst, definition=_DEFINITIONS["Cos"], attrs=CosAttrs):
+    """A built `Cos`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cos
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 cos = _declare.builder(CosInst)
+"""Build a `Cos`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cos
+"""
 
 
 class CoshAttrs(_declare.Attrs, definition=_DEFINITIONS["Cosh"]):
@@ -462,11 +772,21 @@ class CoshAttrs(_declare.Attrs, definition=_DEFINITIONS["Cosh"]):
 
 
 class CoshInst(_declare.Inst, definition=_DEFINITIONS["Cosh"], attrs=CoshAttrs):
+    """A built `Cosh`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cosh
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 cosh = _declare.builder(CoshInst)
+"""Build a `Cosh`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cosh
+"""
 
 
 class CrossAttrs(_declare.Attrs, definition=_DEFINITIONS["Cross"]):
@@ -475,12 +795,22 @@ class CrossAttrs(_declare.Attrs, definition=_DEFINITIONS["Cross"]):
 
 
 class CrossInst(_declare.Inst, definition=_DEFINITIONS["Cross"], attrs=CrossAttrs):
+    """A built `Cross`: `a`, `b` -> `product`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cross
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     product = _declare.Member("product")
+    """Output 0, of the same dtype as `a`."""
 
 
 cross = _declare.builder(CrossInst)
+"""Build a `Cross`: `a`, `b` -> `product`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cross
+"""
 
 
 class CumprodAttrs(_declare.Attrs, definition=_DEFINITIONS["Cumprod"]):
@@ -492,12 +822,22 @@ class CumprodAttrs(_declare.Attrs, definition=_DEFINITIONS["Cumprod"]):
 
 
 class CumprodInst(_declare.Inst, definition=_DEFINITIONS["Cumprod"], attrs=CumprodAttrs):
+    """A built `Cumprod`: `x`, `axis` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cumprod
+    """
+
     x = _declare.Member("x")
     axis = _declare.Member("axis")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `x`."""
 
 
 cumprod = _declare.builder(CumprodInst)
+"""Build a `Cumprod`: `x`, `axis` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cumprod
+"""
 
 
 class CumsumAttrs(_declare.Attrs, definition=_DEFINITIONS["Cumsum"]):
@@ -509,12 +849,22 @@ class CumsumAttrs(_declare.Attrs, definition=_DEFINITIONS["Cumsum"]):
 
 
 class CumsumInst(_declare.Inst, definition=_DEFINITIONS["Cumsum"], attrs=CumsumAttrs):
+    """A built `Cumsum`: `x`, `axis` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cumsum
+    """
+
     x = _declare.Member("x")
     axis = _declare.Member("axis")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `x`."""
 
 
 cumsum = _declare.builder(CumsumInst)
+"""Build a `Cumsum`: `x`, `axis` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Cumsum
+"""
 
 
 class CumulativeLogsumexpAttrs(_declare.Attrs, definition=_DEFINITIONS["CumulativeLogsumexp"]):
@@ -526,12 +876,22 @@ class CumulativeLogsumexpAttrs(_declare.Attrs, definition=_DEFINITIONS["Cumulati
 
 
 class CumulativeLogsumexpInst(_declare.Inst, definition=_DEFINITIONS["CumulativeLogsumexp"], attrs=CumulativeLogsumexpAttrs):
+    """A built `CumulativeLogsumexp`: `x`, `axis` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CumulativeLogsumexp
+    """
+
     x = _declare.Member("x")
     axis = _declare.Member("axis")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `x`."""
 
 
 cumulative_logsumexp = _declare.builder(CumulativeLogsumexpInst)
+"""Build a `CumulativeLogsumexp`: `x`, `axis` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CumulativeLogsumexp
+"""
 
 
 class DenseBincountAttrs(_declare.Attrs, definition=_DEFINITIONS["DenseBincount"]):
@@ -542,13 +902,23 @@ class DenseBincountAttrs(_declare.Attrs, definition=_DEFINITIONS["DenseBincount"
 
 
 class DenseBincountInst(_declare.Inst, definition=_DEFINITIONS["DenseBincount"], attrs=DenseBincountAttrs):
+    """A built `DenseBincount`: `input`, `size`, `weights` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseBincount
+    """
+
     input = _declare.Member("input")
     size = _declare.Member("size")
     weights = _declare.Member("weights")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `weights`."""
 
 
 dense_bincount = _declare.builder(DenseBincountInst)
+"""Build a `DenseBincount`: `input`, `size`, `weights` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseBincount
+"""
 
 
 class DigammaAttrs(_declare.Attrs, definition=_DEFINITIONS["Digamma"]):
@@ -557,11 +927,21 @@ class DigammaAttrs(_declare.Attrs, definition=_DEFINITIONS["Digamma"]):
 
 
 class DigammaInst(_declare.Inst, definition=_DEFINITIONS["Digamma"], attrs=DigammaAttrs):
+    """A built `Digamma`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Digamma
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 digamma = _declare.builder(DigammaInst)
+"""Build a `Digamma`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Digamma
+"""
 
 
 class DivAttrs(_declare.Attrs, definition=_DEFINITIONS["Div"]):
@@ -570,12 +950,22 @@ class DivAttrs(_declare.Attrs, definition=_DEFINITIONS["Div"]):
 
 
 class DivInst(_declare.Inst, definition=_DEFINITIONS["Div"], attrs=DivAttrs):
+    """A built `Div`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Div
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 div = _declare.builder(DivInst)
+"""Build a `Div`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Div
+"""
 
 
 class DivNoNanAttrs(_declare.Attrs, definition=_DEFINITIONS["DivNoNan"]):
@@ -584,12 +974,22 @@ class DivNoNanAttrs(_declare.Attrs, definition=_DEFINITIONS["DivNoNan"]):
 
 
 class DivNoNanInst(_declare.Inst, definition=_DEFINITIONS["DivNoNan"], attrs=DivNoNanAttrs):
+    """A built `DivNoNan`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DivNoNan
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 div_no_nan = _declare.builder(DivNoNanInst)
+"""Build a `DivNoNan`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DivNoNan
+"""
 
 
 class EqualAttrs(_declare.Attrs, definition=_DEFINITIONS["Equal"]):
@@ -599,12 +999,22 @@ class EqualAttrs(_declare.Attrs, definition=_DEFINITIONS["Equal"]):
 
 
 class EqualInst(_declare.Inst, definition=_DEFINITIONS["Equal"], attrs=EqualAttrs):
+    """A built `Equal`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Equal
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 equal = _declare.builder(EqualInst)
+"""Build a `Equal`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Equal
+"""
 
 
 class ErfAttrs(_declare.Attrs, definition=_DEFINITIONS["Erf"]):
@@ -613,11 +1023,21 @@ class ErfAttrs(_declare.Attrs, definition=_DEFINITIONS["Erf"]):
 
 
 class ErfInst(_declare.Inst, definition=_DEFINITIONS["Erf"], attrs=ErfAttrs):
+    """A built `Erf`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Erf
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 erf = _declare.builder(ErfInst)
+"""Build a `Erf`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Erf
+"""
 
 
 class ErfcAttrs(_declare.Attrs, definition=_DEFINITIONS["Erfc"]):
@@ -626,11 +1046,21 @@ class ErfcAttrs(_declare.Attrs, definition=_DEFINITIONS["Erfc"]):
 
 
 class ErfcInst(_declare.Inst, definition=_DEFINITIONS["Erfc"], attrs=ErfcAttrs):
+    """A built `Erfc`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Erfc
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 erfc = _declare.builder(ErfcInst)
+"""Build a `Erfc`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Erfc
+"""
 
 
 class ErfinvAttrs(_declare.Attrs, definition=_DEFINITIONS["Erfinv"]):
@@ -639,11 +1069,21 @@ class ErfinvAttrs(_declare.Attrs, definition=_DEFINITIONS["Erfinv"]):
 
 
 class ErfinvInst(_declare.Inst, definition=_DEFINITIONS["Erfinv"], attrs=ErfinvAttrs):
+    """A built `Erfinv`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Erfinv
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 erfinv = _declare.builder(ErfinvInst)
+"""Build a `Erfinv`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Erfinv
+"""
 
 
 class EuclideanNormAttrs(_declare.Attrs, definition=_DEFINITIONS["EuclideanNorm"]):
@@ -654,12 +1094,22 @@ class EuclideanNormAttrs(_declare.Attrs, definition=_DEFINITIONS["EuclideanNorm"
 
 
 class EuclideanNormInst(_declare.Inst, definition=_DEFINITIONS["EuclideanNorm"], attrs=EuclideanNormAttrs):
+    """A built `EuclideanNorm`: `input`, `reduction_indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EuclideanNorm
+    """
+
     input = _declare.Member("input")
     reduction_indices = _declare.Member("reduction_indices")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 euclidean_norm = _declare.builder(EuclideanNormInst)
+"""Build a `EuclideanNorm`: `input`, `reduction_indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EuclideanNorm
+"""
 
 
 class ExpAttrs(_declare.Attrs, definition=_DEFINITIONS["Exp"]):
@@ -668,11 +1118,21 @@ class ExpAttrs(_declare.Attrs, definition=_DEFINITIONS["Exp"]):
 
 
 class ExpInst(_declare.Inst, definition=_DEFINITIONS["Exp"], attrs=ExpAttrs):
+    """A built `Exp`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Exp
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 exp = _declare.builder(ExpInst)
+"""Build a `Exp`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Exp
+"""
 
 
 class Expm1Attrs(_declare.Attrs, definition=_DEFINITIONS["Expm1"]):
@@ -681,11 +1141,21 @@ class Expm1Attrs(_declare.Attrs, definition=_DEFINITIONS["Expm1"]):
 
 
 class Expm1Inst(_declare.Inst, definition=_DEFINITIONS["Expm1"], attrs=Expm1Attrs):
+    """A built `Expm1`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Expm1
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 expm1 = _declare.builder(Expm1Inst)
+"""Build a `Expm1`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Expm1
+"""
 
 
 class FloorAttrs(_declare.Attrs, definition=_DEFINITIONS["Floor"]):
@@ -694,11 +1164,21 @@ class FloorAttrs(_declare.Attrs, definition=_DEFINITIONS["Floor"]):
 
 
 class FloorInst(_declare.Inst, definition=_DEFINITIONS["Floor"], attrs=FloorAttrs):
+    """A built `Floor`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Floor
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 floor = _declare.builder(FloorInst)
+"""Build a `Floor`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Floor
+"""
 
 
 class FloorDivAttrs(_declare.Attrs, definition=_DEFINITIONS["FloorDiv"]):
@@ -707,12 +1187,22 @@ class FloorDivAttrs(_declare.Attrs, definition=_DEFINITIONS["FloorDiv"]):
 
 
 class FloorDivInst(_declare.Inst, definition=_DEFINITIONS["FloorDiv"], attrs=FloorDivAttrs):
+    """A built `FloorDiv`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FloorDiv
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 floor_div = _declare.builder(FloorDivInst)
+"""Build a `FloorDiv`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FloorDiv
+"""
 
 
 class FloorModAttrs(_declare.Attrs, definition=_DEFINITIONS["FloorMod"]):
@@ -721,12 +1211,22 @@ class FloorModAttrs(_declare.Attrs, definition=_DEFINITIONS["FloorMod"]):
 
 
 class FloorModInst(_declare.Inst, definition=_DEFINITIONS["FloorMod"], attrs=FloorModAttrs):
+    """A built `FloorMod`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FloorMod
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 floor_mod = _declare.builder(FloorModInst)
+"""Build a `FloorMod`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FloorMod
+"""
 
 
 class GreaterAttrs(_declare.Attrs, definition=_DEFINITIONS["Greater"]):
@@ -735,12 +1235,22 @@ class GreaterAttrs(_declare.Attrs, definition=_DEFINITIONS["Greater"]):
 
 
 class GreaterInst(_declare.Inst, definition=_DEFINITIONS["Greater"], attrs=GreaterAttrs):
+    """A built `Greater`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Greater
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 greater = _declare.builder(GreaterInst)
+"""Build a `Greater`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Greater
+"""
 
 
 class GreaterEqualAttrs(_declare.Attrs, definition=_DEFINITIONS["GreaterEqual"]):
@@ -749,12 +1259,22 @@ class GreaterEqualAttrs(_declare.Attrs, definition=_DEFINITIONS["GreaterEqual"])
 
 
 class GreaterEqualInst(_declare.Inst, definition=_DEFINITIONS["GreaterEqual"], attrs=GreaterEqualAttrs):
+    """A built `GreaterEqual`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GreaterEqual
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 greater_equal = _declare.builder(GreaterEqualInst)
+"""Build a `GreaterEqual`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GreaterEqual
+"""
 
 
 class HistogramFixedWidthAttrs(_declare.Attrs, definition=_DEFINITIONS["HistogramFixedWidth"]):
@@ -764,13 +1284,23 @@ class HistogramFixedWidthAttrs(_declare.Attrs, definition=_DEFINITIONS["Histogra
 
 
 class HistogramFixedWidthInst(_declare.Inst, definition=_DEFINITIONS["HistogramFixedWidth"], attrs=HistogramFixedWidthAttrs):
+    """A built `HistogramFixedWidth`: `values`, `value_range`, `nbins` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/HistogramFixedWidth
+    """
+
     values = _declare.Member("values")
     value_range = _declare.Member("value_range")
     nbins = _declare.Member("nbins")
     out = _declare.Member("out")
+    """Output 0, of dtype `dtype`: int32 or int64."""
 
 
 histogram_fixed_width = _declare.builder(HistogramFixedWidthInst)
+"""Build a `HistogramFixedWidth`: `values`, `value_range`, `nbins` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/HistogramFixedWidth
+"""
 
 
 class IgammaAttrs(_declare.Attrs, definition=_DEFINITIONS["Igamma"]):
@@ -779,12 +1309,22 @@ class IgammaAttrs(_declare.Attrs, definition=_DEFINITIONS["Igamma"]):
 
 
 class IgammaInst(_declare.Inst, definition=_DEFINITIONS["Igamma"], attrs=IgammaAttrs):
+    """A built `Igamma`: `a`, `x` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Igamma
+    """
+
     a = _declare.Member("a")
     x = _declare.Member("x")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `a`."""
 
 
 igamma = _declare.builder(IgammaInst)
+"""Build a `Igamma`: `a`, `x` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Igamma
+"""
 
 
 class IgammaGradAAttrs(_declare.Attrs, definition=_DEFINITIONS["IgammaGradA"]):
@@ -793,12 +1333,22 @@ class IgammaGradAAttrs(_declare.Attrs, definition=_DEFINITIONS["IgammaGradA"]):
 
 
 class IgammaGradAInst(_declare.Inst, definition=_DEFINITIONS["IgammaGradA"], attrs=IgammaGradAAttrs):
+    """A built `IgammaGradA`: `a`, `x` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IgammaGradA
+    """
+
     a = _declare.Member("a")
     x = _declare.Member("x")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `a`."""
 
 
 igamma_grad_a = _declare.builder(IgammaGradAInst)
+"""Build a `IgammaGradA`: `a`, `x` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IgammaGradA
+"""
 
 
 class IgammacAttrs(_declare.Attrs, definition=_DEFINITIONS["Igammac"]):
@@ -807,12 +1357,22 @@ class IgammacAttrs(_declare.Attrs, definition=_DEFINITIONS["Igammac"]):
 
 
 class IgammacInst(_declare.Inst, definition=_DEFINITIONS["Igammac"], attrs=IgammacAttrs):
+    """A built `Igammac`: `a`, `x` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Igammac
+    """
+
     a = _declare.Member("a")
     x = _declare.Member("x")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `a`."""
 
 
 igammac = _declare.builder(IgammacInst)
+"""Build a `Igammac`: `a`, `x` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Igammac
+"""
 
 
 class ImagAttrs(_declare.Attrs, definition=_DEFINITIONS["Imag"]):
@@ -822,11 +1382,21 @@ class ImagAttrs(_declare.Attrs, definition=_DEFINITIONS["Imag"]):
 
 
 class ImagInst(_declare.Inst, definition=_DEFINITIONS["Imag"], attrs=ImagAttrs):
+    """A built `Imag`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Imag
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: float32 or float64."""
 
 
 imag = _declare.builder(ImagInst)
+"""Build a `Imag`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Imag
+"""
 
 
 class InvAttrs(_declare.Attrs, definition=_DEFINITIONS["Inv"]):
@@ -835,11 +1405,21 @@ class InvAttrs(_declare.Attrs, definition=_DEFINITIONS["Inv"]):
 
 
 class InvInst(_declare.Inst, definition=_DEFINITIONS["Inv"], attrs=InvAttrs):
+    """A built `Inv`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Inv
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 inv = _declare.builder(InvInst)
+"""Build a `Inv`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Inv
+"""
 
 
 class InvGradAttrs(_declare.Attrs, definition=_DEFINITIONS["InvGrad"]):
@@ -848,12 +1428,22 @@ class InvGradAttrs(_declare.Attrs, definition=_DEFINITIONS["InvGrad"]):
 
 
 class InvGradInst(_declare.Inst, definition=_DEFINITIONS["InvGrad"], attrs=InvGradAttrs):
+    """A built `InvGrad`: `y`, `dy` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InvGrad
+    """
+
     y = _declare.Member("y")
     dy = _declare.Member("dy")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `y`."""
 
 
 inv_grad = _declare.builder(InvGradInst)
+"""Build a `InvGrad`: `y`, `dy` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InvGrad
+"""
 
 
 class IsFiniteAttrs(_declare.Attrs, definition=_DEFINITIONS["IsFinite"]):
@@ -862,11 +1452,21 @@ class IsFiniteAttrs(_declare.Attrs, definition=_DEFINITIONS["IsFinite"]):
 
 
 class IsFiniteInst(_declare.Inst, definition=_DEFINITIONS["IsFinite"], attrs=IsFiniteAttrs):
+    """A built `IsFinite`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsFinite
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype bool."""
 
 
 is_finite = _declare.builder(IsFiniteInst)
+"""Build a `IsFinite`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsFinite
+"""
 
 
 class IsInfAttrs(_declare.Attrs, definition=_DEFINITIONS["IsInf"]):
@@ -875,11 +1475,21 @@ class IsInfAttrs(_declare.Attrs, definition=_DEFINITIONS["IsInf"]):
 
 
 class IsInfInst(_declare.Inst, definition=_DEFINITIONS["IsInf"], attrs=IsInfAttrs):
+    """A built `IsInf`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsInf
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype bool."""
 
 
 is_inf = _declare.builder(IsInfInst)
+"""Build a `IsInf`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsInf
+"""
 
 
 class IsNanAttrs(_declare.Attrs, definition=_DEFINITIONS["IsNan"]):
@@ -888,11 +1498,21 @@ class IsNanAttrs(_declare.Attrs, definition=_DEFINITIONS["IsNan"]):
 
 
 class IsNanInst(_declare.Inst, definition=_DEFINITIONS["IsNan"], attrs=IsNanAttrs):
+    """A built `IsNan`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsNan
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype bool."""
 
 
 is_nan = _declare.builder(IsNanInst)
+"""Build a `IsNan`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsNan
+"""
 
 
 class LessAttrs(_declare.Attrs, definition=_DEFINITIONS["Less"]):
@@ -901,12 +1521,22 @@ class LessAttrs(_declare.Attrs, definition=_DEFINITIONS["Less"]):
 
 
 class LessInst(_declare.Inst, definition=_DEFINITIONS["Less"], attrs=LessAttrs):
+    """A built `Less`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Less
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 less = _declare.builder(LessInst)
+"""Build a `Less`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Less
+"""
 
 
 class LessEqualAttrs(_declare.Attrs, definition=_DEFINITIONS["LessEqual"]):
@@ -915,12 +1545,22 @@ class LessEqualAttrs(_declare.Attrs, definition=_DEFINITIONS["LessEqual"]):
 
 
 class LessEqualInst(_declare.Inst, definition=_DEFINITIONS["LessEqual"], attrs=LessEqualAttrs):
+    """A built `LessEqual`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LessEqual
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 less_equal = _declare.builder(LessEqualInst)
+"""Build a `LessEqual`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LessEqual
+"""
 
 
 class LgammaAttrs(_declare.Attrs, definition=_DEFINITIONS["Lgamma"]):
@@ -929,11 +1569,21 @@ class LgammaAttrs(_declare.Attrs, definition=_DEFINITIONS["Lgamma"]):
 
 
 class LgammaInst(_declare.Inst, definition=_DEFINITIONS["Lgamma"], attrs=LgammaAttrs):
+    """A built `Lgamma`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Lgamma
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 lgamma = _declare.builder(LgammaInst)
+"""Build a `Lgamma`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Lgamma
+"""
 
 
 class LinSpaceAttrs(_declare.Attrs, definition=_DEFINITIONS["LinSpace"]):
@@ -943,13 +1593,23 @@ class LinSpaceAttrs(_declare.Attrs, definition=_DEFINITIONS["LinSpace"]):
 
 
 class LinSpaceInst(_declare.Inst, definition=_DEFINITIONS["LinSpace"], attrs=LinSpaceAttrs):
+    """A built `LinSpace`: `start`, `stop`, `num` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LinSpace
+    """
+
     start = _declare.Member("start")
     stop = _declare.Member("stop")
     num = _declare.Member("num")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `start`."""
 
 
 lin_space = _declare.builder(LinSpaceInst)
+"""Build a `LinSpace`: `start`, `stop`, `num` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LinSpace
+"""
 
 
 class LogAttrs(_declare.Attrs, definition=_DEFINITIONS["Log"]):
@@ -958,11 +1618,21 @@ class LogAttrs(_declare.Attrs, definition=_DEFINITIONS["Log"]):
 
 
 class LogInst(_declare.Inst, definition=_DEFINITIONS["Log"], attrs=LogAttrs):
+    """A built `Log`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Log
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 log = _declare.builder(LogInst)
+"""Build a `Log`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Log
+"""
 
 
 class Log1pAttrs(_declare.Attrs, definition=_DEFINITIONS["Log1p"]):
@@ -971,11 +1641,21 @@ class Log1pAttrs(_declare.Attrs, definition=_DEFINITIONS["Log1p"]):
 
 
 class Log1pInst(_declare.Inst, definition=_DEFINITIONS["Log1p"], attrs=Log1pAttrs):
+    """A built `Log1p`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Log1p
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 log1p = _declare.builder(Log1pInst)
+"""Build a `Log1p`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Log1p
+"""
 
 
 class LogicalAndAttrs(_declare.Attrs, definition=_DEFINITIONS["LogicalAnd"]):
@@ -983,12 +1663,22 @@ class LogicalAndAttrs(_declare.Attrs, definition=_DEFINITIONS["LogicalAnd"]):
 
 
 class LogicalAndInst(_declare.Inst, definition=_DEFINITIONS["LogicalAnd"], attrs=LogicalAndAttrs):
+    """A built `LogicalAnd`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogicalAnd
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 logical_and = _declare.builder(LogicalAndInst)
+"""Build a `LogicalAnd`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogicalAnd
+"""
 
 
 class LogicalNotAttrs(_declare.Attrs, definition=_DEFINITIONS["LogicalNot"]):
@@ -996,11 +1686,21 @@ class LogicalNotAttrs(_declare.Attrs, definition=_DEFINITIONS["LogicalNot"]):
 
 
 class LogicalNotInst(_declare.Inst, definition=_DEFINITIONS["LogicalNot"], attrs=LogicalNotAttrs):
+    """A built `LogicalNot`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogicalNot
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype bool."""
 
 
 logical_not = _declare.builder(LogicalNotInst)
+"""Build a `LogicalNot`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogicalNot
+"""
 
 
 class LogicalOrAttrs(_declare.Attrs, definition=_DEFINITIONS["LogicalOr"]):
@@ -1008,12 +1708,22 @@ class LogicalOrAttrs(_declare.Attrs, definition=_DEFINITIONS["LogicalOr"]):
 
 
 class LogicalOrInst(_declare.Inst, definition=_DEFINITIONS["LogicalOr"], attrs=LogicalOrAttrs):
+    """A built `LogicalOr`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogicalOr
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 logical_or = _declare.builder(LogicalOrInst)
+"""Build a `LogicalOr`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogicalOr
+"""
 
 
 class MatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["MatMul"]):
@@ -1026,12 +1736,22 @@ class MatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["MatMul"]):
 
 
 class MatMulInst(_declare.Inst, definition=_DEFINITIONS["MatMul"], attrs=MatMulAttrs):
+    """A built `MatMul`: `a`, `b` -> `product`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatMul
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     product = _declare.Member("product")
+    """Output 0, of the same dtype as `a`."""
 
 
 mat_mul = _declare.builder(MatMulInst)
+"""Build a `MatMul`: `a`, `b` -> `product`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatMul
+"""
 
 
 class MaxAttrs(_declare.Attrs, definition=_DEFINITIONS["Max"]):
@@ -1042,12 +1762,22 @@ class MaxAttrs(_declare.Attrs, definition=_DEFINITIONS["Max"]):
 
 
 class MaxInst(_declare.Inst, definition=_DEFINITIONS["Max"], attrs=MaxAttrs):
+    """A built `Max`: `input`, `reduction_indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Max
+    """
+
     input = _declare.Member("input")
     reduction_indices = _declare.Member("reduction_indices")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 max = _declare.builder(MaxInst)
+"""Build a `Max`: `input`, `reduction_indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Max
+"""
 
 
 class MaximumAttrs(_declare.Attrs, definition=_DEFINITIONS["Maximum"]):
@@ -1056,12 +1786,22 @@ class MaximumAttrs(_declare.Attrs, definition=_DEFINITIONS["Maximum"]):
 
 
 class MaximumInst(_declare.Inst, definition=_DEFINITIONS["Maximum"], attrs=MaximumAttrs):
+    """A built `Maximum`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Maximum
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 maximum = _declare.builder(MaximumInst)
+"""Build a `Maximum`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Maximum
+"""
 
 
 class MeanAttrs(_declare.Attrs, definition=_DEFINITIONS["Mean"]):
@@ -1072,12 +1812,22 @@ class MeanAttrs(_declare.Attrs, definition=_DEFINITIONS["Mean"]):
 
 
 class MeanInst(_declare.Inst, definition=_DEFINITIONS["Mean"], attrs=MeanAttrs):
+    """A built `Mean`: `input`, `reduction_indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mean
+    """
+
     input = _declare.Member("input")
     reduction_indices = _declare.Member("reduction_indices")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 mean = _declare.builder(MeanInst)
+"""Build a `Mean`: `input`, `reduction_indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mean
+"""
 
 
 class MinAttrs(_declare.Attrs, definition=_DEFINITIONS["Min"]):
@@ -1088,12 +1838,22 @@ class MinAttrs(_declare.Attrs, definition=_DEFINITIONS["Min"]):
 
 
 class MinInst(_declare.Inst, definition=_DEFINITIONS["Min"], attrs=MinAttrs):
+    """A built `Min`: `input`, `reduction_indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Min
+    """
+
     input = _declare.Member("input")
     reduction_indices = _declare.Member("reduction_indices")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 min = _declare.builder(MinInst)
+"""Build a `Min`: `input`, `reduction_indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Min
+"""
 
 
 class MinimumAttrs(_declare.Attrs, definition=_DEFINITIONS["Minimum"]):
@@ -1102,12 +1862,22 @@ class MinimumAttrs(_declare.Attrs, definition=_DEFINITIONS["Minimum"]):
 
 
 class MinimumInst(_declare.Inst, definition=_DEFINITIONS["Minimum"], attrs=MinimumAttrs):
+    """A built `Minimum`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Minimum
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 minimum = _declare.builder(MinimumInst)
+"""Build a `Minimum`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Minimum
+"""
 
 
 class ModAttrs(_declare.Attrs, definition=_DEFINITIONS["Mod"]):
@@ -1116,12 +1886,22 @@ class ModAttrs(_declare.Attrs, definition=_DEFINITIONS["Mod"]):
 
 
 class ModInst(_declare.Inst, definition=_DEFINITIONS["Mod"], attrs=ModAttrs):
+    """A built `Mod`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mod
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 mod = _declare.builder(ModInst)
+"""Build a `Mod`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mod
+"""
 
 
 class MulAttrs(_declare.Attrs, definition=_DEFINITIONS["Mul"]):
@@ -1130,12 +1910,22 @@ class MulAttrs(_declare.Attrs, definition=_DEFINITIONS["Mul"]):
 
 
 class MulInst(_declare.Inst, definition=_DEFINITIONS["Mul"], attrs=MulAttrs):
+    """A built `Mul`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mul
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 mul = _declare.builder(MulInst)
+"""Build a `Mul`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mul
+"""
 
 
 class MulNoNanAttrs(_declare.Attrs, definition=_DEFINITIONS["MulNoNan"]):
@@ -1144,12 +1934,22 @@ class MulNoNanAttrs(_declare.Attrs, definition=_DEFINITIONS["MulNoNan"]):
 
 
 class MulNoNanInst(_declare.Inst, definition=_DEFINITIONS["MulNoNan"], attrs=MulNoNanAttrs):
+    """A built `MulNoNan`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MulNoNan
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 mul_no_nan = _declare.builder(MulNoNanInst)
+"""Build a `MulNoNan`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MulNoNan
+"""
 
 
 class NdtriAttrs(_declare.Attrs, definition=_DEFINITIONS["Ndtri"]):
@@ -1158,11 +1958,21 @@ class NdtriAttrs(_declare.Attrs, definition=_DEFINITIONS["Ndtri"]):
 
 
 class NdtriInst(_declare.Inst, definition=_DEFINITIONS["Ndtri"], attrs=NdtriAttrs):
+    """A built `Ndtri`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Ndtri
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 ndtri = _declare.builder(NdtriInst)
+"""Build a `Ndtri`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Ndtri
+"""
 
 
 class NegAttrs(_declare.Attrs, definition=_DEFINITIONS["Neg"]):
@@ -1171,11 +1981,21 @@ class NegAttrs(_declare.Attrs, definition=_DEFINITIONS["Neg"]):
 
 
 class NegInst(_declare.Inst, definition=_DEFINITIONS["Neg"], attrs=NegAttrs):
+    """A built `Neg`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Neg
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 neg = _declare.builder(NegInst)
+"""Build a `Neg`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Neg
+"""
 
 
 class NextAfterAttrs(_declare.Attrs, definition=_DEFINITIONS["NextAfter"]):
@@ -1184,12 +2004,22 @@ class NextAfterAttrs(_declare.Attrs, definition=_DEFINITIONS["NextAfter"]):
 
 
 class NextAfterInst(_declare.Inst, definition=_DEFINITIONS["NextAfter"], attrs=NextAfterAttrs):
+    """A built `NextAfter`: `x1`, `x2` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NextAfter
+    """
+
     x1 = _declare.Member("x1")
     x2 = _declare.Member("x2")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `x1`."""
 
 
 next_after = _declare.builder(NextAfterInst)
+"""Build a `NextAfter`: `x1`, `x2` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NextAfter
+"""
 
 
 class NotEqualAttrs(_declare.Attrs, definition=_DEFINITIONS["NotEqual"]):
@@ -1199,12 +2029,22 @@ class NotEqualAttrs(_declare.Attrs, definition=_DEFINITIONS["NotEqual"]):
 
 
 class NotEqualInst(_declare.Inst, definition=_DEFINITIONS["NotEqual"], attrs=NotEqualAttrs):
+    """A built `NotEqual`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NotEqual
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 not_equal = _declare.builder(NotEqualInst)
+"""Build a `NotEqual`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NotEqual
+"""
 
 
 class PolygammaAttrs(_declare.Attrs, definition=_DEFINITIONS["Polygamma"]):
@@ -1213,12 +2053,22 @@ class PolygammaAttrs(_declare.Attrs, definition=_DEFINITIONS["Polygamma"]):
 
 
 class PolygammaInst(_declare.Inst, definition=_DEFINITIONS["Polygamma"], attrs=PolygammaAttrs):
+    """A built `Polygamma`: `a`, `x` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Polygamma
+    """
+
     a = _declare.Member("a")
     x = _declare.Member("x")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `a`."""
 
 
 polygamma = _declare.builder(PolygammaInst)
+"""Build a `Polygamma`: `a`, `x` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Polygamma
+"""
 
 
 class PowAttrs(_declare.Attrs, definition=_DEFINITIONS["Pow"]):
@@ -1227,12 +2077,22 @@ class PowAttrs(_declare.Attrs, definition=_DEFINITIONS["Pow"]):
 
 
 class PowInst(_declare.Inst, definition=_DEFINITIONS["Pow"], attrs=PowAttrs):
+    """A built `Pow`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Pow
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 pow = _declare.builder(PowInst)
+"""Build a `Pow`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Pow
+"""
 
 
 class ProdAttrs(_declare.Attrs, definition=_DEFINITIONS["Prod"]):
@@ -1243,12 +2103,22 @@ class ProdAttrs(_declare.Attrs, definition=_DEFINITIONS["Prod"]):
 
 
 class ProdInst(_declare.Inst, definition=_DEFINITIONS["Prod"], attrs=ProdAttrs):
+    """A built `Prod`: `input`, `reduction_indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Prod
+    """
+
     input = _declare.Member("input")
     reduction_indices = _declare.Member("reduction_indices")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 prod = _declare.builder(ProdInst)
+"""Build a `Prod`: `input`, `reduction_indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Prod
+"""
 
 
 class QuantizeDownAndShrinkRangeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizeDownAndShrinkRange"]):
@@ -1258,15 +2128,28 @@ class QuantizeDownAndShrinkRangeAttrs(_declare.Attrs, definition=_DEFINITIONS["Q
 
 
 class QuantizeDownAndShrinkRangeInst(_declare.Inst, definition=_DEFINITIONS["QuantizeDownAndShrinkRange"], attrs=QuantizeDownAndShrinkRangeAttrs):
+    """A built `QuantizeDownAndShrinkRange`: `input`, `input_min`, `input_max` -> `output`, `output_min`,
+    `output_max`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeDownAndShrinkRange
+    """
+
     input = _declare.Member("input")
     input_min = _declare.Member("input_min")
     input_max = _declare.Member("input_max")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     output_min = _declare.Member("output_min")
+    """Output 1, of dtype float32."""
     output_max = _declare.Member("output_max")
+    """Output 2, of dtype float32."""
 
 
 quantize_down_and_shrink_range = _declare.builder(QuantizeDownAndShrinkRangeInst)
+"""Build a `QuantizeDownAndShrinkRange`: `input`, `input_min`, `input_max` -> `output`, `output_min`, `output_max`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizeDownAndShrinkRange
+"""
 
 
 class QuantizedAddAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedAdd"]):
@@ -1277,6 +2160,11 @@ class QuantizedAddAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedAdd"])
 
 
 class QuantizedAddInst(_declare.Inst, definition=_DEFINITIONS["QuantizedAdd"], attrs=QuantizedAddAttrs):
+    """A built `QuantizedAdd`: `x`, `y`, `min_x`, `max_x`, `min_y`, `max_y` -> `z`, `min_z`, `max_z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedAdd
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     min_x = _declare.Member("min_x")
@@ -1284,11 +2172,18 @@ class QuantizedAddInst(_declare.Inst, definition=_DEFINITIONS["QuantizedAdd"], a
     min_y = _declare.Member("min_y")
     max_y = _declare.Member("max_y")
     z = _declare.Member("z")
+    """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
     min_z = _declare.Member("min_z")
+    """Output 1, of dtype float32."""
     max_z = _declare.Member("max_z")
+    """Output 2, of dtype float32."""
 
 
 quantized_add = _declare.builder(QuantizedAddInst)
+"""Build a `QuantizedAdd`: `x`, `y`, `min_x`, `max_x`, `min_y`, `max_y` -> `z`, `min_z`, `max_z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedAdd
+"""
 
 
 class QuantizedMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedMatMul"]):
@@ -1302,6 +2197,11 @@ class QuantizedMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedMat
 
 
 class QuantizedMatMulInst(_declare.Inst, definition=_DEFINITIONS["QuantizedMatMul"], attrs=QuantizedMatMulAttrs):
+    """A built `QuantizedMatMul`: `a`, `b`, `min_a`, `max_a`, `min_b`, `max_b` -> `out`, `min_out`, `max_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMul
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     min_a = _declare.Member("min_a")
@@ -1309,11 +2209,18 @@ class QuantizedMatMulInst(_declare.Inst, definition=_DEFINITIONS["QuantizedMatMu
     min_b = _declare.Member("min_b")
     max_b = _declare.Member("max_b")
     out = _declare.Member("out")
+    """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
     min_out = _declare.Member("min_out")
+    """Output 1, of dtype float32."""
     max_out = _declare.Member("max_out")
+    """Output 2, of dtype float32."""
 
 
 quantized_mat_mul = _declare.builder(QuantizedMatMulInst)
+"""Build a `QuantizedMatMul`: `a`, `b`, `min_a`, `max_a`, `min_b`, `max_b` -> `out`, `min_out`, `max_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMul
+"""
 
 
 class QuantizedMulAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedMul"]):
@@ -1324,6 +2231,11 @@ class QuantizedMulAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedMul"])
 
 
 class QuantizedMulInst(_declare.Inst, definition=_DEFINITIONS["QuantizedMul"], attrs=QuantizedMulAttrs):
+    """A built `QuantizedMul`: `x`, `y`, `min_x`, `max_x`, `min_y`, `max_y` -> `z`, `min_z`, `max_z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMul
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     min_x = _declare.Member("min_x")
@@ -1331,11 +2243,18 @@ class QuantizedMulInst(_declare.Inst, definition=_DEFINITIONS["QuantizedMul"], a
     min_y = _declare.Member("min_y")
     max_y = _declare.Member("max_y")
     z = _declare.Member("z")
+    """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
     min_z = _declare.Member("min_z")
+    """Output 1, of dtype float32."""
     max_z = _declare.Member("max_z")
+    """Output 2, of dtype float32."""
 
 
 quantized_mul = _declare.builder(QuantizedMulInst)
+"""Build a `QuantizedMul`: `x`, `y`, `min_x`, `max_x`, `min_y`, `max_y` -> `z`, `min_z`, `max_z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMul
+"""
 
 
 class RaggedBincountAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedBincount"]):
@@ -1346,14 +2265,24 @@ class RaggedBincountAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedBincoun
 
 
 class RaggedBincountInst(_declare.Inst, definition=_DEFINITIONS["RaggedBincount"], attrs=RaggedBincountAttrs):
+    """A built `RaggedBincount`: `splits`, `values`, `size`, `weights` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedBincount
+    """
+
     splits = _declare.Member("splits")
     values = _declare.Member("values")
     size = _declare.Member("size")
     weights = _declare.Member("weights")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `weights`."""
 
 
 ragged_bincount = _declare.builder(RaggedBincountInst)
+"""Build a `RaggedBincount`: `splits`, `values`, `size`, `weights` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedBincount
+"""
 
 
 class RangeAttrs(_declare.Attrs, definition=_DEFINITIONS["Range"]):
@@ -1362,13 +2291,23 @@ class RangeAttrs(_declare.Attrs, definition=_DEFINITIONS["Range"]):
 
 
 class RangeInst(_declare.Inst, definition=_DEFINITIONS["Range"], attrs=RangeAttrs):
+    """A built `Range`: `start`, `limit`, `delta` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Range
+    """
+
     start = _declare.Member("start")
     limit = _declare.Member("limit")
     delta = _declare.Member("delta")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `start`."""
 
 
 range = _declare.builder(RangeInst)
+"""Build a `Range`: `start`, `limit`, `delta` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Range
+"""
 
 
 class RealAttrs(_declare.Attrs, definition=_DEFINITIONS["Real"]):
@@ -1378,11 +2317,21 @@ class RealAttrs(_declare.Attrs, definition=_DEFINITIONS["Real"]):
 
 
 class RealInst(_declare.Inst, definition=_DEFINITIONS["Real"], attrs=RealAttrs):
+    """A built `Real`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Real
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: float32 or float64."""
 
 
 real = _declare.builder(RealInst)
+"""Build a `Real`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Real
+"""
 
 
 class RealDivAttrs(_declare.Attrs, definition=_DEFINITIONS["RealDiv"]):
@@ -1391,12 +2340,22 @@ class RealDivAttrs(_declare.Attrs, definition=_DEFINITIONS["RealDiv"]):
 
 
 class RealDivInst(_declare.Inst, definition=_DEFINITIONS["RealDiv"], attrs=RealDivAttrs):
+    """A built `RealDiv`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RealDiv
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 real_div = _declare.builder(RealDivInst)
+"""Build a `RealDiv`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RealDiv
+"""
 
 
 class ReciprocalAttrs(_declare.Attrs, definition=_DEFINITIONS["Reciprocal"]):
@@ -1405,11 +2364,21 @@ class ReciprocalAttrs(_declare.Attrs, definition=_DEFINITIONS["Reciprocal"]):
 
 
 class ReciprocalInst(_declare.Inst, definition=_DEFINITIONS["Reciprocal"], attrs=ReciprocalAttrs):
+    """A built `Reciprocal`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Reciprocal
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 reciprocal = _declare.builder(ReciprocalInst)
+"""Build a `Reciprocal`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Reciprocal
+"""
 
 
 class ReciprocalGradAttrs(_declare.Attrs, definition=_DEFINITIONS["ReciprocalGrad"]):
@@ -1418,12 +2387,22 @@ class ReciprocalGradAttrs(_declare.Attrs, definition=_DEFINITIONS["ReciprocalGra
 
 
 class ReciprocalGradInst(_declare.Inst, definition=_DEFINITIONS["ReciprocalGrad"], attrs=ReciprocalGradAttrs):
+    """A built `ReciprocalGrad`: `y`, `dy` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReciprocalGrad
+    """
+
     y = _declare.Member("y")
     dy = _declare.Member("dy")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `y`."""
 
 
 reciprocal_grad = _declare.builder(ReciprocalGradInst)
+"""Build a `ReciprocalGrad`: `y`, `dy` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReciprocalGrad
+"""
 
 
 class RequantizationRangeAttrs(_declare.Attrs, definition=_DEFINITIONS["RequantizationRange"]):
@@ -1432,14 +2411,25 @@ class RequantizationRangeAttrs(_declare.Attrs, definition=_DEFINITIONS["Requanti
 
 
 class RequantizationRangeInst(_declare.Inst, definition=_DEFINITIONS["RequantizationRange"], attrs=RequantizationRangeAttrs):
+    """A built `RequantizationRange`: `input`, `input_min`, `input_max` -> `output_min`, `output_max`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RequantizationRange
+    """
+
     input = _declare.Member("input")
     input_min = _declare.Member("input_min")
     input_max = _declare.Member("input_max")
     output_min = _declare.Member("output_min")
+    """Output 0, of dtype float32."""
     output_max = _declare.Member("output_max")
+    """Output 1, of dtype float32."""
 
 
 requantization_range = _declare.builder(RequantizationRangeInst)
+"""Build a `RequantizationRange`: `input`, `input_min`, `input_max` -> `output_min`, `output_max`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RequantizationRange
+"""
 
 
 class RequantizationRangePerChannelAttrs(_declare.Attrs, definition=_DEFINITIONS["RequantizationRangePerChannel"]):
@@ -1449,14 +2439,25 @@ class RequantizationRangePerChannelAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class RequantizationRangePerChannelInst(_declare.Inst, definition=_DEFINITIONS["RequantizationRangePerChannel"], attrs=RequantizationRangePerChannelAttrs):
+    """A built `RequantizationRangePerChannel`: `input`, `input_min`, `input_max` -> `output_min`, `output_max`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RequantizationRangePerChannel
+    """
+
     input = _declare.Member("input")
     input_min = _declare.Member("input_min")
     input_max = _declare.Member("input_max")
     output_min = _declare.Member("output_min")
+    """Output 0, of dtype float32."""
     output_max = _declare.Member("output_max")
+    """Output 1, of dtype float32."""
 
 
 requantization_range_per_channel = _declare.builder(RequantizationRangePerChannelInst)
+"""Build a `RequantizationRangePerChannel`: `input`, `input_min`, `input_max` -> `output_min`, `output_max`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RequantizationRangePerChannel
+"""
 
 
 class RequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Requantize"]):
@@ -1466,17 +2467,31 @@ class RequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Requantize"]):
 
 
 class RequantizeInst(_declare.Inst, definition=_DEFINITIONS["Requantize"], attrs=RequantizeAttrs):
+    """A built `Requantize`: `input`, `input_min`, `input_max`, `requested_output_min`, `requested_output_max` ->
+    `output`, `output_min`, `output_max`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Requantize
+    """
+
     input = _declare.Member("input")
     input_min = _declare.Member("input_min")
     input_max = _declare.Member("input_max")
     requested_output_min = _declare.Member("requested_output_min")
     requested_output_max = _declare.Member("requested_output_max")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     output_min = _declare.Member("output_min")
+    """Output 1, of dtype float32."""
     output_max = _declare.Member("output_max")
+    """Output 2, of dtype float32."""
 
 
 requantize = _declare.builder(RequantizeInst)
+"""Build a `Requantize`: `input`, `input_min`, `input_max`, `requested_output_min`, `requested_output_max` ->
+`output`, `output_min`, `output_max`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Requantize
+"""
 
 
 class RequantizePerChannelAttrs(_declare.Attrs, definition=_DEFINITIONS["RequantizePerChannel"]):
@@ -1486,17 +2501,31 @@ class RequantizePerChannelAttrs(_declare.Attrs, definition=_DEFINITIONS["Requant
 
 
 class RequantizePerChannelInst(_declare.Inst, definition=_DEFINITIONS["RequantizePerChannel"], attrs=RequantizePerChannelAttrs):
+    """A built `RequantizePerChannel`: `input`, `input_min`, `input_max`, `requested_output_min`,
+    `requested_output_max` -> `output`, `output_min`, `output_max`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RequantizePerChannel
+    """
+
     input = _declare.Member("input")
     input_min = _declare.Member("input_min")
     input_max = _declare.Member("input_max")
     requested_output_min = _declare.Member("requested_output_min")
     requested_output_max = _declare.Member("requested_output_max")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     output_min = _declare.Member("output_min")
+    """Output 1, of dtype float32."""
     output_max = _declare.Member("output_max")
+    """Output 2, of dtype float32."""
 
 
 requantize_per_channel = _declare.builder(RequantizePerChannelInst)
+"""Build a `RequantizePerChannel`: `input`, `input_min`, `input_max`, `requested_output_min`, `requested_output_max`
+-> `output`, `output_min`, `output_max`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RequantizePerChannel
+"""
 
 
 class RintAttrs(_declare.Attrs, definition=_DEFINITIONS["Rint"]):
@@ -1505,11 +2534,21 @@ class RintAttrs(_declare.Attrs, definition=_DEFINITIONS["Rint"]):
 
 
 class RintInst(_declare.Inst, definition=_DEFINITIONS["Rint"], attrs=RintAttrs):
+    """A built `Rint`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Rint
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 rint = _declare.builder(RintInst)
+"""Build a `Rint`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Rint
+"""
 
 
 class RoundAttrs(_declare.Attrs, definition=_DEFINITIONS["Round"]):
@@ -1518,11 +2557,21 @@ class RoundAttrs(_declare.Attrs, definition=_DEFINITIONS["Round"]):
 
 
 class RoundInst(_declare.Inst, definition=_DEFINITIONS["Round"], attrs=RoundAttrs):
+    """A built `Round`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Round
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 round = _declare.builder(RoundInst)
+"""Build a `Round`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Round
+"""
 
 
 class RsqrtAttrs(_declare.Attrs, definition=_DEFINITIONS["Rsqrt"]):
@@ -1531,11 +2580,21 @@ class RsqrtAttrs(_declare.Attrs, definition=_DEFINITIONS["Rsqrt"]):
 
 
 class RsqrtInst(_declare.Inst, definition=_DEFINITIONS["Rsqrt"], attrs=RsqrtAttrs):
+    """A built `Rsqrt`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Rsqrt
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 rsqrt = _declare.builder(RsqrtInst)
+"""Build a `Rsqrt`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Rsqrt
+"""
 
 
 class RsqrtGradAttrs(_declare.Attrs, definition=_DEFINITIONS["RsqrtGrad"]):
@@ -1544,12 +2603,22 @@ class RsqrtGradAttrs(_declare.Attrs, definition=_DEFINITIONS["RsqrtGrad"]):
 
 
 class RsqrtGradInst(_declare.Inst, definition=_DEFINITIONS["RsqrtGrad"], attrs=RsqrtGradAttrs):
+    """A built `RsqrtGrad`: `y`, `dy` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RsqrtGrad
+    """
+
     y = _declare.Member("y")
     dy = _declare.Member("dy")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `y`."""
 
 
 rsqrt_grad = _declare.builder(RsqrtGradInst)
+"""Build a `RsqrtGrad`: `y`, `dy` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RsqrtGrad
+"""
 
 
 class SegmentMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["SegmentMax"]):
@@ -1559,12 +2628,22 @@ class SegmentMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["SegmentMax"]):
 
 
 class SegmentMaxInst(_declare.Inst, definition=_DEFINITIONS["SegmentMax"], attrs=SegmentMaxAttrs):
+    """A built `SegmentMax`: `data`, `segment_ids` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMax
+    """
+
     data = _declare.Member("data")
     segment_ids = _declare.Member("segment_ids")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 segment_max = _declare.builder(SegmentMaxInst)
+"""Build a `SegmentMax`: `data`, `segment_ids` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMax
+"""
 
 
 class SegmentMaxV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SegmentMaxV2"]):
@@ -1575,13 +2654,23 @@ class SegmentMaxV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SegmentMaxV2"])
 
 
 class SegmentMaxV2Inst(_declare.Inst, definition=_DEFINITIONS["SegmentMaxV2"], attrs=SegmentMaxV2Attrs):
+    """A built `SegmentMaxV2`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMaxV2
+    """
+
     data = _declare.Member("data")
     segment_ids = _declare.Member("segment_ids")
     num_segments = _declare.Member("num_segments")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 segment_max_v2 = _declare.builder(SegmentMaxV2Inst)
+"""Build a `SegmentMaxV2`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMaxV2
+"""
 
 
 class SegmentMeanAttrs(_declare.Attrs, definition=_DEFINITIONS["SegmentMean"]):
@@ -1591,12 +2680,22 @@ class SegmentMeanAttrs(_declare.Attrs, definition=_DEFINITIONS["SegmentMean"]):
 
 
 class SegmentMeanInst(_declare.Inst, definition=_DEFINITIONS["SegmentMean"], attrs=SegmentMeanAttrs):
+    """A built `SegmentMean`: `data`, `segment_ids` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMean
+    """
+
     data = _declare.Member("data")
     segment_ids = _declare.Member("segment_ids")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 segment_mean = _declare.builder(SegmentMeanInst)
+"""Build a `SegmentMean`: `data`, `segment_ids` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMean
+"""
 
 
 class SegmentMinAttrs(_declare.Attrs, definition=_DEFINITIONS["SegmentMin"]):
@@ -1606,12 +2705,22 @@ class SegmentMinAttrs(_declare.Attrs, definition=_DEFINITIONS["SegmentMin"]):
 
 
 class SegmentMinInst(_declare.Inst, definition=_DEFINITIONS["SegmentMin"], attrs=SegmentMinAttrs):
+    """A built `SegmentMin`: `data`, `segment_ids` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMin
+    """
+
     data = _declare.Member("data")
     segment_ids = _declare.Member("segment_ids")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 segment_min = _declare.builder(SegmentMinInst)
+"""Build a `SegmentMin`: `data`, `segment_ids` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMin
+"""
 
 
 class SegmentMinV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SegmentMinV2"]):
@@ -1622,13 +2731,23 @@ class SegmentMinV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SegmentMinV2"])
 
 
 class SegmentMinV2Inst(_declare.Inst, definition=_DEFINITIONS["SegmentMinV2"], attrs=SegmentMinV2Attrs):
+    """A built `SegmentMinV2`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMinV2
+    """
+
     data = _declare.Member("data")
     segment_ids = _declare.Member("segment_ids")
     num_segments = _declare.Member("num_segments")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 segment_min_v2 = _declare.builder(SegmentMinV2Inst)
+"""Build a `SegmentMinV2`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentMinV2
+"""
 
 
 class SegmentProdAttrs(_declare.Attrs, definition=_DEFINITIONS["SegmentProd"]):
@@ -1638,12 +2757,22 @@ class SegmentProdAttrs(_declare.Attrs, definition=_DEFINITIONS["SegmentProd"]):
 
 
 class SegmentProdInst(_declare.Inst, definition=_DEFINITIONS["SegmentProd"], attrs=SegmentProdAttrs):
+    """A built `SegmentProd`: `data`, `segment_ids` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentProd
+    """
+
     data = _declare.Member("data")
     segment_ids = _declare.Member("segment_ids")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 segment_prod = _declare.builder(SegmentProdInst)
+"""Build a `SegmentProd`: `data`, `segment_ids` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentProd
+"""
 
 
 class SegmentProdV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SegmentProdV2"]):
@@ -1654,13 +2783,23 @@ class SegmentProdV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SegmentProdV2"
 
 
 class SegmentProdV2Inst(_declare.Inst, definition=_DEFINITIONS["SegmentProdV2"], attrs=SegmentProdV2Attrs):
+    """A built `SegmentProdV2`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentProdV2
+    """
+
     data = _declare.Member("data")
     segment_ids = _declare.Member("segment_ids")
     num_segments = _declare.Member("num_segments")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 segment_prod_v2 = _declare.builder(SegmentProdV2Inst)
+"""Build a `SegmentProdV2`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentProdV2
+"""
 
 
 class SegmentSumAttrs(_declare.Attrs, definition=_DEFINITIONS["SegmentSum"]):
@@ -1670,12 +2809,22 @@ class SegmentSumAttrs(_declare.Attrs, definition=_DEFINITIONS["SegmentSum"]):
 
 
 class SegmentSumInst(_declare.Inst, definition=_DEFINITIONS["SegmentSum"], attrs=SegmentSumAttrs):
+    """A built `SegmentSum`: `data`, `segment_ids` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentSum
+    """
+
     data = _declare.Member("data")
     segment_ids = _declare.Member("segment_ids")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 segment_sum = _declare.builder(SegmentSumInst)
+"""Build a `SegmentSum`: `data`, `segment_ids` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentSum
+"""
 
 
 class SegmentSumV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SegmentSumV2"]):
@@ -1686,13 +2835,23 @@ class SegmentSumV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SegmentSumV2"])
 
 
 class SegmentSumV2Inst(_declare.Inst, definition=_DEFINITIONS["SegmentSumV2"], attrs=SegmentSumV2Attrs):
+    """A built `SegmentSumV2`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentSumV2
+    """
+
     data = _declare.Member("data")
     segment_ids = _declare.Member("segment_ids")
     num_segments = _declare.Member("num_segments")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 segment_sum_v2 = _declare.builder(SegmentSumV2Inst)
+"""Build a `SegmentSumV2`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SegmentSumV2
+"""
 
 
 class SelectAttrs(_declare.Attrs, definition=_DEFINITIONS["Select"]):
@@ -1701,13 +2860,23 @@ class SelectAttrs(_declare.Attrs, definition=_DEFINITIONS["Select"]):
 
 
 class SelectInst(_declare.Inst, definition=_DEFINITIONS["Select"], attrs=SelectAttrs):
+    """A built `Select`: `condition`, `t`, `e` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Select
+    """
+
     condition = _declare.Member("condition")
     t = _declare.Member("t")
     e = _declare.Member("e")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `t`."""
 
 
 select = _declare.builder(SelectInst)
+"""Build a `Select`: `condition`, `t`, `e` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Select
+"""
 
 
 class SelectV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SelectV2"]):
@@ -1716,13 +2885,23 @@ class SelectV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SelectV2"]):
 
 
 class SelectV2Inst(_declare.Inst, definition=_DEFINITIONS["SelectV2"], attrs=SelectV2Attrs):
+    """A built `SelectV2`: `condition`, `t`, `e` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SelectV2
+    """
+
     condition = _declare.Member("condition")
     t = _declare.Member("t")
     e = _declare.Member("e")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `t`."""
 
 
 select_v2 = _declare.builder(SelectV2Inst)
+"""Build a `SelectV2`: `condition`, `t`, `e` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SelectV2
+"""
 
 
 class SigmoidAttrs(_declare.Attrs, definition=_DEFINITIONS["Sigmoid"]):
@@ -1731,11 +2910,21 @@ class SigmoidAttrs(_declare.Attrs, definition=_DEFINITIONS["Sigmoid"]):
 
 
 class SigmoidInst(_declare.Inst, definition=_DEFINITIONS["Sigmoid"], attrs=SigmoidAttrs):
+    """A built `Sigmoid`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sigmoid
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 sigmoid = _declare.builder(SigmoidInst)
+"""Build a `Sigmoid`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sigmoid
+"""
 
 
 class SigmoidGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SigmoidGrad"]):
@@ -1744,12 +2933,22 @@ class SigmoidGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SigmoidGrad"]):
 
 
 class SigmoidGradInst(_declare.Inst, definition=_DEFINITIONS["SigmoidGrad"], attrs=SigmoidGradAttrs):
+    """A built `SigmoidGrad`: `y`, `dy` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SigmoidGrad
+    """
+
     y = _declare.Member("y")
     dy = _declare.Member("dy")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `y`."""
 
 
 sigmoid_grad = _declare.builder(SigmoidGradInst)
+"""Build a `SigmoidGrad`: `y`, `dy` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SigmoidGrad
+"""
 
 
 class SignAttrs(_declare.Attrs, definition=_DEFINITIONS["Sign"]):
@@ -1758,11 +2957,21 @@ class SignAttrs(_declare.Attrs, definition=_DEFINITIONS["Sign"]):
 
 
 class SignInst(_declare.Inst, definition=_DEFINITIONS["Sign"], attrs=SignAttrs):
+    """A built `Sign`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sign
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 sign = _declare.builder(SignInst)
+"""Build a `Sign`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sign
+"""
 
 
 class SinAttrs(_declare.Attrs, definition=_DEFINITIONS["Sin"]):
@@ -1771,11 +2980,21 @@ class SinAttrs(_declare.Attrs, definition=_DEFINITIONS["Sin"]):
 
 
 class SinInst(_declare.Inst, definition=_DEFINITIONS["Sin"], attrs=SinAttrs):
+    """A built `Sin`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sin
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 sin = _declare.builder(SinInst)
+"""Build a `Sin`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sin
+"""
 
 
 class SinhAttrs(_declare.Attrs, definition=_DEFINITIONS["Sinh"]):
@@ -1784,11 +3003,21 @@ class SinhAttrs(_declare.Attrs, definition=_DEFINITIONS["Sinh"]):
 
 
 class SinhInst(_declare.Inst, definition=_DEFINITIONS["Sinh"], attrs=SinhAttrs):
+    """A built `Sinh`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sinh
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 sinh = _declare.builder(SinhInst)
+"""Build a `Sinh`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sinh
+"""
 
 
 class SobolSampleAttrs(_declare.Attrs, definition=_DEFINITIONS["SobolSample"]):
@@ -1797,13 +3026,23 @@ class SobolSampleAttrs(_declare.Attrs, definition=_DEFINITIONS["SobolSample"]):
 
 
 class SobolSampleInst(_declare.Inst, definition=_DEFINITIONS["SobolSample"], attrs=SobolSampleAttrs):
+    """A built `SobolSample`: `dim`, `num_results`, `skip` -> `samples`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SobolSample
+    """
+
     dim = _declare.Member("dim")
     num_results = _declare.Member("num_results")
     skip = _declare.Member("skip")
     samples = _declare.Member("samples")
+    """Output 0, of dtype `dtype`: float32 or float64."""
 
 
 sobol_sample = _declare.builder(SobolSampleInst)
+"""Build a `SobolSample`: `dim`, `num_results`, `skip` -> `samples`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SobolSample
+"""
 
 
 class SparseBincountAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseBincount"]):
@@ -1814,15 +3053,25 @@ class SparseBincountAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseBincoun
 
 
 class SparseBincountInst(_declare.Inst, definition=_DEFINITIONS["SparseBincount"], attrs=SparseBincountAttrs):
+    """A built `SparseBincount`: `indices`, `values`, `dense_shape`, `size`, `weights` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseBincount
+    """
+
     indices = _declare.Member("indices")
     values = _declare.Member("values")
     dense_shape = _declare.Member("dense_shape")
     size = _declare.Member("size")
     weights = _declare.Member("weights")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `weights`."""
 
 
 sparse_bincount = _declare.builder(SparseBincountInst)
+"""Build a `SparseBincount`: `indices`, `values`, `dense_shape`, `size`, `weights` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseBincount
+"""
 
 
 class SparseMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatMul"]):
@@ -1836,12 +3085,22 @@ class SparseMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatMul"])
 
 
 class SparseMatMulInst(_declare.Inst, definition=_DEFINITIONS["SparseMatMul"], attrs=SparseMatMulAttrs):
+    """A built `SparseMatMul`: `a`, `b` -> `product`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatMul
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     product = _declare.Member("product")
+    """Output 0, of dtype float32."""
 
 
 sparse_mat_mul = _declare.builder(SparseMatMulInst)
+"""Build a `SparseMatMul`: `a`, `b` -> `product`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatMul
+"""
 
 
 class SparseSegmentMeanAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegmentMean"]):
@@ -1853,13 +3112,23 @@ class SparseSegmentMeanAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegm
 
 
 class SparseSegmentMeanInst(_declare.Inst, definition=_DEFINITIONS["SparseSegmentMean"], attrs=SparseSegmentMeanAttrs):
+    """A built `SparseSegmentMean`: `data`, `indices`, `segment_ids` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentMean
+    """
+
     data = _declare.Member("data")
     indices = _declare.Member("indices")
     segment_ids = _declare.Member("segment_ids")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 sparse_segment_mean = _declare.builder(SparseSegmentMeanInst)
+"""Build a `SparseSegmentMean`: `data`, `indices`, `segment_ids` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentMean
+"""
 
 
 class SparseSegmentMeanGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegmentMeanGrad"]):
@@ -1870,14 +3139,24 @@ class SparseSegmentMeanGradAttrs(_declare.Attrs, definition=_DEFINITIONS["Sparse
 
 
 class SparseSegmentMeanGradInst(_declare.Inst, definition=_DEFINITIONS["SparseSegmentMeanGrad"], attrs=SparseSegmentMeanGradAttrs):
+    """A built `SparseSegmentMeanGrad`: `grad`, `indices`, `segment_ids`, `output_dim0` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentMeanGrad
+    """
+
     grad = _declare.Member("grad")
     indices = _declare.Member("indices")
     segment_ids = _declare.Member("segment_ids")
     output_dim0 = _declare.Member("output_dim0")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `grad`."""
 
 
 sparse_segment_mean_grad = _declare.builder(SparseSegmentMeanGradInst)
+"""Build a `SparseSegmentMeanGrad`: `grad`, `indices`, `segment_ids`, `output_dim0` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentMeanGrad
+"""
 
 
 class SparseSegmentMeanGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegmentMeanGradV2"]):
@@ -1888,15 +3167,28 @@ class SparseSegmentMeanGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Spar
 
 
 class SparseSegmentMeanGradV2Inst(_declare.Inst, definition=_DEFINITIONS["SparseSegmentMeanGradV2"], attrs=SparseSegmentMeanGradV2Attrs):
+    """A built `SparseSegmentMeanGradV2`: `grad`, `indices`, `segment_ids`, `dense_output_dim0` -> `output`,
+    `sorted_unique_indices`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentMeanGradV2
+    """
+
     grad = _declare.Member("grad")
     indices = _declare.Member("indices")
     segment_ids = _declare.Member("segment_ids")
     dense_output_dim0 = _declare.Member("dense_output_dim0")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `grad`."""
     sorted_unique_indices = _declare.Member("sorted_unique_indices")
+    """Output 1, of the same dtype as `indices`."""
 
 
 sparse_segment_mean_grad_v2 = _declare.builder(SparseSegmentMeanGradV2Inst)
+"""Build a `SparseSegmentMeanGradV2`: `grad`, `indices`, `segment_ids`, `dense_output_dim0` -> `output`,
+`sorted_unique_indices`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentMeanGradV2
+"""
 
 
 class SparseSegmentMeanWithNumSegmentsAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegmentMeanWithNumSegments"]):
@@ -1909,14 +3201,24 @@ class SparseSegmentMeanWithNumSegmentsAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class SparseSegmentMeanWithNumSegmentsInst(_declare.Inst, definition=_DEFINITIONS["SparseSegmentMeanWithNumSegments"], attrs=SparseSegmentMeanWithNumSegmentsAttrs):
+    """A built `SparseSegmentMeanWithNumSegments`: `data`, `indices`, `segment_ids`, `num_segments` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentMeanWithNumSegments
+    """
+
     data = _declare.Member("data")
     indices = _declare.Member("indices")
     segment_ids = _declare.Member("segment_ids")
     num_segments = _declare.Member("num_segments")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 sparse_segment_mean_with_num_segments = _declare.builder(SparseSegmentMeanWithNumSegmentsInst)
+"""Build a `SparseSegmentMeanWithNumSegments`: `data`, `indices`, `segment_ids`, `num_segments` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentMeanWithNumSegments
+"""
 
 
 class SparseSegmentSqrtNAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegmentSqrtN"]):
@@ -1928,13 +3230,23 @@ class SparseSegmentSqrtNAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSeg
 
 
 class SparseSegmentSqrtNInst(_declare.Inst, definition=_DEFINITIONS["SparseSegmentSqrtN"], attrs=SparseSegmentSqrtNAttrs):
+    """A built `SparseSegmentSqrtN`: `data`, `indices`, `segment_ids` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSqrtN
+    """
+
     data = _declare.Member("data")
     indices = _declare.Member("indices")
     segment_ids = _declare.Member("segment_ids")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 sparse_segment_sqrt_n = _declare.builder(SparseSegmentSqrtNInst)
+"""Build a `SparseSegmentSqrtN`: `data`, `indices`, `segment_ids` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSqrtN
+"""
 
 
 class SparseSegmentSqrtNGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegmentSqrtNGrad"]):
@@ -1945,14 +3257,24 @@ class SparseSegmentSqrtNGradAttrs(_declare.Attrs, definition=_DEFINITIONS["Spars
 
 
 class SparseSegmentSqrtNGradInst(_declare.Inst, definition=_DEFINITIONS["SparseSegmentSqrtNGrad"], attrs=SparseSegmentSqrtNGradAttrs):
+    """A built `SparseSegmentSqrtNGrad`: `grad`, `indices`, `segment_ids`, `output_dim0` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSqrtNGrad
+    """
+
     grad = _declare.Member("grad")
     indices = _declare.Member("indices")
     segment_ids = _declare.Member("segment_ids")
     output_dim0 = _declare.Member("output_dim0")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `grad`."""
 
 
 sparse_segment_sqrt_n_grad = _declare.builder(SparseSegmentSqrtNGradInst)
+"""Build a `SparseSegmentSqrtNGrad`: `grad`, `indices`, `segment_ids`, `output_dim0` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSqrtNGrad
+"""
 
 
 class SparseSegmentSqrtNGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegmentSqrtNGradV2"]):
@@ -1963,15 +3285,28 @@ class SparseSegmentSqrtNGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Spa
 
 
 class SparseSegmentSqrtNGradV2Inst(_declare.Inst, definition=_DEFINITIONS["SparseSegmentSqrtNGradV2"], attrs=SparseSegmentSqrtNGradV2Attrs):
+    """A built `SparseSegmentSqrtNGradV2`: `grad`, `indices`, `segment_ids`, `dense_output_dim0` -> `output`,
+    `sorted_unique_indices`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSqrtNGradV2
+    """
+
     grad = _declare.Member("grad")
     indices = _declare.Member("indices")
     segment_ids = _declare.Member("segment_ids")
     dense_output_dim0 = _declare.Member("dense_output_dim0")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `grad`."""
     sorted_unique_indices = _declare.Member("sorted_unique_indices")
+    """Output 1, of the same dtype as `indices`."""
 
 
 sparse_segment_sqrt_n_grad_v2 = _declare.builder(SparseSegmentSqrtNGradV2Inst)
+"""Build a `SparseSegmentSqrtNGradV2`: `grad`, `indices`, `segment_ids`, `dense_output_dim0` -> `output`,
+`sorted_unique_indices`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSqrtNGradV2
+"""
 
 
 class SparseSegmentSqrtNWithNumSegmentsAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegmentSqrtNWithNumSegments"]):
@@ -1984,14 +3319,24 @@ class SparseSegmentSqrtNWithNumSegmentsAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class SparseSegmentSqrtNWithNumSegmentsInst(_declare.Inst, definition=_DEFINITIONS["SparseSegmentSqrtNWithNumSegments"], attrs=SparseSegmentSqrtNWithNumSegmentsAttrs):
+    """A built `SparseSegmentSqrtNWithNumSegments`: `data`, `indices`, `segment_ids`, `num_segments` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSqrtNWithNumSegments
+    """
+
     data = _declare.Member("data")
     indices = _declare.Member("indices")
     segment_ids = _declare.Member("segment_ids")
     num_segments = _declare.Member("num_segments")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 sparse_segment_sqrt_n_with_num_segments = _declare.builder(SparseSegmentSqrtNWithNumSegmentsInst)
+"""Build a `SparseSegmentSqrtNWithNumSegments`: `data`, `indices`, `segment_ids`, `num_segments` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSqrtNWithNumSegments
+"""
 
 
 class SparseSegmentSumAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegmentSum"]):
@@ -2003,13 +3348,23 @@ class SparseSegmentSumAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegme
 
 
 class SparseSegmentSumInst(_declare.Inst, definition=_DEFINITIONS["SparseSegmentSum"], attrs=SparseSegmentSumAttrs):
+    """A built `SparseSegmentSum`: `data`, `indices`, `segment_ids` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSum
+    """
+
     data = _declare.Member("data")
     indices = _declare.Member("indices")
     segment_ids = _declare.Member("segment_ids")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 sparse_segment_sum = _declare.builder(SparseSegmentSumInst)
+"""Build a `SparseSegmentSum`: `data`, `indices`, `segment_ids` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSum
+"""
 
 
 class SparseSegmentSumGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegmentSumGrad"]):
@@ -2020,14 +3375,24 @@ class SparseSegmentSumGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseS
 
 
 class SparseSegmentSumGradInst(_declare.Inst, definition=_DEFINITIONS["SparseSegmentSumGrad"], attrs=SparseSegmentSumGradAttrs):
+    """A built `SparseSegmentSumGrad`: `grad`, `indices`, `segment_ids`, `output_dim0` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSumGrad
+    """
+
     grad = _declare.Member("grad")
     indices = _declare.Member("indices")
     segment_ids = _declare.Member("segment_ids")
     output_dim0 = _declare.Member("output_dim0")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `grad`."""
 
 
 sparse_segment_sum_grad = _declare.builder(SparseSegmentSumGradInst)
+"""Build a `SparseSegmentSumGrad`: `grad`, `indices`, `segment_ids`, `output_dim0` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSumGrad
+"""
 
 
 class SparseSegmentSumGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegmentSumGradV2"]):
@@ -2038,15 +3403,28 @@ class SparseSegmentSumGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Spars
 
 
 class SparseSegmentSumGradV2Inst(_declare.Inst, definition=_DEFINITIONS["SparseSegmentSumGradV2"], attrs=SparseSegmentSumGradV2Attrs):
+    """A built `SparseSegmentSumGradV2`: `grad`, `indices`, `segment_ids`, `dense_output_dim0` -> `output`,
+    `sorted_unique_indices`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSumGradV2
+    """
+
     grad = _declare.Member("grad")
     indices = _declare.Member("indices")
     segment_ids = _declare.Member("segment_ids")
     dense_output_dim0 = _declare.Member("dense_output_dim0")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `grad`."""
     sorted_unique_indices = _declare.Member("sorted_unique_indices")
+    """Output 1, of the same dtype as `indices`."""
 
 
 sparse_segment_sum_grad_v2 = _declare.builder(SparseSegmentSumGradV2Inst)
+"""Build a `SparseSegmentSumGradV2`: `grad`, `indices`, `segment_ids`, `dense_output_dim0` -> `output`,
+`sorted_unique_indices`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSumGradV2
+"""
 
 
 class SparseSegmentSumWithNumSegmentsAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSegmentSumWithNumSegments"]):
@@ -2059,14 +3437,24 @@ class SparseSegmentSumWithNumSegmentsAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class SparseSegmentSumWithNumSegmentsInst(_declare.Inst, definition=_DEFINITIONS["SparseSegmentSumWithNumSegments"], attrs=SparseSegmentSumWithNumSegmentsAttrs):
+    """A built `SparseSegmentSumWithNumSegments`: `data`, `indices`, `segment_ids`, `num_segments` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSumWithNumSegments
+    """
+
     data = _declare.Member("data")
     indices = _declare.Member("indices")
     segment_ids = _declare.Member("segment_ids")
     num_segments = _declare.Member("num_segments")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 sparse_segment_sum_with_num_segments = _declare.builder(SparseSegmentSumWithNumSegmentsInst)
+"""Build a `SparseSegmentSumWithNumSegments`: `data`, `indices`, `segment_ids`, `num_segments` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSegmentSumWithNumSegments
+"""
 
 
 class SqrtAttrs(_declare.Attrs, definition=_DEFINITIONS["Sqrt"]):
@@ -2075,11 +3463,21 @@ class SqrtAttrs(_declare.Attrs, definition=_DEFINITIONS["Sqrt"]):
 
 
 class SqrtInst(_declare.Inst, definition=_DEFINITIONS["Sqrt"], attrs=SqrtAttrs):
+    """A built `Sqrt`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sqrt
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 sqrt = _declare.builder(SqrtInst)
+"""Build a `Sqrt`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sqrt
+"""
 
 
 class SqrtGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SqrtGrad"]):
@@ -2088,12 +3486,22 @@ class SqrtGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SqrtGrad"]):
 
 
 class SqrtGradInst(_declare.Inst, definition=_DEFINITIONS["SqrtGrad"], attrs=SqrtGradAttrs):
+    """A built `SqrtGrad`: `y`, `dy` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SqrtGrad
+    """
+
     y = _declare.Member("y")
     dy = _declare.Member("dy")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `y`."""
 
 
 sqrt_grad = _declare.builder(SqrtGradInst)
+"""Build a `SqrtGrad`: `y`, `dy` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SqrtGrad
+"""
 
 
 class SquareAttrs(_declare.Attrs, definition=_DEFINITIONS["Square"]):
@@ -2102,11 +3510,21 @@ class SquareAttrs(_declare.Attrs, definition=_DEFINITIONS["Square"]):
 
 
 class SquareInst(_declare.Inst, definition=_DEFINITIONS["Square"], attrs=SquareAttrs):
+    """A built `Square`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Square
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 square = _declare.builder(SquareInst)
+"""Build a `Square`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Square
+"""
 
 
 class SquaredDifferenceAttrs(_declare.Attrs, definition=_DEFINITIONS["SquaredDifference"]):
@@ -2115,12 +3533,22 @@ class SquaredDifferenceAttrs(_declare.Attrs, definition=_DEFINITIONS["SquaredDif
 
 
 class SquaredDifferenceInst(_declare.Inst, definition=_DEFINITIONS["SquaredDifference"], attrs=SquaredDifferenceAttrs):
+    """A built `SquaredDifference`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SquaredDifference
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 squared_difference = _declare.builder(SquaredDifferenceInst)
+"""Build a `SquaredDifference`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SquaredDifference
+"""
 
 
 class SubAttrs(_declare.Attrs, definition=_DEFINITIONS["Sub"]):
@@ -2129,12 +3557,22 @@ class SubAttrs(_declare.Attrs, definition=_DEFINITIONS["Sub"]):
 
 
 class SubInst(_declare.Inst, definition=_DEFINITIONS["Sub"], attrs=SubAttrs):
+    """A built `Sub`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sub
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 sub = _declare.builder(SubInst)
+"""Build a `Sub`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sub
+"""
 
 
 class SumAttrs(_declare.Attrs, definition=_DEFINITIONS["Sum"]):
@@ -2145,12 +3583,22 @@ class SumAttrs(_declare.Attrs, definition=_DEFINITIONS["Sum"]):
 
 
 class SumInst(_declare.Inst, definition=_DEFINITIONS["Sum"], attrs=SumAttrs):
+    """A built `Sum`: `input`, `reduction_indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sum
+    """
+
     input = _declare.Member("input")
     reduction_indices = _declare.Member("reduction_indices")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 sum = _declare.builder(SumInst)
+"""Build a `Sum`: `input`, `reduction_indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Sum
+"""
 
 
 class TanAttrs(_declare.Attrs, definition=_DEFINITIONS["Tan"]):
@@ -2159,11 +3607,21 @@ class TanAttrs(_declare.Attrs, definition=_DEFINITIONS["Tan"]):
 
 
 class TanInst(_declare.Inst, definition=_DEFINITIONS["Tan"], attrs=TanAttrs):
+    """A built `Tan`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Tan
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 tan = _declare.builder(TanInst)
+"""Build a `Tan`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Tan
+"""
 
 
 class TanhAttrs(_declare.Attrs, definition=_DEFINITIONS["Tanh"]):
@@ -2172,11 +3630,21 @@ class TanhAttrs(_declare.Attrs, definition=_DEFINITIONS["Tanh"]):
 
 
 class TanhInst(_declare.Inst, definition=_DEFINITIONS["Tanh"], attrs=TanhAttrs):
+    """A built `Tanh`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Tanh
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 tanh = _declare.builder(TanhInst)
+"""Build a `Tanh`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Tanh
+"""
 
 
 class TanhGradAttrs(_declare.Attrs, definition=_DEFINITIONS["TanhGrad"]):
@@ -2185,12 +3653,22 @@ class TanhGradAttrs(_declare.Attrs, definition=_DEFINITIONS["TanhGrad"]):
 
 
 class TanhGradInst(_declare.Inst, definition=_DEFINITIONS["TanhGrad"], attrs=TanhGradAttrs):
+    """A built `TanhGrad`: `y`, `dy` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TanhGrad
+    """
+
     y = _declare.Member("y")
     dy = _declare.Member("dy")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `y`."""
 
 
 tanh_grad = _declare.builder(TanhGradInst)
+"""Build a `TanhGrad`: `y`, `dy` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TanhGrad
+"""
 
 
 class TruncateDivAttrs(_declare.Attrs, definition=_DEFINITIONS["TruncateDiv"]):
@@ -2199,12 +3677,22 @@ class TruncateDivAttrs(_declare.Attrs, definition=_DEFINITIONS["TruncateDiv"]):
 
 
 class TruncateDivInst(_declare.Inst, definition=_DEFINITIONS["TruncateDiv"], attrs=TruncateDivAttrs):
+    """A built `TruncateDiv`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TruncateDiv
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 truncate_div = _declare.builder(TruncateDivInst)
+"""Build a `TruncateDiv`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TruncateDiv
+"""
 
 
 class TruncateModAttrs(_declare.Attrs, definition=_DEFINITIONS["TruncateMod"]):
@@ -2213,12 +3701,22 @@ class TruncateModAttrs(_declare.Attrs, definition=_DEFINITIONS["TruncateMod"]):
 
 
 class TruncateModInst(_declare.Inst, definition=_DEFINITIONS["TruncateMod"], attrs=TruncateModAttrs):
+    """A built `TruncateMod`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TruncateMod
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 truncate_mod = _declare.builder(TruncateModInst)
+"""Build a `TruncateMod`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TruncateMod
+"""
 
 
 class UnsortedSegmentMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["UnsortedSegmentMax"]):
@@ -2229,13 +3727,23 @@ class UnsortedSegmentMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["UnsortedS
 
 
 class UnsortedSegmentMaxInst(_declare.Inst, definition=_DEFINITIONS["UnsortedSegmentMax"], attrs=UnsortedSegmentMaxAttrs):
+    """A built `UnsortedSegmentMax`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentMax
+    """
+
     data = _declare.Member("data")
     segment_ids = _declare.Member("segment_ids")
     num_segments = _declare.Member("num_segments")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 unsorted_segment_max = _declare.builder(UnsortedSegmentMaxInst)
+"""Build a `UnsortedSegmentMax`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentMax
+"""
 
 
 class UnsortedSegmentMinAttrs(_declare.Attrs, definition=_DEFINITIONS["UnsortedSegmentMin"]):
@@ -2246,13 +3754,23 @@ class UnsortedSegmentMinAttrs(_declare.Attrs, definition=_DEFINITIONS["UnsortedS
 
 
 class UnsortedSegmentMinInst(_declare.Inst, definition=_DEFINITIONS["UnsortedSegmentMin"], attrs=UnsortedSegmentMinAttrs):
+    """A built `UnsortedSegmentMin`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentMin
+    """
+
     data = _declare.Member("data")
     segment_ids = _declare.Member("segment_ids")
     num_segments = _declare.Member("num_segments")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 unsorted_segment_min = _declare.builder(UnsortedSegmentMinInst)
+"""Build a `UnsortedSegmentMin`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentMin
+"""
 
 
 class UnsortedSegmentProdAttrs(_declare.Attrs, definition=_DEFINITIONS["UnsortedSegmentProd"]):
@@ -2263,13 +3781,23 @@ class UnsortedSegmentProdAttrs(_declare.Attrs, definition=_DEFINITIONS["Unsorted
 
 
 class UnsortedSegmentProdInst(_declare.Inst, definition=_DEFINITIONS["UnsortedSegmentProd"], attrs=UnsortedSegmentProdAttrs):
+    """A built `UnsortedSegmentProd`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentProd
+    """
+
     data = _declare.Member("data")
     segment_ids = _declare.Member("segment_ids")
     num_segments = _declare.Member("num_segments")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 unsorted_segment_prod = _declare.builder(UnsortedSegmentProdInst)
+"""Build a `UnsortedSegmentProd`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentProd
+"""
 
 
 class UnsortedSegmentSumAttrs(_declare.Attrs, definition=_DEFINITIONS["UnsortedSegmentSum"]):
@@ -2280,13 +3808,23 @@ class UnsortedSegmentSumAttrs(_declare.Attrs, definition=_DEFINITIONS["UnsortedS
 
 
 class UnsortedSegmentSumInst(_declare.Inst, definition=_DEFINITIONS["UnsortedSegmentSum"], attrs=UnsortedSegmentSumAttrs):
+    """A built `UnsortedSegmentSum`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentSum
+    """
+
     data = _declare.Member("data")
     segment_ids = _declare.Member("segment_ids")
     num_segments = _declare.Member("num_segments")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `data`."""
 
 
 unsorted_segment_sum = _declare.builder(UnsortedSegmentSumInst)
+"""Build a `UnsortedSegmentSum`: `data`, `segment_ids`, `num_segments` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentSum
+"""
 
 
 class XdivyAttrs(_declare.Attrs, definition=_DEFINITIONS["Xdivy"]):
@@ -2295,12 +3833,22 @@ class XdivyAttrs(_declare.Attrs, definition=_DEFINITIONS["Xdivy"]):
 
 
 class XdivyInst(_declare.Inst, definition=_DEFINITIONS["Xdivy"], attrs=XdivyAttrs):
+    """A built `Xdivy`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Xdivy
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 xdivy = _declare.builder(XdivyInst)
+"""Build a `Xdivy`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Xdivy
+"""
 
 
 class Xlog1pyAttrs(_declare.Attrs, definition=_DEFINITIONS["Xlog1py"]):
@@ -2309,12 +3857,22 @@ class Xlog1pyAttrs(_declare.Attrs, definition=_DEFINITIONS["Xlog1py"]):
 
 
 class Xlog1pyInst(_declare.Inst, definition=_DEFINITIONS["Xlog1py"], attrs=Xlog1pyAttrs):
+    """A built `Xlog1py`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Xlog1py
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 xlog1py = _declare.builder(Xlog1pyInst)
+"""Build a `Xlog1py`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Xlog1py
+"""
 
 
 class XlogyAttrs(_declare.Attrs, definition=_DEFINITIONS["Xlogy"]):
@@ -2323,12 +3881,22 @@ class XlogyAttrs(_declare.Attrs, definition=_DEFINITIONS["Xlogy"]):
 
 
 class XlogyInst(_declare.Inst, definition=_DEFINITIONS["Xlogy"], attrs=XlogyAttrs):
+    """A built `Xlogy`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Xlogy
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 xlogy = _declare.builder(XlogyInst)
+"""Build a `Xlogy`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Xlogy
+"""
 
 
 class ZetaAttrs(_declare.Attrs, definition=_DEFINITIONS["Zeta"]):
@@ -2337,9 +3905,19 @@ class ZetaAttrs(_declare.Attrs, definition=_DEFINITIONS["Zeta"]):
 
 
 class ZetaInst(_declare.Inst, definition=_DEFINITIONS["Zeta"], attrs=ZetaAttrs):
+    """A built `Zeta`: `x`, `q` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Zeta
+    """
+
     x = _declare.Member("x")
     q = _declare.Member("q")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 zeta = _declare.builder(ZetaInst)
+"""Build a `Zeta`: `x`, `q` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Zeta
+"""

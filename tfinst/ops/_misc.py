@@ -15,13 +15,27 @@ class AllCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["AllCandi
 
 
 class AllCandidateSamplerInst(_declare.Inst, definition=_DEFINITIONS["AllCandidateSampler"], attrs=AllCandidateSamplerAttrs):
+    """A built `AllCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+    `sampled_expected_count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AllCandidateSampler
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
+    """Output 0, of dtype int64."""
     true_expected_count = _declare.Member("true_expected_count")
+    """Output 1, of dtype float32."""
     sampled_expected_count = _declare.Member("sampled_expected_count")
+    """Output 2, of dtype float32."""
 
 
 all_candidate_sampler = _declare.builder(AllCandidateSamplerInst)
+"""Build a `AllCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+`sampled_expected_count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AllCandidateSampler
+"""
 
 
 class AssertAttrs(_declare.Attrs, definition=_DEFINITIONS["Assert"]):
@@ -31,11 +45,20 @@ class AssertAttrs(_declare.Attrs, definition=_DEFINITIONS["Assert"]):
 
 
 class AssertInst(_declare.Inst, definition=_DEFINITIONS["Assert"], attrs=AssertAttrs):
+    """A built `Assert`: `condition`, `data` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Assert
+    """
+
     condition = _declare.Member("condition")
     data = _declare.Member("data")
 
 
 assert_ = _declare.builder(AssertInst)
+"""Build a `Assert`: `condition`, `data` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Assert
+"""
 
 
 class AudioMicrofrontendAttrs(_declare.Attrs, definition=_DEFINITIONS["AudioMicrofrontend"]):
@@ -65,11 +88,15 @@ class AudioMicrofrontendAttrs(_declare.Attrs, definition=_DEFINITIONS["AudioMicr
 
 
 class AudioMicrofrontendInst(_declare.Inst, definition=_DEFINITIONS["AudioMicrofrontend"], attrs=AudioMicrofrontendAttrs):
+    """A built `AudioMicrofrontend`: `audio` -> `filterbanks`."""
+
     audio = _declare.Member("audio")
     filterbanks = _declare.Member("filterbanks")
+    """Output 0, of dtype `out_type`: uint16 or float32."""
 
 
 audio_microfrontend = _declare.builder(AudioMicrofrontendInst)
+"""Build a `AudioMicrofrontend`: `audio` -> `filterbanks`."""
 
 
 class AudioSpectrogramAttrs(_declare.Attrs, definition=_DEFINITIONS["AudioSpectrogram"]):
@@ -80,11 +107,21 @@ class AudioSpectrogramAttrs(_declare.Attrs, definition=_DEFINITIONS["AudioSpectr
 
 
 class AudioSpectrogramInst(_declare.Inst, definition=_DEFINITIONS["AudioSpectrogram"], attrs=AudioSpectrogramAttrs):
+    """A built `AudioSpectrogram`: `input` -> `spectrogram`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSpectrogram
+    """
+
     input = _declare.Member("input")
     spectrogram = _declare.Member("spectrogram")
+    """Output 0, of dtype float32."""
 
 
 audio_spectrogram = _declare.builder(AudioSpectrogramInst)
+"""Build a `AudioSpectrogram`: `input` -> `spectrogram`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSpectrogram
+"""
 
 
 class AudioSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["AudioSummary"]):
@@ -94,12 +131,22 @@ class AudioSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["AudioSummary"])
 
 
 class AudioSummaryInst(_declare.Inst, definition=_DEFINITIONS["AudioSummary"], attrs=AudioSummaryAttrs):
+    """A built `AudioSummary`: `tag`, `tensor` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSummary
+    """
+
     tag = _declare.Member("tag")
     tensor = _declare.Member("tensor")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 audio_summary = _declare.builder(AudioSummaryInst)
+"""Build a `AudioSummary`: `tag`, `tensor` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSummary
+"""
 
 
 class AudioSummaryV2Attrs(_declare.Attrs, definition=_DEFINITIONS["AudioSummaryV2"]):
@@ -108,13 +155,23 @@ class AudioSummaryV2Attrs(_declare.Attrs, definition=_DEFINITIONS["AudioSummaryV
 
 
 class AudioSummaryV2Inst(_declare.Inst, definition=_DEFINITIONS["AudioSummaryV2"], attrs=AudioSummaryV2Attrs):
+    """A built `AudioSummaryV2`: `tag`, `tensor`, `sample_rate` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSummaryV2
+    """
+
     tag = _declare.Member("tag")
     tensor = _declare.Member("tensor")
     sample_rate = _declare.Member("sample_rate")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 audio_summary_v2 = _declare.builder(AudioSummaryV2Inst)
+"""Build a `AudioSummaryV2`: `tag`, `tensor`, `sample_rate` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AudioSummaryV2
+"""
 
 
 class BatchAttrs(_declare.Attrs, definition=_DEFINITIONS["Batch"]):
@@ -132,13 +189,25 @@ class BatchAttrs(_declare.Attrs, definition=_DEFINITIONS["Batch"]):
 
 
 class BatchInst(_declare.Inst, definition=_DEFINITIONS["Batch"], attrs=BatchAttrs):
+    """A built `Batch`: `in_tensors` -> `batched_tensors`, `batch_index`, `id`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Batch
+    """
+
     in_tensors = _declare.Member("in_tensors")
     batched_tensors = _declare.Member("batched_tensors")
+    """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `in_tensors`."""
     batch_index = _declare.Member("batch_index")
+    """Output `len(T)`, of dtype int64."""
     id = _declare.Member("id")
+    """Output `len(T) + 1`, of dtype int64."""
 
 
 batch = _declare.builder(BatchInst)
+"""Build a `Batch`: `in_tensors` -> `batched_tensors`, `batch_index`, `id`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Batch
+"""
 
 
 class BatchFunctionAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFunction"]):
@@ -170,12 +239,22 @@ class BatchFunctionAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFunction"
 
 
 class BatchFunctionInst(_declare.Inst, definition=_DEFINITIONS["BatchFunction"], attrs=BatchFunctionAttrs):
+    """A built `BatchFunction`: `in_tensors`, `captured_tensors` -> `out_tensors`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFunction
+    """
+
     in_tensors = _declare.Member("in_tensors")
     captured_tensors = _declare.Member("captured_tensors")
     out_tensors = _declare.Member("out_tensors")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `Tout`."""
 
 
 batch_function = _declare.builder(BatchFunctionInst)
+"""Build a `BatchFunction`: `in_tensors`, `captured_tensors` -> `out_tensors`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFunction
+"""
 
 
 class BitwiseAndAttrs(_declare.Attrs, definition=_DEFINITIONS["BitwiseAnd"]):
@@ -184,12 +263,22 @@ class BitwiseAndAttrs(_declare.Attrs, definition=_DEFINITIONS["BitwiseAnd"]):
 
 
 class BitwiseAndInst(_declare.Inst, definition=_DEFINITIONS["BitwiseAnd"], attrs=BitwiseAndAttrs):
+    """A built `BitwiseAnd`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseAnd
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 bitwise_and = _declare.builder(BitwiseAndInst)
+"""Build a `BitwiseAnd`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseAnd
+"""
 
 
 class BitwiseOrAttrs(_declare.Attrs, definition=_DEFINITIONS["BitwiseOr"]):
@@ -198,12 +287,22 @@ class BitwiseOrAttrs(_declare.Attrs, definition=_DEFINITIONS["BitwiseOr"]):
 
 
 class BitwiseOrInst(_declare.Inst, definition=_DEFINITIONS["BitwiseOr"], attrs=BitwiseOrAttrs):
+    """A built `BitwiseOr`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseOr
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 bitwise_or = _declare.builder(BitwiseOrInst)
+"""Build a `BitwiseOr`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseOr
+"""
 
 
 class BitwiseXorAttrs(_declare.Attrs, definition=_DEFINITIONS["BitwiseXor"]):
@@ -212,12 +311,22 @@ class BitwiseXorAttrs(_declare.Attrs, definition=_DEFINITIONS["BitwiseXor"]):
 
 
 class BitwiseXorInst(_declare.Inst, definition=_DEFINITIONS["BitwiseXor"], attrs=BitwiseXorAttrs):
+    """A built `BitwiseXor`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseXor
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 bitwise_xor = _declare.builder(BitwiseXorInst)
+"""Build a `BitwiseXor`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BitwiseXor
+"""
 
 
 class CTCBeamSearchDecoderAttrs(_declare.Attrs, definition=_DEFINITIONS["CTCBeamSearchDecoder"]):
@@ -229,15 +338,30 @@ class CTCBeamSearchDecoderAttrs(_declare.Attrs, definition=_DEFINITIONS["CTCBeam
 
 
 class CTCBeamSearchDecoderInst(_declare.Inst, definition=_DEFINITIONS["CTCBeamSearchDecoder"], attrs=CTCBeamSearchDecoderAttrs):
+    """A built `CTCBeamSearchDecoder`: `inputs`, `sequence_length` -> `decoded_indices`, `decoded_values`,
+    `decoded_shape`, `log_probability`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCBeamSearchDecoder
+    """
+
     inputs = _declare.Member("inputs")
     sequence_length = _declare.Member("sequence_length")
     decoded_indices = _declare.Member("decoded_indices")
+    """Outputs from 0: a list of `top_paths` tensors, at least 1, of dtype int64."""
     decoded_values = _declare.Member("decoded_values")
+    """Outputs from `top_paths`: a list of `top_paths` tensors, at least 1, of dtype int64."""
     decoded_shape = _declare.Member("decoded_shape")
+    """Outputs from `top_paths + top_paths`: a list of `top_paths` tensors, at least 1, of dtype int64."""
     log_probability = _declare.Member("log_probability")
+    """Output `top_paths + top_paths + top_paths`, of the same dtype as `inputs`."""
 
 
 ctc_beam_search_decoder = _declare.builder(CTCBeamSearchDecoderInst)
+"""Build a `CTCBeamSearchDecoder`: `inputs`, `sequence_length` -> `decoded_indices`, `decoded_values`,
+`decoded_shape`, `log_probability`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCBeamSearchDecoder
+"""
 
 
 class CTCGreedyDecoderAttrs(_declare.Attrs, definition=_DEFINITIONS["CTCGreedyDecoder"]):
@@ -248,15 +372,30 @@ class CTCGreedyDecoderAttrs(_declare.Attrs, definition=_DEFINITIONS["CTCGreedyDe
 
 
 class CTCGreedyDecoderInst(_declare.Inst, definition=_DEFINITIONS["CTCGreedyDecoder"], attrs=CTCGreedyDecoderAttrs):
+    """A built `CTCGreedyDecoder`: `inputs`, `sequence_length` -> `decoded_indices`, `decoded_values`,
+    `decoded_shape`, `log_probability`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCGreedyDecoder
+    """
+
     inputs = _declare.Member("inputs")
     sequence_length = _declare.Member("sequence_length")
     decoded_indices = _declare.Member("decoded_indices")
+    """Output 0, of dtype int64."""
     decoded_values = _declare.Member("decoded_values")
+    """Output 1, of dtype int64."""
     decoded_shape = _declare.Member("decoded_shape")
+    """Output 2, of dtype int64."""
     log_probability = _declare.Member("log_probability")
+    """Output 3, of the same dtype as `inputs`."""
 
 
 ctc_greedy_decoder = _declare.builder(CTCGreedyDecoderInst)
+"""Build a `CTCGreedyDecoder`: `inputs`, `sequence_length` -> `decoded_indices`, `decoded_values`, `decoded_shape`,
+`log_probability`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCGreedyDecoder
+"""
 
 
 class CTCLossAttrs(_declare.Attrs, definition=_DEFINITIONS["CTCLoss"]):
@@ -268,15 +407,26 @@ class CTCLossAttrs(_declare.Attrs, definition=_DEFINITIONS["CTCLoss"]):
 
 
 class CTCLossInst(_declare.Inst, definition=_DEFINITIONS["CTCLoss"], attrs=CTCLossAttrs):
+    """A built `CTCLoss`: `inputs`, `labels_indices`, `labels_values`, `sequence_length` -> `loss`, `gradient`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCLoss
+    """
+
     inputs = _declare.Member("inputs")
     labels_indices = _declare.Member("labels_indices")
     labels_values = _declare.Member("labels_values")
     sequence_length = _declare.Member("sequence_length")
     loss = _declare.Member("loss")
+    """Output 0, of the same dtype as `inputs`."""
     gradient = _declare.Member("gradient")
+    """Output 1, of the same dtype as `inputs`."""
 
 
 ctc_loss = _declare.builder(CTCLossInst)
+"""Build a `CTCLoss`: `inputs`, `labels_indices`, `labels_values`, `sequence_length` -> `loss`, `gradient`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCLoss
+"""
 
 
 class CTCLossV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CTCLossV2"]):
@@ -287,15 +437,26 @@ class CTCLossV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CTCLossV2"]):
 
 
 class CTCLossV2Inst(_declare.Inst, definition=_DEFINITIONS["CTCLossV2"], attrs=CTCLossV2Attrs):
+    """A built `CTCLossV2`: `inputs`, `labels_indices`, `labels_values`, `sequence_length` -> `loss`, `gradient`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCLossV2
+    """
+
     inputs = _declare.Member("inputs")
     labels_indices = _declare.Member("labels_indices")
     labels_values = _declare.Member("labels_values")
     sequence_length = _declare.Member("sequence_length")
     loss = _declare.Member("loss")
+    """Output 0, of dtype float32."""
     gradient = _declare.Member("gradient")
+    """Output 1, of dtype float32."""
 
 
 ctc_loss_v2 = _declare.builder(CTCLossV2Inst)
+"""Build a `CTCLossV2`: `inputs`, `labels_indices`, `labels_values`, `sequence_length` -> `loss`, `gradient`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CTCLossV2
+"""
 
 
 class CalibrationStatisticsSaverAttrs(_declare.Attrs, definition=_DEFINITIONS["CalibrationStatisticsSaver"]):
@@ -307,10 +468,13 @@ class CalibrationStatisticsSaverAttrs(_declare.Attrs, definition=_DEFINITIONS["C
 
 
 class CalibrationStatisticsSaverInst(_declare.Inst, definition=_DEFINITIONS["CalibrationStatisticsSaver"], attrs=CalibrationStatisticsSaverAttrs):
+    """A built `CalibrationStatisticsSaver`: `args` -> no outputs."""
+
     args = _declare.Member("args")
 
 
 calibration_statistics_saver = _declare.builder(CalibrationStatisticsSaverInst)
+"""Build a `CalibrationStatisticsSaver`: `args` -> no outputs."""
 
 
 class CompositeTensorVariantFromComponentsAttrs(_declare.Attrs, definition=_DEFINITIONS["CompositeTensorVariantFromComponents"]):
@@ -320,11 +484,21 @@ class CompositeTensorVariantFromComponentsAttrs(_declare.Attrs, definition=_DEFI
 
 
 class CompositeTensorVariantFromComponentsInst(_declare.Inst, definition=_DEFINITIONS["CompositeTensorVariantFromComponents"], attrs=CompositeTensorVariantFromComponentsAttrs):
+    """A built `CompositeTensorVariantFromComponents`: `components` -> `encoded`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CompositeTensorVariantFromComponents
+    """
+
     components = _declare.Member("components")
     encoded = _declare.Member("encoded")
+    """Output 0, of dtype variant."""
 
 
 composite_tensor_variant_from_components = _declare.builder(CompositeTensorVariantFromComponentsInst)
+"""Build a `CompositeTensorVariantFromComponents`: `components` -> `encoded`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CompositeTensorVariantFromComponents
+"""
 
 
 class CompositeTensorVariantToComponentsAttrs(_declare.Attrs, definition=_DEFINITIONS["CompositeTensorVariantToComponents"]):
@@ -334,11 +508,21 @@ class CompositeTensorVariantToComponentsAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class CompositeTensorVariantToComponentsInst(_declare.Inst, definition=_DEFINITIONS["CompositeTensorVariantToComponents"], attrs=CompositeTensorVariantToComponentsAttrs):
+    """A built `CompositeTensorVariantToComponents`: `encoded` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CompositeTensorVariantToComponents
+    """
+
     encoded = _declare.Member("encoded")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, of dtypes `Tcomponents`."""
 
 
 composite_tensor_variant_to_components = _declare.builder(CompositeTensorVariantToComponentsInst)
+"""Build a `CompositeTensorVariantToComponents`: `encoded` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CompositeTensorVariantToComponents
+"""
 
 
 class ComputeAccidentalHitsAttrs(_declare.Attrs, definition=_DEFINITIONS["ComputeAccidentalHits"]):
@@ -349,14 +533,26 @@ class ComputeAccidentalHitsAttrs(_declare.Attrs, definition=_DEFINITIONS["Comput
 
 
 class ComputeAccidentalHitsInst(_declare.Inst, definition=_DEFINITIONS["ComputeAccidentalHits"], attrs=ComputeAccidentalHitsAttrs):
+    """A built `ComputeAccidentalHits`: `true_classes`, `sampled_candidates` -> `indices`, `ids`, `weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ComputeAccidentalHits
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
     indices = _declare.Member("indices")
+    """Output 0, of dtype int32."""
     ids = _declare.Member("ids")
+    """Output 1, of dtype int64."""
     weights = _declare.Member("weights")
+    """Output 2, of dtype float32."""
 
 
 compute_accidental_hits = _declare.builder(ComputeAccidentalHitsInst)
+"""Build a `ComputeAccidentalHits`: `true_classes`, `sampled_candidates` -> `indices`, `ids`, `weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ComputeAccidentalHits
+"""
 
 
 class ComputeDedupDataSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["ComputeDedupDataSize"]):
@@ -365,10 +561,14 @@ class ComputeDedupDataSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Compute
 
 
 class ComputeDedupDataSizeInst(_declare.Inst, definition=_DEFINITIONS["ComputeDedupDataSize"], attrs=ComputeDedupDataSizeAttrs):
+    """A built `ComputeDedupDataSize`: no inputs -> `num_elements`."""
+
     num_elements = _declare.Member("num_elements")
+    """Output 0, of dtype int32."""
 
 
 compute_dedup_data_size = _declare.builder(ComputeDedupDataSizeInst)
+"""Build a `ComputeDedupDataSize`: no inputs -> `num_elements`."""
 
 
 class ComputeDedupDataSizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ComputeDedupDataSizeV2"]):
@@ -380,10 +580,14 @@ class ComputeDedupDataSizeV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Compu
 
 
 class ComputeDedupDataSizeV2Inst(_declare.Inst, definition=_DEFINITIONS["ComputeDedupDataSizeV2"], attrs=ComputeDedupDataSizeV2Attrs):
+    """A built `ComputeDedupDataSizeV2`: no inputs -> `num_elements`."""
+
     num_elements = _declare.Member("num_elements")
+    """Output 0, of dtype int32."""
 
 
 compute_dedup_data_size_v2 = _declare.builder(ComputeDedupDataSizeV2Inst)
+"""Build a `ComputeDedupDataSizeV2`: no inputs -> `num_elements`."""
 
 
 class ComputeDedupDataTupleMaskAttrs(_declare.Attrs, definition=_DEFINITIONS["ComputeDedupDataTupleMask"]):
@@ -392,10 +596,14 @@ class ComputeDedupDataTupleMaskAttrs(_declare.Attrs, definition=_DEFINITIONS["Co
 
 
 class ComputeDedupDataTupleMaskInst(_declare.Inst, definition=_DEFINITIONS["ComputeDedupDataTupleMask"], attrs=ComputeDedupDataTupleMaskAttrs):
+    """A built `ComputeDedupDataTupleMask`: no inputs -> `output_shape`."""
+
     output_shape = _declare.Member("output_shape")
+    """Output 0, of dtype int32."""
 
 
 compute_dedup_data_tuple_mask = _declare.builder(ComputeDedupDataTupleMaskInst)
+"""Build a `ComputeDedupDataTupleMask`: no inputs -> `output_shape`."""
 
 
 class ComputeDedupDataTupleMaskV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ComputeDedupDataTupleMaskV2"]):
@@ -407,10 +615,14 @@ class ComputeDedupDataTupleMaskV2Attrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class ComputeDedupDataTupleMaskV2Inst(_declare.Inst, definition=_DEFINITIONS["ComputeDedupDataTupleMaskV2"], attrs=ComputeDedupDataTupleMaskV2Attrs):
+    """A built `ComputeDedupDataTupleMaskV2`: no inputs -> `output_shape`."""
+
     output_shape = _declare.Member("output_shape")
+    """Output 0, of dtype int32."""
 
 
 compute_dedup_data_tuple_mask_v2 = _declare.builder(ComputeDedupDataTupleMaskV2Inst)
+"""Build a `ComputeDedupDataTupleMaskV2`: no inputs -> `output_shape`."""
 
 
 class CopyAttrs(_declare.Attrs, definition=_DEFINITIONS["Copy"]):
@@ -421,11 +633,21 @@ class CopyAttrs(_declare.Attrs, definition=_DEFINITIONS["Copy"]):
 
 
 class CopyInst(_declare.Inst, definition=_DEFINITIONS["Copy"], attrs=CopyAttrs):
+    """A built `Copy`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Copy
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 copy = _declare.builder(CopyInst)
+"""Build a `Copy`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Copy
+"""
 
 
 class CopyHostAttrs(_declare.Attrs, definition=_DEFINITIONS["CopyHost"]):
@@ -436,11 +658,21 @@ class CopyHostAttrs(_declare.Attrs, definition=_DEFINITIONS["CopyHost"]):
 
 
 class CopyHostInst(_declare.Inst, definition=_DEFINITIONS["CopyHost"], attrs=CopyHostAttrs):
+    """A built `CopyHost`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CopyHost
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 copy_host = _declare.builder(CopyHostInst)
+"""Build a `CopyHost`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CopyHost
+"""
 
 
 class CopyToMeshAttrs(_declare.Attrs, definition=_DEFINITIONS["CopyToMesh"]):
@@ -450,11 +682,15 @@ class CopyToMeshAttrs(_declare.Attrs, definition=_DEFINITIONS["CopyToMesh"]):
 
 
 class CopyToMeshInst(_declare.Inst, definition=_DEFINITIONS["CopyToMesh"], attrs=CopyToMeshAttrs):
+    """A built `CopyToMesh`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 copy_to_mesh = _declare.builder(CopyToMeshInst)
+"""Build a `CopyToMesh`: `input` -> `output`."""
 
 
 class CopyToMeshGradAttrs(_declare.Attrs, definition=_DEFINITIONS["CopyToMeshGrad"]):
@@ -463,12 +699,16 @@ class CopyToMeshGradAttrs(_declare.Attrs, definition=_DEFINITIONS["CopyToMeshGra
 
 
 class CopyToMeshGradInst(_declare.Inst, definition=_DEFINITIONS["CopyToMeshGrad"], attrs=CopyToMeshGradAttrs):
+    """A built `CopyToMeshGrad`: `input`, `forward_input` -> `output`."""
+
     input = _declare.Member("input")
     forward_input = _declare.Member("forward_input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 copy_to_mesh_grad = _declare.builder(CopyToMeshGradInst)
+"""Build a `CopyToMeshGrad`: `input`, `forward_input` -> `output`."""
 
 
 class CustomAggregatorAttrs(_declare.Attrs, definition=_DEFINITIONS["CustomAggregator"]):
@@ -481,14 +721,21 @@ class CustomAggregatorAttrs(_declare.Attrs, definition=_DEFINITIONS["CustomAggre
 
 
 class CustomAggregatorInst(_declare.Inst, definition=_DEFINITIONS["CustomAggregator"], attrs=CustomAggregatorAttrs):
+    """A built `CustomAggregator`: `input` -> `output`, `min`, `max`, `histogram`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
     min = _declare.Member("min")
+    """Output 1, of dtype float32."""
     max = _declare.Member("max")
+    """Output 2, of dtype float32."""
     histogram = _declare.Member("histogram")
+    """Output 3, of dtype int64."""
 
 
 custom_aggregator = _declare.builder(CustomAggregatorInst)
+"""Build a `CustomAggregator`: `input` -> `output`, `min`, `max`, `histogram`."""
 
 
 class DTensorAllGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllGather"]):
@@ -499,11 +746,15 @@ class DTensorAllGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllG
 
 
 class DTensorAllGatherInst(_declare.Inst, definition=_DEFINITIONS["DTensorAllGather"], attrs=DTensorAllGatherAttrs):
+    """A built `DTensorAllGather`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 d_tensor_all_gather = _declare.builder(DTensorAllGatherInst)
+"""Build a `DTensorAllGather`: `input` -> `output`."""
 
 
 class DTensorAllReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllReduce"]):
@@ -514,12 +765,16 @@ class DTensorAllReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllR
 
 
 class DTensorAllReduceInst(_declare.Inst, definition=_DEFINITIONS["DTensorAllReduce"], attrs=DTensorAllReduceAttrs):
+    """A built `DTensorAllReduce`: `input`, `group_assignment` -> `output`."""
+
     input = _declare.Member("input")
     group_assignment = _declare.Member("group_assignment")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 d_tensor_all_reduce = _declare.builder(DTensorAllReduceInst)
+"""Build a `DTensorAllReduce`: `input`, `group_assignment` -> `output`."""
 
 
 class DTensorAllScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllScatter"]):
@@ -530,11 +785,15 @@ class DTensorAllScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAll
 
 
 class DTensorAllScatterInst(_declare.Inst, definition=_DEFINITIONS["DTensorAllScatter"], attrs=DTensorAllScatterAttrs):
+    """A built `DTensorAllScatter`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 d_tensor_all_scatter = _declare.builder(DTensorAllScatterInst)
+"""Build a `DTensorAllScatter`: `input` -> `output`."""
 
 
 class DTensorAllToAllAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllToAll"]):
@@ -545,11 +804,15 @@ class DTensorAllToAllAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorAllTo
 
 
 class DTensorAllToAllInst(_declare.Inst, definition=_DEFINITIONS["DTensorAllToAll"], attrs=DTensorAllToAllAttrs):
+    """A built `DTensorAllToAll`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 d_tensor_all_to_all = _declare.builder(DTensorAllToAllInst)
+"""Build a `DTensorAllToAll`: `input` -> `output`."""
 
 
 class DTensorReduceScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorReduceScatter"]):
@@ -560,13 +823,17 @@ class DTensorReduceScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensor
 
 
 class DTensorReduceScatterInst(_declare.Inst, definition=_DEFINITIONS["DTensorReduceScatter"], attrs=DTensorReduceScatterAttrs):
+    """A built `DTensorReduceScatter`: `input`, `group_assignment`, `scatter_dimension` -> `output`."""
+
     input = _declare.Member("input")
     group_assignment = _declare.Member("group_assignment")
     scatter_dimension = _declare.Member("scatter_dimension")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 d_tensor_reduce_scatter = _declare.builder(DTensorReduceScatterInst)
+"""Build a `DTensorReduceScatter`: `input`, `group_assignment`, `scatter_dimension` -> `output`."""
 
 
 class DTensorRestoreV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DTensorRestoreV2"]):
@@ -577,13 +844,17 @@ class DTensorRestoreV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DTensorRest
 
 
 class DTensorRestoreV2Inst(_declare.Inst, definition=_DEFINITIONS["DTensorRestoreV2"], attrs=DTensorRestoreV2Attrs):
+    """A built `DTensorRestoreV2`: `prefix`, `tensor_names`, `shape_and_slices` -> `tensors`."""
+
     prefix = _declare.Member("prefix")
     tensor_names = _declare.Member("tensor_names")
     shape_and_slices = _declare.Member("shape_and_slices")
     tensors = _declare.Member("tensors")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 d_tensor_restore_v2 = _declare.builder(DTensorRestoreV2Inst)
+"""Build a `DTensorRestoreV2`: `prefix`, `tensor_names`, `shape_and_slices` -> `tensors`."""
 
 
 class DebugIdentityAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugIdentity"]):
@@ -596,11 +867,21 @@ class DebugIdentityAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugIdentity"
 
 
 class DebugIdentityInst(_declare.Inst, definition=_DEFINITIONS["DebugIdentity"], attrs=DebugIdentityAttrs):
+    """A built `DebugIdentity`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentity
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 debug_identity = _declare.builder(DebugIdentityInst)
+"""Build a `DebugIdentity`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentity
+"""
 
 
 class DebugIdentityV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DebugIdentityV2"]):
@@ -616,11 +897,21 @@ class DebugIdentityV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DebugIdentit
 
 
 class DebugIdentityV2Inst(_declare.Inst, definition=_DEFINITIONS["DebugIdentityV2"], attrs=DebugIdentityV2Attrs):
+    """A built `DebugIdentityV2`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentityV2
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 debug_identity_v2 = _declare.builder(DebugIdentityV2Inst)
+"""Build a `DebugIdentityV2`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentityV2
+"""
 
 
 class DebugIdentityV3Attrs(_declare.Attrs, definition=_DEFINITIONS["DebugIdentityV3"]):
@@ -636,11 +927,21 @@ class DebugIdentityV3Attrs(_declare.Attrs, definition=_DEFINITIONS["DebugIdentit
 
 
 class DebugIdentityV3Inst(_declare.Inst, definition=_DEFINITIONS["DebugIdentityV3"], attrs=DebugIdentityV3Attrs):
+    """A built `DebugIdentityV3`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentityV3
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 debug_identity_v3 = _declare.builder(DebugIdentityV3Inst)
+"""Build a `DebugIdentityV3`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugIdentityV3
+"""
 
 
 class DebugNanCountAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugNanCount"]):
@@ -653,11 +954,21 @@ class DebugNanCountAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugNanCount"
 
 
 class DebugNanCountInst(_declare.Inst, definition=_DEFINITIONS["DebugNanCount"], attrs=DebugNanCountAttrs):
+    """A built `DebugNanCount`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNanCount
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int64."""
 
 
 debug_nan_count = _declare.builder(DebugNanCountInst)
+"""Build a `DebugNanCount`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNanCount
+"""
 
 
 class DebugNumericSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugNumericSummary"]):
@@ -673,11 +984,21 @@ class DebugNumericSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["DebugNum
 
 
 class DebugNumericSummaryInst(_declare.Inst, definition=_DEFINITIONS["DebugNumericSummary"], attrs=DebugNumericSummaryAttrs):
+    """A built `DebugNumericSummary`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNumericSummary
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype float64."""
 
 
 debug_numeric_summary = _declare.builder(DebugNumericSummaryInst)
+"""Build a `DebugNumericSummary`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNumericSummary
+"""
 
 
 class DebugNumericSummaryV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DebugNumericSummaryV2"]):
@@ -689,11 +1010,21 @@ class DebugNumericSummaryV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DebugN
 
 
 class DebugNumericSummaryV2Inst(_declare.Inst, definition=_DEFINITIONS["DebugNumericSummaryV2"], attrs=DebugNumericSummaryV2Attrs):
+    """A built `DebugNumericSummaryV2`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNumericSummaryV2
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `output_dtype`: float32 or float64."""
 
 
 debug_numeric_summary_v2 = _declare.builder(DebugNumericSummaryV2Inst)
+"""Build a `DebugNumericSummaryV2`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DebugNumericSummaryV2
+"""
 
 
 class DecodeProtoV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DecodeProtoV2"]):
@@ -707,12 +1038,23 @@ class DecodeProtoV2Attrs(_declare.Attrs, definition=_DEFINITIONS["DecodeProtoV2"
 
 
 class DecodeProtoV2Inst(_declare.Inst, definition=_DEFINITIONS["DecodeProtoV2"], attrs=DecodeProtoV2Attrs):
+    """A built `DecodeProtoV2`: `bytes` -> `sizes`, `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeProtoV2
+    """
+
     bytes = _declare.Member("bytes")
     sizes = _declare.Member("sizes")
+    """Output 0, of dtype int32."""
     values = _declare.Member("values")
+    """Outputs from 1: a list of tensors, of dtypes `output_types`."""
 
 
 decode_proto_v2 = _declare.builder(DecodeProtoV2Inst)
+"""Build a `DecodeProtoV2`: `bytes` -> `sizes`, `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeProtoV2
+"""
 
 
 class DecodeWavAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeWav"]):
@@ -722,12 +1064,23 @@ class DecodeWavAttrs(_declare.Attrs, definition=_DEFINITIONS["DecodeWav"]):
 
 
 class DecodeWavInst(_declare.Inst, definition=_DEFINITIONS["DecodeWav"], attrs=DecodeWavAttrs):
+    """A built `DecodeWav`: `contents` -> `audio`, `sample_rate`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeWav
+    """
+
     contents = _declare.Member("contents")
     audio = _declare.Member("audio")
+    """Output 0, of dtype float32."""
     sample_rate = _declare.Member("sample_rate")
+    """Output 1, of dtype int32."""
 
 
 decode_wav = _declare.builder(DecodeWavInst)
+"""Build a `DecodeWav`: `contents` -> `audio`, `sample_rate`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeWav
+"""
 
 
 class DeleteRpcFutureResourceAttrs(_declare.Attrs, definition=_DEFINITIONS["DeleteRpcFutureResource"]):
@@ -735,11 +1088,14 @@ class DeleteRpcFutureResourceAttrs(_declare.Attrs, definition=_DEFINITIONS["Dele
 
 
 class DeleteRpcFutureResourceInst(_declare.Inst, definition=_DEFINITIONS["DeleteRpcFutureResource"], attrs=DeleteRpcFutureResourceAttrs):
+    """A built `DeleteRpcFutureResource`: `handle`, `deleter` -> no outputs."""
+
     handle = _declare.Member("handle")
     deleter = _declare.Member("deleter")
 
 
 delete_rpc_future_resource = _declare.builder(DeleteRpcFutureResourceInst)
+"""Build a `DeleteRpcFutureResource`: `handle`, `deleter` -> no outputs."""
 
 
 class DenseCountSparseOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["DenseCountSparseOutput"]):
@@ -752,14 +1108,27 @@ class DenseCountSparseOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["Dense
 
 
 class DenseCountSparseOutputInst(_declare.Inst, definition=_DEFINITIONS["DenseCountSparseOutput"], attrs=DenseCountSparseOutputAttrs):
+    """A built `DenseCountSparseOutput`: `values`, `weights` -> `output_indices`, `output_values`,
+    `output_dense_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseCountSparseOutput
+    """
+
     values = _declare.Member("values")
     weights = _declare.Member("weights")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `weights`."""
     output_dense_shape = _declare.Member("output_dense_shape")
+    """Output 2, of dtype int64."""
 
 
 dense_count_sparse_output = _declare.builder(DenseCountSparseOutputInst)
+"""Build a `DenseCountSparseOutput`: `values`, `weights` -> `output_indices`, `output_values`, `output_dense_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseCountSparseOutput
+"""
 
 
 class DenseToDenseSetOperationAttrs(_declare.Attrs, definition=_DEFINITIONS["DenseToDenseSetOperation"]):
@@ -770,14 +1139,26 @@ class DenseToDenseSetOperationAttrs(_declare.Attrs, definition=_DEFINITIONS["Den
 
 
 class DenseToDenseSetOperationInst(_declare.Inst, definition=_DEFINITIONS["DenseToDenseSetOperation"], attrs=DenseToDenseSetOperationAttrs):
+    """A built `DenseToDenseSetOperation`: `set1`, `set2` -> `result_indices`, `result_values`, `result_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToDenseSetOperation
+    """
+
     set1 = _declare.Member("set1")
     set2 = _declare.Member("set2")
     result_indices = _declare.Member("result_indices")
+    """Output 0, of dtype int64."""
     result_values = _declare.Member("result_values")
+    """Output 1, of the same dtype as `set1`."""
     result_shape = _declare.Member("result_shape")
+    """Output 2, of dtype int64."""
 
 
 dense_to_dense_set_operation = _declare.builder(DenseToDenseSetOperationInst)
+"""Build a `DenseToDenseSetOperation`: `set1`, `set2` -> `result_indices`, `result_values`, `result_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToDenseSetOperation
+"""
 
 
 class DenseToSparseSetOperationAttrs(_declare.Attrs, definition=_DEFINITIONS["DenseToSparseSetOperation"]):
@@ -788,16 +1169,30 @@ class DenseToSparseSetOperationAttrs(_declare.Attrs, definition=_DEFINITIONS["De
 
 
 class DenseToSparseSetOperationInst(_declare.Inst, definition=_DEFINITIONS["DenseToSparseSetOperation"], attrs=DenseToSparseSetOperationAttrs):
+    """A built `DenseToSparseSetOperation`: `set1`, `set2_indices`, `set2_values`, `set2_shape` -> `result_indices`,
+    `result_values`, `result_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToSparseSetOperation
+    """
+
     set1 = _declare.Member("set1")
     set2_indices = _declare.Member("set2_indices")
     set2_values = _declare.Member("set2_values")
     set2_shape = _declare.Member("set2_shape")
     result_indices = _declare.Member("result_indices")
+    """Output 0, of dtype int64."""
     result_values = _declare.Member("result_values")
+    """Output 1, of the same dtype as `set1`."""
     result_shape = _declare.Member("result_shape")
+    """Output 2, of dtype int64."""
 
 
 dense_to_sparse_set_operation = _declare.builder(DenseToSparseSetOperationInst)
+"""Build a `DenseToSparseSetOperation`: `set1`, `set2_indices`, `set2_values`, `set2_shape` -> `result_indices`,
+`result_values`, `result_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToSparseSetOperation
+"""
 
 
 class DumpTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["DumpTensor"]):
@@ -811,10 +1206,13 @@ class DumpTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["DumpTensor"]):
 
 
 class DumpTensorInst(_declare.Inst, definition=_DEFINITIONS["DumpTensor"], attrs=DumpTensorAttrs):
+    """A built `DumpTensor`: `tensor_data` -> no outputs."""
+
     tensor_data = _declare.Member("tensor_data")
 
 
 dump_tensor = _declare.builder(DumpTensorInst)
+"""Build a `DumpTensor`: `tensor_data` -> no outputs."""
 
 
 class EagerPyFuncAttrs(_declare.Attrs, definition=_DEFINITIONS["EagerPyFunc"]):
@@ -826,11 +1224,21 @@ class EagerPyFuncAttrs(_declare.Attrs, definition=_DEFINITIONS["EagerPyFunc"]):
 
 
 class EagerPyFuncInst(_declare.Inst, definition=_DEFINITIONS["EagerPyFunc"], attrs=EagerPyFuncAttrs):
+    """A built `EagerPyFunc`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EagerPyFunc
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 eager_py_func = _declare.builder(EagerPyFuncInst)
+"""Build a `EagerPyFunc`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EagerPyFunc
+"""
 
 
 class EmptyTensorMapAttrs(_declare.Attrs, definition=_DEFINITIONS["EmptyTensorMap"]):
@@ -838,10 +1246,20 @@ class EmptyTensorMapAttrs(_declare.Attrs, definition=_DEFINITIONS["EmptyTensorMa
 
 
 class EmptyTensorMapInst(_declare.Inst, definition=_DEFINITIONS["EmptyTensorMap"], attrs=EmptyTensorMapAttrs):
+    """A built `EmptyTensorMap`: no inputs -> `handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EmptyTensorMap
+    """
+
     handle = _declare.Member("handle")
+    """Output 0, of dtype variant."""
 
 
 empty_tensor_map = _declare.builder(EmptyTensorMapInst)
+"""Build a `EmptyTensorMap`: no inputs -> `handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EmptyTensorMap
+"""
 
 
 class EncodeProtoAttrs(_declare.Attrs, definition=_DEFINITIONS["EncodeProto"]):
@@ -853,12 +1271,22 @@ class EncodeProtoAttrs(_declare.Attrs, definition=_DEFINITIONS["EncodeProto"]):
 
 
 class EncodeProtoInst(_declare.Inst, definition=_DEFINITIONS["EncodeProto"], attrs=EncodeProtoAttrs):
+    """A built `EncodeProto`: `sizes`, `values` -> `bytes`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeProto
+    """
+
     sizes = _declare.Member("sizes")
     values = _declare.Member("values")
     bytes = _declare.Member("bytes")
+    """Output 0, of dtype string."""
 
 
 encode_proto = _declare.builder(EncodeProtoInst)
+"""Build a `EncodeProto`: `sizes`, `values` -> `bytes`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeProto
+"""
 
 
 class EncodeWavAttrs(_declare.Attrs, definition=_DEFINITIONS["EncodeWav"]):
@@ -866,12 +1294,22 @@ class EncodeWavAttrs(_declare.Attrs, definition=_DEFINITIONS["EncodeWav"]):
 
 
 class EncodeWavInst(_declare.Inst, definition=_DEFINITIONS["EncodeWav"], attrs=EncodeWavAttrs):
+    """A built `EncodeWav`: `audio`, `sample_rate` -> `contents`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeWav
+    """
+
     audio = _declare.Member("audio")
     sample_rate = _declare.Member("sample_rate")
     contents = _declare.Member("contents")
+    """Output 0, of dtype string."""
 
 
 encode_wav = _declare.builder(EncodeWavInst)
+"""Build a `EncodeWav`: `audio`, `sample_rate` -> `contents`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeWav
+"""
 
 
 class FactAttrs(_declare.Attrs, definition=_DEFINITIONS["Fact"]):
@@ -879,10 +1317,20 @@ class FactAttrs(_declare.Attrs, definition=_DEFINITIONS["Fact"]):
 
 
 class FactInst(_declare.Inst, definition=_DEFINITIONS["Fact"], attrs=FactAttrs):
+    """A built `Fact`: no inputs -> `fact`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Fact
+    """
+
     fact = _declare.Member("fact")
+    """Output 0, of dtype string."""
 
 
 fact = _declare.builder(FactInst)
+"""Build a `Fact`: no inputs -> `fact`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Fact
+"""
 
 
 class FileSystemSetConfigurationAttrs(_declare.Attrs, definition=_DEFINITIONS["FileSystemSetConfiguration"]):
@@ -890,12 +1338,21 @@ class FileSystemSetConfigurationAttrs(_declare.Attrs, definition=_DEFINITIONS["F
 
 
 class FileSystemSetConfigurationInst(_declare.Inst, definition=_DEFINITIONS["FileSystemSetConfiguration"], attrs=FileSystemSetConfigurationAttrs):
+    """A built `FileSystemSetConfiguration`: `scheme`, `key`, `value` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FileSystemSetConfiguration
+    """
+
     scheme = _declare.Member("scheme")
     key = _declare.Member("key")
     value = _declare.Member("value")
 
 
 file_system_set_configuration = _declare.builder(FileSystemSetConfigurationInst)
+"""Build a `FileSystemSetConfiguration`: `scheme`, `key`, `value` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FileSystemSetConfiguration
+"""
 
 
 class FixedUnigramCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["FixedUnigramCandidateSampler"]):
@@ -915,13 +1372,27 @@ class FixedUnigramCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class FixedUnigramCandidateSamplerInst(_declare.Inst, definition=_DEFINITIONS["FixedUnigramCandidateSampler"], attrs=FixedUnigramCandidateSamplerAttrs):
+    """A built `FixedUnigramCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+    `sampled_expected_count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedUnigramCandidateSampler
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
+    """Output 0, of dtype int64."""
     true_expected_count = _declare.Member("true_expected_count")
+    """Output 1, of dtype float32."""
     sampled_expected_count = _declare.Member("sampled_expected_count")
+    """Output 2, of dtype float32."""
 
 
 fixed_unigram_candidate_sampler = _declare.builder(FixedUnigramCandidateSamplerInst)
+"""Build a `FixedUnigramCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+`sampled_expected_count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FixedUnigramCandidateSampler
+"""
 
 
 class GenerateVocabRemappingAttrs(_declare.Attrs, definition=_DEFINITIONS["GenerateVocabRemapping"]):
@@ -932,13 +1403,24 @@ class GenerateVocabRemappingAttrs(_declare.Attrs, definition=_DEFINITIONS["Gener
 
 
 class GenerateVocabRemappingInst(_declare.Inst, definition=_DEFINITIONS["GenerateVocabRemapping"], attrs=GenerateVocabRemappingAttrs):
+    """A built `GenerateVocabRemapping`: `new_vocab_file`, `old_vocab_file` -> `remapping`, `num_present`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GenerateVocabRemapping
+    """
+
     new_vocab_file = _declare.Member("new_vocab_file")
     old_vocab_file = _declare.Member("old_vocab_file")
     remapping = _declare.Member("remapping")
+    """Output 0, of dtype int64."""
     num_present = _declare.Member("num_present")
+    """Output 1, of dtype int32."""
 
 
 generate_vocab_remapping = _declare.builder(GenerateVocabRemappingInst)
+"""Build a `GenerateVocabRemapping`: `new_vocab_file`, `old_vocab_file` -> `remapping`, `num_present`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GenerateVocabRemapping
+"""
 
 
 class HistogramSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["HistogramSummary"]):
@@ -947,12 +1429,22 @@ class HistogramSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["HistogramSu
 
 
 class HistogramSummaryInst(_declare.Inst, definition=_DEFINITIONS["HistogramSummary"], attrs=HistogramSummaryAttrs):
+    """A built `HistogramSummary`: `tag`, `values` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/HistogramSummary
+    """
+
     tag = _declare.Member("tag")
     values = _declare.Member("values")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 histogram_summary = _declare.builder(HistogramSummaryInst)
+"""Build a `HistogramSummary`: `tag`, `values` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/HistogramSummary
+"""
 
 
 class HostConstAttrs(_declare.Attrs, definition=_DEFINITIONS["HostConst"]):
@@ -962,10 +1454,14 @@ class HostConstAttrs(_declare.Attrs, definition=_DEFINITIONS["HostConst"]):
 
 
 class HostConstInst(_declare.Inst, definition=_DEFINITIONS["HostConst"], attrs=HostConstAttrs):
+    """A built `HostConst`: no inputs -> `output`."""
+
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 host_const = _declare.builder(HostConstInst)
+"""Build a `HostConst`: no inputs -> `output`."""
 
 
 class ImageSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["ImageSummary"]):
@@ -976,12 +1472,22 @@ class ImageSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["ImageSummary"])
 
 
 class ImageSummaryInst(_declare.Inst, definition=_DEFINITIONS["ImageSummary"], attrs=ImageSummaryAttrs):
+    """A built `ImageSummary`: `tag`, `tensor` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImageSummary
+    """
+
     tag = _declare.Member("tag")
     tensor = _declare.Member("tensor")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 image_summary = _declare.builder(ImageSummaryInst)
+"""Build a `ImageSummary`: `tag`, `tensor` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImageSummary
+"""
 
 
 class InvertAttrs(_declare.Attrs, definition=_DEFINITIONS["Invert"]):
@@ -990,11 +1496,21 @@ class InvertAttrs(_declare.Attrs, definition=_DEFINITIONS["Invert"]):
 
 
 class InvertInst(_declare.Inst, definition=_DEFINITIONS["Invert"], attrs=InvertAttrs):
+    """A built `Invert`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Invert
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 invert = _declare.builder(InvertInst)
+"""Build a `Invert`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Invert
+"""
 
 
 class KMC2ChainInitializationAttrs(_declare.Attrs, definition=_DEFINITIONS["KMC2ChainInitialization"]):
@@ -1002,12 +1518,22 @@ class KMC2ChainInitializationAttrs(_declare.Attrs, definition=_DEFINITIONS["KMC2
 
 
 class KMC2ChainInitializationInst(_declare.Inst, definition=_DEFINITIONS["KMC2ChainInitialization"], attrs=KMC2ChainInitializationAttrs):
+    """A built `KMC2ChainInitialization`: `distances`, `seed` -> `index`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/KMC2ChainInitialization
+    """
+
     distances = _declare.Member("distances")
     seed = _declare.Member("seed")
     index = _declare.Member("index")
+    """Output 0, of dtype int64."""
 
 
 kmc2_chain_initialization = _declare.builder(KMC2ChainInitializationInst)
+"""Build a `KMC2ChainInitialization`: `distances`, `seed` -> `index`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/KMC2ChainInitialization
+"""
 
 
 class KmeansPlusPlusInitializationAttrs(_declare.Attrs, definition=_DEFINITIONS["KmeansPlusPlusInitialization"]):
@@ -1015,14 +1541,25 @@ class KmeansPlusPlusInitializationAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class KmeansPlusPlusInitializationInst(_declare.Inst, definition=_DEFINITIONS["KmeansPlusPlusInitialization"], attrs=KmeansPlusPlusInitializationAttrs):
+    """A built `KmeansPlusPlusInitialization`: `points`, `num_to_sample`, `seed`, `num_retries_per_sample` ->
+    `samples`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/KmeansPlusPlusInitialization
+    """
+
     points = _declare.Member("points")
     num_to_sample = _declare.Member("num_to_sample")
     seed = _declare.Member("seed")
     num_retries_per_sample = _declare.Member("num_retries_per_sample")
     samples = _declare.Member("samples")
+    """Output 0, of dtype float32."""
 
 
 kmeans_plus_plus_initialization = _declare.builder(KmeansPlusPlusInitializationInst)
+"""Build a `KmeansPlusPlusInitialization`: `points`, `num_to_sample`, `seed`, `num_retries_per_sample` -> `samples`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/KmeansPlusPlusInitialization
+"""
 
 
 class KthOrderStatisticAttrs(_declare.Attrs, definition=_DEFINITIONS["KthOrderStatistic"]):
@@ -1031,11 +1568,15 @@ class KthOrderStatisticAttrs(_declare.Attrs, definition=_DEFINITIONS["KthOrderSt
 
 
 class KthOrderStatisticInst(_declare.Inst, definition=_DEFINITIONS["KthOrderStatistic"], attrs=KthOrderStatisticAttrs):
+    """A built `KthOrderStatistic`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
 
 
 kth_order_statistic = _declare.builder(KthOrderStatisticInst)
+"""Build a `KthOrderStatistic`: `input` -> `output`."""
 
 
 class LearnedUnigramCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["LearnedUnigramCandidateSampler"]):
@@ -1049,13 +1590,27 @@ class LearnedUnigramCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class LearnedUnigramCandidateSamplerInst(_declare.Inst, definition=_DEFINITIONS["LearnedUnigramCandidateSampler"], attrs=LearnedUnigramCandidateSamplerAttrs):
+    """A built `LearnedUnigramCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+    `sampled_expected_count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LearnedUnigramCandidateSampler
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
+    """Output 0, of dtype int64."""
     true_expected_count = _declare.Member("true_expected_count")
+    """Output 1, of dtype float32."""
     sampled_expected_count = _declare.Member("sampled_expected_count")
+    """Output 2, of dtype float32."""
 
 
 learned_unigram_candidate_sampler = _declare.builder(LearnedUnigramCandidateSamplerInst)
+"""Build a `LearnedUnigramCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+`sampled_expected_count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LearnedUnigramCandidateSampler
+"""
 
 
 class LeftShiftAttrs(_declare.Attrs, definition=_DEFINITIONS["LeftShift"]):
@@ -1064,12 +1619,22 @@ class LeftShiftAttrs(_declare.Attrs, definition=_DEFINITIONS["LeftShift"]):
 
 
 class LeftShiftInst(_declare.Inst, definition=_DEFINITIONS["LeftShift"], attrs=LeftShiftAttrs):
+    """A built `LeftShift`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LeftShift
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 left_shift = _declare.builder(LeftShiftInst)
+"""Build a `LeftShift`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LeftShift
+"""
 
 
 class LoadAndRemapMatrixAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadAndRemapMatrix"]):
@@ -1080,15 +1645,27 @@ class LoadAndRemapMatrixAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadAndRe
 
 
 class LoadAndRemapMatrixInst(_declare.Inst, definition=_DEFINITIONS["LoadAndRemapMatrix"], attrs=LoadAndRemapMatrixAttrs):
+    """A built `LoadAndRemapMatrix`: `ckpt_path`, `old_tensor_name`, `row_remapping`, `col_remapping`,
+    `initializing_values` -> `output_matrix`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadAndRemapMatrix
+    """
+
     ckpt_path = _declare.Member("ckpt_path")
     old_tensor_name = _declare.Member("old_tensor_name")
     row_remapping = _declare.Member("row_remapping")
     col_remapping = _declare.Member("col_remapping")
     initializing_values = _declare.Member("initializing_values")
     output_matrix = _declare.Member("output_matrix")
+    """Output 0, of dtype float32."""
 
 
 load_and_remap_matrix = _declare.builder(LoadAndRemapMatrixInst)
+"""Build a `LoadAndRemapMatrix`: `ckpt_path`, `old_tensor_name`, `row_remapping`, `col_remapping`,
+`initializing_values` -> `output_matrix`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadAndRemapMatrix
+"""
 
 
 class LogUniformCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["LogUniformCandidateSampler"]):
@@ -1102,13 +1679,27 @@ class LogUniformCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["L
 
 
 class LogUniformCandidateSamplerInst(_declare.Inst, definition=_DEFINITIONS["LogUniformCandidateSampler"], attrs=LogUniformCandidateSamplerAttrs):
+    """A built `LogUniformCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+    `sampled_expected_count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogUniformCandidateSampler
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
+    """Output 0, of dtype int64."""
     true_expected_count = _declare.Member("true_expected_count")
+    """Output 1, of dtype float32."""
     sampled_expected_count = _declare.Member("sampled_expected_count")
+    """Output 2, of dtype float32."""
 
 
 log_uniform_candidate_sampler = _declare.builder(LogUniformCandidateSamplerInst)
+"""Build a `LogUniformCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+`sampled_expected_count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogUniformCandidateSampler
+"""
 
 
 class MakeUniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["MakeUnique"]):
@@ -1116,11 +1707,15 @@ class MakeUniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["MakeUnique"]):
 
 
 class MakeUniqueInst(_declare.Inst, definition=_DEFINITIONS["MakeUnique"], attrs=MakeUniqueAttrs):
+    """A built `MakeUnique`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
 
 
 make_unique = _declare.builder(MakeUniqueInst)
+"""Build a `MakeUnique`: `input` -> `output`."""
 
 
 class MergeDedupDataAttrs(_declare.Attrs, definition=_DEFINITIONS["MergeDedupData"]):
@@ -1132,12 +1727,16 @@ class MergeDedupDataAttrs(_declare.Attrs, definition=_DEFINITIONS["MergeDedupDat
 
 
 class MergeDedupDataInst(_declare.Inst, definition=_DEFINITIONS["MergeDedupData"], attrs=MergeDedupDataAttrs):
+    """A built `MergeDedupData`: `integer_tensor`, `float_tensor` -> `output`."""
+
     integer_tensor = _declare.Member("integer_tensor")
     float_tensor = _declare.Member("float_tensor")
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 merge_dedup_data = _declare.builder(MergeDedupDataInst)
+"""Build a `MergeDedupData`: `integer_tensor`, `float_tensor` -> `output`."""
 
 
 class MergeSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["MergeSummary"]):
@@ -1146,11 +1745,21 @@ class MergeSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["MergeSummary"])
 
 
 class MergeSummaryInst(_declare.Inst, definition=_DEFINITIONS["MergeSummary"], attrs=MergeSummaryAttrs):
+    """A built `MergeSummary`: `inputs` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MergeSummary
+    """
+
     inputs = _declare.Member("inputs")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 merge_summary = _declare.builder(MergeSummaryInst)
+"""Build a `MergeSummary`: `inputs` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MergeSummary
+"""
 
 
 class MfccAttrs(_declare.Attrs, definition=_DEFINITIONS["Mfcc"]):
@@ -1162,12 +1771,22 @@ class MfccAttrs(_declare.Attrs, definition=_DEFINITIONS["Mfcc"]):
 
 
 class MfccInst(_declare.Inst, definition=_DEFINITIONS["Mfcc"], attrs=MfccAttrs):
+    """A built `Mfcc`: `spectrogram`, `sample_rate` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mfcc
+    """
+
     spectrogram = _declare.Member("spectrogram")
     sample_rate = _declare.Member("sample_rate")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
 
 
 mfcc = _declare.builder(MfccInst)
+"""Build a `Mfcc`: `spectrogram`, `sample_rate` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Mfcc
+"""
 
 
 class MlirPassthroughOpAttrs(_declare.Attrs, definition=_DEFINITIONS["MlirPassthroughOp"]):
@@ -1178,11 +1797,15 @@ class MlirPassthroughOpAttrs(_declare.Attrs, definition=_DEFINITIONS["MlirPassth
 
 
 class MlirPassthroughOpInst(_declare.Inst, definition=_DEFINITIONS["MlirPassthroughOp"], attrs=MlirPassthroughOpAttrs):
+    """A built `MlirPassthroughOp`: `inputs` -> `outputs`."""
+
     inputs = _declare.Member("inputs")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, of dtypes `Toutputs`."""
 
 
 mlir_passthrough_op = _declare.builder(MlirPassthroughOpInst)
+"""Build a `MlirPassthroughOp`: `inputs` -> `outputs`."""
 
 
 class NcclAllReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["NcclAllReduce"]):
@@ -1194,11 +1817,21 @@ class NcclAllReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["NcclAllReduce"
 
 
 class NcclAllReduceInst(_declare.Inst, definition=_DEFINITIONS["NcclAllReduce"], attrs=NcclAllReduceAttrs):
+    """A built `NcclAllReduce`: `input` -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclAllReduce
+    """
+
     input = _declare.Member("input")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 nccl_all_reduce = _declare.builder(NcclAllReduceInst)
+"""Build a `NcclAllReduce`: `input` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclAllReduce
+"""
 
 
 class NcclBroadcastAttrs(_declare.Attrs, definition=_DEFINITIONS["NcclBroadcast"]):
@@ -1208,11 +1841,21 @@ class NcclBroadcastAttrs(_declare.Attrs, definition=_DEFINITIONS["NcclBroadcast"
 
 
 class NcclBroadcastInst(_declare.Inst, definition=_DEFINITIONS["NcclBroadcast"], attrs=NcclBroadcastAttrs):
+    """A built `NcclBroadcast`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclBroadcast
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 nccl_broadcast = _declare.builder(NcclBroadcastInst)
+"""Build a `NcclBroadcast`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclBroadcast
+"""
 
 
 class NcclReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["NcclReduce"]):
@@ -1223,11 +1866,21 @@ class NcclReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["NcclReduce"]):
 
 
 class NcclReduceInst(_declare.Inst, definition=_DEFINITIONS["NcclReduce"], attrs=NcclReduceAttrs):
+    """A built `NcclReduce`: `input` -> `data`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclReduce
+    """
+
     input = _declare.Member("input")
     data = _declare.Member("data")
+    """Output 0, of the same dtype as `input`."""
 
 
 nccl_reduce = _declare.builder(NcclReduceInst)
+"""Build a `NcclReduce`: `input` -> `data`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclReduce
+"""
 
 
 class NearestNeighborsAttrs(_declare.Attrs, definition=_DEFINITIONS["NearestNeighbors"]):
@@ -1235,14 +1888,25 @@ class NearestNeighborsAttrs(_declare.Attrs, definition=_DEFINITIONS["NearestNeig
 
 
 class NearestNeighborsInst(_declare.Inst, definition=_DEFINITIONS["NearestNeighbors"], attrs=NearestNeighborsAttrs):
+    """A built `NearestNeighbors`: `points`, `centers`, `k` -> `nearest_center_indices`, `nearest_center_distances`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NearestNeighbors
+    """
+
     points = _declare.Member("points")
     centers = _declare.Member("centers")
     k = _declare.Member("k")
     nearest_center_indices = _declare.Member("nearest_center_indices")
+    """Output 0, of dtype int64."""
     nearest_center_distances = _declare.Member("nearest_center_distances")
+    """Output 1, of dtype float32."""
 
 
 nearest_neighbors = _declare.builder(NearestNeighborsInst)
+"""Build a `NearestNeighbors`: `points`, `centers`, `k` -> `nearest_center_indices`, `nearest_center_distances`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NearestNeighbors
+"""
 
 
 class NegTrainAttrs(_declare.Attrs, definition=_DEFINITIONS["NegTrain"]):
@@ -1252,6 +1916,8 @@ class NegTrainAttrs(_declare.Attrs, definition=_DEFINITIONS["NegTrain"]):
 
 
 class NegTrainInst(_declare.Inst, definition=_DEFINITIONS["NegTrain"], attrs=NegTrainAttrs):
+    """A built `NegTrain`: `w_in`, `w_out`, `examples`, `labels`, `lr` -> no outputs."""
+
     w_in = _declare.Member("w_in")
     w_out = _declare.Member("w_out")
     examples = _declare.Member("examples")
@@ -1260,6 +1926,7 @@ class NegTrainInst(_declare.Inst, definition=_DEFINITIONS["NegTrain"], attrs=Neg
 
 
 neg_train = _declare.builder(NegTrainInst)
+"""Build a `NegTrain`: `w_in`, `w_out`, `examples`, `labels`, `lr` -> no outputs."""
 
 
 class OptionalFromValueAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalFromValue"]):
@@ -1268,11 +1935,21 @@ class OptionalFromValueAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalFr
 
 
 class OptionalFromValueInst(_declare.Inst, definition=_DEFINITIONS["OptionalFromValue"], attrs=OptionalFromValueAttrs):
+    """A built `OptionalFromValue`: `components` -> `optional`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalFromValue
+    """
+
     components = _declare.Member("components")
     optional = _declare.Member("optional")
+    """Output 0, of dtype variant."""
 
 
 optional_from_value = _declare.builder(OptionalFromValueInst)
+"""Build a `OptionalFromValue`: `components` -> `optional`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalFromValue
+"""
 
 
 class OptionalGetValueAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalGetValue"]):
@@ -1282,11 +1959,21 @@ class OptionalGetValueAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalGet
 
 
 class OptionalGetValueInst(_declare.Inst, definition=_DEFINITIONS["OptionalGetValue"], attrs=OptionalGetValueAttrs):
+    """A built `OptionalGetValue`: `optional` -> `components`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalGetValue
+    """
+
     optional = _declare.Member("optional")
     components = _declare.Member("components")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 
 optional_get_value = _declare.builder(OptionalGetValueInst)
+"""Build a `OptionalGetValue`: `optional` -> `components`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalGetValue
+"""
 
 
 class OptionalHasValueAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalHasValue"]):
@@ -1294,11 +1981,21 @@ class OptionalHasValueAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalHas
 
 
 class OptionalHasValueInst(_declare.Inst, definition=_DEFINITIONS["OptionalHasValue"], attrs=OptionalHasValueAttrs):
+    """A built `OptionalHasValue`: `optional` -> `has_value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalHasValue
+    """
+
     optional = _declare.Member("optional")
     has_value = _declare.Member("has_value")
+    """Output 0, of dtype bool."""
 
 
 optional_has_value = _declare.builder(OptionalHasValueInst)
+"""Build a `OptionalHasValue`: `optional` -> `has_value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalHasValue
+"""
 
 
 class OptionalNoneAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalNone"]):
@@ -1306,10 +2003,20 @@ class OptionalNoneAttrs(_declare.Attrs, definition=_DEFINITIONS["OptionalNone"])
 
 
 class OptionalNoneInst(_declare.Inst, definition=_DEFINITIONS["OptionalNone"], attrs=OptionalNoneAttrs):
+    """A built `OptionalNone`: no inputs -> `optional`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalNone
+    """
+
     optional = _declare.Member("optional")
+    """Output 0, of dtype variant."""
 
 
 optional_none = _declare.builder(OptionalNoneInst)
+"""Build a `OptionalNone`: no inputs -> `optional`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OptionalNone
+"""
 
 
 class PopulationCountAttrs(_declare.Attrs, definition=_DEFINITIONS["PopulationCount"]):
@@ -1318,11 +2025,21 @@ class PopulationCountAttrs(_declare.Attrs, definition=_DEFINITIONS["PopulationCo
 
 
 class PopulationCountInst(_declare.Inst, definition=_DEFINITIONS["PopulationCount"], attrs=PopulationCountAttrs):
+    """A built `PopulationCount`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PopulationCount
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype uint8."""
 
 
 population_count = _declare.builder(PopulationCountInst)
+"""Build a `PopulationCount`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PopulationCount
+"""
 
 
 class PrintAttrs(_declare.Attrs, definition=_DEFINITIONS["Print"]):
@@ -1335,12 +2052,22 @@ class PrintAttrs(_declare.Attrs, definition=_DEFINITIONS["Print"]):
 
 
 class PrintInst(_declare.Inst, definition=_DEFINITIONS["Print"], attrs=PrintAttrs):
+    """A built `Print`: `input`, `data` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Print
+    """
+
     input = _declare.Member("input")
     data = _declare.Member("data")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 print = _declare.builder(PrintInst)
+"""Build a `Print`: `input`, `data` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Print
+"""
 
 
 class PrintV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PrintV2"]):
@@ -1350,10 +2077,19 @@ class PrintV2Attrs(_declare.Attrs, definition=_DEFINITIONS["PrintV2"]):
 
 
 class PrintV2Inst(_declare.Inst, definition=_DEFINITIONS["PrintV2"], attrs=PrintV2Attrs):
+    """A built `PrintV2`: `input` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrintV2
+    """
+
     input = _declare.Member("input")
 
 
 print_v2 = _declare.builder(PrintV2Inst)
+"""Build a `PrintV2`: `input` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrintV2
+"""
 
 
 class PyFuncAttrs(_declare.Attrs, definition=_DEFINITIONS["PyFunc"]):
@@ -1364,11 +2100,21 @@ class PyFuncAttrs(_declare.Attrs, definition=_DEFINITIONS["PyFunc"]):
 
 
 class PyFuncInst(_declare.Inst, definition=_DEFINITIONS["PyFunc"], attrs=PyFuncAttrs):
+    """A built `PyFunc`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PyFunc
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 py_func = _declare.builder(PyFuncInst)
+"""Build a `PyFunc`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PyFunc
+"""
 
 
 class PyFuncStatelessAttrs(_declare.Attrs, definition=_DEFINITIONS["PyFuncStateless"]):
@@ -1379,11 +2125,21 @@ class PyFuncStatelessAttrs(_declare.Attrs, definition=_DEFINITIONS["PyFuncStatel
 
 
 class PyFuncStatelessInst(_declare.Inst, definition=_DEFINITIONS["PyFuncStateless"], attrs=PyFuncStatelessAttrs):
+    """A built `PyFuncStateless`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PyFuncStateless
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 py_func_stateless = _declare.builder(PyFuncStatelessInst)
+"""Build a `PyFuncStateless`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PyFuncStateless
+"""
 
 
 class QuantizedConcatV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConcatV2"]):
@@ -1394,16 +2150,26 @@ class QuantizedConcatV2Attrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedC
 
 
 class QuantizedConcatV2Inst(_declare.Inst, definition=_DEFINITIONS["QuantizedConcatV2"], attrs=QuantizedConcatV2Attrs):
+    """A built `QuantizedConcatV2`: `values`, `axis`, `input_mins`, `input_maxes` -> `output`, `output_min`,
+    `output_max`.
+    """
+
     values = _declare.Member("values")
     axis = _declare.Member("axis")
     input_mins = _declare.Member("input_mins")
     input_maxes = _declare.Member("input_maxes")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `values`."""
     output_min = _declare.Member("output_min")
+    """Output 1, of dtype float32."""
     output_max = _declare.Member("output_max")
+    """Output 2, of dtype float32."""
 
 
 quantized_concat_v2 = _declare.builder(QuantizedConcatV2Inst)
+"""Build a `QuantizedConcatV2`: `values`, `axis`, `input_mins`, `input_maxes` -> `output`, `output_min`,
+`output_max`.
+"""
 
 
 class RaggedCountSparseOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedCountSparseOutput"]):
@@ -1416,15 +2182,29 @@ class RaggedCountSparseOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["Ragg
 
 
 class RaggedCountSparseOutputInst(_declare.Inst, definition=_DEFINITIONS["RaggedCountSparseOutput"], attrs=RaggedCountSparseOutputAttrs):
+    """A built `RaggedCountSparseOutput`: `splits`, `values`, `weights` -> `output_indices`, `output_values`,
+    `output_dense_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedCountSparseOutput
+    """
+
     splits = _declare.Member("splits")
     values = _declare.Member("values")
     weights = _declare.Member("weights")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `weights`."""
     output_dense_shape = _declare.Member("output_dense_shape")
+    """Output 2, of dtype int64."""
 
 
 ragged_count_sparse_output = _declare.builder(RaggedCountSparseOutputInst)
+"""Build a `RaggedCountSparseOutput`: `splits`, `values`, `weights` -> `output_indices`, `output_values`,
+`output_dense_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedCountSparseOutput
+"""
 
 
 class RaggedCrossAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedCross"]):
@@ -1443,6 +2223,12 @@ class RaggedCrossAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedCross"]):
 
 
 class RaggedCrossInst(_declare.Inst, definition=_DEFINITIONS["RaggedCross"], attrs=RaggedCrossAttrs):
+    """A built `RaggedCross`: `ragged_values`, `ragged_row_splits`, `sparse_indices`, `sparse_values`,
+    `sparse_shape`, `dense_inputs` -> `output_values`, `output_row_splits`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedCross
+    """
+
     ragged_values = _declare.Member("ragged_values")
     ragged_row_splits = _declare.Member("ragged_row_splits")
     sparse_indices = _declare.Member("sparse_indices")
@@ -1450,10 +2236,17 @@ class RaggedCrossInst(_declare.Inst, definition=_DEFINITIONS["RaggedCross"], att
     sparse_shape = _declare.Member("sparse_shape")
     dense_inputs = _declare.Member("dense_inputs")
     output_values = _declare.Member("output_values")
+    """Output 0, of dtype `out_values_type`: int64 or string."""
     output_row_splits = _declare.Member("output_row_splits")
+    """Output 1, of dtype `out_row_splits_type`: int32 or int64."""
 
 
 ragged_cross = _declare.builder(RaggedCrossInst)
+"""Build a `RaggedCross`: `ragged_values`, `ragged_row_splits`, `sparse_indices`, `sparse_values`, `sparse_shape`,
+`dense_inputs` -> `output_values`, `output_row_splits`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedCross
+"""
 
 
 class RaggedFillEmptyRowsAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedFillEmptyRows"]):
@@ -1462,17 +2255,32 @@ class RaggedFillEmptyRowsAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedFi
 
 
 class RaggedFillEmptyRowsInst(_declare.Inst, definition=_DEFINITIONS["RaggedFillEmptyRows"], attrs=RaggedFillEmptyRowsAttrs):
+    """A built `RaggedFillEmptyRows`: `value_rowids`, `values`, `nrows`, `default_value` -> `output_value_rowids`,
+    `output_values`, `empty_row_indicator`, `reverse_index_map`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedFillEmptyRows
+    """
+
     value_rowids = _declare.Member("value_rowids")
     values = _declare.Member("values")
     nrows = _declare.Member("nrows")
     default_value = _declare.Member("default_value")
     output_value_rowids = _declare.Member("output_value_rowids")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `values`."""
     empty_row_indicator = _declare.Member("empty_row_indicator")
+    """Output 2, of dtype bool."""
     reverse_index_map = _declare.Member("reverse_index_map")
+    """Output 3, of dtype int64."""
 
 
 ragged_fill_empty_rows = _declare.builder(RaggedFillEmptyRowsInst)
+"""Build a `RaggedFillEmptyRows`: `value_rowids`, `values`, `nrows`, `default_value` -> `output_value_rowids`,
+`output_values`, `empty_row_indicator`, `reverse_index_map`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedFillEmptyRows
+"""
 
 
 class RaggedFillEmptyRowsGradAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedFillEmptyRowsGrad"]):
@@ -1481,13 +2289,24 @@ class RaggedFillEmptyRowsGradAttrs(_declare.Attrs, definition=_DEFINITIONS["Ragg
 
 
 class RaggedFillEmptyRowsGradInst(_declare.Inst, definition=_DEFINITIONS["RaggedFillEmptyRowsGrad"], attrs=RaggedFillEmptyRowsGradAttrs):
+    """A built `RaggedFillEmptyRowsGrad`: `reverse_index_map`, `grad_values` -> `d_values`, `d_default_value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedFillEmptyRowsGrad
+    """
+
     reverse_index_map = _declare.Member("reverse_index_map")
     grad_values = _declare.Member("grad_values")
     d_values = _declare.Member("d_values")
+    """Output 0, of the same dtype as `grad_values`."""
     d_default_value = _declare.Member("d_default_value")
+    """Output 1, of the same dtype as `grad_values`."""
 
 
 ragged_fill_empty_rows_grad = _declare.builder(RaggedFillEmptyRowsGradInst)
+"""Build a `RaggedFillEmptyRowsGrad`: `reverse_index_map`, `grad_values` -> `d_values`, `d_default_value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedFillEmptyRowsGrad
+"""
 
 
 class RaggedGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedGather"]):
@@ -1500,14 +2319,27 @@ class RaggedGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedGather"])
 
 
 class RaggedGatherInst(_declare.Inst, definition=_DEFINITIONS["RaggedGather"], attrs=RaggedGatherAttrs):
+    """A built `RaggedGather`: `params_nested_splits`, `params_dense_values`, `indices` -> `output_nested_splits`,
+    `output_dense_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedGather
+    """
+
     params_nested_splits = _declare.Member("params_nested_splits")
     params_dense_values = _declare.Member("params_dense_values")
     indices = _declare.Member("indices")
     output_nested_splits = _declare.Member("output_nested_splits")
+    """Outputs from 0: a list of `OUTPUT_RAGGED_RANK` tensors, of the same dtype as `params_nested_splits`."""
     output_dense_values = _declare.Member("output_dense_values")
+    """Output `OUTPUT_RAGGED_RANK`, of the same dtype as `params_dense_values`."""
 
 
 ragged_gather = _declare.builder(RaggedGatherInst)
+"""Build a `RaggedGather`: `params_nested_splits`, `params_dense_values`, `indices` -> `output_nested_splits`,
+`output_dense_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedGather
+"""
 
 
 class RaggedRangeAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedRange"]):
@@ -1517,14 +2349,25 @@ class RaggedRangeAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedRange"]):
 
 
 class RaggedRangeInst(_declare.Inst, definition=_DEFINITIONS["RaggedRange"], attrs=RaggedRangeAttrs):
+    """A built `RaggedRange`: `starts`, `limits`, `deltas` -> `rt_nested_splits`, `rt_dense_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedRange
+    """
+
     starts = _declare.Member("starts")
     limits = _declare.Member("limits")
     deltas = _declare.Member("deltas")
     rt_nested_splits = _declare.Member("rt_nested_splits")
+    """Output 0, of dtype `Tsplits`: int32 or int64."""
     rt_dense_values = _declare.Member("rt_dense_values")
+    """Output 1, of the same dtype as `starts`."""
 
 
 ragged_range = _declare.builder(RaggedRangeInst)
+"""Build a `RaggedRange`: `starts`, `limits`, `deltas` -> `rt_nested_splits`, `rt_dense_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedRange
+"""
 
 
 class RaggedTensorFromVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedTensorFromVariant"]):
@@ -1536,12 +2379,23 @@ class RaggedTensorFromVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["Ragg
 
 
 class RaggedTensorFromVariantInst(_declare.Inst, definition=_DEFINITIONS["RaggedTensorFromVariant"], attrs=RaggedTensorFromVariantAttrs):
+    """A built `RaggedTensorFromVariant`: `encoded_ragged` -> `output_nested_splits`, `output_dense_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorFromVariant
+    """
+
     encoded_ragged = _declare.Member("encoded_ragged")
     output_nested_splits = _declare.Member("output_nested_splits")
+    """Outputs from 0: a list of `output_ragged_rank` tensors, of dtype `Tsplits`: int32 or int64."""
     output_dense_values = _declare.Member("output_dense_values")
+    """Output `output_ragged_rank`, of dtype `Tvalues`."""
 
 
 ragged_tensor_from_variant = _declare.builder(RaggedTensorFromVariantInst)
+"""Build a `RaggedTensorFromVariant`: `encoded_ragged` -> `output_nested_splits`, `output_dense_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorFromVariant
+"""
 
 
 class RaggedTensorToSparseAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedTensorToSparse"]):
@@ -1552,14 +2406,28 @@ class RaggedTensorToSparseAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedT
 
 
 class RaggedTensorToSparseInst(_declare.Inst, definition=_DEFINITIONS["RaggedTensorToSparse"], attrs=RaggedTensorToSparseAttrs):
+    """A built `RaggedTensorToSparse`: `rt_nested_splits`, `rt_dense_values` -> `sparse_indices`, `sparse_values`,
+    `sparse_dense_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToSparse
+    """
+
     rt_nested_splits = _declare.Member("rt_nested_splits")
     rt_dense_values = _declare.Member("rt_dense_values")
     sparse_indices = _declare.Member("sparse_indices")
+    """Output 0, of dtype int64."""
     sparse_values = _declare.Member("sparse_values")
+    """Output 1, of the same dtype as `rt_dense_values`."""
     sparse_dense_shape = _declare.Member("sparse_dense_shape")
+    """Output 2, of dtype int64."""
 
 
 ragged_tensor_to_sparse = _declare.builder(RaggedTensorToSparseInst)
+"""Build a `RaggedTensorToSparse`: `rt_nested_splits`, `rt_dense_values` -> `sparse_indices`, `sparse_values`,
+`sparse_dense_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToSparse
+"""
 
 
 class RaggedTensorToTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedTensorToTensor"]):
@@ -1572,14 +2440,24 @@ class RaggedTensorToTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedT
 
 
 class RaggedTensorToTensorInst(_declare.Inst, definition=_DEFINITIONS["RaggedTensorToTensor"], attrs=RaggedTensorToTensorAttrs):
+    """A built `RaggedTensorToTensor`: `shape`, `values`, `default_value`, `row_partition_tensors` -> `result`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToTensor
+    """
+
     shape = _declare.Member("shape")
     values = _declare.Member("values")
     default_value = _declare.Member("default_value")
     row_partition_tensors = _declare.Member("row_partition_tensors")
     result = _declare.Member("result")
+    """Output 0, of the same dtype as `values`."""
 
 
 ragged_tensor_to_tensor = _declare.builder(RaggedTensorToTensorInst)
+"""Build a `RaggedTensorToTensor`: `shape`, `values`, `default_value`, `row_partition_tensors` -> `result`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToTensor
+"""
 
 
 class RaggedTensorToVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedTensorToVariant"]):
@@ -1591,12 +2469,22 @@ class RaggedTensorToVariantAttrs(_declare.Attrs, definition=_DEFINITIONS["Ragged
 
 
 class RaggedTensorToVariantInst(_declare.Inst, definition=_DEFINITIONS["RaggedTensorToVariant"], attrs=RaggedTensorToVariantAttrs):
+    """A built `RaggedTensorToVariant`: `rt_nested_splits`, `rt_dense_values` -> `encoded_ragged`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToVariant
+    """
+
     rt_nested_splits = _declare.Member("rt_nested_splits")
     rt_dense_values = _declare.Member("rt_dense_values")
     encoded_ragged = _declare.Member("encoded_ragged")
+    """Output 0, of dtype variant."""
 
 
 ragged_tensor_to_variant = _declare.builder(RaggedTensorToVariantInst)
+"""Build a `RaggedTensorToVariant`: `rt_nested_splits`, `rt_dense_values` -> `encoded_ragged`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToVariant
+"""
 
 
 class RaggedTensorToVariantGradientAttrs(_declare.Attrs, definition=_DEFINITIONS["RaggedTensorToVariantGradient"]):
@@ -1606,13 +2494,25 @@ class RaggedTensorToVariantGradientAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class RaggedTensorToVariantGradientInst(_declare.Inst, definition=_DEFINITIONS["RaggedTensorToVariantGradient"], attrs=RaggedTensorToVariantGradientAttrs):
+    """A built `RaggedTensorToVariantGradient`: `encoded_ragged_grad`, `row_splits`, `dense_values_shape` ->
+    `dense_values_grad`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToVariantGradient
+    """
+
     encoded_ragged_grad = _declare.Member("encoded_ragged_grad")
     row_splits = _declare.Member("row_splits")
     dense_values_shape = _declare.Member("dense_values_shape")
     dense_values_grad = _declare.Member("dense_values_grad")
+    """Output 0, of dtype `Tvalues`."""
 
 
 ragged_tensor_to_variant_gradient = _declare.builder(RaggedTensorToVariantGradientInst)
+"""Build a `RaggedTensorToVariantGradient`: `encoded_ragged_grad`, `row_splits`, `dense_values_shape` ->
+`dense_values_grad`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RaggedTensorToVariantGradient
+"""
 
 
 class RecvAttrs(_declare.Attrs, definition=_DEFINITIONS["Recv"]):
@@ -1626,10 +2526,20 @@ class RecvAttrs(_declare.Attrs, definition=_DEFINITIONS["Recv"]):
 
 
 class RecvInst(_declare.Inst, definition=_DEFINITIONS["Recv"], attrs=RecvAttrs):
+    """A built `Recv`: no inputs -> `tensor`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Recv
+    """
+
     tensor = _declare.Member("tensor")
+    """Output 0, of dtype `tensor_type`."""
 
 
 recv = _declare.builder(RecvInst)
+"""Build a `Recv`: no inputs -> `tensor`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Recv
+"""
 
 
 class RelayoutAttrs(_declare.Attrs, definition=_DEFINITIONS["Relayout"]):
@@ -1639,11 +2549,15 @@ class RelayoutAttrs(_declare.Attrs, definition=_DEFINITIONS["Relayout"]):
 
 
 class RelayoutInst(_declare.Inst, definition=_DEFINITIONS["Relayout"], attrs=RelayoutAttrs):
+    """A built `Relayout`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 relayout = _declare.builder(RelayoutInst)
+"""Build a `Relayout`: `input` -> `output`."""
 
 
 class RelayoutLikeAttrs(_declare.Attrs, definition=_DEFINITIONS["RelayoutLike"]):
@@ -1653,12 +2567,16 @@ class RelayoutLikeAttrs(_declare.Attrs, definition=_DEFINITIONS["RelayoutLike"])
 
 
 class RelayoutLikeInst(_declare.Inst, definition=_DEFINITIONS["RelayoutLike"], attrs=RelayoutLikeAttrs):
+    """A built `RelayoutLike`: `input`, `layout_input` -> `output`."""
+
     input = _declare.Member("input")
     layout_input = _declare.Member("layout_input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 relayout_like = _declare.builder(RelayoutLikeInst)
+"""Build a `RelayoutLike`: `input`, `layout_input` -> `output`."""
 
 
 class RightShiftAttrs(_declare.Attrs, definition=_DEFINITIONS["RightShift"]):
@@ -1667,12 +2585,22 @@ class RightShiftAttrs(_declare.Attrs, definition=_DEFINITIONS["RightShift"]):
 
 
 class RightShiftInst(_declare.Inst, definition=_DEFINITIONS["RightShift"], attrs=RightShiftAttrs):
+    """A built `RightShift`: `x`, `y` -> `z`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RightShift
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 right_shift = _declare.builder(RightShiftInst)
+"""Build a `RightShift`: `x`, `y` -> `z`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RightShift
+"""
 
 
 class RollAttrs(_declare.Attrs, definition=_DEFINITIONS["Roll"]):
@@ -1683,13 +2611,23 @@ class RollAttrs(_declare.Attrs, definition=_DEFINITIONS["Roll"]):
 
 
 class RollInst(_declare.Inst, definition=_DEFINITIONS["Roll"], attrs=RollAttrs):
+    """A built `Roll`: `input`, `shift`, `axis` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Roll
+    """
+
     input = _declare.Member("input")
     shift = _declare.Member("shift")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 roll = _declare.builder(RollInst)
+"""Build a `Roll`: `input`, `shift`, `axis` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Roll
+"""
 
 
 class RpcCallAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcCall"]):
@@ -1698,15 +2636,20 @@ class RpcCallAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcCall"]):
 
 
 class RpcCallInst(_declare.Inst, definition=_DEFINITIONS["RpcCall"], attrs=RpcCallAttrs):
+    """A built `RpcCall`: `client`, `method_name`, `args`, `timeout_in_ms` -> `future`, `deleter`."""
+
     client = _declare.Member("client")
     method_name = _declare.Member("method_name")
     args = _declare.Member("args")
     timeout_in_ms = _declare.Member("timeout_in_ms")
     future = _declare.Member("future")
+    """Output 0, of dtype resource."""
     deleter = _declare.Member("deleter")
+    """Output 1, of dtype variant."""
 
 
 rpc_call = _declare.builder(RpcCallInst)
+"""Build a `RpcCall`: `client`, `method_name`, `args`, `timeout_in_ms` -> `future`, `deleter`."""
 
 
 class RpcCheckStatusAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcCheckStatus"]):
@@ -1714,12 +2657,17 @@ class RpcCheckStatusAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcCheckStatu
 
 
 class RpcCheckStatusInst(_declare.Inst, definition=_DEFINITIONS["RpcCheckStatus"], attrs=RpcCheckStatusAttrs):
+    """A built `RpcCheckStatus`: `status_or` -> `error_code`, `error`."""
+
     status_or = _declare.Member("status_or")
     error_code = _declare.Member("error_code")
+    """Output 0, of dtype int64."""
     error = _declare.Member("error")
+    """Output 1, of dtype string."""
 
 
 rpc_check_status = _declare.builder(RpcCheckStatusInst)
+"""Build a `RpcCheckStatus`: `status_or` -> `error_code`, `error`."""
 
 
 class RpcClientAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcClient"]):
@@ -1729,13 +2677,18 @@ class RpcClientAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcClient"]):
 
 
 class RpcClientInst(_declare.Inst, definition=_DEFINITIONS["RpcClient"], attrs=RpcClientAttrs):
+    """A built `RpcClient`: `server_address`, `timeout_in_ms` -> `client`, `method_specs`."""
+
     server_address = _declare.Member("server_address")
     timeout_in_ms = _declare.Member("timeout_in_ms")
     client = _declare.Member("client")
+    """Output 0, of dtype resource."""
     method_specs = _declare.Member("method_specs")
+    """Output 1, of dtype string."""
 
 
 rpc_client = _declare.builder(RpcClientInst)
+"""Build a `RpcClient`: `server_address`, `timeout_in_ms` -> `client`, `method_specs`."""
 
 
 class RpcGetValueAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcGetValue"]):
@@ -1744,11 +2697,15 @@ class RpcGetValueAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcGetValue"]):
 
 
 class RpcGetValueInst(_declare.Inst, definition=_DEFINITIONS["RpcGetValue"], attrs=RpcGetValueAttrs):
+    """A built `RpcGetValue`: `status_or` -> `output`."""
+
     status_or = _declare.Member("status_or")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 rpc_get_value = _declare.builder(RpcGetValueInst)
+"""Build a `RpcGetValue`: `status_or` -> `output`."""
 
 
 class RpcServerAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcServer"]):
@@ -1756,11 +2713,15 @@ class RpcServerAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcServer"]):
 
 
 class RpcServerInst(_declare.Inst, definition=_DEFINITIONS["RpcServer"], attrs=RpcServerAttrs):
+    """A built `RpcServer`: `server_address` -> `server`."""
+
     server_address = _declare.Member("server_address")
     server = _declare.Member("server")
+    """Output 0, of dtype resource."""
 
 
 rpc_server = _declare.builder(RpcServerInst)
+"""Build a `RpcServer`: `server_address` -> `server`."""
 
 
 class RpcServerRegisterAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcServerRegister"]):
@@ -1772,12 +2733,15 @@ class RpcServerRegisterAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcServerR
 
 
 class RpcServerRegisterInst(_declare.Inst, definition=_DEFINITIONS["RpcServerRegister"], attrs=RpcServerRegisterAttrs):
+    """A built `RpcServerRegister`: `server`, `method_name`, `captured_inputs` -> no outputs."""
+
     server = _declare.Member("server")
     method_name = _declare.Member("method_name")
     captured_inputs = _declare.Member("captured_inputs")
 
 
 rpc_server_register = _declare.builder(RpcServerRegisterInst)
+"""Build a `RpcServerRegister`: `server`, `method_name`, `captured_inputs` -> no outputs."""
 
 
 class RpcServerStartAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcServerStart"]):
@@ -1785,10 +2749,13 @@ class RpcServerStartAttrs(_declare.Attrs, definition=_DEFINITIONS["RpcServerStar
 
 
 class RpcServerStartInst(_declare.Inst, definition=_DEFINITIONS["RpcServerStart"], attrs=RpcServerStartAttrs):
+    """A built `RpcServerStart`: `server` -> no outputs."""
+
     server = _declare.Member("server")
 
 
 rpc_server_start = _declare.builder(RpcServerStartInst)
+"""Build a `RpcServerStart`: `server` -> no outputs."""
 
 
 class ScalarSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["ScalarSummary"]):
@@ -1797,12 +2764,22 @@ class ScalarSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["ScalarSummary"
 
 
 class ScalarSummaryInst(_declare.Inst, definition=_DEFINITIONS["ScalarSummary"], attrs=ScalarSummaryAttrs):
+    """A built `ScalarSummary`: `tags`, `values` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScalarSummary
+    """
+
     tags = _declare.Member("tags")
     values = _declare.Member("values")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 scalar_summary = _declare.builder(ScalarSummaryInst)
+"""Build a `ScalarSummary`: `tags`, `values` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScalarSummary
+"""
 
 
 class SdcaFprintAttrs(_declare.Attrs, definition=_DEFINITIONS["SdcaFprint"]):
@@ -1810,11 +2787,21 @@ class SdcaFprintAttrs(_declare.Attrs, definition=_DEFINITIONS["SdcaFprint"]):
 
 
 class SdcaFprintInst(_declare.Inst, definition=_DEFINITIONS["SdcaFprint"], attrs=SdcaFprintAttrs):
+    """A built `SdcaFprint`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaFprint
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int64."""
 
 
 sdca_fprint = _declare.builder(SdcaFprintInst)
+"""Build a `SdcaFprint`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaFprint
+"""
 
 
 class SdcaOptimizerAttrs(_declare.Attrs, definition=_DEFINITIONS["SdcaOptimizer"]):
@@ -1831,6 +2818,13 @@ class SdcaOptimizerAttrs(_declare.Attrs, definition=_DEFINITIONS["SdcaOptimizer"
 
 
 class SdcaOptimizerInst(_declare.Inst, definition=_DEFINITIONS["SdcaOptimizer"], attrs=SdcaOptimizerAttrs):
+    """A built `SdcaOptimizer`: `sparse_example_indices`, `sparse_feature_indices`, `sparse_feature_values`,
+    `dense_features`, `example_weights`, `example_labels`, `sparse_indices`, `sparse_weights`, `dense_weights`,
+    `example_state_data` -> `out_example_state_data`, `out_delta_sparse_weights`, `out_delta_dense_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaOptimizer
+    """
+
     sparse_example_indices = _declare.Member("sparse_example_indices")
     sparse_feature_indices = _declare.Member("sparse_feature_indices")
     sparse_feature_values = _declare.Member("sparse_feature_values")
@@ -1842,11 +2836,20 @@ class SdcaOptimizerInst(_declare.Inst, definition=_DEFINITIONS["SdcaOptimizer"],
     dense_weights = _declare.Member("dense_weights")
     example_state_data = _declare.Member("example_state_data")
     out_example_state_data = _declare.Member("out_example_state_data")
+    """Output 0, of dtype float32."""
     out_delta_sparse_weights = _declare.Member("out_delta_sparse_weights")
+    """Outputs from 1: a list of `num_sparse_features` tensors, of dtype float32."""
     out_delta_dense_weights = _declare.Member("out_delta_dense_weights")
+    """Outputs from `num_sparse_features + 1`: a list of `num_dense_features` tensors, of dtype float32."""
 
 
 sdca_optimizer = _declare.builder(SdcaOptimizerInst)
+"""Build a `SdcaOptimizer`: `sparse_example_indices`, `sparse_feature_indices`, `sparse_feature_values`,
+`dense_features`, `example_weights`, `example_labels`, `sparse_indices`, `sparse_weights`, `dense_weights`,
+`example_state_data` -> `out_example_state_data`, `out_delta_sparse_weights`, `out_delta_dense_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaOptimizer
+"""
 
 
 class SdcaOptimizerV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SdcaOptimizerV2"]):
@@ -1863,6 +2866,13 @@ class SdcaOptimizerV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SdcaOptimize
 
 
 class SdcaOptimizerV2Inst(_declare.Inst, definition=_DEFINITIONS["SdcaOptimizerV2"], attrs=SdcaOptimizerV2Attrs):
+    """A built `SdcaOptimizerV2`: `sparse_example_indices`, `sparse_feature_indices`, `sparse_feature_values`,
+    `dense_features`, `example_weights`, `example_labels`, `sparse_indices`, `sparse_weights`, `dense_weights`,
+    `example_state_data` -> `out_example_state_data`, `out_delta_sparse_weights`, `out_delta_dense_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaOptimizerV2
+    """
+
     sparse_example_indices = _declare.Member("sparse_example_indices")
     sparse_feature_indices = _declare.Member("sparse_feature_indices")
     sparse_feature_values = _declare.Member("sparse_feature_values")
@@ -1874,11 +2884,20 @@ class SdcaOptimizerV2Inst(_declare.Inst, definition=_DEFINITIONS["SdcaOptimizerV
     dense_weights = _declare.Member("dense_weights")
     example_state_data = _declare.Member("example_state_data")
     out_example_state_data = _declare.Member("out_example_state_data")
+    """Output 0, of dtype float32."""
     out_delta_sparse_weights = _declare.Member("out_delta_sparse_weights")
+    """Outputs from 1: a list of `num_sparse_features` tensors, of dtype float32."""
     out_delta_dense_weights = _declare.Member("out_delta_dense_weights")
+    """Outputs from `num_sparse_features + 1`: a list of `num_dense_features` tensors, of dtype float32."""
 
 
 sdca_optimizer_v2 = _declare.builder(SdcaOptimizerV2Inst)
+"""Build a `SdcaOptimizerV2`: `sparse_example_indices`, `sparse_feature_indices`, `sparse_feature_values`,
+`dense_features`, `example_weights`, `example_labels`, `sparse_indices`, `sparse_weights`, `dense_weights`,
+`example_state_data` -> `out_example_state_data`, `out_delta_sparse_weights`, `out_delta_dense_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaOptimizerV2
+"""
 
 
 class SdcaShrinkL1Attrs(_declare.Attrs, definition=_DEFINITIONS["SdcaShrinkL1"]):
@@ -1889,10 +2908,19 @@ class SdcaShrinkL1Attrs(_declare.Attrs, definition=_DEFINITIONS["SdcaShrinkL1"])
 
 
 class SdcaShrinkL1Inst(_declare.Inst, definition=_DEFINITIONS["SdcaShrinkL1"], attrs=SdcaShrinkL1Attrs):
+    """A built `SdcaShrinkL1`: `weights` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaShrinkL1
+    """
+
     weights = _declare.Member("weights")
 
 
 sdca_shrink_l1 = _declare.builder(SdcaShrinkL1Inst)
+"""Build a `SdcaShrinkL1`: `weights` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SdcaShrinkL1
+"""
 
 
 class SendAttrs(_declare.Attrs, definition=_DEFINITIONS["Send"]):
@@ -1906,10 +2934,19 @@ class SendAttrs(_declare.Attrs, definition=_DEFINITIONS["Send"]):
 
 
 class SendInst(_declare.Inst, definition=_DEFINITIONS["Send"], attrs=SendAttrs):
+    """A built `Send`: `tensor` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Send
+    """
+
     tensor = _declare.Member("tensor")
 
 
 send = _declare.builder(SendInst)
+"""Build a `Send`: `tensor` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Send
+"""
 
 
 class SetSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["SetSize"]):
@@ -1919,13 +2956,23 @@ class SetSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["SetSize"]):
 
 
 class SetSizeInst(_declare.Inst, definition=_DEFINITIONS["SetSize"], attrs=SetSizeAttrs):
+    """A built `SetSize`: `set_indices`, `set_values`, `set_shape` -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SetSize
+    """
+
     set_indices = _declare.Member("set_indices")
     set_values = _declare.Member("set_values")
     set_shape = _declare.Member("set_shape")
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 set_size = _declare.builder(SetSizeInst)
+"""Build a `SetSize`: `set_indices`, `set_values`, `set_shape` -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SetSize
+"""
 
 
 class SkipgramAttrs(_declare.Attrs, definition=_DEFINITIONS["Skipgram"]):
@@ -1938,16 +2985,30 @@ class SkipgramAttrs(_declare.Attrs, definition=_DEFINITIONS["Skipgram"]):
 
 
 class SkipgramInst(_declare.Inst, definition=_DEFINITIONS["Skipgram"], attrs=SkipgramAttrs):
+    """A built `Skipgram`: no inputs -> `vocab_word`, `vocab_freq`, `words_per_epoch`, `current_epoch`,
+    `total_words_processed`, `examples`, `labels`.
+    """
+
     vocab_word = _declare.Member("vocab_word")
+    """Output 0, of dtype string."""
     vocab_freq = _declare.Member("vocab_freq")
+    """Output 1, of dtype int32."""
     words_per_epoch = _declare.Member("words_per_epoch")
+    """Output 2, of dtype int64."""
     current_epoch = _declare.Member("current_epoch")
+    """Output 3, of dtype int32."""
     total_words_processed = _declare.Member("total_words_processed")
+    """Output 4, of dtype int64."""
     examples = _declare.Member("examples")
+    """Output 5, of dtype int32."""
     labels = _declare.Member("labels")
+    """Output 6, of dtype int32."""
 
 
 skipgram = _declare.builder(SkipgramInst)
+"""Build a `Skipgram`: no inputs -> `vocab_word`, `vocab_freq`, `words_per_epoch`, `current_epoch`,
+`total_words_processed`, `examples`, `labels`.
+"""
 
 
 class SparseCountSparseOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseCountSparseOutput"]):
@@ -1960,16 +3021,30 @@ class SparseCountSparseOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["Spar
 
 
 class SparseCountSparseOutputInst(_declare.Inst, definition=_DEFINITIONS["SparseCountSparseOutput"], attrs=SparseCountSparseOutputAttrs):
+    """A built `SparseCountSparseOutput`: `indices`, `values`, `dense_shape`, `weights` -> `output_indices`,
+    `output_values`, `output_dense_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseCountSparseOutput
+    """
+
     indices = _declare.Member("indices")
     values = _declare.Member("values")
     dense_shape = _declare.Member("dense_shape")
     weights = _declare.Member("weights")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `weights`."""
     output_dense_shape = _declare.Member("output_dense_shape")
+    """Output 2, of dtype int64."""
 
 
 sparse_count_sparse_output = _declare.builder(SparseCountSparseOutputInst)
+"""Build a `SparseCountSparseOutput`: `indices`, `values`, `dense_shape`, `weights` -> `output_indices`,
+`output_values`, `output_dense_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseCountSparseOutput
+"""
 
 
 class SparseToSparseSetOperationAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseToSparseSetOperation"]):
@@ -1980,6 +3055,12 @@ class SparseToSparseSetOperationAttrs(_declare.Attrs, definition=_DEFINITIONS["S
 
 
 class SparseToSparseSetOperationInst(_declare.Inst, definition=_DEFINITIONS["SparseToSparseSetOperation"], attrs=SparseToSparseSetOperationAttrs):
+    """A built `SparseToSparseSetOperation`: `set1_indices`, `set1_values`, `set1_shape`, `set2_indices`,
+    `set2_values`, `set2_shape` -> `result_indices`, `result_values`, `result_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseToSparseSetOperation
+    """
+
     set1_indices = _declare.Member("set1_indices")
     set1_values = _declare.Member("set1_values")
     set1_shape = _declare.Member("set1_shape")
@@ -1987,11 +3068,19 @@ class SparseToSparseSetOperationInst(_declare.Inst, definition=_DEFINITIONS["Spa
     set2_values = _declare.Member("set2_values")
     set2_shape = _declare.Member("set2_shape")
     result_indices = _declare.Member("result_indices")
+    """Output 0, of dtype int64."""
     result_values = _declare.Member("result_values")
+    """Output 1, of the same dtype as `set1_values`."""
     result_shape = _declare.Member("result_shape")
+    """Output 2, of dtype int64."""
 
 
 sparse_to_sparse_set_operation = _declare.builder(SparseToSparseSetOperationInst)
+"""Build a `SparseToSparseSetOperation`: `set1_indices`, `set1_values`, `set1_shape`, `set2_indices`, `set2_values`,
+`set2_shape` -> `result_indices`, `result_values`, `result_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseToSparseSetOperation
+"""
 
 
 class SplitDedupDataAttrs(_declare.Attrs, definition=_DEFINITIONS["SplitDedupData"]):
@@ -2003,12 +3092,17 @@ class SplitDedupDataAttrs(_declare.Attrs, definition=_DEFINITIONS["SplitDedupDat
 
 
 class SplitDedupDataInst(_declare.Inst, definition=_DEFINITIONS["SplitDedupData"], attrs=SplitDedupDataAttrs):
+    """A built `SplitDedupData`: `input` -> `integer_tensor`, `float_tensor`."""
+
     input = _declare.Member("input")
     integer_tensor = _declare.Member("integer_tensor")
+    """Output 0, of dtype `integer_type`: int32, int64, uint32 or uint64."""
     float_tensor = _declare.Member("float_tensor")
+    """Output 1, of dtype `float_type`: float16, bfloat16 or float32."""
 
 
 split_dedup_data = _declare.builder(SplitDedupDataInst)
+"""Build a `SplitDedupData`: `input` -> `integer_tensor`, `float_tensor`."""
 
 
 class StochasticCastToIntAttrs(_declare.Attrs, definition=_DEFINITIONS["StochasticCastToInt"]):
@@ -2018,14 +3112,18 @@ class StochasticCastToIntAttrs(_declare.Attrs, definition=_DEFINITIONS["Stochast
 
 
 class StochasticCastToIntInst(_declare.Inst, definition=_DEFINITIONS["StochasticCastToInt"], attrs=StochasticCastToIntAttrs):
+    """A built `StochasticCastToInt`: `input`, `key`, `counter`, `alg` -> `output`."""
+
     input = _declare.Member("input")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: int8, int16 or int32."""
 
 
 stochastic_cast_to_int = _declare.builder(StochasticCastToIntInst)
+"""Build a `StochasticCastToInt`: `input`, `key`, `counter`, `alg` -> `output`."""
 
 
 class SyncDeviceAttrs(_declare.Attrs, definition=_DEFINITIONS["SyncDevice"]):
@@ -2033,10 +3131,18 @@ class SyncDeviceAttrs(_declare.Attrs, definition=_DEFINITIONS["SyncDevice"]):
 
 
 class SyncDeviceInst(_declare.Inst, definition=_DEFINITIONS["SyncDevice"], attrs=SyncDeviceAttrs):
-    pass
+    """A built `SyncDevice`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SyncDevice
+    """
+
 
 
 sync_device = _declare.builder(SyncDeviceInst)
+"""Build a `SyncDevice`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SyncDevice
+"""
 
 
 class TensorMapEraseAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapErase"]):
@@ -2046,12 +3152,22 @@ class TensorMapEraseAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapEras
 
 
 class TensorMapEraseInst(_declare.Inst, definition=_DEFINITIONS["TensorMapErase"], attrs=TensorMapEraseAttrs):
+    """A built `TensorMapErase`: `input_handle`, `key` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapErase
+    """
+
     input_handle = _declare.Member("input_handle")
     key = _declare.Member("key")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_map_erase = _declare.builder(TensorMapEraseInst)
+"""Build a `TensorMapErase`: `input_handle`, `key` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapErase
+"""
 
 
 class TensorMapHasKeyAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapHasKey"]):
@@ -2060,12 +3176,22 @@ class TensorMapHasKeyAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapHas
 
 
 class TensorMapHasKeyInst(_declare.Inst, definition=_DEFINITIONS["TensorMapHasKey"], attrs=TensorMapHasKeyAttrs):
+    """A built `TensorMapHasKey`: `input_handle`, `key` -> `has_key`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapHasKey
+    """
+
     input_handle = _declare.Member("input_handle")
     key = _declare.Member("key")
     has_key = _declare.Member("has_key")
+    """Output 0, of dtype bool."""
 
 
 tensor_map_has_key = _declare.builder(TensorMapHasKeyInst)
+"""Build a `TensorMapHasKey`: `input_handle`, `key` -> `has_key`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapHasKey
+"""
 
 
 class TensorMapInsertAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapInsert"]):
@@ -2075,13 +3201,23 @@ class TensorMapInsertAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapIns
 
 
 class TensorMapInsertInst(_declare.Inst, definition=_DEFINITIONS["TensorMapInsert"], attrs=TensorMapInsertAttrs):
+    """A built `TensorMapInsert`: `input_handle`, `key`, `value` -> `output_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapInsert
+    """
+
     input_handle = _declare.Member("input_handle")
     key = _declare.Member("key")
     value = _declare.Member("value")
     output_handle = _declare.Member("output_handle")
+    """Output 0, of dtype variant."""
 
 
 tensor_map_insert = _declare.builder(TensorMapInsertInst)
+"""Build a `TensorMapInsert`: `input_handle`, `key`, `value` -> `output_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapInsert
+"""
 
 
 class TensorMapLookupAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapLookup"]):
@@ -2091,12 +3227,22 @@ class TensorMapLookupAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapLoo
 
 
 class TensorMapLookupInst(_declare.Inst, definition=_DEFINITIONS["TensorMapLookup"], attrs=TensorMapLookupAttrs):
+    """A built `TensorMapLookup`: `input_handle`, `key` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapLookup
+    """
+
     input_handle = _declare.Member("input_handle")
     key = _declare.Member("key")
     value = _declare.Member("value")
+    """Output 0, of dtype `value_dtype`."""
 
 
 tensor_map_lookup = _declare.builder(TensorMapLookupInst)
+"""Build a `TensorMapLookup`: `input_handle`, `key` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapLookup
+"""
 
 
 class TensorMapSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapSize"]):
@@ -2104,11 +3250,21 @@ class TensorMapSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapSize"
 
 
 class TensorMapSizeInst(_declare.Inst, definition=_DEFINITIONS["TensorMapSize"], attrs=TensorMapSizeAttrs):
+    """A built `TensorMapSize`: `input_handle` -> `size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapSize
+    """
+
     input_handle = _declare.Member("input_handle")
     size = _declare.Member("size")
+    """Output 0, of dtype int32."""
 
 
 tensor_map_size = _declare.builder(TensorMapSizeInst)
+"""Build a `TensorMapSize`: `input_handle` -> `size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapSize
+"""
 
 
 class TensorMapStackKeysAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMapStackKeys"]):
@@ -2117,11 +3273,21 @@ class TensorMapStackKeysAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorMap
 
 
 class TensorMapStackKeysInst(_declare.Inst, definition=_DEFINITIONS["TensorMapStackKeys"], attrs=TensorMapStackKeysAttrs):
+    """A built `TensorMapStackKeys`: `input_handle` -> `keys`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapStackKeys
+    """
+
     input_handle = _declare.Member("input_handle")
     keys = _declare.Member("keys")
+    """Output 0, of dtype `key_dtype`."""
 
 
 tensor_map_stack_keys = _declare.builder(TensorMapStackKeysInst)
+"""Build a `TensorMapStackKeys`: `input_handle` -> `keys`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorMapStackKeys
+"""
 
 
 class TensorSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorSummary"]):
@@ -2133,11 +3299,21 @@ class TensorSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["TensorSummary"
 
 
 class TensorSummaryInst(_declare.Inst, definition=_DEFINITIONS["TensorSummary"], attrs=TensorSummaryAttrs):
+    """A built `TensorSummary`: `tensor` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSummary
+    """
+
     tensor = _declare.Member("tensor")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 tensor_summary = _declare.builder(TensorSummaryInst)
+"""Build a `TensorSummary`: `tensor` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSummary
+"""
 
 
 class TensorSummaryV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorSummaryV2"]):
@@ -2146,13 +3322,23 @@ class TensorSummaryV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TensorSummar
 
 
 class TensorSummaryV2Inst(_declare.Inst, definition=_DEFINITIONS["TensorSummaryV2"], attrs=TensorSummaryV2Attrs):
+    """A built `TensorSummaryV2`: `tag`, `tensor`, `serialized_summary_metadata` -> `summary`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSummaryV2
+    """
+
     tag = _declare.Member("tag")
     tensor = _declare.Member("tensor")
     serialized_summary_metadata = _declare.Member("serialized_summary_metadata")
     summary = _declare.Member("summary")
+    """Output 0, of dtype string."""
 
 
 tensor_summary_v2 = _declare.builder(TensorSummaryV2Inst)
+"""Build a `TensorSummaryV2`: `tag`, `tensor`, `serialized_summary_metadata` -> `summary`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TensorSummaryV2
+"""
 
 
 class ThreadUnsafeUnigramCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["ThreadUnsafeUnigramCandidateSampler"]):
@@ -2166,13 +3352,27 @@ class ThreadUnsafeUnigramCandidateSamplerAttrs(_declare.Attrs, definition=_DEFIN
 
 
 class ThreadUnsafeUnigramCandidateSamplerInst(_declare.Inst, definition=_DEFINITIONS["ThreadUnsafeUnigramCandidateSampler"], attrs=ThreadUnsafeUnigramCandidateSamplerAttrs):
+    """A built `ThreadUnsafeUnigramCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+    `sampled_expected_count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ThreadUnsafeUnigramCandidateSampler
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
+    """Output 0, of dtype int64."""
     true_expected_count = _declare.Member("true_expected_count")
+    """Output 1, of dtype float32."""
     sampled_expected_count = _declare.Member("sampled_expected_count")
+    """Output 2, of dtype float32."""
 
 
 thread_unsafe_unigram_candidate_sampler = _declare.builder(ThreadUnsafeUnigramCandidateSamplerInst)
+"""Build a `ThreadUnsafeUnigramCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+`sampled_expected_count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ThreadUnsafeUnigramCandidateSampler
+"""
 
 
 class TimestampAttrs(_declare.Attrs, definition=_DEFINITIONS["Timestamp"]):
@@ -2180,10 +3380,20 @@ class TimestampAttrs(_declare.Attrs, definition=_DEFINITIONS["Timestamp"]):
 
 
 class TimestampInst(_declare.Inst, definition=_DEFINITIONS["Timestamp"], attrs=TimestampAttrs):
+    """A built `Timestamp`: no inputs -> `ts`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Timestamp
+    """
+
     ts = _declare.Member("ts")
+    """Output 0, of dtype float64."""
 
 
 timestamp = _declare.builder(TimestampInst)
+"""Build a `Timestamp`: no inputs -> `ts`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Timestamp
+"""
 
 
 class TopKUniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["TopKUnique"]):
@@ -2192,12 +3402,17 @@ class TopKUniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["TopKUnique"]):
 
 
 class TopKUniqueInst(_declare.Inst, definition=_DEFINITIONS["TopKUnique"], attrs=TopKUniqueAttrs):
+    """A built `TopKUnique`: `input` -> `topk`, `topk_indices`."""
+
     input = _declare.Member("input")
     topk = _declare.Member("topk")
+    """Output 0, of dtype float32."""
     topk_indices = _declare.Member("topk_indices")
+    """Output 1, of dtype int32."""
 
 
 top_k_unique = _declare.builder(TopKUniqueInst)
+"""Build a `TopKUnique`: `input` -> `topk`, `topk_indices`."""
 
 
 class TopKWithUniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["TopKWithUnique"]):
@@ -2206,12 +3421,17 @@ class TopKWithUniqueAttrs(_declare.Attrs, definition=_DEFINITIONS["TopKWithUniqu
 
 
 class TopKWithUniqueInst(_declare.Inst, definition=_DEFINITIONS["TopKWithUnique"], attrs=TopKWithUniqueAttrs):
+    """A built `TopKWithUnique`: `input` -> `topk`, `topk_indices`."""
+
     input = _declare.Member("input")
     topk = _declare.Member("topk")
+    """Output 0, of dtype float32."""
     topk_indices = _declare.Member("topk_indices")
+    """Output 1, of dtype int32."""
 
 
 top_k_with_unique = _declare.builder(TopKWithUniqueInst)
+"""Build a `TopKWithUnique`: `input` -> `topk`, `topk_indices`."""
 
 
 class UnbatchAttrs(_declare.Attrs, definition=_DEFINITIONS["Unbatch"]):
@@ -2223,13 +3443,23 @@ class UnbatchAttrs(_declare.Attrs, definition=_DEFINITIONS["Unbatch"]):
 
 
 class UnbatchInst(_declare.Inst, definition=_DEFINITIONS["Unbatch"], attrs=UnbatchAttrs):
+    """A built `Unbatch`: `batched_tensor`, `batch_index`, `id` -> `unbatched_tensor`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Unbatch
+    """
+
     batched_tensor = _declare.Member("batched_tensor")
     batch_index = _declare.Member("batch_index")
     id = _declare.Member("id")
     unbatched_tensor = _declare.Member("unbatched_tensor")
+    """Output 0, of the same dtype as `batched_tensor`."""
 
 
 unbatch = _declare.builder(UnbatchInst)
+"""Build a `Unbatch`: `batched_tensor`, `batch_index`, `id` -> `unbatched_tensor`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Unbatch
+"""
 
 
 class UnbatchGradAttrs(_declare.Attrs, definition=_DEFINITIONS["UnbatchGrad"]):
@@ -2240,14 +3470,24 @@ class UnbatchGradAttrs(_declare.Attrs, definition=_DEFINITIONS["UnbatchGrad"]):
 
 
 class UnbatchGradInst(_declare.Inst, definition=_DEFINITIONS["UnbatchGrad"], attrs=UnbatchGradAttrs):
+    """A built `UnbatchGrad`: `original_input`, `batch_index`, `grad`, `id` -> `batched_grad`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnbatchGrad
+    """
+
     original_input = _declare.Member("original_input")
     batch_index = _declare.Member("batch_index")
     grad = _declare.Member("grad")
     id = _declare.Member("id")
     batched_grad = _declare.Member("batched_grad")
+    """Output 0, of the same dtype as `original_input`."""
 
 
 unbatch_grad = _declare.builder(UnbatchGradInst)
+"""Build a `UnbatchGrad`: `original_input`, `batch_index`, `grad`, `id` -> `batched_grad`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnbatchGrad
+"""
 
 
 class UniformCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformCandidateSampler"]):
@@ -2261,13 +3501,27 @@ class UniformCandidateSamplerAttrs(_declare.Attrs, definition=_DEFINITIONS["Unif
 
 
 class UniformCandidateSamplerInst(_declare.Inst, definition=_DEFINITIONS["UniformCandidateSampler"], attrs=UniformCandidateSamplerAttrs):
+    """A built `UniformCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+    `sampled_expected_count`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformCandidateSampler
+    """
+
     true_classes = _declare.Member("true_classes")
     sampled_candidates = _declare.Member("sampled_candidates")
+    """Output 0, of dtype int64."""
     true_expected_count = _declare.Member("true_expected_count")
+    """Output 1, of dtype float32."""
     sampled_expected_count = _declare.Member("sampled_expected_count")
+    """Output 2, of dtype float32."""
 
 
 uniform_candidate_sampler = _declare.builder(UniformCandidateSamplerInst)
+"""Build a `UniformCandidateSampler`: `true_classes` -> `sampled_candidates`, `true_expected_count`,
+`sampled_expected_count`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformCandidateSampler
+"""
 
 
 class UniformDequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformDequantize"]):
@@ -2280,13 +3534,23 @@ class UniformDequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformDeq
 
 
 class UniformDequantizeInst(_declare.Inst, definition=_DEFINITIONS["UniformDequantize"], attrs=UniformDequantizeAttrs):
+    """A built `UniformDequantize`: `input`, `scales`, `zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformDequantize
+    """
+
     input = _declare.Member("input")
     scales = _declare.Member("scales")
     zero_points = _declare.Member("zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: float32."""
 
 
 uniform_dequantize = _declare.builder(UniformDequantizeInst)
+"""Build a `UniformDequantize`: `input`, `scales`, `zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformDequantize
+"""
 
 
 class UniformQuantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantize"]):
@@ -2299,13 +3563,23 @@ class UniformQuantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuant
 
 
 class UniformQuantizeInst(_declare.Inst, definition=_DEFINITIONS["UniformQuantize"], attrs=UniformQuantizeAttrs):
+    """A built `UniformQuantize`: `input`, `scales`, `zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantize
+    """
+
     input = _declare.Member("input")
     scales = _declare.Member("scales")
     zero_points = _declare.Member("zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: qint8, quint8 or qint32."""
 
 
 uniform_quantize = _declare.builder(UniformQuantizeInst)
+"""Build a `UniformQuantize`: `input`, `scales`, `zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantize
+"""
 
 
 class UniformQuantizedAddAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantizedAdd"]):
@@ -2323,6 +3597,12 @@ class UniformQuantizedAddAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQ
 
 
 class UniformQuantizedAddInst(_declare.Inst, definition=_DEFINITIONS["UniformQuantizedAdd"], attrs=UniformQuantizedAddAttrs):
+    """A built `UniformQuantizedAdd`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`, `rhs_zero_points`,
+    `output_scales`, `output_zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedAdd
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     lhs_scales = _declare.Member("lhs_scales")
@@ -2332,9 +3612,15 @@ class UniformQuantizedAddInst(_declare.Inst, definition=_DEFINITIONS["UniformQua
     output_scales = _declare.Member("output_scales")
     output_zero_points = _declare.Member("output_zero_points")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `lhs`."""
 
 
 uniform_quantized_add = _declare.builder(UniformQuantizedAddInst)
+"""Build a `UniformQuantizedAdd`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`, `rhs_zero_points`,
+`output_scales`, `output_zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedAdd
+"""
 
 
 class UniformQuantizedClipByValueAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantizedClipByValue"]):
@@ -2346,15 +3632,25 @@ class UniformQuantizedClipByValueAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class UniformQuantizedClipByValueInst(_declare.Inst, definition=_DEFINITIONS["UniformQuantizedClipByValue"], attrs=UniformQuantizedClipByValueAttrs):
+    """A built `UniformQuantizedClipByValue`: `operand`, `min`, `max`, `scales`, `zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedClipByValue
+    """
+
     operand = _declare.Member("operand")
     min = _declare.Member("min")
     max = _declare.Member("max")
     scales = _declare.Member("scales")
     zero_points = _declare.Member("zero_points")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `operand`."""
 
 
 uniform_quantized_clip_by_value = _declare.builder(UniformQuantizedClipByValueInst)
+"""Build a `UniformQuantizedClipByValue`: `operand`, `min`, `max`, `scales`, `zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedClipByValue
+"""
 
 
 class UniformQuantizedConvolutionAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantizedConvolution"]):
@@ -2381,6 +3677,12 @@ class UniformQuantizedConvolutionAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class UniformQuantizedConvolutionInst(_declare.Inst, definition=_DEFINITIONS["UniformQuantizedConvolution"], attrs=UniformQuantizedConvolutionAttrs):
+    """A built `UniformQuantizedConvolution`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`,
+    `rhs_zero_points`, `output_scales`, `output_zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedConvolution
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     lhs_scales = _declare.Member("lhs_scales")
@@ -2390,9 +3692,15 @@ class UniformQuantizedConvolutionInst(_declare.Inst, definition=_DEFINITIONS["Un
     output_scales = _declare.Member("output_scales")
     output_zero_points = _declare.Member("output_zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: qint32."""
 
 
 uniform_quantized_convolution = _declare.builder(UniformQuantizedConvolutionInst)
+"""Build a `UniformQuantizedConvolution`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`,
+`rhs_zero_points`, `output_scales`, `output_zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedConvolution
+"""
 
 
 class UniformQuantizedConvolutionHybridAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantizedConvolutionHybrid"]):
@@ -2414,14 +3722,24 @@ class UniformQuantizedConvolutionHybridAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class UniformQuantizedConvolutionHybridInst(_declare.Inst, definition=_DEFINITIONS["UniformQuantizedConvolutionHybrid"], attrs=UniformQuantizedConvolutionHybridAttrs):
+    """A built `UniformQuantizedConvolutionHybrid`: `lhs`, `rhs`, `rhs_scales`, `rhs_zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedConvolutionHybrid
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     rhs_scales = _declare.Member("rhs_scales")
     rhs_zero_points = _declare.Member("rhs_zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: float32."""
 
 
 uniform_quantized_convolution_hybrid = _declare.builder(UniformQuantizedConvolutionHybridInst)
+"""Build a `UniformQuantizedConvolutionHybrid`: `lhs`, `rhs`, `rhs_scales`, `rhs_zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedConvolutionHybrid
+"""
 
 
 class UniformQuantizedDotAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantizedDot"]):
@@ -2440,6 +3758,12 @@ class UniformQuantizedDotAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQ
 
 
 class UniformQuantizedDotInst(_declare.Inst, definition=_DEFINITIONS["UniformQuantizedDot"], attrs=UniformQuantizedDotAttrs):
+    """A built `UniformQuantizedDot`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`, `rhs_zero_points`,
+    `output_scales`, `output_zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedDot
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     lhs_scales = _declare.Member("lhs_scales")
@@ -2449,9 +3773,15 @@ class UniformQuantizedDotInst(_declare.Inst, definition=_DEFINITIONS["UniformQua
     output_scales = _declare.Member("output_scales")
     output_zero_points = _declare.Member("output_zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: qint32."""
 
 
 uniform_quantized_dot = _declare.builder(UniformQuantizedDotInst)
+"""Build a `UniformQuantizedDot`: `lhs`, `rhs`, `lhs_scales`, `lhs_zero_points`, `rhs_scales`, `rhs_zero_points`,
+`output_scales`, `output_zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedDot
+"""
 
 
 class UniformQuantizedDotHybridAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformQuantizedDotHybrid"]):
@@ -2465,14 +3795,24 @@ class UniformQuantizedDotHybridAttrs(_declare.Attrs, definition=_DEFINITIONS["Un
 
 
 class UniformQuantizedDotHybridInst(_declare.Inst, definition=_DEFINITIONS["UniformQuantizedDotHybrid"], attrs=UniformQuantizedDotHybridAttrs):
+    """A built `UniformQuantizedDotHybrid`: `lhs`, `rhs`, `rhs_scales`, `rhs_zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedDotHybrid
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     rhs_scales = _declare.Member("rhs_scales")
     rhs_zero_points = _declare.Member("rhs_zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: float32."""
 
 
 uniform_quantized_dot_hybrid = _declare.builder(UniformQuantizedDotHybridInst)
+"""Build a `UniformQuantizedDotHybrid`: `lhs`, `rhs`, `rhs_scales`, `rhs_zero_points` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformQuantizedDotHybrid
+"""
 
 
 class UniformRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformRequantize"]):
@@ -2488,15 +3828,27 @@ class UniformRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["UniformReq
 
 
 class UniformRequantizeInst(_declare.Inst, definition=_DEFINITIONS["UniformRequantize"], attrs=UniformRequantizeAttrs):
+    """A built `UniformRequantize`: `input`, `input_scales`, `input_zero_points`, `output_scales`,
+    `output_zero_points` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformRequantize
+    """
+
     input = _declare.Member("input")
     input_scales = _declare.Member("input_scales")
     input_zero_points = _declare.Member("input_zero_points")
     output_scales = _declare.Member("output_scales")
     output_zero_points = _declare.Member("output_zero_points")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: qint8 or qint32."""
 
 
 uniform_requantize = _declare.builder(UniformRequantizeInst)
+"""Build a `UniformRequantize`: `input`, `input_scales`, `input_zero_points`, `output_scales`, `output_zero_points`
+-> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UniformRequantize
+"""
 
 
 class UpdateTaskIdAndGlobalCoreArrayAttrs(_declare.Attrs, definition=_DEFINITIONS["UpdateTaskIdAndGlobalCoreArray"]):
@@ -2505,7 +3857,10 @@ class UpdateTaskIdAndGlobalCoreArrayAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class UpdateTaskIdAndGlobalCoreArrayInst(_declare.Inst, definition=_DEFINITIONS["UpdateTaskIdAndGlobalCoreArray"], attrs=UpdateTaskIdAndGlobalCoreArrayAttrs):
+    """A built `UpdateTaskIdAndGlobalCoreArray`: `tpu_task_id_to_shard_id` -> no outputs."""
+
     tpu_task_id_to_shard_id = _declare.Member("tpu_task_id_to_shard_id")
 
 
 update_task_id_and_global_core_array = _declare.builder(UpdateTaskIdAndGlobalCoreArrayInst)
+"""Build a `UpdateTaskIdAndGlobalCoreArray`: `tpu_task_id_to_shard_id` -> no outputs."""

@@ -17,12 +17,23 @@ class ApproxTopKAttrs(_declare.Attrs, definition=_DEFINITIONS["ApproxTopK"]):
 
 
 class ApproxTopKInst(_declare.Inst, definition=_DEFINITIONS["ApproxTopK"], attrs=ApproxTopKAttrs):
+    """A built `ApproxTopK`: `input` -> `values`, `indices`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApproxTopK
+    """
+
     input = _declare.Member("input")
     values = _declare.Member("values")
+    """Output 0, of the same dtype as `input`."""
     indices = _declare.Member("indices")
+    """Output 1, of dtype int32."""
 
 
 approx_top_k = _declare.builder(ApproxTopKInst)
+"""Build a `ApproxTopK`: `input` -> `values`, `indices`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApproxTopK
+"""
 
 
 class AvgPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["AvgPool"]):
@@ -35,11 +46,21 @@ class AvgPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["AvgPool"]):
 
 
 class AvgPoolInst(_declare.Inst, definition=_DEFINITIONS["AvgPool"], attrs=AvgPoolAttrs):
+    """A built `AvgPool`: `value` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPool
+    """
+
     value = _declare.Member("value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `value`."""
 
 
 avg_pool = _declare.builder(AvgPoolInst)
+"""Build a `AvgPool`: `value` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPool
+"""
 
 
 class AvgPool3DAttrs(_declare.Attrs, definition=_DEFINITIONS["AvgPool3D"]):
@@ -52,11 +73,21 @@ class AvgPool3DAttrs(_declare.Attrs, definition=_DEFINITIONS["AvgPool3D"]):
 
 
 class AvgPool3DInst(_declare.Inst, definition=_DEFINITIONS["AvgPool3D"], attrs=AvgPool3DAttrs):
+    """A built `AvgPool3D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPool3D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 avg_pool3d = _declare.builder(AvgPool3DInst)
+"""Build a `AvgPool3D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPool3D
+"""
 
 
 class AvgPool3DGradAttrs(_declare.Attrs, definition=_DEFINITIONS["AvgPool3DGrad"]):
@@ -69,12 +100,22 @@ class AvgPool3DGradAttrs(_declare.Attrs, definition=_DEFINITIONS["AvgPool3DGrad"
 
 
 class AvgPool3DGradInst(_declare.Inst, definition=_DEFINITIONS["AvgPool3DGrad"], attrs=AvgPool3DGradAttrs):
+    """A built `AvgPool3DGrad`: `orig_input_shape`, `grad` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPool3DGrad
+    """
+
     orig_input_shape = _declare.Member("orig_input_shape")
     grad = _declare.Member("grad")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `grad`."""
 
 
 avg_pool3d_grad = _declare.builder(AvgPool3DGradInst)
+"""Build a `AvgPool3DGrad`: `orig_input_shape`, `grad` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPool3DGrad
+"""
 
 
 class AvgPoolGradAttrs(_declare.Attrs, definition=_DEFINITIONS["AvgPoolGrad"]):
@@ -87,12 +128,22 @@ class AvgPoolGradAttrs(_declare.Attrs, definition=_DEFINITIONS["AvgPoolGrad"]):
 
 
 class AvgPoolGradInst(_declare.Inst, definition=_DEFINITIONS["AvgPoolGrad"], attrs=AvgPoolGradAttrs):
+    """A built `AvgPoolGrad`: `orig_input_shape`, `grad` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPoolGrad
+    """
+
     orig_input_shape = _declare.Member("orig_input_shape")
     grad = _declare.Member("grad")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `grad`."""
 
 
 avg_pool_grad = _declare.builder(AvgPoolGradInst)
+"""Build a `AvgPoolGrad`: `orig_input_shape`, `grad` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPoolGrad
+"""
 
 
 class BatchNormWithGlobalNormalizationAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchNormWithGlobalNormalization"]):
@@ -103,15 +154,25 @@ class BatchNormWithGlobalNormalizationAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class BatchNormWithGlobalNormalizationInst(_declare.Inst, definition=_DEFINITIONS["BatchNormWithGlobalNormalization"], attrs=BatchNormWithGlobalNormalizationAttrs):
+    """A built `BatchNormWithGlobalNormalization`: `t`, `m`, `v`, `beta`, `gamma` -> `result`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchNormWithGlobalNormalization
+    """
+
     t = _declare.Member("t")
     m = _declare.Member("m")
     v = _declare.Member("v")
     beta = _declare.Member("beta")
     gamma = _declare.Member("gamma")
     result = _declare.Member("result")
+    """Output 0, of the same dtype as `t`."""
 
 
 batch_norm_with_global_normalization = _declare.builder(BatchNormWithGlobalNormalizationInst)
+"""Build a `BatchNormWithGlobalNormalization`: `t`, `m`, `v`, `beta`, `gamma` -> `result`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchNormWithGlobalNormalization
+"""
 
 
 class BatchNormWithGlobalNormalizationGradAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchNormWithGlobalNormalizationGrad"]):
@@ -122,19 +183,35 @@ class BatchNormWithGlobalNormalizationGradAttrs(_declare.Attrs, definition=_DEFI
 
 
 class BatchNormWithGlobalNormalizationGradInst(_declare.Inst, definition=_DEFINITIONS["BatchNormWithGlobalNormalizationGrad"], attrs=BatchNormWithGlobalNormalizationGradAttrs):
+    """A built `BatchNormWithGlobalNormalizationGrad`: `t`, `m`, `v`, `gamma`, `backprop` -> `dx`, `dm`, `dv`, `db`,
+    `dg`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchNormWithGlobalNormalizationGrad
+    """
+
     t = _declare.Member("t")
     m = _declare.Member("m")
     v = _declare.Member("v")
     gamma = _declare.Member("gamma")
     backprop = _declare.Member("backprop")
     dx = _declare.Member("dx")
+    """Output 0, of the same dtype as `t`."""
     dm = _declare.Member("dm")
+    """Output 1, of the same dtype as `t`."""
     dv = _declare.Member("dv")
+    """Output 2, of the same dtype as `t`."""
     db = _declare.Member("db")
+    """Output 3, of the same dtype as `t`."""
     dg = _declare.Member("dg")
+    """Output 4, of the same dtype as `t`."""
 
 
 batch_norm_with_global_normalization_grad = _declare.builder(BatchNormWithGlobalNormalizationGradInst)
+"""Build a `BatchNormWithGlobalNormalizationGrad`: `t`, `m`, `v`, `gamma`, `backprop` -> `dx`, `dm`, `dv`, `db`,
+`dg`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchNormWithGlobalNormalizationGrad
+"""
 
 
 class BiasAddAttrs(_declare.Attrs, definition=_DEFINITIONS["BiasAdd"]):
@@ -144,12 +221,22 @@ class BiasAddAttrs(_declare.Attrs, definition=_DEFINITIONS["BiasAdd"]):
 
 
 class BiasAddInst(_declare.Inst, definition=_DEFINITIONS["BiasAdd"], attrs=BiasAddAttrs):
+    """A built `BiasAdd`: `value`, `bias` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BiasAdd
+    """
+
     value = _declare.Member("value")
     bias = _declare.Member("bias")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `value`."""
 
 
 bias_add = _declare.builder(BiasAddInst)
+"""Build a `BiasAdd`: `value`, `bias` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BiasAdd
+"""
 
 
 class BiasAddGradAttrs(_declare.Attrs, definition=_DEFINITIONS["BiasAddGrad"]):
@@ -159,11 +246,21 @@ class BiasAddGradAttrs(_declare.Attrs, definition=_DEFINITIONS["BiasAddGrad"]):
 
 
 class BiasAddGradInst(_declare.Inst, definition=_DEFINITIONS["BiasAddGrad"], attrs=BiasAddGradAttrs):
+    """A built `BiasAddGrad`: `out_backprop` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BiasAddGrad
+    """
+
     out_backprop = _declare.Member("out_backprop")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `out_backprop`."""
 
 
 bias_add_grad = _declare.builder(BiasAddGradInst)
+"""Build a `BiasAddGrad`: `out_backprop` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BiasAddGrad
+"""
 
 
 class BiasAddV1Attrs(_declare.Attrs, definition=_DEFINITIONS["BiasAddV1"]):
@@ -172,12 +269,22 @@ class BiasAddV1Attrs(_declare.Attrs, definition=_DEFINITIONS["BiasAddV1"]):
 
 
 class BiasAddV1Inst(_declare.Inst, definition=_DEFINITIONS["BiasAddV1"], attrs=BiasAddV1Attrs):
+    """A built `BiasAddV1`: `value`, `bias` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BiasAddV1
+    """
+
     value = _declare.Member("value")
     bias = _declare.Member("bias")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `value`."""
 
 
 bias_add_v1 = _declare.builder(BiasAddV1Inst)
+"""Build a `BiasAddV1`: `value`, `bias` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BiasAddV1
+"""
 
 
 class ConvAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv"]):
@@ -193,12 +300,22 @@ class ConvAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv"]):
 
 
 class ConvInst(_declare.Inst, definition=_DEFINITIONS["Conv"], attrs=ConvAttrs):
+    """A built `Conv`: `input`, `filter` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 conv = _declare.builder(ConvInst)
+"""Build a `Conv`: `input`, `filter` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv
+"""
 
 
 class Conv2DAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv2D"]):
@@ -213,12 +330,22 @@ class Conv2DAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv2D"]):
 
 
 class Conv2DInst(_declare.Inst, definition=_DEFINITIONS["Conv2D"], attrs=Conv2DAttrs):
+    """A built `Conv2D`: `input`, `filter` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2D
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 conv2d = _declare.builder(Conv2DInst)
+"""Build a `Conv2D`: `input`, `filter` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2D
+"""
 
 
 class Conv2DBackpropFilterAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv2DBackpropFilter"]):
@@ -233,13 +360,23 @@ class Conv2DBackpropFilterAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv2DB
 
 
 class Conv2DBackpropFilterInst(_declare.Inst, definition=_DEFINITIONS["Conv2DBackpropFilter"], attrs=Conv2DBackpropFilterAttrs):
+    """A built `Conv2DBackpropFilter`: `input`, `filter_sizes`, `out_backprop` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropFilter
+    """
+
     input = _declare.Member("input")
     filter_sizes = _declare.Member("filter_sizes")
     out_backprop = _declare.Member("out_backprop")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 conv2d_backprop_filter = _declare.builder(Conv2DBackpropFilterInst)
+"""Build a `Conv2DBackpropFilter`: `input`, `filter_sizes`, `out_backprop` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropFilter
+"""
 
 
 class Conv2DBackpropFilterV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Conv2DBackpropFilterV2"]):
@@ -254,13 +391,23 @@ class Conv2DBackpropFilterV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Conv2
 
 
 class Conv2DBackpropFilterV2Inst(_declare.Inst, definition=_DEFINITIONS["Conv2DBackpropFilterV2"], attrs=Conv2DBackpropFilterV2Attrs):
+    """A built `Conv2DBackpropFilterV2`: `input`, `filter`, `out_backprop` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropFilterV2
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     out_backprop = _declare.Member("out_backprop")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 conv2d_backprop_filter_v2 = _declare.builder(Conv2DBackpropFilterV2Inst)
+"""Build a `Conv2DBackpropFilterV2`: `input`, `filter`, `out_backprop` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropFilterV2
+"""
 
 
 class Conv2DBackpropInputAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv2DBackpropInput"]):
@@ -275,13 +422,23 @@ class Conv2DBackpropInputAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv2DBa
 
 
 class Conv2DBackpropInputInst(_declare.Inst, definition=_DEFINITIONS["Conv2DBackpropInput"], attrs=Conv2DBackpropInputAttrs):
+    """A built `Conv2DBackpropInput`: `input_sizes`, `filter`, `out_backprop` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropInput
+    """
+
     input_sizes = _declare.Member("input_sizes")
     filter = _declare.Member("filter")
     out_backprop = _declare.Member("out_backprop")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `filter`."""
 
 
 conv2d_backprop_input = _declare.builder(Conv2DBackpropInputInst)
+"""Build a `Conv2DBackpropInput`: `input_sizes`, `filter`, `out_backprop` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropInput
+"""
 
 
 class Conv2DBackpropInputV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Conv2DBackpropInputV2"]):
@@ -296,13 +453,23 @@ class Conv2DBackpropInputV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Conv2D
 
 
 class Conv2DBackpropInputV2Inst(_declare.Inst, definition=_DEFINITIONS["Conv2DBackpropInputV2"], attrs=Conv2DBackpropInputV2Attrs):
+    """A built `Conv2DBackpropInputV2`: `input`, `filter`, `out_backprop` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropInputV2
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     out_backprop = _declare.Member("out_backprop")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 conv2d_backprop_input_v2 = _declare.builder(Conv2DBackpropInputV2Inst)
+"""Build a `Conv2DBackpropInputV2`: `input`, `filter`, `out_backprop` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropInputV2
+"""
 
 
 class Conv3DAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv3D"]):
@@ -315,12 +482,22 @@ class Conv3DAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv3D"]):
 
 
 class Conv3DInst(_declare.Inst, definition=_DEFINITIONS["Conv3D"], attrs=Conv3DAttrs):
+    """A built `Conv3D`: `input`, `filter` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3D
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 conv3d = _declare.builder(Conv3DInst)
+"""Build a `Conv3D`: `input`, `filter` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3D
+"""
 
 
 class Conv3DBackpropFilterAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv3DBackpropFilter"]):
@@ -332,13 +509,23 @@ class Conv3DBackpropFilterAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv3DB
 
 
 class Conv3DBackpropFilterInst(_declare.Inst, definition=_DEFINITIONS["Conv3DBackpropFilter"], attrs=Conv3DBackpropFilterAttrs):
+    """A built `Conv3DBackpropFilter`: `input`, `filter`, `out_backprop` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropFilter
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     out_backprop = _declare.Member("out_backprop")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 conv3d_backprop_filter = _declare.builder(Conv3DBackpropFilterInst)
+"""Build a `Conv3DBackpropFilter`: `input`, `filter`, `out_backprop` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropFilter
+"""
 
 
 class Conv3DBackpropFilterV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Conv3DBackpropFilterV2"]):
@@ -351,13 +538,23 @@ class Conv3DBackpropFilterV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Conv3
 
 
 class Conv3DBackpropFilterV2Inst(_declare.Inst, definition=_DEFINITIONS["Conv3DBackpropFilterV2"], attrs=Conv3DBackpropFilterV2Attrs):
+    """A built `Conv3DBackpropFilterV2`: `input`, `filter_sizes`, `out_backprop` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropFilterV2
+    """
+
     input = _declare.Member("input")
     filter_sizes = _declare.Member("filter_sizes")
     out_backprop = _declare.Member("out_backprop")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 conv3d_backprop_filter_v2 = _declare.builder(Conv3DBackpropFilterV2Inst)
+"""Build a `Conv3DBackpropFilterV2`: `input`, `filter_sizes`, `out_backprop` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropFilterV2
+"""
 
 
 class Conv3DBackpropInputAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv3DBackpropInput"]):
@@ -369,13 +566,23 @@ class Conv3DBackpropInputAttrs(_declare.Attrs, definition=_DEFINITIONS["Conv3DBa
 
 
 class Conv3DBackpropInputInst(_declare.Inst, definition=_DEFINITIONS["Conv3DBackpropInput"], attrs=Conv3DBackpropInputAttrs):
+    """A built `Conv3DBackpropInput`: `input`, `filter`, `out_backprop` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropInput
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     out_backprop = _declare.Member("out_backprop")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 conv3d_backprop_input = _declare.builder(Conv3DBackpropInputInst)
+"""Build a `Conv3DBackpropInput`: `input`, `filter`, `out_backprop` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropInput
+"""
 
 
 class Conv3DBackpropInputV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Conv3DBackpropInputV2"]):
@@ -389,13 +596,23 @@ class Conv3DBackpropInputV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Conv3D
 
 
 class Conv3DBackpropInputV2Inst(_declare.Inst, definition=_DEFINITIONS["Conv3DBackpropInputV2"], attrs=Conv3DBackpropInputV2Attrs):
+    """A built `Conv3DBackpropInputV2`: `input_sizes`, `filter`, `out_backprop` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropInputV2
+    """
+
     input_sizes = _declare.Member("input_sizes")
     filter = _declare.Member("filter")
     out_backprop = _declare.Member("out_backprop")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `filter`."""
 
 
 conv3d_backprop_input_v2 = _declare.builder(Conv3DBackpropInputV2Inst)
+"""Build a `Conv3DBackpropInputV2`: `input_sizes`, `filter`, `out_backprop` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropInputV2
+"""
 
 
 class DataFormatDimMapAttrs(_declare.Attrs, definition=_DEFINITIONS["DataFormatDimMap"]):
@@ -406,11 +623,21 @@ class DataFormatDimMapAttrs(_declare.Attrs, definition=_DEFINITIONS["DataFormatD
 
 
 class DataFormatDimMapInst(_declare.Inst, definition=_DEFINITIONS["DataFormatDimMap"], attrs=DataFormatDimMapAttrs):
+    """A built `DataFormatDimMap`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataFormatDimMap
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 data_format_dim_map = _declare.builder(DataFormatDimMapInst)
+"""Build a `DataFormatDimMap`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataFormatDimMap
+"""
 
 
 class DataFormatVecPermuteAttrs(_declare.Attrs, definition=_DEFINITIONS["DataFormatVecPermute"]):
@@ -421,11 +648,21 @@ class DataFormatVecPermuteAttrs(_declare.Attrs, definition=_DEFINITIONS["DataFor
 
 
 class DataFormatVecPermuteInst(_declare.Inst, definition=_DEFINITIONS["DataFormatVecPermute"], attrs=DataFormatVecPermuteAttrs):
+    """A built `DataFormatVecPermute`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataFormatVecPermute
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 data_format_vec_permute = _declare.builder(DataFormatVecPermuteInst)
+"""Build a `DataFormatVecPermute`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DataFormatVecPermute
+"""
 
 
 class DepthwiseConv2dNativeAttrs(_declare.Attrs, definition=_DEFINITIONS["DepthwiseConv2dNative"]):
@@ -439,12 +676,22 @@ class DepthwiseConv2dNativeAttrs(_declare.Attrs, definition=_DEFINITIONS["Depthw
 
 
 class DepthwiseConv2dNativeInst(_declare.Inst, definition=_DEFINITIONS["DepthwiseConv2dNative"], attrs=DepthwiseConv2dNativeAttrs):
+    """A built `DepthwiseConv2dNative`: `input`, `filter` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthwiseConv2dNative
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 depthwise_conv2d_native = _declare.builder(DepthwiseConv2dNativeInst)
+"""Build a `DepthwiseConv2dNative`: `input`, `filter` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthwiseConv2dNative
+"""
 
 
 class DepthwiseConv2dNativeBackpropFilterAttrs(_declare.Attrs, definition=_DEFINITIONS["DepthwiseConv2dNativeBackpropFilter"]):
@@ -458,13 +705,23 @@ class DepthwiseConv2dNativeBackpropFilterAttrs(_declare.Attrs, definition=_DEFIN
 
 
 class DepthwiseConv2dNativeBackpropFilterInst(_declare.Inst, definition=_DEFINITIONS["DepthwiseConv2dNativeBackpropFilter"], attrs=DepthwiseConv2dNativeBackpropFilterAttrs):
+    """A built `DepthwiseConv2dNativeBackpropFilter`: `input`, `filter_sizes`, `out_backprop` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthwiseConv2dNativeBackpropFilter
+    """
+
     input = _declare.Member("input")
     filter_sizes = _declare.Member("filter_sizes")
     out_backprop = _declare.Member("out_backprop")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 depthwise_conv2d_native_backprop_filter = _declare.builder(DepthwiseConv2dNativeBackpropFilterInst)
+"""Build a `DepthwiseConv2dNativeBackpropFilter`: `input`, `filter_sizes`, `out_backprop` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthwiseConv2dNativeBackpropFilter
+"""
 
 
 class DepthwiseConv2dNativeBackpropInputAttrs(_declare.Attrs, definition=_DEFINITIONS["DepthwiseConv2dNativeBackpropInput"]):
@@ -478,13 +735,23 @@ class DepthwiseConv2dNativeBackpropInputAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class DepthwiseConv2dNativeBackpropInputInst(_declare.Inst, definition=_DEFINITIONS["DepthwiseConv2dNativeBackpropInput"], attrs=DepthwiseConv2dNativeBackpropInputAttrs):
+    """A built `DepthwiseConv2dNativeBackpropInput`: `input_sizes`, `filter`, `out_backprop` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthwiseConv2dNativeBackpropInput
+    """
+
     input_sizes = _declare.Member("input_sizes")
     filter = _declare.Member("filter")
     out_backprop = _declare.Member("out_backprop")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `filter`."""
 
 
 depthwise_conv2d_native_backprop_input = _declare.builder(DepthwiseConv2dNativeBackpropInputInst)
+"""Build a `DepthwiseConv2dNativeBackpropInput`: `input_sizes`, `filter`, `out_backprop` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthwiseConv2dNativeBackpropInput
+"""
 
 
 class Dilation2DAttrs(_declare.Attrs, definition=_DEFINITIONS["Dilation2D"]):
@@ -496,12 +763,22 @@ class Dilation2DAttrs(_declare.Attrs, definition=_DEFINITIONS["Dilation2D"]):
 
 
 class Dilation2DInst(_declare.Inst, definition=_DEFINITIONS["Dilation2D"], attrs=Dilation2DAttrs):
+    """A built `Dilation2D`: `input`, `filter` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dilation2D
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 dilation2d = _declare.builder(Dilation2DInst)
+"""Build a `Dilation2D`: `input`, `filter` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dilation2D
+"""
 
 
 class Dilation2DBackpropFilterAttrs(_declare.Attrs, definition=_DEFINITIONS["Dilation2DBackpropFilter"]):
@@ -513,13 +790,23 @@ class Dilation2DBackpropFilterAttrs(_declare.Attrs, definition=_DEFINITIONS["Dil
 
 
 class Dilation2DBackpropFilterInst(_declare.Inst, definition=_DEFINITIONS["Dilation2DBackpropFilter"], attrs=Dilation2DBackpropFilterAttrs):
+    """A built `Dilation2DBackpropFilter`: `input`, `filter`, `out_backprop` -> `filter_backprop`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dilation2DBackpropFilter
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     out_backprop = _declare.Member("out_backprop")
     filter_backprop = _declare.Member("filter_backprop")
+    """Output 0, of the same dtype as `input`."""
 
 
 dilation2d_backprop_filter = _declare.builder(Dilation2DBackpropFilterInst)
+"""Build a `Dilation2DBackpropFilter`: `input`, `filter`, `out_backprop` -> `filter_backprop`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dilation2DBackpropFilter
+"""
 
 
 class Dilation2DBackpropInputAttrs(_declare.Attrs, definition=_DEFINITIONS["Dilation2DBackpropInput"]):
@@ -531,13 +818,23 @@ class Dilation2DBackpropInputAttrs(_declare.Attrs, definition=_DEFINITIONS["Dila
 
 
 class Dilation2DBackpropInputInst(_declare.Inst, definition=_DEFINITIONS["Dilation2DBackpropInput"], attrs=Dilation2DBackpropInputAttrs):
+    """A built `Dilation2DBackpropInput`: `input`, `filter`, `out_backprop` -> `in_backprop`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dilation2DBackpropInput
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     out_backprop = _declare.Member("out_backprop")
     in_backprop = _declare.Member("in_backprop")
+    """Output 0, of the same dtype as `input`."""
 
 
 dilation2d_backprop_input = _declare.builder(Dilation2DBackpropInputInst)
+"""Build a `Dilation2DBackpropInput`: `input`, `filter`, `out_backprop` -> `in_backprop`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dilation2DBackpropInput
+"""
 
 
 class EluAttrs(_declare.Attrs, definition=_DEFINITIONS["Elu"]):
@@ -546,11 +843,21 @@ class EluAttrs(_declare.Attrs, definition=_DEFINITIONS["Elu"]):
 
 
 class EluInst(_declare.Inst, definition=_DEFINITIONS["Elu"], attrs=EluAttrs):
+    """A built `Elu`: `features` -> `activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Elu
+    """
+
     features = _declare.Member("features")
     activations = _declare.Member("activations")
+    """Output 0, of the same dtype as `features`."""
 
 
 elu = _declare.builder(EluInst)
+"""Build a `Elu`: `features` -> `activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Elu
+"""
 
 
 class EluGradAttrs(_declare.Attrs, definition=_DEFINITIONS["EluGrad"]):
@@ -559,12 +866,22 @@ class EluGradAttrs(_declare.Attrs, definition=_DEFINITIONS["EluGrad"]):
 
 
 class EluGradInst(_declare.Inst, definition=_DEFINITIONS["EluGrad"], attrs=EluGradAttrs):
+    """A built `EluGrad`: `gradients`, `outputs` -> `backprops`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EluGrad
+    """
+
     gradients = _declare.Member("gradients")
     outputs = _declare.Member("outputs")
     backprops = _declare.Member("backprops")
+    """Output 0, of the same dtype as `gradients`."""
 
 
 elu_grad = _declare.builder(EluGradInst)
+"""Build a `EluGrad`: `gradients`, `outputs` -> `backprops`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EluGrad
+"""
 
 
 class FractionalAvgPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["FractionalAvgPool"]):
@@ -579,13 +896,25 @@ class FractionalAvgPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["Fractional
 
 
 class FractionalAvgPoolInst(_declare.Inst, definition=_DEFINITIONS["FractionalAvgPool"], attrs=FractionalAvgPoolAttrs):
+    """A built `FractionalAvgPool`: `value` -> `output`, `row_pooling_sequence`, `col_pooling_sequence`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FractionalAvgPool
+    """
+
     value = _declare.Member("value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `value`."""
     row_pooling_sequence = _declare.Member("row_pooling_sequence")
+    """Output 1, of dtype int64."""
     col_pooling_sequence = _declare.Member("col_pooling_sequence")
+    """Output 2, of dtype int64."""
 
 
 fractional_avg_pool = _declare.builder(FractionalAvgPoolInst)
+"""Build a `FractionalAvgPool`: `value` -> `output`, `row_pooling_sequence`, `col_pooling_sequence`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FractionalAvgPool
+"""
 
 
 class FractionalAvgPoolGradAttrs(_declare.Attrs, definition=_DEFINITIONS["FractionalAvgPoolGrad"]):
@@ -595,14 +924,26 @@ class FractionalAvgPoolGradAttrs(_declare.Attrs, definition=_DEFINITIONS["Fracti
 
 
 class FractionalAvgPoolGradInst(_declare.Inst, definition=_DEFINITIONS["FractionalAvgPoolGrad"], attrs=FractionalAvgPoolGradAttrs):
+    """A built `FractionalAvgPoolGrad`: `orig_input_tensor_shape`, `out_backprop`, `row_pooling_sequence`,
+    `col_pooling_sequence` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FractionalAvgPoolGrad
+    """
+
     orig_input_tensor_shape = _declare.Member("orig_input_tensor_shape")
     out_backprop = _declare.Member("out_backprop")
     row_pooling_sequence = _declare.Member("row_pooling_sequence")
     col_pooling_sequence = _declare.Member("col_pooling_sequence")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `out_backprop`."""
 
 
 fractional_avg_pool_grad = _declare.builder(FractionalAvgPoolGradInst)
+"""Build a `FractionalAvgPoolGrad`: `orig_input_tensor_shape`, `out_backprop`, `row_pooling_sequence`,
+`col_pooling_sequence` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FractionalAvgPoolGrad
+"""
 
 
 class FractionalMaxPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["FractionalMaxPool"]):
@@ -617,13 +958,25 @@ class FractionalMaxPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["Fractional
 
 
 class FractionalMaxPoolInst(_declare.Inst, definition=_DEFINITIONS["FractionalMaxPool"], attrs=FractionalMaxPoolAttrs):
+    """A built `FractionalMaxPool`: `value` -> `output`, `row_pooling_sequence`, `col_pooling_sequence`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FractionalMaxPool
+    """
+
     value = _declare.Member("value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `value`."""
     row_pooling_sequence = _declare.Member("row_pooling_sequence")
+    """Output 1, of dtype int64."""
     col_pooling_sequence = _declare.Member("col_pooling_sequence")
+    """Output 2, of dtype int64."""
 
 
 fractional_max_pool = _declare.builder(FractionalMaxPoolInst)
+"""Build a `FractionalMaxPool`: `value` -> `output`, `row_pooling_sequence`, `col_pooling_sequence`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FractionalMaxPool
+"""
 
 
 class FractionalMaxPoolGradAttrs(_declare.Attrs, definition=_DEFINITIONS["FractionalMaxPoolGrad"]):
@@ -633,15 +986,27 @@ class FractionalMaxPoolGradAttrs(_declare.Attrs, definition=_DEFINITIONS["Fracti
 
 
 class FractionalMaxPoolGradInst(_declare.Inst, definition=_DEFINITIONS["FractionalMaxPoolGrad"], attrs=FractionalMaxPoolGradAttrs):
+    """A built `FractionalMaxPoolGrad`: `orig_input`, `orig_output`, `out_backprop`, `row_pooling_sequence`,
+    `col_pooling_sequence` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FractionalMaxPoolGrad
+    """
+
     orig_input = _declare.Member("orig_input")
     orig_output = _declare.Member("orig_output")
     out_backprop = _declare.Member("out_backprop")
     row_pooling_sequence = _declare.Member("row_pooling_sequence")
     col_pooling_sequence = _declare.Member("col_pooling_sequence")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `orig_input`."""
 
 
 fractional_max_pool_grad = _declare.builder(FractionalMaxPoolGradInst)
+"""Build a `FractionalMaxPoolGrad`: `orig_input`, `orig_output`, `out_backprop`, `row_pooling_sequence`,
+`col_pooling_sequence` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FractionalMaxPoolGrad
+"""
 
 
 class FusedBatchNormAttrs(_declare.Attrs, definition=_DEFINITIONS["FusedBatchNorm"]):
@@ -654,19 +1019,35 @@ class FusedBatchNormAttrs(_declare.Attrs, definition=_DEFINITIONS["FusedBatchNor
 
 
 class FusedBatchNormInst(_declare.Inst, definition=_DEFINITIONS["FusedBatchNorm"], attrs=FusedBatchNormAttrs):
+    """A built `FusedBatchNorm`: `x`, `scale`, `offset`, `mean`, `variance` -> `y`, `batch_mean`, `batch_variance`,
+    `reserve_space_1`, `reserve_space_2`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNorm
+    """
+
     x = _declare.Member("x")
     scale = _declare.Member("scale")
     offset = _declare.Member("offset")
     mean = _declare.Member("mean")
     variance = _declare.Member("variance")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
     batch_mean = _declare.Member("batch_mean")
+    """Output 1, of the same dtype as `x`."""
     batch_variance = _declare.Member("batch_variance")
+    """Output 2, of the same dtype as `x`."""
     reserve_space_1 = _declare.Member("reserve_space_1")
+    """Output 3, of the same dtype as `x`."""
     reserve_space_2 = _declare.Member("reserve_space_2")
+    """Output 4, of the same dtype as `x`."""
 
 
 fused_batch_norm = _declare.builder(FusedBatchNormInst)
+"""Build a `FusedBatchNorm`: `x`, `scale`, `offset`, `mean`, `variance` -> `y`, `batch_mean`, `batch_variance`,
+`reserve_space_1`, `reserve_space_2`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNorm
+"""
 
 
 class FusedBatchNormGradAttrs(_declare.Attrs, definition=_DEFINITIONS["FusedBatchNormGrad"]):
@@ -678,19 +1059,35 @@ class FusedBatchNormGradAttrs(_declare.Attrs, definition=_DEFINITIONS["FusedBatc
 
 
 class FusedBatchNormGradInst(_declare.Inst, definition=_DEFINITIONS["FusedBatchNormGrad"], attrs=FusedBatchNormGradAttrs):
+    """A built `FusedBatchNormGrad`: `y_backprop`, `x`, `scale`, `reserve_space_1`, `reserve_space_2` ->
+    `x_backprop`, `scale_backprop`, `offset_backprop`, `reserve_space_3`, `reserve_space_4`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormGrad
+    """
+
     y_backprop = _declare.Member("y_backprop")
     x = _declare.Member("x")
     scale = _declare.Member("scale")
     reserve_space_1 = _declare.Member("reserve_space_1")
     reserve_space_2 = _declare.Member("reserve_space_2")
     x_backprop = _declare.Member("x_backprop")
+    """Output 0, of the same dtype as `y_backprop`."""
     scale_backprop = _declare.Member("scale_backprop")
+    """Output 1, of the same dtype as `y_backprop`."""
     offset_backprop = _declare.Member("offset_backprop")
+    """Output 2, of the same dtype as `y_backprop`."""
     reserve_space_3 = _declare.Member("reserve_space_3")
+    """Output 3, of the same dtype as `y_backprop`."""
     reserve_space_4 = _declare.Member("reserve_space_4")
+    """Output 4, of the same dtype as `y_backprop`."""
 
 
 fused_batch_norm_grad = _declare.builder(FusedBatchNormGradInst)
+"""Build a `FusedBatchNormGrad`: `y_backprop`, `x`, `scale`, `reserve_space_1`, `reserve_space_2` -> `x_backprop`,
+`scale_backprop`, `offset_backprop`, `reserve_space_3`, `reserve_space_4`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormGrad
+"""
 
 
 class FusedBatchNormGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["FusedBatchNormGradV2"]):
@@ -703,19 +1100,35 @@ class FusedBatchNormGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["FusedBa
 
 
 class FusedBatchNormGradV2Inst(_declare.Inst, definition=_DEFINITIONS["FusedBatchNormGradV2"], attrs=FusedBatchNormGradV2Attrs):
+    """A built `FusedBatchNormGradV2`: `y_backprop`, `x`, `scale`, `reserve_space_1`, `reserve_space_2` ->
+    `x_backprop`, `scale_backprop`, `offset_backprop`, `reserve_space_3`, `reserve_space_4`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormGradV2
+    """
+
     y_backprop = _declare.Member("y_backprop")
     x = _declare.Member("x")
     scale = _declare.Member("scale")
     reserve_space_1 = _declare.Member("reserve_space_1")
     reserve_space_2 = _declare.Member("reserve_space_2")
     x_backprop = _declare.Member("x_backprop")
+    """Output 0, of the same dtype as `y_backprop`."""
     scale_backprop = _declare.Member("scale_backprop")
+    """Output 1, of the same dtype as `reserve_space_1`."""
     offset_backprop = _declare.Member("offset_backprop")
+    """Output 2, of the same dtype as `reserve_space_1`."""
     reserve_space_3 = _declare.Member("reserve_space_3")
+    """Output 3, of the same dtype as `reserve_space_1`."""
     reserve_space_4 = _declare.Member("reserve_space_4")
+    """Output 4, of the same dtype as `reserve_space_1`."""
 
 
 fused_batch_norm_grad_v2 = _declare.builder(FusedBatchNormGradV2Inst)
+"""Build a `FusedBatchNormGradV2`: `y_backprop`, `x`, `scale`, `reserve_space_1`, `reserve_space_2` -> `x_backprop`,
+`scale_backprop`, `offset_backprop`, `reserve_space_3`, `reserve_space_4`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormGradV2
+"""
 
 
 class FusedBatchNormGradV3Attrs(_declare.Attrs, definition=_DEFINITIONS["FusedBatchNormGradV3"]):
@@ -728,6 +1141,12 @@ class FusedBatchNormGradV3Attrs(_declare.Attrs, definition=_DEFINITIONS["FusedBa
 
 
 class FusedBatchNormGradV3Inst(_declare.Inst, definition=_DEFINITIONS["FusedBatchNormGradV3"], attrs=FusedBatchNormGradV3Attrs):
+    """A built `FusedBatchNormGradV3`: `y_backprop`, `x`, `scale`, `reserve_space_1`, `reserve_space_2`,
+    `reserve_space_3` -> `x_backprop`, `scale_backprop`, `offset_backprop`, `reserve_space_4`, `reserve_space_5`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormGradV3
+    """
+
     y_backprop = _declare.Member("y_backprop")
     x = _declare.Member("x")
     scale = _declare.Member("scale")
@@ -735,13 +1154,23 @@ class FusedBatchNormGradV3Inst(_declare.Inst, definition=_DEFINITIONS["FusedBatc
     reserve_space_2 = _declare.Member("reserve_space_2")
     reserve_space_3 = _declare.Member("reserve_space_3")
     x_backprop = _declare.Member("x_backprop")
+    """Output 0, of the same dtype as `y_backprop`."""
     scale_backprop = _declare.Member("scale_backprop")
+    """Output 1, of the same dtype as `reserve_space_1`."""
     offset_backprop = _declare.Member("offset_backprop")
+    """Output 2, of the same dtype as `reserve_space_1`."""
     reserve_space_4 = _declare.Member("reserve_space_4")
+    """Output 3, of the same dtype as `reserve_space_1`."""
     reserve_space_5 = _declare.Member("reserve_space_5")
+    """Output 4, of the same dtype as `reserve_space_1`."""
 
 
 fused_batch_norm_grad_v3 = _declare.builder(FusedBatchNormGradV3Inst)
+"""Build a `FusedBatchNormGradV3`: `y_backprop`, `x`, `scale`, `reserve_space_1`, `reserve_space_2`,
+`reserve_space_3` -> `x_backprop`, `scale_backprop`, `offset_backprop`, `reserve_space_4`, `reserve_space_5`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormGradV3
+"""
 
 
 class FusedBatchNormV2Attrs(_declare.Attrs, definition=_DEFINITIONS["FusedBatchNormV2"]):
@@ -755,19 +1184,35 @@ class FusedBatchNormV2Attrs(_declare.Attrs, definition=_DEFINITIONS["FusedBatchN
 
 
 class FusedBatchNormV2Inst(_declare.Inst, definition=_DEFINITIONS["FusedBatchNormV2"], attrs=FusedBatchNormV2Attrs):
+    """A built `FusedBatchNormV2`: `x`, `scale`, `offset`, `mean`, `variance` -> `y`, `batch_mean`, `batch_variance`,
+    `reserve_space_1`, `reserve_space_2`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormV2
+    """
+
     x = _declare.Member("x")
     scale = _declare.Member("scale")
     offset = _declare.Member("offset")
     mean = _declare.Member("mean")
     variance = _declare.Member("variance")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
     batch_mean = _declare.Member("batch_mean")
+    """Output 1, of the same dtype as `scale`."""
     batch_variance = _declare.Member("batch_variance")
+    """Output 2, of the same dtype as `scale`."""
     reserve_space_1 = _declare.Member("reserve_space_1")
+    """Output 3, of the same dtype as `scale`."""
     reserve_space_2 = _declare.Member("reserve_space_2")
+    """Output 4, of the same dtype as `scale`."""
 
 
 fused_batch_norm_v2 = _declare.builder(FusedBatchNormV2Inst)
+"""Build a `FusedBatchNormV2`: `x`, `scale`, `offset`, `mean`, `variance` -> `y`, `batch_mean`, `batch_variance`,
+`reserve_space_1`, `reserve_space_2`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormV2
+"""
 
 
 class FusedBatchNormV3Attrs(_declare.Attrs, definition=_DEFINITIONS["FusedBatchNormV3"]):
@@ -781,20 +1226,37 @@ class FusedBatchNormV3Attrs(_declare.Attrs, definition=_DEFINITIONS["FusedBatchN
 
 
 class FusedBatchNormV3Inst(_declare.Inst, definition=_DEFINITIONS["FusedBatchNormV3"], attrs=FusedBatchNormV3Attrs):
+    """A built `FusedBatchNormV3`: `x`, `scale`, `offset`, `mean`, `variance` -> `y`, `batch_mean`, `batch_variance`,
+    `reserve_space_1`, `reserve_space_2`, `reserve_space_3`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormV3
+    """
+
     x = _declare.Member("x")
     scale = _declare.Member("scale")
     offset = _declare.Member("offset")
     mean = _declare.Member("mean")
     variance = _declare.Member("variance")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
     batch_mean = _declare.Member("batch_mean")
+    """Output 1, of the same dtype as `scale`."""
     batch_variance = _declare.Member("batch_variance")
+    """Output 2, of the same dtype as `scale`."""
     reserve_space_1 = _declare.Member("reserve_space_1")
+    """Output 3, of the same dtype as `scale`."""
     reserve_space_2 = _declare.Member("reserve_space_2")
+    """Output 4, of the same dtype as `scale`."""
     reserve_space_3 = _declare.Member("reserve_space_3")
+    """Output 5, of the same dtype as `scale`."""
 
 
 fused_batch_norm_v3 = _declare.builder(FusedBatchNormV3Inst)
+"""Build a `FusedBatchNormV3`: `x`, `scale`, `offset`, `mean`, `variance` -> `y`, `batch_mean`, `batch_variance`,
+`reserve_space_1`, `reserve_space_2`, `reserve_space_3`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormV3
+"""
 
 
 class FusedPadConv2DAttrs(_declare.Attrs, definition=_DEFINITIONS["FusedPadConv2D"]):
@@ -806,13 +1268,23 @@ class FusedPadConv2DAttrs(_declare.Attrs, definition=_DEFINITIONS["FusedPadConv2
 
 
 class FusedPadConv2DInst(_declare.Inst, definition=_DEFINITIONS["FusedPadConv2D"], attrs=FusedPadConv2DAttrs):
+    """A built `FusedPadConv2D`: `input`, `paddings`, `filter` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedPadConv2D
+    """
+
     input = _declare.Member("input")
     paddings = _declare.Member("paddings")
     filter = _declare.Member("filter")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 fused_pad_conv2d = _declare.builder(FusedPadConv2DInst)
+"""Build a `FusedPadConv2D`: `input`, `paddings`, `filter` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedPadConv2D
+"""
 
 
 class FusedResizeAndPadConv2DAttrs(_declare.Attrs, definition=_DEFINITIONS["FusedResizeAndPadConv2D"]):
@@ -825,14 +1297,24 @@ class FusedResizeAndPadConv2DAttrs(_declare.Attrs, definition=_DEFINITIONS["Fuse
 
 
 class FusedResizeAndPadConv2DInst(_declare.Inst, definition=_DEFINITIONS["FusedResizeAndPadConv2D"], attrs=FusedResizeAndPadConv2DAttrs):
+    """A built `FusedResizeAndPadConv2D`: `input`, `size`, `paddings`, `filter` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedResizeAndPadConv2D
+    """
+
     input = _declare.Member("input")
     size = _declare.Member("size")
     paddings = _declare.Member("paddings")
     filter = _declare.Member("filter")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 fused_resize_and_pad_conv2d = _declare.builder(FusedResizeAndPadConv2DInst)
+"""Build a `FusedResizeAndPadConv2D`: `input`, `size`, `paddings`, `filter` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedResizeAndPadConv2D
+"""
 
 
 class InTopKAttrs(_declare.Attrs, definition=_DEFINITIONS["InTopK"]):
@@ -842,12 +1324,22 @@ class InTopKAttrs(_declare.Attrs, definition=_DEFINITIONS["InTopK"]):
 
 
 class InTopKInst(_declare.Inst, definition=_DEFINITIONS["InTopK"], attrs=InTopKAttrs):
+    """A built `InTopK`: `predictions`, `targets` -> `precision`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InTopK
+    """
+
     predictions = _declare.Member("predictions")
     targets = _declare.Member("targets")
     precision = _declare.Member("precision")
+    """Output 0, of dtype bool."""
 
 
 in_top_k = _declare.builder(InTopKInst)
+"""Build a `InTopK`: `predictions`, `targets` -> `precision`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InTopK
+"""
 
 
 class InTopKV2Attrs(_declare.Attrs, definition=_DEFINITIONS["InTopKV2"]):
@@ -856,13 +1348,23 @@ class InTopKV2Attrs(_declare.Attrs, definition=_DEFINITIONS["InTopKV2"]):
 
 
 class InTopKV2Inst(_declare.Inst, definition=_DEFINITIONS["InTopKV2"], attrs=InTopKV2Attrs):
+    """A built `InTopKV2`: `predictions`, `targets`, `k` -> `precision`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InTopKV2
+    """
+
     predictions = _declare.Member("predictions")
     targets = _declare.Member("targets")
     k = _declare.Member("k")
     precision = _declare.Member("precision")
+    """Output 0, of dtype bool."""
 
 
 in_top_kv2 = _declare.builder(InTopKV2Inst)
+"""Build a `InTopKV2`: `predictions`, `targets`, `k` -> `precision`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InTopKV2
+"""
 
 
 class IsotonicRegressionAttrs(_declare.Attrs, definition=_DEFINITIONS["IsotonicRegression"]):
@@ -872,12 +1374,23 @@ class IsotonicRegressionAttrs(_declare.Attrs, definition=_DEFINITIONS["IsotonicR
 
 
 class IsotonicRegressionInst(_declare.Inst, definition=_DEFINITIONS["IsotonicRegression"], attrs=IsotonicRegressionAttrs):
+    """A built `IsotonicRegression`: `input` -> `output`, `segments`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsotonicRegression
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `output_dtype`: float16, bfloat16, float32 or float64."""
     segments = _declare.Member("segments")
+    """Output 1, of dtype int32."""
 
 
 isotonic_regression = _declare.builder(IsotonicRegressionInst)
+"""Build a `IsotonicRegression`: `input` -> `output`, `segments`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsotonicRegression
+"""
 
 
 class L2LossAttrs(_declare.Attrs, definition=_DEFINITIONS["L2Loss"]):
@@ -886,11 +1399,21 @@ class L2LossAttrs(_declare.Attrs, definition=_DEFINITIONS["L2Loss"]):
 
 
 class L2LossInst(_declare.Inst, definition=_DEFINITIONS["L2Loss"], attrs=L2LossAttrs):
+    """A built `L2Loss`: `t` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/L2Loss
+    """
+
     t = _declare.Member("t")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `t`."""
 
 
 l2_loss = _declare.builder(L2LossInst)
+"""Build a `L2Loss`: `t` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/L2Loss
+"""
 
 
 class LRNAttrs(_declare.Attrs, definition=_DEFINITIONS["LRN"]):
@@ -903,11 +1426,21 @@ class LRNAttrs(_declare.Attrs, definition=_DEFINITIONS["LRN"]):
 
 
 class LRNInst(_declare.Inst, definition=_DEFINITIONS["LRN"], attrs=LRNAttrs):
+    """A built `LRN`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LRN
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 lrn = _declare.builder(LRNInst)
+"""Build a `LRN`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LRN
+"""
 
 
 class LRNGradAttrs(_declare.Attrs, definition=_DEFINITIONS["LRNGrad"]):
@@ -920,13 +1453,23 @@ class LRNGradAttrs(_declare.Attrs, definition=_DEFINITIONS["LRNGrad"]):
 
 
 class LRNGradInst(_declare.Inst, definition=_DEFINITIONS["LRNGrad"], attrs=LRNGradAttrs):
+    """A built `LRNGrad`: `input_grads`, `input_image`, `output_image` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LRNGrad
+    """
+
     input_grads = _declare.Member("input_grads")
     input_image = _declare.Member("input_image")
     output_image = _declare.Member("output_image")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input_grads`."""
 
 
 lrn_grad = _declare.builder(LRNGradInst)
+"""Build a `LRNGrad`: `input_grads`, `input_image`, `output_image` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LRNGrad
+"""
 
 
 class LeakyReluAttrs(_declare.Attrs, definition=_DEFINITIONS["LeakyRelu"]):
@@ -936,11 +1479,21 @@ class LeakyReluAttrs(_declare.Attrs, definition=_DEFINITIONS["LeakyRelu"]):
 
 
 class LeakyReluInst(_declare.Inst, definition=_DEFINITIONS["LeakyRelu"], attrs=LeakyReluAttrs):
+    """A built `LeakyRelu`: `features` -> `activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LeakyRelu
+    """
+
     features = _declare.Member("features")
     activations = _declare.Member("activations")
+    """Output 0, of the same dtype as `features`."""
 
 
 leaky_relu = _declare.builder(LeakyReluInst)
+"""Build a `LeakyRelu`: `features` -> `activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LeakyRelu
+"""
 
 
 class LeakyReluGradAttrs(_declare.Attrs, definition=_DEFINITIONS["LeakyReluGrad"]):
@@ -950,12 +1503,22 @@ class LeakyReluGradAttrs(_declare.Attrs, definition=_DEFINITIONS["LeakyReluGrad"
 
 
 class LeakyReluGradInst(_declare.Inst, definition=_DEFINITIONS["LeakyReluGrad"], attrs=LeakyReluGradAttrs):
+    """A built `LeakyReluGrad`: `gradients`, `features` -> `backprops`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LeakyReluGrad
+    """
+
     gradients = _declare.Member("gradients")
     features = _declare.Member("features")
     backprops = _declare.Member("backprops")
+    """Output 0, of the same dtype as `gradients`."""
 
 
 leaky_relu_grad = _declare.builder(LeakyReluGradInst)
+"""Build a `LeakyReluGrad`: `gradients`, `features` -> `backprops`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LeakyReluGrad
+"""
 
 
 class LogSoftmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["LogSoftmax"]):
@@ -964,11 +1527,21 @@ class LogSoftmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["LogSoftmax"]):
 
 
 class LogSoftmaxInst(_declare.Inst, definition=_DEFINITIONS["LogSoftmax"], attrs=LogSoftmaxAttrs):
+    """A built `LogSoftmax`: `logits` -> `logsoftmax`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogSoftmax
+    """
+
     logits = _declare.Member("logits")
     logsoftmax = _declare.Member("logsoftmax")
+    """Output 0, of the same dtype as `logits`."""
 
 
 log_softmax = _declare.builder(LogSoftmaxInst)
+"""Build a `LogSoftmax`: `logits` -> `logsoftmax`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LogSoftmax
+"""
 
 
 class MaxPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPool"]):
@@ -982,11 +1555,21 @@ class MaxPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPool"]):
 
 
 class MaxPoolInst(_declare.Inst, definition=_DEFINITIONS["MaxPool"], attrs=MaxPoolAttrs):
+    """A built `MaxPool`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 max_pool = _declare.builder(MaxPoolInst)
+"""Build a `MaxPool`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool
+"""
 
 
 class MaxPool3DAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPool3D"]):
@@ -999,11 +1582,21 @@ class MaxPool3DAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPool3D"]):
 
 
 class MaxPool3DInst(_declare.Inst, definition=_DEFINITIONS["MaxPool3D"], attrs=MaxPool3DAttrs):
+    """A built `MaxPool3D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool3D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 max_pool3d = _declare.builder(MaxPool3DInst)
+"""Build a `MaxPool3D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool3D
+"""
 
 
 class MaxPool3DGradAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPool3DGrad"]):
@@ -1017,13 +1610,23 @@ class MaxPool3DGradAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPool3DGrad"
 
 
 class MaxPool3DGradInst(_declare.Inst, definition=_DEFINITIONS["MaxPool3DGrad"], attrs=MaxPool3DGradAttrs):
+    """A built `MaxPool3DGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool3DGrad
+    """
+
     orig_input = _declare.Member("orig_input")
     orig_output = _declare.Member("orig_output")
     grad = _declare.Member("grad")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `grad`."""
 
 
 max_pool3d_grad = _declare.builder(MaxPool3DGradInst)
+"""Build a `MaxPool3DGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool3DGrad
+"""
 
 
 class MaxPool3DGradGradAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPool3DGradGrad"]):
@@ -1036,13 +1639,23 @@ class MaxPool3DGradGradAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPool3DG
 
 
 class MaxPool3DGradGradInst(_declare.Inst, definition=_DEFINITIONS["MaxPool3DGradGrad"], attrs=MaxPool3DGradGradAttrs):
+    """A built `MaxPool3DGradGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool3DGradGrad
+    """
+
     orig_input = _declare.Member("orig_input")
     orig_output = _declare.Member("orig_output")
     grad = _declare.Member("grad")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `orig_input`."""
 
 
 max_pool3d_grad_grad = _declare.builder(MaxPool3DGradGradInst)
+"""Build a `MaxPool3DGradGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool3DGradGrad
+"""
 
 
 class MaxPoolGradAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolGrad"]):
@@ -1056,13 +1669,23 @@ class MaxPoolGradAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolGrad"]):
 
 
 class MaxPoolGradInst(_declare.Inst, definition=_DEFINITIONS["MaxPoolGrad"], attrs=MaxPoolGradAttrs):
+    """A built `MaxPoolGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGrad
+    """
+
     orig_input = _declare.Member("orig_input")
     orig_output = _declare.Member("orig_output")
     grad = _declare.Member("grad")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `orig_input`."""
 
 
 max_pool_grad = _declare.builder(MaxPoolGradInst)
+"""Build a `MaxPoolGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGrad
+"""
 
 
 class MaxPoolGradGradAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolGradGrad"]):
@@ -1075,13 +1698,23 @@ class MaxPoolGradGradAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolGradG
 
 
 class MaxPoolGradGradInst(_declare.Inst, definition=_DEFINITIONS["MaxPoolGradGrad"], attrs=MaxPoolGradGradAttrs):
+    """A built `MaxPoolGradGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradGrad
+    """
+
     orig_input = _declare.Member("orig_input")
     orig_output = _declare.Member("orig_output")
     grad = _declare.Member("grad")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `orig_input`."""
 
 
 max_pool_grad_grad = _declare.builder(MaxPoolGradGradInst)
+"""Build a `MaxPoolGradGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradGrad
+"""
 
 
 class MaxPoolGradGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolGradGradV2"]):
@@ -1092,15 +1725,25 @@ class MaxPoolGradGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolGra
 
 
 class MaxPoolGradGradV2Inst(_declare.Inst, definition=_DEFINITIONS["MaxPoolGradGradV2"], attrs=MaxPoolGradGradV2Attrs):
+    """A built `MaxPoolGradGradV2`: `orig_input`, `orig_output`, `grad`, `ksize`, `strides` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradGradV2
+    """
+
     orig_input = _declare.Member("orig_input")
     orig_output = _declare.Member("orig_output")
     grad = _declare.Member("grad")
     ksize = _declare.Member("ksize")
     strides = _declare.Member("strides")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `orig_input`."""
 
 
 max_pool_grad_grad_v2 = _declare.builder(MaxPoolGradGradV2Inst)
+"""Build a `MaxPoolGradGradV2`: `orig_input`, `orig_output`, `grad`, `ksize`, `strides` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradGradV2
+"""
 
 
 class MaxPoolGradGradWithArgmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolGradGradWithArgmax"]):
@@ -1114,13 +1757,23 @@ class MaxPoolGradGradWithArgmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["Ma
 
 
 class MaxPoolGradGradWithArgmaxInst(_declare.Inst, definition=_DEFINITIONS["MaxPoolGradGradWithArgmax"], attrs=MaxPoolGradGradWithArgmaxAttrs):
+    """A built `MaxPoolGradGradWithArgmax`: `input`, `grad`, `argmax` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradGradWithArgmax
+    """
+
     input = _declare.Member("input")
     grad = _declare.Member("grad")
     argmax = _declare.Member("argmax")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 max_pool_grad_grad_with_argmax = _declare.builder(MaxPoolGradGradWithArgmaxInst)
+"""Build a `MaxPoolGradGradWithArgmax`: `input`, `grad`, `argmax` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradGradWithArgmax
+"""
 
 
 class MaxPoolGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolGradV2"]):
@@ -1131,15 +1784,25 @@ class MaxPoolGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolGradV2"
 
 
 class MaxPoolGradV2Inst(_declare.Inst, definition=_DEFINITIONS["MaxPoolGradV2"], attrs=MaxPoolGradV2Attrs):
+    """A built `MaxPoolGradV2`: `orig_input`, `orig_output`, `grad`, `ksize`, `strides` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradV2
+    """
+
     orig_input = _declare.Member("orig_input")
     orig_output = _declare.Member("orig_output")
     grad = _declare.Member("grad")
     ksize = _declare.Member("ksize")
     strides = _declare.Member("strides")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `orig_input`."""
 
 
 max_pool_grad_v2 = _declare.builder(MaxPoolGradV2Inst)
+"""Build a `MaxPoolGradV2`: `orig_input`, `orig_output`, `grad`, `ksize`, `strides` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradV2
+"""
 
 
 class MaxPoolGradWithArgmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolGradWithArgmax"]):
@@ -1153,13 +1816,23 @@ class MaxPoolGradWithArgmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoo
 
 
 class MaxPoolGradWithArgmaxInst(_declare.Inst, definition=_DEFINITIONS["MaxPoolGradWithArgmax"], attrs=MaxPoolGradWithArgmaxAttrs):
+    """A built `MaxPoolGradWithArgmax`: `input`, `grad`, `argmax` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradWithArgmax
+    """
+
     input = _declare.Member("input")
     grad = _declare.Member("grad")
     argmax = _declare.Member("argmax")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 max_pool_grad_with_argmax = _declare.builder(MaxPoolGradWithArgmaxInst)
+"""Build a `MaxPoolGradWithArgmax`: `input`, `grad`, `argmax` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradWithArgmax
+"""
 
 
 class MaxPoolV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolV2"]):
@@ -1170,13 +1843,23 @@ class MaxPoolV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolV2"]):
 
 
 class MaxPoolV2Inst(_declare.Inst, definition=_DEFINITIONS["MaxPoolV2"], attrs=MaxPoolV2Attrs):
+    """A built `MaxPoolV2`: `input`, `ksize`, `strides` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolV2
+    """
+
     input = _declare.Member("input")
     ksize = _declare.Member("ksize")
     strides = _declare.Member("strides")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 max_pool_v2 = _declare.builder(MaxPoolV2Inst)
+"""Build a `MaxPoolV2`: `input`, `ksize`, `strides` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolV2
+"""
 
 
 class MaxPoolWithArgmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolWithArgmax"]):
@@ -1190,12 +1873,23 @@ class MaxPoolWithArgmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["MaxPoolWit
 
 
 class MaxPoolWithArgmaxInst(_declare.Inst, definition=_DEFINITIONS["MaxPoolWithArgmax"], attrs=MaxPoolWithArgmaxAttrs):
+    """A built `MaxPoolWithArgmax`: `input` -> `output`, `argmax`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolWithArgmax
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
     argmax = _declare.Member("argmax")
+    """Output 1, of dtype `Targmax`: int32 or int64."""
 
 
 max_pool_with_argmax = _declare.builder(MaxPoolWithArgmaxInst)
+"""Build a `MaxPoolWithArgmax`: `input` -> `output`, `argmax`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolWithArgmax
+"""
 
 
 class NthElementAttrs(_declare.Attrs, definition=_DEFINITIONS["NthElement"]):
@@ -1205,12 +1899,22 @@ class NthElementAttrs(_declare.Attrs, definition=_DEFINITIONS["NthElement"]):
 
 
 class NthElementInst(_declare.Inst, definition=_DEFINITIONS["NthElement"], attrs=NthElementAttrs):
+    """A built `NthElement`: `input`, `n` -> `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NthElement
+    """
+
     input = _declare.Member("input")
     n = _declare.Member("n")
     values = _declare.Member("values")
+    """Output 0, of the same dtype as `input`."""
 
 
 nth_element = _declare.builder(NthElementInst)
+"""Build a `NthElement`: `input`, `n` -> `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NthElement
+"""
 
 
 class QuantizedAvgPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedAvgPool"]):
@@ -1222,15 +1926,27 @@ class QuantizedAvgPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedAv
 
 
 class QuantizedAvgPoolInst(_declare.Inst, definition=_DEFINITIONS["QuantizedAvgPool"], attrs=QuantizedAvgPoolAttrs):
+    """A built `QuantizedAvgPool`: `input`, `min_input`, `max_input` -> `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedAvgPool
+    """
+
     input = _declare.Member("input")
     min_input = _declare.Member("min_input")
     max_input = _declare.Member("max_input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_avg_pool = _declare.builder(QuantizedAvgPoolInst)
+"""Build a `QuantizedAvgPool`: `input`, `min_input`, `max_input` -> `output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedAvgPool
+"""
 
 
 class QuantizedBatchNormWithGlobalNormalizationAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedBatchNormWithGlobalNormalization"]):
@@ -1242,6 +1958,13 @@ class QuantizedBatchNormWithGlobalNormalizationAttrs(_declare.Attrs, definition=
 
 
 class QuantizedBatchNormWithGlobalNormalizationInst(_declare.Inst, definition=_DEFINITIONS["QuantizedBatchNormWithGlobalNormalization"], attrs=QuantizedBatchNormWithGlobalNormalizationAttrs):
+    """A built `QuantizedBatchNormWithGlobalNormalization`: `t`, `t_min`, `t_max`, `m`, `m_min`, `m_max`, `v`,
+    `v_min`, `v_max`, `beta`, `beta_min`, `beta_max`, `gamma`, `gamma_min`, `gamma_max` -> `result`, `result_min`,
+    `result_max`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedBatchNormWithGlobalNormalization
+    """
+
     t = _declare.Member("t")
     t_min = _declare.Member("t_min")
     t_max = _declare.Member("t_max")
@@ -1258,11 +1981,20 @@ class QuantizedBatchNormWithGlobalNormalizationInst(_declare.Inst, definition=_D
     gamma_min = _declare.Member("gamma_min")
     gamma_max = _declare.Member("gamma_max")
     result = _declare.Member("result")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     result_min = _declare.Member("result_min")
+    """Output 1, of dtype float32."""
     result_max = _declare.Member("result_max")
+    """Output 2, of dtype float32."""
 
 
 quantized_batch_norm_with_global_normalization = _declare.builder(QuantizedBatchNormWithGlobalNormalizationInst)
+"""Build a `QuantizedBatchNormWithGlobalNormalization`: `t`, `t_min`, `t_max`, `m`, `m_min`, `m_max`, `v`, `v_min`,
+`v_max`, `beta`, `beta_min`, `beta_max`, `gamma`, `gamma_min`, `gamma_max` -> `result`, `result_min`,
+`result_max`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedBatchNormWithGlobalNormalization
+"""
 
 
 class QuantizedBiasAddAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedBiasAdd"]):
@@ -1273,6 +2005,12 @@ class QuantizedBiasAddAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedBi
 
 
 class QuantizedBiasAddInst(_declare.Inst, definition=_DEFINITIONS["QuantizedBiasAdd"], attrs=QuantizedBiasAddAttrs):
+    """A built `QuantizedBiasAdd`: `input`, `bias`, `min_input`, `max_input`, `min_bias`, `max_bias` -> `output`,
+    `min_out`, `max_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedBiasAdd
+    """
+
     input = _declare.Member("input")
     bias = _declare.Member("bias")
     min_input = _declare.Member("min_input")
@@ -1280,11 +2018,19 @@ class QuantizedBiasAddInst(_declare.Inst, definition=_DEFINITIONS["QuantizedBias
     min_bias = _declare.Member("min_bias")
     max_bias = _declare.Member("max_bias")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_out = _declare.Member("min_out")
+    """Output 1, of dtype float32."""
     max_out = _declare.Member("max_out")
+    """Output 2, of dtype float32."""
 
 
 quantized_bias_add = _declare.builder(QuantizedBiasAddInst)
+"""Build a `QuantizedBiasAdd`: `input`, `bias`, `min_input`, `max_input`, `min_bias`, `max_bias` -> `output`,
+`min_out`, `max_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedBiasAdd
+"""
 
 
 class QuantizedConv2DAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConv2D"]):
@@ -1298,6 +2044,12 @@ class QuantizedConv2DAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedCon
 
 
 class QuantizedConv2DInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConv2D"], attrs=QuantizedConv2DAttrs):
+    """A built `QuantizedConv2D`: `input`, `filter`, `min_input`, `max_input`, `min_filter`, `max_filter` ->
+    `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2D
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     min_input = _declare.Member("min_input")
@@ -1305,11 +2057,19 @@ class QuantizedConv2DInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConv2
     min_filter = _declare.Member("min_filter")
     max_filter = _declare.Member("max_filter")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_conv2d = _declare.builder(QuantizedConv2DInst)
+"""Build a `QuantizedConv2D`: `input`, `filter`, `min_input`, `max_input`, `min_filter`, `max_filter` -> `output`,
+`min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2D
+"""
 
 
 class QuantizedConv2DAndReluAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConv2DAndRelu"]):
@@ -1324,6 +2084,12 @@ class QuantizedConv2DAndReluAttrs(_declare.Attrs, definition=_DEFINITIONS["Quant
 
 
 class QuantizedConv2DAndReluInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConv2DAndRelu"], attrs=QuantizedConv2DAndReluAttrs):
+    """A built `QuantizedConv2DAndRelu`: `input`, `filter`, `min_input`, `max_input`, `min_filter`, `max_filter` ->
+    `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DAndRelu
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     min_input = _declare.Member("min_input")
@@ -1331,11 +2097,19 @@ class QuantizedConv2DAndReluInst(_declare.Inst, definition=_DEFINITIONS["Quantiz
     min_filter = _declare.Member("min_filter")
     max_filter = _declare.Member("max_filter")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_conv2d_and_relu = _declare.builder(QuantizedConv2DAndReluInst)
+"""Build a `QuantizedConv2DAndRelu`: `input`, `filter`, `min_input`, `max_input`, `min_filter`, `max_filter` ->
+`output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DAndRelu
+"""
 
 
 class QuantizedConv2DAndReluAndRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConv2DAndReluAndRequantize"]):
@@ -1350,6 +2124,12 @@ class QuantizedConv2DAndReluAndRequantizeAttrs(_declare.Attrs, definition=_DEFIN
 
 
 class QuantizedConv2DAndReluAndRequantizeInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConv2DAndReluAndRequantize"], attrs=QuantizedConv2DAndReluAndRequantizeAttrs):
+    """A built `QuantizedConv2DAndReluAndRequantize`: `input`, `filter`, `min_input`, `max_input`, `min_filter`,
+    `max_filter`, `min_freezed_output`, `max_freezed_output` -> `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DAndReluAndRequantize
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     min_input = _declare.Member("min_input")
@@ -1359,11 +2139,19 @@ class QuantizedConv2DAndReluAndRequantizeInst(_declare.Inst, definition=_DEFINIT
     min_freezed_output = _declare.Member("min_freezed_output")
     max_freezed_output = _declare.Member("max_freezed_output")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_conv2d_and_relu_and_requantize = _declare.builder(QuantizedConv2DAndReluAndRequantizeInst)
+"""Build a `QuantizedConv2DAndReluAndRequantize`: `input`, `filter`, `min_input`, `max_input`, `min_filter`,
+`max_filter`, `min_freezed_output`, `max_freezed_output` -> `output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DAndReluAndRequantize
+"""
 
 
 class QuantizedConv2DAndRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConv2DAndRequantize"]):
@@ -1378,6 +2166,12 @@ class QuantizedConv2DAndRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class QuantizedConv2DAndRequantizeInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConv2DAndRequantize"], attrs=QuantizedConv2DAndRequantizeAttrs):
+    """A built `QuantizedConv2DAndRequantize`: `input`, `filter`, `min_input`, `max_input`, `min_filter`,
+    `max_filter`, `min_freezed_output`, `max_freezed_output` -> `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DAndRequantize
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     min_input = _declare.Member("min_input")
@@ -1387,11 +2181,19 @@ class QuantizedConv2DAndRequantizeInst(_declare.Inst, definition=_DEFINITIONS["Q
     min_freezed_output = _declare.Member("min_freezed_output")
     max_freezed_output = _declare.Member("max_freezed_output")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_conv2d_and_requantize = _declare.builder(QuantizedConv2DAndRequantizeInst)
+"""Build a `QuantizedConv2DAndRequantize`: `input`, `filter`, `min_input`, `max_input`, `min_filter`, `max_filter`,
+`min_freezed_output`, `max_freezed_output` -> `output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DAndRequantize
+"""
 
 
 class QuantizedConv2DPerChannelAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConv2DPerChannel"]):
@@ -1405,6 +2207,12 @@ class QuantizedConv2DPerChannelAttrs(_declare.Attrs, definition=_DEFINITIONS["Qu
 
 
 class QuantizedConv2DPerChannelInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConv2DPerChannel"], attrs=QuantizedConv2DPerChannelAttrs):
+    """A built `QuantizedConv2DPerChannel`: `input`, `filter`, `min_input`, `max_input`, `min_filter`, `max_filter`
+    -> `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DPerChannel
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     min_input = _declare.Member("min_input")
@@ -1412,11 +2220,19 @@ class QuantizedConv2DPerChannelInst(_declare.Inst, definition=_DEFINITIONS["Quan
     min_filter = _declare.Member("min_filter")
     max_filter = _declare.Member("max_filter")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_conv2d_per_channel = _declare.builder(QuantizedConv2DPerChannelInst)
+"""Build a `QuantizedConv2DPerChannel`: `input`, `filter`, `min_input`, `max_input`, `min_filter`, `max_filter` ->
+`output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DPerChannel
+"""
 
 
 class QuantizedConv2DWithBiasAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConv2DWithBias"]):
@@ -1431,6 +2247,12 @@ class QuantizedConv2DWithBiasAttrs(_declare.Attrs, definition=_DEFINITIONS["Quan
 
 
 class QuantizedConv2DWithBiasInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConv2DWithBias"], attrs=QuantizedConv2DWithBiasAttrs):
+    """A built `QuantizedConv2DWithBias`: `input`, `filter`, `bias`, `min_input`, `max_input`, `min_filter`,
+    `max_filter` -> `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBias
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     bias = _declare.Member("bias")
@@ -1439,11 +2261,19 @@ class QuantizedConv2DWithBiasInst(_declare.Inst, definition=_DEFINITIONS["Quanti
     min_filter = _declare.Member("min_filter")
     max_filter = _declare.Member("max_filter")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_conv2d_with_bias = _declare.builder(QuantizedConv2DWithBiasInst)
+"""Build a `QuantizedConv2DWithBias`: `input`, `filter`, `bias`, `min_input`, `max_input`, `min_filter`, `max_filter`
+-> `output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBias
+"""
 
 
 class QuantizedConv2DWithBiasAndReluAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConv2DWithBiasAndRelu"]):
@@ -1458,6 +2288,12 @@ class QuantizedConv2DWithBiasAndReluAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class QuantizedConv2DWithBiasAndReluInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConv2DWithBiasAndRelu"], attrs=QuantizedConv2DWithBiasAndReluAttrs):
+    """A built `QuantizedConv2DWithBiasAndRelu`: `input`, `filter`, `bias`, `min_input`, `max_input`, `min_filter`,
+    `max_filter` -> `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBiasAndRelu
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     bias = _declare.Member("bias")
@@ -1466,11 +2302,19 @@ class QuantizedConv2DWithBiasAndReluInst(_declare.Inst, definition=_DEFINITIONS[
     min_filter = _declare.Member("min_filter")
     max_filter = _declare.Member("max_filter")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_conv2d_with_bias_and_relu = _declare.builder(QuantizedConv2DWithBiasAndReluInst)
+"""Build a `QuantizedConv2DWithBiasAndRelu`: `input`, `filter`, `bias`, `min_input`, `max_input`, `min_filter`,
+`max_filter` -> `output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBiasAndRelu
+"""
 
 
 class QuantizedConv2DWithBiasAndReluAndRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConv2DWithBiasAndReluAndRequantize"]):
@@ -1486,6 +2330,13 @@ class QuantizedConv2DWithBiasAndReluAndRequantizeAttrs(_declare.Attrs, definitio
 
 
 class QuantizedConv2DWithBiasAndReluAndRequantizeInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConv2DWithBiasAndReluAndRequantize"], attrs=QuantizedConv2DWithBiasAndReluAndRequantizeAttrs):
+    """A built `QuantizedConv2DWithBiasAndReluAndRequantize`: `input`, `filter`, `bias`, `min_input`, `max_input`,
+    `min_filter`, `max_filter`, `min_freezed_output`, `max_freezed_output` -> `output`, `min_output`,
+    `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBiasAndReluAndRequantize
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     bias = _declare.Member("bias")
@@ -1496,11 +2347,19 @@ class QuantizedConv2DWithBiasAndReluAndRequantizeInst(_declare.Inst, definition=
     min_freezed_output = _declare.Member("min_freezed_output")
     max_freezed_output = _declare.Member("max_freezed_output")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_conv2d_with_bias_and_relu_and_requantize = _declare.builder(QuantizedConv2DWithBiasAndReluAndRequantizeInst)
+"""Build a `QuantizedConv2DWithBiasAndReluAndRequantize`: `input`, `filter`, `bias`, `min_input`, `max_input`,
+`min_filter`, `max_filter`, `min_freezed_output`, `max_freezed_output` -> `output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBiasAndReluAndRequantize
+"""
 
 
 class QuantizedConv2DWithBiasAndRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConv2DWithBiasAndRequantize"]):
@@ -1516,6 +2375,13 @@ class QuantizedConv2DWithBiasAndRequantizeAttrs(_declare.Attrs, definition=_DEFI
 
 
 class QuantizedConv2DWithBiasAndRequantizeInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConv2DWithBiasAndRequantize"], attrs=QuantizedConv2DWithBiasAndRequantizeAttrs):
+    """A built `QuantizedConv2DWithBiasAndRequantize`: `input`, `filter`, `bias`, `min_input`, `max_input`,
+    `min_filter`, `max_filter`, `min_freezed_output`, `max_freezed_output` -> `output`, `min_output`,
+    `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBiasAndRequantize
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     bias = _declare.Member("bias")
@@ -1526,11 +2392,19 @@ class QuantizedConv2DWithBiasAndRequantizeInst(_declare.Inst, definition=_DEFINI
     min_freezed_output = _declare.Member("min_freezed_output")
     max_freezed_output = _declare.Member("max_freezed_output")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_conv2d_with_bias_and_requantize = _declare.builder(QuantizedConv2DWithBiasAndRequantizeInst)
+"""Build a `QuantizedConv2DWithBiasAndRequantize`: `input`, `filter`, `bias`, `min_input`, `max_input`, `min_filter`,
+`max_filter`, `min_freezed_output`, `max_freezed_output` -> `output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBiasAndRequantize
+"""
 
 
 class QuantizedConv2DWithBiasSignedSumAndReluAndRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConv2DWithBiasSignedSumAndReluAndRequantize"]):
@@ -1547,6 +2421,13 @@ class QuantizedConv2DWithBiasSignedSumAndReluAndRequantizeAttrs(_declare.Attrs, 
 
 
 class QuantizedConv2DWithBiasSignedSumAndReluAndRequantizeInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConv2DWithBiasSignedSumAndReluAndRequantize"], attrs=QuantizedConv2DWithBiasSignedSumAndReluAndRequantizeAttrs):
+    """A built `QuantizedConv2DWithBiasSignedSumAndReluAndRequantize`: `input`, `filter`, `bias`, `min_input`,
+    `max_input`, `min_filter`, `max_filter`, `min_freezed_output`, `max_freezed_output`, `summand`, `min_summand`,
+    `max_summand` -> `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBiasSignedSumAndReluAndRequantize
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     bias = _declare.Member("bias")
@@ -1560,11 +2441,20 @@ class QuantizedConv2DWithBiasSignedSumAndReluAndRequantizeInst(_declare.Inst, de
     min_summand = _declare.Member("min_summand")
     max_summand = _declare.Member("max_summand")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_conv2d_with_bias_signed_sum_and_relu_and_requantize = _declare.builder(QuantizedConv2DWithBiasSignedSumAndReluAndRequantizeInst)
+"""Build a `QuantizedConv2DWithBiasSignedSumAndReluAndRequantize`: `input`, `filter`, `bias`, `min_input`,
+`max_input`, `min_filter`, `max_filter`, `min_freezed_output`, `max_freezed_output`, `summand`, `min_summand`,
+`max_summand` -> `output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBiasSignedSumAndReluAndRequantize
+"""
 
 
 class QuantizedConv2DWithBiasSumAndReluAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConv2DWithBiasSumAndRelu"]):
@@ -1579,6 +2469,12 @@ class QuantizedConv2DWithBiasSumAndReluAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class QuantizedConv2DWithBiasSumAndReluInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConv2DWithBiasSumAndRelu"], attrs=QuantizedConv2DWithBiasSumAndReluAttrs):
+    """A built `QuantizedConv2DWithBiasSumAndRelu`: `input`, `filter`, `bias`, `min_input`, `max_input`,
+    `min_filter`, `max_filter`, `summand` -> `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBiasSumAndRelu
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     bias = _declare.Member("bias")
@@ -1588,11 +2484,19 @@ class QuantizedConv2DWithBiasSumAndReluInst(_declare.Inst, definition=_DEFINITIO
     max_filter = _declare.Member("max_filter")
     summand = _declare.Member("summand")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_conv2d_with_bias_sum_and_relu = _declare.builder(QuantizedConv2DWithBiasSumAndReluInst)
+"""Build a `QuantizedConv2DWithBiasSumAndRelu`: `input`, `filter`, `bias`, `min_input`, `max_input`, `min_filter`,
+`max_filter`, `summand` -> `output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBiasSumAndRelu
+"""
 
 
 class QuantizedConv2DWithBiasSumAndReluAndRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedConv2DWithBiasSumAndReluAndRequantize"]):
@@ -1609,6 +2513,13 @@ class QuantizedConv2DWithBiasSumAndReluAndRequantizeAttrs(_declare.Attrs, defini
 
 
 class QuantizedConv2DWithBiasSumAndReluAndRequantizeInst(_declare.Inst, definition=_DEFINITIONS["QuantizedConv2DWithBiasSumAndReluAndRequantize"], attrs=QuantizedConv2DWithBiasSumAndReluAndRequantizeAttrs):
+    """A built `QuantizedConv2DWithBiasSumAndReluAndRequantize`: `input`, `filter`, `bias`, `min_input`, `max_input`,
+    `min_filter`, `max_filter`, `min_freezed_output`, `max_freezed_output`, `summand`, `min_summand`,
+    `max_summand` -> `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBiasSumAndReluAndRequantize
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     bias = _declare.Member("bias")
@@ -1622,11 +2533,20 @@ class QuantizedConv2DWithBiasSumAndReluAndRequantizeInst(_declare.Inst, definiti
     min_summand = _declare.Member("min_summand")
     max_summand = _declare.Member("max_summand")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_conv2d_with_bias_sum_and_relu_and_requantize = _declare.builder(QuantizedConv2DWithBiasSumAndReluAndRequantizeInst)
+"""Build a `QuantizedConv2DWithBiasSumAndReluAndRequantize`: `input`, `filter`, `bias`, `min_input`, `max_input`,
+`min_filter`, `max_filter`, `min_freezed_output`, `max_freezed_output`, `summand`, `min_summand`, `max_summand` ->
+`output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DWithBiasSumAndReluAndRequantize
+"""
 
 
 class QuantizedDepthwiseConv2DAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedDepthwiseConv2D"]):
@@ -1640,6 +2560,12 @@ class QuantizedDepthwiseConv2DAttrs(_declare.Attrs, definition=_DEFINITIONS["Qua
 
 
 class QuantizedDepthwiseConv2DInst(_declare.Inst, definition=_DEFINITIONS["QuantizedDepthwiseConv2D"], attrs=QuantizedDepthwiseConv2DAttrs):
+    """A built `QuantizedDepthwiseConv2D`: `input`, `filter`, `min_input`, `max_input`, `min_filter`, `max_filter` ->
+    `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedDepthwiseConv2D
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     min_input = _declare.Member("min_input")
@@ -1647,11 +2573,19 @@ class QuantizedDepthwiseConv2DInst(_declare.Inst, definition=_DEFINITIONS["Quant
     min_filter = _declare.Member("min_filter")
     max_filter = _declare.Member("max_filter")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_depthwise_conv2d = _declare.builder(QuantizedDepthwiseConv2DInst)
+"""Build a `QuantizedDepthwiseConv2D`: `input`, `filter`, `min_input`, `max_input`, `min_filter`, `max_filter` ->
+`output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedDepthwiseConv2D
+"""
 
 
 class QuantizedDepthwiseConv2DWithBiasAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedDepthwiseConv2DWithBias"]):
@@ -1665,6 +2599,12 @@ class QuantizedDepthwiseConv2DWithBiasAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class QuantizedDepthwiseConv2DWithBiasInst(_declare.Inst, definition=_DEFINITIONS["QuantizedDepthwiseConv2DWithBias"], attrs=QuantizedDepthwiseConv2DWithBiasAttrs):
+    """A built `QuantizedDepthwiseConv2DWithBias`: `input`, `filter`, `bias`, `min_input`, `max_input`, `min_filter`,
+    `max_filter` -> `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedDepthwiseConv2DWithBias
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     bias = _declare.Member("bias")
@@ -1673,11 +2613,19 @@ class QuantizedDepthwiseConv2DWithBiasInst(_declare.Inst, definition=_DEFINITION
     min_filter = _declare.Member("min_filter")
     max_filter = _declare.Member("max_filter")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_depthwise_conv2d_with_bias = _declare.builder(QuantizedDepthwiseConv2DWithBiasInst)
+"""Build a `QuantizedDepthwiseConv2DWithBias`: `input`, `filter`, `bias`, `min_input`, `max_input`, `min_filter`,
+`max_filter` -> `output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedDepthwiseConv2DWithBias
+"""
 
 
 class QuantizedDepthwiseConv2DWithBiasAndReluAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedDepthwiseConv2DWithBiasAndRelu"]):
@@ -1692,6 +2640,12 @@ class QuantizedDepthwiseConv2DWithBiasAndReluAttrs(_declare.Attrs, definition=_D
 
 
 class QuantizedDepthwiseConv2DWithBiasAndReluInst(_declare.Inst, definition=_DEFINITIONS["QuantizedDepthwiseConv2DWithBiasAndRelu"], attrs=QuantizedDepthwiseConv2DWithBiasAndReluAttrs):
+    """A built `QuantizedDepthwiseConv2DWithBiasAndRelu`: `input`, `filter`, `bias`, `min_input`, `max_input`,
+    `min_filter`, `max_filter` -> `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedDepthwiseConv2DWithBiasAndRelu
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     bias = _declare.Member("bias")
@@ -1700,11 +2654,19 @@ class QuantizedDepthwiseConv2DWithBiasAndReluInst(_declare.Inst, definition=_DEF
     min_filter = _declare.Member("min_filter")
     max_filter = _declare.Member("max_filter")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_depthwise_conv2d_with_bias_and_relu = _declare.builder(QuantizedDepthwiseConv2DWithBiasAndReluInst)
+"""Build a `QuantizedDepthwiseConv2DWithBiasAndRelu`: `input`, `filter`, `bias`, `min_input`, `max_input`,
+`min_filter`, `max_filter` -> `output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedDepthwiseConv2DWithBiasAndRelu
+"""
 
 
 class QuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize"]):
@@ -1720,6 +2682,13 @@ class QuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeAttrs(_declare.Attrs, 
 
 
 class QuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeInst(_declare.Inst, definition=_DEFINITIONS["QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize"], attrs=QuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeAttrs):
+    """A built `QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize`: `input`, `filter`, `bias`, `min_input`,
+    `max_input`, `min_filter`, `max_filter`, `min_freezed_output`, `max_freezed_output` -> `output`, `min_output`,
+    `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize
+    """
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     bias = _declare.Member("bias")
@@ -1730,11 +2699,20 @@ class QuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeInst(_declare.Inst, de
     min_freezed_output = _declare.Member("min_freezed_output")
     max_freezed_output = _declare.Member("max_freezed_output")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_depthwise_conv2d_with_bias_and_relu_and_requantize = _declare.builder(QuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeInst)
+"""Build a `QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize`: `input`, `filter`, `bias`, `min_input`,
+`max_input`, `min_filter`, `max_filter`, `min_freezed_output`, `max_freezed_output` -> `output`, `min_output`,
+`max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize
+"""
 
 
 class QuantizedMatMulWithBiasAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedMatMulWithBias"]):
@@ -1749,6 +2727,12 @@ class QuantizedMatMulWithBiasAttrs(_declare.Attrs, definition=_DEFINITIONS["Quan
 
 
 class QuantizedMatMulWithBiasInst(_declare.Inst, definition=_DEFINITIONS["QuantizedMatMulWithBias"], attrs=QuantizedMatMulWithBiasAttrs):
+    """A built `QuantizedMatMulWithBias`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b` -> `out`, `min_out`,
+    `max_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBias
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     bias = _declare.Member("bias")
@@ -1757,11 +2741,19 @@ class QuantizedMatMulWithBiasInst(_declare.Inst, definition=_DEFINITIONS["Quanti
     min_b = _declare.Member("min_b")
     max_b = _declare.Member("max_b")
     out = _declare.Member("out")
+    """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
     min_out = _declare.Member("min_out")
+    """Output 1, of dtype float32."""
     max_out = _declare.Member("max_out")
+    """Output 2, of dtype float32."""
 
 
 quantized_mat_mul_with_bias = _declare.builder(QuantizedMatMulWithBiasInst)
+"""Build a `QuantizedMatMulWithBias`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b` -> `out`, `min_out`,
+`max_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBias
+"""
 
 
 class QuantizedMatMulWithBiasAndDequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedMatMulWithBiasAndDequantize"]):
@@ -1776,6 +2768,12 @@ class QuantizedMatMulWithBiasAndDequantizeAttrs(_declare.Attrs, definition=_DEFI
 
 
 class QuantizedMatMulWithBiasAndDequantizeInst(_declare.Inst, definition=_DEFINITIONS["QuantizedMatMulWithBiasAndDequantize"], attrs=QuantizedMatMulWithBiasAndDequantizeAttrs):
+    """A built `QuantizedMatMulWithBiasAndDequantize`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b`,
+    `min_freezed_output`, `max_freezed_output` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBiasAndDequantize
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     bias = _declare.Member("bias")
@@ -1786,9 +2784,15 @@ class QuantizedMatMulWithBiasAndDequantizeInst(_declare.Inst, definition=_DEFINI
     min_freezed_output = _declare.Member("min_freezed_output")
     max_freezed_output = _declare.Member("max_freezed_output")
     out = _declare.Member("out")
+    """Output 0, of dtype `Toutput`: float32."""
 
 
 quantized_mat_mul_with_bias_and_dequantize = _declare.builder(QuantizedMatMulWithBiasAndDequantizeInst)
+"""Build a `QuantizedMatMulWithBiasAndDequantize`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b`,
+`min_freezed_output`, `max_freezed_output` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBiasAndDequantize
+"""
 
 
 class QuantizedMatMulWithBiasAndReluAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedMatMulWithBiasAndRelu"]):
@@ -1802,6 +2806,12 @@ class QuantizedMatMulWithBiasAndReluAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class QuantizedMatMulWithBiasAndReluInst(_declare.Inst, definition=_DEFINITIONS["QuantizedMatMulWithBiasAndRelu"], attrs=QuantizedMatMulWithBiasAndReluAttrs):
+    """A built `QuantizedMatMulWithBiasAndRelu`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b` -> `out`,
+    `min_out`, `max_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBiasAndRelu
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     bias = _declare.Member("bias")
@@ -1810,11 +2820,19 @@ class QuantizedMatMulWithBiasAndReluInst(_declare.Inst, definition=_DEFINITIONS[
     min_b = _declare.Member("min_b")
     max_b = _declare.Member("max_b")
     out = _declare.Member("out")
+    """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
     min_out = _declare.Member("min_out")
+    """Output 1, of dtype float32."""
     max_out = _declare.Member("max_out")
+    """Output 2, of dtype float32."""
 
 
 quantized_mat_mul_with_bias_and_relu = _declare.builder(QuantizedMatMulWithBiasAndReluInst)
+"""Build a `QuantizedMatMulWithBiasAndRelu`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b` -> `out`,
+`min_out`, `max_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBiasAndRelu
+"""
 
 
 class QuantizedMatMulWithBiasAndReluAndRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedMatMulWithBiasAndReluAndRequantize"]):
@@ -1829,6 +2847,12 @@ class QuantizedMatMulWithBiasAndReluAndRequantizeAttrs(_declare.Attrs, definitio
 
 
 class QuantizedMatMulWithBiasAndReluAndRequantizeInst(_declare.Inst, definition=_DEFINITIONS["QuantizedMatMulWithBiasAndReluAndRequantize"], attrs=QuantizedMatMulWithBiasAndReluAndRequantizeAttrs):
+    """A built `QuantizedMatMulWithBiasAndReluAndRequantize`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b`,
+    `min_freezed_output`, `max_freezed_output` -> `out`, `min_out`, `max_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBiasAndReluAndRequantize
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     bias = _declare.Member("bias")
@@ -1839,11 +2863,19 @@ class QuantizedMatMulWithBiasAndReluAndRequantizeInst(_declare.Inst, definition=
     min_freezed_output = _declare.Member("min_freezed_output")
     max_freezed_output = _declare.Member("max_freezed_output")
     out = _declare.Member("out")
+    """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
     min_out = _declare.Member("min_out")
+    """Output 1, of dtype float32."""
     max_out = _declare.Member("max_out")
+    """Output 2, of dtype float32."""
 
 
 quantized_mat_mul_with_bias_and_relu_and_requantize = _declare.builder(QuantizedMatMulWithBiasAndReluAndRequantizeInst)
+"""Build a `QuantizedMatMulWithBiasAndReluAndRequantize`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b`,
+`min_freezed_output`, `max_freezed_output` -> `out`, `min_out`, `max_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBiasAndReluAndRequantize
+"""
 
 
 class QuantizedMatMulWithBiasAndRequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedMatMulWithBiasAndRequantize"]):
@@ -1858,6 +2890,12 @@ class QuantizedMatMulWithBiasAndRequantizeAttrs(_declare.Attrs, definition=_DEFI
 
 
 class QuantizedMatMulWithBiasAndRequantizeInst(_declare.Inst, definition=_DEFINITIONS["QuantizedMatMulWithBiasAndRequantize"], attrs=QuantizedMatMulWithBiasAndRequantizeAttrs):
+    """A built `QuantizedMatMulWithBiasAndRequantize`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b`,
+    `min_freezed_output`, `max_freezed_output` -> `out`, `min_out`, `max_out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBiasAndRequantize
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     bias = _declare.Member("bias")
@@ -1868,11 +2906,19 @@ class QuantizedMatMulWithBiasAndRequantizeInst(_declare.Inst, definition=_DEFINI
     min_freezed_output = _declare.Member("min_freezed_output")
     max_freezed_output = _declare.Member("max_freezed_output")
     out = _declare.Member("out")
+    """Output 0, of dtype `Toutput`: qint8, quint8, qint32, qint16 or quint16."""
     min_out = _declare.Member("min_out")
+    """Output 1, of dtype float32."""
     max_out = _declare.Member("max_out")
+    """Output 2, of dtype float32."""
 
 
 quantized_mat_mul_with_bias_and_requantize = _declare.builder(QuantizedMatMulWithBiasAndRequantizeInst)
+"""Build a `QuantizedMatMulWithBiasAndRequantize`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b`,
+`min_freezed_output`, `max_freezed_output` -> `out`, `min_out`, `max_out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBiasAndRequantize
+"""
 
 
 class QuantizedMaxPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedMaxPool"]):
@@ -1884,15 +2930,27 @@ class QuantizedMaxPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedMa
 
 
 class QuantizedMaxPoolInst(_declare.Inst, definition=_DEFINITIONS["QuantizedMaxPool"], attrs=QuantizedMaxPoolAttrs):
+    """A built `QuantizedMaxPool`: `input`, `min_input`, `max_input` -> `output`, `min_output`, `max_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMaxPool
+    """
+
     input = _declare.Member("input")
     min_input = _declare.Member("min_input")
     max_input = _declare.Member("max_input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
     min_output = _declare.Member("min_output")
+    """Output 1, of dtype float32."""
     max_output = _declare.Member("max_output")
+    """Output 2, of dtype float32."""
 
 
 quantized_max_pool = _declare.builder(QuantizedMaxPoolInst)
+"""Build a `QuantizedMaxPool`: `input`, `min_input`, `max_input` -> `output`, `min_output`, `max_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMaxPool
+"""
 
 
 class QuantizedReluAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedRelu"]):
@@ -1902,15 +2960,29 @@ class QuantizedReluAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedRelu"
 
 
 class QuantizedReluInst(_declare.Inst, definition=_DEFINITIONS["QuantizedRelu"], attrs=QuantizedReluAttrs):
+    """A built `QuantizedRelu`: `features`, `min_features`, `max_features` -> `activations`, `min_activations`,
+    `max_activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedRelu
+    """
+
     features = _declare.Member("features")
     min_features = _declare.Member("min_features")
     max_features = _declare.Member("max_features")
     activations = _declare.Member("activations")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_activations = _declare.Member("min_activations")
+    """Output 1, of dtype float32."""
     max_activations = _declare.Member("max_activations")
+    """Output 2, of dtype float32."""
 
 
 quantized_relu = _declare.builder(QuantizedReluInst)
+"""Build a `QuantizedRelu`: `features`, `min_features`, `max_features` -> `activations`, `min_activations`,
+`max_activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedRelu
+"""
 
 
 class QuantizedRelu6Attrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedRelu6"]):
@@ -1920,15 +2992,29 @@ class QuantizedRelu6Attrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedRelu
 
 
 class QuantizedRelu6Inst(_declare.Inst, definition=_DEFINITIONS["QuantizedRelu6"], attrs=QuantizedRelu6Attrs):
+    """A built `QuantizedRelu6`: `features`, `min_features`, `max_features` -> `activations`, `min_activations`,
+    `max_activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedRelu6
+    """
+
     features = _declare.Member("features")
     min_features = _declare.Member("min_features")
     max_features = _declare.Member("max_features")
     activations = _declare.Member("activations")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_activations = _declare.Member("min_activations")
+    """Output 1, of dtype float32."""
     max_activations = _declare.Member("max_activations")
+    """Output 2, of dtype float32."""
 
 
 quantized_relu6 = _declare.builder(QuantizedRelu6Inst)
+"""Build a `QuantizedRelu6`: `features`, `min_features`, `max_features` -> `activations`, `min_activations`,
+`max_activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedRelu6
+"""
 
 
 class QuantizedReluXAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedReluX"]):
@@ -1938,16 +3024,30 @@ class QuantizedReluXAttrs(_declare.Attrs, definition=_DEFINITIONS["QuantizedRelu
 
 
 class QuantizedReluXInst(_declare.Inst, definition=_DEFINITIONS["QuantizedReluX"], attrs=QuantizedReluXAttrs):
+    """A built `QuantizedReluX`: `features`, `max_value`, `min_features`, `max_features` -> `activations`,
+    `min_activations`, `max_activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedReluX
+    """
+
     features = _declare.Member("features")
     max_value = _declare.Member("max_value")
     min_features = _declare.Member("min_features")
     max_features = _declare.Member("max_features")
     activations = _declare.Member("activations")
+    """Output 0, of dtype `out_type`: qint8, quint8, qint32, qint16 or quint16."""
     min_activations = _declare.Member("min_activations")
+    """Output 1, of dtype float32."""
     max_activations = _declare.Member("max_activations")
+    """Output 2, of dtype float32."""
 
 
 quantized_relu_x = _declare.builder(QuantizedReluXInst)
+"""Build a `QuantizedReluX`: `features`, `max_value`, `min_features`, `max_features` -> `activations`,
+`min_activations`, `max_activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedReluX
+"""
 
 
 class ReluAttrs(_declare.Attrs, definition=_DEFINITIONS["Relu"]):
@@ -1956,11 +3056,21 @@ class ReluAttrs(_declare.Attrs, definition=_DEFINITIONS["Relu"]):
 
 
 class ReluInst(_declare.Inst, definition=_DEFINITIONS["Relu"], attrs=ReluAttrs):
+    """A built `Relu`: `features` -> `activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Relu
+    """
+
     features = _declare.Member("features")
     activations = _declare.Member("activations")
+    """Output 0, of the same dtype as `features`."""
 
 
 relu = _declare.builder(ReluInst)
+"""Build a `Relu`: `features` -> `activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Relu
+"""
 
 
 class Relu6Attrs(_declare.Attrs, definition=_DEFINITIONS["Relu6"]):
@@ -1969,11 +3079,21 @@ class Relu6Attrs(_declare.Attrs, definition=_DEFINITIONS["Relu6"]):
 
 
 class Relu6Inst(_declare.Inst, definition=_DEFINITIONS["Relu6"], attrs=Relu6Attrs):
+    """A built `Relu6`: `features` -> `activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Relu6
+    """
+
     features = _declare.Member("features")
     activations = _declare.Member("activations")
+    """Output 0, of the same dtype as `features`."""
 
 
 relu6 = _declare.builder(Relu6Inst)
+"""Build a `Relu6`: `features` -> `activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Relu6
+"""
 
 
 class Relu6GradAttrs(_declare.Attrs, definition=_DEFINITIONS["Relu6Grad"]):
@@ -1982,12 +3102,22 @@ class Relu6GradAttrs(_declare.Attrs, definition=_DEFINITIONS["Relu6Grad"]):
 
 
 class Relu6GradInst(_declare.Inst, definition=_DEFINITIONS["Relu6Grad"], attrs=Relu6GradAttrs):
+    """A built `Relu6Grad`: `gradients`, `features` -> `backprops`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Relu6Grad
+    """
+
     gradients = _declare.Member("gradients")
     features = _declare.Member("features")
     backprops = _declare.Member("backprops")
+    """Output 0, of the same dtype as `gradients`."""
 
 
 relu6_grad = _declare.builder(Relu6GradInst)
+"""Build a `Relu6Grad`: `gradients`, `features` -> `backprops`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Relu6Grad
+"""
 
 
 class ReluGradAttrs(_declare.Attrs, definition=_DEFINITIONS["ReluGrad"]):
@@ -1996,12 +3126,22 @@ class ReluGradAttrs(_declare.Attrs, definition=_DEFINITIONS["ReluGrad"]):
 
 
 class ReluGradInst(_declare.Inst, definition=_DEFINITIONS["ReluGrad"], attrs=ReluGradAttrs):
+    """A built `ReluGrad`: `gradients`, `features` -> `backprops`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReluGrad
+    """
+
     gradients = _declare.Member("gradients")
     features = _declare.Member("features")
     backprops = _declare.Member("backprops")
+    """Output 0, of the same dtype as `gradients`."""
 
 
 relu_grad = _declare.builder(ReluGradInst)
+"""Build a `ReluGrad`: `gradients`, `features` -> `backprops`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReluGrad
+"""
 
 
 class SeluAttrs(_declare.Attrs, definition=_DEFINITIONS["Selu"]):
@@ -2010,11 +3150,21 @@ class SeluAttrs(_declare.Attrs, definition=_DEFINITIONS["Selu"]):
 
 
 class SeluInst(_declare.Inst, definition=_DEFINITIONS["Selu"], attrs=SeluAttrs):
+    """A built `Selu`: `features` -> `activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Selu
+    """
+
     features = _declare.Member("features")
     activations = _declare.Member("activations")
+    """Output 0, of the same dtype as `features`."""
 
 
 selu = _declare.builder(SeluInst)
+"""Build a `Selu`: `features` -> `activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Selu
+"""
 
 
 class SeluGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SeluGrad"]):
@@ -2023,12 +3173,22 @@ class SeluGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SeluGrad"]):
 
 
 class SeluGradInst(_declare.Inst, definition=_DEFINITIONS["SeluGrad"], attrs=SeluGradAttrs):
+    """A built `SeluGrad`: `gradients`, `outputs` -> `backprops`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SeluGrad
+    """
+
     gradients = _declare.Member("gradients")
     outputs = _declare.Member("outputs")
     backprops = _declare.Member("backprops")
+    """Output 0, of the same dtype as `gradients`."""
 
 
 selu_grad = _declare.builder(SeluGradInst)
+"""Build a `SeluGrad`: `gradients`, `outputs` -> `backprops`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SeluGrad
+"""
 
 
 class SoftmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["Softmax"]):
@@ -2037,11 +3197,21 @@ class SoftmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["Softmax"]):
 
 
 class SoftmaxInst(_declare.Inst, definition=_DEFINITIONS["Softmax"], attrs=SoftmaxAttrs):
+    """A built `Softmax`: `logits` -> `softmax`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Softmax
+    """
+
     logits = _declare.Member("logits")
     softmax = _declare.Member("softmax")
+    """Output 0, of the same dtype as `logits`."""
 
 
 softmax = _declare.builder(SoftmaxInst)
+"""Build a `Softmax`: `logits` -> `softmax`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Softmax
+"""
 
 
 class SoftmaxCrossEntropyWithLogitsAttrs(_declare.Attrs, definition=_DEFINITIONS["SoftmaxCrossEntropyWithLogits"]):
@@ -2050,13 +3220,24 @@ class SoftmaxCrossEntropyWithLogitsAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class SoftmaxCrossEntropyWithLogitsInst(_declare.Inst, definition=_DEFINITIONS["SoftmaxCrossEntropyWithLogits"], attrs=SoftmaxCrossEntropyWithLogitsAttrs):
+    """A built `SoftmaxCrossEntropyWithLogits`: `features`, `labels` -> `loss`, `backprop`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SoftmaxCrossEntropyWithLogits
+    """
+
     features = _declare.Member("features")
     labels = _declare.Member("labels")
     loss = _declare.Member("loss")
+    """Output 0, of the same dtype as `features`."""
     backprop = _declare.Member("backprop")
+    """Output 1, of the same dtype as `features`."""
 
 
 softmax_cross_entropy_with_logits = _declare.builder(SoftmaxCrossEntropyWithLogitsInst)
+"""Build a `SoftmaxCrossEntropyWithLogits`: `features`, `labels` -> `loss`, `backprop`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SoftmaxCrossEntropyWithLogits
+"""
 
 
 class SoftplusAttrs(_declare.Attrs, definition=_DEFINITIONS["Softplus"]):
@@ -2065,11 +3246,21 @@ class SoftplusAttrs(_declare.Attrs, definition=_DEFINITIONS["Softplus"]):
 
 
 class SoftplusInst(_declare.Inst, definition=_DEFINITIONS["Softplus"], attrs=SoftplusAttrs):
+    """A built `Softplus`: `features` -> `activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Softplus
+    """
+
     features = _declare.Member("features")
     activations = _declare.Member("activations")
+    """Output 0, of the same dtype as `features`."""
 
 
 softplus = _declare.builder(SoftplusInst)
+"""Build a `Softplus`: `features` -> `activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Softplus
+"""
 
 
 class SoftplusGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SoftplusGrad"]):
@@ -2078,12 +3269,22 @@ class SoftplusGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SoftplusGrad"])
 
 
 class SoftplusGradInst(_declare.Inst, definition=_DEFINITIONS["SoftplusGrad"], attrs=SoftplusGradAttrs):
+    """A built `SoftplusGrad`: `gradients`, `features` -> `backprops`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SoftplusGrad
+    """
+
     gradients = _declare.Member("gradients")
     features = _declare.Member("features")
     backprops = _declare.Member("backprops")
+    """Output 0, of the same dtype as `gradients`."""
 
 
 softplus_grad = _declare.builder(SoftplusGradInst)
+"""Build a `SoftplusGrad`: `gradients`, `features` -> `backprops`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SoftplusGrad
+"""
 
 
 class SoftsignAttrs(_declare.Attrs, definition=_DEFINITIONS["Softsign"]):
@@ -2092,11 +3293,21 @@ class SoftsignAttrs(_declare.Attrs, definition=_DEFINITIONS["Softsign"]):
 
 
 class SoftsignInst(_declare.Inst, definition=_DEFINITIONS["Softsign"], attrs=SoftsignAttrs):
+    """A built `Softsign`: `features` -> `activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Softsign
+    """
+
     features = _declare.Member("features")
     activations = _declare.Member("activations")
+    """Output 0, of the same dtype as `features`."""
 
 
 softsign = _declare.builder(SoftsignInst)
+"""Build a `Softsign`: `features` -> `activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Softsign
+"""
 
 
 class SoftsignGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SoftsignGrad"]):
@@ -2105,12 +3316,22 @@ class SoftsignGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SoftsignGrad"])
 
 
 class SoftsignGradInst(_declare.Inst, definition=_DEFINITIONS["SoftsignGrad"], attrs=SoftsignGradAttrs):
+    """A built `SoftsignGrad`: `gradients`, `features` -> `backprops`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SoftsignGrad
+    """
+
     gradients = _declare.Member("gradients")
     features = _declare.Member("features")
     backprops = _declare.Member("backprops")
+    """Output 0, of the same dtype as `gradients`."""
 
 
 softsign_grad = _declare.builder(SoftsignGradInst)
+"""Build a `SoftsignGrad`: `gradients`, `features` -> `backprops`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SoftsignGrad
+"""
 
 
 class SparseSoftmaxCrossEntropyWithLogitsAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSoftmaxCrossEntropyWithLogits"]):
@@ -2120,13 +3341,24 @@ class SparseSoftmaxCrossEntropyWithLogitsAttrs(_declare.Attrs, definition=_DEFIN
 
 
 class SparseSoftmaxCrossEntropyWithLogitsInst(_declare.Inst, definition=_DEFINITIONS["SparseSoftmaxCrossEntropyWithLogits"], attrs=SparseSoftmaxCrossEntropyWithLogitsAttrs):
+    """A built `SparseSoftmaxCrossEntropyWithLogits`: `features`, `labels` -> `loss`, `backprop`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSoftmaxCrossEntropyWithLogits
+    """
+
     features = _declare.Member("features")
     labels = _declare.Member("labels")
     loss = _declare.Member("loss")
+    """Output 0, of the same dtype as `features`."""
     backprop = _declare.Member("backprop")
+    """Output 1, of the same dtype as `features`."""
 
 
 sparse_softmax_cross_entropy_with_logits = _declare.builder(SparseSoftmaxCrossEntropyWithLogitsInst)
+"""Build a `SparseSoftmaxCrossEntropyWithLogits`: `features`, `labels` -> `loss`, `backprop`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSoftmaxCrossEntropyWithLogits
+"""
 
 
 class TopKAttrs(_declare.Attrs, definition=_DEFINITIONS["TopK"]):
@@ -2137,12 +3369,23 @@ class TopKAttrs(_declare.Attrs, definition=_DEFINITIONS["TopK"]):
 
 
 class TopKInst(_declare.Inst, definition=_DEFINITIONS["TopK"], attrs=TopKAttrs):
+    """A built `TopK`: `input` -> `values`, `indices`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TopK
+    """
+
     input = _declare.Member("input")
     values = _declare.Member("values")
+    """Output 0, of the same dtype as `input`."""
     indices = _declare.Member("indices")
+    """Output 1, of dtype int32."""
 
 
 top_k = _declare.builder(TopKInst)
+"""Build a `TopK`: `input` -> `values`, `indices`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TopK
+"""
 
 
 class TopKV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TopKV2"]):
@@ -2154,10 +3397,21 @@ class TopKV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TopKV2"]):
 
 
 class TopKV2Inst(_declare.Inst, definition=_DEFINITIONS["TopKV2"], attrs=TopKV2Attrs):
+    """A built `TopKV2`: `input`, `k` -> `values`, `indices`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TopKV2
+    """
+
     input = _declare.Member("input")
     k = _declare.Member("k")
     values = _declare.Member("values")
+    """Output 0, of the same dtype as `input`."""
     indices = _declare.Member("indices")
+    """Output 1, of dtype `index_type`: int16, int32 or int64."""
 
 
 top_kv2 = _declare.builder(TopKV2Inst)
+"""Build a `TopKV2`: `input`, `k` -> `values`, `indices`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TopKV2
+"""

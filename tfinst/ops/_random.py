@@ -14,12 +14,22 @@ class MultinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["Multinomial"]):
 
 
 class MultinomialInst(_declare.Inst, definition=_DEFINITIONS["Multinomial"], attrs=MultinomialAttrs):
+    """A built `Multinomial`: `logits`, `num_samples` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Multinomial
+    """
+
     logits = _declare.Member("logits")
     num_samples = _declare.Member("num_samples")
     output = _declare.Member("output")
+    """Output 0, of dtype `output_dtype`: int32 or int64."""
 
 
 multinomial = _declare.builder(MultinomialInst)
+"""Build a `Multinomial`: `logits`, `num_samples` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Multinomial
+"""
 
 
 class NonDeterministicIntsAttrs(_declare.Attrs, definition=_DEFINITIONS["NonDeterministicInts"]):
@@ -29,11 +39,21 @@ class NonDeterministicIntsAttrs(_declare.Attrs, definition=_DEFINITIONS["NonDete
 
 
 class NonDeterministicIntsInst(_declare.Inst, definition=_DEFINITIONS["NonDeterministicInts"], attrs=NonDeterministicIntsAttrs):
+    """A built `NonDeterministicInts`: `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonDeterministicInts
+    """
+
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 non_deterministic_ints = _declare.builder(NonDeterministicIntsInst)
+"""Build a `NonDeterministicInts`: `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/NonDeterministicInts
+"""
 
 
 class ParameterizedTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["ParameterizedTruncatedNormal"]):
@@ -45,15 +65,25 @@ class ParameterizedTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class ParameterizedTruncatedNormalInst(_declare.Inst, definition=_DEFINITIONS["ParameterizedTruncatedNormal"], attrs=ParameterizedTruncatedNormalAttrs):
+    """A built `ParameterizedTruncatedNormal`: `shape`, `means`, `stdevs`, `minvals`, `maxvals` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParameterizedTruncatedNormal
+    """
+
     shape = _declare.Member("shape")
     means = _declare.Member("means")
     stdevs = _declare.Member("stdevs")
     minvals = _declare.Member("minvals")
     maxvals = _declare.Member("maxvals")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `means`."""
 
 
 parameterized_truncated_normal = _declare.builder(ParameterizedTruncatedNormalInst)
+"""Build a `ParameterizedTruncatedNormal`: `shape`, `means`, `stdevs`, `minvals`, `maxvals` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ParameterizedTruncatedNormal
+"""
 
 
 class RandomGammaAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomGamma"]):
@@ -65,12 +95,22 @@ class RandomGammaAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomGamma"]):
 
 
 class RandomGammaInst(_declare.Inst, definition=_DEFINITIONS["RandomGamma"], attrs=RandomGammaAttrs):
+    """A built `RandomGamma`: `shape`, `alpha` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomGamma
+    """
+
     shape = _declare.Member("shape")
     alpha = _declare.Member("alpha")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `alpha`."""
 
 
 random_gamma = _declare.builder(RandomGammaInst)
+"""Build a `RandomGamma`: `shape`, `alpha` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomGamma
+"""
 
 
 class RandomGammaGradAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomGammaGrad"]):
@@ -79,12 +119,22 @@ class RandomGammaGradAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomGammaG
 
 
 class RandomGammaGradInst(_declare.Inst, definition=_DEFINITIONS["RandomGammaGrad"], attrs=RandomGammaGradAttrs):
+    """A built `RandomGammaGrad`: `alpha`, `sample` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomGammaGrad
+    """
+
     alpha = _declare.Member("alpha")
     sample = _declare.Member("sample")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `alpha`."""
 
 
 random_gamma_grad = _declare.builder(RandomGammaGradInst)
+"""Build a `RandomGammaGrad`: `alpha`, `sample` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomGammaGrad
+"""
 
 
 class RandomIndexShuffleAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomIndexShuffle"]):
@@ -95,13 +145,23 @@ class RandomIndexShuffleAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomInd
 
 
 class RandomIndexShuffleInst(_declare.Inst, definition=_DEFINITIONS["RandomIndexShuffle"], attrs=RandomIndexShuffleAttrs):
+    """A built `RandomIndexShuffle`: `index`, `seed`, `max_index` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomIndexShuffle
+    """
+
     index = _declare.Member("index")
     seed = _declare.Member("seed")
     max_index = _declare.Member("max_index")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `index`."""
 
 
 random_index_shuffle = _declare.builder(RandomIndexShuffleInst)
+"""Build a `RandomIndexShuffle`: `index`, `seed`, `max_index` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomIndexShuffle
+"""
 
 
 class RandomPoissonAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomPoisson"]):
@@ -113,12 +173,22 @@ class RandomPoissonAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomPoisson"
 
 
 class RandomPoissonInst(_declare.Inst, definition=_DEFINITIONS["RandomPoisson"], attrs=RandomPoissonAttrs):
+    """A built `RandomPoisson`: `shape`, `rate` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomPoisson
+    """
+
     shape = _declare.Member("shape")
     rate = _declare.Member("rate")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `rate`."""
 
 
 random_poisson = _declare.builder(RandomPoissonInst)
+"""Build a `RandomPoisson`: `shape`, `rate` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomPoisson
+"""
 
 
 class RandomPoissonV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RandomPoissonV2"]):
@@ -131,12 +201,22 @@ class RandomPoissonV2Attrs(_declare.Attrs, definition=_DEFINITIONS["RandomPoisso
 
 
 class RandomPoissonV2Inst(_declare.Inst, definition=_DEFINITIONS["RandomPoissonV2"], attrs=RandomPoissonV2Attrs):
+    """A built `RandomPoissonV2`: `shape`, `rate` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomPoissonV2
+    """
+
     shape = _declare.Member("shape")
     rate = _declare.Member("rate")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, float32, float64, int32 or int64."""
 
 
 random_poisson_v2 = _declare.builder(RandomPoissonV2Inst)
+"""Build a `RandomPoissonV2`: `shape`, `rate` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomPoissonV2
+"""
 
 
 class RandomShuffleAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomShuffle"]):
@@ -147,11 +227,21 @@ class RandomShuffleAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomShuffle"
 
 
 class RandomShuffleInst(_declare.Inst, definition=_DEFINITIONS["RandomShuffle"], attrs=RandomShuffleAttrs):
+    """A built `RandomShuffle`: `value` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomShuffle
+    """
+
     value = _declare.Member("value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `value`."""
 
 
 random_shuffle = _declare.builder(RandomShuffleInst)
+"""Build a `RandomShuffle`: `value` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomShuffle
+"""
 
 
 class RandomStandardNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomStandardNormal"]):
@@ -163,11 +253,21 @@ class RandomStandardNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomS
 
 
 class RandomStandardNormalInst(_declare.Inst, definition=_DEFINITIONS["RandomStandardNormal"], attrs=RandomStandardNormalAttrs):
+    """A built `RandomStandardNormal`: `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomStandardNormal
+    """
+
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 random_standard_normal = _declare.builder(RandomStandardNormalInst)
+"""Build a `RandomStandardNormal`: `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomStandardNormal
+"""
 
 
 class RandomUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomUniform"]):
@@ -179,11 +279,21 @@ class RandomUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomUniform"
 
 
 class RandomUniformInst(_declare.Inst, definition=_DEFINITIONS["RandomUniform"], attrs=RandomUniformAttrs):
+    """A built `RandomUniform`: `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomUniform
+    """
+
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 random_uniform = _declare.builder(RandomUniformInst)
+"""Build a `RandomUniform`: `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomUniform
+"""
 
 
 class RandomUniformIntAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomUniformInt"]):
@@ -195,13 +305,23 @@ class RandomUniformIntAttrs(_declare.Attrs, definition=_DEFINITIONS["RandomUnifo
 
 
 class RandomUniformIntInst(_declare.Inst, definition=_DEFINITIONS["RandomUniformInt"], attrs=RandomUniformIntAttrs):
+    """A built `RandomUniformInt`: `shape`, `minval`, `maxval` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomUniformInt
+    """
+
     shape = _declare.Member("shape")
     minval = _declare.Member("minval")
     maxval = _declare.Member("maxval")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `minval`."""
 
 
 random_uniform_int = _declare.builder(RandomUniformIntInst)
+"""Build a `RandomUniformInt`: `shape`, `minval`, `maxval` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RandomUniformInt
+"""
 
 
 class RiscRandomUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscRandomUniform"]):
@@ -211,11 +331,15 @@ class RiscRandomUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscRandom
 
 
 class RiscRandomUniformInst(_declare.Inst, definition=_DEFINITIONS["RiscRandomUniform"], attrs=RiscRandomUniformAttrs):
+    """A built `RiscRandomUniform`: `shape` -> `output`."""
+
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
 
 
 risc_random_uniform = _declare.builder(RiscRandomUniformInst)
+"""Build a `RiscRandomUniform`: `shape` -> `output`."""
 
 
 class RngReadAndSkipAttrs(_declare.Attrs, definition=_DEFINITIONS["RngReadAndSkip"]):
@@ -223,13 +347,23 @@ class RngReadAndSkipAttrs(_declare.Attrs, definition=_DEFINITIONS["RngReadAndSki
 
 
 class RngReadAndSkipInst(_declare.Inst, definition=_DEFINITIONS["RngReadAndSkip"], attrs=RngReadAndSkipAttrs):
+    """A built `RngReadAndSkip`: `resource`, `alg`, `delta` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RngReadAndSkip
+    """
+
     resource = _declare.Member("resource")
     alg = _declare.Member("alg")
     delta = _declare.Member("delta")
     value = _declare.Member("value")
+    """Output 0, of dtype int64."""
 
 
 rng_read_and_skip = _declare.builder(RngReadAndSkipInst)
+"""Build a `RngReadAndSkip`: `resource`, `alg`, `delta` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RngReadAndSkip
+"""
 
 
 class RngSkipAttrs(_declare.Attrs, definition=_DEFINITIONS["RngSkip"]):
@@ -237,12 +371,21 @@ class RngSkipAttrs(_declare.Attrs, definition=_DEFINITIONS["RngSkip"]):
 
 
 class RngSkipInst(_declare.Inst, definition=_DEFINITIONS["RngSkip"], attrs=RngSkipAttrs):
+    """A built `RngSkip`: `resource`, `algorithm`, `delta` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RngSkip
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     delta = _declare.Member("delta")
 
 
 rng_skip = _declare.builder(RngSkipInst)
+"""Build a `RngSkip`: `resource`, `algorithm`, `delta` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RngSkip
+"""
 
 
 class StatefulRandomBinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulRandomBinomial"]):
@@ -253,15 +396,25 @@ class StatefulRandomBinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatefulRandomBinomialInst(_declare.Inst, definition=_DEFINITIONS["StatefulRandomBinomial"], attrs=StatefulRandomBinomialAttrs):
+    """A built `StatefulRandomBinomial`: `resource`, `algorithm`, `shape`, `counts`, `probs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulRandomBinomial
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     shape = _declare.Member("shape")
     counts = _declare.Member("counts")
     probs = _declare.Member("probs")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, float32, float64, int32 or int64."""
 
 
 stateful_random_binomial = _declare.builder(StatefulRandomBinomialInst)
+"""Build a `StatefulRandomBinomial`: `resource`, `algorithm`, `shape`, `counts`, `probs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulRandomBinomial
+"""
 
 
 class StatefulStandardNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulStandardNormal"]):
@@ -271,12 +424,22 @@ class StatefulStandardNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatefulStandardNormalInst(_declare.Inst, definition=_DEFINITIONS["StatefulStandardNormal"], attrs=StatefulStandardNormalAttrs):
+    """A built `StatefulStandardNormal`: `resource`, `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulStandardNormal
+    """
+
     resource = _declare.Member("resource")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 stateful_standard_normal = _declare.builder(StatefulStandardNormalInst)
+"""Build a `StatefulStandardNormal`: `resource`, `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulStandardNormal
+"""
 
 
 class StatefulStandardNormalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatefulStandardNormalV2"]):
@@ -286,13 +449,23 @@ class StatefulStandardNormalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Sta
 
 
 class StatefulStandardNormalV2Inst(_declare.Inst, definition=_DEFINITIONS["StatefulStandardNormalV2"], attrs=StatefulStandardNormalV2Attrs):
+    """A built `StatefulStandardNormalV2`: `resource`, `algorithm`, `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulStandardNormalV2
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 stateful_standard_normal_v2 = _declare.builder(StatefulStandardNormalV2Inst)
+"""Build a `StatefulStandardNormalV2`: `resource`, `algorithm`, `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulStandardNormalV2
+"""
 
 
 class StatefulTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulTruncatedNormal"]):
@@ -302,13 +475,23 @@ class StatefulTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["Stat
 
 
 class StatefulTruncatedNormalInst(_declare.Inst, definition=_DEFINITIONS["StatefulTruncatedNormal"], attrs=StatefulTruncatedNormalAttrs):
+    """A built `StatefulTruncatedNormal`: `resource`, `algorithm`, `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulTruncatedNormal
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 stateful_truncated_normal = _declare.builder(StatefulTruncatedNormalInst)
+"""Build a `StatefulTruncatedNormal`: `resource`, `algorithm`, `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulTruncatedNormal
+"""
 
 
 class StatefulUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulUniform"]):
@@ -318,13 +501,23 @@ class StatefulUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulUnif
 
 
 class StatefulUniformInst(_declare.Inst, definition=_DEFINITIONS["StatefulUniform"], attrs=StatefulUniformAttrs):
+    """A built `StatefulUniform`: `resource`, `algorithm`, `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniform
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 stateful_uniform = _declare.builder(StatefulUniformInst)
+"""Build a `StatefulUniform`: `resource`, `algorithm`, `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniform
+"""
 
 
 class StatefulUniformFullIntAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulUniformFullInt"]):
@@ -334,13 +527,23 @@ class StatefulUniformFullIntAttrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatefulUniformFullIntInst(_declare.Inst, definition=_DEFINITIONS["StatefulUniformFullInt"], attrs=StatefulUniformFullIntAttrs):
+    """A built `StatefulUniformFullInt`: `resource`, `algorithm`, `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniformFullInt
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 stateful_uniform_full_int = _declare.builder(StatefulUniformFullIntInst)
+"""Build a `StatefulUniformFullInt`: `resource`, `algorithm`, `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniformFullInt
+"""
 
 
 class StatefulUniformIntAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulUniformInt"]):
@@ -350,15 +553,25 @@ class StatefulUniformIntAttrs(_declare.Attrs, definition=_DEFINITIONS["StatefulU
 
 
 class StatefulUniformIntInst(_declare.Inst, definition=_DEFINITIONS["StatefulUniformInt"], attrs=StatefulUniformIntAttrs):
+    """A built `StatefulUniformInt`: `resource`, `algorithm`, `shape`, `minval`, `maxval` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniformInt
+    """
+
     resource = _declare.Member("resource")
     algorithm = _declare.Member("algorithm")
     shape = _declare.Member("shape")
     minval = _declare.Member("minval")
     maxval = _declare.Member("maxval")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `minval`."""
 
 
 stateful_uniform_int = _declare.builder(StatefulUniformIntInst)
+"""Build a `StatefulUniformInt`: `resource`, `algorithm`, `shape`, `minval`, `maxval` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatefulUniformInt
+"""
 
 
 class StatelessMultinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessMultinomial"]):
@@ -369,13 +582,23 @@ class StatelessMultinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["Statele
 
 
 class StatelessMultinomialInst(_declare.Inst, definition=_DEFINITIONS["StatelessMultinomial"], attrs=StatelessMultinomialAttrs):
+    """A built `StatelessMultinomial`: `logits`, `num_samples`, `seed` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessMultinomial
+    """
+
     logits = _declare.Member("logits")
     num_samples = _declare.Member("num_samples")
     seed = _declare.Member("seed")
     output = _declare.Member("output")
+    """Output 0, of dtype `output_dtype`: int32 or int64."""
 
 
 stateless_multinomial = _declare.builder(StatelessMultinomialInst)
+"""Build a `StatelessMultinomial`: `logits`, `num_samples`, `seed` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessMultinomial
+"""
 
 
 class StatelessParameterizedTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessParameterizedTruncatedNormal"]):
@@ -386,6 +609,12 @@ class StatelessParameterizedTruncatedNormalAttrs(_declare.Attrs, definition=_DEF
 
 
 class StatelessParameterizedTruncatedNormalInst(_declare.Inst, definition=_DEFINITIONS["StatelessParameterizedTruncatedNormal"], attrs=StatelessParameterizedTruncatedNormalAttrs):
+    """A built `StatelessParameterizedTruncatedNormal`: `shape`, `seed`, `means`, `stddevs`, `minvals`, `maxvals` ->
+    `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessParameterizedTruncatedNormal
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     means = _declare.Member("means")
@@ -393,9 +622,15 @@ class StatelessParameterizedTruncatedNormalInst(_declare.Inst, definition=_DEFIN
     minvals = _declare.Member("minvals")
     maxvals = _declare.Member("maxvals")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `means`."""
 
 
 stateless_parameterized_truncated_normal = _declare.builder(StatelessParameterizedTruncatedNormalInst)
+"""Build a `StatelessParameterizedTruncatedNormal`: `shape`, `seed`, `means`, `stddevs`, `minvals`, `maxvals` ->
+`output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessParameterizedTruncatedNormal
+"""
 
 
 class StatelessRandomBinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomBinomial"]):
@@ -407,14 +642,24 @@ class StatelessRandomBinomialAttrs(_declare.Attrs, definition=_DEFINITIONS["Stat
 
 
 class StatelessRandomBinomialInst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomBinomial"], attrs=StatelessRandomBinomialAttrs):
+    """A built `StatelessRandomBinomial`: `shape`, `seed`, `counts`, `probs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomBinomial
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     counts = _declare.Member("counts")
     probs = _declare.Member("probs")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, float32, float64, int32 or int64."""
 
 
 stateless_random_binomial = _declare.builder(StatelessRandomBinomialInst)
+"""Build a `StatelessRandomBinomial`: `shape`, `seed`, `counts`, `probs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomBinomial
+"""
 
 
 class StatelessRandomGammaV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomGammaV2"]):
@@ -425,13 +670,23 @@ class StatelessRandomGammaV2Attrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatelessRandomGammaV2Inst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomGammaV2"], attrs=StatelessRandomGammaV2Attrs):
+    """A built `StatelessRandomGammaV2`: `shape`, `seed`, `alpha` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGammaV2
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     alpha = _declare.Member("alpha")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `alpha`."""
 
 
 stateless_random_gamma_v2 = _declare.builder(StatelessRandomGammaV2Inst)
+"""Build a `StatelessRandomGammaV2`: `shape`, `seed`, `alpha` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGammaV2
+"""
 
 
 class StatelessRandomGammaV3Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomGammaV3"]):
@@ -441,15 +696,25 @@ class StatelessRandomGammaV3Attrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatelessRandomGammaV3Inst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomGammaV3"], attrs=StatelessRandomGammaV3Attrs):
+    """A built `StatelessRandomGammaV3`: `shape`, `key`, `counter`, `alg`, `alpha` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGammaV3
+    """
+
     shape = _declare.Member("shape")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     alpha = _declare.Member("alpha")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `alpha`."""
 
 
 stateless_random_gamma_v3 = _declare.builder(StatelessRandomGammaV3Inst)
+"""Build a `StatelessRandomGammaV3`: `shape`, `key`, `counter`, `alg`, `alpha` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGammaV3
+"""
 
 
 class StatelessRandomGetAlgAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomGetAlg"]):
@@ -457,10 +722,20 @@ class StatelessRandomGetAlgAttrs(_declare.Attrs, definition=_DEFINITIONS["Statel
 
 
 class StatelessRandomGetAlgInst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomGetAlg"], attrs=StatelessRandomGetAlgAttrs):
+    """A built `StatelessRandomGetAlg`: no inputs -> `alg`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGetAlg
+    """
+
     alg = _declare.Member("alg")
+    """Output 0, of dtype int32."""
 
 
 stateless_random_get_alg = _declare.builder(StatelessRandomGetAlgInst)
+"""Build a `StatelessRandomGetAlg`: no inputs -> `alg`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGetAlg
+"""
 
 
 class StatelessRandomGetKeyCounterAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomGetKeyCounter"]):
@@ -469,12 +744,23 @@ class StatelessRandomGetKeyCounterAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class StatelessRandomGetKeyCounterInst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomGetKeyCounter"], attrs=StatelessRandomGetKeyCounterAttrs):
+    """A built `StatelessRandomGetKeyCounter`: `seed` -> `key`, `counter`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGetKeyCounter
+    """
+
     seed = _declare.Member("seed")
     key = _declare.Member("key")
+    """Output 0, of dtype uint64."""
     counter = _declare.Member("counter")
+    """Output 1, of dtype uint64."""
 
 
 stateless_random_get_key_counter = _declare.builder(StatelessRandomGetKeyCounterInst)
+"""Build a `StatelessRandomGetKeyCounter`: `seed` -> `key`, `counter`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGetKeyCounter
+"""
 
 
 class StatelessRandomGetKeyCounterAlgAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomGetKeyCounterAlg"]):
@@ -483,13 +769,25 @@ class StatelessRandomGetKeyCounterAlgAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class StatelessRandomGetKeyCounterAlgInst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomGetKeyCounterAlg"], attrs=StatelessRandomGetKeyCounterAlgAttrs):
+    """A built `StatelessRandomGetKeyCounterAlg`: `seed` -> `key`, `counter`, `alg`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGetKeyCounterAlg
+    """
+
     seed = _declare.Member("seed")
     key = _declare.Member("key")
+    """Output 0, of dtype uint64."""
     counter = _declare.Member("counter")
+    """Output 1, of dtype uint64."""
     alg = _declare.Member("alg")
+    """Output 2, of dtype int32."""
 
 
 stateless_random_get_key_counter_alg = _declare.builder(StatelessRandomGetKeyCounterAlgInst)
+"""Build a `StatelessRandomGetKeyCounterAlg`: `seed` -> `key`, `counter`, `alg`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomGetKeyCounterAlg
+"""
 
 
 class StatelessRandomNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomNormal"]):
@@ -500,12 +798,22 @@ class StatelessRandomNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["Statel
 
 
 class StatelessRandomNormalInst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomNormal"], attrs=StatelessRandomNormalAttrs):
+    """A built `StatelessRandomNormal`: `shape`, `seed` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomNormal
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 stateless_random_normal = _declare.builder(StatelessRandomNormalInst)
+"""Build a `StatelessRandomNormal`: `shape`, `seed` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomNormal
+"""
 
 
 class StatelessRandomNormalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomNormalV2"]):
@@ -515,14 +823,24 @@ class StatelessRandomNormalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Stat
 
 
 class StatelessRandomNormalV2Inst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomNormalV2"], attrs=StatelessRandomNormalV2Attrs):
+    """A built `StatelessRandomNormalV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomNormalV2
+    """
+
     shape = _declare.Member("shape")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 stateless_random_normal_v2 = _declare.builder(StatelessRandomNormalV2Inst)
+"""Build a `StatelessRandomNormalV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomNormalV2
+"""
 
 
 class StatelessRandomPoissonAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomPoisson"]):
@@ -534,13 +852,23 @@ class StatelessRandomPoissonAttrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatelessRandomPoissonInst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomPoisson"], attrs=StatelessRandomPoissonAttrs):
+    """A built `StatelessRandomPoisson`: `shape`, `seed`, `lam` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomPoisson
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     lam = _declare.Member("lam")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, float32, float64, int32 or int64."""
 
 
 stateless_random_poisson = _declare.builder(StatelessRandomPoissonInst)
+"""Build a `StatelessRandomPoisson`: `shape`, `seed`, `lam` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomPoisson
+"""
 
 
 class StatelessRandomUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomUniform"]):
@@ -551,12 +879,22 @@ class StatelessRandomUniformAttrs(_declare.Attrs, definition=_DEFINITIONS["State
 
 
 class StatelessRandomUniformInst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomUniform"], attrs=StatelessRandomUniformAttrs):
+    """A built `StatelessRandomUniform`: `shape`, `seed` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniform
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 stateless_random_uniform = _declare.builder(StatelessRandomUniformInst)
+"""Build a `StatelessRandomUniform`: `shape`, `seed` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniform
+"""
 
 
 class StatelessRandomUniformFullIntAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomUniformFullInt"]):
@@ -567,12 +905,22 @@ class StatelessRandomUniformFullIntAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class StatelessRandomUniformFullIntInst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomUniformFullInt"], attrs=StatelessRandomUniformFullIntAttrs):
+    """A built `StatelessRandomUniformFullInt`: `shape`, `seed` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformFullInt
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: int32, int64, uint32 or uint64."""
 
 
 stateless_random_uniform_full_int = _declare.builder(StatelessRandomUniformFullIntInst)
+"""Build a `StatelessRandomUniformFullInt`: `shape`, `seed` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformFullInt
+"""
 
 
 class StatelessRandomUniformFullIntV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomUniformFullIntV2"]):
@@ -582,14 +930,24 @@ class StatelessRandomUniformFullIntV2Attrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class StatelessRandomUniformFullIntV2Inst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomUniformFullIntV2"], attrs=StatelessRandomUniformFullIntV2Attrs):
+    """A built `StatelessRandomUniformFullIntV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformFullIntV2
+    """
+
     shape = _declare.Member("shape")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: int32, int64, uint32 or uint64."""
 
 
 stateless_random_uniform_full_int_v2 = _declare.builder(StatelessRandomUniformFullIntV2Inst)
+"""Build a `StatelessRandomUniformFullIntV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformFullIntV2
+"""
 
 
 class StatelessRandomUniformIntAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomUniformInt"]):
@@ -600,14 +958,24 @@ class StatelessRandomUniformIntAttrs(_declare.Attrs, definition=_DEFINITIONS["St
 
 
 class StatelessRandomUniformIntInst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomUniformInt"], attrs=StatelessRandomUniformIntAttrs):
+    """A built `StatelessRandomUniformInt`: `shape`, `seed`, `minval`, `maxval` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformInt
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     minval = _declare.Member("minval")
     maxval = _declare.Member("maxval")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `minval`."""
 
 
 stateless_random_uniform_int = _declare.builder(StatelessRandomUniformIntInst)
+"""Build a `StatelessRandomUniformInt`: `shape`, `seed`, `minval`, `maxval` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformInt
+"""
 
 
 class StatelessRandomUniformIntV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomUniformIntV2"]):
@@ -617,6 +985,11 @@ class StatelessRandomUniformIntV2Attrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class StatelessRandomUniformIntV2Inst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomUniformIntV2"], attrs=StatelessRandomUniformIntV2Attrs):
+    """A built `StatelessRandomUniformIntV2`: `shape`, `key`, `counter`, `alg`, `minval`, `maxval` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformIntV2
+    """
+
     shape = _declare.Member("shape")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
@@ -624,9 +997,14 @@ class StatelessRandomUniformIntV2Inst(_declare.Inst, definition=_DEFINITIONS["St
     minval = _declare.Member("minval")
     maxval = _declare.Member("maxval")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `minval`."""
 
 
 stateless_random_uniform_int_v2 = _declare.builder(StatelessRandomUniformIntV2Inst)
+"""Build a `StatelessRandomUniformIntV2`: `shape`, `key`, `counter`, `alg`, `minval`, `maxval` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformIntV2
+"""
 
 
 class StatelessRandomUniformV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessRandomUniformV2"]):
@@ -636,14 +1014,24 @@ class StatelessRandomUniformV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Sta
 
 
 class StatelessRandomUniformV2Inst(_declare.Inst, definition=_DEFINITIONS["StatelessRandomUniformV2"], attrs=StatelessRandomUniformV2Attrs):
+    """A built `StatelessRandomUniformV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformV2
+    """
+
     shape = _declare.Member("shape")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 stateless_random_uniform_v2 = _declare.builder(StatelessRandomUniformV2Inst)
+"""Build a `StatelessRandomUniformV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessRandomUniformV2
+"""
 
 
 class StatelessShuffleAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessShuffle"]):
@@ -652,14 +1040,24 @@ class StatelessShuffleAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessSh
 
 
 class StatelessShuffleInst(_declare.Inst, definition=_DEFINITIONS["StatelessShuffle"], attrs=StatelessShuffleAttrs):
+    """A built `StatelessShuffle`: `value`, `key`, `counter`, `alg` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessShuffle
+    """
+
     value = _declare.Member("value")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `value`."""
 
 
 stateless_shuffle = _declare.builder(StatelessShuffleInst)
+"""Build a `StatelessShuffle`: `value`, `key`, `counter`, `alg` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessShuffle
+"""
 
 
 class StatelessTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["StatelessTruncatedNormal"]):
@@ -670,12 +1068,22 @@ class StatelessTruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["Sta
 
 
 class StatelessTruncatedNormalInst(_declare.Inst, definition=_DEFINITIONS["StatelessTruncatedNormal"], attrs=StatelessTruncatedNormalAttrs):
+    """A built `StatelessTruncatedNormal`: `shape`, `seed` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessTruncatedNormal
+    """
+
     shape = _declare.Member("shape")
     seed = _declare.Member("seed")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 stateless_truncated_normal = _declare.builder(StatelessTruncatedNormalInst)
+"""Build a `StatelessTruncatedNormal`: `shape`, `seed` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessTruncatedNormal
+"""
 
 
 class StatelessTruncatedNormalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StatelessTruncatedNormalV2"]):
@@ -685,14 +1093,24 @@ class StatelessTruncatedNormalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["S
 
 
 class StatelessTruncatedNormalV2Inst(_declare.Inst, definition=_DEFINITIONS["StatelessTruncatedNormalV2"], attrs=StatelessTruncatedNormalV2Attrs):
+    """A built `StatelessTruncatedNormalV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessTruncatedNormalV2
+    """
+
     shape = _declare.Member("shape")
     key = _declare.Member("key")
     counter = _declare.Member("counter")
     alg = _declare.Member("alg")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 stateless_truncated_normal_v2 = _declare.builder(StatelessTruncatedNormalV2Inst)
+"""Build a `StatelessTruncatedNormalV2`: `shape`, `key`, `counter`, `alg` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StatelessTruncatedNormalV2
+"""
 
 
 class TruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["TruncatedNormal"]):
@@ -704,8 +1122,18 @@ class TruncatedNormalAttrs(_declare.Attrs, definition=_DEFINITIONS["TruncatedNor
 
 
 class TruncatedNormalInst(_declare.Inst, definition=_DEFINITIONS["TruncatedNormal"], attrs=TruncatedNormalAttrs):
+    """A built `TruncatedNormal`: `shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TruncatedNormal
+    """
+
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 
 truncated_normal = _declare.builder(TruncatedNormalInst)
+"""Build a `TruncatedNormal`: `shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TruncatedNormal
+"""

@@ -11,11 +11,20 @@ class AssignAddVariableOpAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignAd
 
 
 class AssignAddVariableOpInst(_declare.Inst, definition=_DEFINITIONS["AssignAddVariableOp"], attrs=AssignAddVariableOpAttrs):
+    """A built `AssignAddVariableOp`: `resource`, `value` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignAddVariableOp
+    """
+
     resource = _declare.Member("resource")
     value = _declare.Member("value")
 
 
 assign_add_variable_op = _declare.builder(AssignAddVariableOpInst)
+"""Build a `AssignAddVariableOp`: `resource`, `value` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignAddVariableOp
+"""
 
 
 class AssignSubVariableOpAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignSubVariableOp"]):
@@ -24,11 +33,20 @@ class AssignSubVariableOpAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignSu
 
 
 class AssignSubVariableOpInst(_declare.Inst, definition=_DEFINITIONS["AssignSubVariableOp"], attrs=AssignSubVariableOpAttrs):
+    """A built `AssignSubVariableOp`: `resource`, `value` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignSubVariableOp
+    """
+
     resource = _declare.Member("resource")
     value = _declare.Member("value")
 
 
 assign_sub_variable_op = _declare.builder(AssignSubVariableOpInst)
+"""Build a `AssignSubVariableOp`: `resource`, `value` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignSubVariableOp
+"""
 
 
 class AssignVariableOpAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignVariableOp"]):
@@ -38,11 +56,20 @@ class AssignVariableOpAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignVaria
 
 
 class AssignVariableOpInst(_declare.Inst, definition=_DEFINITIONS["AssignVariableOp"], attrs=AssignVariableOpAttrs):
+    """A built `AssignVariableOp`: `resource`, `value` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignVariableOp
+    """
+
     resource = _declare.Member("resource")
     value = _declare.Member("value")
 
 
 assign_variable_op = _declare.builder(AssignVariableOpInst)
+"""Build a `AssignVariableOp`: `resource`, `value` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignVariableOp
+"""
 
 
 class ConsumeMutexLockAttrs(_declare.Attrs, definition=_DEFINITIONS["ConsumeMutexLock"]):
@@ -50,10 +77,19 @@ class ConsumeMutexLockAttrs(_declare.Attrs, definition=_DEFINITIONS["ConsumeMute
 
 
 class ConsumeMutexLockInst(_declare.Inst, definition=_DEFINITIONS["ConsumeMutexLock"], attrs=ConsumeMutexLockAttrs):
+    """A built `ConsumeMutexLock`: `mutex_lock` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConsumeMutexLock
+    """
+
     mutex_lock = _declare.Member("mutex_lock")
 
 
 consume_mutex_lock = _declare.builder(ConsumeMutexLockInst)
+"""Build a `ConsumeMutexLock`: `mutex_lock` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConsumeMutexLock
+"""
 
 
 class DestroyResourceOpAttrs(_declare.Attrs, definition=_DEFINITIONS["DestroyResourceOp"]):
@@ -62,10 +98,19 @@ class DestroyResourceOpAttrs(_declare.Attrs, definition=_DEFINITIONS["DestroyRes
 
 
 class DestroyResourceOpInst(_declare.Inst, definition=_DEFINITIONS["DestroyResourceOp"], attrs=DestroyResourceOpAttrs):
+    """A built `DestroyResourceOp`: `resource` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DestroyResourceOp
+    """
+
     resource = _declare.Member("resource")
 
 
 destroy_resource_op = _declare.builder(DestroyResourceOpInst)
+"""Build a `DestroyResourceOp`: `resource` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DestroyResourceOp
+"""
 
 
 class DisableCopyOnReadAttrs(_declare.Attrs, definition=_DEFINITIONS["DisableCopyOnRead"]):
@@ -73,10 +118,19 @@ class DisableCopyOnReadAttrs(_declare.Attrs, definition=_DEFINITIONS["DisableCop
 
 
 class DisableCopyOnReadInst(_declare.Inst, definition=_DEFINITIONS["DisableCopyOnRead"], attrs=DisableCopyOnReadAttrs):
+    """A built `DisableCopyOnRead`: `resource` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DisableCopyOnRead
+    """
+
     resource = _declare.Member("resource")
 
 
 disable_copy_on_read = _declare.builder(DisableCopyOnReadInst)
+"""Build a `DisableCopyOnRead`: `resource` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DisableCopyOnRead
+"""
 
 
 class MutexLockAttrs(_declare.Attrs, definition=_DEFINITIONS["MutexLock"]):
@@ -84,11 +138,21 @@ class MutexLockAttrs(_declare.Attrs, definition=_DEFINITIONS["MutexLock"]):
 
 
 class MutexLockInst(_declare.Inst, definition=_DEFINITIONS["MutexLock"], attrs=MutexLockAttrs):
+    """A built `MutexLock`: `mutex` -> `mutex_lock`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutexLock
+    """
+
     mutex = _declare.Member("mutex")
     mutex_lock = _declare.Member("mutex_lock")
+    """Output 0, of dtype variant."""
 
 
 mutex_lock = _declare.builder(MutexLockInst)
+"""Build a `MutexLock`: `mutex` -> `mutex_lock`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutexLock
+"""
 
 
 class MutexV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MutexV2"]):
@@ -98,10 +162,20 @@ class MutexV2Attrs(_declare.Attrs, definition=_DEFINITIONS["MutexV2"]):
 
 
 class MutexV2Inst(_declare.Inst, definition=_DEFINITIONS["MutexV2"], attrs=MutexV2Attrs):
+    """A built `MutexV2`: no inputs -> `resource`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutexV2
+    """
+
     resource = _declare.Member("resource")
+    """Output 0, of dtype resource."""
 
 
 mutex_v2 = _declare.builder(MutexV2Inst)
+"""Build a `MutexV2`: no inputs -> `resource`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/MutexV2
+"""
 
 
 class ReadVariableOpAttrs(_declare.Attrs, definition=_DEFINITIONS["ReadVariableOp"]):
@@ -110,11 +184,21 @@ class ReadVariableOpAttrs(_declare.Attrs, definition=_DEFINITIONS["ReadVariableO
 
 
 class ReadVariableOpInst(_declare.Inst, definition=_DEFINITIONS["ReadVariableOp"], attrs=ReadVariableOpAttrs):
+    """A built `ReadVariableOp`: `resource` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReadVariableOp
+    """
+
     resource = _declare.Member("resource")
     value = _declare.Member("value")
+    """Output 0, of dtype `dtype`."""
 
 
 read_variable_op = _declare.builder(ReadVariableOpInst)
+"""Build a `ReadVariableOp`: `resource` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReadVariableOp
+"""
 
 
 class ResourceGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceGather"]):
@@ -126,12 +210,22 @@ class ResourceGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceGathe
 
 
 class ResourceGatherInst(_declare.Inst, definition=_DEFINITIONS["ResourceGather"], attrs=ResourceGatherAttrs):
+    """A built `ResourceGather`: `resource`, `indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceGather
+    """
+
     resource = _declare.Member("resource")
     indices = _declare.Member("indices")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 resource_gather = _declare.builder(ResourceGatherInst)
+"""Build a `ResourceGather`: `resource`, `indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceGather
+"""
 
 
 class ResourceGatherNdAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceGatherNd"]):
@@ -141,12 +235,22 @@ class ResourceGatherNdAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceGat
 
 
 class ResourceGatherNdInst(_declare.Inst, definition=_DEFINITIONS["ResourceGatherNd"], attrs=ResourceGatherNdAttrs):
+    """A built `ResourceGatherNd`: `resource`, `indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceGatherNd
+    """
+
     resource = _declare.Member("resource")
     indices = _declare.Member("indices")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 resource_gather_nd = _declare.builder(ResourceGatherNdInst)
+"""Build a `ResourceGatherNd`: `resource`, `indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceGatherNd
+"""
 
 
 class ResourceScatterAddAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterAdd"]):
@@ -156,12 +260,21 @@ class ResourceScatterAddAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceS
 
 
 class ResourceScatterAddInst(_declare.Inst, definition=_DEFINITIONS["ResourceScatterAdd"], attrs=ResourceScatterAddAttrs):
+    """A built `ResourceScatterAdd`: `resource`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterAdd
+    """
+
     resource = _declare.Member("resource")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_add = _declare.builder(ResourceScatterAddInst)
+"""Build a `ResourceScatterAdd`: `resource`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterAdd
+"""
 
 
 class ResourceScatterDivAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterDiv"]):
@@ -171,12 +284,21 @@ class ResourceScatterDivAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceS
 
 
 class ResourceScatterDivInst(_declare.Inst, definition=_DEFINITIONS["ResourceScatterDiv"], attrs=ResourceScatterDivAttrs):
+    """A built `ResourceScatterDiv`: `resource`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterDiv
+    """
+
     resource = _declare.Member("resource")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_div = _declare.builder(ResourceScatterDivInst)
+"""Build a `ResourceScatterDiv`: `resource`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterDiv
+"""
 
 
 class ResourceScatterMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterMax"]):
@@ -186,12 +308,21 @@ class ResourceScatterMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceS
 
 
 class ResourceScatterMaxInst(_declare.Inst, definition=_DEFINITIONS["ResourceScatterMax"], attrs=ResourceScatterMaxAttrs):
+    """A built `ResourceScatterMax`: `resource`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterMax
+    """
+
     resource = _declare.Member("resource")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_max = _declare.builder(ResourceScatterMaxInst)
+"""Build a `ResourceScatterMax`: `resource`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterMax
+"""
 
 
 class ResourceScatterMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterMin"]):
@@ -201,12 +332,21 @@ class ResourceScatterMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceS
 
 
 class ResourceScatterMinInst(_declare.Inst, definition=_DEFINITIONS["ResourceScatterMin"], attrs=ResourceScatterMinAttrs):
+    """A built `ResourceScatterMin`: `resource`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterMin
+    """
+
     resource = _declare.Member("resource")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_min = _declare.builder(ResourceScatterMinInst)
+"""Build a `ResourceScatterMin`: `resource`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterMin
+"""
 
 
 class ResourceScatterMulAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterMul"]):
@@ -216,12 +356,21 @@ class ResourceScatterMulAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceS
 
 
 class ResourceScatterMulInst(_declare.Inst, definition=_DEFINITIONS["ResourceScatterMul"], attrs=ResourceScatterMulAttrs):
+    """A built `ResourceScatterMul`: `resource`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterMul
+    """
+
     resource = _declare.Member("resource")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_mul = _declare.builder(ResourceScatterMulInst)
+"""Build a `ResourceScatterMul`: `resource`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterMul
+"""
 
 
 class ResourceScatterSubAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterSub"]):
@@ -231,12 +380,21 @@ class ResourceScatterSubAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceS
 
 
 class ResourceScatterSubInst(_declare.Inst, definition=_DEFINITIONS["ResourceScatterSub"], attrs=ResourceScatterSubAttrs):
+    """A built `ResourceScatterSub`: `resource`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterSub
+    """
+
     resource = _declare.Member("resource")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_sub = _declare.builder(ResourceScatterSubInst)
+"""Build a `ResourceScatterSub`: `resource`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterSub
+"""
 
 
 class ResourceScatterUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterUpdate"]):
@@ -246,12 +404,21 @@ class ResourceScatterUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["Resour
 
 
 class ResourceScatterUpdateInst(_declare.Inst, definition=_DEFINITIONS["ResourceScatterUpdate"], attrs=ResourceScatterUpdateAttrs):
+    """A built `ResourceScatterUpdate`: `resource`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterUpdate
+    """
+
     resource = _declare.Member("resource")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_update = _declare.builder(ResourceScatterUpdateInst)
+"""Build a `ResourceScatterUpdate`: `resource`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterUpdate
+"""
 
 
 class VarHandleOpAttrs(_declare.Attrs, definition=_DEFINITIONS["VarHandleOp"]):
@@ -265,10 +432,20 @@ class VarHandleOpAttrs(_declare.Attrs, definition=_DEFINITIONS["VarHandleOp"]):
 
 
 class VarHandleOpInst(_declare.Inst, definition=_DEFINITIONS["VarHandleOp"], attrs=VarHandleOpAttrs):
+    """A built `VarHandleOp`: no inputs -> `resource`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/VarHandleOp
+    """
+
     resource = _declare.Member("resource")
+    """Output 0, of dtype resource."""
 
 
 var_handle_op = _declare.builder(VarHandleOpInst)
+"""Build a `VarHandleOp`: no inputs -> `resource`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/VarHandleOp
+"""
 
 
 class VarIsInitializedOpAttrs(_declare.Attrs, definition=_DEFINITIONS["VarIsInitializedOp"]):
@@ -276,11 +453,21 @@ class VarIsInitializedOpAttrs(_declare.Attrs, definition=_DEFINITIONS["VarIsInit
 
 
 class VarIsInitializedOpInst(_declare.Inst, definition=_DEFINITIONS["VarIsInitializedOp"], attrs=VarIsInitializedOpAttrs):
+    """A built `VarIsInitializedOp`: `resource` -> `is_initialized`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/VarIsInitializedOp
+    """
+
     resource = _declare.Member("resource")
     is_initialized = _declare.Member("is_initialized")
+    """Output 0, of dtype bool."""
 
 
 var_is_initialized_op = _declare.builder(VarIsInitializedOpInst)
+"""Build a `VarIsInitializedOp`: `resource` -> `is_initialized`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/VarIsInitializedOp
+"""
 
 
 class VariableShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["VariableShape"]):
@@ -289,8 +476,18 @@ class VariableShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["VariableShape"
 
 
 class VariableShapeInst(_declare.Inst, definition=_DEFINITIONS["VariableShape"], attrs=VariableShapeAttrs):
+    """A built `VariableShape`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/VariableShape
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: int32 or int64."""
 
 
 variable_shape = _declare.builder(VariableShapeInst)
+"""Build a `VariableShape`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/VariableShape
+"""

@@ -11,11 +11,15 @@ class RiscAbsAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscAbs"]):
 
 
 class RiscAbsInst(_declare.Inst, definition=_DEFINITIONS["RiscAbs"], attrs=RiscAbsAttrs):
+    """A built `RiscAbs`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_abs = _declare.builder(RiscAbsInst)
+"""Build a `RiscAbs`: `x` -> `y`."""
 
 
 class RiscAddAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscAdd"]):
@@ -24,12 +28,16 @@ class RiscAddAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscAdd"]):
 
 
 class RiscAddInst(_declare.Inst, definition=_DEFINITIONS["RiscAdd"], attrs=RiscAddAttrs):
+    """A built `RiscAdd`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_add = _declare.builder(RiscAddInst)
+"""Build a `RiscAdd`: `x`, `y` -> `z`."""
 
 
 class RiscBinaryArithmeticAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBinaryArithmetic"]):
@@ -39,12 +47,16 @@ class RiscBinaryArithmeticAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBin
 
 
 class RiscBinaryArithmeticInst(_declare.Inst, definition=_DEFINITIONS["RiscBinaryArithmetic"], attrs=RiscBinaryArithmeticAttrs):
+    """A built `RiscBinaryArithmetic`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_binary_arithmetic = _declare.builder(RiscBinaryArithmeticInst)
+"""Build a `RiscBinaryArithmetic`: `x`, `y` -> `z`."""
 
 
 class RiscBinaryComparisonAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBinaryComparison"]):
@@ -54,12 +66,16 @@ class RiscBinaryComparisonAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBin
 
 
 class RiscBinaryComparisonInst(_declare.Inst, definition=_DEFINITIONS["RiscBinaryComparison"], attrs=RiscBinaryComparisonAttrs):
+    """A built `RiscBinaryComparison`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 risc_binary_comparison = _declare.builder(RiscBinaryComparisonInst)
+"""Build a `RiscBinaryComparison`: `x`, `y` -> `z`."""
 
 
 class RiscBitcastAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBitcast"]):
@@ -69,11 +85,15 @@ class RiscBitcastAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBitcast"]):
 
 
 class RiscBitcastInst(_declare.Inst, definition=_DEFINITIONS["RiscBitcast"], attrs=RiscBitcastAttrs):
+    """A built `RiscBitcast`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype `DstT`."""
 
 
 risc_bitcast = _declare.builder(RiscBitcastInst)
+"""Build a `RiscBitcast`: `x` -> `y`."""
 
 
 class RiscBroadcastAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBroadcast"]):
@@ -83,12 +103,16 @@ class RiscBroadcastAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscBroadcast"
 
 
 class RiscBroadcastInst(_declare.Inst, definition=_DEFINITIONS["RiscBroadcast"], attrs=RiscBroadcastAttrs):
+    """A built `RiscBroadcast`: `input`, `shape` -> `output`."""
+
     input = _declare.Member("input")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_broadcast = _declare.builder(RiscBroadcastInst)
+"""Build a `RiscBroadcast`: `input`, `shape` -> `output`."""
 
 
 class RiscCastAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCast"]):
@@ -98,11 +122,15 @@ class RiscCastAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCast"]):
 
 
 class RiscCastInst(_declare.Inst, definition=_DEFINITIONS["RiscCast"], attrs=RiscCastAttrs):
+    """A built `RiscCast`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype `DstT`."""
 
 
 risc_cast = _declare.builder(RiscCastInst)
+"""Build a `RiscCast`: `x` -> `y`."""
 
 
 class RiscCeilAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCeil"]):
@@ -111,11 +139,15 @@ class RiscCeilAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCeil"]):
 
 
 class RiscCeilInst(_declare.Inst, definition=_DEFINITIONS["RiscCeil"], attrs=RiscCeilAttrs):
+    """A built `RiscCeil`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_ceil = _declare.builder(RiscCeilInst)
+"""Build a `RiscCeil`: `x` -> `y`."""
 
 
 class RiscCholeskyAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCholesky"]):
@@ -124,11 +156,15 @@ class RiscCholeskyAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCholesky"])
 
 
 class RiscCholeskyInst(_declare.Inst, definition=_DEFINITIONS["RiscCholesky"], attrs=RiscCholeskyAttrs):
+    """A built `RiscCholesky`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_cholesky = _declare.builder(RiscCholeskyInst)
+"""Build a `RiscCholesky`: `input` -> `output`."""
 
 
 class RiscConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscConcat"]):
@@ -139,12 +175,16 @@ class RiscConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscConcat"]):
 
 
 class RiscConcatInst(_declare.Inst, definition=_DEFINITIONS["RiscConcat"], attrs=RiscConcatAttrs):
+    """A built `RiscConcat`: `values`, `axis` -> `output`."""
+
     values = _declare.Member("values")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `values`."""
 
 
 risc_concat = _declare.builder(RiscConcatInst)
+"""Build a `RiscConcat`: `values`, `axis` -> `output`."""
 
 
 class RiscConditionAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCondition"]):
@@ -156,13 +196,17 @@ class RiscConditionAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCondition"
 
 
 class RiscConditionInst(_declare.Inst, definition=_DEFINITIONS["RiscCondition"], attrs=RiscConditionAttrs):
+    """A built `RiscCondition`: `pred`, `input_true`, `input_false` -> `output`."""
+
     pred = _declare.Member("pred")
     input_true = _declare.Member("input_true")
     input_false = _declare.Member("input_false")
     output = _declare.Member("output")
+    """Output 0, of dtype `DstT`: bfloat16, float16, float32 or float64."""
 
 
 risc_condition = _declare.builder(RiscConditionInst)
+"""Build a `RiscCondition`: `pred`, `input_true`, `input_false` -> `output`."""
 
 
 class RiscConvAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscConv"]):
@@ -174,12 +218,16 @@ class RiscConvAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscConv"]):
 
 
 class RiscConvInst(_declare.Inst, definition=_DEFINITIONS["RiscConv"], attrs=RiscConvAttrs):
+    """A built `RiscConv`: `input`, `filter` -> `output`."""
+
     input = _declare.Member("input")
     filter = _declare.Member("filter")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_conv = _declare.builder(RiscConvInst)
+"""Build a `RiscConv`: `input`, `filter` -> `output`."""
 
 
 class RiscCosAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCos"]):
@@ -188,11 +236,15 @@ class RiscCosAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscCos"]):
 
 
 class RiscCosInst(_declare.Inst, definition=_DEFINITIONS["RiscCos"], attrs=RiscCosAttrs):
+    """A built `RiscCos`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_cos = _declare.builder(RiscCosInst)
+"""Build a `RiscCos`: `x` -> `y`."""
 
 
 class RiscDivAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscDiv"]):
@@ -201,12 +253,16 @@ class RiscDivAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscDiv"]):
 
 
 class RiscDivInst(_declare.Inst, definition=_DEFINITIONS["RiscDiv"], attrs=RiscDivAttrs):
+    """A built `RiscDiv`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_div = _declare.builder(RiscDivInst)
+"""Build a `RiscDiv`: `x`, `y` -> `z`."""
 
 
 class RiscDotAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscDot"]):
@@ -217,12 +273,16 @@ class RiscDotAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscDot"]):
 
 
 class RiscDotInst(_declare.Inst, definition=_DEFINITIONS["RiscDot"], attrs=RiscDotAttrs):
+    """A built `RiscDot`: `a`, `b` -> `product`."""
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     product = _declare.Member("product")
+    """Output 0, of the same dtype as `a`."""
 
 
 risc_dot = _declare.builder(RiscDotInst)
+"""Build a `RiscDot`: `a`, `b` -> `product`."""
 
 
 class RiscExpAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscExp"]):
@@ -231,11 +291,15 @@ class RiscExpAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscExp"]):
 
 
 class RiscExpInst(_declare.Inst, definition=_DEFINITIONS["RiscExp"], attrs=RiscExpAttrs):
+    """A built `RiscExp`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_exp = _declare.builder(RiscExpInst)
+"""Build a `RiscExp`: `x` -> `y`."""
 
 
 class RiscFftAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscFft"]):
@@ -244,11 +308,15 @@ class RiscFftAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscFft"]):
 
 
 class RiscFftInst(_declare.Inst, definition=_DEFINITIONS["RiscFft"], attrs=RiscFftAttrs):
+    """A built `RiscFft`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_fft = _declare.builder(RiscFftInst)
+"""Build a `RiscFft`: `input` -> `output`."""
 
 
 class RiscFloorAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscFloor"]):
@@ -257,11 +325,15 @@ class RiscFloorAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscFloor"]):
 
 
 class RiscFloorInst(_declare.Inst, definition=_DEFINITIONS["RiscFloor"], attrs=RiscFloorAttrs):
+    """A built `RiscFloor`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_floor = _declare.builder(RiscFloorInst)
+"""Build a `RiscFloor`: `x` -> `y`."""
 
 
 class RiscGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscGather"]):
@@ -273,13 +345,17 @@ class RiscGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscGather"]):
 
 
 class RiscGatherInst(_declare.Inst, definition=_DEFINITIONS["RiscGather"], attrs=RiscGatherAttrs):
+    """A built `RiscGather`: `params`, `indices`, `axis` -> `output`."""
+
     params = _declare.Member("params")
     indices = _declare.Member("indices")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `params`."""
 
 
 risc_gather = _declare.builder(RiscGatherInst)
+"""Build a `RiscGather`: `params`, `indices`, `axis` -> `output`."""
 
 
 class RiscImagAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscImag"]):
@@ -289,11 +365,15 @@ class RiscImagAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscImag"]):
 
 
 class RiscImagInst(_declare.Inst, definition=_DEFINITIONS["RiscImag"], attrs=RiscImagAttrs):
+    """A built `RiscImag`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: float32 or float64."""
 
 
 risc_imag = _declare.builder(RiscImagInst)
+"""Build a `RiscImag`: `input` -> `output`."""
 
 
 class RiscIsFiniteAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscIsFinite"]):
@@ -302,11 +382,15 @@ class RiscIsFiniteAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscIsFinite"])
 
 
 class RiscIsFiniteInst(_declare.Inst, definition=_DEFINITIONS["RiscIsFinite"], attrs=RiscIsFiniteAttrs):
+    """A built `RiscIsFinite`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of dtype bool."""
 
 
 risc_is_finite = _declare.builder(RiscIsFiniteInst)
+"""Build a `RiscIsFinite`: `x` -> `y`."""
 
 
 class RiscLogAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLog"]):
@@ -315,11 +399,15 @@ class RiscLogAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLog"]):
 
 
 class RiscLogInst(_declare.Inst, definition=_DEFINITIONS["RiscLog"], attrs=RiscLogAttrs):
+    """A built `RiscLog`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_log = _declare.builder(RiscLogInst)
+"""Build a `RiscLog`: `x` -> `y`."""
 
 
 class RiscLogicalAndAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLogicalAnd"]):
@@ -327,12 +415,16 @@ class RiscLogicalAndAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLogicalAn
 
 
 class RiscLogicalAndInst(_declare.Inst, definition=_DEFINITIONS["RiscLogicalAnd"], attrs=RiscLogicalAndAttrs):
+    """A built `RiscLogicalAnd`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 risc_logical_and = _declare.builder(RiscLogicalAndInst)
+"""Build a `RiscLogicalAnd`: `x`, `y` -> `z`."""
 
 
 class RiscLogicalNotAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLogicalNot"]):
@@ -340,11 +432,15 @@ class RiscLogicalNotAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLogicalNo
 
 
 class RiscLogicalNotInst(_declare.Inst, definition=_DEFINITIONS["RiscLogicalNot"], attrs=RiscLogicalNotAttrs):
+    """A built `RiscLogicalNot`: `x` -> `z`."""
+
     x = _declare.Member("x")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 risc_logical_not = _declare.builder(RiscLogicalNotInst)
+"""Build a `RiscLogicalNot`: `x` -> `z`."""
 
 
 class RiscLogicalOrAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLogicalOr"]):
@@ -352,12 +448,16 @@ class RiscLogicalOrAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscLogicalOr"
 
 
 class RiscLogicalOrInst(_declare.Inst, definition=_DEFINITIONS["RiscLogicalOr"], attrs=RiscLogicalOrAttrs):
+    """A built `RiscLogicalOr`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of dtype bool."""
 
 
 risc_logical_or = _declare.builder(RiscLogicalOrInst)
+"""Build a `RiscLogicalOr`: `x`, `y` -> `z`."""
 
 
 class RiscMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscMax"]):
@@ -366,12 +466,16 @@ class RiscMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscMax"]):
 
 
 class RiscMaxInst(_declare.Inst, definition=_DEFINITIONS["RiscMax"], attrs=RiscMaxAttrs):
+    """A built `RiscMax`: `x`, `y` -> `max`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     max = _declare.Member("max")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_max = _declare.builder(RiscMaxInst)
+"""Build a `RiscMax`: `x`, `y` -> `max`."""
 
 
 class RiscMinAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscMin"]):
@@ -380,12 +484,16 @@ class RiscMinAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscMin"]):
 
 
 class RiscMinInst(_declare.Inst, definition=_DEFINITIONS["RiscMin"], attrs=RiscMinAttrs):
+    """A built `RiscMin`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_min = _declare.builder(RiscMinInst)
+"""Build a `RiscMin`: `x`, `y` -> `z`."""
 
 
 class RiscMulAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscMul"]):
@@ -394,12 +502,16 @@ class RiscMulAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscMul"]):
 
 
 class RiscMulInst(_declare.Inst, definition=_DEFINITIONS["RiscMul"], attrs=RiscMulAttrs):
+    """A built `RiscMul`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_mul = _declare.builder(RiscMulInst)
+"""Build a `RiscMul`: `x`, `y` -> `z`."""
 
 
 class RiscNegAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscNeg"]):
@@ -408,11 +520,15 @@ class RiscNegAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscNeg"]):
 
 
 class RiscNegInst(_declare.Inst, definition=_DEFINITIONS["RiscNeg"], attrs=RiscNegAttrs):
+    """A built `RiscNeg`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_neg = _declare.builder(RiscNegInst)
+"""Build a `RiscNeg`: `x` -> `y`."""
 
 
 class RiscPadAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscPad"]):
@@ -422,13 +538,17 @@ class RiscPadAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscPad"]):
 
 
 class RiscPadInst(_declare.Inst, definition=_DEFINITIONS["RiscPad"], attrs=RiscPadAttrs):
+    """A built `RiscPad`: `input`, `paddings`, `constant_values` -> `output`."""
+
     input = _declare.Member("input")
     paddings = _declare.Member("paddings")
     constant_values = _declare.Member("constant_values")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_pad = _declare.builder(RiscPadInst)
+"""Build a `RiscPad`: `input`, `paddings`, `constant_values` -> `output`."""
 
 
 class RiscPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscPool"]):
@@ -441,11 +561,15 @@ class RiscPoolAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscPool"]):
 
 
 class RiscPoolInst(_declare.Inst, definition=_DEFINITIONS["RiscPool"], attrs=RiscPoolAttrs):
+    """A built `RiscPool`: `value` -> `output`."""
+
     value = _declare.Member("value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `value`."""
 
 
 risc_pool = _declare.builder(RiscPoolInst)
+"""Build a `RiscPool`: `value` -> `output`."""
 
 
 class RiscPowAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscPow"]):
@@ -454,12 +578,16 @@ class RiscPowAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscPow"]):
 
 
 class RiscPowInst(_declare.Inst, definition=_DEFINITIONS["RiscPow"], attrs=RiscPowAttrs):
+    """A built `RiscPow`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_pow = _declare.builder(RiscPowInst)
+"""Build a `RiscPow`: `x`, `y` -> `z`."""
 
 
 class RiscRealAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReal"]):
@@ -469,11 +597,15 @@ class RiscRealAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReal"]):
 
 
 class RiscRealInst(_declare.Inst, definition=_DEFINITIONS["RiscReal"], attrs=RiscRealAttrs):
+    """A built `RiscReal`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tout`: float32 or float64."""
 
 
 risc_real = _declare.builder(RiscRealInst)
+"""Build a `RiscReal`: `input` -> `output`."""
 
 
 class RiscReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReduce"]):
@@ -484,12 +616,16 @@ class RiscReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReduce"]):
 
 
 class RiscReduceInst(_declare.Inst, definition=_DEFINITIONS["RiscReduce"], attrs=RiscReduceAttrs):
+    """A built `RiscReduce`: `tensor`, `axis` -> `output`."""
+
     tensor = _declare.Member("tensor")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 risc_reduce = _declare.builder(RiscReduceInst)
+"""Build a `RiscReduce`: `tensor`, `axis` -> `output`."""
 
 
 class RiscRemAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscRem"]):
@@ -498,12 +634,16 @@ class RiscRemAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscRem"]):
 
 
 class RiscRemInst(_declare.Inst, definition=_DEFINITIONS["RiscRem"], attrs=RiscRemAttrs):
+    """A built `RiscRem`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_rem = _declare.builder(RiscRemInst)
+"""Build a `RiscRem`: `x`, `y` -> `z`."""
 
 
 class RiscReshapeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReshape"]):
@@ -513,12 +653,16 @@ class RiscReshapeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReshape"]):
 
 
 class RiscReshapeInst(_declare.Inst, definition=_DEFINITIONS["RiscReshape"], attrs=RiscReshapeAttrs):
+    """A built `RiscReshape`: `tensor`, `shape` -> `output`."""
+
     tensor = _declare.Member("tensor")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 risc_reshape = _declare.builder(RiscReshapeInst)
+"""Build a `RiscReshape`: `tensor`, `shape` -> `output`."""
 
 
 class RiscReverseAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReverse"]):
@@ -528,12 +672,16 @@ class RiscReverseAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscReverse"]):
 
 
 class RiscReverseInst(_declare.Inst, definition=_DEFINITIONS["RiscReverse"], attrs=RiscReverseAttrs):
+    """A built `RiscReverse`: `tensor`, `axis` -> `output`."""
+
     tensor = _declare.Member("tensor")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `tensor`."""
 
 
 risc_reverse = _declare.builder(RiscReverseInst)
+"""Build a `RiscReverse`: `tensor`, `axis` -> `output`."""
 
 
 class RiscScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscScatter"]):
@@ -543,13 +691,17 @@ class RiscScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscScatter"]):
 
 
 class RiscScatterInst(_declare.Inst, definition=_DEFINITIONS["RiscScatter"], attrs=RiscScatterAttrs):
+    """A built `RiscScatter`: `indices`, `updates`, `shape` -> `output`."""
+
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     shape = _declare.Member("shape")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `updates`."""
 
 
 risc_scatter = _declare.builder(RiscScatterInst)
+"""Build a `RiscScatter`: `indices`, `updates`, `shape` -> `output`."""
 
 
 class RiscShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscShape"]):
@@ -559,11 +711,15 @@ class RiscShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscShape"]):
 
 
 class RiscShapeInst(_declare.Inst, definition=_DEFINITIONS["RiscShape"], attrs=RiscShapeAttrs):
+    """A built `RiscShape`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype `out_type`: int32 or int64."""
 
 
 risc_shape = _declare.builder(RiscShapeInst)
+"""Build a `RiscShape`: `input` -> `output`."""
 
 
 class RiscSignAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSign"]):
@@ -572,11 +728,15 @@ class RiscSignAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSign"]):
 
 
 class RiscSignInst(_declare.Inst, definition=_DEFINITIONS["RiscSign"], attrs=RiscSignAttrs):
+    """A built `RiscSign`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_sign = _declare.builder(RiscSignInst)
+"""Build a `RiscSign`: `x` -> `y`."""
 
 
 class RiscSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSlice"]):
@@ -586,13 +746,17 @@ class RiscSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSlice"]):
 
 
 class RiscSliceInst(_declare.Inst, definition=_DEFINITIONS["RiscSlice"], attrs=RiscSliceAttrs):
+    """A built `RiscSlice`: `input`, `begin`, `size` -> `output`."""
+
     input = _declare.Member("input")
     begin = _declare.Member("begin")
     size = _declare.Member("size")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_slice = _declare.builder(RiscSliceInst)
+"""Build a `RiscSlice`: `input`, `begin`, `size` -> `output`."""
 
 
 class RiscSortAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSort"]):
@@ -603,12 +767,16 @@ class RiscSortAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSort"]):
 
 
 class RiscSortInst(_declare.Inst, definition=_DEFINITIONS["RiscSort"], attrs=RiscSortAttrs):
+    """A built `RiscSort`: `input`, `axis` -> `output`."""
+
     input = _declare.Member("input")
     axis = _declare.Member("axis")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_sort = _declare.builder(RiscSortInst)
+"""Build a `RiscSort`: `input`, `axis` -> `output`."""
 
 
 class RiscSqueezeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSqueeze"]):
@@ -618,11 +786,15 @@ class RiscSqueezeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSqueeze"]):
 
 
 class RiscSqueezeInst(_declare.Inst, definition=_DEFINITIONS["RiscSqueeze"], attrs=RiscSqueezeAttrs):
+    """A built `RiscSqueeze`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 risc_squeeze = _declare.builder(RiscSqueezeInst)
+"""Build a `RiscSqueeze`: `input` -> `output`."""
 
 
 class RiscSubAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSub"]):
@@ -631,12 +803,16 @@ class RiscSubAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscSub"]):
 
 
 class RiscSubInst(_declare.Inst, definition=_DEFINITIONS["RiscSub"], attrs=RiscSubAttrs):
+    """A built `RiscSub`: `x`, `y` -> `z`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
     z = _declare.Member("z")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_sub = _declare.builder(RiscSubInst)
+"""Build a `RiscSub`: `x`, `y` -> `z`."""
 
 
 class RiscTransposeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscTranspose"]):
@@ -646,12 +822,16 @@ class RiscTransposeAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscTranspose"
 
 
 class RiscTransposeInst(_declare.Inst, definition=_DEFINITIONS["RiscTranspose"], attrs=RiscTransposeAttrs):
+    """A built `RiscTranspose`: `x`, `perm` -> `y`."""
+
     x = _declare.Member("x")
     perm = _declare.Member("perm")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_transpose = _declare.builder(RiscTransposeInst)
+"""Build a `RiscTranspose`: `x`, `perm` -> `y`."""
 
 
 class RiscTriangularSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscTriangularSolve"]):
@@ -662,12 +842,16 @@ class RiscTriangularSolveAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscTria
 
 
 class RiscTriangularSolveInst(_declare.Inst, definition=_DEFINITIONS["RiscTriangularSolve"], attrs=RiscTriangularSolveAttrs):
+    """A built `RiscTriangularSolve`: `matrix`, `rhs` -> `output`."""
+
     matrix = _declare.Member("matrix")
     rhs = _declare.Member("rhs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `matrix`."""
 
 
 risc_triangular_solve = _declare.builder(RiscTriangularSolveInst)
+"""Build a `RiscTriangularSolve`: `matrix`, `rhs` -> `output`."""
 
 
 class RiscUnaryAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscUnary"]):
@@ -677,11 +861,15 @@ class RiscUnaryAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscUnary"]):
 
 
 class RiscUnaryInst(_declare.Inst, definition=_DEFINITIONS["RiscUnary"], attrs=RiscUnaryAttrs):
+    """A built `RiscUnary`: `x` -> `y`."""
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 risc_unary = _declare.builder(RiscUnaryInst)
+"""Build a `RiscUnary`: `x` -> `y`."""
 
 
 class RiscWhileAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscWhile"]):
@@ -694,8 +882,12 @@ class RiscWhileAttrs(_declare.Attrs, definition=_DEFINITIONS["RiscWhile"]):
 
 
 class RiscWhileInst(_declare.Inst, definition=_DEFINITIONS["RiscWhile"], attrs=RiscWhileAttrs):
+    """A built `RiscWhile`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 
 risc_while = _declare.builder(RiscWhileInst)
+"""Build a `RiscWhile`: `input` -> `output`."""

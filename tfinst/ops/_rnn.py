@@ -14,6 +14,12 @@ class BlockLSTMAttrs(_declare.Attrs, definition=_DEFINITIONS["BlockLSTM"]):
 
 
 class BlockLSTMInst(_declare.Inst, definition=_DEFINITIONS["BlockLSTM"], attrs=BlockLSTMAttrs):
+    """A built `BlockLSTM`: `seq_len_max`, `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b` -> `i`, `cs`, `f`,
+    `o`, `ci`, `co`, `h`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BlockLSTM
+    """
+
     seq_len_max = _declare.Member("seq_len_max")
     x = _declare.Member("x")
     cs_prev = _declare.Member("cs_prev")
@@ -24,15 +30,27 @@ class BlockLSTMInst(_declare.Inst, definition=_DEFINITIONS["BlockLSTM"], attrs=B
     wco = _declare.Member("wco")
     b = _declare.Member("b")
     i = _declare.Member("i")
+    """Output 0, of the same dtype as `x`."""
     cs = _declare.Member("cs")
+    """Output 1, of the same dtype as `x`."""
     f = _declare.Member("f")
+    """Output 2, of the same dtype as `x`."""
     o = _declare.Member("o")
+    """Output 3, of the same dtype as `x`."""
     ci = _declare.Member("ci")
+    """Output 4, of the same dtype as `x`."""
     co = _declare.Member("co")
+    """Output 5, of the same dtype as `x`."""
     h = _declare.Member("h")
+    """Output 6, of the same dtype as `x`."""
 
 
 block_lstm = _declare.builder(BlockLSTMInst)
+"""Build a `BlockLSTM`: `seq_len_max`, `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b` -> `i`, `cs`, `f`,
+`o`, `ci`, `co`, `h`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BlockLSTM
+"""
 
 
 class BlockLSTMGradAttrs(_declare.Attrs, definition=_DEFINITIONS["BlockLSTMGrad"]):
@@ -42,6 +60,13 @@ class BlockLSTMGradAttrs(_declare.Attrs, definition=_DEFINITIONS["BlockLSTMGrad"
 
 
 class BlockLSTMGradInst(_declare.Inst, definition=_DEFINITIONS["BlockLSTMGrad"], attrs=BlockLSTMGradAttrs):
+    """A built `BlockLSTMGrad`: `seq_len_max`, `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b`, `i`, `cs`,
+    `f`, `o`, `ci`, `co`, `h`, `cs_grad`, `h_grad` -> `x_grad`, `cs_prev_grad`, `h_prev_grad`, `w_grad`,
+    `wci_grad`, `wcf_grad`, `wco_grad`, `b_grad`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BlockLSTMGrad
+    """
+
     seq_len_max = _declare.Member("seq_len_max")
     x = _declare.Member("x")
     cs_prev = _declare.Member("cs_prev")
@@ -61,16 +86,30 @@ class BlockLSTMGradInst(_declare.Inst, definition=_DEFINITIONS["BlockLSTMGrad"],
     cs_grad = _declare.Member("cs_grad")
     h_grad = _declare.Member("h_grad")
     x_grad = _declare.Member("x_grad")
+    """Output 0, of the same dtype as `x`."""
     cs_prev_grad = _declare.Member("cs_prev_grad")
+    """Output 1, of the same dtype as `x`."""
     h_prev_grad = _declare.Member("h_prev_grad")
+    """Output 2, of the same dtype as `x`."""
     w_grad = _declare.Member("w_grad")
+    """Output 3, of the same dtype as `x`."""
     wci_grad = _declare.Member("wci_grad")
+    """Output 4, of the same dtype as `x`."""
     wcf_grad = _declare.Member("wcf_grad")
+    """Output 5, of the same dtype as `x`."""
     wco_grad = _declare.Member("wco_grad")
+    """Output 6, of the same dtype as `x`."""
     b_grad = _declare.Member("b_grad")
+    """Output 7, of the same dtype as `x`."""
 
 
 block_lstm_grad = _declare.builder(BlockLSTMGradInst)
+"""Build a `BlockLSTMGrad`: `seq_len_max`, `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b`, `i`, `cs`, `f`,
+`o`, `ci`, `co`, `h`, `cs_grad`, `h_grad` -> `x_grad`, `cs_prev_grad`, `h_prev_grad`, `w_grad`, `wci_grad`,
+`wcf_grad`, `wco_grad`, `b_grad`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BlockLSTMGrad
+"""
 
 
 class BlockLSTMGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BlockLSTMGradV2"]):
@@ -80,6 +119,13 @@ class BlockLSTMGradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BlockLSTMGra
 
 
 class BlockLSTMGradV2Inst(_declare.Inst, definition=_DEFINITIONS["BlockLSTMGradV2"], attrs=BlockLSTMGradV2Attrs):
+    """A built `BlockLSTMGradV2`: `seq_len_max`, `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b`, `i`, `cs`,
+    `f`, `o`, `ci`, `co`, `h`, `cs_grad`, `h_grad` -> `x_grad`, `cs_prev_grad`, `h_prev_grad`, `w_grad`,
+    `wci_grad`, `wcf_grad`, `wco_grad`, `b_grad`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BlockLSTMGradV2
+    """
+
     seq_len_max = _declare.Member("seq_len_max")
     x = _declare.Member("x")
     cs_prev = _declare.Member("cs_prev")
@@ -99,16 +145,30 @@ class BlockLSTMGradV2Inst(_declare.Inst, definition=_DEFINITIONS["BlockLSTMGradV
     cs_grad = _declare.Member("cs_grad")
     h_grad = _declare.Member("h_grad")
     x_grad = _declare.Member("x_grad")
+    """Output 0, of the same dtype as `x`."""
     cs_prev_grad = _declare.Member("cs_prev_grad")
+    """Output 1, of the same dtype as `x`."""
     h_prev_grad = _declare.Member("h_prev_grad")
+    """Output 2, of the same dtype as `x`."""
     w_grad = _declare.Member("w_grad")
+    """Output 3, of the same dtype as `x`."""
     wci_grad = _declare.Member("wci_grad")
+    """Output 4, of the same dtype as `x`."""
     wcf_grad = _declare.Member("wcf_grad")
+    """Output 5, of the same dtype as `x`."""
     wco_grad = _declare.Member("wco_grad")
+    """Output 6, of the same dtype as `x`."""
     b_grad = _declare.Member("b_grad")
+    """Output 7, of the same dtype as `x`."""
 
 
 block_lstm_grad_v2 = _declare.builder(BlockLSTMGradV2Inst)
+"""Build a `BlockLSTMGradV2`: `seq_len_max`, `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b`, `i`, `cs`, `f`,
+`o`, `ci`, `co`, `h`, `cs_grad`, `h_grad` -> `x_grad`, `cs_prev_grad`, `h_prev_grad`, `w_grad`, `wci_grad`,
+`wcf_grad`, `wco_grad`, `b_grad`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BlockLSTMGradV2
+"""
 
 
 class BlockLSTMV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BlockLSTMV2"]):
@@ -119,6 +179,12 @@ class BlockLSTMV2Attrs(_declare.Attrs, definition=_DEFINITIONS["BlockLSTMV2"]):
 
 
 class BlockLSTMV2Inst(_declare.Inst, definition=_DEFINITIONS["BlockLSTMV2"], attrs=BlockLSTMV2Attrs):
+    """A built `BlockLSTMV2`: `seq_len_max`, `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b` -> `i`, `cs`,
+    `f`, `o`, `ci`, `co`, `h`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BlockLSTMV2
+    """
+
     seq_len_max = _declare.Member("seq_len_max")
     x = _declare.Member("x")
     cs_prev = _declare.Member("cs_prev")
@@ -129,15 +195,27 @@ class BlockLSTMV2Inst(_declare.Inst, definition=_DEFINITIONS["BlockLSTMV2"], att
     wco = _declare.Member("wco")
     b = _declare.Member("b")
     i = _declare.Member("i")
+    """Output 0, of the same dtype as `x`."""
     cs = _declare.Member("cs")
+    """Output 1, of the same dtype as `x`."""
     f = _declare.Member("f")
+    """Output 2, of the same dtype as `x`."""
     o = _declare.Member("o")
+    """Output 3, of the same dtype as `x`."""
     ci = _declare.Member("ci")
+    """Output 4, of the same dtype as `x`."""
     co = _declare.Member("co")
+    """Output 5, of the same dtype as `x`."""
     h = _declare.Member("h")
+    """Output 6, of the same dtype as `x`."""
 
 
 block_lstmv2 = _declare.builder(BlockLSTMV2Inst)
+"""Build a `BlockLSTMV2`: `seq_len_max`, `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b` -> `i`, `cs`, `f`,
+`o`, `ci`, `co`, `h`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BlockLSTMV2
+"""
 
 
 class CudnnRNNAttrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNN"]):
@@ -153,17 +231,31 @@ class CudnnRNNAttrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNN"]):
 
 
 class CudnnRNNInst(_declare.Inst, definition=_DEFINITIONS["CudnnRNN"], attrs=CudnnRNNAttrs):
+    """A built `CudnnRNN`: `input`, `input_h`, `input_c`, `params` -> `output`, `output_h`, `output_c`,
+    `reserve_space`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNN
+    """
+
     input = _declare.Member("input")
     input_h = _declare.Member("input_h")
     input_c = _declare.Member("input_c")
     params = _declare.Member("params")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
     output_h = _declare.Member("output_h")
+    """Output 1, of the same dtype as `input`."""
     output_c = _declare.Member("output_c")
+    """Output 2, of the same dtype as `input`."""
     reserve_space = _declare.Member("reserve_space")
+    """Output 3, of the same dtype as `input`."""
 
 
 cudnn_rnn = _declare.builder(CudnnRNNInst)
+"""Build a `CudnnRNN`: `input`, `input_h`, `input_c`, `params` -> `output`, `output_h`, `output_c`, `reserve_space`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNN
+"""
 
 
 class CudnnRNNBackpropAttrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNBackprop"]):
@@ -178,6 +270,13 @@ class CudnnRNNBackpropAttrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNBac
 
 
 class CudnnRNNBackpropInst(_declare.Inst, definition=_DEFINITIONS["CudnnRNNBackprop"], attrs=CudnnRNNBackpropAttrs):
+    """A built `CudnnRNNBackprop`: `input`, `input_h`, `input_c`, `params`, `output`, `output_h`, `output_c`,
+    `output_backprop`, `output_h_backprop`, `output_c_backprop`, `reserve_space` -> `input_backprop`,
+    `input_h_backprop`, `input_c_backprop`, `params_backprop`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNBackprop
+    """
+
     input = _declare.Member("input")
     input_h = _declare.Member("input_h")
     input_c = _declare.Member("input_c")
@@ -190,12 +289,22 @@ class CudnnRNNBackpropInst(_declare.Inst, definition=_DEFINITIONS["CudnnRNNBackp
     output_c_backprop = _declare.Member("output_c_backprop")
     reserve_space = _declare.Member("reserve_space")
     input_backprop = _declare.Member("input_backprop")
+    """Output 0, of the same dtype as `input`."""
     input_h_backprop = _declare.Member("input_h_backprop")
+    """Output 1, of the same dtype as `input`."""
     input_c_backprop = _declare.Member("input_c_backprop")
+    """Output 2, of the same dtype as `input`."""
     params_backprop = _declare.Member("params_backprop")
+    """Output 3, of the same dtype as `input`."""
 
 
 cudnn_rnn_backprop = _declare.builder(CudnnRNNBackpropInst)
+"""Build a `CudnnRNNBackprop`: `input`, `input_h`, `input_c`, `params`, `output`, `output_h`, `output_c`,
+`output_backprop`, `output_h_backprop`, `output_c_backprop`, `reserve_space` -> `input_backprop`,
+`input_h_backprop`, `input_c_backprop`, `params_backprop`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNBackprop
+"""
 
 
 class CudnnRNNBackpropV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNBackpropV2"]):
@@ -210,6 +319,13 @@ class CudnnRNNBackpropV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNB
 
 
 class CudnnRNNBackpropV2Inst(_declare.Inst, definition=_DEFINITIONS["CudnnRNNBackpropV2"], attrs=CudnnRNNBackpropV2Attrs):
+    """A built `CudnnRNNBackpropV2`: `input`, `input_h`, `input_c`, `params`, `output`, `output_h`, `output_c`,
+    `output_backprop`, `output_h_backprop`, `output_c_backprop`, `reserve_space`, `host_reserved` ->
+    `input_backprop`, `input_h_backprop`, `input_c_backprop`, `params_backprop`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNBackpropV2
+    """
+
     input = _declare.Member("input")
     input_h = _declare.Member("input_h")
     input_c = _declare.Member("input_c")
@@ -223,12 +339,22 @@ class CudnnRNNBackpropV2Inst(_declare.Inst, definition=_DEFINITIONS["CudnnRNNBac
     reserve_space = _declare.Member("reserve_space")
     host_reserved = _declare.Member("host_reserved")
     input_backprop = _declare.Member("input_backprop")
+    """Output 0, of the same dtype as `input`."""
     input_h_backprop = _declare.Member("input_h_backprop")
+    """Output 1, of the same dtype as `input`."""
     input_c_backprop = _declare.Member("input_c_backprop")
+    """Output 2, of the same dtype as `input`."""
     params_backprop = _declare.Member("params_backprop")
+    """Output 3, of the same dtype as `input`."""
 
 
 cudnn_rnn_backprop_v2 = _declare.builder(CudnnRNNBackpropV2Inst)
+"""Build a `CudnnRNNBackpropV2`: `input`, `input_h`, `input_c`, `params`, `output`, `output_h`, `output_c`,
+`output_backprop`, `output_h_backprop`, `output_c_backprop`, `reserve_space`, `host_reserved` -> `input_backprop`,
+`input_h_backprop`, `input_c_backprop`, `params_backprop`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNBackpropV2
+"""
 
 
 class CudnnRNNBackpropV3Attrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNBackpropV3"]):
@@ -245,6 +371,13 @@ class CudnnRNNBackpropV3Attrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNB
 
 
 class CudnnRNNBackpropV3Inst(_declare.Inst, definition=_DEFINITIONS["CudnnRNNBackpropV3"], attrs=CudnnRNNBackpropV3Attrs):
+    """A built `CudnnRNNBackpropV3`: `input`, `input_h`, `input_c`, `params`, `sequence_lengths`, `output`,
+    `output_h`, `output_c`, `output_backprop`, `output_h_backprop`, `output_c_backprop`, `reserve_space`,
+    `host_reserved` -> `input_backprop`, `input_h_backprop`, `input_c_backprop`, `params_backprop`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNBackpropV3
+    """
+
     input = _declare.Member("input")
     input_h = _declare.Member("input_h")
     input_c = _declare.Member("input_c")
@@ -259,12 +392,22 @@ class CudnnRNNBackpropV3Inst(_declare.Inst, definition=_DEFINITIONS["CudnnRNNBac
     reserve_space = _declare.Member("reserve_space")
     host_reserved = _declare.Member("host_reserved")
     input_backprop = _declare.Member("input_backprop")
+    """Output 0, of the same dtype as `input`."""
     input_h_backprop = _declare.Member("input_h_backprop")
+    """Output 1, of the same dtype as `input`."""
     input_c_backprop = _declare.Member("input_c_backprop")
+    """Output 2, of the same dtype as `input`."""
     params_backprop = _declare.Member("params_backprop")
+    """Output 3, of the same dtype as `input`."""
 
 
 cudnn_rnn_backprop_v3 = _declare.builder(CudnnRNNBackpropV3Inst)
+"""Build a `CudnnRNNBackpropV3`: `input`, `input_h`, `input_c`, `params`, `sequence_lengths`, `output`, `output_h`,
+`output_c`, `output_backprop`, `output_h_backprop`, `output_c_backprop`, `reserve_space`, `host_reserved` ->
+`input_backprop`, `input_h_backprop`, `input_c_backprop`, `params_backprop`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNBackpropV3
+"""
 
 
 class CudnnRNNCanonicalToParamsAttrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNCanonicalToParams"]):
@@ -280,15 +423,25 @@ class CudnnRNNCanonicalToParamsAttrs(_declare.Attrs, definition=_DEFINITIONS["Cu
 
 
 class CudnnRNNCanonicalToParamsInst(_declare.Inst, definition=_DEFINITIONS["CudnnRNNCanonicalToParams"], attrs=CudnnRNNCanonicalToParamsAttrs):
+    """A built `CudnnRNNCanonicalToParams`: `num_layers`, `num_units`, `input_size`, `weights`, `biases` -> `params`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNCanonicalToParams
+    """
+
     num_layers = _declare.Member("num_layers")
     num_units = _declare.Member("num_units")
     input_size = _declare.Member("input_size")
     weights = _declare.Member("weights")
     biases = _declare.Member("biases")
     params = _declare.Member("params")
+    """Output 0, of the same dtype as `weights`."""
 
 
 cudnn_rnn_canonical_to_params = _declare.builder(CudnnRNNCanonicalToParamsInst)
+"""Build a `CudnnRNNCanonicalToParams`: `num_layers`, `num_units`, `input_size`, `weights`, `biases` -> `params`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNCanonicalToParams
+"""
 
 
 class CudnnRNNCanonicalToParamsV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNCanonicalToParamsV2"]):
@@ -306,15 +459,26 @@ class CudnnRNNCanonicalToParamsV2Attrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class CudnnRNNCanonicalToParamsV2Inst(_declare.Inst, definition=_DEFINITIONS["CudnnRNNCanonicalToParamsV2"], attrs=CudnnRNNCanonicalToParamsV2Attrs):
+    """A built `CudnnRNNCanonicalToParamsV2`: `num_layers`, `num_units`, `input_size`, `weights`, `biases` ->
+    `params`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNCanonicalToParamsV2
+    """
+
     num_layers = _declare.Member("num_layers")
     num_units = _declare.Member("num_units")
     input_size = _declare.Member("input_size")
     weights = _declare.Member("weights")
     biases = _declare.Member("biases")
     params = _declare.Member("params")
+    """Output 0, of the same dtype as `weights`."""
 
 
 cudnn_rnn_canonical_to_params_v2 = _declare.builder(CudnnRNNCanonicalToParamsV2Inst)
+"""Build a `CudnnRNNCanonicalToParamsV2`: `num_layers`, `num_units`, `input_size`, `weights`, `biases` -> `params`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNCanonicalToParamsV2
+"""
 
 
 class CudnnRNNParamsSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNParamsSize"]):
@@ -331,13 +495,23 @@ class CudnnRNNParamsSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNP
 
 
 class CudnnRNNParamsSizeInst(_declare.Inst, definition=_DEFINITIONS["CudnnRNNParamsSize"], attrs=CudnnRNNParamsSizeAttrs):
+    """A built `CudnnRNNParamsSize`: `num_layers`, `num_units`, `input_size` -> `params_size`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNParamsSize
+    """
+
     num_layers = _declare.Member("num_layers")
     num_units = _declare.Member("num_units")
     input_size = _declare.Member("input_size")
     params_size = _declare.Member("params_size")
+    """Output 0, of dtype `S`: int32 or int64."""
 
 
 cudnn_rnn_params_size = _declare.builder(CudnnRNNParamsSizeInst)
+"""Build a `CudnnRNNParamsSize`: `num_layers`, `num_units`, `input_size` -> `params_size`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNParamsSize
+"""
 
 
 class CudnnRNNParamsToCanonicalAttrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNParamsToCanonical"]):
@@ -353,15 +527,26 @@ class CudnnRNNParamsToCanonicalAttrs(_declare.Attrs, definition=_DEFINITIONS["Cu
 
 
 class CudnnRNNParamsToCanonicalInst(_declare.Inst, definition=_DEFINITIONS["CudnnRNNParamsToCanonical"], attrs=CudnnRNNParamsToCanonicalAttrs):
+    """A built `CudnnRNNParamsToCanonical`: `num_layers`, `num_units`, `input_size`, `params` -> `weights`, `biases`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNParamsToCanonical
+    """
+
     num_layers = _declare.Member("num_layers")
     num_units = _declare.Member("num_units")
     input_size = _declare.Member("input_size")
     params = _declare.Member("params")
     weights = _declare.Member("weights")
+    """Outputs from 0: a list of `num_params` tensors, at least 1, of the same dtype as `params`."""
     biases = _declare.Member("biases")
+    """Outputs from `num_params`: a list of `num_params` tensors, at least 1, of the same dtype as `params`."""
 
 
 cudnn_rnn_params_to_canonical = _declare.builder(CudnnRNNParamsToCanonicalInst)
+"""Build a `CudnnRNNParamsToCanonical`: `num_layers`, `num_units`, `input_size`, `params` -> `weights`, `biases`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNParamsToCanonical
+"""
 
 
 class CudnnRNNParamsToCanonicalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNParamsToCanonicalV2"]):
@@ -379,15 +564,29 @@ class CudnnRNNParamsToCanonicalV2Attrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class CudnnRNNParamsToCanonicalV2Inst(_declare.Inst, definition=_DEFINITIONS["CudnnRNNParamsToCanonicalV2"], attrs=CudnnRNNParamsToCanonicalV2Attrs):
+    """A built `CudnnRNNParamsToCanonicalV2`: `num_layers`, `num_units`, `input_size`, `params` -> `weights`,
+    `biases`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNParamsToCanonicalV2
+    """
+
     num_layers = _declare.Member("num_layers")
     num_units = _declare.Member("num_units")
     input_size = _declare.Member("input_size")
     params = _declare.Member("params")
     weights = _declare.Member("weights")
+    """Outputs from 0: a list of `num_params_weights` tensors, at least 1, of the same dtype as `params`."""
     biases = _declare.Member("biases")
+    """Outputs from `num_params_weights`: a list of `num_params_biases` tensors, at least 1, of the same dtype as
+    `params`.
+    """
 
 
 cudnn_rnn_params_to_canonical_v2 = _declare.builder(CudnnRNNParamsToCanonicalV2Inst)
+"""Build a `CudnnRNNParamsToCanonicalV2`: `num_layers`, `num_units`, `input_size`, `params` -> `weights`, `biases`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNParamsToCanonicalV2
+"""
 
 
 class CudnnRNNV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNV2"]):
@@ -403,18 +602,34 @@ class CudnnRNNV2Attrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNV2"]):
 
 
 class CudnnRNNV2Inst(_declare.Inst, definition=_DEFINITIONS["CudnnRNNV2"], attrs=CudnnRNNV2Attrs):
+    """A built `CudnnRNNV2`: `input`, `input_h`, `input_c`, `params` -> `output`, `output_h`, `output_c`,
+    `reserve_space`, `host_reserved`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNV2
+    """
+
     input = _declare.Member("input")
     input_h = _declare.Member("input_h")
     input_c = _declare.Member("input_c")
     params = _declare.Member("params")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
     output_h = _declare.Member("output_h")
+    """Output 1, of the same dtype as `input`."""
     output_c = _declare.Member("output_c")
+    """Output 2, of the same dtype as `input`."""
     reserve_space = _declare.Member("reserve_space")
+    """Output 3, of the same dtype as `input`."""
     host_reserved = _declare.Member("host_reserved")
+    """Output 4, of dtype int8."""
 
 
 cudnn_rnnv2 = _declare.builder(CudnnRNNV2Inst)
+"""Build a `CudnnRNNV2`: `input`, `input_h`, `input_c`, `params` -> `output`, `output_h`, `output_c`,
+`reserve_space`, `host_reserved`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNV2
+"""
 
 
 class CudnnRNNV3Attrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNV3"]):
@@ -432,19 +647,35 @@ class CudnnRNNV3Attrs(_declare.Attrs, definition=_DEFINITIONS["CudnnRNNV3"]):
 
 
 class CudnnRNNV3Inst(_declare.Inst, definition=_DEFINITIONS["CudnnRNNV3"], attrs=CudnnRNNV3Attrs):
+    """A built `CudnnRNNV3`: `input`, `input_h`, `input_c`, `params`, `sequence_lengths` -> `output`, `output_h`,
+    `output_c`, `reserve_space`, `host_reserved`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNV3
+    """
+
     input = _declare.Member("input")
     input_h = _declare.Member("input_h")
     input_c = _declare.Member("input_c")
     params = _declare.Member("params")
     sequence_lengths = _declare.Member("sequence_lengths")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
     output_h = _declare.Member("output_h")
+    """Output 1, of the same dtype as `input`."""
     output_c = _declare.Member("output_c")
+    """Output 2, of the same dtype as `input`."""
     reserve_space = _declare.Member("reserve_space")
+    """Output 3, of the same dtype as `input`."""
     host_reserved = _declare.Member("host_reserved")
+    """Output 4, of dtype int8."""
 
 
 cudnn_rnnv3 = _declare.builder(CudnnRNNV3Inst)
+"""Build a `CudnnRNNV3`: `input`, `input_h`, `input_c`, `params`, `sequence_lengths` -> `output`, `output_h`,
+`output_c`, `reserve_space`, `host_reserved`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CudnnRNNV3
+"""
 
 
 class GRUBlockCellAttrs(_declare.Attrs, definition=_DEFINITIONS["GRUBlockCell"]):
@@ -453,6 +684,11 @@ class GRUBlockCellAttrs(_declare.Attrs, definition=_DEFINITIONS["GRUBlockCell"])
 
 
 class GRUBlockCellInst(_declare.Inst, definition=_DEFINITIONS["GRUBlockCell"], attrs=GRUBlockCellAttrs):
+    """A built `GRUBlockCell`: `x`, `h_prev`, `w_ru`, `w_c`, `b_ru`, `b_c` -> `r`, `u`, `c`, `h`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GRUBlockCell
+    """
+
     x = _declare.Member("x")
     h_prev = _declare.Member("h_prev")
     w_ru = _declare.Member("w_ru")
@@ -460,12 +696,20 @@ class GRUBlockCellInst(_declare.Inst, definition=_DEFINITIONS["GRUBlockCell"], a
     b_ru = _declare.Member("b_ru")
     b_c = _declare.Member("b_c")
     r = _declare.Member("r")
+    """Output 0, of the same dtype as `x`."""
     u = _declare.Member("u")
+    """Output 1, of the same dtype as `x`."""
     c = _declare.Member("c")
+    """Output 2, of the same dtype as `x`."""
     h = _declare.Member("h")
+    """Output 3, of the same dtype as `x`."""
 
 
 gru_block_cell = _declare.builder(GRUBlockCellInst)
+"""Build a `GRUBlockCell`: `x`, `h_prev`, `w_ru`, `w_c`, `b_ru`, `b_c` -> `r`, `u`, `c`, `h`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GRUBlockCell
+"""
 
 
 class GRUBlockCellGradAttrs(_declare.Attrs, definition=_DEFINITIONS["GRUBlockCellGrad"]):
@@ -474,6 +718,12 @@ class GRUBlockCellGradAttrs(_declare.Attrs, definition=_DEFINITIONS["GRUBlockCel
 
 
 class GRUBlockCellGradInst(_declare.Inst, definition=_DEFINITIONS["GRUBlockCellGrad"], attrs=GRUBlockCellGradAttrs):
+    """A built `GRUBlockCellGrad`: `x`, `h_prev`, `w_ru`, `w_c`, `b_ru`, `b_c`, `r`, `u`, `c`, `d_h` -> `d_x`,
+    `d_h_prev`, `d_c_bar`, `d_r_bar_u_bar`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GRUBlockCellGrad
+    """
+
     x = _declare.Member("x")
     h_prev = _declare.Member("h_prev")
     w_ru = _declare.Member("w_ru")
@@ -485,12 +735,21 @@ class GRUBlockCellGradInst(_declare.Inst, definition=_DEFINITIONS["GRUBlockCellG
     c = _declare.Member("c")
     d_h = _declare.Member("d_h")
     d_x = _declare.Member("d_x")
+    """Output 0, of the same dtype as `x`."""
     d_h_prev = _declare.Member("d_h_prev")
+    """Output 1, of the same dtype as `x`."""
     d_c_bar = _declare.Member("d_c_bar")
+    """Output 2, of the same dtype as `x`."""
     d_r_bar_u_bar = _declare.Member("d_r_bar_u_bar")
+    """Output 3, of the same dtype as `x`."""
 
 
 gru_block_cell_grad = _declare.builder(GRUBlockCellGradInst)
+"""Build a `GRUBlockCellGrad`: `x`, `h_prev`, `w_ru`, `w_c`, `b_ru`, `b_c`, `r`, `u`, `c`, `d_h` -> `d_x`,
+`d_h_prev`, `d_c_bar`, `d_r_bar_u_bar`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GRUBlockCellGrad
+"""
 
 
 class LSTMBlockCellAttrs(_declare.Attrs, definition=_DEFINITIONS["LSTMBlockCell"]):
@@ -502,6 +761,12 @@ class LSTMBlockCellAttrs(_declare.Attrs, definition=_DEFINITIONS["LSTMBlockCell"
 
 
 class LSTMBlockCellInst(_declare.Inst, definition=_DEFINITIONS["LSTMBlockCell"], attrs=LSTMBlockCellAttrs):
+    """A built `LSTMBlockCell`: `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b` -> `i`, `cs`, `f`, `o`, `ci`,
+    `co`, `h`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LSTMBlockCell
+    """
+
     x = _declare.Member("x")
     cs_prev = _declare.Member("cs_prev")
     h_prev = _declare.Member("h_prev")
@@ -511,15 +776,27 @@ class LSTMBlockCellInst(_declare.Inst, definition=_DEFINITIONS["LSTMBlockCell"],
     wco = _declare.Member("wco")
     b = _declare.Member("b")
     i = _declare.Member("i")
+    """Output 0, of the same dtype as `x`."""
     cs = _declare.Member("cs")
+    """Output 1, of the same dtype as `x`."""
     f = _declare.Member("f")
+    """Output 2, of the same dtype as `x`."""
     o = _declare.Member("o")
+    """Output 3, of the same dtype as `x`."""
     ci = _declare.Member("ci")
+    """Output 4, of the same dtype as `x`."""
     co = _declare.Member("co")
+    """Output 5, of the same dtype as `x`."""
     h = _declare.Member("h")
+    """Output 6, of the same dtype as `x`."""
 
 
 lstm_block_cell = _declare.builder(LSTMBlockCellInst)
+"""Build a `LSTMBlockCell`: `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b` -> `i`, `cs`, `f`, `o`, `ci`,
+`co`, `h`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LSTMBlockCell
+"""
 
 
 class LSTMBlockCellGradAttrs(_declare.Attrs, definition=_DEFINITIONS["LSTMBlockCellGrad"]):
@@ -529,6 +806,12 @@ class LSTMBlockCellGradAttrs(_declare.Attrs, definition=_DEFINITIONS["LSTMBlockC
 
 
 class LSTMBlockCellGradInst(_declare.Inst, definition=_DEFINITIONS["LSTMBlockCellGrad"], attrs=LSTMBlockCellGradAttrs):
+    """A built `LSTMBlockCellGrad`: `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b`, `i`, `cs`, `f`, `o`,
+    `ci`, `co`, `cs_grad`, `h_grad` -> `cs_prev_grad`, `dicfo`, `wci_grad`, `wcf_grad`, `wco_grad`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LSTMBlockCellGrad
+    """
+
     x = _declare.Member("x")
     cs_prev = _declare.Member("cs_prev")
     h_prev = _declare.Member("h_prev")
@@ -546,10 +829,20 @@ class LSTMBlockCellGradInst(_declare.Inst, definition=_DEFINITIONS["LSTMBlockCel
     cs_grad = _declare.Member("cs_grad")
     h_grad = _declare.Member("h_grad")
     cs_prev_grad = _declare.Member("cs_prev_grad")
+    """Output 0, of the same dtype as `x`."""
     dicfo = _declare.Member("dicfo")
+    """Output 1, of the same dtype as `x`."""
     wci_grad = _declare.Member("wci_grad")
+    """Output 2, of the same dtype as `x`."""
     wcf_grad = _declare.Member("wcf_grad")
+    """Output 3, of the same dtype as `x`."""
     wco_grad = _declare.Member("wco_grad")
+    """Output 4, of the same dtype as `x`."""
 
 
 lstm_block_cell_grad = _declare.builder(LSTMBlockCellGradInst)
+"""Build a `LSTMBlockCellGrad`: `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b`, `i`, `cs`, `f`, `o`, `ci`,
+`co`, `cs_grad`, `h_grad` -> `cs_prev_grad`, `dicfo`, `wci_grad`, `wcf_grad`, `wco_grad`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LSTMBlockCellGrad
+"""

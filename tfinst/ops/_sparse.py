@@ -13,13 +13,23 @@ class AddManySparseToTensorsMapAttrs(_declare.Attrs, definition=_DEFINITIONS["Ad
 
 
 class AddManySparseToTensorsMapInst(_declare.Inst, definition=_DEFINITIONS["AddManySparseToTensorsMap"], attrs=AddManySparseToTensorsMapAttrs):
+    """A built `AddManySparseToTensorsMap`: `sparse_indices`, `sparse_values`, `sparse_shape` -> `sparse_handles`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AddManySparseToTensorsMap
+    """
+
     sparse_indices = _declare.Member("sparse_indices")
     sparse_values = _declare.Member("sparse_values")
     sparse_shape = _declare.Member("sparse_shape")
     sparse_handles = _declare.Member("sparse_handles")
+    """Output 0, of dtype int64."""
 
 
 add_many_sparse_to_tensors_map = _declare.builder(AddManySparseToTensorsMapInst)
+"""Build a `AddManySparseToTensorsMap`: `sparse_indices`, `sparse_values`, `sparse_shape` -> `sparse_handles`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AddManySparseToTensorsMap
+"""
 
 
 class AddSparseToTensorsMapAttrs(_declare.Attrs, definition=_DEFINITIONS["AddSparseToTensorsMap"]):
@@ -30,13 +40,23 @@ class AddSparseToTensorsMapAttrs(_declare.Attrs, definition=_DEFINITIONS["AddSpa
 
 
 class AddSparseToTensorsMapInst(_declare.Inst, definition=_DEFINITIONS["AddSparseToTensorsMap"], attrs=AddSparseToTensorsMapAttrs):
+    """A built `AddSparseToTensorsMap`: `sparse_indices`, `sparse_values`, `sparse_shape` -> `sparse_handle`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AddSparseToTensorsMap
+    """
+
     sparse_indices = _declare.Member("sparse_indices")
     sparse_values = _declare.Member("sparse_values")
     sparse_shape = _declare.Member("sparse_shape")
     sparse_handle = _declare.Member("sparse_handle")
+    """Output 0, of dtype int64."""
 
 
 add_sparse_to_tensors_map = _declare.builder(AddSparseToTensorsMapInst)
+"""Build a `AddSparseToTensorsMap`: `sparse_indices`, `sparse_values`, `sparse_shape` -> `sparse_handle`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AddSparseToTensorsMap
+"""
 
 
 class DeserializeManySparseAttrs(_declare.Attrs, definition=_DEFINITIONS["DeserializeManySparse"]):
@@ -45,13 +65,25 @@ class DeserializeManySparseAttrs(_declare.Attrs, definition=_DEFINITIONS["Deseri
 
 
 class DeserializeManySparseInst(_declare.Inst, definition=_DEFINITIONS["DeserializeManySparse"], attrs=DeserializeManySparseAttrs):
+    """A built `DeserializeManySparse`: `serialized_sparse` -> `sparse_indices`, `sparse_values`, `sparse_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeserializeManySparse
+    """
+
     serialized_sparse = _declare.Member("serialized_sparse")
     sparse_indices = _declare.Member("sparse_indices")
+    """Output 0, of dtype int64."""
     sparse_values = _declare.Member("sparse_values")
+    """Output 1, of dtype `dtype`."""
     sparse_shape = _declare.Member("sparse_shape")
+    """Output 2, of dtype int64."""
 
 
 deserialize_many_sparse = _declare.builder(DeserializeManySparseInst)
+"""Build a `DeserializeManySparse`: `serialized_sparse` -> `sparse_indices`, `sparse_values`, `sparse_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeserializeManySparse
+"""
 
 
 class DeserializeSparseAttrs(_declare.Attrs, definition=_DEFINITIONS["DeserializeSparse"]):
@@ -61,13 +93,25 @@ class DeserializeSparseAttrs(_declare.Attrs, definition=_DEFINITIONS["Deserializ
 
 
 class DeserializeSparseInst(_declare.Inst, definition=_DEFINITIONS["DeserializeSparse"], attrs=DeserializeSparseAttrs):
+    """A built `DeserializeSparse`: `serialized_sparse` -> `sparse_indices`, `sparse_values`, `sparse_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeserializeSparse
+    """
+
     serialized_sparse = _declare.Member("serialized_sparse")
     sparse_indices = _declare.Member("sparse_indices")
+    """Output 0, of dtype int64."""
     sparse_values = _declare.Member("sparse_values")
+    """Output 1, of dtype `dtype`."""
     sparse_shape = _declare.Member("sparse_shape")
+    """Output 2, of dtype int64."""
 
 
 deserialize_sparse = _declare.builder(DeserializeSparseInst)
+"""Build a `DeserializeSparse`: `serialized_sparse` -> `sparse_indices`, `sparse_values`, `sparse_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DeserializeSparse
+"""
 
 
 class SerializeManySparseAttrs(_declare.Attrs, definition=_DEFINITIONS["SerializeManySparse"]):
@@ -77,13 +121,23 @@ class SerializeManySparseAttrs(_declare.Attrs, definition=_DEFINITIONS["Serializ
 
 
 class SerializeManySparseInst(_declare.Inst, definition=_DEFINITIONS["SerializeManySparse"], attrs=SerializeManySparseAttrs):
+    """A built `SerializeManySparse`: `sparse_indices`, `sparse_values`, `sparse_shape` -> `serialized_sparse`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeManySparse
+    """
+
     sparse_indices = _declare.Member("sparse_indices")
     sparse_values = _declare.Member("sparse_values")
     sparse_shape = _declare.Member("sparse_shape")
     serialized_sparse = _declare.Member("serialized_sparse")
+    """Output 0, of dtype `out_type`: string or variant."""
 
 
 serialize_many_sparse = _declare.builder(SerializeManySparseInst)
+"""Build a `SerializeManySparse`: `sparse_indices`, `sparse_values`, `sparse_shape` -> `serialized_sparse`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeManySparse
+"""
 
 
 class SerializeSparseAttrs(_declare.Attrs, definition=_DEFINITIONS["SerializeSparse"]):
@@ -93,13 +147,23 @@ class SerializeSparseAttrs(_declare.Attrs, definition=_DEFINITIONS["SerializeSpa
 
 
 class SerializeSparseInst(_declare.Inst, definition=_DEFINITIONS["SerializeSparse"], attrs=SerializeSparseAttrs):
+    """A built `SerializeSparse`: `sparse_indices`, `sparse_values`, `sparse_shape` -> `serialized_sparse`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeSparse
+    """
+
     sparse_indices = _declare.Member("sparse_indices")
     sparse_values = _declare.Member("sparse_values")
     sparse_shape = _declare.Member("sparse_shape")
     serialized_sparse = _declare.Member("serialized_sparse")
+    """Output 0, of dtype `out_type`: string or variant."""
 
 
 serialize_sparse = _declare.builder(SerializeSparseInst)
+"""Build a `SerializeSparse`: `sparse_indices`, `sparse_values`, `sparse_shape` -> `serialized_sparse`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SerializeSparse
+"""
 
 
 class SparseAddAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseAdd"]):
@@ -109,6 +173,12 @@ class SparseAddAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseAdd"]):
 
 
 class SparseAddInst(_declare.Inst, definition=_DEFINITIONS["SparseAdd"], attrs=SparseAddAttrs):
+    """A built `SparseAdd`: `a_indices`, `a_values`, `a_shape`, `b_indices`, `b_values`, `b_shape`, `thresh` ->
+    `sum_indices`, `sum_values`, `sum_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseAdd
+    """
+
     a_indices = _declare.Member("a_indices")
     a_values = _declare.Member("a_values")
     a_shape = _declare.Member("a_shape")
@@ -117,11 +187,19 @@ class SparseAddInst(_declare.Inst, definition=_DEFINITIONS["SparseAdd"], attrs=S
     b_shape = _declare.Member("b_shape")
     thresh = _declare.Member("thresh")
     sum_indices = _declare.Member("sum_indices")
+    """Output 0, of dtype int64."""
     sum_values = _declare.Member("sum_values")
+    """Output 1, of the same dtype as `a_values`."""
     sum_shape = _declare.Member("sum_shape")
+    """Output 2, of dtype int64."""
 
 
 sparse_add = _declare.builder(SparseAddInst)
+"""Build a `SparseAdd`: `a_indices`, `a_values`, `a_shape`, `b_indices`, `b_values`, `b_shape`, `thresh` ->
+`sum_indices`, `sum_values`, `sum_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseAdd
+"""
 
 
 class SparseAddGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseAddGrad"]):
@@ -130,15 +208,28 @@ class SparseAddGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseAddGrad"
 
 
 class SparseAddGradInst(_declare.Inst, definition=_DEFINITIONS["SparseAddGrad"], attrs=SparseAddGradAttrs):
+    """A built `SparseAddGrad`: `backprop_val_grad`, `a_indices`, `b_indices`, `sum_indices` -> `a_val_grad`,
+    `b_val_grad`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseAddGrad
+    """
+
     backprop_val_grad = _declare.Member("backprop_val_grad")
     a_indices = _declare.Member("a_indices")
     b_indices = _declare.Member("b_indices")
     sum_indices = _declare.Member("sum_indices")
     a_val_grad = _declare.Member("a_val_grad")
+    """Output 0, of the same dtype as `backprop_val_grad`."""
     b_val_grad = _declare.Member("b_val_grad")
+    """Output 1, of the same dtype as `backprop_val_grad`."""
 
 
 sparse_add_grad = _declare.builder(SparseAddGradInst)
+"""Build a `SparseAddGrad`: `backprop_val_grad`, `a_indices`, `b_indices`, `sum_indices` -> `a_val_grad`,
+`b_val_grad`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseAddGrad
+"""
 
 
 class SparseConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseConcat"]):
@@ -149,15 +240,27 @@ class SparseConcatAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseConcat"])
 
 
 class SparseConcatInst(_declare.Inst, definition=_DEFINITIONS["SparseConcat"], attrs=SparseConcatAttrs):
+    """A built `SparseConcat`: `indices`, `values`, `shapes` -> `output_indices`, `output_values`, `output_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseConcat
+    """
+
     indices = _declare.Member("indices")
     values = _declare.Member("values")
     shapes = _declare.Member("shapes")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `values`."""
     output_shape = _declare.Member("output_shape")
+    """Output 2, of dtype int64."""
 
 
 sparse_concat = _declare.builder(SparseConcatInst)
+"""Build a `SparseConcat`: `indices`, `values`, `shapes` -> `output_indices`, `output_values`, `output_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseConcat
+"""
 
 
 class SparseCrossAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseCross"]):
@@ -173,16 +276,30 @@ class SparseCrossAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseCross"]):
 
 
 class SparseCrossInst(_declare.Inst, definition=_DEFINITIONS["SparseCross"], attrs=SparseCrossAttrs):
+    """A built `SparseCross`: `indices`, `values`, `shapes`, `dense_inputs` -> `output_indices`, `output_values`,
+    `output_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseCross
+    """
+
     indices = _declare.Member("indices")
     values = _declare.Member("values")
     shapes = _declare.Member("shapes")
     dense_inputs = _declare.Member("dense_inputs")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of dtype `out_type`: int64 or string."""
     output_shape = _declare.Member("output_shape")
+    """Output 2, of dtype int64."""
 
 
 sparse_cross = _declare.builder(SparseCrossInst)
+"""Build a `SparseCross`: `indices`, `values`, `shapes`, `dense_inputs` -> `output_indices`, `output_values`,
+`output_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseCross
+"""
 
 
 class SparseCrossHashedAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseCrossHashed"]):
@@ -193,6 +310,12 @@ class SparseCrossHashedAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseCros
 
 
 class SparseCrossHashedInst(_declare.Inst, definition=_DEFINITIONS["SparseCrossHashed"], attrs=SparseCrossHashedAttrs):
+    """A built `SparseCrossHashed`: `indices`, `values`, `shapes`, `dense_inputs`, `num_buckets`, `strong_hash`,
+    `salt` -> `output_indices`, `output_values`, `output_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseCrossHashed
+    """
+
     indices = _declare.Member("indices")
     values = _declare.Member("values")
     shapes = _declare.Member("shapes")
@@ -201,11 +324,19 @@ class SparseCrossHashedInst(_declare.Inst, definition=_DEFINITIONS["SparseCrossH
     strong_hash = _declare.Member("strong_hash")
     salt = _declare.Member("salt")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of dtype int64."""
     output_shape = _declare.Member("output_shape")
+    """Output 2, of dtype int64."""
 
 
 sparse_cross_hashed = _declare.builder(SparseCrossHashedInst)
+"""Build a `SparseCrossHashed`: `indices`, `values`, `shapes`, `dense_inputs`, `num_buckets`, `strong_hash`, `salt`
+-> `output_indices`, `output_values`, `output_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseCrossHashed
+"""
 
 
 class SparseCrossV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SparseCrossV2"]):
@@ -216,17 +347,31 @@ class SparseCrossV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SparseCrossV2"
 
 
 class SparseCrossV2Inst(_declare.Inst, definition=_DEFINITIONS["SparseCrossV2"], attrs=SparseCrossV2Attrs):
+    """A built `SparseCrossV2`: `indices`, `values`, `shapes`, `dense_inputs`, `sep` -> `output_indices`,
+    `output_values`, `output_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseCrossV2
+    """
+
     indices = _declare.Member("indices")
     values = _declare.Member("values")
     shapes = _declare.Member("shapes")
     dense_inputs = _declare.Member("dense_inputs")
     sep = _declare.Member("sep")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of dtype string."""
     output_shape = _declare.Member("output_shape")
+    """Output 2, of dtype int64."""
 
 
 sparse_cross_v2 = _declare.builder(SparseCrossV2Inst)
+"""Build a `SparseCrossV2`: `indices`, `values`, `shapes`, `dense_inputs`, `sep` -> `output_indices`,
+`output_values`, `output_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseCrossV2
+"""
 
 
 class SparseDenseCwiseAddAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseDenseCwiseAdd"]):
@@ -235,14 +380,24 @@ class SparseDenseCwiseAddAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseDe
 
 
 class SparseDenseCwiseAddInst(_declare.Inst, definition=_DEFINITIONS["SparseDenseCwiseAdd"], attrs=SparseDenseCwiseAddAttrs):
+    """A built `SparseDenseCwiseAdd`: `sp_indices`, `sp_values`, `sp_shape`, `dense` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseDenseCwiseAdd
+    """
+
     sp_indices = _declare.Member("sp_indices")
     sp_values = _declare.Member("sp_values")
     sp_shape = _declare.Member("sp_shape")
     dense = _declare.Member("dense")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `sp_values`."""
 
 
 sparse_dense_cwise_add = _declare.builder(SparseDenseCwiseAddInst)
+"""Build a `SparseDenseCwiseAdd`: `sp_indices`, `sp_values`, `sp_shape`, `dense` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseDenseCwiseAdd
+"""
 
 
 class SparseDenseCwiseDivAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseDenseCwiseDiv"]):
@@ -251,14 +406,24 @@ class SparseDenseCwiseDivAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseDe
 
 
 class SparseDenseCwiseDivInst(_declare.Inst, definition=_DEFINITIONS["SparseDenseCwiseDiv"], attrs=SparseDenseCwiseDivAttrs):
+    """A built `SparseDenseCwiseDiv`: `sp_indices`, `sp_values`, `sp_shape`, `dense` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseDenseCwiseDiv
+    """
+
     sp_indices = _declare.Member("sp_indices")
     sp_values = _declare.Member("sp_values")
     sp_shape = _declare.Member("sp_shape")
     dense = _declare.Member("dense")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `sp_values`."""
 
 
 sparse_dense_cwise_div = _declare.builder(SparseDenseCwiseDivInst)
+"""Build a `SparseDenseCwiseDiv`: `sp_indices`, `sp_values`, `sp_shape`, `dense` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseDenseCwiseDiv
+"""
 
 
 class SparseDenseCwiseMulAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseDenseCwiseMul"]):
@@ -267,14 +432,24 @@ class SparseDenseCwiseMulAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseDe
 
 
 class SparseDenseCwiseMulInst(_declare.Inst, definition=_DEFINITIONS["SparseDenseCwiseMul"], attrs=SparseDenseCwiseMulAttrs):
+    """A built `SparseDenseCwiseMul`: `sp_indices`, `sp_values`, `sp_shape`, `dense` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseDenseCwiseMul
+    """
+
     sp_indices = _declare.Member("sp_indices")
     sp_values = _declare.Member("sp_values")
     sp_shape = _declare.Member("sp_shape")
     dense = _declare.Member("dense")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `sp_values`."""
 
 
 sparse_dense_cwise_mul = _declare.builder(SparseDenseCwiseMulInst)
+"""Build a `SparseDenseCwiseMul`: `sp_indices`, `sp_values`, `sp_shape`, `dense` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseDenseCwiseMul
+"""
 
 
 class SparseFillEmptyRowsAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseFillEmptyRows"]):
@@ -283,17 +458,32 @@ class SparseFillEmptyRowsAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseFi
 
 
 class SparseFillEmptyRowsInst(_declare.Inst, definition=_DEFINITIONS["SparseFillEmptyRows"], attrs=SparseFillEmptyRowsAttrs):
+    """A built `SparseFillEmptyRows`: `indices`, `values`, `dense_shape`, `default_value` -> `output_indices`,
+    `output_values`, `empty_row_indicator`, `reverse_index_map`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseFillEmptyRows
+    """
+
     indices = _declare.Member("indices")
     values = _declare.Member("values")
     dense_shape = _declare.Member("dense_shape")
     default_value = _declare.Member("default_value")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `values`."""
     empty_row_indicator = _declare.Member("empty_row_indicator")
+    """Output 2, of dtype bool."""
     reverse_index_map = _declare.Member("reverse_index_map")
+    """Output 3, of dtype int64."""
 
 
 sparse_fill_empty_rows = _declare.builder(SparseFillEmptyRowsInst)
+"""Build a `SparseFillEmptyRows`: `indices`, `values`, `dense_shape`, `default_value` -> `output_indices`,
+`output_values`, `empty_row_indicator`, `reverse_index_map`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseFillEmptyRows
+"""
 
 
 class SparseFillEmptyRowsGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseFillEmptyRowsGrad"]):
@@ -302,13 +492,24 @@ class SparseFillEmptyRowsGradAttrs(_declare.Attrs, definition=_DEFINITIONS["Spar
 
 
 class SparseFillEmptyRowsGradInst(_declare.Inst, definition=_DEFINITIONS["SparseFillEmptyRowsGrad"], attrs=SparseFillEmptyRowsGradAttrs):
+    """A built `SparseFillEmptyRowsGrad`: `reverse_index_map`, `grad_values` -> `d_values`, `d_default_value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseFillEmptyRowsGrad
+    """
+
     reverse_index_map = _declare.Member("reverse_index_map")
     grad_values = _declare.Member("grad_values")
     d_values = _declare.Member("d_values")
+    """Output 0, of the same dtype as `grad_values`."""
     d_default_value = _declare.Member("d_default_value")
+    """Output 1, of the same dtype as `grad_values`."""
 
 
 sparse_fill_empty_rows_grad = _declare.builder(SparseFillEmptyRowsGradInst)
+"""Build a `SparseFillEmptyRowsGrad`: `reverse_index_map`, `grad_values` -> `d_values`, `d_default_value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseFillEmptyRowsGrad
+"""
 
 
 class SparseReduceMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseReduceMax"]):
@@ -318,14 +519,24 @@ class SparseReduceMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseReduce
 
 
 class SparseReduceMaxInst(_declare.Inst, definition=_DEFINITIONS["SparseReduceMax"], attrs=SparseReduceMaxAttrs):
+    """A built `SparseReduceMax`: `input_indices`, `input_values`, `input_shape`, `reduction_axes` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReduceMax
+    """
+
     input_indices = _declare.Member("input_indices")
     input_values = _declare.Member("input_values")
     input_shape = _declare.Member("input_shape")
     reduction_axes = _declare.Member("reduction_axes")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input_values`."""
 
 
 sparse_reduce_max = _declare.builder(SparseReduceMaxInst)
+"""Build a `SparseReduceMax`: `input_indices`, `input_values`, `input_shape`, `reduction_axes` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReduceMax
+"""
 
 
 class SparseReduceMaxSparseAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseReduceMaxSparse"]):
@@ -335,16 +546,30 @@ class SparseReduceMaxSparseAttrs(_declare.Attrs, definition=_DEFINITIONS["Sparse
 
 
 class SparseReduceMaxSparseInst(_declare.Inst, definition=_DEFINITIONS["SparseReduceMaxSparse"], attrs=SparseReduceMaxSparseAttrs):
+    """A built `SparseReduceMaxSparse`: `input_indices`, `input_values`, `input_shape`, `reduction_axes` ->
+    `output_indices`, `output_values`, `output_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReduceMaxSparse
+    """
+
     input_indices = _declare.Member("input_indices")
     input_values = _declare.Member("input_values")
     input_shape = _declare.Member("input_shape")
     reduction_axes = _declare.Member("reduction_axes")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `input_values`."""
     output_shape = _declare.Member("output_shape")
+    """Output 2, of dtype int64."""
 
 
 sparse_reduce_max_sparse = _declare.builder(SparseReduceMaxSparseInst)
+"""Build a `SparseReduceMaxSparse`: `input_indices`, `input_values`, `input_shape`, `reduction_axes` ->
+`output_indices`, `output_values`, `output_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReduceMaxSparse
+"""
 
 
 class SparseReduceSumAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseReduceSum"]):
@@ -354,14 +579,24 @@ class SparseReduceSumAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseReduce
 
 
 class SparseReduceSumInst(_declare.Inst, definition=_DEFINITIONS["SparseReduceSum"], attrs=SparseReduceSumAttrs):
+    """A built `SparseReduceSum`: `input_indices`, `input_values`, `input_shape`, `reduction_axes` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReduceSum
+    """
+
     input_indices = _declare.Member("input_indices")
     input_values = _declare.Member("input_values")
     input_shape = _declare.Member("input_shape")
     reduction_axes = _declare.Member("reduction_axes")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input_values`."""
 
 
 sparse_reduce_sum = _declare.builder(SparseReduceSumInst)
+"""Build a `SparseReduceSum`: `input_indices`, `input_values`, `input_shape`, `reduction_axes` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReduceSum
+"""
 
 
 class SparseReduceSumSparseAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseReduceSumSparse"]):
@@ -371,16 +606,30 @@ class SparseReduceSumSparseAttrs(_declare.Attrs, definition=_DEFINITIONS["Sparse
 
 
 class SparseReduceSumSparseInst(_declare.Inst, definition=_DEFINITIONS["SparseReduceSumSparse"], attrs=SparseReduceSumSparseAttrs):
+    """A built `SparseReduceSumSparse`: `input_indices`, `input_values`, `input_shape`, `reduction_axes` ->
+    `output_indices`, `output_values`, `output_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReduceSumSparse
+    """
+
     input_indices = _declare.Member("input_indices")
     input_values = _declare.Member("input_values")
     input_shape = _declare.Member("input_shape")
     reduction_axes = _declare.Member("reduction_axes")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `input_values`."""
     output_shape = _declare.Member("output_shape")
+    """Output 2, of dtype int64."""
 
 
 sparse_reduce_sum_sparse = _declare.builder(SparseReduceSumSparseInst)
+"""Build a `SparseReduceSumSparse`: `input_indices`, `input_values`, `input_shape`, `reduction_axes` ->
+`output_indices`, `output_values`, `output_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReduceSumSparse
+"""
 
 
 class SparseReorderAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseReorder"]):
@@ -389,14 +638,25 @@ class SparseReorderAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseReorder"
 
 
 class SparseReorderInst(_declare.Inst, definition=_DEFINITIONS["SparseReorder"], attrs=SparseReorderAttrs):
+    """A built `SparseReorder`: `input_indices`, `input_values`, `input_shape` -> `output_indices`, `output_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReorder
+    """
+
     input_indices = _declare.Member("input_indices")
     input_values = _declare.Member("input_values")
     input_shape = _declare.Member("input_shape")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `input_values`."""
 
 
 sparse_reorder = _declare.builder(SparseReorderInst)
+"""Build a `SparseReorder`: `input_indices`, `input_values`, `input_shape` -> `output_indices`, `output_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReorder
+"""
 
 
 class SparseReshapeAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseReshape"]):
@@ -404,14 +664,25 @@ class SparseReshapeAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseReshape"
 
 
 class SparseReshapeInst(_declare.Inst, definition=_DEFINITIONS["SparseReshape"], attrs=SparseReshapeAttrs):
+    """A built `SparseReshape`: `input_indices`, `input_shape`, `new_shape` -> `output_indices`, `output_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReshape
+    """
+
     input_indices = _declare.Member("input_indices")
     input_shape = _declare.Member("input_shape")
     new_shape = _declare.Member("new_shape")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_shape = _declare.Member("output_shape")
+    """Output 1, of dtype int64."""
 
 
 sparse_reshape = _declare.builder(SparseReshapeInst)
+"""Build a `SparseReshape`: `input_indices`, `input_shape`, `new_shape` -> `output_indices`, `output_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseReshape
+"""
 
 
 class SparseSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSlice"]):
@@ -420,17 +691,31 @@ class SparseSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSlice"]):
 
 
 class SparseSliceInst(_declare.Inst, definition=_DEFINITIONS["SparseSlice"], attrs=SparseSliceAttrs):
+    """A built `SparseSlice`: `indices`, `values`, `shape`, `start`, `size` -> `output_indices`, `output_values`,
+    `output_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSlice
+    """
+
     indices = _declare.Member("indices")
     values = _declare.Member("values")
     shape = _declare.Member("shape")
     start = _declare.Member("start")
     size = _declare.Member("size")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `values`."""
     output_shape = _declare.Member("output_shape")
+    """Output 2, of dtype int64."""
 
 
 sparse_slice = _declare.builder(SparseSliceInst)
+"""Build a `SparseSlice`: `indices`, `values`, `shape`, `start`, `size` -> `output_indices`, `output_values`,
+`output_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSlice
+"""
 
 
 class SparseSliceGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSliceGrad"]):
@@ -439,14 +724,25 @@ class SparseSliceGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSliceG
 
 
 class SparseSliceGradInst(_declare.Inst, definition=_DEFINITIONS["SparseSliceGrad"], attrs=SparseSliceGradAttrs):
+    """A built `SparseSliceGrad`: `backprop_val_grad`, `input_indices`, `input_start`, `output_indices` ->
+    `val_grad`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSliceGrad
+    """
+
     backprop_val_grad = _declare.Member("backprop_val_grad")
     input_indices = _declare.Member("input_indices")
     input_start = _declare.Member("input_start")
     output_indices = _declare.Member("output_indices")
     val_grad = _declare.Member("val_grad")
+    """Output 0, of the same dtype as `backprop_val_grad`."""
 
 
 sparse_slice_grad = _declare.builder(SparseSliceGradInst)
+"""Build a `SparseSliceGrad`: `backprop_val_grad`, `input_indices`, `input_start`, `output_indices` -> `val_grad`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSliceGrad
+"""
 
 
 class SparseSoftmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSoftmax"]):
@@ -455,13 +751,23 @@ class SparseSoftmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSoftmax"
 
 
 class SparseSoftmaxInst(_declare.Inst, definition=_DEFINITIONS["SparseSoftmax"], attrs=SparseSoftmaxAttrs):
+    """A built `SparseSoftmax`: `sp_indices`, `sp_values`, `sp_shape` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSoftmax
+    """
+
     sp_indices = _declare.Member("sp_indices")
     sp_values = _declare.Member("sp_values")
     sp_shape = _declare.Member("sp_shape")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `sp_values`."""
 
 
 sparse_softmax = _declare.builder(SparseSoftmaxInst)
+"""Build a `SparseSoftmax`: `sp_indices`, `sp_values`, `sp_shape` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSoftmax
+"""
 
 
 class SparseSparseMaximumAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSparseMaximum"]):
@@ -470,6 +776,12 @@ class SparseSparseMaximumAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSp
 
 
 class SparseSparseMaximumInst(_declare.Inst, definition=_DEFINITIONS["SparseSparseMaximum"], attrs=SparseSparseMaximumAttrs):
+    """A built `SparseSparseMaximum`: `a_indices`, `a_values`, `a_shape`, `b_indices`, `b_values`, `b_shape` ->
+    `output_indices`, `output_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSparseMaximum
+    """
+
     a_indices = _declare.Member("a_indices")
     a_values = _declare.Member("a_values")
     a_shape = _declare.Member("a_shape")
@@ -477,10 +789,17 @@ class SparseSparseMaximumInst(_declare.Inst, definition=_DEFINITIONS["SparseSpar
     b_values = _declare.Member("b_values")
     b_shape = _declare.Member("b_shape")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `a_values`."""
 
 
 sparse_sparse_maximum = _declare.builder(SparseSparseMaximumInst)
+"""Build a `SparseSparseMaximum`: `a_indices`, `a_values`, `a_shape`, `b_indices`, `b_values`, `b_shape` ->
+`output_indices`, `output_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSparseMaximum
+"""
 
 
 class SparseSparseMinimumAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSparseMinimum"]):
@@ -489,6 +808,12 @@ class SparseSparseMinimumAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSp
 
 
 class SparseSparseMinimumInst(_declare.Inst, definition=_DEFINITIONS["SparseSparseMinimum"], attrs=SparseSparseMinimumAttrs):
+    """A built `SparseSparseMinimum`: `a_indices`, `a_values`, `a_shape`, `b_indices`, `b_values`, `b_shape` ->
+    `output_indices`, `output_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSparseMinimum
+    """
+
     a_indices = _declare.Member("a_indices")
     a_values = _declare.Member("a_values")
     a_shape = _declare.Member("a_shape")
@@ -496,10 +821,17 @@ class SparseSparseMinimumInst(_declare.Inst, definition=_DEFINITIONS["SparseSpar
     b_values = _declare.Member("b_values")
     b_shape = _declare.Member("b_shape")
     output_indices = _declare.Member("output_indices")
+    """Output 0, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Output 1, of the same dtype as `a_values`."""
 
 
 sparse_sparse_minimum = _declare.builder(SparseSparseMinimumInst)
+"""Build a `SparseSparseMinimum`: `a_indices`, `a_values`, `a_shape`, `b_indices`, `b_values`, `b_shape` ->
+`output_indices`, `output_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSparseMinimum
+"""
 
 
 class SparseSplitAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSplit"]):
@@ -509,16 +841,30 @@ class SparseSplitAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseSplit"]):
 
 
 class SparseSplitInst(_declare.Inst, definition=_DEFINITIONS["SparseSplit"], attrs=SparseSplitAttrs):
+    """A built `SparseSplit`: `split_dim`, `indices`, `values`, `shape` -> `output_indices`, `output_values`,
+    `output_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSplit
+    """
+
     split_dim = _declare.Member("split_dim")
     indices = _declare.Member("indices")
     values = _declare.Member("values")
     shape = _declare.Member("shape")
     output_indices = _declare.Member("output_indices")
+    """Outputs from 0: a list of `num_split` tensors, at least 1, of dtype int64."""
     output_values = _declare.Member("output_values")
+    """Outputs from `num_split`: a list of `num_split` tensors, at least 1, of the same dtype as `values`."""
     output_shape = _declare.Member("output_shape")
+    """Outputs from `num_split + num_split`: a list of `num_split` tensors, at least 1, of dtype int64."""
 
 
 sparse_split = _declare.builder(SparseSplitInst)
+"""Build a `SparseSplit`: `split_dim`, `indices`, `values`, `shape` -> `output_indices`, `output_values`,
+`output_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseSplit
+"""
 
 
 class SparseTensorDenseAddAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseTensorDenseAdd"]):
@@ -528,14 +874,24 @@ class SparseTensorDenseAddAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseT
 
 
 class SparseTensorDenseAddInst(_declare.Inst, definition=_DEFINITIONS["SparseTensorDenseAdd"], attrs=SparseTensorDenseAddAttrs):
+    """A built `SparseTensorDenseAdd`: `a_indices`, `a_values`, `a_shape`, `b` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorDenseAdd
+    """
+
     a_indices = _declare.Member("a_indices")
     a_values = _declare.Member("a_values")
     a_shape = _declare.Member("a_shape")
     b = _declare.Member("b")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `a_values`."""
 
 
 sparse_tensor_dense_add = _declare.builder(SparseTensorDenseAddInst)
+"""Build a `SparseTensorDenseAdd`: `a_indices`, `a_values`, `a_shape`, `b` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorDenseAdd
+"""
 
 
 class SparseTensorDenseMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseTensorDenseMatMul"]):
@@ -547,14 +903,24 @@ class SparseTensorDenseMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["Spar
 
 
 class SparseTensorDenseMatMulInst(_declare.Inst, definition=_DEFINITIONS["SparseTensorDenseMatMul"], attrs=SparseTensorDenseMatMulAttrs):
+    """A built `SparseTensorDenseMatMul`: `a_indices`, `a_values`, `a_shape`, `b` -> `product`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorDenseMatMul
+    """
+
     a_indices = _declare.Member("a_indices")
     a_values = _declare.Member("a_values")
     a_shape = _declare.Member("a_shape")
     b = _declare.Member("b")
     product = _declare.Member("product")
+    """Output 0, of the same dtype as `a_values`."""
 
 
 sparse_tensor_dense_mat_mul = _declare.builder(SparseTensorDenseMatMulInst)
+"""Build a `SparseTensorDenseMatMul`: `a_indices`, `a_values`, `a_shape`, `b` -> `product`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorDenseMatMul
+"""
 
 
 class SparseToDenseAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseToDense"]):
@@ -565,14 +931,24 @@ class SparseToDenseAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseToDense"
 
 
 class SparseToDenseInst(_declare.Inst, definition=_DEFINITIONS["SparseToDense"], attrs=SparseToDenseAttrs):
+    """A built `SparseToDense`: `sparse_indices`, `output_shape`, `sparse_values`, `default_value` -> `dense`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseToDense
+    """
+
     sparse_indices = _declare.Member("sparse_indices")
     output_shape = _declare.Member("output_shape")
     sparse_values = _declare.Member("sparse_values")
     default_value = _declare.Member("default_value")
     dense = _declare.Member("dense")
+    """Output 0, of the same dtype as `sparse_values`."""
 
 
 sparse_to_dense = _declare.builder(SparseToDenseInst)
+"""Build a `SparseToDense`: `sparse_indices`, `output_shape`, `sparse_values`, `default_value` -> `dense`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseToDense
+"""
 
 
 class TakeManySparseFromTensorsMapAttrs(_declare.Attrs, definition=_DEFINITIONS["TakeManySparseFromTensorsMap"]):
@@ -583,10 +959,22 @@ class TakeManySparseFromTensorsMapAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class TakeManySparseFromTensorsMapInst(_declare.Inst, definition=_DEFINITIONS["TakeManySparseFromTensorsMap"], attrs=TakeManySparseFromTensorsMapAttrs):
+    """A built `TakeManySparseFromTensorsMap`: `sparse_handles` -> `sparse_indices`, `sparse_values`, `sparse_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TakeManySparseFromTensorsMap
+    """
+
     sparse_handles = _declare.Member("sparse_handles")
     sparse_indices = _declare.Member("sparse_indices")
+    """Output 0, of dtype int64."""
     sparse_values = _declare.Member("sparse_values")
+    """Output 1, of dtype `dtype`."""
     sparse_shape = _declare.Member("sparse_shape")
+    """Output 2, of dtype int64."""
 
 
 take_many_sparse_from_tensors_map = _declare.builder(TakeManySparseFromTensorsMapInst)
+"""Build a `TakeManySparseFromTensorsMap`: `sparse_handles` -> `sparse_indices`, `sparse_values`, `sparse_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TakeManySparseFromTensorsMap
+"""

@@ -11,14 +11,26 @@ class CSRSparseMatrixComponentsAttrs(_declare.Attrs, definition=_DEFINITIONS["CS
 
 
 class CSRSparseMatrixComponentsInst(_declare.Inst, definition=_DEFINITIONS["CSRSparseMatrixComponents"], attrs=CSRSparseMatrixComponentsAttrs):
+    """A built `CSRSparseMatrixComponents`: `csr_sparse_matrix`, `index` -> `row_ptrs`, `col_inds`, `values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CSRSparseMatrixComponents
+    """
+
     csr_sparse_matrix = _declare.Member("csr_sparse_matrix")
     index = _declare.Member("index")
     row_ptrs = _declare.Member("row_ptrs")
+    """Output 0, of dtype int32."""
     col_inds = _declare.Member("col_inds")
+    """Output 1, of dtype int32."""
     values = _declare.Member("values")
+    """Output 2, of dtype `type`: float32, float64, complex64 or complex128."""
 
 
 csr_sparse_matrix_components = _declare.builder(CSRSparseMatrixComponentsInst)
+"""Build a `CSRSparseMatrixComponents`: `csr_sparse_matrix`, `index` -> `row_ptrs`, `col_inds`, `values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CSRSparseMatrixComponents
+"""
 
 
 class CSRSparseMatrixToDenseAttrs(_declare.Attrs, definition=_DEFINITIONS["CSRSparseMatrixToDense"]):
@@ -27,11 +39,21 @@ class CSRSparseMatrixToDenseAttrs(_declare.Attrs, definition=_DEFINITIONS["CSRSp
 
 
 class CSRSparseMatrixToDenseInst(_declare.Inst, definition=_DEFINITIONS["CSRSparseMatrixToDense"], attrs=CSRSparseMatrixToDenseAttrs):
+    """A built `CSRSparseMatrixToDense`: `sparse_input` -> `dense_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CSRSparseMatrixToDense
+    """
+
     sparse_input = _declare.Member("sparse_input")
     dense_output = _declare.Member("dense_output")
+    """Output 0, of dtype `type`: float32, float64, complex64 or complex128."""
 
 
 csr_sparse_matrix_to_dense = _declare.builder(CSRSparseMatrixToDenseInst)
+"""Build a `CSRSparseMatrixToDense`: `sparse_input` -> `dense_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CSRSparseMatrixToDense
+"""
 
 
 class CSRSparseMatrixToSparseTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["CSRSparseMatrixToSparseTensor"]):
@@ -40,13 +62,25 @@ class CSRSparseMatrixToSparseTensorAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class CSRSparseMatrixToSparseTensorInst(_declare.Inst, definition=_DEFINITIONS["CSRSparseMatrixToSparseTensor"], attrs=CSRSparseMatrixToSparseTensorAttrs):
+    """A built `CSRSparseMatrixToSparseTensor`: `sparse_matrix` -> `indices`, `values`, `dense_shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CSRSparseMatrixToSparseTensor
+    """
+
     sparse_matrix = _declare.Member("sparse_matrix")
     indices = _declare.Member("indices")
+    """Output 0, of dtype int64."""
     values = _declare.Member("values")
+    """Output 1, of dtype `type`: float32, float64, complex64 or complex128."""
     dense_shape = _declare.Member("dense_shape")
+    """Output 2, of dtype int64."""
 
 
 csr_sparse_matrix_to_sparse_tensor = _declare.builder(CSRSparseMatrixToSparseTensorInst)
+"""Build a `CSRSparseMatrixToSparseTensor`: `sparse_matrix` -> `indices`, `values`, `dense_shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CSRSparseMatrixToSparseTensor
+"""
 
 
 class DenseToCSRSparseMatrixAttrs(_declare.Attrs, definition=_DEFINITIONS["DenseToCSRSparseMatrix"]):
@@ -55,12 +89,22 @@ class DenseToCSRSparseMatrixAttrs(_declare.Attrs, definition=_DEFINITIONS["Dense
 
 
 class DenseToCSRSparseMatrixInst(_declare.Inst, definition=_DEFINITIONS["DenseToCSRSparseMatrix"], attrs=DenseToCSRSparseMatrixAttrs):
+    """A built `DenseToCSRSparseMatrix`: `dense_input`, `indices` -> `sparse_output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToCSRSparseMatrix
+    """
+
     dense_input = _declare.Member("dense_input")
     indices = _declare.Member("indices")
     sparse_output = _declare.Member("sparse_output")
+    """Output 0, of dtype variant."""
 
 
 dense_to_csr_sparse_matrix = _declare.builder(DenseToCSRSparseMatrixInst)
+"""Build a `DenseToCSRSparseMatrix`: `dense_input`, `indices` -> `sparse_output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DenseToCSRSparseMatrix
+"""
 
 
 class SparseMatrixAddAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrixAdd"]):
@@ -69,14 +113,24 @@ class SparseMatrixAddAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrix
 
 
 class SparseMatrixAddInst(_declare.Inst, definition=_DEFINITIONS["SparseMatrixAdd"], attrs=SparseMatrixAddAttrs):
+    """A built `SparseMatrixAdd`: `a`, `b`, `alpha`, `beta` -> `c`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixAdd
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     alpha = _declare.Member("alpha")
     beta = _declare.Member("beta")
     c = _declare.Member("c")
+    """Output 0, of dtype variant."""
 
 
 sparse_matrix_add = _declare.builder(SparseMatrixAddInst)
+"""Build a `SparseMatrixAdd`: `a`, `b`, `alpha`, `beta` -> `c`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixAdd
+"""
 
 
 class SparseMatrixMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrixMatMul"]):
@@ -91,12 +145,22 @@ class SparseMatrixMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMat
 
 
 class SparseMatrixMatMulInst(_declare.Inst, definition=_DEFINITIONS["SparseMatrixMatMul"], attrs=SparseMatrixMatMulAttrs):
+    """A built `SparseMatrixMatMul`: `a`, `b` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixMatMul
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `b`."""
 
 
 sparse_matrix_mat_mul = _declare.builder(SparseMatrixMatMulInst)
+"""Build a `SparseMatrixMatMul`: `a`, `b` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixMatMul
+"""
 
 
 class SparseMatrixMulAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrixMul"]):
@@ -105,12 +169,22 @@ class SparseMatrixMulAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrix
 
 
 class SparseMatrixMulInst(_declare.Inst, definition=_DEFINITIONS["SparseMatrixMul"], attrs=SparseMatrixMulAttrs):
+    """A built `SparseMatrixMul`: `a`, `b` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixMul
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 sparse_matrix_mul = _declare.builder(SparseMatrixMulInst)
+"""Build a `SparseMatrixMul`: `a`, `b` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixMul
+"""
 
 
 class SparseMatrixNNZAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrixNNZ"]):
@@ -118,11 +192,21 @@ class SparseMatrixNNZAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrix
 
 
 class SparseMatrixNNZInst(_declare.Inst, definition=_DEFINITIONS["SparseMatrixNNZ"], attrs=SparseMatrixNNZAttrs):
+    """A built `SparseMatrixNNZ`: `sparse_matrix` -> `nnz`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixNNZ
+    """
+
     sparse_matrix = _declare.Member("sparse_matrix")
     nnz = _declare.Member("nnz")
+    """Output 0, of dtype int32."""
 
 
 sparse_matrix_nnz = _declare.builder(SparseMatrixNNZInst)
+"""Build a `SparseMatrixNNZ`: `sparse_matrix` -> `nnz`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixNNZ
+"""
 
 
 class SparseMatrixOrderingAMDAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrixOrderingAMD"]):
@@ -130,11 +214,21 @@ class SparseMatrixOrderingAMDAttrs(_declare.Attrs, definition=_DEFINITIONS["Spar
 
 
 class SparseMatrixOrderingAMDInst(_declare.Inst, definition=_DEFINITIONS["SparseMatrixOrderingAMD"], attrs=SparseMatrixOrderingAMDAttrs):
+    """A built `SparseMatrixOrderingAMD`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixOrderingAMD
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int32."""
 
 
 sparse_matrix_ordering_amd = _declare.builder(SparseMatrixOrderingAMDInst)
+"""Build a `SparseMatrixOrderingAMD`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixOrderingAMD
+"""
 
 
 class SparseMatrixSoftmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrixSoftmax"]):
@@ -143,11 +237,21 @@ class SparseMatrixSoftmaxAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMa
 
 
 class SparseMatrixSoftmaxInst(_declare.Inst, definition=_DEFINITIONS["SparseMatrixSoftmax"], attrs=SparseMatrixSoftmaxAttrs):
+    """A built `SparseMatrixSoftmax`: `logits` -> `softmax`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixSoftmax
+    """
+
     logits = _declare.Member("logits")
     softmax = _declare.Member("softmax")
+    """Output 0, of dtype variant."""
 
 
 sparse_matrix_softmax = _declare.builder(SparseMatrixSoftmaxInst)
+"""Build a `SparseMatrixSoftmax`: `logits` -> `softmax`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixSoftmax
+"""
 
 
 class SparseMatrixSoftmaxGradAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrixSoftmaxGrad"]):
@@ -156,12 +260,22 @@ class SparseMatrixSoftmaxGradAttrs(_declare.Attrs, definition=_DEFINITIONS["Spar
 
 
 class SparseMatrixSoftmaxGradInst(_declare.Inst, definition=_DEFINITIONS["SparseMatrixSoftmaxGrad"], attrs=SparseMatrixSoftmaxGradAttrs):
+    """A built `SparseMatrixSoftmaxGrad`: `softmax`, `grad_softmax` -> `gradient`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixSoftmaxGrad
+    """
+
     softmax = _declare.Member("softmax")
     grad_softmax = _declare.Member("grad_softmax")
     gradient = _declare.Member("gradient")
+    """Output 0, of dtype variant."""
 
 
 sparse_matrix_softmax_grad = _declare.builder(SparseMatrixSoftmaxGradInst)
+"""Build a `SparseMatrixSoftmaxGrad`: `softmax`, `grad_softmax` -> `gradient`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixSoftmaxGrad
+"""
 
 
 class SparseMatrixSparseCholeskyAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrixSparseCholesky"]):
@@ -170,12 +284,22 @@ class SparseMatrixSparseCholeskyAttrs(_declare.Attrs, definition=_DEFINITIONS["S
 
 
 class SparseMatrixSparseCholeskyInst(_declare.Inst, definition=_DEFINITIONS["SparseMatrixSparseCholesky"], attrs=SparseMatrixSparseCholeskyAttrs):
+    """A built `SparseMatrixSparseCholesky`: `input`, `permutation` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixSparseCholesky
+    """
+
     input = _declare.Member("input")
     permutation = _declare.Member("permutation")
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 sparse_matrix_sparse_cholesky = _declare.builder(SparseMatrixSparseCholeskyInst)
+"""Build a `SparseMatrixSparseCholesky`: `input`, `permutation` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixSparseCholesky
+"""
 
 
 class SparseMatrixSparseMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrixSparseMatMul"]):
@@ -188,12 +312,22 @@ class SparseMatrixSparseMatMulAttrs(_declare.Attrs, definition=_DEFINITIONS["Spa
 
 
 class SparseMatrixSparseMatMulInst(_declare.Inst, definition=_DEFINITIONS["SparseMatrixSparseMatMul"], attrs=SparseMatrixSparseMatMulAttrs):
+    """A built `SparseMatrixSparseMatMul`: `a`, `b` -> `c`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixSparseMatMul
+    """
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     c = _declare.Member("c")
+    """Output 0, of dtype variant."""
 
 
 sparse_matrix_sparse_mat_mul = _declare.builder(SparseMatrixSparseMatMulInst)
+"""Build a `SparseMatrixSparseMatMul`: `a`, `b` -> `c`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixSparseMatMul
+"""
 
 
 class SparseMatrixTransposeAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrixTranspose"]):
@@ -203,11 +337,21 @@ class SparseMatrixTransposeAttrs(_declare.Attrs, definition=_DEFINITIONS["Sparse
 
 
 class SparseMatrixTransposeInst(_declare.Inst, definition=_DEFINITIONS["SparseMatrixTranspose"], attrs=SparseMatrixTransposeAttrs):
+    """A built `SparseMatrixTranspose`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixTranspose
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 sparse_matrix_transpose = _declare.builder(SparseMatrixTransposeInst)
+"""Build a `SparseMatrixTranspose`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixTranspose
+"""
 
 
 class SparseMatrixZerosAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatrixZeros"]):
@@ -216,11 +360,21 @@ class SparseMatrixZerosAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseMatr
 
 
 class SparseMatrixZerosInst(_declare.Inst, definition=_DEFINITIONS["SparseMatrixZeros"], attrs=SparseMatrixZerosAttrs):
+    """A built `SparseMatrixZeros`: `dense_shape` -> `sparse_matrix`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixZeros
+    """
+
     dense_shape = _declare.Member("dense_shape")
     sparse_matrix = _declare.Member("sparse_matrix")
+    """Output 0, of dtype variant."""
 
 
 sparse_matrix_zeros = _declare.builder(SparseMatrixZerosInst)
+"""Build a `SparseMatrixZeros`: `dense_shape` -> `sparse_matrix`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseMatrixZeros
+"""
 
 
 class SparseTensorToCSRSparseMatrixAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseTensorToCSRSparseMatrix"]):
@@ -229,10 +383,20 @@ class SparseTensorToCSRSparseMatrixAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class SparseTensorToCSRSparseMatrixInst(_declare.Inst, definition=_DEFINITIONS["SparseTensorToCSRSparseMatrix"], attrs=SparseTensorToCSRSparseMatrixAttrs):
+    """A built `SparseTensorToCSRSparseMatrix`: `indices`, `values`, `dense_shape` -> `sparse_matrix`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorToCSRSparseMatrix
+    """
+
     indices = _declare.Member("indices")
     values = _declare.Member("values")
     dense_shape = _declare.Member("dense_shape")
     sparse_matrix = _declare.Member("sparse_matrix")
+    """Output 0, of dtype variant."""
 
 
 sparse_tensor_to_csr_sparse_matrix = _declare.builder(SparseTensorToCSRSparseMatrixInst)
+"""Build a `SparseTensorToCSRSparseMatrix`: `indices`, `values`, `dense_shape` -> `sparse_matrix`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseTensorToCSRSparseMatrix
+"""

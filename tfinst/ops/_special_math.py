@@ -11,11 +11,21 @@ class BesselI0Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselI0"]):
 
 
 class BesselI0Inst(_declare.Inst, definition=_DEFINITIONS["BesselI0"], attrs=BesselI0Attrs):
+    """A built `BesselI0`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselI0
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 bessel_i0 = _declare.builder(BesselI0Inst)
+"""Build a `BesselI0`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselI0
+"""
 
 
 class BesselI0eAttrs(_declare.Attrs, definition=_DEFINITIONS["BesselI0e"]):
@@ -24,11 +34,21 @@ class BesselI0eAttrs(_declare.Attrs, definition=_DEFINITIONS["BesselI0e"]):
 
 
 class BesselI0eInst(_declare.Inst, definition=_DEFINITIONS["BesselI0e"], attrs=BesselI0eAttrs):
+    """A built `BesselI0e`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselI0e
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 bessel_i0e = _declare.builder(BesselI0eInst)
+"""Build a `BesselI0e`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselI0e
+"""
 
 
 class BesselI1Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselI1"]):
@@ -37,11 +57,21 @@ class BesselI1Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselI1"]):
 
 
 class BesselI1Inst(_declare.Inst, definition=_DEFINITIONS["BesselI1"], attrs=BesselI1Attrs):
+    """A built `BesselI1`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselI1
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 bessel_i1 = _declare.builder(BesselI1Inst)
+"""Build a `BesselI1`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselI1
+"""
 
 
 class BesselI1eAttrs(_declare.Attrs, definition=_DEFINITIONS["BesselI1e"]):
@@ -50,11 +80,21 @@ class BesselI1eAttrs(_declare.Attrs, definition=_DEFINITIONS["BesselI1e"]):
 
 
 class BesselI1eInst(_declare.Inst, definition=_DEFINITIONS["BesselI1e"], attrs=BesselI1eAttrs):
+    """A built `BesselI1e`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselI1e
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 bessel_i1e = _declare.builder(BesselI1eInst)
+"""Build a `BesselI1e`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselI1e
+"""
 
 
 class BesselJ0Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselJ0"]):
@@ -63,11 +103,21 @@ class BesselJ0Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselJ0"]):
 
 
 class BesselJ0Inst(_declare.Inst, definition=_DEFINITIONS["BesselJ0"], attrs=BesselJ0Attrs):
+    """A built `BesselJ0`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselJ0
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 bessel_j0 = _declare.builder(BesselJ0Inst)
+"""Build a `BesselJ0`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselJ0
+"""
 
 
 class BesselJ1Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselJ1"]):
@@ -76,11 +126,21 @@ class BesselJ1Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselJ1"]):
 
 
 class BesselJ1Inst(_declare.Inst, definition=_DEFINITIONS["BesselJ1"], attrs=BesselJ1Attrs):
+    """A built `BesselJ1`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselJ1
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 bessel_j1 = _declare.builder(BesselJ1Inst)
+"""Build a `BesselJ1`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselJ1
+"""
 
 
 class BesselK0Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselK0"]):
@@ -89,11 +149,21 @@ class BesselK0Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselK0"]):
 
 
 class BesselK0Inst(_declare.Inst, definition=_DEFINITIONS["BesselK0"], attrs=BesselK0Attrs):
+    """A built `BesselK0`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselK0
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 bessel_k0 = _declare.builder(BesselK0Inst)
+"""Build a `BesselK0`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselK0
+"""
 
 
 class BesselK0eAttrs(_declare.Attrs, definition=_DEFINITIONS["BesselK0e"]):
@@ -102,11 +172,21 @@ class BesselK0eAttrs(_declare.Attrs, definition=_DEFINITIONS["BesselK0e"]):
 
 
 class BesselK0eInst(_declare.Inst, definition=_DEFINITIONS["BesselK0e"], attrs=BesselK0eAttrs):
+    """A built `BesselK0e`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselK0e
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 bessel_k0e = _declare.builder(BesselK0eInst)
+"""Build a `BesselK0e`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselK0e
+"""
 
 
 class BesselK1Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselK1"]):
@@ -115,11 +195,21 @@ class BesselK1Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselK1"]):
 
 
 class BesselK1Inst(_declare.Inst, definition=_DEFINITIONS["BesselK1"], attrs=BesselK1Attrs):
+    """A built `BesselK1`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselK1
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 bessel_k1 = _declare.builder(BesselK1Inst)
+"""Build a `BesselK1`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselK1
+"""
 
 
 class BesselK1eAttrs(_declare.Attrs, definition=_DEFINITIONS["BesselK1e"]):
@@ -128,11 +218,21 @@ class BesselK1eAttrs(_declare.Attrs, definition=_DEFINITIONS["BesselK1e"]):
 
 
 class BesselK1eInst(_declare.Inst, definition=_DEFINITIONS["BesselK1e"], attrs=BesselK1eAttrs):
+    """A built `BesselK1e`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselK1e
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 bessel_k1e = _declare.builder(BesselK1eInst)
+"""Build a `BesselK1e`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselK1e
+"""
 
 
 class BesselY0Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselY0"]):
@@ -141,11 +241,21 @@ class BesselY0Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselY0"]):
 
 
 class BesselY0Inst(_declare.Inst, definition=_DEFINITIONS["BesselY0"], attrs=BesselY0Attrs):
+    """A built `BesselY0`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselY0
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 bessel_y0 = _declare.builder(BesselY0Inst)
+"""Build a `BesselY0`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselY0
+"""
 
 
 class BesselY1Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselY1"]):
@@ -154,11 +264,21 @@ class BesselY1Attrs(_declare.Attrs, definition=_DEFINITIONS["BesselY1"]):
 
 
 class BesselY1Inst(_declare.Inst, definition=_DEFINITIONS["BesselY1"], attrs=BesselY1Attrs):
+    """A built `BesselY1`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselY1
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 bessel_y1 = _declare.builder(BesselY1Inst)
+"""Build a `BesselY1`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BesselY1
+"""
 
 
 class DawsnAttrs(_declare.Attrs, definition=_DEFINITIONS["Dawsn"]):
@@ -167,11 +287,21 @@ class DawsnAttrs(_declare.Attrs, definition=_DEFINITIONS["Dawsn"]):
 
 
 class DawsnInst(_declare.Inst, definition=_DEFINITIONS["Dawsn"], attrs=DawsnAttrs):
+    """A built `Dawsn`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dawsn
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 dawsn = _declare.builder(DawsnInst)
+"""Build a `Dawsn`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dawsn
+"""
 
 
 class ExpintAttrs(_declare.Attrs, definition=_DEFINITIONS["Expint"]):
@@ -180,11 +310,21 @@ class ExpintAttrs(_declare.Attrs, definition=_DEFINITIONS["Expint"]):
 
 
 class ExpintInst(_declare.Inst, definition=_DEFINITIONS["Expint"], attrs=ExpintAttrs):
+    """A built `Expint`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Expint
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 expint = _declare.builder(ExpintInst)
+"""Build a `Expint`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Expint
+"""
 
 
 class FresnelCosAttrs(_declare.Attrs, definition=_DEFINITIONS["FresnelCos"]):
@@ -193,11 +333,21 @@ class FresnelCosAttrs(_declare.Attrs, definition=_DEFINITIONS["FresnelCos"]):
 
 
 class FresnelCosInst(_declare.Inst, definition=_DEFINITIONS["FresnelCos"], attrs=FresnelCosAttrs):
+    """A built `FresnelCos`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FresnelCos
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 fresnel_cos = _declare.builder(FresnelCosInst)
+"""Build a `FresnelCos`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FresnelCos
+"""
 
 
 class FresnelSinAttrs(_declare.Attrs, definition=_DEFINITIONS["FresnelSin"]):
@@ -206,11 +356,21 @@ class FresnelSinAttrs(_declare.Attrs, definition=_DEFINITIONS["FresnelSin"]):
 
 
 class FresnelSinInst(_declare.Inst, definition=_DEFINITIONS["FresnelSin"], attrs=FresnelSinAttrs):
+    """A built `FresnelSin`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FresnelSin
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 fresnel_sin = _declare.builder(FresnelSinInst)
+"""Build a `FresnelSin`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FresnelSin
+"""
 
 
 class SpenceAttrs(_declare.Attrs, definition=_DEFINITIONS["Spence"]):
@@ -219,8 +379,18 @@ class SpenceAttrs(_declare.Attrs, definition=_DEFINITIONS["Spence"]):
 
 
 class SpenceInst(_declare.Inst, definition=_DEFINITIONS["Spence"], attrs=SpenceAttrs):
+    """A built `Spence`: `x` -> `y`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Spence
+    """
+
     x = _declare.Member("x")
     y = _declare.Member("y")
+    """Output 0, of the same dtype as `x`."""
 
 
 spence = _declare.builder(SpenceInst)
+"""Build a `Spence`: `x` -> `y`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Spence
+"""

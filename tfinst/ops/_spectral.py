@@ -10,11 +10,21 @@ class BatchFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFFT"]):
 
 
 class BatchFFTInst(_declare.Inst, definition=_DEFINITIONS["BatchFFT"], attrs=BatchFFTAttrs):
+    """A built `BatchFFT`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype complex64."""
 
 
 batch_fft = _declare.builder(BatchFFTInst)
+"""Build a `BatchFFT`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT
+"""
 
 
 class BatchFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFFT2D"]):
@@ -22,11 +32,21 @@ class BatchFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFFT2D"]):
 
 
 class BatchFFT2DInst(_declare.Inst, definition=_DEFINITIONS["BatchFFT2D"], attrs=BatchFFT2DAttrs):
+    """A built `BatchFFT2D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT2D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype complex64."""
 
 
 batch_fft2d = _declare.builder(BatchFFT2DInst)
+"""Build a `BatchFFT2D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT2D
+"""
 
 
 class BatchFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFFT3D"]):
@@ -34,11 +54,21 @@ class BatchFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchFFT3D"]):
 
 
 class BatchFFT3DInst(_declare.Inst, definition=_DEFINITIONS["BatchFFT3D"], attrs=BatchFFT3DAttrs):
+    """A built `BatchFFT3D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT3D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype complex64."""
 
 
 batch_fft3d = _declare.builder(BatchFFT3DInst)
+"""Build a `BatchFFT3D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchFFT3D
+"""
 
 
 class BatchIFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchIFFT"]):
@@ -46,11 +76,21 @@ class BatchIFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchIFFT"]):
 
 
 class BatchIFFTInst(_declare.Inst, definition=_DEFINITIONS["BatchIFFT"], attrs=BatchIFFTAttrs):
+    """A built `BatchIFFT`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype complex64."""
 
 
 batch_ifft = _declare.builder(BatchIFFTInst)
+"""Build a `BatchIFFT`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT
+"""
 
 
 class BatchIFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchIFFT2D"]):
@@ -58,11 +98,21 @@ class BatchIFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchIFFT2D"]):
 
 
 class BatchIFFT2DInst(_declare.Inst, definition=_DEFINITIONS["BatchIFFT2D"], attrs=BatchIFFT2DAttrs):
+    """A built `BatchIFFT2D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT2D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype complex64."""
 
 
 batch_ifft2d = _declare.builder(BatchIFFT2DInst)
+"""Build a `BatchIFFT2D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT2D
+"""
 
 
 class BatchIFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchIFFT3D"]):
@@ -70,11 +120,21 @@ class BatchIFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["BatchIFFT3D"]):
 
 
 class BatchIFFT3DInst(_declare.Inst, definition=_DEFINITIONS["BatchIFFT3D"], attrs=BatchIFFT3DAttrs):
+    """A built `BatchIFFT3D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT3D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype complex64."""
 
 
 batch_ifft3d = _declare.builder(BatchIFFT3DInst)
+"""Build a `BatchIFFT3D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/BatchIFFT3D
+"""
 
 
 class FFTAttrs(_declare.Attrs, definition=_DEFINITIONS["FFT"]):
@@ -83,11 +143,21 @@ class FFTAttrs(_declare.Attrs, definition=_DEFINITIONS["FFT"]):
 
 
 class FFTInst(_declare.Inst, definition=_DEFINITIONS["FFT"], attrs=FFTAttrs):
+    """A built `FFT`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 fft = _declare.builder(FFTInst)
+"""Build a `FFT`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT
+"""
 
 
 class FFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["FFT2D"]):
@@ -96,11 +166,21 @@ class FFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["FFT2D"]):
 
 
 class FFT2DInst(_declare.Inst, definition=_DEFINITIONS["FFT2D"], attrs=FFT2DAttrs):
+    """A built `FFT2D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT2D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 fft2d = _declare.builder(FFT2DInst)
+"""Build a `FFT2D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT2D
+"""
 
 
 class FFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["FFT3D"]):
@@ -109,11 +189,21 @@ class FFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["FFT3D"]):
 
 
 class FFT3DInst(_declare.Inst, definition=_DEFINITIONS["FFT3D"], attrs=FFT3DAttrs):
+    """A built `FFT3D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT3D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 fft3d = _declare.builder(FFT3DInst)
+"""Build a `FFT3D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFT3D
+"""
 
 
 class FFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["FFTND"]):
@@ -122,13 +212,23 @@ class FFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["FFTND"]):
 
 
 class FFTNDInst(_declare.Inst, definition=_DEFINITIONS["FFTND"], attrs=FFTNDAttrs):
+    """A built `FFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFTND
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     axes = _declare.Member("axes")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 fftnd = _declare.builder(FFTNDInst)
+"""Build a `FFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FFTND
+"""
 
 
 class IFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFT"]):
@@ -137,11 +237,21 @@ class IFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFT"]):
 
 
 class IFFTInst(_declare.Inst, definition=_DEFINITIONS["IFFT"], attrs=IFFTAttrs):
+    """A built `IFFT`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 ifft = _declare.builder(IFFTInst)
+"""Build a `IFFT`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT
+"""
 
 
 class IFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFT2D"]):
@@ -150,11 +260,21 @@ class IFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFT2D"]):
 
 
 class IFFT2DInst(_declare.Inst, definition=_DEFINITIONS["IFFT2D"], attrs=IFFT2DAttrs):
+    """A built `IFFT2D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT2D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 ifft2d = _declare.builder(IFFT2DInst)
+"""Build a `IFFT2D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT2D
+"""
 
 
 class IFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFT3D"]):
@@ -163,11 +283,21 @@ class IFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFT3D"]):
 
 
 class IFFT3DInst(_declare.Inst, definition=_DEFINITIONS["IFFT3D"], attrs=IFFT3DAttrs):
+    """A built `IFFT3D`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT3D
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 ifft3d = _declare.builder(IFFT3DInst)
+"""Build a `IFFT3D`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFT3D
+"""
 
 
 class IFFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFTND"]):
@@ -176,13 +306,23 @@ class IFFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["IFFTND"]):
 
 
 class IFFTNDInst(_declare.Inst, definition=_DEFINITIONS["IFFTND"], attrs=IFFTNDAttrs):
+    """A built `IFFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFTND
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     axes = _declare.Member("axes")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 ifftnd = _declare.builder(IFFTNDInst)
+"""Build a `IFFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IFFTND
+"""
 
 
 class IRFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFT"]):
@@ -192,12 +332,22 @@ class IRFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFT"]):
 
 
 class IRFFTInst(_declare.Inst, definition=_DEFINITIONS["IRFFT"], attrs=IRFFTAttrs):
+    """A built `IRFFT`: `input`, `fft_length` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     output = _declare.Member("output")
+    """Output 0, of dtype `Treal`: float32 or float64."""
 
 
 irfft = _declare.builder(IRFFTInst)
+"""Build a `IRFFT`: `input`, `fft_length` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT
+"""
 
 
 class IRFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFT2D"]):
@@ -207,12 +357,22 @@ class IRFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFT2D"]):
 
 
 class IRFFT2DInst(_declare.Inst, definition=_DEFINITIONS["IRFFT2D"], attrs=IRFFT2DAttrs):
+    """A built `IRFFT2D`: `input`, `fft_length` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT2D
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     output = _declare.Member("output")
+    """Output 0, of dtype `Treal`: float32 or float64."""
 
 
 irfft2d = _declare.builder(IRFFT2DInst)
+"""Build a `IRFFT2D`: `input`, `fft_length` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT2D
+"""
 
 
 class IRFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFT3D"]):
@@ -222,12 +382,22 @@ class IRFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFT3D"]):
 
 
 class IRFFT3DInst(_declare.Inst, definition=_DEFINITIONS["IRFFT3D"], attrs=IRFFT3DAttrs):
+    """A built `IRFFT3D`: `input`, `fft_length` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT3D
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     output = _declare.Member("output")
+    """Output 0, of dtype `Treal`: float32 or float64."""
 
 
 irfft3d = _declare.builder(IRFFT3DInst)
+"""Build a `IRFFT3D`: `input`, `fft_length` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFT3D
+"""
 
 
 class IRFFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFTND"]):
@@ -237,13 +407,23 @@ class IRFFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["IRFFTND"]):
 
 
 class IRFFTNDInst(_declare.Inst, definition=_DEFINITIONS["IRFFTND"], attrs=IRFFTNDAttrs):
+    """A built `IRFFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFTND
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     axes = _declare.Member("axes")
     output = _declare.Member("output")
+    """Output 0, of dtype `Treal`: float32 or float64."""
 
 
 irfftnd = _declare.builder(IRFFTNDInst)
+"""Build a `IRFFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IRFFTND
+"""
 
 
 class RFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFT"]):
@@ -253,12 +433,22 @@ class RFFTAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFT"]):
 
 
 class RFFTInst(_declare.Inst, definition=_DEFINITIONS["RFFT"], attrs=RFFTAttrs):
+    """A built `RFFT`: `input`, `fft_length` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 
 rfft = _declare.builder(RFFTInst)
+"""Build a `RFFT`: `input`, `fft_length` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT
+"""
 
 
 class RFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFT2D"]):
@@ -268,12 +458,22 @@ class RFFT2DAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFT2D"]):
 
 
 class RFFT2DInst(_declare.Inst, definition=_DEFINITIONS["RFFT2D"], attrs=RFFT2DAttrs):
+    """A built `RFFT2D`: `input`, `fft_length` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT2D
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 
 rfft2d = _declare.builder(RFFT2DInst)
+"""Build a `RFFT2D`: `input`, `fft_length` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT2D
+"""
 
 
 class RFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFT3D"]):
@@ -283,12 +483,22 @@ class RFFT3DAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFT3D"]):
 
 
 class RFFT3DInst(_declare.Inst, definition=_DEFINITIONS["RFFT3D"], attrs=RFFT3DAttrs):
+    """A built `RFFT3D`: `input`, `fft_length` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT3D
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 
 rfft3d = _declare.builder(RFFT3DInst)
+"""Build a `RFFT3D`: `input`, `fft_length` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFT3D
+"""
 
 
 class RFFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFTND"]):
@@ -298,10 +508,20 @@ class RFFTNDAttrs(_declare.Attrs, definition=_DEFINITIONS["RFFTND"]):
 
 
 class RFFTNDInst(_declare.Inst, definition=_DEFINITIONS["RFFTND"], attrs=RFFTNDAttrs):
+    """A built `RFFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFTND
+    """
+
     input = _declare.Member("input")
     fft_length = _declare.Member("fft_length")
     axes = _declare.Member("axes")
     output = _declare.Member("output")
+    """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 
 rfftnd = _declare.builder(RFFTNDInst)
+"""Build a `RFFTND`: `input`, `fft_length`, `axes` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RFFTND
+"""

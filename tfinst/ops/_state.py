@@ -13,12 +13,22 @@ class AssignAttrs(_declare.Attrs, definition=_DEFINITIONS["Assign"]):
 
 
 class AssignInst(_declare.Inst, definition=_DEFINITIONS["Assign"], attrs=AssignAttrs):
+    """A built `Assign`: `ref`, `value` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Assign
+    """
+
     ref = _declare.Member("ref")
     value = _declare.Member("value")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 assign = _declare.builder(AssignInst)
+"""Build a `Assign`: `ref`, `value` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Assign
+"""
 
 
 class AssignAddAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignAdd"]):
@@ -28,12 +38,22 @@ class AssignAddAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignAdd"]):
 
 
 class AssignAddInst(_declare.Inst, definition=_DEFINITIONS["AssignAdd"], attrs=AssignAddAttrs):
+    """A built `AssignAdd`: `ref`, `value` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignAdd
+    """
+
     ref = _declare.Member("ref")
     value = _declare.Member("value")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 assign_add = _declare.builder(AssignAddInst)
+"""Build a `AssignAdd`: `ref`, `value` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignAdd
+"""
 
 
 class AssignSubAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignSub"]):
@@ -43,12 +63,22 @@ class AssignSubAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignSub"]):
 
 
 class AssignSubInst(_declare.Inst, definition=_DEFINITIONS["AssignSub"], attrs=AssignSubAttrs):
+    """A built `AssignSub`: `ref`, `value` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignSub
+    """
+
     ref = _declare.Member("ref")
     value = _declare.Member("value")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 assign_sub = _declare.builder(AssignSubInst)
+"""Build a `AssignSub`: `ref`, `value` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignSub
+"""
 
 
 class CountUpToAttrs(_declare.Attrs, definition=_DEFINITIONS["CountUpTo"]):
@@ -58,11 +88,21 @@ class CountUpToAttrs(_declare.Attrs, definition=_DEFINITIONS["CountUpTo"]):
 
 
 class CountUpToInst(_declare.Inst, definition=_DEFINITIONS["CountUpTo"], attrs=CountUpToAttrs):
+    """A built `CountUpTo`: `ref` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CountUpTo
+    """
+
     ref = _declare.Member("ref")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `ref`."""
 
 
 count_up_to = _declare.builder(CountUpToInst)
+"""Build a `CountUpTo`: `ref` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CountUpTo
+"""
 
 
 class DestroyTemporaryVariableAttrs(_declare.Attrs, definition=_DEFINITIONS["DestroyTemporaryVariable"]):
@@ -72,11 +112,21 @@ class DestroyTemporaryVariableAttrs(_declare.Attrs, definition=_DEFINITIONS["Des
 
 
 class DestroyTemporaryVariableInst(_declare.Inst, definition=_DEFINITIONS["DestroyTemporaryVariable"], attrs=DestroyTemporaryVariableAttrs):
+    """A built `DestroyTemporaryVariable`: `ref` -> `value`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DestroyTemporaryVariable
+    """
+
     ref = _declare.Member("ref")
     value = _declare.Member("value")
+    """Output 0, of the same dtype as `ref`."""
 
 
 destroy_temporary_variable = _declare.builder(DestroyTemporaryVariableInst)
+"""Build a `DestroyTemporaryVariable`: `ref` -> `value`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DestroyTemporaryVariable
+"""
 
 
 class IsVariableInitializedAttrs(_declare.Attrs, definition=_DEFINITIONS["IsVariableInitialized"]):
@@ -85,11 +135,21 @@ class IsVariableInitializedAttrs(_declare.Attrs, definition=_DEFINITIONS["IsVari
 
 
 class IsVariableInitializedInst(_declare.Inst, definition=_DEFINITIONS["IsVariableInitialized"], attrs=IsVariableInitializedAttrs):
+    """A built `IsVariableInitialized`: `ref` -> `is_initialized`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsVariableInitialized
+    """
+
     ref = _declare.Member("ref")
     is_initialized = _declare.Member("is_initialized")
+    """Output 0, of dtype bool."""
 
 
 is_variable_initialized = _declare.builder(IsVariableInitializedInst)
+"""Build a `IsVariableInitialized`: `ref` -> `is_initialized`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsVariableInitialized
+"""
 
 
 class ResourceCountUpToAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceCountUpTo"]):
@@ -99,11 +159,21 @@ class ResourceCountUpToAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceCo
 
 
 class ResourceCountUpToInst(_declare.Inst, definition=_DEFINITIONS["ResourceCountUpTo"], attrs=ResourceCountUpToAttrs):
+    """A built `ResourceCountUpTo`: `resource` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceCountUpTo
+    """
+
     resource = _declare.Member("resource")
     output = _declare.Member("output")
+    """Output 0, of dtype `T`: int32 or int64."""
 
 
 resource_count_up_to = _declare.builder(ResourceCountUpToInst)
+"""Build a `ResourceCountUpTo`: `resource` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceCountUpTo
+"""
 
 
 class ResourceScatterNdAddAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterNdAdd"]):
@@ -115,12 +185,21 @@ class ResourceScatterNdAddAttrs(_declare.Attrs, definition=_DEFINITIONS["Resourc
 
 
 class ResourceScatterNdAddInst(_declare.Inst, definition=_DEFINITIONS["ResourceScatterNdAdd"], attrs=ResourceScatterNdAddAttrs):
+    """A built `ResourceScatterNdAdd`: `ref`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdAdd
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_nd_add = _declare.builder(ResourceScatterNdAddInst)
+"""Build a `ResourceScatterNdAdd`: `ref`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdAdd
+"""
 
 
 class ResourceScatterNdMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterNdMax"]):
@@ -132,12 +211,21 @@ class ResourceScatterNdMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["Resourc
 
 
 class ResourceScatterNdMaxInst(_declare.Inst, definition=_DEFINITIONS["ResourceScatterNdMax"], attrs=ResourceScatterNdMaxAttrs):
+    """A built `ResourceScatterNdMax`: `ref`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdMax
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_nd_max = _declare.builder(ResourceScatterNdMaxInst)
+"""Build a `ResourceScatterNdMax`: `ref`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdMax
+"""
 
 
 class ResourceScatterNdMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterNdMin"]):
@@ -149,12 +237,21 @@ class ResourceScatterNdMinAttrs(_declare.Attrs, definition=_DEFINITIONS["Resourc
 
 
 class ResourceScatterNdMinInst(_declare.Inst, definition=_DEFINITIONS["ResourceScatterNdMin"], attrs=ResourceScatterNdMinAttrs):
+    """A built `ResourceScatterNdMin`: `ref`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdMin
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_nd_min = _declare.builder(ResourceScatterNdMinInst)
+"""Build a `ResourceScatterNdMin`: `ref`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdMin
+"""
 
 
 class ResourceScatterNdSubAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterNdSub"]):
@@ -166,12 +263,21 @@ class ResourceScatterNdSubAttrs(_declare.Attrs, definition=_DEFINITIONS["Resourc
 
 
 class ResourceScatterNdSubInst(_declare.Inst, definition=_DEFINITIONS["ResourceScatterNdSub"], attrs=ResourceScatterNdSubAttrs):
+    """A built `ResourceScatterNdSub`: `ref`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdSub
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_nd_sub = _declare.builder(ResourceScatterNdSubInst)
+"""Build a `ResourceScatterNdSub`: `ref`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdSub
+"""
 
 
 class ResourceScatterNdUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceScatterNdUpdate"]):
@@ -183,12 +289,21 @@ class ResourceScatterNdUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["Reso
 
 
 class ResourceScatterNdUpdateInst(_declare.Inst, definition=_DEFINITIONS["ResourceScatterNdUpdate"], attrs=ResourceScatterNdUpdateAttrs):
+    """A built `ResourceScatterNdUpdate`: `ref`, `indices`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdUpdate
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
 
 
 resource_scatter_nd_update = _declare.builder(ResourceScatterNdUpdateInst)
+"""Build a `ResourceScatterNdUpdate`: `ref`, `indices`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceScatterNdUpdate
+"""
 
 
 class ScatterAddAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterAdd"]):
@@ -199,13 +314,23 @@ class ScatterAddAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterAdd"]):
 
 
 class ScatterAddInst(_declare.Inst, definition=_DEFINITIONS["ScatterAdd"], attrs=ScatterAddAttrs):
+    """A built `ScatterAdd`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterAdd
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_add = _declare.builder(ScatterAddInst)
+"""Build a `ScatterAdd`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterAdd
+"""
 
 
 class ScatterDivAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterDiv"]):
@@ -216,13 +341,23 @@ class ScatterDivAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterDiv"]):
 
 
 class ScatterDivInst(_declare.Inst, definition=_DEFINITIONS["ScatterDiv"], attrs=ScatterDivAttrs):
+    """A built `ScatterDiv`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterDiv
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_div = _declare.builder(ScatterDivInst)
+"""Build a `ScatterDiv`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterDiv
+"""
 
 
 class ScatterMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterMax"]):
@@ -233,13 +368,23 @@ class ScatterMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterMax"]):
 
 
 class ScatterMaxInst(_declare.Inst, definition=_DEFINITIONS["ScatterMax"], attrs=ScatterMaxAttrs):
+    """A built `ScatterMax`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMax
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_max = _declare.builder(ScatterMaxInst)
+"""Build a `ScatterMax`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMax
+"""
 
 
 class ScatterMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterMin"]):
@@ -250,13 +395,23 @@ class ScatterMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterMin"]):
 
 
 class ScatterMinInst(_declare.Inst, definition=_DEFINITIONS["ScatterMin"], attrs=ScatterMinAttrs):
+    """A built `ScatterMin`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMin
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_min = _declare.builder(ScatterMinInst)
+"""Build a `ScatterMin`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMin
+"""
 
 
 class ScatterMulAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterMul"]):
@@ -267,13 +422,23 @@ class ScatterMulAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterMul"]):
 
 
 class ScatterMulInst(_declare.Inst, definition=_DEFINITIONS["ScatterMul"], attrs=ScatterMulAttrs):
+    """A built `ScatterMul`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMul
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_mul = _declare.builder(ScatterMulInst)
+"""Build a `ScatterMul`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterMul
+"""
 
 
 class ScatterNdAddAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdAdd"]):
@@ -285,13 +450,23 @@ class ScatterNdAddAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdAdd"])
 
 
 class ScatterNdAddInst(_declare.Inst, definition=_DEFINITIONS["ScatterNdAdd"], attrs=ScatterNdAddAttrs):
+    """A built `ScatterNdAdd`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdAdd
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_nd_add = _declare.builder(ScatterNdAddInst)
+"""Build a `ScatterNdAdd`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdAdd
+"""
 
 
 class ScatterNdMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdMax"]):
@@ -303,13 +478,23 @@ class ScatterNdMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdMax"])
 
 
 class ScatterNdMaxInst(_declare.Inst, definition=_DEFINITIONS["ScatterNdMax"], attrs=ScatterNdMaxAttrs):
+    """A built `ScatterNdMax`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdMax
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_nd_max = _declare.builder(ScatterNdMaxInst)
+"""Build a `ScatterNdMax`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdMax
+"""
 
 
 class ScatterNdMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdMin"]):
@@ -321,13 +506,23 @@ class ScatterNdMinAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdMin"])
 
 
 class ScatterNdMinInst(_declare.Inst, definition=_DEFINITIONS["ScatterNdMin"], attrs=ScatterNdMinAttrs):
+    """A built `ScatterNdMin`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdMin
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_nd_min = _declare.builder(ScatterNdMinInst)
+"""Build a `ScatterNdMin`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdMin
+"""
 
 
 class ScatterNdSubAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdSub"]):
@@ -339,13 +534,23 @@ class ScatterNdSubAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdSub"])
 
 
 class ScatterNdSubInst(_declare.Inst, definition=_DEFINITIONS["ScatterNdSub"], attrs=ScatterNdSubAttrs):
+    """A built `ScatterNdSub`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdSub
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_nd_sub = _declare.builder(ScatterNdSubInst)
+"""Build a `ScatterNdSub`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdSub
+"""
 
 
 class ScatterNdUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdUpdate"]):
@@ -357,13 +562,23 @@ class ScatterNdUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterNdUpd
 
 
 class ScatterNdUpdateInst(_declare.Inst, definition=_DEFINITIONS["ScatterNdUpdate"], attrs=ScatterNdUpdateAttrs):
+    """A built `ScatterNdUpdate`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdUpdate
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_nd_update = _declare.builder(ScatterNdUpdateInst)
+"""Build a `ScatterNdUpdate`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterNdUpdate
+"""
 
 
 class ScatterSubAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterSub"]):
@@ -374,13 +589,23 @@ class ScatterSubAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterSub"]):
 
 
 class ScatterSubInst(_declare.Inst, definition=_DEFINITIONS["ScatterSub"], attrs=ScatterSubAttrs):
+    """A built `ScatterSub`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterSub
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_sub = _declare.builder(ScatterSubInst)
+"""Build a `ScatterSub`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterSub
+"""
 
 
 class ScatterUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterUpdate"]):
@@ -391,13 +616,23 @@ class ScatterUpdateAttrs(_declare.Attrs, definition=_DEFINITIONS["ScatterUpdate"
 
 
 class ScatterUpdateInst(_declare.Inst, definition=_DEFINITIONS["ScatterUpdate"], attrs=ScatterUpdateAttrs):
+    """A built `ScatterUpdate`: `ref`, `indices`, `updates` -> `output_ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterUpdate
+    """
+
     ref = _declare.Member("ref")
     indices = _declare.Member("indices")
     updates = _declare.Member("updates")
     output_ref = _declare.Member("output_ref")
+    """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 
 scatter_update = _declare.builder(ScatterUpdateInst)
+"""Build a `ScatterUpdate`: `ref`, `indices`, `updates` -> `output_ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ScatterUpdate
+"""
 
 
 class TemporaryVariableAttrs(_declare.Attrs, definition=_DEFINITIONS["TemporaryVariable"]):
@@ -408,10 +643,20 @@ class TemporaryVariableAttrs(_declare.Attrs, definition=_DEFINITIONS["TemporaryV
 
 
 class TemporaryVariableInst(_declare.Inst, definition=_DEFINITIONS["TemporaryVariable"], attrs=TemporaryVariableAttrs):
+    """A built `TemporaryVariable`: no inputs -> `ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TemporaryVariable
+    """
+
     ref = _declare.Member("ref")
+    """Output 0, of dtype `dtype`. A ref to a variable."""
 
 
 temporary_variable = _declare.builder(TemporaryVariableInst)
+"""Build a `TemporaryVariable`: no inputs -> `ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TemporaryVariable
+"""
 
 
 class VariableAttrs(_declare.Attrs, definition=_DEFINITIONS["Variable"]):
@@ -423,10 +668,20 @@ class VariableAttrs(_declare.Attrs, definition=_DEFINITIONS["Variable"]):
 
 
 class VariableInst(_declare.Inst, definition=_DEFINITIONS["Variable"], attrs=VariableAttrs):
+    """A built `Variable`: no inputs -> `ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Variable
+    """
+
     ref = _declare.Member("ref")
+    """Output 0, of dtype `dtype`. A ref to a variable."""
 
 
 variable = _declare.builder(VariableInst)
+"""Build a `Variable`: no inputs -> `ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Variable
+"""
 
 
 class VariableV2Attrs(_declare.Attrs, definition=_DEFINITIONS["VariableV2"]):
@@ -438,7 +693,17 @@ class VariableV2Attrs(_declare.Attrs, definition=_DEFINITIONS["VariableV2"]):
 
 
 class VariableV2Inst(_declare.Inst, definition=_DEFINITIONS["VariableV2"], attrs=VariableV2Attrs):
+    """A built `VariableV2`: no inputs -> `ref`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/VariableV2
+    """
+
     ref = _declare.Member("ref")
+    """Output 0, of dtype `dtype`. A ref to a variable."""
 
 
 variable_v2 = _declare.builder(VariableV2Inst)
+"""Build a `VariableV2`: no inputs -> `ref`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/VariableV2
+"""

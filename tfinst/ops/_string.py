@@ -16,11 +16,21 @@ class AsStringAttrs(_declare.Attrs, definition=_DEFINITIONS["AsString"]):
 
 
 class AsStringInst(_declare.Inst, definition=_DEFINITIONS["AsString"], attrs=AsStringAttrs):
+    """A built `AsString`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AsString
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 as_string = _declare.builder(AsStringInst)
+"""Build a `AsString`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AsString
+"""
 
 
 class DecodeBase64Attrs(_declare.Attrs, definition=_DEFINITIONS["DecodeBase64"]):
@@ -28,11 +38,21 @@ class DecodeBase64Attrs(_declare.Attrs, definition=_DEFINITIONS["DecodeBase64"])
 
 
 class DecodeBase64Inst(_declare.Inst, definition=_DEFINITIONS["DecodeBase64"], attrs=DecodeBase64Attrs):
+    """A built `DecodeBase64`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeBase64
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 decode_base64 = _declare.builder(DecodeBase64Inst)
+"""Build a `DecodeBase64`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DecodeBase64
+"""
 
 
 class EncodeBase64Attrs(_declare.Attrs, definition=_DEFINITIONS["EncodeBase64"]):
@@ -41,11 +61,21 @@ class EncodeBase64Attrs(_declare.Attrs, definition=_DEFINITIONS["EncodeBase64"])
 
 
 class EncodeBase64Inst(_declare.Inst, definition=_DEFINITIONS["EncodeBase64"], attrs=EncodeBase64Attrs):
+    """A built `EncodeBase64`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeBase64
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 encode_base64 = _declare.builder(EncodeBase64Inst)
+"""Build a `EncodeBase64`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EncodeBase64
+"""
 
 
 class ReduceJoinAttrs(_declare.Attrs, definition=_DEFINITIONS["ReduceJoin"]):
@@ -55,12 +85,22 @@ class ReduceJoinAttrs(_declare.Attrs, definition=_DEFINITIONS["ReduceJoin"]):
 
 
 class ReduceJoinInst(_declare.Inst, definition=_DEFINITIONS["ReduceJoin"], attrs=ReduceJoinAttrs):
+    """A built `ReduceJoin`: `inputs`, `reduction_indices` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReduceJoin
+    """
+
     inputs = _declare.Member("inputs")
     reduction_indices = _declare.Member("reduction_indices")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 reduce_join = _declare.builder(ReduceJoinInst)
+"""Build a `ReduceJoin`: `inputs`, `reduction_indices` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReduceJoin
+"""
 
 
 class RegexFullMatchAttrs(_declare.Attrs, definition=_DEFINITIONS["RegexFullMatch"]):
@@ -68,12 +108,22 @@ class RegexFullMatchAttrs(_declare.Attrs, definition=_DEFINITIONS["RegexFullMatc
 
 
 class RegexFullMatchInst(_declare.Inst, definition=_DEFINITIONS["RegexFullMatch"], attrs=RegexFullMatchAttrs):
+    """A built `RegexFullMatch`: `input`, `pattern` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegexFullMatch
+    """
+
     input = _declare.Member("input")
     pattern = _declare.Member("pattern")
     output = _declare.Member("output")
+    """Output 0, of dtype bool."""
 
 
 regex_full_match = _declare.builder(RegexFullMatchInst)
+"""Build a `RegexFullMatch`: `input`, `pattern` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegexFullMatch
+"""
 
 
 class RegexReplaceAttrs(_declare.Attrs, definition=_DEFINITIONS["RegexReplace"]):
@@ -82,13 +132,23 @@ class RegexReplaceAttrs(_declare.Attrs, definition=_DEFINITIONS["RegexReplace"])
 
 
 class RegexReplaceInst(_declare.Inst, definition=_DEFINITIONS["RegexReplace"], attrs=RegexReplaceAttrs):
+    """A built `RegexReplace`: `input`, `pattern`, `rewrite` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegexReplace
+    """
+
     input = _declare.Member("input")
     pattern = _declare.Member("pattern")
     rewrite = _declare.Member("rewrite")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 regex_replace = _declare.builder(RegexReplaceInst)
+"""Build a `RegexReplace`: `input`, `pattern`, `rewrite` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RegexReplace
+"""
 
 
 class StaticRegexFullMatchAttrs(_declare.Attrs, definition=_DEFINITIONS["StaticRegexFullMatch"]):
@@ -97,11 +157,21 @@ class StaticRegexFullMatchAttrs(_declare.Attrs, definition=_DEFINITIONS["StaticR
 
 
 class StaticRegexFullMatchInst(_declare.Inst, definition=_DEFINITIONS["StaticRegexFullMatch"], attrs=StaticRegexFullMatchAttrs):
+    """A built `StaticRegexFullMatch`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StaticRegexFullMatch
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype bool."""
 
 
 static_regex_full_match = _declare.builder(StaticRegexFullMatchInst)
+"""Build a `StaticRegexFullMatch`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StaticRegexFullMatch
+"""
 
 
 class StaticRegexReplaceAttrs(_declare.Attrs, definition=_DEFINITIONS["StaticRegexReplace"]):
@@ -112,11 +182,21 @@ class StaticRegexReplaceAttrs(_declare.Attrs, definition=_DEFINITIONS["StaticReg
 
 
 class StaticRegexReplaceInst(_declare.Inst, definition=_DEFINITIONS["StaticRegexReplace"], attrs=StaticRegexReplaceAttrs):
+    """A built `StaticRegexReplace`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StaticRegexReplace
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 static_regex_replace = _declare.builder(StaticRegexReplaceInst)
+"""Build a `StaticRegexReplace`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StaticRegexReplace
+"""
 
 
 class StringFormatAttrs(_declare.Attrs, definition=_DEFINITIONS["StringFormat"]):
@@ -128,11 +208,21 @@ class StringFormatAttrs(_declare.Attrs, definition=_DEFINITIONS["StringFormat"])
 
 
 class StringFormatInst(_declare.Inst, definition=_DEFINITIONS["StringFormat"], attrs=StringFormatAttrs):
+    """A built `StringFormat`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringFormat
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 string_format = _declare.builder(StringFormatInst)
+"""Build a `StringFormat`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringFormat
+"""
 
 
 class StringJoinAttrs(_declare.Attrs, definition=_DEFINITIONS["StringJoin"]):
@@ -142,11 +232,21 @@ class StringJoinAttrs(_declare.Attrs, definition=_DEFINITIONS["StringJoin"]):
 
 
 class StringJoinInst(_declare.Inst, definition=_DEFINITIONS["StringJoin"], attrs=StringJoinAttrs):
+    """A built `StringJoin`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringJoin
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 string_join = _declare.builder(StringJoinInst)
+"""Build a `StringJoin`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringJoin
+"""
 
 
 class StringLengthAttrs(_declare.Attrs, definition=_DEFINITIONS["StringLength"]):
@@ -155,11 +255,21 @@ class StringLengthAttrs(_declare.Attrs, definition=_DEFINITIONS["StringLength"])
 
 
 class StringLengthInst(_declare.Inst, definition=_DEFINITIONS["StringLength"], attrs=StringLengthAttrs):
+    """A built `StringLength`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringLength
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int32."""
 
 
 string_length = _declare.builder(StringLengthInst)
+"""Build a `StringLength`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringLength
+"""
 
 
 class StringLowerAttrs(_declare.Attrs, definition=_DEFINITIONS["StringLower"]):
@@ -168,11 +278,21 @@ class StringLowerAttrs(_declare.Attrs, definition=_DEFINITIONS["StringLower"]):
 
 
 class StringLowerInst(_declare.Inst, definition=_DEFINITIONS["StringLower"], attrs=StringLowerAttrs):
+    """A built `StringLower`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringLower
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 string_lower = _declare.builder(StringLowerInst)
+"""Build a `StringLower`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringLower
+"""
 
 
 class StringNGramsAttrs(_declare.Attrs, definition=_DEFINITIONS["StringNGrams"]):
@@ -187,13 +307,24 @@ class StringNGramsAttrs(_declare.Attrs, definition=_DEFINITIONS["StringNGrams"])
 
 
 class StringNGramsInst(_declare.Inst, definition=_DEFINITIONS["StringNGrams"], attrs=StringNGramsAttrs):
+    """A built `StringNGrams`: `data`, `data_splits` -> `ngrams`, `ngrams_splits`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringNGrams
+    """
+
     data = _declare.Member("data")
     data_splits = _declare.Member("data_splits")
     ngrams = _declare.Member("ngrams")
+    """Output 0, of dtype string."""
     ngrams_splits = _declare.Member("ngrams_splits")
+    """Output 1, of the same dtype as `data_splits`."""
 
 
 string_n_grams = _declare.builder(StringNGramsInst)
+"""Build a `StringNGrams`: `data`, `data_splits` -> `ngrams`, `ngrams_splits`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringNGrams
+"""
 
 
 class StringSplitAttrs(_declare.Attrs, definition=_DEFINITIONS["StringSplit"]):
@@ -202,14 +333,26 @@ class StringSplitAttrs(_declare.Attrs, definition=_DEFINITIONS["StringSplit"]):
 
 
 class StringSplitInst(_declare.Inst, definition=_DEFINITIONS["StringSplit"], attrs=StringSplitAttrs):
+    """A built `StringSplit`: `input`, `delimiter` -> `indices`, `values`, `shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringSplit
+    """
+
     input = _declare.Member("input")
     delimiter = _declare.Member("delimiter")
     indices = _declare.Member("indices")
+    """Output 0, of dtype int64."""
     values = _declare.Member("values")
+    """Output 1, of dtype string."""
     shape = _declare.Member("shape")
+    """Output 2, of dtype int64."""
 
 
 string_split = _declare.builder(StringSplitInst)
+"""Build a `StringSplit`: `input`, `delimiter` -> `indices`, `values`, `shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringSplit
+"""
 
 
 class StringSplitV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StringSplitV2"]):
@@ -218,14 +361,26 @@ class StringSplitV2Attrs(_declare.Attrs, definition=_DEFINITIONS["StringSplitV2"
 
 
 class StringSplitV2Inst(_declare.Inst, definition=_DEFINITIONS["StringSplitV2"], attrs=StringSplitV2Attrs):
+    """A built `StringSplitV2`: `input`, `sep` -> `indices`, `values`, `shape`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringSplitV2
+    """
+
     input = _declare.Member("input")
     sep = _declare.Member("sep")
     indices = _declare.Member("indices")
+    """Output 0, of dtype int64."""
     values = _declare.Member("values")
+    """Output 1, of dtype string."""
     shape = _declare.Member("shape")
+    """Output 2, of dtype int64."""
 
 
 string_split_v2 = _declare.builder(StringSplitV2Inst)
+"""Build a `StringSplitV2`: `input`, `sep` -> `indices`, `values`, `shape`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringSplitV2
+"""
 
 
 class StringStripAttrs(_declare.Attrs, definition=_DEFINITIONS["StringStrip"]):
@@ -233,11 +388,21 @@ class StringStripAttrs(_declare.Attrs, definition=_DEFINITIONS["StringStrip"]):
 
 
 class StringStripInst(_declare.Inst, definition=_DEFINITIONS["StringStrip"], attrs=StringStripAttrs):
+    """A built `StringStrip`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringStrip
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 string_strip = _declare.builder(StringStripInst)
+"""Build a `StringStrip`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringStrip
+"""
 
 
 class StringToHashBucketAttrs(_declare.Attrs, definition=_DEFINITIONS["StringToHashBucket"]):
@@ -246,11 +411,21 @@ class StringToHashBucketAttrs(_declare.Attrs, definition=_DEFINITIONS["StringToH
 
 
 class StringToHashBucketInst(_declare.Inst, definition=_DEFINITIONS["StringToHashBucket"], attrs=StringToHashBucketAttrs):
+    """A built `StringToHashBucket`: `string_tensor` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucket
+    """
+
     string_tensor = _declare.Member("string_tensor")
     output = _declare.Member("output")
+    """Output 0, of dtype int64."""
 
 
 string_to_hash_bucket = _declare.builder(StringToHashBucketInst)
+"""Build a `StringToHashBucket`: `string_tensor` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucket
+"""
 
 
 class StringToHashBucketFastAttrs(_declare.Attrs, definition=_DEFINITIONS["StringToHashBucketFast"]):
@@ -259,11 +434,21 @@ class StringToHashBucketFastAttrs(_declare.Attrs, definition=_DEFINITIONS["Strin
 
 
 class StringToHashBucketFastInst(_declare.Inst, definition=_DEFINITIONS["StringToHashBucketFast"], attrs=StringToHashBucketFastAttrs):
+    """A built `StringToHashBucketFast`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucketFast
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int64."""
 
 
 string_to_hash_bucket_fast = _declare.builder(StringToHashBucketFastInst)
+"""Build a `StringToHashBucketFast`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucketFast
+"""
 
 
 class StringToHashBucketStrongAttrs(_declare.Attrs, definition=_DEFINITIONS["StringToHashBucketStrong"]):
@@ -273,11 +458,21 @@ class StringToHashBucketStrongAttrs(_declare.Attrs, definition=_DEFINITIONS["Str
 
 
 class StringToHashBucketStrongInst(_declare.Inst, definition=_DEFINITIONS["StringToHashBucketStrong"], attrs=StringToHashBucketStrongAttrs):
+    """A built `StringToHashBucketStrong`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucketStrong
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int64."""
 
 
 string_to_hash_bucket_strong = _declare.builder(StringToHashBucketStrongInst)
+"""Build a `StringToHashBucketStrong`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringToHashBucketStrong
+"""
 
 
 class StringUpperAttrs(_declare.Attrs, definition=_DEFINITIONS["StringUpper"]):
@@ -286,11 +481,21 @@ class StringUpperAttrs(_declare.Attrs, definition=_DEFINITIONS["StringUpper"]):
 
 
 class StringUpperInst(_declare.Inst, definition=_DEFINITIONS["StringUpper"], attrs=StringUpperAttrs):
+    """A built `StringUpper`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringUpper
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 string_upper = _declare.builder(StringUpperInst)
+"""Build a `StringUpper`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringUpper
+"""
 
 
 class SubstrAttrs(_declare.Attrs, definition=_DEFINITIONS["Substr"]):
@@ -300,13 +505,23 @@ class SubstrAttrs(_declare.Attrs, definition=_DEFINITIONS["Substr"]):
 
 
 class SubstrInst(_declare.Inst, definition=_DEFINITIONS["Substr"], attrs=SubstrAttrs):
+    """A built `Substr`: `input`, `pos`, `len` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Substr
+    """
+
     input = _declare.Member("input")
     pos = _declare.Member("pos")
     len = _declare.Member("len")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 substr = _declare.builder(SubstrInst)
+"""Build a `Substr`: `input`, `pos`, `len` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Substr
+"""
 
 
 class UnicodeDecodeAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeDecode"]):
@@ -319,12 +534,23 @@ class UnicodeDecodeAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeDecode"
 
 
 class UnicodeDecodeInst(_declare.Inst, definition=_DEFINITIONS["UnicodeDecode"], attrs=UnicodeDecodeAttrs):
+    """A built `UnicodeDecode`: `input` -> `row_splits`, `char_values`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeDecode
+    """
+
     input = _declare.Member("input")
     row_splits = _declare.Member("row_splits")
+    """Output 0, of dtype `Tsplits`: int32 or int64."""
     char_values = _declare.Member("char_values")
+    """Output 1, of dtype int32."""
 
 
 unicode_decode = _declare.builder(UnicodeDecodeInst)
+"""Build a `UnicodeDecode`: `input` -> `row_splits`, `char_values`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeDecode
+"""
 
 
 class UnicodeDecodeWithOffsetsAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeDecodeWithOffsets"]):
@@ -337,13 +563,25 @@ class UnicodeDecodeWithOffsetsAttrs(_declare.Attrs, definition=_DEFINITIONS["Uni
 
 
 class UnicodeDecodeWithOffsetsInst(_declare.Inst, definition=_DEFINITIONS["UnicodeDecodeWithOffsets"], attrs=UnicodeDecodeWithOffsetsAttrs):
+    """A built `UnicodeDecodeWithOffsets`: `input` -> `row_splits`, `char_values`, `char_to_byte_starts`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeDecodeWithOffsets
+    """
+
     input = _declare.Member("input")
     row_splits = _declare.Member("row_splits")
+    """Output 0, of dtype `Tsplits`: int32 or int64."""
     char_values = _declare.Member("char_values")
+    """Output 1, of dtype int32."""
     char_to_byte_starts = _declare.Member("char_to_byte_starts")
+    """Output 2, of dtype int64."""
 
 
 unicode_decode_with_offsets = _declare.builder(UnicodeDecodeWithOffsetsInst)
+"""Build a `UnicodeDecodeWithOffsets`: `input` -> `row_splits`, `char_values`, `char_to_byte_starts`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeDecodeWithOffsets
+"""
 
 
 class UnicodeEncodeAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeEncode"]):
@@ -355,12 +593,22 @@ class UnicodeEncodeAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeEncode"
 
 
 class UnicodeEncodeInst(_declare.Inst, definition=_DEFINITIONS["UnicodeEncode"], attrs=UnicodeEncodeAttrs):
+    """A built `UnicodeEncode`: `input_values`, `input_splits` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeEncode
+    """
+
     input_values = _declare.Member("input_values")
     input_splits = _declare.Member("input_splits")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 unicode_encode = _declare.builder(UnicodeEncodeInst)
+"""Build a `UnicodeEncode`: `input_values`, `input_splits` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeEncode
+"""
 
 
 class UnicodeScriptAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeScript"]):
@@ -368,11 +616,21 @@ class UnicodeScriptAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeScript"
 
 
 class UnicodeScriptInst(_declare.Inst, definition=_DEFINITIONS["UnicodeScript"], attrs=UnicodeScriptAttrs):
+    """A built `UnicodeScript`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeScript
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype int32."""
 
 
 unicode_script = _declare.builder(UnicodeScriptInst)
+"""Build a `UnicodeScript`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeScript
+"""
 
 
 class UnicodeTranscodeAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeTranscode"]):
@@ -385,11 +643,21 @@ class UnicodeTranscodeAttrs(_declare.Attrs, definition=_DEFINITIONS["UnicodeTran
 
 
 class UnicodeTranscodeInst(_declare.Inst, definition=_DEFINITIONS["UnicodeTranscode"], attrs=UnicodeTranscodeAttrs):
+    """A built `UnicodeTranscode`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeTranscode
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 unicode_transcode = _declare.builder(UnicodeTranscodeInst)
+"""Build a `UnicodeTranscode`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeTranscode
+"""
 
 
 class UnsortedSegmentJoinAttrs(_declare.Attrs, definition=_DEFINITIONS["UnsortedSegmentJoin"]):
@@ -400,10 +668,20 @@ class UnsortedSegmentJoinAttrs(_declare.Attrs, definition=_DEFINITIONS["Unsorted
 
 
 class UnsortedSegmentJoinInst(_declare.Inst, definition=_DEFINITIONS["UnsortedSegmentJoin"], attrs=UnsortedSegmentJoinAttrs):
+    """A built `UnsortedSegmentJoin`: `inputs`, `segment_ids`, `num_segments` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentJoin
+    """
+
     inputs = _declare.Member("inputs")
     segment_ids = _declare.Member("segment_ids")
     num_segments = _declare.Member("num_segments")
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 unsorted_segment_join = _declare.builder(UnsortedSegmentJoinInst)
+"""Build a `UnsortedSegmentJoin`: `inputs`, `segment_ids`, `num_segments` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnsortedSegmentJoin
+"""

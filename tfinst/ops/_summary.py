@@ -10,10 +10,19 @@ class CloseSummaryWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["CloseSumm
 
 
 class CloseSummaryWriterInst(_declare.Inst, definition=_DEFINITIONS["CloseSummaryWriter"], attrs=CloseSummaryWriterAttrs):
+    """A built `CloseSummaryWriter`: `writer` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CloseSummaryWriter
+    """
+
     writer = _declare.Member("writer")
 
 
 close_summary_writer = _declare.builder(CloseSummaryWriterInst)
+"""Build a `CloseSummaryWriter`: `writer` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CloseSummaryWriter
+"""
 
 
 class CreateSummaryDbWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["CreateSummaryDbWriter"]):
@@ -21,6 +30,11 @@ class CreateSummaryDbWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["Create
 
 
 class CreateSummaryDbWriterInst(_declare.Inst, definition=_DEFINITIONS["CreateSummaryDbWriter"], attrs=CreateSummaryDbWriterAttrs):
+    """A built `CreateSummaryDbWriter`: `writer`, `db_uri`, `experiment_name`, `run_name`, `user_name` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CreateSummaryDbWriter
+    """
+
     writer = _declare.Member("writer")
     db_uri = _declare.Member("db_uri")
     experiment_name = _declare.Member("experiment_name")
@@ -29,6 +43,10 @@ class CreateSummaryDbWriterInst(_declare.Inst, definition=_DEFINITIONS["CreateSu
 
 
 create_summary_db_writer = _declare.builder(CreateSummaryDbWriterInst)
+"""Build a `CreateSummaryDbWriter`: `writer`, `db_uri`, `experiment_name`, `run_name`, `user_name` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CreateSummaryDbWriter
+"""
 
 
 class CreateSummaryFileWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["CreateSummaryFileWriter"]):
@@ -36,6 +54,12 @@ class CreateSummaryFileWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["Crea
 
 
 class CreateSummaryFileWriterInst(_declare.Inst, definition=_DEFINITIONS["CreateSummaryFileWriter"], attrs=CreateSummaryFileWriterAttrs):
+    """A built `CreateSummaryFileWriter`: `writer`, `logdir`, `max_queue`, `flush_millis`, `filename_suffix` -> no
+    outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CreateSummaryFileWriter
+    """
+
     writer = _declare.Member("writer")
     logdir = _declare.Member("logdir")
     max_queue = _declare.Member("max_queue")
@@ -44,6 +68,11 @@ class CreateSummaryFileWriterInst(_declare.Inst, definition=_DEFINITIONS["Create
 
 
 create_summary_file_writer = _declare.builder(CreateSummaryFileWriterInst)
+"""Build a `CreateSummaryFileWriter`: `writer`, `logdir`, `max_queue`, `flush_millis`, `filename_suffix` -> no
+outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CreateSummaryFileWriter
+"""
 
 
 class FlushSummaryWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["FlushSummaryWriter"]):
@@ -51,10 +80,19 @@ class FlushSummaryWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["FlushSumm
 
 
 class FlushSummaryWriterInst(_declare.Inst, definition=_DEFINITIONS["FlushSummaryWriter"], attrs=FlushSummaryWriterAttrs):
+    """A built `FlushSummaryWriter`: `writer` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/FlushSummaryWriter
+    """
+
     writer = _declare.Member("writer")
 
 
 flush_summary_writer = _declare.builder(FlushSummaryWriterInst)
+"""Build a `FlushSummaryWriter`: `writer` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/FlushSummaryWriter
+"""
 
 
 class ImportEventAttrs(_declare.Attrs, definition=_DEFINITIONS["ImportEvent"]):
@@ -62,11 +100,20 @@ class ImportEventAttrs(_declare.Attrs, definition=_DEFINITIONS["ImportEvent"]):
 
 
 class ImportEventInst(_declare.Inst, definition=_DEFINITIONS["ImportEvent"], attrs=ImportEventAttrs):
+    """A built `ImportEvent`: `writer`, `event` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImportEvent
+    """
+
     writer = _declare.Member("writer")
     event = _declare.Member("event")
 
 
 import_event = _declare.builder(ImportEventInst)
+"""Build a `ImportEvent`: `writer`, `event` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ImportEvent
+"""
 
 
 class SummaryWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["SummaryWriter"]):
@@ -76,10 +123,20 @@ class SummaryWriterAttrs(_declare.Attrs, definition=_DEFINITIONS["SummaryWriter"
 
 
 class SummaryWriterInst(_declare.Inst, definition=_DEFINITIONS["SummaryWriter"], attrs=SummaryWriterAttrs):
+    """A built `SummaryWriter`: no inputs -> `writer`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SummaryWriter
+    """
+
     writer = _declare.Member("writer")
+    """Output 0, of dtype resource."""
 
 
 summary_writer = _declare.builder(SummaryWriterInst)
+"""Build a `SummaryWriter`: no inputs -> `writer`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SummaryWriter
+"""
 
 
 class WriteAudioSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteAudioSummary"]):
@@ -88,6 +145,11 @@ class WriteAudioSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteAudio
 
 
 class WriteAudioSummaryInst(_declare.Inst, definition=_DEFINITIONS["WriteAudioSummary"], attrs=WriteAudioSummaryAttrs):
+    """A built `WriteAudioSummary`: `writer`, `step`, `tag`, `tensor`, `sample_rate` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteAudioSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tag = _declare.Member("tag")
@@ -96,6 +158,10 @@ class WriteAudioSummaryInst(_declare.Inst, definition=_DEFINITIONS["WriteAudioSu
 
 
 write_audio_summary = _declare.builder(WriteAudioSummaryInst)
+"""Build a `WriteAudioSummary`: `writer`, `step`, `tag`, `tensor`, `sample_rate` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteAudioSummary
+"""
 
 
 class WriteGraphSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteGraphSummary"]):
@@ -103,12 +169,21 @@ class WriteGraphSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteGraph
 
 
 class WriteGraphSummaryInst(_declare.Inst, definition=_DEFINITIONS["WriteGraphSummary"], attrs=WriteGraphSummaryAttrs):
+    """A built `WriteGraphSummary`: `writer`, `step`, `tensor` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteGraphSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tensor = _declare.Member("tensor")
 
 
 write_graph_summary = _declare.builder(WriteGraphSummaryInst)
+"""Build a `WriteGraphSummary`: `writer`, `step`, `tensor` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteGraphSummary
+"""
 
 
 class WriteHistogramSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteHistogramSummary"]):
@@ -117,6 +192,11 @@ class WriteHistogramSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteH
 
 
 class WriteHistogramSummaryInst(_declare.Inst, definition=_DEFINITIONS["WriteHistogramSummary"], attrs=WriteHistogramSummaryAttrs):
+    """A built `WriteHistogramSummary`: `writer`, `step`, `tag`, `values` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteHistogramSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tag = _declare.Member("tag")
@@ -124,6 +204,10 @@ class WriteHistogramSummaryInst(_declare.Inst, definition=_DEFINITIONS["WriteHis
 
 
 write_histogram_summary = _declare.builder(WriteHistogramSummaryInst)
+"""Build a `WriteHistogramSummary`: `writer`, `step`, `tag`, `values` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteHistogramSummary
+"""
 
 
 class WriteImageSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteImageSummary"]):
@@ -133,6 +217,11 @@ class WriteImageSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteImage
 
 
 class WriteImageSummaryInst(_declare.Inst, definition=_DEFINITIONS["WriteImageSummary"], attrs=WriteImageSummaryAttrs):
+    """A built `WriteImageSummary`: `writer`, `step`, `tag`, `tensor`, `bad_color` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteImageSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tag = _declare.Member("tag")
@@ -141,6 +230,10 @@ class WriteImageSummaryInst(_declare.Inst, definition=_DEFINITIONS["WriteImageSu
 
 
 write_image_summary = _declare.builder(WriteImageSummaryInst)
+"""Build a `WriteImageSummary`: `writer`, `step`, `tag`, `tensor`, `bad_color` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteImageSummary
+"""
 
 
 class WriteRawProtoSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteRawProtoSummary"]):
@@ -148,12 +241,21 @@ class WriteRawProtoSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteRa
 
 
 class WriteRawProtoSummaryInst(_declare.Inst, definition=_DEFINITIONS["WriteRawProtoSummary"], attrs=WriteRawProtoSummaryAttrs):
+    """A built `WriteRawProtoSummary`: `writer`, `step`, `tensor` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteRawProtoSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tensor = _declare.Member("tensor")
 
 
 write_raw_proto_summary = _declare.builder(WriteRawProtoSummaryInst)
+"""Build a `WriteRawProtoSummary`: `writer`, `step`, `tensor` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteRawProtoSummary
+"""
 
 
 class WriteScalarSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteScalarSummary"]):
@@ -162,6 +264,11 @@ class WriteScalarSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteScal
 
 
 class WriteScalarSummaryInst(_declare.Inst, definition=_DEFINITIONS["WriteScalarSummary"], attrs=WriteScalarSummaryAttrs):
+    """A built `WriteScalarSummary`: `writer`, `step`, `tag`, `value` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteScalarSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tag = _declare.Member("tag")
@@ -169,6 +276,10 @@ class WriteScalarSummaryInst(_declare.Inst, definition=_DEFINITIONS["WriteScalar
 
 
 write_scalar_summary = _declare.builder(WriteScalarSummaryInst)
+"""Build a `WriteScalarSummary`: `writer`, `step`, `tag`, `value` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteScalarSummary
+"""
 
 
 class WriteSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteSummary"]):
@@ -177,6 +288,11 @@ class WriteSummaryAttrs(_declare.Attrs, definition=_DEFINITIONS["WriteSummary"])
 
 
 class WriteSummaryInst(_declare.Inst, definition=_DEFINITIONS["WriteSummary"], attrs=WriteSummaryAttrs):
+    """A built `WriteSummary`: `writer`, `step`, `tensor`, `tag`, `summary_metadata` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteSummary
+    """
+
     writer = _declare.Member("writer")
     step = _declare.Member("step")
     tensor = _declare.Member("tensor")
@@ -185,3 +301,7 @@ class WriteSummaryInst(_declare.Inst, definition=_DEFINITIONS["WriteSummary"], a
 
 
 write_summary = _declare.builder(WriteSummaryInst)
+"""Build a `WriteSummary`: `writer`, `step`, `tensor`, `tag`, `summary_metadata` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WriteSummary
+"""

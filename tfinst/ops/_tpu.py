@@ -14,12 +14,22 @@ class AllToAllAttrs(_declare.Attrs, definition=_DEFINITIONS["AllToAll"]):
 
 
 class AllToAllInst(_declare.Inst, definition=_DEFINITIONS["AllToAll"], attrs=AllToAllAttrs):
+    """A built `AllToAll`: `input`, `group_assignment` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AllToAll
+    """
+
     input = _declare.Member("input")
     group_assignment = _declare.Member("group_assignment")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 all_to_all = _declare.builder(AllToAllInst)
+"""Build a `AllToAll`: `input`, `group_assignment` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AllToAll
+"""
 
 
 class AssignVariableXlaConcatNDAttrs(_declare.Attrs, definition=_DEFINITIONS["AssignVariableXlaConcatND"]):
@@ -31,11 +41,20 @@ class AssignVariableXlaConcatNDAttrs(_declare.Attrs, definition=_DEFINITIONS["As
 
 
 class AssignVariableXlaConcatNDInst(_declare.Inst, definition=_DEFINITIONS["AssignVariableXlaConcatND"], attrs=AssignVariableXlaConcatNDAttrs):
+    """A built `AssignVariableXlaConcatND`: `resource`, `inputs` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignVariableXlaConcatND
+    """
+
     resource = _declare.Member("resource")
     inputs = _declare.Member("inputs")
 
 
 assign_variable_xla_concat_nd = _declare.builder(AssignVariableXlaConcatNDInst)
+"""Build a `AssignVariableXlaConcatND`: `resource`, `inputs` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/AssignVariableXlaConcatND
+"""
 
 
 class CollateTPUEmbeddingMemoryAttrs(_declare.Attrs, definition=_DEFINITIONS["CollateTPUEmbeddingMemory"]):
@@ -44,11 +63,15 @@ class CollateTPUEmbeddingMemoryAttrs(_declare.Attrs, definition=_DEFINITIONS["Co
 
 
 class CollateTPUEmbeddingMemoryInst(_declare.Inst, definition=_DEFINITIONS["CollateTPUEmbeddingMemory"], attrs=CollateTPUEmbeddingMemoryAttrs):
+    """A built `CollateTPUEmbeddingMemory`: `memory_configs` -> `merged_memory_config`."""
+
     memory_configs = _declare.Member("memory_configs")
     merged_memory_config = _declare.Member("merged_memory_config")
+    """Output 0, of dtype string."""
 
 
 collate_tpu_embedding_memory = _declare.builder(CollateTPUEmbeddingMemoryInst)
+"""Build a `CollateTPUEmbeddingMemory`: `memory_configs` -> `merged_memory_config`."""
 
 
 class CollectivePermuteAttrs(_declare.Attrs, definition=_DEFINITIONS["CollectivePermute"]):
@@ -57,12 +80,22 @@ class CollectivePermuteAttrs(_declare.Attrs, definition=_DEFINITIONS["Collective
 
 
 class CollectivePermuteInst(_declare.Inst, definition=_DEFINITIONS["CollectivePermute"], attrs=CollectivePermuteAttrs):
+    """A built `CollectivePermute`: `input`, `source_target_pairs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectivePermute
+    """
+
     input = _declare.Member("input")
     source_target_pairs = _declare.Member("source_target_pairs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 collective_permute = _declare.builder(CollectivePermuteInst)
+"""Build a `CollectivePermute`: `input`, `source_target_pairs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectivePermute
+"""
 
 
 class ConfigureAndInitializeGlobalTPUAttrs(_declare.Attrs, definition=_DEFINITIONS["ConfigureAndInitializeGlobalTPU"]):
@@ -71,10 +104,14 @@ class ConfigureAndInitializeGlobalTPUAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class ConfigureAndInitializeGlobalTPUInst(_declare.Inst, definition=_DEFINITIONS["ConfigureAndInitializeGlobalTPU"], attrs=ConfigureAndInitializeGlobalTPUAttrs):
+    """A built `ConfigureAndInitializeGlobalTPU`: no inputs -> `output`."""
+
     output = _declare.Member("output")
+    """Output 0, of dtype int32."""
 
 
 configure_and_initialize_global_tpu = _declare.builder(ConfigureAndInitializeGlobalTPUInst)
+"""Build a `ConfigureAndInitializeGlobalTPU`: no inputs -> `output`."""
 
 
 class ConfigureDistributedTPUAttrs(_declare.Attrs, definition=_DEFINITIONS["ConfigureDistributedTPU"]):
@@ -88,10 +125,20 @@ class ConfigureDistributedTPUAttrs(_declare.Attrs, definition=_DEFINITIONS["Conf
 
 
 class ConfigureDistributedTPUInst(_declare.Inst, definition=_DEFINITIONS["ConfigureDistributedTPU"], attrs=ConfigureDistributedTPUAttrs):
+    """A built `ConfigureDistributedTPU`: no inputs -> `topology`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConfigureDistributedTPU
+    """
+
     topology = _declare.Member("topology")
+    """Output 0, of dtype string."""
 
 
 configure_distributed_tpu = _declare.builder(ConfigureDistributedTPUInst)
+"""Build a `ConfigureDistributedTPU`: no inputs -> `topology`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConfigureDistributedTPU
+"""
 
 
 class ConfigureTPUEmbeddingAttrs(_declare.Attrs, definition=_DEFINITIONS["ConfigureTPUEmbedding"]):
@@ -100,10 +147,18 @@ class ConfigureTPUEmbeddingAttrs(_declare.Attrs, definition=_DEFINITIONS["Config
 
 
 class ConfigureTPUEmbeddingInst(_declare.Inst, definition=_DEFINITIONS["ConfigureTPUEmbedding"], attrs=ConfigureTPUEmbeddingAttrs):
-    pass
+    """A built `ConfigureTPUEmbedding`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConfigureTPUEmbedding
+    """
+
 
 
 configure_tpu_embedding = _declare.builder(ConfigureTPUEmbeddingInst)
+"""Build a `ConfigureTPUEmbedding`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConfigureTPUEmbedding
+"""
 
 
 class ConfigureTPUEmbeddingHostAttrs(_declare.Attrs, definition=_DEFINITIONS["ConfigureTPUEmbeddingHost"]):
@@ -112,12 +167,16 @@ class ConfigureTPUEmbeddingHostAttrs(_declare.Attrs, definition=_DEFINITIONS["Co
 
 
 class ConfigureTPUEmbeddingHostInst(_declare.Inst, definition=_DEFINITIONS["ConfigureTPUEmbeddingHost"], attrs=ConfigureTPUEmbeddingHostAttrs):
+    """A built `ConfigureTPUEmbeddingHost`: `common_config`, `memory_config` -> `network_config`."""
+
     common_config = _declare.Member("common_config")
     memory_config = _declare.Member("memory_config")
     network_config = _declare.Member("network_config")
+    """Output 0, of dtype string."""
 
 
 configure_tpu_embedding_host = _declare.builder(ConfigureTPUEmbeddingHostInst)
+"""Build a `ConfigureTPUEmbeddingHost`: `common_config`, `memory_config` -> `network_config`."""
 
 
 class ConfigureTPUEmbeddingMemoryAttrs(_declare.Attrs, definition=_DEFINITIONS["ConfigureTPUEmbeddingMemory"]):
@@ -125,11 +184,15 @@ class ConfigureTPUEmbeddingMemoryAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class ConfigureTPUEmbeddingMemoryInst(_declare.Inst, definition=_DEFINITIONS["ConfigureTPUEmbeddingMemory"], attrs=ConfigureTPUEmbeddingMemoryAttrs):
+    """A built `ConfigureTPUEmbeddingMemory`: `common_config` -> `memory_config`."""
+
     common_config = _declare.Member("common_config")
     memory_config = _declare.Member("memory_config")
+    """Output 0, of dtype string."""
 
 
 configure_tpu_embedding_memory = _declare.builder(ConfigureTPUEmbeddingMemoryInst)
+"""Build a `ConfigureTPUEmbeddingMemory`: `common_config` -> `memory_config`."""
 
 
 class ConnectTPUEmbeddingHostsAttrs(_declare.Attrs, definition=_DEFINITIONS["ConnectTPUEmbeddingHosts"]):
@@ -138,10 +201,13 @@ class ConnectTPUEmbeddingHostsAttrs(_declare.Attrs, definition=_DEFINITIONS["Con
 
 
 class ConnectTPUEmbeddingHostsInst(_declare.Inst, definition=_DEFINITIONS["ConnectTPUEmbeddingHosts"], attrs=ConnectTPUEmbeddingHostsAttrs):
+    """A built `ConnectTPUEmbeddingHosts`: `network_configs` -> no outputs."""
+
     network_configs = _declare.Member("network_configs")
 
 
 connect_tpu_embedding_hosts = _declare.builder(ConnectTPUEmbeddingHostsInst)
+"""Build a `ConnectTPUEmbeddingHosts`: `network_configs` -> no outputs."""
 
 
 class CrossReplicaSumAttrs(_declare.Attrs, definition=_DEFINITIONS["CrossReplicaSum"]):
@@ -150,12 +216,22 @@ class CrossReplicaSumAttrs(_declare.Attrs, definition=_DEFINITIONS["CrossReplica
 
 
 class CrossReplicaSumInst(_declare.Inst, definition=_DEFINITIONS["CrossReplicaSum"], attrs=CrossReplicaSumAttrs):
+    """A built `CrossReplicaSum`: `input`, `group_assignment` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/CrossReplicaSum
+    """
+
     input = _declare.Member("input")
     group_assignment = _declare.Member("group_assignment")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 cross_replica_sum = _declare.builder(CrossReplicaSumInst)
+"""Build a `CrossReplicaSum`: `input`, `group_assignment` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/CrossReplicaSum
+"""
 
 
 class DTensorSetGlobalTPUArrayAttrs(_declare.Attrs, definition=_DEFINITIONS["DTensorSetGlobalTPUArray"]):
@@ -163,10 +239,13 @@ class DTensorSetGlobalTPUArrayAttrs(_declare.Attrs, definition=_DEFINITIONS["DTe
 
 
 class DTensorSetGlobalTPUArrayInst(_declare.Inst, definition=_DEFINITIONS["DTensorSetGlobalTPUArray"], attrs=DTensorSetGlobalTPUArrayAttrs):
+    """A built `DTensorSetGlobalTPUArray`: `topology` -> no outputs."""
+
     topology = _declare.Member("topology")
 
 
 d_tensor_set_global_tpu_array = _declare.builder(DTensorSetGlobalTPUArrayInst)
+"""Build a `DTensorSetGlobalTPUArray`: `topology` -> no outputs."""
 
 
 class DynamicEnqueueTPUEmbeddingArbitraryTensorBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["DynamicEnqueueTPUEmbeddingArbitraryTensorBatch"]):
@@ -179,6 +258,12 @@ class DynamicEnqueueTPUEmbeddingArbitraryTensorBatchAttrs(_declare.Attrs, defini
 
 
 class DynamicEnqueueTPUEmbeddingArbitraryTensorBatchInst(_declare.Inst, definition=_DEFINITIONS["DynamicEnqueueTPUEmbeddingArbitraryTensorBatch"], attrs=DynamicEnqueueTPUEmbeddingArbitraryTensorBatchAttrs):
+    """A built `DynamicEnqueueTPUEmbeddingArbitraryTensorBatch`: `sample_indices_or_row_splits`, `embedding_indices`,
+    `aggregation_weights`, `mode_override`, `device_ordinal` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicEnqueueTPUEmbeddingArbitraryTensorBatch
+    """
+
     sample_indices_or_row_splits = _declare.Member("sample_indices_or_row_splits")
     embedding_indices = _declare.Member("embedding_indices")
     aggregation_weights = _declare.Member("aggregation_weights")
@@ -187,6 +272,11 @@ class DynamicEnqueueTPUEmbeddingArbitraryTensorBatchInst(_declare.Inst, definiti
 
 
 dynamic_enqueue_tpu_embedding_arbitrary_tensor_batch = _declare.builder(DynamicEnqueueTPUEmbeddingArbitraryTensorBatchInst)
+"""Build a `DynamicEnqueueTPUEmbeddingArbitraryTensorBatch`: `sample_indices_or_row_splits`, `embedding_indices`,
+`aggregation_weights`, `mode_override`, `device_ordinal` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicEnqueueTPUEmbeddingArbitraryTensorBatch
+"""
 
 
 class DynamicEnqueueTPUEmbeddingRaggedTensorBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["DynamicEnqueueTPUEmbeddingRaggedTensorBatch"]):
@@ -202,6 +292,12 @@ class DynamicEnqueueTPUEmbeddingRaggedTensorBatchAttrs(_declare.Attrs, definitio
 
 
 class DynamicEnqueueTPUEmbeddingRaggedTensorBatchInst(_declare.Inst, definition=_DEFINITIONS["DynamicEnqueueTPUEmbeddingRaggedTensorBatch"], attrs=DynamicEnqueueTPUEmbeddingRaggedTensorBatchAttrs):
+    """A built `DynamicEnqueueTPUEmbeddingRaggedTensorBatch`: `sample_splits`, `embedding_indices`,
+    `aggregation_weights`, `mode_override`, `device_ordinal` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicEnqueueTPUEmbeddingRaggedTensorBatch
+    """
+
     sample_splits = _declare.Member("sample_splits")
     embedding_indices = _declare.Member("embedding_indices")
     aggregation_weights = _declare.Member("aggregation_weights")
@@ -210,6 +306,11 @@ class DynamicEnqueueTPUEmbeddingRaggedTensorBatchInst(_declare.Inst, definition=
 
 
 dynamic_enqueue_tpu_embedding_ragged_tensor_batch = _declare.builder(DynamicEnqueueTPUEmbeddingRaggedTensorBatchInst)
+"""Build a `DynamicEnqueueTPUEmbeddingRaggedTensorBatch`: `sample_splits`, `embedding_indices`,
+`aggregation_weights`, `mode_override`, `device_ordinal` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/DynamicEnqueueTPUEmbeddingRaggedTensorBatch
+"""
 
 
 class EnqueueTPUEmbeddingArbitraryTensorBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["EnqueueTPUEmbeddingArbitraryTensorBatch"]):
@@ -223,6 +324,12 @@ class EnqueueTPUEmbeddingArbitraryTensorBatchAttrs(_declare.Attrs, definition=_D
 
 
 class EnqueueTPUEmbeddingArbitraryTensorBatchInst(_declare.Inst, definition=_DEFINITIONS["EnqueueTPUEmbeddingArbitraryTensorBatch"], attrs=EnqueueTPUEmbeddingArbitraryTensorBatchAttrs):
+    """A built `EnqueueTPUEmbeddingArbitraryTensorBatch`: `sample_indices_or_row_splits`, `embedding_indices`,
+    `aggregation_weights`, `mode_override` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingArbitraryTensorBatch
+    """
+
     sample_indices_or_row_splits = _declare.Member("sample_indices_or_row_splits")
     embedding_indices = _declare.Member("embedding_indices")
     aggregation_weights = _declare.Member("aggregation_weights")
@@ -230,6 +337,11 @@ class EnqueueTPUEmbeddingArbitraryTensorBatchInst(_declare.Inst, definition=_DEF
 
 
 enqueue_tpu_embedding_arbitrary_tensor_batch = _declare.builder(EnqueueTPUEmbeddingArbitraryTensorBatchInst)
+"""Build a `EnqueueTPUEmbeddingArbitraryTensorBatch`: `sample_indices_or_row_splits`, `embedding_indices`,
+`aggregation_weights`, `mode_override` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingArbitraryTensorBatch
+"""
 
 
 class EnqueueTPUEmbeddingBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["EnqueueTPUEmbeddingBatch"]):
@@ -240,11 +352,14 @@ class EnqueueTPUEmbeddingBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["Enq
 
 
 class EnqueueTPUEmbeddingBatchInst(_declare.Inst, definition=_DEFINITIONS["EnqueueTPUEmbeddingBatch"], attrs=EnqueueTPUEmbeddingBatchAttrs):
+    """A built `EnqueueTPUEmbeddingBatch`: `batch`, `mode_override` -> no outputs."""
+
     batch = _declare.Member("batch")
     mode_override = _declare.Member("mode_override")
 
 
 enqueue_tpu_embedding_batch = _declare.builder(EnqueueTPUEmbeddingBatchInst)
+"""Build a `EnqueueTPUEmbeddingBatch`: `batch`, `mode_override` -> no outputs."""
 
 
 class EnqueueTPUEmbeddingIntegerBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["EnqueueTPUEmbeddingIntegerBatch"]):
@@ -254,11 +369,20 @@ class EnqueueTPUEmbeddingIntegerBatchAttrs(_declare.Attrs, definition=_DEFINITIO
 
 
 class EnqueueTPUEmbeddingIntegerBatchInst(_declare.Inst, definition=_DEFINITIONS["EnqueueTPUEmbeddingIntegerBatch"], attrs=EnqueueTPUEmbeddingIntegerBatchAttrs):
+    """A built `EnqueueTPUEmbeddingIntegerBatch`: `batch`, `mode_override` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingIntegerBatch
+    """
+
     batch = _declare.Member("batch")
     mode_override = _declare.Member("mode_override")
 
 
 enqueue_tpu_embedding_integer_batch = _declare.builder(EnqueueTPUEmbeddingIntegerBatchInst)
+"""Build a `EnqueueTPUEmbeddingIntegerBatch`: `batch`, `mode_override` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingIntegerBatch
+"""
 
 
 class EnqueueTPUEmbeddingRaggedTensorBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["EnqueueTPUEmbeddingRaggedTensorBatch"]):
@@ -275,6 +399,12 @@ class EnqueueTPUEmbeddingRaggedTensorBatchAttrs(_declare.Attrs, definition=_DEFI
 
 
 class EnqueueTPUEmbeddingRaggedTensorBatchInst(_declare.Inst, definition=_DEFINITIONS["EnqueueTPUEmbeddingRaggedTensorBatch"], attrs=EnqueueTPUEmbeddingRaggedTensorBatchAttrs):
+    """A built `EnqueueTPUEmbeddingRaggedTensorBatch`: `sample_splits`, `embedding_indices`, `aggregation_weights`,
+    `mode_override` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingRaggedTensorBatch
+    """
+
     sample_splits = _declare.Member("sample_splits")
     embedding_indices = _declare.Member("embedding_indices")
     aggregation_weights = _declare.Member("aggregation_weights")
@@ -282,6 +412,11 @@ class EnqueueTPUEmbeddingRaggedTensorBatchInst(_declare.Inst, definition=_DEFINI
 
 
 enqueue_tpu_embedding_ragged_tensor_batch = _declare.builder(EnqueueTPUEmbeddingRaggedTensorBatchInst)
+"""Build a `EnqueueTPUEmbeddingRaggedTensorBatch`: `sample_splits`, `embedding_indices`, `aggregation_weights`,
+`mode_override` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingRaggedTensorBatch
+"""
 
 
 class EnqueueTPUEmbeddingSparseBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["EnqueueTPUEmbeddingSparseBatch"]):
@@ -295,6 +430,12 @@ class EnqueueTPUEmbeddingSparseBatchAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class EnqueueTPUEmbeddingSparseBatchInst(_declare.Inst, definition=_DEFINITIONS["EnqueueTPUEmbeddingSparseBatch"], attrs=EnqueueTPUEmbeddingSparseBatchAttrs):
+    """A built `EnqueueTPUEmbeddingSparseBatch`: `sample_indices`, `embedding_indices`, `aggregation_weights`,
+    `mode_override` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingSparseBatch
+    """
+
     sample_indices = _declare.Member("sample_indices")
     embedding_indices = _declare.Member("embedding_indices")
     aggregation_weights = _declare.Member("aggregation_weights")
@@ -302,6 +443,11 @@ class EnqueueTPUEmbeddingSparseBatchInst(_declare.Inst, definition=_DEFINITIONS[
 
 
 enqueue_tpu_embedding_sparse_batch = _declare.builder(EnqueueTPUEmbeddingSparseBatchInst)
+"""Build a `EnqueueTPUEmbeddingSparseBatch`: `sample_indices`, `embedding_indices`, `aggregation_weights`,
+`mode_override` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingSparseBatch
+"""
 
 
 class EnqueueTPUEmbeddingSparseTensorBatchAttrs(_declare.Attrs, definition=_DEFINITIONS["EnqueueTPUEmbeddingSparseTensorBatch"]):
@@ -318,6 +464,12 @@ class EnqueueTPUEmbeddingSparseTensorBatchAttrs(_declare.Attrs, definition=_DEFI
 
 
 class EnqueueTPUEmbeddingSparseTensorBatchInst(_declare.Inst, definition=_DEFINITIONS["EnqueueTPUEmbeddingSparseTensorBatch"], attrs=EnqueueTPUEmbeddingSparseTensorBatchAttrs):
+    """A built `EnqueueTPUEmbeddingSparseTensorBatch`: `sample_indices`, `embedding_indices`, `aggregation_weights`,
+    `mode_override` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingSparseTensorBatch
+    """
+
     sample_indices = _declare.Member("sample_indices")
     embedding_indices = _declare.Member("embedding_indices")
     aggregation_weights = _declare.Member("aggregation_weights")
@@ -325,6 +477,11 @@ class EnqueueTPUEmbeddingSparseTensorBatchInst(_declare.Inst, definition=_DEFINI
 
 
 enqueue_tpu_embedding_sparse_tensor_batch = _declare.builder(EnqueueTPUEmbeddingSparseTensorBatchInst)
+"""Build a `EnqueueTPUEmbeddingSparseTensorBatch`: `sample_indices`, `embedding_indices`, `aggregation_weights`,
+`mode_override` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/EnqueueTPUEmbeddingSparseTensorBatch
+"""
 
 
 class ExecuteTPUEmbeddingPartitionerAttrs(_declare.Attrs, definition=_DEFINITIONS["ExecuteTPUEmbeddingPartitioner"]):
@@ -333,10 +490,14 @@ class ExecuteTPUEmbeddingPartitionerAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class ExecuteTPUEmbeddingPartitionerInst(_declare.Inst, definition=_DEFINITIONS["ExecuteTPUEmbeddingPartitioner"], attrs=ExecuteTPUEmbeddingPartitionerAttrs):
+    """A built `ExecuteTPUEmbeddingPartitioner`: no inputs -> `common_config`."""
+
     common_config = _declare.Member("common_config")
+    """Output 0, of dtype string."""
 
 
 execute_tpu_embedding_partitioner = _declare.builder(ExecuteTPUEmbeddingPartitionerInst)
+"""Build a `ExecuteTPUEmbeddingPartitioner`: no inputs -> `common_config`."""
 
 
 class FinalizeTPUEmbeddingAttrs(_declare.Attrs, definition=_DEFINITIONS["FinalizeTPUEmbedding"]):
@@ -344,11 +505,14 @@ class FinalizeTPUEmbeddingAttrs(_declare.Attrs, definition=_DEFINITIONS["Finaliz
 
 
 class FinalizeTPUEmbeddingInst(_declare.Inst, definition=_DEFINITIONS["FinalizeTPUEmbedding"], attrs=FinalizeTPUEmbeddingAttrs):
+    """A built `FinalizeTPUEmbedding`: `common_config`, `memory_config` -> no outputs."""
+
     common_config = _declare.Member("common_config")
     memory_config = _declare.Member("memory_config")
 
 
 finalize_tpu_embedding = _declare.builder(FinalizeTPUEmbeddingInst)
+"""Build a `FinalizeTPUEmbedding`: `common_config`, `memory_config` -> no outputs."""
 
 
 class FinalizeTPUEmbeddingV2Attrs(_declare.Attrs, definition=_DEFINITIONS["FinalizeTPUEmbeddingV2"]):
@@ -356,13 +520,22 @@ class FinalizeTPUEmbeddingV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Final
 
 
 class FinalizeTPUEmbeddingV2Inst(_declare.Inst, definition=_DEFINITIONS["FinalizeTPUEmbeddingV2"], attrs=FinalizeTPUEmbeddingV2Attrs):
+    """A built `FinalizeTPUEmbeddingV2`: `common_config`, `memory_config` -> `embedding_partitions`,
+    `hbm_buffers_config`.
+    """
+
     common_config = _declare.Member("common_config")
     memory_config = _declare.Member("memory_config")
     embedding_partitions = _declare.Member("embedding_partitions")
+    """Output 0, of dtype string."""
     hbm_buffers_config = _declare.Member("hbm_buffers_config")
+    """Output 1, of dtype string."""
 
 
 finalize_tpu_embedding_v2 = _declare.builder(FinalizeTPUEmbeddingV2Inst)
+"""Build a `FinalizeTPUEmbeddingV2`: `common_config`, `memory_config` -> `embedding_partitions`,
+`hbm_buffers_config`.
+"""
 
 
 class GetTpuTaskIdAttrs(_declare.Attrs, definition=_DEFINITIONS["GetTpuTaskId"]):
@@ -370,10 +543,14 @@ class GetTpuTaskIdAttrs(_declare.Attrs, definition=_DEFINITIONS["GetTpuTaskId"])
 
 
 class GetTpuTaskIdInst(_declare.Inst, definition=_DEFINITIONS["GetTpuTaskId"], attrs=GetTpuTaskIdAttrs):
+    """A built `GetTpuTaskId`: no inputs -> `tpu_task_id`."""
+
     tpu_task_id = _declare.Member("tpu_task_id")
+    """Output 0, of dtype int32."""
 
 
 get_tpu_task_id = _declare.builder(GetTpuTaskIdInst)
+"""Build a `GetTpuTaskId`: no inputs -> `tpu_task_id`."""
 
 
 class InfeedDequeueAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedDequeue"]):
@@ -383,10 +560,20 @@ class InfeedDequeueAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedDequeue"
 
 
 class InfeedDequeueInst(_declare.Inst, definition=_DEFINITIONS["InfeedDequeue"], attrs=InfeedDequeueAttrs):
+    """A built `InfeedDequeue`: no inputs -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedDequeue
+    """
+
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 infeed_dequeue = _declare.builder(InfeedDequeueInst)
+"""Build a `InfeedDequeue`: no inputs -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedDequeue
+"""
 
 
 class InfeedDequeueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedDequeueTuple"]):
@@ -396,10 +583,20 @@ class InfeedDequeueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedDeq
 
 
 class InfeedDequeueTupleInst(_declare.Inst, definition=_DEFINITIONS["InfeedDequeueTuple"], attrs=InfeedDequeueTupleAttrs):
+    """A built `InfeedDequeueTuple`: no inputs -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedDequeueTuple
+    """
+
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 infeed_dequeue_tuple = _declare.builder(InfeedDequeueTupleInst)
+"""Build a `InfeedDequeueTuple`: no inputs -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedDequeueTuple
+"""
 
 
 class InfeedEnqueueAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedEnqueue"]):
@@ -411,10 +608,19 @@ class InfeedEnqueueAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedEnqueue"
 
 
 class InfeedEnqueueInst(_declare.Inst, definition=_DEFINITIONS["InfeedEnqueue"], attrs=InfeedEnqueueAttrs):
+    """A built `InfeedEnqueue`: `input` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueue
+    """
+
     input = _declare.Member("input")
 
 
 infeed_enqueue = _declare.builder(InfeedEnqueueInst)
+"""Build a `InfeedEnqueue`: `input` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueue
+"""
 
 
 class InfeedEnqueuePrelinearizedBufferAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedEnqueuePrelinearizedBuffer"]):
@@ -423,10 +629,19 @@ class InfeedEnqueuePrelinearizedBufferAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class InfeedEnqueuePrelinearizedBufferInst(_declare.Inst, definition=_DEFINITIONS["InfeedEnqueuePrelinearizedBuffer"], attrs=InfeedEnqueuePrelinearizedBufferAttrs):
+    """A built `InfeedEnqueuePrelinearizedBuffer`: `input` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueuePrelinearizedBuffer
+    """
+
     input = _declare.Member("input")
 
 
 infeed_enqueue_prelinearized_buffer = _declare.builder(InfeedEnqueuePrelinearizedBufferInst)
+"""Build a `InfeedEnqueuePrelinearizedBuffer`: `input` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueuePrelinearizedBuffer
+"""
 
 
 class InfeedEnqueueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedEnqueueTuple"]):
@@ -438,10 +653,19 @@ class InfeedEnqueueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["InfeedEnq
 
 
 class InfeedEnqueueTupleInst(_declare.Inst, definition=_DEFINITIONS["InfeedEnqueueTuple"], attrs=InfeedEnqueueTupleAttrs):
+    """A built `InfeedEnqueueTuple`: `inputs` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueueTuple
+    """
+
     inputs = _declare.Member("inputs")
 
 
 infeed_enqueue_tuple = _declare.builder(InfeedEnqueueTupleInst)
+"""Build a `InfeedEnqueueTuple`: `inputs` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/InfeedEnqueueTuple
+"""
 
 
 class IsTPUEmbeddingInitializedAttrs(_declare.Attrs, definition=_DEFINITIONS["IsTPUEmbeddingInitialized"]):
@@ -450,10 +674,20 @@ class IsTPUEmbeddingInitializedAttrs(_declare.Attrs, definition=_DEFINITIONS["Is
 
 
 class IsTPUEmbeddingInitializedInst(_declare.Inst, definition=_DEFINITIONS["IsTPUEmbeddingInitialized"], attrs=IsTPUEmbeddingInitializedAttrs):
+    """A built `IsTPUEmbeddingInitialized`: no inputs -> `is_tpu_embedding_initialized`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsTPUEmbeddingInitialized
+    """
+
     is_tpu_embedding_initialized = _declare.Member("is_tpu_embedding_initialized")
+    """Output 0, of dtype bool."""
 
 
 is_tpu_embedding_initialized = _declare.builder(IsTPUEmbeddingInitializedInst)
+"""Build a `IsTPUEmbeddingInitialized`: no inputs -> `is_tpu_embedding_initialized`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/IsTPUEmbeddingInitialized
+"""
 
 
 class LoadAllTPUEmbeddingParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadAllTPUEmbeddingParameters"]):
@@ -465,6 +699,10 @@ class LoadAllTPUEmbeddingParametersAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class LoadAllTPUEmbeddingParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadAllTPUEmbeddingParameters"], attrs=LoadAllTPUEmbeddingParametersAttrs):
+    """A built `LoadAllTPUEmbeddingParameters`: `parameters`, `auxiliary1`, `auxiliary2`, `auxiliary3`, `auxiliary4`,
+    `auxiliary5`, `auxiliary6`, `auxiliary7` -> no outputs.
+    """
+
     parameters = _declare.Member("parameters")
     auxiliary1 = _declare.Member("auxiliary1")
     auxiliary2 = _declare.Member("auxiliary2")
@@ -476,6 +714,9 @@ class LoadAllTPUEmbeddingParametersInst(_declare.Inst, definition=_DEFINITIONS["
 
 
 load_all_tpu_embedding_parameters = _declare.builder(LoadAllTPUEmbeddingParametersInst)
+"""Build a `LoadAllTPUEmbeddingParameters`: `parameters`, `auxiliary1`, `auxiliary2`, `auxiliary3`, `auxiliary4`,
+`auxiliary5`, `auxiliary6`, `auxiliary7` -> no outputs.
+"""
 
 
 class LoadTPUEmbeddingADAMParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingADAMParameters"]):
@@ -488,12 +729,21 @@ class LoadTPUEmbeddingADAMParametersAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class LoadTPUEmbeddingADAMParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadTPUEmbeddingADAMParameters"], attrs=LoadTPUEmbeddingADAMParametersAttrs):
+    """A built `LoadTPUEmbeddingADAMParameters`: `parameters`, `momenta`, `velocities` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingADAMParameters
+    """
+
     parameters = _declare.Member("parameters")
     momenta = _declare.Member("momenta")
     velocities = _declare.Member("velocities")
 
 
 load_tpu_embedding_adam_parameters = _declare.builder(LoadTPUEmbeddingADAMParametersInst)
+"""Build a `LoadTPUEmbeddingADAMParameters`: `parameters`, `momenta`, `velocities` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingADAMParameters
+"""
 
 
 class LoadTPUEmbeddingAdadeltaParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingAdadeltaParameters"]):
@@ -506,12 +756,21 @@ class LoadTPUEmbeddingAdadeltaParametersAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class LoadTPUEmbeddingAdadeltaParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadTPUEmbeddingAdadeltaParameters"], attrs=LoadTPUEmbeddingAdadeltaParametersAttrs):
+    """A built `LoadTPUEmbeddingAdadeltaParameters`: `parameters`, `accumulators`, `updates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdadeltaParameters
+    """
+
     parameters = _declare.Member("parameters")
     accumulators = _declare.Member("accumulators")
     updates = _declare.Member("updates")
 
 
 load_tpu_embedding_adadelta_parameters = _declare.builder(LoadTPUEmbeddingAdadeltaParametersInst)
+"""Build a `LoadTPUEmbeddingAdadeltaParameters`: `parameters`, `accumulators`, `updates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdadeltaParameters
+"""
 
 
 class LoadTPUEmbeddingAdagradMomentumParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingAdagradMomentumParameters"]):
@@ -524,12 +783,21 @@ class LoadTPUEmbeddingAdagradMomentumParametersAttrs(_declare.Attrs, definition=
 
 
 class LoadTPUEmbeddingAdagradMomentumParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadTPUEmbeddingAdagradMomentumParameters"], attrs=LoadTPUEmbeddingAdagradMomentumParametersAttrs):
+    """A built `LoadTPUEmbeddingAdagradMomentumParameters`: `parameters`, `accumulators`, `momenta` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdagradMomentumParameters
+    """
+
     parameters = _declare.Member("parameters")
     accumulators = _declare.Member("accumulators")
     momenta = _declare.Member("momenta")
 
 
 load_tpu_embedding_adagrad_momentum_parameters = _declare.builder(LoadTPUEmbeddingAdagradMomentumParametersInst)
+"""Build a `LoadTPUEmbeddingAdagradMomentumParameters`: `parameters`, `accumulators`, `momenta` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdagradMomentumParameters
+"""
 
 
 class LoadTPUEmbeddingAdagradParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingAdagradParameters"]):
@@ -542,11 +810,20 @@ class LoadTPUEmbeddingAdagradParametersAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class LoadTPUEmbeddingAdagradParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadTPUEmbeddingAdagradParameters"], attrs=LoadTPUEmbeddingAdagradParametersAttrs):
+    """A built `LoadTPUEmbeddingAdagradParameters`: `parameters`, `accumulators` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdagradParameters
+    """
+
     parameters = _declare.Member("parameters")
     accumulators = _declare.Member("accumulators")
 
 
 load_tpu_embedding_adagrad_parameters = _declare.builder(LoadTPUEmbeddingAdagradParametersInst)
+"""Build a `LoadTPUEmbeddingAdagradParameters`: `parameters`, `accumulators` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingAdagradParameters
+"""
 
 
 class LoadTPUEmbeddingCenteredRMSPropParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingCenteredRMSPropParameters"]):
@@ -559,6 +836,11 @@ class LoadTPUEmbeddingCenteredRMSPropParametersAttrs(_declare.Attrs, definition=
 
 
 class LoadTPUEmbeddingCenteredRMSPropParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadTPUEmbeddingCenteredRMSPropParameters"], attrs=LoadTPUEmbeddingCenteredRMSPropParametersAttrs):
+    """A built `LoadTPUEmbeddingCenteredRMSPropParameters`: `parameters`, `ms`, `mom`, `mg` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingCenteredRMSPropParameters
+    """
+
     parameters = _declare.Member("parameters")
     ms = _declare.Member("ms")
     mom = _declare.Member("mom")
@@ -566,6 +848,10 @@ class LoadTPUEmbeddingCenteredRMSPropParametersInst(_declare.Inst, definition=_D
 
 
 load_tpu_embedding_centered_rms_prop_parameters = _declare.builder(LoadTPUEmbeddingCenteredRMSPropParametersInst)
+"""Build a `LoadTPUEmbeddingCenteredRMSPropParameters`: `parameters`, `ms`, `mom`, `mg` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingCenteredRMSPropParameters
+"""
 
 
 class LoadTPUEmbeddingFTRLParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingFTRLParameters"]):
@@ -578,12 +864,21 @@ class LoadTPUEmbeddingFTRLParametersAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class LoadTPUEmbeddingFTRLParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadTPUEmbeddingFTRLParameters"], attrs=LoadTPUEmbeddingFTRLParametersAttrs):
+    """A built `LoadTPUEmbeddingFTRLParameters`: `parameters`, `accumulators`, `linears` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingFTRLParameters
+    """
+
     parameters = _declare.Member("parameters")
     accumulators = _declare.Member("accumulators")
     linears = _declare.Member("linears")
 
 
 load_tpu_embedding_ftrl_parameters = _declare.builder(LoadTPUEmbeddingFTRLParametersInst)
+"""Build a `LoadTPUEmbeddingFTRLParameters`: `parameters`, `accumulators`, `linears` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingFTRLParameters
+"""
 
 
 class LoadTPUEmbeddingFrequencyEstimatorParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingFrequencyEstimatorParameters"]):
@@ -596,11 +891,20 @@ class LoadTPUEmbeddingFrequencyEstimatorParametersAttrs(_declare.Attrs, definiti
 
 
 class LoadTPUEmbeddingFrequencyEstimatorParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadTPUEmbeddingFrequencyEstimatorParameters"], attrs=LoadTPUEmbeddingFrequencyEstimatorParametersAttrs):
+    """A built `LoadTPUEmbeddingFrequencyEstimatorParameters`: `parameters`, `last_hit_step` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingFrequencyEstimatorParameters
+    """
+
     parameters = _declare.Member("parameters")
     last_hit_step = _declare.Member("last_hit_step")
 
 
 load_tpu_embedding_frequency_estimator_parameters = _declare.builder(LoadTPUEmbeddingFrequencyEstimatorParametersInst)
+"""Build a `LoadTPUEmbeddingFrequencyEstimatorParameters`: `parameters`, `last_hit_step` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingFrequencyEstimatorParameters
+"""
 
 
 class LoadTPUEmbeddingMDLAdagradLightParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingMDLAdagradLightParameters"]):
@@ -613,6 +917,12 @@ class LoadTPUEmbeddingMDLAdagradLightParametersAttrs(_declare.Attrs, definition=
 
 
 class LoadTPUEmbeddingMDLAdagradLightParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadTPUEmbeddingMDLAdagradLightParameters"], attrs=LoadTPUEmbeddingMDLAdagradLightParametersAttrs):
+    """A built `LoadTPUEmbeddingMDLAdagradLightParameters`: `parameters`, `accumulators`, `weights`, `benefits` -> no
+    outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingMDLAdagradLightParameters
+    """
+
     parameters = _declare.Member("parameters")
     accumulators = _declare.Member("accumulators")
     weights = _declare.Member("weights")
@@ -620,6 +930,11 @@ class LoadTPUEmbeddingMDLAdagradLightParametersInst(_declare.Inst, definition=_D
 
 
 load_tpu_embedding_mdl_adagrad_light_parameters = _declare.builder(LoadTPUEmbeddingMDLAdagradLightParametersInst)
+"""Build a `LoadTPUEmbeddingMDLAdagradLightParameters`: `parameters`, `accumulators`, `weights`, `benefits` -> no
+outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingMDLAdagradLightParameters
+"""
 
 
 class LoadTPUEmbeddingMomentumParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingMomentumParameters"]):
@@ -632,11 +947,20 @@ class LoadTPUEmbeddingMomentumParametersAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class LoadTPUEmbeddingMomentumParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadTPUEmbeddingMomentumParameters"], attrs=LoadTPUEmbeddingMomentumParametersAttrs):
+    """A built `LoadTPUEmbeddingMomentumParameters`: `parameters`, `momenta` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingMomentumParameters
+    """
+
     parameters = _declare.Member("parameters")
     momenta = _declare.Member("momenta")
 
 
 load_tpu_embedding_momentum_parameters = _declare.builder(LoadTPUEmbeddingMomentumParametersInst)
+"""Build a `LoadTPUEmbeddingMomentumParameters`: `parameters`, `momenta` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingMomentumParameters
+"""
 
 
 class LoadTPUEmbeddingProximalAdagradParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingProximalAdagradParameters"]):
@@ -649,11 +973,20 @@ class LoadTPUEmbeddingProximalAdagradParametersAttrs(_declare.Attrs, definition=
 
 
 class LoadTPUEmbeddingProximalAdagradParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadTPUEmbeddingProximalAdagradParameters"], attrs=LoadTPUEmbeddingProximalAdagradParametersAttrs):
+    """A built `LoadTPUEmbeddingProximalAdagradParameters`: `parameters`, `accumulators` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingProximalAdagradParameters
+    """
+
     parameters = _declare.Member("parameters")
     accumulators = _declare.Member("accumulators")
 
 
 load_tpu_embedding_proximal_adagrad_parameters = _declare.builder(LoadTPUEmbeddingProximalAdagradParametersInst)
+"""Build a `LoadTPUEmbeddingProximalAdagradParameters`: `parameters`, `accumulators` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingProximalAdagradParameters
+"""
 
 
 class LoadTPUEmbeddingProximalYogiParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingProximalYogiParameters"]):
@@ -666,12 +999,21 @@ class LoadTPUEmbeddingProximalYogiParametersAttrs(_declare.Attrs, definition=_DE
 
 
 class LoadTPUEmbeddingProximalYogiParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadTPUEmbeddingProximalYogiParameters"], attrs=LoadTPUEmbeddingProximalYogiParametersAttrs):
+    """A built `LoadTPUEmbeddingProximalYogiParameters`: `parameters`, `v`, `m` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingProximalYogiParameters
+    """
+
     parameters = _declare.Member("parameters")
     v = _declare.Member("v")
     m = _declare.Member("m")
 
 
 load_tpu_embedding_proximal_yogi_parameters = _declare.builder(LoadTPUEmbeddingProximalYogiParametersInst)
+"""Build a `LoadTPUEmbeddingProximalYogiParameters`: `parameters`, `v`, `m` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingProximalYogiParameters
+"""
 
 
 class LoadTPUEmbeddingRMSPropParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingRMSPropParameters"]):
@@ -684,12 +1026,21 @@ class LoadTPUEmbeddingRMSPropParametersAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class LoadTPUEmbeddingRMSPropParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadTPUEmbeddingRMSPropParameters"], attrs=LoadTPUEmbeddingRMSPropParametersAttrs):
+    """A built `LoadTPUEmbeddingRMSPropParameters`: `parameters`, `ms`, `mom` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingRMSPropParameters
+    """
+
     parameters = _declare.Member("parameters")
     ms = _declare.Member("ms")
     mom = _declare.Member("mom")
 
 
 load_tpu_embedding_rms_prop_parameters = _declare.builder(LoadTPUEmbeddingRMSPropParametersInst)
+"""Build a `LoadTPUEmbeddingRMSPropParameters`: `parameters`, `ms`, `mom` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingRMSPropParameters
+"""
 
 
 class LoadTPUEmbeddingStochasticGradientDescentParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["LoadTPUEmbeddingStochasticGradientDescentParameters"]):
@@ -702,10 +1053,19 @@ class LoadTPUEmbeddingStochasticGradientDescentParametersAttrs(_declare.Attrs, d
 
 
 class LoadTPUEmbeddingStochasticGradientDescentParametersInst(_declare.Inst, definition=_DEFINITIONS["LoadTPUEmbeddingStochasticGradientDescentParameters"], attrs=LoadTPUEmbeddingStochasticGradientDescentParametersAttrs):
+    """A built `LoadTPUEmbeddingStochasticGradientDescentParameters`: `parameters` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingStochasticGradientDescentParameters
+    """
+
     parameters = _declare.Member("parameters")
 
 
 load_tpu_embedding_stochastic_gradient_descent_parameters = _declare.builder(LoadTPUEmbeddingStochasticGradientDescentParametersInst)
+"""Build a `LoadTPUEmbeddingStochasticGradientDescentParameters`: `parameters` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/LoadTPUEmbeddingStochasticGradientDescentParameters
+"""
 
 
 class OutfeedDequeueAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedDequeue"]):
@@ -716,10 +1076,20 @@ class OutfeedDequeueAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedDequeu
 
 
 class OutfeedDequeueInst(_declare.Inst, definition=_DEFINITIONS["OutfeedDequeue"], attrs=OutfeedDequeueAttrs):
+    """A built `OutfeedDequeue`: no inputs -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeue
+    """
+
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 outfeed_dequeue = _declare.builder(OutfeedDequeueInst)
+"""Build a `OutfeedDequeue`: no inputs -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeue
+"""
 
 
 class OutfeedDequeueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedDequeueTuple"]):
@@ -730,10 +1100,20 @@ class OutfeedDequeueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedD
 
 
 class OutfeedDequeueTupleInst(_declare.Inst, definition=_DEFINITIONS["OutfeedDequeueTuple"], attrs=OutfeedDequeueTupleAttrs):
+    """A built `OutfeedDequeueTuple`: no inputs -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueTuple
+    """
+
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 outfeed_dequeue_tuple = _declare.builder(OutfeedDequeueTupleInst)
+"""Build a `OutfeedDequeueTuple`: no inputs -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueTuple
+"""
 
 
 class OutfeedDequeueTupleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedDequeueTupleV2"]):
@@ -743,11 +1123,21 @@ class OutfeedDequeueTupleV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Outfee
 
 
 class OutfeedDequeueTupleV2Inst(_declare.Inst, definition=_DEFINITIONS["OutfeedDequeueTupleV2"], attrs=OutfeedDequeueTupleV2Attrs):
+    """A built `OutfeedDequeueTupleV2`: `device_ordinal` -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueTupleV2
+    """
+
     device_ordinal = _declare.Member("device_ordinal")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 
 outfeed_dequeue_tuple_v2 = _declare.builder(OutfeedDequeueTupleV2Inst)
+"""Build a `OutfeedDequeueTupleV2`: `device_ordinal` -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueTupleV2
+"""
 
 
 class OutfeedDequeueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedDequeueV2"]):
@@ -757,11 +1147,21 @@ class OutfeedDequeueV2Attrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedDequ
 
 
 class OutfeedDequeueV2Inst(_declare.Inst, definition=_DEFINITIONS["OutfeedDequeueV2"], attrs=OutfeedDequeueV2Attrs):
+    """A built `OutfeedDequeueV2`: `device_ordinal` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueV2
+    """
+
     device_ordinal = _declare.Member("device_ordinal")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 outfeed_dequeue_v2 = _declare.builder(OutfeedDequeueV2Inst)
+"""Build a `OutfeedDequeueV2`: `device_ordinal` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedDequeueV2
+"""
 
 
 class OutfeedEnqueueAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedEnqueue"]):
@@ -770,10 +1170,19 @@ class OutfeedEnqueueAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedEnqueu
 
 
 class OutfeedEnqueueInst(_declare.Inst, definition=_DEFINITIONS["OutfeedEnqueue"], attrs=OutfeedEnqueueAttrs):
+    """A built `OutfeedEnqueue`: `input` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedEnqueue
+    """
+
     input = _declare.Member("input")
 
 
 outfeed_enqueue = _declare.builder(OutfeedEnqueueInst)
+"""Build a `OutfeedEnqueue`: `input` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedEnqueue
+"""
 
 
 class OutfeedEnqueueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedEnqueueTuple"]):
@@ -782,10 +1191,19 @@ class OutfeedEnqueueTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["OutfeedE
 
 
 class OutfeedEnqueueTupleInst(_declare.Inst, definition=_DEFINITIONS["OutfeedEnqueueTuple"], attrs=OutfeedEnqueueTupleAttrs):
+    """A built `OutfeedEnqueueTuple`: `inputs` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedEnqueueTuple
+    """
+
     inputs = _declare.Member("inputs")
 
 
 outfeed_enqueue_tuple = _declare.builder(OutfeedEnqueueTupleInst)
+"""Build a `OutfeedEnqueueTuple`: `inputs` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/OutfeedEnqueueTuple
+"""
 
 
 class PrelinearizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Prelinearize"]):
@@ -796,11 +1214,21 @@ class PrelinearizeAttrs(_declare.Attrs, definition=_DEFINITIONS["Prelinearize"])
 
 
 class PrelinearizeInst(_declare.Inst, definition=_DEFINITIONS["Prelinearize"], attrs=PrelinearizeAttrs):
+    """A built `Prelinearize`: `input` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/Prelinearize
+    """
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 prelinearize = _declare.builder(PrelinearizeInst)
+"""Build a `Prelinearize`: `input` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/Prelinearize
+"""
 
 
 class PrelinearizeTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["PrelinearizeTuple"]):
@@ -811,11 +1239,21 @@ class PrelinearizeTupleAttrs(_declare.Attrs, definition=_DEFINITIONS["Prelineari
 
 
 class PrelinearizeTupleInst(_declare.Inst, definition=_DEFINITIONS["PrelinearizeTuple"], attrs=PrelinearizeTupleAttrs):
+    """A built `PrelinearizeTuple`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrelinearizeTuple
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 prelinearize_tuple = _declare.builder(PrelinearizeTupleInst)
+"""Build a `PrelinearizeTuple`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/PrelinearizeTuple
+"""
 
 
 class ReadVariableXlaSplitNDAttrs(_declare.Attrs, definition=_DEFINITIONS["ReadVariableXlaSplitND"]):
@@ -827,11 +1265,21 @@ class ReadVariableXlaSplitNDAttrs(_declare.Attrs, definition=_DEFINITIONS["ReadV
 
 
 class ReadVariableXlaSplitNDInst(_declare.Inst, definition=_DEFINITIONS["ReadVariableXlaSplitND"], attrs=ReadVariableXlaSplitNDAttrs):
+    """A built `ReadVariableXlaSplitND`: `resource` -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReadVariableXlaSplitND
+    """
+
     resource = _declare.Member("resource")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of `N` tensors, at least 1, of dtype `T`."""
 
 
 read_variable_xla_split_nd = _declare.builder(ReadVariableXlaSplitNDInst)
+"""Build a `ReadVariableXlaSplitND`: `resource` -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ReadVariableXlaSplitND
+"""
 
 
 class RecvTPUEmbeddingActivationsAttrs(_declare.Attrs, definition=_DEFINITIONS["RecvTPUEmbeddingActivations"]):
@@ -841,10 +1289,20 @@ class RecvTPUEmbeddingActivationsAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class RecvTPUEmbeddingActivationsInst(_declare.Inst, definition=_DEFINITIONS["RecvTPUEmbeddingActivations"], attrs=RecvTPUEmbeddingActivationsAttrs):
+    """A built `RecvTPUEmbeddingActivations`: no inputs -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RecvTPUEmbeddingActivations
+    """
+
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of `num_outputs` tensors, at least 1, of dtype float32."""
 
 
 recv_tpu_embedding_activations = _declare.builder(RecvTPUEmbeddingActivationsInst)
+"""Build a `RecvTPUEmbeddingActivations`: no inputs -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RecvTPUEmbeddingActivations
+"""
 
 
 class RetrieveAllTPUEmbeddingParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveAllTPUEmbeddingParameters"]):
@@ -856,17 +1314,40 @@ class RetrieveAllTPUEmbeddingParametersAttrs(_declare.Attrs, definition=_DEFINIT
 
 
 class RetrieveAllTPUEmbeddingParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveAllTPUEmbeddingParameters"], attrs=RetrieveAllTPUEmbeddingParametersAttrs):
+    """A built `RetrieveAllTPUEmbeddingParameters`: no inputs -> `parameters`, `auxiliary1`, `auxiliary2`,
+    `auxiliary3`, `auxiliary4`, `auxiliary5`, `auxiliary6`, `auxiliary7`.
+    """
+
     parameters = _declare.Member("parameters")
+    """Outputs from 0: a list of `NumTables` tensors, at least 1, of dtype float32."""
     auxiliary1 = _declare.Member("auxiliary1")
+    """Outputs from `NumTables`: a list of `NumTables` tensors, at least 1, of dtype float32."""
     auxiliary2 = _declare.Member("auxiliary2")
+    """Outputs from `NumTables + NumTables`: a list of `NumTables` tensors, at least 1, of dtype float32."""
     auxiliary3 = _declare.Member("auxiliary3")
+    """Outputs from `NumTables + NumTables + NumTables`: a list of `NumTables` tensors, at least 1, of dtype float32."""
     auxiliary4 = _declare.Member("auxiliary4")
+    """Outputs from `NumTables + NumTables + NumTables + NumTables`: a list of `NumTables` tensors, at least 1, of
+    dtype float32.
+    """
     auxiliary5 = _declare.Member("auxiliary5")
+    """Outputs from `NumTables + NumTables + NumTables + NumTables + NumTables`: a list of `NumTables` tensors, at
+    least 1, of dtype float32.
+    """
     auxiliary6 = _declare.Member("auxiliary6")
+    """Outputs from `NumTables + NumTables + NumTables + NumTables + NumTables + NumTables`: a list of `NumTables`
+    tensors, at least 1, of dtype float32.
+    """
     auxiliary7 = _declare.Member("auxiliary7")
+    """Outputs from `NumTables + NumTables + NumTables + NumTables + NumTables + NumTables + NumTables`: a list of
+    `NumTables` tensors, at least 1, of dtype float32.
+    """
 
 
 retrieve_all_tpu_embedding_parameters = _declare.builder(RetrieveAllTPUEmbeddingParametersInst)
+"""Build a `RetrieveAllTPUEmbeddingParameters`: no inputs -> `parameters`, `auxiliary1`, `auxiliary2`, `auxiliary3`,
+`auxiliary4`, `auxiliary5`, `auxiliary6`, `auxiliary7`.
+"""
 
 
 class RetrieveTPUEmbeddingADAMParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingADAMParameters"]):
@@ -879,12 +1360,24 @@ class RetrieveTPUEmbeddingADAMParametersAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class RetrieveTPUEmbeddingADAMParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveTPUEmbeddingADAMParameters"], attrs=RetrieveTPUEmbeddingADAMParametersAttrs):
+    """A built `RetrieveTPUEmbeddingADAMParameters`: no inputs -> `parameters`, `momenta`, `velocities`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingADAMParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     momenta = _declare.Member("momenta")
+    """Output 1, of dtype float32."""
     velocities = _declare.Member("velocities")
+    """Output 2, of dtype float32."""
 
 
 retrieve_tpu_embedding_adam_parameters = _declare.builder(RetrieveTPUEmbeddingADAMParametersInst)
+"""Build a `RetrieveTPUEmbeddingADAMParameters`: no inputs -> `parameters`, `momenta`, `velocities`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingADAMParameters
+"""
 
 
 class RetrieveTPUEmbeddingAdadeltaParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingAdadeltaParameters"]):
@@ -897,12 +1390,24 @@ class RetrieveTPUEmbeddingAdadeltaParametersAttrs(_declare.Attrs, definition=_DE
 
 
 class RetrieveTPUEmbeddingAdadeltaParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveTPUEmbeddingAdadeltaParameters"], attrs=RetrieveTPUEmbeddingAdadeltaParametersAttrs):
+    """A built `RetrieveTPUEmbeddingAdadeltaParameters`: no inputs -> `parameters`, `accumulators`, `updates`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingAdadeltaParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     accumulators = _declare.Member("accumulators")
+    """Output 1, of dtype float32."""
     updates = _declare.Member("updates")
+    """Output 2, of dtype float32."""
 
 
 retrieve_tpu_embedding_adadelta_parameters = _declare.builder(RetrieveTPUEmbeddingAdadeltaParametersInst)
+"""Build a `RetrieveTPUEmbeddingAdadeltaParameters`: no inputs -> `parameters`, `accumulators`, `updates`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingAdadeltaParameters
+"""
 
 
 class RetrieveTPUEmbeddingAdagradMomentumParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingAdagradMomentumParameters"]):
@@ -915,12 +1420,24 @@ class RetrieveTPUEmbeddingAdagradMomentumParametersAttrs(_declare.Attrs, definit
 
 
 class RetrieveTPUEmbeddingAdagradMomentumParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveTPUEmbeddingAdagradMomentumParameters"], attrs=RetrieveTPUEmbeddingAdagradMomentumParametersAttrs):
+    """A built `RetrieveTPUEmbeddingAdagradMomentumParameters`: no inputs -> `parameters`, `accumulators`, `momenta`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingAdagradMomentumParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     accumulators = _declare.Member("accumulators")
+    """Output 1, of dtype float32."""
     momenta = _declare.Member("momenta")
+    """Output 2, of dtype float32."""
 
 
 retrieve_tpu_embedding_adagrad_momentum_parameters = _declare.builder(RetrieveTPUEmbeddingAdagradMomentumParametersInst)
+"""Build a `RetrieveTPUEmbeddingAdagradMomentumParameters`: no inputs -> `parameters`, `accumulators`, `momenta`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingAdagradMomentumParameters
+"""
 
 
 class RetrieveTPUEmbeddingAdagradParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingAdagradParameters"]):
@@ -933,11 +1450,22 @@ class RetrieveTPUEmbeddingAdagradParametersAttrs(_declare.Attrs, definition=_DEF
 
 
 class RetrieveTPUEmbeddingAdagradParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveTPUEmbeddingAdagradParameters"], attrs=RetrieveTPUEmbeddingAdagradParametersAttrs):
+    """A built `RetrieveTPUEmbeddingAdagradParameters`: no inputs -> `parameters`, `accumulators`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingAdagradParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     accumulators = _declare.Member("accumulators")
+    """Output 1, of dtype float32."""
 
 
 retrieve_tpu_embedding_adagrad_parameters = _declare.builder(RetrieveTPUEmbeddingAdagradParametersInst)
+"""Build a `RetrieveTPUEmbeddingAdagradParameters`: no inputs -> `parameters`, `accumulators`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingAdagradParameters
+"""
 
 
 class RetrieveTPUEmbeddingCenteredRMSPropParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingCenteredRMSPropParameters"]):
@@ -950,13 +1478,26 @@ class RetrieveTPUEmbeddingCenteredRMSPropParametersAttrs(_declare.Attrs, definit
 
 
 class RetrieveTPUEmbeddingCenteredRMSPropParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveTPUEmbeddingCenteredRMSPropParameters"], attrs=RetrieveTPUEmbeddingCenteredRMSPropParametersAttrs):
+    """A built `RetrieveTPUEmbeddingCenteredRMSPropParameters`: no inputs -> `parameters`, `ms`, `mom`, `mg`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingCenteredRMSPropParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     ms = _declare.Member("ms")
+    """Output 1, of dtype float32."""
     mom = _declare.Member("mom")
+    """Output 2, of dtype float32."""
     mg = _declare.Member("mg")
+    """Output 3, of dtype float32."""
 
 
 retrieve_tpu_embedding_centered_rms_prop_parameters = _declare.builder(RetrieveTPUEmbeddingCenteredRMSPropParametersInst)
+"""Build a `RetrieveTPUEmbeddingCenteredRMSPropParameters`: no inputs -> `parameters`, `ms`, `mom`, `mg`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingCenteredRMSPropParameters
+"""
 
 
 class RetrieveTPUEmbeddingFTRLParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingFTRLParameters"]):
@@ -969,12 +1510,24 @@ class RetrieveTPUEmbeddingFTRLParametersAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class RetrieveTPUEmbeddingFTRLParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveTPUEmbeddingFTRLParameters"], attrs=RetrieveTPUEmbeddingFTRLParametersAttrs):
+    """A built `RetrieveTPUEmbeddingFTRLParameters`: no inputs -> `parameters`, `accumulators`, `linears`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingFTRLParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     accumulators = _declare.Member("accumulators")
+    """Output 1, of dtype float32."""
     linears = _declare.Member("linears")
+    """Output 2, of dtype float32."""
 
 
 retrieve_tpu_embedding_ftrl_parameters = _declare.builder(RetrieveTPUEmbeddingFTRLParametersInst)
+"""Build a `RetrieveTPUEmbeddingFTRLParameters`: no inputs -> `parameters`, `accumulators`, `linears`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingFTRLParameters
+"""
 
 
 class RetrieveTPUEmbeddingFrequencyEstimatorParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingFrequencyEstimatorParameters"]):
@@ -987,11 +1540,22 @@ class RetrieveTPUEmbeddingFrequencyEstimatorParametersAttrs(_declare.Attrs, defi
 
 
 class RetrieveTPUEmbeddingFrequencyEstimatorParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveTPUEmbeddingFrequencyEstimatorParameters"], attrs=RetrieveTPUEmbeddingFrequencyEstimatorParametersAttrs):
+    """A built `RetrieveTPUEmbeddingFrequencyEstimatorParameters`: no inputs -> `parameters`, `last_hit_step`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingFrequencyEstimatorParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     last_hit_step = _declare.Member("last_hit_step")
+    """Output 1, of dtype float32."""
 
 
 retrieve_tpu_embedding_frequency_estimator_parameters = _declare.builder(RetrieveTPUEmbeddingFrequencyEstimatorParametersInst)
+"""Build a `RetrieveTPUEmbeddingFrequencyEstimatorParameters`: no inputs -> `parameters`, `last_hit_step`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingFrequencyEstimatorParameters
+"""
 
 
 class RetrieveTPUEmbeddingMDLAdagradLightParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingMDLAdagradLightParameters"]):
@@ -1004,13 +1568,28 @@ class RetrieveTPUEmbeddingMDLAdagradLightParametersAttrs(_declare.Attrs, definit
 
 
 class RetrieveTPUEmbeddingMDLAdagradLightParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveTPUEmbeddingMDLAdagradLightParameters"], attrs=RetrieveTPUEmbeddingMDLAdagradLightParametersAttrs):
+    """A built `RetrieveTPUEmbeddingMDLAdagradLightParameters`: no inputs -> `parameters`, `accumulators`, `weights`,
+    `benefits`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingMDLAdagradLightParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     accumulators = _declare.Member("accumulators")
+    """Output 1, of dtype float32."""
     weights = _declare.Member("weights")
+    """Output 2, of dtype float32."""
     benefits = _declare.Member("benefits")
+    """Output 3, of dtype float32."""
 
 
 retrieve_tpu_embedding_mdl_adagrad_light_parameters = _declare.builder(RetrieveTPUEmbeddingMDLAdagradLightParametersInst)
+"""Build a `RetrieveTPUEmbeddingMDLAdagradLightParameters`: no inputs -> `parameters`, `accumulators`, `weights`,
+`benefits`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingMDLAdagradLightParameters
+"""
 
 
 class RetrieveTPUEmbeddingMomentumParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingMomentumParameters"]):
@@ -1023,11 +1602,22 @@ class RetrieveTPUEmbeddingMomentumParametersAttrs(_declare.Attrs, definition=_DE
 
 
 class RetrieveTPUEmbeddingMomentumParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveTPUEmbeddingMomentumParameters"], attrs=RetrieveTPUEmbeddingMomentumParametersAttrs):
+    """A built `RetrieveTPUEmbeddingMomentumParameters`: no inputs -> `parameters`, `momenta`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingMomentumParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     momenta = _declare.Member("momenta")
+    """Output 1, of dtype float32."""
 
 
 retrieve_tpu_embedding_momentum_parameters = _declare.builder(RetrieveTPUEmbeddingMomentumParametersInst)
+"""Build a `RetrieveTPUEmbeddingMomentumParameters`: no inputs -> `parameters`, `momenta`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingMomentumParameters
+"""
 
 
 class RetrieveTPUEmbeddingProximalAdagradParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingProximalAdagradParameters"]):
@@ -1040,11 +1630,22 @@ class RetrieveTPUEmbeddingProximalAdagradParametersAttrs(_declare.Attrs, definit
 
 
 class RetrieveTPUEmbeddingProximalAdagradParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveTPUEmbeddingProximalAdagradParameters"], attrs=RetrieveTPUEmbeddingProximalAdagradParametersAttrs):
+    """A built `RetrieveTPUEmbeddingProximalAdagradParameters`: no inputs -> `parameters`, `accumulators`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingProximalAdagradParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     accumulators = _declare.Member("accumulators")
+    """Output 1, of dtype float32."""
 
 
 retrieve_tpu_embedding_proximal_adagrad_parameters = _declare.builder(RetrieveTPUEmbeddingProximalAdagradParametersInst)
+"""Build a `RetrieveTPUEmbeddingProximalAdagradParameters`: no inputs -> `parameters`, `accumulators`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingProximalAdagradParameters
+"""
 
 
 class RetrieveTPUEmbeddingProximalYogiParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingProximalYogiParameters"]):
@@ -1057,12 +1658,24 @@ class RetrieveTPUEmbeddingProximalYogiParametersAttrs(_declare.Attrs, definition
 
 
 class RetrieveTPUEmbeddingProximalYogiParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveTPUEmbeddingProximalYogiParameters"], attrs=RetrieveTPUEmbeddingProximalYogiParametersAttrs):
+    """A built `RetrieveTPUEmbeddingProximalYogiParameters`: no inputs -> `parameters`, `v`, `m`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingProximalYogiParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     v = _declare.Member("v")
+    """Output 1, of dtype float32."""
     m = _declare.Member("m")
+    """Output 2, of dtype float32."""
 
 
 retrieve_tpu_embedding_proximal_yogi_parameters = _declare.builder(RetrieveTPUEmbeddingProximalYogiParametersInst)
+"""Build a `RetrieveTPUEmbeddingProximalYogiParameters`: no inputs -> `parameters`, `v`, `m`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingProximalYogiParameters
+"""
 
 
 class RetrieveTPUEmbeddingRMSPropParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingRMSPropParameters"]):
@@ -1075,12 +1688,24 @@ class RetrieveTPUEmbeddingRMSPropParametersAttrs(_declare.Attrs, definition=_DEF
 
 
 class RetrieveTPUEmbeddingRMSPropParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveTPUEmbeddingRMSPropParameters"], attrs=RetrieveTPUEmbeddingRMSPropParametersAttrs):
+    """A built `RetrieveTPUEmbeddingRMSPropParameters`: no inputs -> `parameters`, `ms`, `mom`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingRMSPropParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
     ms = _declare.Member("ms")
+    """Output 1, of dtype float32."""
     mom = _declare.Member("mom")
+    """Output 2, of dtype float32."""
 
 
 retrieve_tpu_embedding_rms_prop_parameters = _declare.builder(RetrieveTPUEmbeddingRMSPropParametersInst)
+"""Build a `RetrieveTPUEmbeddingRMSPropParameters`: no inputs -> `parameters`, `ms`, `mom`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingRMSPropParameters
+"""
 
 
 class RetrieveTPUEmbeddingStochasticGradientDescentParametersAttrs(_declare.Attrs, definition=_DEFINITIONS["RetrieveTPUEmbeddingStochasticGradientDescentParameters"]):
@@ -1093,10 +1718,20 @@ class RetrieveTPUEmbeddingStochasticGradientDescentParametersAttrs(_declare.Attr
 
 
 class RetrieveTPUEmbeddingStochasticGradientDescentParametersInst(_declare.Inst, definition=_DEFINITIONS["RetrieveTPUEmbeddingStochasticGradientDescentParameters"], attrs=RetrieveTPUEmbeddingStochasticGradientDescentParametersAttrs):
+    """A built `RetrieveTPUEmbeddingStochasticGradientDescentParameters`: no inputs -> `parameters`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingStochasticGradientDescentParameters
+    """
+
     parameters = _declare.Member("parameters")
+    """Output 0, of dtype float32."""
 
 
 retrieve_tpu_embedding_stochastic_gradient_descent_parameters = _declare.builder(RetrieveTPUEmbeddingStochasticGradientDescentParametersInst)
+"""Build a `RetrieveTPUEmbeddingStochasticGradientDescentParameters`: no inputs -> `parameters`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/RetrieveTPUEmbeddingStochasticGradientDescentParameters
+"""
 
 
 class SendTPUEmbeddingGradientsAttrs(_declare.Attrs, definition=_DEFINITIONS["SendTPUEmbeddingGradients"]):
@@ -1107,11 +1742,20 @@ class SendTPUEmbeddingGradientsAttrs(_declare.Attrs, definition=_DEFINITIONS["Se
 
 
 class SendTPUEmbeddingGradientsInst(_declare.Inst, definition=_DEFINITIONS["SendTPUEmbeddingGradients"], attrs=SendTPUEmbeddingGradientsAttrs):
+    """A built `SendTPUEmbeddingGradients`: `inputs`, `learning_rates` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SendTPUEmbeddingGradients
+    """
+
     inputs = _declare.Member("inputs")
     learning_rates = _declare.Member("learning_rates")
 
 
 send_tpu_embedding_gradients = _declare.builder(SendTPUEmbeddingGradientsInst)
+"""Build a `SendTPUEmbeddingGradients`: `inputs`, `learning_rates` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SendTPUEmbeddingGradients
+"""
 
 
 class ShutdownDistributedTPUAttrs(_declare.Attrs, definition=_DEFINITIONS["ShutdownDistributedTPU"]):
@@ -1119,10 +1763,18 @@ class ShutdownDistributedTPUAttrs(_declare.Attrs, definition=_DEFINITIONS["Shutd
 
 
 class ShutdownDistributedTPUInst(_declare.Inst, definition=_DEFINITIONS["ShutdownDistributedTPU"], attrs=ShutdownDistributedTPUAttrs):
-    pass
+    """A built `ShutdownDistributedTPU`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShutdownDistributedTPU
+    """
+
 
 
 shutdown_distributed_tpu = _declare.builder(ShutdownDistributedTPUInst)
+"""Build a `ShutdownDistributedTPU`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ShutdownDistributedTPU
+"""
 
 
 class ShutdownTPUSystemAttrs(_declare.Attrs, definition=_DEFINITIONS["ShutdownTPUSystem"]):
@@ -1130,10 +1782,14 @@ class ShutdownTPUSystemAttrs(_declare.Attrs, definition=_DEFINITIONS["ShutdownTP
 
 
 class ShutdownTPUSystemInst(_declare.Inst, definition=_DEFINITIONS["ShutdownTPUSystem"], attrs=ShutdownTPUSystemAttrs):
+    """A built `ShutdownTPUSystem`: no inputs -> `success`."""
+
     success = _declare.Member("success")
+    """Output 0, of dtype bool."""
 
 
 shutdown_tpu_system = _declare.builder(ShutdownTPUSystemInst)
+"""Build a `ShutdownTPUSystem`: no inputs -> `success`."""
 
 
 class TPUCompilationResultAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUCompilationResult"]):
@@ -1141,10 +1797,20 @@ class TPUCompilationResultAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUComp
 
 
 class TPUCompilationResultInst(_declare.Inst, definition=_DEFINITIONS["TPUCompilationResult"], attrs=TPUCompilationResultAttrs):
+    """A built `TPUCompilationResult`: no inputs -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUCompilationResult
+    """
+
     output = _declare.Member("output")
+    """Output 0, of dtype string."""
 
 
 tpu_compilation_result = _declare.builder(TPUCompilationResultInst)
+"""Build a `TPUCompilationResult`: no inputs -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUCompilationResult
+"""
 
 
 class TPUCompileAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUCompile"]):
@@ -1157,14 +1823,24 @@ class TPUCompileAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUCompile"]):
 
 
 class TPUCompileInst(_declare.Inst, definition=_DEFINITIONS["TPUCompile"], attrs=TPUCompileAttrs):
+    """A built `TPUCompile`: `dynamic_shapes`, `guaranteed_constants` -> `compilation_status`, `program`,
+    `may_modify_variables`.
+    """
+
     dynamic_shapes = _declare.Member("dynamic_shapes")
     guaranteed_constants = _declare.Member("guaranteed_constants")
     compilation_status = _declare.Member("compilation_status")
+    """Output 0, of dtype string."""
     program = _declare.Member("program")
+    """Outputs from 1: a list of `num_computations` tensors, of dtype string."""
     may_modify_variables = _declare.Member("may_modify_variables")
+    """Outputs from `num_computations + 1`: a list of `num_computations` tensors, of dtype bool."""
 
 
 tpu_compile = _declare.builder(TPUCompileInst)
+"""Build a `TPUCompile`: `dynamic_shapes`, `guaranteed_constants` -> `compilation_status`, `program`,
+`may_modify_variables`.
+"""
 
 
 class TPUCompileSucceededAssertAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUCompileSucceededAssert"]):
@@ -1172,10 +1848,13 @@ class TPUCompileSucceededAssertAttrs(_declare.Attrs, definition=_DEFINITIONS["TP
 
 
 class TPUCompileSucceededAssertInst(_declare.Inst, definition=_DEFINITIONS["TPUCompileSucceededAssert"], attrs=TPUCompileSucceededAssertAttrs):
+    """A built `TPUCompileSucceededAssert`: `compilation_status` -> no outputs."""
+
     compilation_status = _declare.Member("compilation_status")
 
 
 tpu_compile_succeeded_assert = _declare.builder(TPUCompileSucceededAssertInst)
+"""Build a `TPUCompileSucceededAssert`: `compilation_status` -> no outputs."""
 
 
 class TPUDummyInputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUDummyInput"]):
@@ -1185,10 +1864,20 @@ class TPUDummyInputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUDummyInput"
 
 
 class TPUDummyInputInst(_declare.Inst, definition=_DEFINITIONS["TPUDummyInput"], attrs=TPUDummyInputAttrs):
+    """A built `TPUDummyInput`: no inputs -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUDummyInput
+    """
+
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`: float32 or bfloat16."""
 
 
 tpu_dummy_input = _declare.builder(TPUDummyInputInst)
+"""Build a `TPUDummyInput`: no inputs -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUDummyInput
+"""
 
 
 class TPUEmbeddingActivationsAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUEmbeddingActivations"]):
@@ -1198,12 +1887,22 @@ class TPUEmbeddingActivationsAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUE
 
 
 class TPUEmbeddingActivationsInst(_declare.Inst, definition=_DEFINITIONS["TPUEmbeddingActivations"], attrs=TPUEmbeddingActivationsAttrs):
+    """A built `TPUEmbeddingActivations`: `embedding_variable`, `sliced_activations` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUEmbeddingActivations
+    """
+
     embedding_variable = _declare.Member("embedding_variable")
     sliced_activations = _declare.Member("sliced_activations")
     output = _declare.Member("output")
+    """Output 0, of dtype float32."""
 
 
 tpu_embedding_activations = _declare.builder(TPUEmbeddingActivationsInst)
+"""Build a `TPUEmbeddingActivations`: `embedding_variable`, `sliced_activations` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUEmbeddingActivations
+"""
 
 
 class TPUExecuteAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUExecute"]):
@@ -1213,12 +1912,16 @@ class TPUExecuteAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUExecute"]):
 
 
 class TPUExecuteInst(_declare.Inst, definition=_DEFINITIONS["TPUExecute"], attrs=TPUExecuteAttrs):
+    """A built `TPUExecute`: `args`, `key` -> `results`."""
+
     args = _declare.Member("args")
     key = _declare.Member("key")
     results = _declare.Member("results")
+    """Outputs from 0: a list of tensors, of dtypes `Tresults`."""
 
 
 tpu_execute = _declare.builder(TPUExecuteInst)
+"""Build a `TPUExecute`: `args`, `key` -> `results`."""
 
 
 class TPUExecuteAndUpdateVariablesAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUExecuteAndUpdateVariables"]):
@@ -1230,12 +1933,16 @@ class TPUExecuteAndUpdateVariablesAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class TPUExecuteAndUpdateVariablesInst(_declare.Inst, definition=_DEFINITIONS["TPUExecuteAndUpdateVariables"], attrs=TPUExecuteAndUpdateVariablesAttrs):
+    """A built `TPUExecuteAndUpdateVariables`: `args`, `key` -> `results`."""
+
     args = _declare.Member("args")
     key = _declare.Member("key")
     results = _declare.Member("results")
+    """Outputs from 0: a list of tensors, of dtypes `Tresults`."""
 
 
 tpu_execute_and_update_variables = _declare.builder(TPUExecuteAndUpdateVariablesInst)
+"""Build a `TPUExecuteAndUpdateVariables`: `args`, `key` -> `results`."""
 
 
 class TPUOrdinalSelectorAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUOrdinalSelector"]):
@@ -1243,10 +1950,20 @@ class TPUOrdinalSelectorAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUOrdina
 
 
 class TPUOrdinalSelectorInst(_declare.Inst, definition=_DEFINITIONS["TPUOrdinalSelector"], attrs=TPUOrdinalSelectorAttrs):
+    """A built `TPUOrdinalSelector`: no inputs -> `device_ordinals`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUOrdinalSelector
+    """
+
     device_ordinals = _declare.Member("device_ordinals")
+    """Output 0, of dtype int32."""
 
 
 tpu_ordinal_selector = _declare.builder(TPUOrdinalSelectorInst)
+"""Build a `TPUOrdinalSelector`: no inputs -> `device_ordinals`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUOrdinalSelector
+"""
 
 
 class TPUPartitionedCallAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUPartitionedCall"]):
@@ -1258,12 +1975,22 @@ class TPUPartitionedCallAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUPartit
 
 
 class TPUPartitionedCallInst(_declare.Inst, definition=_DEFINITIONS["TPUPartitionedCall"], attrs=TPUPartitionedCallAttrs):
+    """A built `TPUPartitionedCall`: `args`, `device_ordinal` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedCall
+    """
+
     args = _declare.Member("args")
     device_ordinal = _declare.Member("device_ordinal")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 tpu_partitioned_call = _declare.builder(TPUPartitionedCallInst)
+"""Build a `TPUPartitionedCall`: `args`, `device_ordinal` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedCall
+"""
 
 
 class TPUPartitionedInputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUPartitionedInput"]):
@@ -1274,11 +2001,21 @@ class TPUPartitionedInputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUParti
 
 
 class TPUPartitionedInputInst(_declare.Inst, definition=_DEFINITIONS["TPUPartitionedInput"], attrs=TPUPartitionedInputAttrs):
+    """A built `TPUPartitionedInput`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedInput
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`."""
 
 
 tpu_partitioned_input = _declare.builder(TPUPartitionedInputInst)
+"""Build a `TPUPartitionedInput`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedInput
+"""
 
 
 class TPUPartitionedInputV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TPUPartitionedInputV2"]):
@@ -1290,11 +2027,21 @@ class TPUPartitionedInputV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TPUPar
 
 
 class TPUPartitionedInputV2Inst(_declare.Inst, definition=_DEFINITIONS["TPUPartitionedInputV2"], attrs=TPUPartitionedInputV2Attrs):
+    """A built `TPUPartitionedInputV2`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedInputV2
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`."""
 
 
 tpu_partitioned_input_v2 = _declare.builder(TPUPartitionedInputV2Inst)
+"""Build a `TPUPartitionedInputV2`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedInputV2
+"""
 
 
 class TPUPartitionedOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUPartitionedOutput"]):
@@ -1305,11 +2052,21 @@ class TPUPartitionedOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUPart
 
 
 class TPUPartitionedOutputInst(_declare.Inst, definition=_DEFINITIONS["TPUPartitionedOutput"], attrs=TPUPartitionedOutputAttrs):
+    """A built `TPUPartitionedOutput`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedOutput
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Outputs from 0: a list of `num_splits` tensors, at least 1, of the same dtype as `inputs`."""
 
 
 tpu_partitioned_output = _declare.builder(TPUPartitionedOutputInst)
+"""Build a `TPUPartitionedOutput`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedOutput
+"""
 
 
 class TPUPartitionedOutputV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TPUPartitionedOutputV2"]):
@@ -1320,11 +2077,21 @@ class TPUPartitionedOutputV2Attrs(_declare.Attrs, definition=_DEFINITIONS["TPUPa
 
 
 class TPUPartitionedOutputV2Inst(_declare.Inst, definition=_DEFINITIONS["TPUPartitionedOutputV2"], attrs=TPUPartitionedOutputV2Attrs):
+    """A built `TPUPartitionedOutputV2`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedOutputV2
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Outputs from 0: a list of `num_splits` tensors, at least 1, of the same dtype as `inputs`."""
 
 
 tpu_partitioned_output_v2 = _declare.builder(TPUPartitionedOutputV2Inst)
+"""Build a `TPUPartitionedOutputV2`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUPartitionedOutputV2
+"""
 
 
 class TPUReplicateMetadataAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUReplicateMetadata"]):
@@ -1345,10 +2112,18 @@ class TPUReplicateMetadataAttrs(_declare.Attrs, definition=_DEFINITIONS["TPURepl
 
 
 class TPUReplicateMetadataInst(_declare.Inst, definition=_DEFINITIONS["TPUReplicateMetadata"], attrs=TPUReplicateMetadataAttrs):
-    pass
+    """A built `TPUReplicateMetadata`: no inputs -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicateMetadata
+    """
+
 
 
 tpu_replicate_metadata = _declare.builder(TPUReplicateMetadataInst)
+"""Build a `TPUReplicateMetadata`: no inputs -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicateMetadata
+"""
 
 
 class TPUReplicatedInputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUReplicatedInput"]):
@@ -1361,11 +2136,21 @@ class TPUReplicatedInputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUReplic
 
 
 class TPUReplicatedInputInst(_declare.Inst, definition=_DEFINITIONS["TPUReplicatedInput"], attrs=TPUReplicatedInputAttrs):
+    """A built `TPUReplicatedInput`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicatedInput
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`."""
 
 
 tpu_replicated_input = _declare.builder(TPUReplicatedInputInst)
+"""Build a `TPUReplicatedInput`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicatedInput
+"""
 
 
 class TPUReplicatedOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUReplicatedOutput"]):
@@ -1375,11 +2160,21 @@ class TPUReplicatedOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["TPURepli
 
 
 class TPUReplicatedOutputInst(_declare.Inst, definition=_DEFINITIONS["TPUReplicatedOutput"], attrs=TPUReplicatedOutputAttrs):
+    """A built `TPUReplicatedOutput`: `input` -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicatedOutput
+    """
+
     input = _declare.Member("input")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of `num_replicas` tensors, at least 1, of the same dtype as `input`."""
 
 
 tpu_replicated_output = _declare.builder(TPUReplicatedOutputInst)
+"""Build a `TPUReplicatedOutput`: `input` -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUReplicatedOutput
+"""
 
 
 class TPUReshardVariablesAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUReshardVariables"]):
@@ -1388,12 +2183,15 @@ class TPUReshardVariablesAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUResha
 
 
 class TPUReshardVariablesInst(_declare.Inst, definition=_DEFINITIONS["TPUReshardVariables"], attrs=TPUReshardVariablesAttrs):
+    """A built `TPUReshardVariables`: `vars`, `new_format_key`, `format_state_var` -> no outputs."""
+
     vars = _declare.Member("vars")
     new_format_key = _declare.Member("new_format_key")
     format_state_var = _declare.Member("format_state_var")
 
 
 tpu_reshard_variables = _declare.builder(TPUReshardVariablesInst)
+"""Build a `TPUReshardVariables`: `vars`, `new_format_key`, `format_state_var` -> no outputs."""
 
 
 class TPURoundRobinAttrs(_declare.Attrs, definition=_DEFINITIONS["TPURoundRobin"]):
@@ -1401,10 +2199,14 @@ class TPURoundRobinAttrs(_declare.Attrs, definition=_DEFINITIONS["TPURoundRobin"
 
 
 class TPURoundRobinInst(_declare.Inst, definition=_DEFINITIONS["TPURoundRobin"], attrs=TPURoundRobinAttrs):
+    """A built `TPURoundRobin`: no inputs -> `device_ordinal`."""
+
     device_ordinal = _declare.Member("device_ordinal")
+    """Output 0, of dtype int32."""
 
 
 tpu_round_robin = _declare.builder(TPURoundRobinInst)
+"""Build a `TPURoundRobin`: no inputs -> `device_ordinal`."""
 
 
 class WorkerHeartbeatAttrs(_declare.Attrs, definition=_DEFINITIONS["WorkerHeartbeat"]):
@@ -1412,11 +2214,21 @@ class WorkerHeartbeatAttrs(_declare.Attrs, definition=_DEFINITIONS["WorkerHeartb
 
 
 class WorkerHeartbeatInst(_declare.Inst, definition=_DEFINITIONS["WorkerHeartbeat"], attrs=WorkerHeartbeatAttrs):
+    """A built `WorkerHeartbeat`: `request` -> `response`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/WorkerHeartbeat
+    """
+
     request = _declare.Member("request")
     response = _declare.Member("response")
+    """Output 0, of dtype string."""
 
 
 worker_heartbeat = _declare.builder(WorkerHeartbeatInst)
+"""Build a `WorkerHeartbeat`: `request` -> `response`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/WorkerHeartbeat
+"""
 
 
 class XlaClusterOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaClusterOutput"]):
@@ -1425,11 +2237,15 @@ class XlaClusterOutputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaClusterO
 
 
 class XlaClusterOutputInst(_declare.Inst, definition=_DEFINITIONS["XlaClusterOutput"], attrs=XlaClusterOutputAttrs):
+    """A built `XlaClusterOutput`: `input` -> `outputs`."""
+
     input = _declare.Member("input")
     outputs = _declare.Member("outputs")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_cluster_output = _declare.builder(XlaClusterOutputInst)
+"""Build a `XlaClusterOutput`: `input` -> `outputs`."""
 
 
 class XlaConcatNDAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaConcatND"]):
@@ -1441,11 +2257,21 @@ class XlaConcatNDAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaConcatND"]):
 
 
 class XlaConcatNDInst(_declare.Inst, definition=_DEFINITIONS["XlaConcatND"], attrs=XlaConcatNDAttrs):
+    """A built `XlaConcatND`: `inputs` -> `output`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaConcatND
+    """
+
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `inputs`."""
 
 
 xla_concat_nd = _declare.builder(XlaConcatNDInst)
+"""Build a `XlaConcatND`: `inputs` -> `output`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaConcatND
+"""
 
 
 class XlaRecvTPUEmbeddingActivationsAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecvTPUEmbeddingActivations"]):
@@ -1455,11 +2281,15 @@ class XlaRecvTPUEmbeddingActivationsAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class XlaRecvTPUEmbeddingActivationsInst(_declare.Inst, definition=_DEFINITIONS["XlaRecvTPUEmbeddingActivations"], attrs=XlaRecvTPUEmbeddingActivationsAttrs):
+    """A built `XlaRecvTPUEmbeddingActivations`: `deduplication_data` -> `outputs`."""
+
     deduplication_data = _declare.Member("deduplication_data")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of `num_tables` tensors, at least 1, of dtype float32."""
 
 
 xla_recv_tpu_embedding_activations = _declare.builder(XlaRecvTPUEmbeddingActivationsInst)
+"""Build a `XlaRecvTPUEmbeddingActivations`: `deduplication_data` -> `outputs`."""
 
 
 class XlaRecvTPUEmbeddingActivationsV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecvTPUEmbeddingActivationsV2"]):
@@ -1472,11 +2302,15 @@ class XlaRecvTPUEmbeddingActivationsV2Attrs(_declare.Attrs, definition=_DEFINITI
 
 
 class XlaRecvTPUEmbeddingActivationsV2Inst(_declare.Inst, definition=_DEFINITIONS["XlaRecvTPUEmbeddingActivationsV2"], attrs=XlaRecvTPUEmbeddingActivationsV2Attrs):
+    """A built `XlaRecvTPUEmbeddingActivationsV2`: `deduplication_data` -> `outputs`."""
+
     deduplication_data = _declare.Member("deduplication_data")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of `num_tables` tensors, at least 1, of dtype float32."""
 
 
 xla_recv_tpu_embedding_activations_v2 = _declare.builder(XlaRecvTPUEmbeddingActivationsV2Inst)
+"""Build a `XlaRecvTPUEmbeddingActivationsV2`: `deduplication_data` -> `outputs`."""
 
 
 class XlaRecvTPUEmbeddingDeduplicationDataAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecvTPUEmbeddingDeduplicationData"]):
@@ -1485,10 +2319,14 @@ class XlaRecvTPUEmbeddingDeduplicationDataAttrs(_declare.Attrs, definition=_DEFI
 
 
 class XlaRecvTPUEmbeddingDeduplicationDataInst(_declare.Inst, definition=_DEFINITIONS["XlaRecvTPUEmbeddingDeduplicationData"], attrs=XlaRecvTPUEmbeddingDeduplicationDataAttrs):
+    """A built `XlaRecvTPUEmbeddingDeduplicationData`: no inputs -> `output`."""
+
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 xla_recv_tpu_embedding_deduplication_data = _declare.builder(XlaRecvTPUEmbeddingDeduplicationDataInst)
+"""Build a `XlaRecvTPUEmbeddingDeduplicationData`: no inputs -> `output`."""
 
 
 class XlaRecvTPUEmbeddingDeduplicationDataV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecvTPUEmbeddingDeduplicationDataV2"]):
@@ -1500,10 +2338,14 @@ class XlaRecvTPUEmbeddingDeduplicationDataV2Attrs(_declare.Attrs, definition=_DE
 
 
 class XlaRecvTPUEmbeddingDeduplicationDataV2Inst(_declare.Inst, definition=_DEFINITIONS["XlaRecvTPUEmbeddingDeduplicationDataV2"], attrs=XlaRecvTPUEmbeddingDeduplicationDataV2Attrs):
+    """A built `XlaRecvTPUEmbeddingDeduplicationDataV2`: no inputs -> `output`."""
+
     output = _declare.Member("output")
+    """Output 0, of dtype variant."""
 
 
 xla_recv_tpu_embedding_deduplication_data_v2 = _declare.builder(XlaRecvTPUEmbeddingDeduplicationDataV2Inst)
+"""Build a `XlaRecvTPUEmbeddingDeduplicationDataV2`: no inputs -> `output`."""
 
 
 class XlaSendTPUEmbeddingGradientsAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSendTPUEmbeddingGradients"]):
@@ -1514,12 +2356,15 @@ class XlaSendTPUEmbeddingGradientsAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class XlaSendTPUEmbeddingGradientsInst(_declare.Inst, definition=_DEFINITIONS["XlaSendTPUEmbeddingGradients"], attrs=XlaSendTPUEmbeddingGradientsAttrs):
+    """A built `XlaSendTPUEmbeddingGradients`: `gradients`, `learning_rates`, `deduplication_data` -> no outputs."""
+
     gradients = _declare.Member("gradients")
     learning_rates = _declare.Member("learning_rates")
     deduplication_data = _declare.Member("deduplication_data")
 
 
 xla_send_tpu_embedding_gradients = _declare.builder(XlaSendTPUEmbeddingGradientsInst)
+"""Build a `XlaSendTPUEmbeddingGradients`: `gradients`, `learning_rates`, `deduplication_data` -> no outputs."""
 
 
 class XlaSendTPUEmbeddingGradientsV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaSendTPUEmbeddingGradientsV2"]):
@@ -1533,12 +2378,15 @@ class XlaSendTPUEmbeddingGradientsV2Attrs(_declare.Attrs, definition=_DEFINITION
 
 
 class XlaSendTPUEmbeddingGradientsV2Inst(_declare.Inst, definition=_DEFINITIONS["XlaSendTPUEmbeddingGradientsV2"], attrs=XlaSendTPUEmbeddingGradientsV2Attrs):
+    """A built `XlaSendTPUEmbeddingGradientsV2`: `gradients`, `learning_rates`, `deduplication_data` -> no outputs."""
+
     gradients = _declare.Member("gradients")
     learning_rates = _declare.Member("learning_rates")
     deduplication_data = _declare.Member("deduplication_data")
 
 
 xla_send_tpu_embedding_gradients_v2 = _declare.builder(XlaSendTPUEmbeddingGradientsV2Inst)
+"""Build a `XlaSendTPUEmbeddingGradientsV2`: `gradients`, `learning_rates`, `deduplication_data` -> no outputs."""
 
 
 class XlaSplitNDAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSplitND"]):
@@ -1550,8 +2398,18 @@ class XlaSplitNDAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSplitND"]):
 
 
 class XlaSplitNDInst(_declare.Inst, definition=_DEFINITIONS["XlaSplitND"], attrs=XlaSplitNDAttrs):
+    """A built `XlaSplitND`: `input` -> `outputs`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSplitND
+    """
+
     input = _declare.Member("input")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of `N` tensors, at least 1, of the same dtype as `input`."""
 
 
 xla_split_nd = _declare.builder(XlaSplitNDInst)
+"""Build a `XlaSplitND`: `input` -> `outputs`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSplitND
+"""

@@ -12,6 +12,11 @@ class ApplyAdaMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyAdaMax"]):
 
 
 class ApplyAdaMaxInst(_declare.Inst, definition=_DEFINITIONS["ApplyAdaMax"], attrs=ApplyAdaMaxAttrs):
+    """A built `ApplyAdaMax`: `var`, `m`, `v`, `beta1_power`, `lr`, `beta1`, `beta2`, `epsilon`, `grad` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdaMax
+    """
+
     var = _declare.Member("var")
     m = _declare.Member("m")
     v = _declare.Member("v")
@@ -22,9 +27,14 @@ class ApplyAdaMaxInst(_declare.Inst, definition=_DEFINITIONS["ApplyAdaMax"], att
     epsilon = _declare.Member("epsilon")
     grad = _declare.Member("grad")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_ada_max = _declare.builder(ApplyAdaMaxInst)
+"""Build a `ApplyAdaMax`: `var`, `m`, `v`, `beta1_power`, `lr`, `beta1`, `beta2`, `epsilon`, `grad` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdaMax
+"""
 
 
 class ApplyAdadeltaAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyAdadelta"]):
@@ -34,6 +44,11 @@ class ApplyAdadeltaAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyAdadelta"
 
 
 class ApplyAdadeltaInst(_declare.Inst, definition=_DEFINITIONS["ApplyAdadelta"], attrs=ApplyAdadeltaAttrs):
+    """A built `ApplyAdadelta`: `var`, `accum`, `accum_update`, `lr`, `rho`, `epsilon`, `grad` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdadelta
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     accum_update = _declare.Member("accum_update")
@@ -42,9 +57,14 @@ class ApplyAdadeltaInst(_declare.Inst, definition=_DEFINITIONS["ApplyAdadelta"],
     epsilon = _declare.Member("epsilon")
     grad = _declare.Member("grad")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_adadelta = _declare.builder(ApplyAdadeltaInst)
+"""Build a `ApplyAdadelta`: `var`, `accum`, `accum_update`, `lr`, `rho`, `epsilon`, `grad` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdadelta
+"""
 
 
 class ApplyAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyAdagrad"]):
@@ -55,14 +75,24 @@ class ApplyAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyAdagrad"])
 
 
 class ApplyAdagradInst(_declare.Inst, definition=_DEFINITIONS["ApplyAdagrad"], attrs=ApplyAdagradAttrs):
+    """A built `ApplyAdagrad`: `var`, `accum`, `lr`, `grad` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdagrad
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
     grad = _declare.Member("grad")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_adagrad = _declare.builder(ApplyAdagradInst)
+"""Build a `ApplyAdagrad`: `var`, `accum`, `lr`, `grad` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdagrad
+"""
 
 
 class ApplyAdagradDAAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyAdagradDA"]):
@@ -72,6 +102,12 @@ class ApplyAdagradDAAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyAdagradD
 
 
 class ApplyAdagradDAInst(_declare.Inst, definition=_DEFINITIONS["ApplyAdagradDA"], attrs=ApplyAdagradDAAttrs):
+    """A built `ApplyAdagradDA`: `var`, `gradient_accumulator`, `gradient_squared_accumulator`, `grad`, `lr`, `l1`,
+    `l2`, `global_step` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdagradDA
+    """
+
     var = _declare.Member("var")
     gradient_accumulator = _declare.Member("gradient_accumulator")
     gradient_squared_accumulator = _declare.Member("gradient_squared_accumulator")
@@ -81,9 +117,15 @@ class ApplyAdagradDAInst(_declare.Inst, definition=_DEFINITIONS["ApplyAdagradDA"
     l2 = _declare.Member("l2")
     global_step = _declare.Member("global_step")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_adagrad_da = _declare.builder(ApplyAdagradDAInst)
+"""Build a `ApplyAdagradDA`: `var`, `gradient_accumulator`, `gradient_squared_accumulator`, `grad`, `lr`, `l1`, `l2`,
+`global_step` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdagradDA
+"""
 
 
 class ApplyAdagradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ApplyAdagradV2"]):
@@ -94,15 +136,25 @@ class ApplyAdagradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ApplyAdagradV
 
 
 class ApplyAdagradV2Inst(_declare.Inst, definition=_DEFINITIONS["ApplyAdagradV2"], attrs=ApplyAdagradV2Attrs):
+    """A built `ApplyAdagradV2`: `var`, `accum`, `lr`, `epsilon`, `grad` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdagradV2
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
     epsilon = _declare.Member("epsilon")
     grad = _declare.Member("grad")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_adagrad_v2 = _declare.builder(ApplyAdagradV2Inst)
+"""Build a `ApplyAdagradV2`: `var`, `accum`, `lr`, `epsilon`, `grad` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdagradV2
+"""
 
 
 class ApplyAdamAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyAdam"]):
@@ -113,6 +165,12 @@ class ApplyAdamAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyAdam"]):
 
 
 class ApplyAdamInst(_declare.Inst, definition=_DEFINITIONS["ApplyAdam"], attrs=ApplyAdamAttrs):
+    """A built `ApplyAdam`: `var`, `m`, `v`, `beta1_power`, `beta2_power`, `lr`, `beta1`, `beta2`, `epsilon`, `grad`
+    -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdam
+    """
+
     var = _declare.Member("var")
     m = _declare.Member("m")
     v = _declare.Member("v")
@@ -124,9 +182,15 @@ class ApplyAdamInst(_declare.Inst, definition=_DEFINITIONS["ApplyAdam"], attrs=A
     epsilon = _declare.Member("epsilon")
     grad = _declare.Member("grad")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_adam = _declare.builder(ApplyAdamInst)
+"""Build a `ApplyAdam`: `var`, `m`, `v`, `beta1_power`, `beta2_power`, `lr`, `beta1`, `beta2`, `epsilon`, `grad` ->
+`out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAdam
+"""
 
 
 class ApplyAddSignAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyAddSign"]):
@@ -136,6 +200,11 @@ class ApplyAddSignAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyAddSign"])
 
 
 class ApplyAddSignInst(_declare.Inst, definition=_DEFINITIONS["ApplyAddSign"], attrs=ApplyAddSignAttrs):
+    """A built `ApplyAddSign`: `var`, `m`, `lr`, `alpha`, `sign_decay`, `beta`, `grad` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAddSign
+    """
+
     var = _declare.Member("var")
     m = _declare.Member("m")
     lr = _declare.Member("lr")
@@ -144,9 +213,14 @@ class ApplyAddSignInst(_declare.Inst, definition=_DEFINITIONS["ApplyAddSign"], a
     beta = _declare.Member("beta")
     grad = _declare.Member("grad")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_add_sign = _declare.builder(ApplyAddSignInst)
+"""Build a `ApplyAddSign`: `var`, `m`, `lr`, `alpha`, `sign_decay`, `beta`, `grad` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyAddSign
+"""
 
 
 class ApplyCenteredRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyCenteredRMSProp"]):
@@ -156,6 +230,11 @@ class ApplyCenteredRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyCe
 
 
 class ApplyCenteredRMSPropInst(_declare.Inst, definition=_DEFINITIONS["ApplyCenteredRMSProp"], attrs=ApplyCenteredRMSPropAttrs):
+    """A built `ApplyCenteredRMSProp`: `var`, `mg`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyCenteredRMSProp
+    """
+
     var = _declare.Member("var")
     mg = _declare.Member("mg")
     ms = _declare.Member("ms")
@@ -166,9 +245,14 @@ class ApplyCenteredRMSPropInst(_declare.Inst, definition=_DEFINITIONS["ApplyCent
     epsilon = _declare.Member("epsilon")
     grad = _declare.Member("grad")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_centered_rms_prop = _declare.builder(ApplyCenteredRMSPropInst)
+"""Build a `ApplyCenteredRMSProp`: `var`, `mg`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyCenteredRMSProp
+"""
 
 
 class ApplyFtrlAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyFtrl"]):
@@ -179,6 +263,11 @@ class ApplyFtrlAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyFtrl"]):
 
 
 class ApplyFtrlInst(_declare.Inst, definition=_DEFINITIONS["ApplyFtrl"], attrs=ApplyFtrlAttrs):
+    """A built `ApplyFtrl`: `var`, `accum`, `linear`, `grad`, `lr`, `l1`, `l2`, `lr_power` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyFtrl
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     linear = _declare.Member("linear")
@@ -188,9 +277,14 @@ class ApplyFtrlInst(_declare.Inst, definition=_DEFINITIONS["ApplyFtrl"], attrs=A
     l2 = _declare.Member("l2")
     lr_power = _declare.Member("lr_power")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_ftrl = _declare.builder(ApplyFtrlInst)
+"""Build a `ApplyFtrl`: `var`, `accum`, `linear`, `grad`, `lr`, `l1`, `l2`, `lr_power` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyFtrl
+"""
 
 
 class ApplyFtrlV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ApplyFtrlV2"]):
@@ -201,6 +295,12 @@ class ApplyFtrlV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ApplyFtrlV2"]):
 
 
 class ApplyFtrlV2Inst(_declare.Inst, definition=_DEFINITIONS["ApplyFtrlV2"], attrs=ApplyFtrlV2Attrs):
+    """A built `ApplyFtrlV2`: `var`, `accum`, `linear`, `grad`, `lr`, `l1`, `l2`, `l2_shrinkage`, `lr_power` ->
+    `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyFtrlV2
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     linear = _declare.Member("linear")
@@ -211,9 +311,14 @@ class ApplyFtrlV2Inst(_declare.Inst, definition=_DEFINITIONS["ApplyFtrlV2"], att
     l2_shrinkage = _declare.Member("l2_shrinkage")
     lr_power = _declare.Member("lr_power")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_ftrl_v2 = _declare.builder(ApplyFtrlV2Inst)
+"""Build a `ApplyFtrlV2`: `var`, `accum`, `linear`, `grad`, `lr`, `l1`, `l2`, `l2_shrinkage`, `lr_power` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyFtrlV2
+"""
 
 
 class ApplyGradientDescentAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyGradientDescent"]):
@@ -223,13 +328,23 @@ class ApplyGradientDescentAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyGr
 
 
 class ApplyGradientDescentInst(_declare.Inst, definition=_DEFINITIONS["ApplyGradientDescent"], attrs=ApplyGradientDescentAttrs):
+    """A built `ApplyGradientDescent`: `var`, `alpha`, `delta` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyGradientDescent
+    """
+
     var = _declare.Member("var")
     alpha = _declare.Member("alpha")
     delta = _declare.Member("delta")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_gradient_descent = _declare.builder(ApplyGradientDescentInst)
+"""Build a `ApplyGradientDescent`: `var`, `alpha`, `delta` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyGradientDescent
+"""
 
 
 class ApplyMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyMomentum"]):
@@ -240,15 +355,25 @@ class ApplyMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyMomentum"
 
 
 class ApplyMomentumInst(_declare.Inst, definition=_DEFINITIONS["ApplyMomentum"], attrs=ApplyMomentumAttrs):
+    """A built `ApplyMomentum`: `var`, `accum`, `lr`, `grad`, `momentum` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyMomentum
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
     grad = _declare.Member("grad")
     momentum = _declare.Member("momentum")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_momentum = _declare.builder(ApplyMomentumInst)
+"""Build a `ApplyMomentum`: `var`, `accum`, `lr`, `grad`, `momentum` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyMomentum
+"""
 
 
 class ApplyPowerSignAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyPowerSign"]):
@@ -258,6 +383,11 @@ class ApplyPowerSignAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyPowerSig
 
 
 class ApplyPowerSignInst(_declare.Inst, definition=_DEFINITIONS["ApplyPowerSign"], attrs=ApplyPowerSignAttrs):
+    """A built `ApplyPowerSign`: `var`, `m`, `lr`, `logbase`, `sign_decay`, `beta`, `grad` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyPowerSign
+    """
+
     var = _declare.Member("var")
     m = _declare.Member("m")
     lr = _declare.Member("lr")
@@ -266,9 +396,14 @@ class ApplyPowerSignInst(_declare.Inst, definition=_DEFINITIONS["ApplyPowerSign"
     beta = _declare.Member("beta")
     grad = _declare.Member("grad")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_power_sign = _declare.builder(ApplyPowerSignInst)
+"""Build a `ApplyPowerSign`: `var`, `m`, `lr`, `logbase`, `sign_decay`, `beta`, `grad` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyPowerSign
+"""
 
 
 class ApplyProximalAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyProximalAdagrad"]):
@@ -278,6 +413,11 @@ class ApplyProximalAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyPr
 
 
 class ApplyProximalAdagradInst(_declare.Inst, definition=_DEFINITIONS["ApplyProximalAdagrad"], attrs=ApplyProximalAdagradAttrs):
+    """A built `ApplyProximalAdagrad`: `var`, `accum`, `lr`, `l1`, `l2`, `grad` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyProximalAdagrad
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -285,9 +425,14 @@ class ApplyProximalAdagradInst(_declare.Inst, definition=_DEFINITIONS["ApplyProx
     l2 = _declare.Member("l2")
     grad = _declare.Member("grad")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_proximal_adagrad = _declare.builder(ApplyProximalAdagradInst)
+"""Build a `ApplyProximalAdagrad`: `var`, `accum`, `lr`, `l1`, `l2`, `grad` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyProximalAdagrad
+"""
 
 
 class ApplyProximalGradientDescentAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyProximalGradientDescent"]):
@@ -297,15 +442,25 @@ class ApplyProximalGradientDescentAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class ApplyProximalGradientDescentInst(_declare.Inst, definition=_DEFINITIONS["ApplyProximalGradientDescent"], attrs=ApplyProximalGradientDescentAttrs):
+    """A built `ApplyProximalGradientDescent`: `var`, `alpha`, `l1`, `l2`, `delta` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyProximalGradientDescent
+    """
+
     var = _declare.Member("var")
     alpha = _declare.Member("alpha")
     l1 = _declare.Member("l1")
     l2 = _declare.Member("l2")
     delta = _declare.Member("delta")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_proximal_gradient_descent = _declare.builder(ApplyProximalGradientDescentInst)
+"""Build a `ApplyProximalGradientDescent`: `var`, `alpha`, `l1`, `l2`, `delta` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyProximalGradientDescent
+"""
 
 
 class ApplyRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyRMSProp"]):
@@ -315,6 +470,11 @@ class ApplyRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["ApplyRMSProp"])
 
 
 class ApplyRMSPropInst(_declare.Inst, definition=_DEFINITIONS["ApplyRMSProp"], attrs=ApplyRMSPropAttrs):
+    """A built `ApplyRMSProp`: `var`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyRMSProp
+    """
+
     var = _declare.Member("var")
     ms = _declare.Member("ms")
     mom = _declare.Member("mom")
@@ -324,9 +484,14 @@ class ApplyRMSPropInst(_declare.Inst, definition=_DEFINITIONS["ApplyRMSProp"], a
     epsilon = _declare.Member("epsilon")
     grad = _declare.Member("grad")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 apply_rms_prop = _declare.builder(ApplyRMSPropInst)
+"""Build a `ApplyRMSProp`: `var`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ApplyRMSProp
+"""
 
 
 class ResourceApplyAdaMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyAdaMax"]):
@@ -336,6 +501,12 @@ class ResourceApplyAdaMaxAttrs(_declare.Attrs, definition=_DEFINITIONS["Resource
 
 
 class ResourceApplyAdaMaxInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyAdaMax"], attrs=ResourceApplyAdaMaxAttrs):
+    """A built `ResourceApplyAdaMax`: `var`, `m`, `v`, `beta1_power`, `lr`, `beta1`, `beta2`, `epsilon`, `grad` -> no
+    outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdaMax
+    """
+
     var = _declare.Member("var")
     m = _declare.Member("m")
     v = _declare.Member("v")
@@ -348,6 +519,11 @@ class ResourceApplyAdaMaxInst(_declare.Inst, definition=_DEFINITIONS["ResourceAp
 
 
 resource_apply_ada_max = _declare.builder(ResourceApplyAdaMaxInst)
+"""Build a `ResourceApplyAdaMax`: `var`, `m`, `v`, `beta1_power`, `lr`, `beta1`, `beta2`, `epsilon`, `grad` -> no
+outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdaMax
+"""
 
 
 class ResourceApplyAdadeltaAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyAdadelta"]):
@@ -357,6 +533,11 @@ class ResourceApplyAdadeltaAttrs(_declare.Attrs, definition=_DEFINITIONS["Resour
 
 
 class ResourceApplyAdadeltaInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyAdadelta"], attrs=ResourceApplyAdadeltaAttrs):
+    """A built `ResourceApplyAdadelta`: `var`, `accum`, `accum_update`, `lr`, `rho`, `epsilon`, `grad` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdadelta
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     accum_update = _declare.Member("accum_update")
@@ -367,6 +548,10 @@ class ResourceApplyAdadeltaInst(_declare.Inst, definition=_DEFINITIONS["Resource
 
 
 resource_apply_adadelta = _declare.builder(ResourceApplyAdadeltaInst)
+"""Build a `ResourceApplyAdadelta`: `var`, `accum`, `accum_update`, `lr`, `rho`, `epsilon`, `grad` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdadelta
+"""
 
 
 class ResourceApplyAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyAdagrad"]):
@@ -377,6 +562,11 @@ class ResourceApplyAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["Resourc
 
 
 class ResourceApplyAdagradInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyAdagrad"], attrs=ResourceApplyAdagradAttrs):
+    """A built `ResourceApplyAdagrad`: `var`, `accum`, `lr`, `grad` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdagrad
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -384,6 +574,10 @@ class ResourceApplyAdagradInst(_declare.Inst, definition=_DEFINITIONS["ResourceA
 
 
 resource_apply_adagrad = _declare.builder(ResourceApplyAdagradInst)
+"""Build a `ResourceApplyAdagrad`: `var`, `accum`, `lr`, `grad` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdagrad
+"""
 
 
 class ResourceApplyAdagradDAAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyAdagradDA"]):
@@ -393,6 +587,12 @@ class ResourceApplyAdagradDAAttrs(_declare.Attrs, definition=_DEFINITIONS["Resou
 
 
 class ResourceApplyAdagradDAInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyAdagradDA"], attrs=ResourceApplyAdagradDAAttrs):
+    """A built `ResourceApplyAdagradDA`: `var`, `gradient_accumulator`, `gradient_squared_accumulator`, `grad`, `lr`,
+    `l1`, `l2`, `global_step` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdagradDA
+    """
+
     var = _declare.Member("var")
     gradient_accumulator = _declare.Member("gradient_accumulator")
     gradient_squared_accumulator = _declare.Member("gradient_squared_accumulator")
@@ -404,6 +604,11 @@ class ResourceApplyAdagradDAInst(_declare.Inst, definition=_DEFINITIONS["Resourc
 
 
 resource_apply_adagrad_da = _declare.builder(ResourceApplyAdagradDAInst)
+"""Build a `ResourceApplyAdagradDA`: `var`, `gradient_accumulator`, `gradient_squared_accumulator`, `grad`, `lr`,
+`l1`, `l2`, `global_step` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdagradDA
+"""
 
 
 class ResourceApplyAdagradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyAdagradV2"]):
@@ -414,6 +619,11 @@ class ResourceApplyAdagradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Resou
 
 
 class ResourceApplyAdagradV2Inst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyAdagradV2"], attrs=ResourceApplyAdagradV2Attrs):
+    """A built `ResourceApplyAdagradV2`: `var`, `accum`, `lr`, `epsilon`, `grad` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdagradV2
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -422,6 +632,10 @@ class ResourceApplyAdagradV2Inst(_declare.Inst, definition=_DEFINITIONS["Resourc
 
 
 resource_apply_adagrad_v2 = _declare.builder(ResourceApplyAdagradV2Inst)
+"""Build a `ResourceApplyAdagradV2`: `var`, `accum`, `lr`, `epsilon`, `grad` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdagradV2
+"""
 
 
 class ResourceApplyAdamAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyAdam"]):
@@ -432,6 +646,12 @@ class ResourceApplyAdamAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceAp
 
 
 class ResourceApplyAdamInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyAdam"], attrs=ResourceApplyAdamAttrs):
+    """A built `ResourceApplyAdam`: `var`, `m`, `v`, `beta1_power`, `beta2_power`, `lr`, `beta1`, `beta2`, `epsilon`,
+    `grad` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdam
+    """
+
     var = _declare.Member("var")
     m = _declare.Member("m")
     v = _declare.Member("v")
@@ -445,6 +665,11 @@ class ResourceApplyAdamInst(_declare.Inst, definition=_DEFINITIONS["ResourceAppl
 
 
 resource_apply_adam = _declare.builder(ResourceApplyAdamInst)
+"""Build a `ResourceApplyAdam`: `var`, `m`, `v`, `beta1_power`, `beta2_power`, `lr`, `beta1`, `beta2`, `epsilon`,
+`grad` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdam
+"""
 
 
 class ResourceApplyAdamWithAmsgradAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyAdamWithAmsgrad"]):
@@ -454,6 +679,12 @@ class ResourceApplyAdamWithAmsgradAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class ResourceApplyAdamWithAmsgradInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyAdamWithAmsgrad"], attrs=ResourceApplyAdamWithAmsgradAttrs):
+    """A built `ResourceApplyAdamWithAmsgrad`: `var`, `m`, `v`, `vhat`, `beta1_power`, `beta2_power`, `lr`, `beta1`,
+    `beta2`, `epsilon`, `grad` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdamWithAmsgrad
+    """
+
     var = _declare.Member("var")
     m = _declare.Member("m")
     v = _declare.Member("v")
@@ -468,6 +699,11 @@ class ResourceApplyAdamWithAmsgradInst(_declare.Inst, definition=_DEFINITIONS["R
 
 
 resource_apply_adam_with_amsgrad = _declare.builder(ResourceApplyAdamWithAmsgradInst)
+"""Build a `ResourceApplyAdamWithAmsgrad`: `var`, `m`, `v`, `vhat`, `beta1_power`, `beta2_power`, `lr`, `beta1`,
+`beta2`, `epsilon`, `grad` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAdamWithAmsgrad
+"""
 
 
 class ResourceApplyAddSignAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyAddSign"]):
@@ -477,6 +713,11 @@ class ResourceApplyAddSignAttrs(_declare.Attrs, definition=_DEFINITIONS["Resourc
 
 
 class ResourceApplyAddSignInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyAddSign"], attrs=ResourceApplyAddSignAttrs):
+    """A built `ResourceApplyAddSign`: `var`, `m`, `lr`, `alpha`, `sign_decay`, `beta`, `grad` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAddSign
+    """
+
     var = _declare.Member("var")
     m = _declare.Member("m")
     lr = _declare.Member("lr")
@@ -487,6 +728,10 @@ class ResourceApplyAddSignInst(_declare.Inst, definition=_DEFINITIONS["ResourceA
 
 
 resource_apply_add_sign = _declare.builder(ResourceApplyAddSignInst)
+"""Build a `ResourceApplyAddSign`: `var`, `m`, `lr`, `alpha`, `sign_decay`, `beta`, `grad` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyAddSign
+"""
 
 
 class ResourceApplyCenteredRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyCenteredRMSProp"]):
@@ -496,6 +741,12 @@ class ResourceApplyCenteredRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class ResourceApplyCenteredRMSPropInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyCenteredRMSProp"], attrs=ResourceApplyCenteredRMSPropAttrs):
+    """A built `ResourceApplyCenteredRMSProp`: `var`, `mg`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad`
+    -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyCenteredRMSProp
+    """
+
     var = _declare.Member("var")
     mg = _declare.Member("mg")
     ms = _declare.Member("ms")
@@ -508,6 +759,11 @@ class ResourceApplyCenteredRMSPropInst(_declare.Inst, definition=_DEFINITIONS["R
 
 
 resource_apply_centered_rms_prop = _declare.builder(ResourceApplyCenteredRMSPropInst)
+"""Build a `ResourceApplyCenteredRMSProp`: `var`, `mg`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad` -> no
+outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyCenteredRMSProp
+"""
 
 
 class ResourceApplyFtrlAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyFtrl"]):
@@ -518,6 +774,11 @@ class ResourceApplyFtrlAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceAp
 
 
 class ResourceApplyFtrlInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyFtrl"], attrs=ResourceApplyFtrlAttrs):
+    """A built `ResourceApplyFtrl`: `var`, `accum`, `linear`, `grad`, `lr`, `l1`, `l2`, `lr_power` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyFtrl
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     linear = _declare.Member("linear")
@@ -529,6 +790,10 @@ class ResourceApplyFtrlInst(_declare.Inst, definition=_DEFINITIONS["ResourceAppl
 
 
 resource_apply_ftrl = _declare.builder(ResourceApplyFtrlInst)
+"""Build a `ResourceApplyFtrl`: `var`, `accum`, `linear`, `grad`, `lr`, `l1`, `l2`, `lr_power` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyFtrl
+"""
 
 
 class ResourceApplyFtrlV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyFtrlV2"]):
@@ -539,6 +804,12 @@ class ResourceApplyFtrlV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Resource
 
 
 class ResourceApplyFtrlV2Inst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyFtrlV2"], attrs=ResourceApplyFtrlV2Attrs):
+    """A built `ResourceApplyFtrlV2`: `var`, `accum`, `linear`, `grad`, `lr`, `l1`, `l2`, `l2_shrinkage`, `lr_power`
+    -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyFtrlV2
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     linear = _declare.Member("linear")
@@ -551,6 +822,11 @@ class ResourceApplyFtrlV2Inst(_declare.Inst, definition=_DEFINITIONS["ResourceAp
 
 
 resource_apply_ftrl_v2 = _declare.builder(ResourceApplyFtrlV2Inst)
+"""Build a `ResourceApplyFtrlV2`: `var`, `accum`, `linear`, `grad`, `lr`, `l1`, `l2`, `l2_shrinkage`, `lr_power` ->
+no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyFtrlV2
+"""
 
 
 class ResourceApplyGradientDescentAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyGradientDescent"]):
@@ -560,12 +836,21 @@ class ResourceApplyGradientDescentAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class ResourceApplyGradientDescentInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyGradientDescent"], attrs=ResourceApplyGradientDescentAttrs):
+    """A built `ResourceApplyGradientDescent`: `var`, `alpha`, `delta` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyGradientDescent
+    """
+
     var = _declare.Member("var")
     alpha = _declare.Member("alpha")
     delta = _declare.Member("delta")
 
 
 resource_apply_gradient_descent = _declare.builder(ResourceApplyGradientDescentInst)
+"""Build a `ResourceApplyGradientDescent`: `var`, `alpha`, `delta` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyGradientDescent
+"""
 
 
 class ResourceApplyKerasMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyKerasMomentum"]):
@@ -576,6 +861,11 @@ class ResourceApplyKerasMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS["R
 
 
 class ResourceApplyKerasMomentumInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyKerasMomentum"], attrs=ResourceApplyKerasMomentumAttrs):
+    """A built `ResourceApplyKerasMomentum`: `var`, `accum`, `lr`, `grad`, `momentum` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyKerasMomentum
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -584,6 +874,10 @@ class ResourceApplyKerasMomentumInst(_declare.Inst, definition=_DEFINITIONS["Res
 
 
 resource_apply_keras_momentum = _declare.builder(ResourceApplyKerasMomentumInst)
+"""Build a `ResourceApplyKerasMomentum`: `var`, `accum`, `lr`, `grad`, `momentum` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyKerasMomentum
+"""
 
 
 class ResourceApplyMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyMomentum"]):
@@ -594,6 +888,11 @@ class ResourceApplyMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS["Resour
 
 
 class ResourceApplyMomentumInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyMomentum"], attrs=ResourceApplyMomentumAttrs):
+    """A built `ResourceApplyMomentum`: `var`, `accum`, `lr`, `grad`, `momentum` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyMomentum
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -602,6 +901,10 @@ class ResourceApplyMomentumInst(_declare.Inst, definition=_DEFINITIONS["Resource
 
 
 resource_apply_momentum = _declare.builder(ResourceApplyMomentumInst)
+"""Build a `ResourceApplyMomentum`: `var`, `accum`, `lr`, `grad`, `momentum` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyMomentum
+"""
 
 
 class ResourceApplyPowerSignAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyPowerSign"]):
@@ -611,6 +914,11 @@ class ResourceApplyPowerSignAttrs(_declare.Attrs, definition=_DEFINITIONS["Resou
 
 
 class ResourceApplyPowerSignInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyPowerSign"], attrs=ResourceApplyPowerSignAttrs):
+    """A built `ResourceApplyPowerSign`: `var`, `m`, `lr`, `logbase`, `sign_decay`, `beta`, `grad` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyPowerSign
+    """
+
     var = _declare.Member("var")
     m = _declare.Member("m")
     lr = _declare.Member("lr")
@@ -621,6 +929,10 @@ class ResourceApplyPowerSignInst(_declare.Inst, definition=_DEFINITIONS["Resourc
 
 
 resource_apply_power_sign = _declare.builder(ResourceApplyPowerSignInst)
+"""Build a `ResourceApplyPowerSign`: `var`, `m`, `lr`, `logbase`, `sign_decay`, `beta`, `grad` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyPowerSign
+"""
 
 
 class ResourceApplyProximalAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyProximalAdagrad"]):
@@ -630,6 +942,11 @@ class ResourceApplyProximalAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class ResourceApplyProximalAdagradInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyProximalAdagrad"], attrs=ResourceApplyProximalAdagradAttrs):
+    """A built `ResourceApplyProximalAdagrad`: `var`, `accum`, `lr`, `l1`, `l2`, `grad` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyProximalAdagrad
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -639,6 +956,10 @@ class ResourceApplyProximalAdagradInst(_declare.Inst, definition=_DEFINITIONS["R
 
 
 resource_apply_proximal_adagrad = _declare.builder(ResourceApplyProximalAdagradInst)
+"""Build a `ResourceApplyProximalAdagrad`: `var`, `accum`, `lr`, `l1`, `l2`, `grad` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyProximalAdagrad
+"""
 
 
 class ResourceApplyProximalGradientDescentAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyProximalGradientDescent"]):
@@ -648,6 +969,11 @@ class ResourceApplyProximalGradientDescentAttrs(_declare.Attrs, definition=_DEFI
 
 
 class ResourceApplyProximalGradientDescentInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyProximalGradientDescent"], attrs=ResourceApplyProximalGradientDescentAttrs):
+    """A built `ResourceApplyProximalGradientDescent`: `var`, `alpha`, `l1`, `l2`, `delta` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyProximalGradientDescent
+    """
+
     var = _declare.Member("var")
     alpha = _declare.Member("alpha")
     l1 = _declare.Member("l1")
@@ -656,6 +982,10 @@ class ResourceApplyProximalGradientDescentInst(_declare.Inst, definition=_DEFINI
 
 
 resource_apply_proximal_gradient_descent = _declare.builder(ResourceApplyProximalGradientDescentInst)
+"""Build a `ResourceApplyProximalGradientDescent`: `var`, `alpha`, `l1`, `l2`, `delta` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyProximalGradientDescent
+"""
 
 
 class ResourceApplyRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceApplyRMSProp"]):
@@ -665,6 +995,11 @@ class ResourceApplyRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["Resourc
 
 
 class ResourceApplyRMSPropInst(_declare.Inst, definition=_DEFINITIONS["ResourceApplyRMSProp"], attrs=ResourceApplyRMSPropAttrs):
+    """A built `ResourceApplyRMSProp`: `var`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyRMSProp
+    """
+
     var = _declare.Member("var")
     ms = _declare.Member("ms")
     mom = _declare.Member("mom")
@@ -676,6 +1011,10 @@ class ResourceApplyRMSPropInst(_declare.Inst, definition=_DEFINITIONS["ResourceA
 
 
 resource_apply_rms_prop = _declare.builder(ResourceApplyRMSPropInst)
+"""Build a `ResourceApplyRMSProp`: `var`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceApplyRMSProp
+"""
 
 
 class ResourceSparseApplyAdadeltaAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceSparseApplyAdadelta"]):
@@ -686,6 +1025,12 @@ class ResourceSparseApplyAdadeltaAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class ResourceSparseApplyAdadeltaInst(_declare.Inst, definition=_DEFINITIONS["ResourceSparseApplyAdadelta"], attrs=ResourceSparseApplyAdadeltaAttrs):
+    """A built `ResourceSparseApplyAdadelta`: `var`, `accum`, `accum_update`, `lr`, `rho`, `epsilon`, `grad`,
+    `indices` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyAdadelta
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     accum_update = _declare.Member("accum_update")
@@ -697,6 +1042,11 @@ class ResourceSparseApplyAdadeltaInst(_declare.Inst, definition=_DEFINITIONS["Re
 
 
 resource_sparse_apply_adadelta = _declare.builder(ResourceSparseApplyAdadeltaInst)
+"""Build a `ResourceSparseApplyAdadelta`: `var`, `accum`, `accum_update`, `lr`, `rho`, `epsilon`, `grad`, `indices`
+-> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyAdadelta
+"""
 
 
 class ResourceSparseApplyAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceSparseApplyAdagrad"]):
@@ -708,6 +1058,11 @@ class ResourceSparseApplyAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["R
 
 
 class ResourceSparseApplyAdagradInst(_declare.Inst, definition=_DEFINITIONS["ResourceSparseApplyAdagrad"], attrs=ResourceSparseApplyAdagradAttrs):
+    """A built `ResourceSparseApplyAdagrad`: `var`, `accum`, `lr`, `grad`, `indices` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyAdagrad
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -716,6 +1071,10 @@ class ResourceSparseApplyAdagradInst(_declare.Inst, definition=_DEFINITIONS["Res
 
 
 resource_sparse_apply_adagrad = _declare.builder(ResourceSparseApplyAdagradInst)
+"""Build a `ResourceSparseApplyAdagrad`: `var`, `accum`, `lr`, `grad`, `indices` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyAdagrad
+"""
 
 
 class ResourceSparseApplyAdagradDAAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceSparseApplyAdagradDA"]):
@@ -726,6 +1085,12 @@ class ResourceSparseApplyAdagradDAAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class ResourceSparseApplyAdagradDAInst(_declare.Inst, definition=_DEFINITIONS["ResourceSparseApplyAdagradDA"], attrs=ResourceSparseApplyAdagradDAAttrs):
+    """A built `ResourceSparseApplyAdagradDA`: `var`, `gradient_accumulator`, `gradient_squared_accumulator`, `grad`,
+    `indices`, `lr`, `l1`, `l2`, `global_step` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyAdagradDA
+    """
+
     var = _declare.Member("var")
     gradient_accumulator = _declare.Member("gradient_accumulator")
     gradient_squared_accumulator = _declare.Member("gradient_squared_accumulator")
@@ -738,6 +1103,11 @@ class ResourceSparseApplyAdagradDAInst(_declare.Inst, definition=_DEFINITIONS["R
 
 
 resource_sparse_apply_adagrad_da = _declare.builder(ResourceSparseApplyAdagradDAInst)
+"""Build a `ResourceSparseApplyAdagradDA`: `var`, `gradient_accumulator`, `gradient_squared_accumulator`, `grad`,
+`indices`, `lr`, `l1`, `l2`, `global_step` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyAdagradDA
+"""
 
 
 class ResourceSparseApplyAdagradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ResourceSparseApplyAdagradV2"]):
@@ -749,6 +1119,11 @@ class ResourceSparseApplyAdagradV2Attrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class ResourceSparseApplyAdagradV2Inst(_declare.Inst, definition=_DEFINITIONS["ResourceSparseApplyAdagradV2"], attrs=ResourceSparseApplyAdagradV2Attrs):
+    """A built `ResourceSparseApplyAdagradV2`: `var`, `accum`, `lr`, `epsilon`, `grad`, `indices` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyAdagradV2
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -758,6 +1133,10 @@ class ResourceSparseApplyAdagradV2Inst(_declare.Inst, definition=_DEFINITIONS["R
 
 
 resource_sparse_apply_adagrad_v2 = _declare.builder(ResourceSparseApplyAdagradV2Inst)
+"""Build a `ResourceSparseApplyAdagradV2`: `var`, `accum`, `lr`, `epsilon`, `grad`, `indices` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyAdagradV2
+"""
 
 
 class ResourceSparseApplyCenteredRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceSparseApplyCenteredRMSProp"]):
@@ -768,6 +1147,12 @@ class ResourceSparseApplyCenteredRMSPropAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class ResourceSparseApplyCenteredRMSPropInst(_declare.Inst, definition=_DEFINITIONS["ResourceSparseApplyCenteredRMSProp"], attrs=ResourceSparseApplyCenteredRMSPropAttrs):
+    """A built `ResourceSparseApplyCenteredRMSProp`: `var`, `mg`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`,
+    `grad`, `indices` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyCenteredRMSProp
+    """
+
     var = _declare.Member("var")
     mg = _declare.Member("mg")
     ms = _declare.Member("ms")
@@ -781,6 +1166,11 @@ class ResourceSparseApplyCenteredRMSPropInst(_declare.Inst, definition=_DEFINITI
 
 
 resource_sparse_apply_centered_rms_prop = _declare.builder(ResourceSparseApplyCenteredRMSPropInst)
+"""Build a `ResourceSparseApplyCenteredRMSProp`: `var`, `mg`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`,
+`grad`, `indices` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyCenteredRMSProp
+"""
 
 
 class ResourceSparseApplyFtrlAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceSparseApplyFtrl"]):
@@ -792,6 +1182,12 @@ class ResourceSparseApplyFtrlAttrs(_declare.Attrs, definition=_DEFINITIONS["Reso
 
 
 class ResourceSparseApplyFtrlInst(_declare.Inst, definition=_DEFINITIONS["ResourceSparseApplyFtrl"], attrs=ResourceSparseApplyFtrlAttrs):
+    """A built `ResourceSparseApplyFtrl`: `var`, `accum`, `linear`, `grad`, `indices`, `lr`, `l1`, `l2`, `lr_power`
+    -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyFtrl
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     linear = _declare.Member("linear")
@@ -804,6 +1200,11 @@ class ResourceSparseApplyFtrlInst(_declare.Inst, definition=_DEFINITIONS["Resour
 
 
 resource_sparse_apply_ftrl = _declare.builder(ResourceSparseApplyFtrlInst)
+"""Build a `ResourceSparseApplyFtrl`: `var`, `accum`, `linear`, `grad`, `indices`, `lr`, `l1`, `l2`, `lr_power` -> no
+outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyFtrl
+"""
 
 
 class ResourceSparseApplyFtrlV2Attrs(_declare.Attrs, definition=_DEFINITIONS["ResourceSparseApplyFtrlV2"]):
@@ -815,6 +1216,12 @@ class ResourceSparseApplyFtrlV2Attrs(_declare.Attrs, definition=_DEFINITIONS["Re
 
 
 class ResourceSparseApplyFtrlV2Inst(_declare.Inst, definition=_DEFINITIONS["ResourceSparseApplyFtrlV2"], attrs=ResourceSparseApplyFtrlV2Attrs):
+    """A built `ResourceSparseApplyFtrlV2`: `var`, `accum`, `linear`, `grad`, `indices`, `lr`, `l1`, `l2`,
+    `l2_shrinkage`, `lr_power` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyFtrlV2
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     linear = _declare.Member("linear")
@@ -828,6 +1235,11 @@ class ResourceSparseApplyFtrlV2Inst(_declare.Inst, definition=_DEFINITIONS["Reso
 
 
 resource_sparse_apply_ftrl_v2 = _declare.builder(ResourceSparseApplyFtrlV2Inst)
+"""Build a `ResourceSparseApplyFtrlV2`: `var`, `accum`, `linear`, `grad`, `indices`, `lr`, `l1`, `l2`,
+`l2_shrinkage`, `lr_power` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyFtrlV2
+"""
 
 
 class ResourceSparseApplyKerasMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceSparseApplyKerasMomentum"]):
@@ -839,6 +1251,11 @@ class ResourceSparseApplyKerasMomentumAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class ResourceSparseApplyKerasMomentumInst(_declare.Inst, definition=_DEFINITIONS["ResourceSparseApplyKerasMomentum"], attrs=ResourceSparseApplyKerasMomentumAttrs):
+    """A built `ResourceSparseApplyKerasMomentum`: `var`, `accum`, `lr`, `grad`, `indices`, `momentum` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyKerasMomentum
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -848,6 +1265,10 @@ class ResourceSparseApplyKerasMomentumInst(_declare.Inst, definition=_DEFINITION
 
 
 resource_sparse_apply_keras_momentum = _declare.builder(ResourceSparseApplyKerasMomentumInst)
+"""Build a `ResourceSparseApplyKerasMomentum`: `var`, `accum`, `lr`, `grad`, `indices`, `momentum` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyKerasMomentum
+"""
 
 
 class ResourceSparseApplyMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceSparseApplyMomentum"]):
@@ -859,6 +1280,11 @@ class ResourceSparseApplyMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class ResourceSparseApplyMomentumInst(_declare.Inst, definition=_DEFINITIONS["ResourceSparseApplyMomentum"], attrs=ResourceSparseApplyMomentumAttrs):
+    """A built `ResourceSparseApplyMomentum`: `var`, `accum`, `lr`, `grad`, `indices`, `momentum` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyMomentum
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -868,6 +1294,10 @@ class ResourceSparseApplyMomentumInst(_declare.Inst, definition=_DEFINITIONS["Re
 
 
 resource_sparse_apply_momentum = _declare.builder(ResourceSparseApplyMomentumInst)
+"""Build a `ResourceSparseApplyMomentum`: `var`, `accum`, `lr`, `grad`, `indices`, `momentum` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyMomentum
+"""
 
 
 class ResourceSparseApplyProximalAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceSparseApplyProximalAdagrad"]):
@@ -878,6 +1308,12 @@ class ResourceSparseApplyProximalAdagradAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class ResourceSparseApplyProximalAdagradInst(_declare.Inst, definition=_DEFINITIONS["ResourceSparseApplyProximalAdagrad"], attrs=ResourceSparseApplyProximalAdagradAttrs):
+    """A built `ResourceSparseApplyProximalAdagrad`: `var`, `accum`, `lr`, `l1`, `l2`, `grad`, `indices` -> no
+    outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyProximalAdagrad
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -888,6 +1324,10 @@ class ResourceSparseApplyProximalAdagradInst(_declare.Inst, definition=_DEFINITI
 
 
 resource_sparse_apply_proximal_adagrad = _declare.builder(ResourceSparseApplyProximalAdagradInst)
+"""Build a `ResourceSparseApplyProximalAdagrad`: `var`, `accum`, `lr`, `l1`, `l2`, `grad`, `indices` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyProximalAdagrad
+"""
 
 
 class ResourceSparseApplyProximalGradientDescentAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceSparseApplyProximalGradientDescent"]):
@@ -898,6 +1338,12 @@ class ResourceSparseApplyProximalGradientDescentAttrs(_declare.Attrs, definition
 
 
 class ResourceSparseApplyProximalGradientDescentInst(_declare.Inst, definition=_DEFINITIONS["ResourceSparseApplyProximalGradientDescent"], attrs=ResourceSparseApplyProximalGradientDescentAttrs):
+    """A built `ResourceSparseApplyProximalGradientDescent`: `var`, `alpha`, `l1`, `l2`, `grad`, `indices` -> no
+    outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyProximalGradientDescent
+    """
+
     var = _declare.Member("var")
     alpha = _declare.Member("alpha")
     l1 = _declare.Member("l1")
@@ -907,6 +1353,10 @@ class ResourceSparseApplyProximalGradientDescentInst(_declare.Inst, definition=_
 
 
 resource_sparse_apply_proximal_gradient_descent = _declare.builder(ResourceSparseApplyProximalGradientDescentInst)
+"""Build a `ResourceSparseApplyProximalGradientDescent`: `var`, `alpha`, `l1`, `l2`, `grad`, `indices` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyProximalGradientDescent
+"""
 
 
 class ResourceSparseApplyRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["ResourceSparseApplyRMSProp"]):
@@ -917,6 +1367,12 @@ class ResourceSparseApplyRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["R
 
 
 class ResourceSparseApplyRMSPropInst(_declare.Inst, definition=_DEFINITIONS["ResourceSparseApplyRMSProp"], attrs=ResourceSparseApplyRMSPropAttrs):
+    """A built `ResourceSparseApplyRMSProp`: `var`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad`,
+    `indices` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyRMSProp
+    """
+
     var = _declare.Member("var")
     ms = _declare.Member("ms")
     mom = _declare.Member("mom")
@@ -929,6 +1385,11 @@ class ResourceSparseApplyRMSPropInst(_declare.Inst, definition=_DEFINITIONS["Res
 
 
 resource_sparse_apply_rms_prop = _declare.builder(ResourceSparseApplyRMSPropInst)
+"""Build a `ResourceSparseApplyRMSProp`: `var`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad`, `indices` ->
+no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceSparseApplyRMSProp
+"""
 
 
 class SparseApplyAdadeltaAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseApplyAdadelta"]):
@@ -939,6 +1400,12 @@ class SparseApplyAdadeltaAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseAp
 
 
 class SparseApplyAdadeltaInst(_declare.Inst, definition=_DEFINITIONS["SparseApplyAdadelta"], attrs=SparseApplyAdadeltaAttrs):
+    """A built `SparseApplyAdadelta`: `var`, `accum`, `accum_update`, `lr`, `rho`, `epsilon`, `grad`, `indices` ->
+    `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyAdadelta
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     accum_update = _declare.Member("accum_update")
@@ -948,9 +1415,14 @@ class SparseApplyAdadeltaInst(_declare.Inst, definition=_DEFINITIONS["SparseAppl
     grad = _declare.Member("grad")
     indices = _declare.Member("indices")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 sparse_apply_adadelta = _declare.builder(SparseApplyAdadeltaInst)
+"""Build a `SparseApplyAdadelta`: `var`, `accum`, `accum_update`, `lr`, `rho`, `epsilon`, `grad`, `indices` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyAdadelta
+"""
 
 
 class SparseApplyAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseApplyAdagrad"]):
@@ -962,15 +1434,25 @@ class SparseApplyAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseApp
 
 
 class SparseApplyAdagradInst(_declare.Inst, definition=_DEFINITIONS["SparseApplyAdagrad"], attrs=SparseApplyAdagradAttrs):
+    """A built `SparseApplyAdagrad`: `var`, `accum`, `lr`, `grad`, `indices` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyAdagrad
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
     grad = _declare.Member("grad")
     indices = _declare.Member("indices")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 sparse_apply_adagrad = _declare.builder(SparseApplyAdagradInst)
+"""Build a `SparseApplyAdagrad`: `var`, `accum`, `lr`, `grad`, `indices` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyAdagrad
+"""
 
 
 class SparseApplyAdagradDAAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseApplyAdagradDA"]):
@@ -981,6 +1463,12 @@ class SparseApplyAdagradDAAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseA
 
 
 class SparseApplyAdagradDAInst(_declare.Inst, definition=_DEFINITIONS["SparseApplyAdagradDA"], attrs=SparseApplyAdagradDAAttrs):
+    """A built `SparseApplyAdagradDA`: `var`, `gradient_accumulator`, `gradient_squared_accumulator`, `grad`,
+    `indices`, `lr`, `l1`, `l2`, `global_step` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyAdagradDA
+    """
+
     var = _declare.Member("var")
     gradient_accumulator = _declare.Member("gradient_accumulator")
     gradient_squared_accumulator = _declare.Member("gradient_squared_accumulator")
@@ -991,9 +1479,15 @@ class SparseApplyAdagradDAInst(_declare.Inst, definition=_DEFINITIONS["SparseApp
     l2 = _declare.Member("l2")
     global_step = _declare.Member("global_step")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 sparse_apply_adagrad_da = _declare.builder(SparseApplyAdagradDAInst)
+"""Build a `SparseApplyAdagradDA`: `var`, `gradient_accumulator`, `gradient_squared_accumulator`, `grad`, `indices`,
+`lr`, `l1`, `l2`, `global_step` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyAdagradDA
+"""
 
 
 class SparseApplyAdagradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SparseApplyAdagradV2"]):
@@ -1005,6 +1499,11 @@ class SparseApplyAdagradV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SparseA
 
 
 class SparseApplyAdagradV2Inst(_declare.Inst, definition=_DEFINITIONS["SparseApplyAdagradV2"], attrs=SparseApplyAdagradV2Attrs):
+    """A built `SparseApplyAdagradV2`: `var`, `accum`, `lr`, `epsilon`, `grad`, `indices` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyAdagradV2
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -1012,9 +1511,14 @@ class SparseApplyAdagradV2Inst(_declare.Inst, definition=_DEFINITIONS["SparseApp
     grad = _declare.Member("grad")
     indices = _declare.Member("indices")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 sparse_apply_adagrad_v2 = _declare.builder(SparseApplyAdagradV2Inst)
+"""Build a `SparseApplyAdagradV2`: `var`, `accum`, `lr`, `epsilon`, `grad`, `indices` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyAdagradV2
+"""
 
 
 class SparseApplyCenteredRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseApplyCenteredRMSProp"]):
@@ -1025,6 +1529,12 @@ class SparseApplyCenteredRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["S
 
 
 class SparseApplyCenteredRMSPropInst(_declare.Inst, definition=_DEFINITIONS["SparseApplyCenteredRMSProp"], attrs=SparseApplyCenteredRMSPropAttrs):
+    """A built `SparseApplyCenteredRMSProp`: `var`, `mg`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad`,
+    `indices` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyCenteredRMSProp
+    """
+
     var = _declare.Member("var")
     mg = _declare.Member("mg")
     ms = _declare.Member("ms")
@@ -1036,9 +1546,15 @@ class SparseApplyCenteredRMSPropInst(_declare.Inst, definition=_DEFINITIONS["Spa
     grad = _declare.Member("grad")
     indices = _declare.Member("indices")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 sparse_apply_centered_rms_prop = _declare.builder(SparseApplyCenteredRMSPropInst)
+"""Build a `SparseApplyCenteredRMSProp`: `var`, `mg`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad`,
+`indices` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyCenteredRMSProp
+"""
 
 
 class SparseApplyFtrlAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseApplyFtrl"]):
@@ -1050,6 +1566,11 @@ class SparseApplyFtrlAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseApplyF
 
 
 class SparseApplyFtrlInst(_declare.Inst, definition=_DEFINITIONS["SparseApplyFtrl"], attrs=SparseApplyFtrlAttrs):
+    """A built `SparseApplyFtrl`: `var`, `accum`, `linear`, `grad`, `indices`, `lr`, `l1`, `l2`, `lr_power` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyFtrl
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     linear = _declare.Member("linear")
@@ -1060,9 +1581,14 @@ class SparseApplyFtrlInst(_declare.Inst, definition=_DEFINITIONS["SparseApplyFtr
     l2 = _declare.Member("l2")
     lr_power = _declare.Member("lr_power")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 sparse_apply_ftrl = _declare.builder(SparseApplyFtrlInst)
+"""Build a `SparseApplyFtrl`: `var`, `accum`, `linear`, `grad`, `indices`, `lr`, `l1`, `l2`, `lr_power` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyFtrl
+"""
 
 
 class SparseApplyFtrlV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SparseApplyFtrlV2"]):
@@ -1074,6 +1600,12 @@ class SparseApplyFtrlV2Attrs(_declare.Attrs, definition=_DEFINITIONS["SparseAppl
 
 
 class SparseApplyFtrlV2Inst(_declare.Inst, definition=_DEFINITIONS["SparseApplyFtrlV2"], attrs=SparseApplyFtrlV2Attrs):
+    """A built `SparseApplyFtrlV2`: `var`, `accum`, `linear`, `grad`, `indices`, `lr`, `l1`, `l2`, `l2_shrinkage`,
+    `lr_power` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyFtrlV2
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     linear = _declare.Member("linear")
@@ -1085,9 +1617,15 @@ class SparseApplyFtrlV2Inst(_declare.Inst, definition=_DEFINITIONS["SparseApplyF
     l2_shrinkage = _declare.Member("l2_shrinkage")
     lr_power = _declare.Member("lr_power")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 sparse_apply_ftrl_v2 = _declare.builder(SparseApplyFtrlV2Inst)
+"""Build a `SparseApplyFtrlV2`: `var`, `accum`, `linear`, `grad`, `indices`, `lr`, `l1`, `l2`, `l2_shrinkage`,
+`lr_power` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyFtrlV2
+"""
 
 
 class SparseApplyMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseApplyMomentum"]):
@@ -1099,6 +1637,11 @@ class SparseApplyMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseAp
 
 
 class SparseApplyMomentumInst(_declare.Inst, definition=_DEFINITIONS["SparseApplyMomentum"], attrs=SparseApplyMomentumAttrs):
+    """A built `SparseApplyMomentum`: `var`, `accum`, `lr`, `grad`, `indices`, `momentum` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyMomentum
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -1106,9 +1649,14 @@ class SparseApplyMomentumInst(_declare.Inst, definition=_DEFINITIONS["SparseAppl
     indices = _declare.Member("indices")
     momentum = _declare.Member("momentum")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 sparse_apply_momentum = _declare.builder(SparseApplyMomentumInst)
+"""Build a `SparseApplyMomentum`: `var`, `accum`, `lr`, `grad`, `indices`, `momentum` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyMomentum
+"""
 
 
 class SparseApplyProximalAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseApplyProximalAdagrad"]):
@@ -1119,6 +1667,11 @@ class SparseApplyProximalAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["S
 
 
 class SparseApplyProximalAdagradInst(_declare.Inst, definition=_DEFINITIONS["SparseApplyProximalAdagrad"], attrs=SparseApplyProximalAdagradAttrs):
+    """A built `SparseApplyProximalAdagrad`: `var`, `accum`, `lr`, `l1`, `l2`, `grad`, `indices` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyProximalAdagrad
+    """
+
     var = _declare.Member("var")
     accum = _declare.Member("accum")
     lr = _declare.Member("lr")
@@ -1127,9 +1680,14 @@ class SparseApplyProximalAdagradInst(_declare.Inst, definition=_DEFINITIONS["Spa
     grad = _declare.Member("grad")
     indices = _declare.Member("indices")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 sparse_apply_proximal_adagrad = _declare.builder(SparseApplyProximalAdagradInst)
+"""Build a `SparseApplyProximalAdagrad`: `var`, `accum`, `lr`, `l1`, `l2`, `grad`, `indices` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyProximalAdagrad
+"""
 
 
 class SparseApplyProximalGradientDescentAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseApplyProximalGradientDescent"]):
@@ -1140,6 +1698,11 @@ class SparseApplyProximalGradientDescentAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class SparseApplyProximalGradientDescentInst(_declare.Inst, definition=_DEFINITIONS["SparseApplyProximalGradientDescent"], attrs=SparseApplyProximalGradientDescentAttrs):
+    """A built `SparseApplyProximalGradientDescent`: `var`, `alpha`, `l1`, `l2`, `grad`, `indices` -> `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyProximalGradientDescent
+    """
+
     var = _declare.Member("var")
     alpha = _declare.Member("alpha")
     l1 = _declare.Member("l1")
@@ -1147,9 +1710,14 @@ class SparseApplyProximalGradientDescentInst(_declare.Inst, definition=_DEFINITI
     grad = _declare.Member("grad")
     indices = _declare.Member("indices")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 sparse_apply_proximal_gradient_descent = _declare.builder(SparseApplyProximalGradientDescentInst)
+"""Build a `SparseApplyProximalGradientDescent`: `var`, `alpha`, `l1`, `l2`, `grad`, `indices` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyProximalGradientDescent
+"""
 
 
 class SparseApplyRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseApplyRMSProp"]):
@@ -1160,6 +1728,12 @@ class SparseApplyRMSPropAttrs(_declare.Attrs, definition=_DEFINITIONS["SparseApp
 
 
 class SparseApplyRMSPropInst(_declare.Inst, definition=_DEFINITIONS["SparseApplyRMSProp"], attrs=SparseApplyRMSPropAttrs):
+    """A built `SparseApplyRMSProp`: `var`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad`, `indices` ->
+    `out`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyRMSProp
+    """
+
     var = _declare.Member("var")
     ms = _declare.Member("ms")
     mom = _declare.Member("mom")
@@ -1170,6 +1744,11 @@ class SparseApplyRMSPropInst(_declare.Inst, definition=_DEFINITIONS["SparseApply
     grad = _declare.Member("grad")
     indices = _declare.Member("indices")
     out = _declare.Member("out")
+    """Output 0, of the same dtype as `var`. A ref to a variable."""
 
 
 sparse_apply_rms_prop = _declare.builder(SparseApplyRMSPropInst)
+"""Build a `SparseApplyRMSProp`: `var`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`, `grad`, `indices` -> `out`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseApplyRMSProp
+"""

@@ -12,15 +12,27 @@ class ConvertToCooTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["ConvertTo
 
 
 class ConvertToCooTensorInst(_declare.Inst, definition=_DEFINITIONS["ConvertToCooTensor"], attrs=ConvertToCooTensorAttrs):
+    """A built `ConvertToCooTensor`: `indices_or_row_splits`, `values`, `weights` -> `row_ids`, `col_ids`, `gains`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConvertToCooTensor
+    """
+
     indices_or_row_splits = _declare.Member("indices_or_row_splits")
     values = _declare.Member("values")
     weights = _declare.Member("weights")
     row_ids = _declare.Member("row_ids")
+    """Output 0, of dtype int32."""
     col_ids = _declare.Member("col_ids")
+    """Output 1, of dtype int32."""
     gains = _declare.Member("gains")
+    """Output 2, of dtype float32."""
 
 
 convert_to_coo_tensor = _declare.builder(ConvertToCooTensorInst)
+"""Build a `ConvertToCooTensor`: `indices_or_row_splits`, `values`, `weights` -> `row_ids`, `col_ids`, `gains`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConvertToCooTensor
+"""
 
 
 class ConvertToListOfSparseCoreCooTensorsAttrs(_declare.Attrs, definition=_DEFINITIONS["ConvertToListOfSparseCoreCooTensors"]):
@@ -36,15 +48,31 @@ class ConvertToListOfSparseCoreCooTensorsAttrs(_declare.Attrs, definition=_DEFIN
 
 
 class ConvertToListOfSparseCoreCooTensorsInst(_declare.Inst, definition=_DEFINITIONS["ConvertToListOfSparseCoreCooTensors"], attrs=ConvertToListOfSparseCoreCooTensorsAttrs):
+    """A built `ConvertToListOfSparseCoreCooTensors`: `indices_or_row_splits`, `values`, `weights` -> `row_ids_list`,
+    `col_ids_list`, `gains_list`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConvertToListOfSparseCoreCooTensors
+    """
+
     indices_or_row_splits = _declare.Member("indices_or_row_splits")
     values = _declare.Member("values")
     weights = _declare.Member("weights")
     row_ids_list = _declare.Member("row_ids_list")
+    """Outputs from 0: a list of `num_sc_per_chip` tensors, at least 1, of dtype int32."""
     col_ids_list = _declare.Member("col_ids_list")
+    """Outputs from `num_sc_per_chip`: a list of `num_sc_per_chip` tensors, at least 1, of dtype int32."""
     gains_list = _declare.Member("gains_list")
+    """Outputs from `num_sc_per_chip + num_sc_per_chip`: a list of `num_sc_per_chip` tensors, at least 1, of dtype
+    float32.
+    """
 
 
 convert_to_list_of_sparse_core_coo_tensors = _declare.builder(ConvertToListOfSparseCoreCooTensorsInst)
+"""Build a `ConvertToListOfSparseCoreCooTensors`: `indices_or_row_splits`, `values`, `weights` -> `row_ids_list`,
+`col_ids_list`, `gains_list`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConvertToListOfSparseCoreCooTensors
+"""
 
 
 class ConvertToSparseCoreCsrWrappedCooTensorAttrs(_declare.Attrs, definition=_DEFINITIONS["ConvertToSparseCoreCsrWrappedCooTensor"]):
@@ -61,21 +89,41 @@ class ConvertToSparseCoreCsrWrappedCooTensorAttrs(_declare.Attrs, definition=_DE
 
 
 class ConvertToSparseCoreCsrWrappedCooTensorInst(_declare.Inst, definition=_DEFINITIONS["ConvertToSparseCoreCsrWrappedCooTensor"], attrs=ConvertToSparseCoreCsrWrappedCooTensorAttrs):
+    """A built `ConvertToSparseCoreCsrWrappedCooTensor`: `sorted_row_ids_list`, `sorted_col_ids_list`,
+    `sorted_gains_list`, `id_counts_list`, `splits` -> `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+    `sorted_gains`, `row_pointers_unpadded_size`, `ids_unpadded_size`, `num_minibatches_per_sc`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConvertToSparseCoreCsrWrappedCooTensor
+    """
+
     sorted_row_ids_list = _declare.Member("sorted_row_ids_list")
     sorted_col_ids_list = _declare.Member("sorted_col_ids_list")
     sorted_gains_list = _declare.Member("sorted_gains_list")
     id_counts_list = _declare.Member("id_counts_list")
     splits = _declare.Member("splits")
     row_pointers = _declare.Member("row_pointers")
+    """Output 0, of dtype int32."""
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
+    """Output 1, of dtype int32."""
     sorted_token_ids = _declare.Member("sorted_token_ids")
+    """Output 2, of dtype int32."""
     sorted_gains = _declare.Member("sorted_gains")
+    """Output 3, of dtype float32."""
     row_pointers_unpadded_size = _declare.Member("row_pointers_unpadded_size")
+    """Output 4, of dtype int32."""
     ids_unpadded_size = _declare.Member("ids_unpadded_size")
+    """Output 5, of dtype int32."""
     num_minibatches_per_sc = _declare.Member("num_minibatches_per_sc")
+    """Output 6, of dtype int32."""
 
 
 convert_to_sparse_core_csr_wrapped_coo_tensor = _declare.builder(ConvertToSparseCoreCsrWrappedCooTensorInst)
+"""Build a `ConvertToSparseCoreCsrWrappedCooTensor`: `sorted_row_ids_list`, `sorted_col_ids_list`,
+`sorted_gains_list`, `id_counts_list`, `splits` -> `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `row_pointers_unpadded_size`, `ids_unpadded_size`, `num_minibatches_per_sc`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConvertToSparseCoreCsrWrappedCooTensor
+"""
 
 
 class GetMinibatchSplitsWithPhysicalReplicaAttrs(_declare.Attrs, definition=_DEFINITIONS["GetMinibatchSplitsWithPhysicalReplica"]):
@@ -90,20 +138,38 @@ class GetMinibatchSplitsWithPhysicalReplicaAttrs(_declare.Attrs, definition=_DEF
 
 
 class GetMinibatchSplitsWithPhysicalReplicaInst(_declare.Inst, definition=_DEFINITIONS["GetMinibatchSplitsWithPhysicalReplica"], attrs=GetMinibatchSplitsWithPhysicalReplicaAttrs):
+    """A built `GetMinibatchSplitsWithPhysicalReplica`: `program_key`, `row_ids`, `col_ids`, `gains` ->
+    `sorted_row_ids`, `sorted_col_ids`, `sorted_gains`, `splits`, `id_counts`, `max_ids`, `max_uniques`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetMinibatchSplitsWithPhysicalReplica
+    """
+
     program_key = _declare.Member("program_key")
     row_ids = _declare.Member("row_ids")
     col_ids = _declare.Member("col_ids")
     gains = _declare.Member("gains")
     sorted_row_ids = _declare.Member("sorted_row_ids")
+    """Output 0, of dtype int32."""
     sorted_col_ids = _declare.Member("sorted_col_ids")
+    """Output 1, of dtype int32."""
     sorted_gains = _declare.Member("sorted_gains")
+    """Output 2, of dtype float32."""
     splits = _declare.Member("splits")
+    """Output 3, of dtype int64."""
     id_counts = _declare.Member("id_counts")
+    """Output 4, of dtype int32."""
     max_ids = _declare.Member("max_ids")
+    """Output 5, of dtype int32."""
     max_uniques = _declare.Member("max_uniques")
+    """Output 6, of dtype int32."""
 
 
 get_minibatch_splits_with_physical_replica = _declare.builder(GetMinibatchSplitsWithPhysicalReplicaInst)
+"""Build a `GetMinibatchSplitsWithPhysicalReplica`: `program_key`, `row_ids`, `col_ids`, `gains` -> `sorted_row_ids`,
+`sorted_col_ids`, `sorted_gains`, `splits`, `id_counts`, `max_ids`, `max_uniques`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetMinibatchSplitsWithPhysicalReplica
+"""
 
 
 class GetMinibatchesInCsrWithPhysicalReplicaAttrs(_declare.Attrs, definition=_DEFINITIONS["GetMinibatchesInCsrWithPhysicalReplica"]):
@@ -120,6 +186,13 @@ class GetMinibatchesInCsrWithPhysicalReplicaAttrs(_declare.Attrs, definition=_DE
 
 
 class GetMinibatchesInCsrWithPhysicalReplicaInst(_declare.Inst, definition=_DEFINITIONS["GetMinibatchesInCsrWithPhysicalReplica"], attrs=GetMinibatchesInCsrWithPhysicalReplicaAttrs):
+    """A built `GetMinibatchesInCsrWithPhysicalReplica`: `program_key`, `row_ids`, `col_ids`, `gains`, `splits`,
+    `id_counts` -> `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`, `sorted_gains`,
+    `row_pointers_unpadded_size`, `ids_unpadded_size`, `num_minibatches_per_physical_sparse_core`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetMinibatchesInCsrWithPhysicalReplica
+    """
+
     program_key = _declare.Member("program_key")
     row_ids = _declare.Member("row_ids")
     col_ids = _declare.Member("col_ids")
@@ -127,15 +200,28 @@ class GetMinibatchesInCsrWithPhysicalReplicaInst(_declare.Inst, definition=_DEFI
     splits = _declare.Member("splits")
     id_counts = _declare.Member("id_counts")
     row_pointers = _declare.Member("row_pointers")
+    """Output 0, of dtype int32."""
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
+    """Output 1, of dtype int32."""
     sorted_token_ids = _declare.Member("sorted_token_ids")
+    """Output 2, of dtype int32."""
     sorted_gains = _declare.Member("sorted_gains")
+    """Output 3, of dtype float32."""
     row_pointers_unpadded_size = _declare.Member("row_pointers_unpadded_size")
+    """Output 4, of dtype int32."""
     ids_unpadded_size = _declare.Member("ids_unpadded_size")
+    """Output 5, of dtype int32."""
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
+    """Output 6, of dtype int32."""
 
 
 get_minibatches_in_csr_with_physical_replica = _declare.builder(GetMinibatchesInCsrWithPhysicalReplicaInst)
+"""Build a `GetMinibatchesInCsrWithPhysicalReplica`: `program_key`, `row_ids`, `col_ids`, `gains`, `splits`,
+`id_counts` -> `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`, `sorted_gains`,
+`row_pointers_unpadded_size`, `ids_unpadded_size`, `num_minibatches_per_physical_sparse_core`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetMinibatchesInCsrWithPhysicalReplica
+"""
 
 
 class GetStatsFromListOfSparseCoreCooTensorsAttrs(_declare.Attrs, definition=_DEFINITIONS["GetStatsFromListOfSparseCoreCooTensors"]):
@@ -151,14 +237,27 @@ class GetStatsFromListOfSparseCoreCooTensorsAttrs(_declare.Attrs, definition=_DE
 
 
 class GetStatsFromListOfSparseCoreCooTensorsInst(_declare.Inst, definition=_DEFINITIONS["GetStatsFromListOfSparseCoreCooTensors"], attrs=GetStatsFromListOfSparseCoreCooTensorsAttrs):
+    """A built `GetStatsFromListOfSparseCoreCooTensors`: `row_ids_list`, `col_ids_list`, `gains_list` ->
+    `max_ids_per_sparse_core`, `max_unique_ids_per_sparse_core`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetStatsFromListOfSparseCoreCooTensors
+    """
+
     row_ids_list = _declare.Member("row_ids_list")
     col_ids_list = _declare.Member("col_ids_list")
     gains_list = _declare.Member("gains_list")
     max_ids_per_sparse_core = _declare.Member("max_ids_per_sparse_core")
+    """Output 0, of dtype int32."""
     max_unique_ids_per_sparse_core = _declare.Member("max_unique_ids_per_sparse_core")
+    """Output 1, of dtype int32."""
 
 
 get_stats_from_list_of_sparse_core_coo_tensors = _declare.builder(GetStatsFromListOfSparseCoreCooTensorsInst)
+"""Build a `GetStatsFromListOfSparseCoreCooTensors`: `row_ids_list`, `col_ids_list`, `gains_list` ->
+`max_ids_per_sparse_core`, `max_unique_ids_per_sparse_core`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GetStatsFromListOfSparseCoreCooTensors
+"""
 
 
 class GlobalIterIdAttrs(_declare.Attrs, definition=_DEFINITIONS["GlobalIterId"]):
@@ -166,10 +265,20 @@ class GlobalIterIdAttrs(_declare.Attrs, definition=_DEFINITIONS["GlobalIterId"])
 
 
 class GlobalIterIdInst(_declare.Inst, definition=_DEFINITIONS["GlobalIterId"], attrs=GlobalIterIdAttrs):
+    """A built `GlobalIterId`: no inputs -> `iter_id`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/GlobalIterId
+    """
+
     iter_id = _declare.Member("iter_id")
+    """Output 0, of dtype int64."""
 
 
 global_iter_id = _declare.builder(GlobalIterIdInst)
+"""Build a `GlobalIterId`: no inputs -> `iter_id`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/GlobalIterId
+"""
 
 
 class SortListOfSparseCoreCooTensorsAttrs(_declare.Attrs, definition=_DEFINITIONS["SortListOfSparseCoreCooTensors"]):
@@ -187,16 +296,31 @@ class SortListOfSparseCoreCooTensorsAttrs(_declare.Attrs, definition=_DEFINITION
 
 
 class SortListOfSparseCoreCooTensorsInst(_declare.Inst, definition=_DEFINITIONS["SortListOfSparseCoreCooTensors"], attrs=SortListOfSparseCoreCooTensorsAttrs):
+    """A built `SortListOfSparseCoreCooTensors`: `row_ids_list`, `col_ids_list`, `gains_list` -> `sorted_row_ids`,
+    `sorted_col_ids`, `sorted_gains`, `id_counts`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/SortListOfSparseCoreCooTensors
+    """
+
     row_ids_list = _declare.Member("row_ids_list")
     col_ids_list = _declare.Member("col_ids_list")
     gains_list = _declare.Member("gains_list")
     sorted_row_ids = _declare.Member("sorted_row_ids")
+    """Output 0, of dtype int32."""
     sorted_col_ids = _declare.Member("sorted_col_ids")
+    """Output 1, of dtype int32."""
     sorted_gains = _declare.Member("sorted_gains")
+    """Output 2, of dtype float32."""
     id_counts = _declare.Member("id_counts")
+    """Output 3, of dtype int32."""
 
 
 sort_list_of_sparse_core_coo_tensors = _declare.builder(SortListOfSparseCoreCooTensorsInst)
+"""Build a `SortListOfSparseCoreCooTensors`: `row_ids_list`, `col_ids_list`, `gains_list` -> `sorted_row_ids`,
+`sorted_col_ids`, `sorted_gains`, `id_counts`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/SortListOfSparseCoreCooTensors
+"""
 
 
 class StoreMinibatchStatisticsInFdoAttrs(_declare.Attrs, definition=_DEFINITIONS["StoreMinibatchStatisticsInFdo"]):
@@ -210,12 +334,21 @@ class StoreMinibatchStatisticsInFdoAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class StoreMinibatchStatisticsInFdoInst(_declare.Inst, definition=_DEFINITIONS["StoreMinibatchStatisticsInFdo"], attrs=StoreMinibatchStatisticsInFdoAttrs):
+    """A built `StoreMinibatchStatisticsInFdo`: `program_key`, `max_ids`, `max_uniques` -> no outputs.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/StoreMinibatchStatisticsInFdo
+    """
+
     program_key = _declare.Member("program_key")
     max_ids = _declare.Member("max_ids")
     max_uniques = _declare.Member("max_uniques")
 
 
 store_minibatch_statistics_in_fdo = _declare.builder(StoreMinibatchStatisticsInFdoInst)
+"""Build a `StoreMinibatchStatisticsInFdo`: `program_key`, `max_ids`, `max_uniques` -> no outputs.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/StoreMinibatchStatisticsInFdo
+"""
 
 
 class TPUAnnotateTensorsWithDynamicShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUAnnotateTensorsWithDynamicShape"]):
@@ -224,11 +357,21 @@ class TPUAnnotateTensorsWithDynamicShapeAttrs(_declare.Attrs, definition=_DEFINI
 
 
 class TPUAnnotateTensorsWithDynamicShapeInst(_declare.Inst, definition=_DEFINITIONS["TPUAnnotateTensorsWithDynamicShape"], attrs=TPUAnnotateTensorsWithDynamicShapeAttrs):
+    """A built `TPUAnnotateTensorsWithDynamicShape`: `tensors` -> `tpu_tensors`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUAnnotateTensorsWithDynamicShape
+    """
+
     tensors = _declare.Member("tensors")
     tpu_tensors = _declare.Member("tpu_tensors")
+    """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `tensors`."""
 
 
 tpu_annotate_tensors_with_dynamic_shape = _declare.builder(TPUAnnotateTensorsWithDynamicShapeInst)
+"""Build a `TPUAnnotateTensorsWithDynamicShape`: `tensors` -> `tpu_tensors`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUAnnotateTensorsWithDynamicShape
+"""
 
 
 class TPUCopyWithDynamicShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUCopyWithDynamicShape"]):
@@ -238,12 +381,22 @@ class TPUCopyWithDynamicShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["TPUC
 
 
 class TPUCopyWithDynamicShapeInst(_declare.Inst, definition=_DEFINITIONS["TPUCopyWithDynamicShape"], attrs=TPUCopyWithDynamicShapeAttrs):
+    """A built `TPUCopyWithDynamicShape`: `tensors`, `unpadded_sizes` -> `tpu_tensors`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUCopyWithDynamicShape
+    """
+
     tensors = _declare.Member("tensors")
     unpadded_sizes = _declare.Member("unpadded_sizes")
     tpu_tensors = _declare.Member("tpu_tensors")
+    """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `tensors`."""
 
 
 tpu_copy_with_dynamic_shape = _declare.builder(TPUCopyWithDynamicShapeInst)
+"""Build a `TPUCopyWithDynamicShape`: `tensors`, `unpadded_sizes` -> `tpu_tensors`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/TPUCopyWithDynamicShape
+"""
 
 
 class XlaAllReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaAllReduce"]):
@@ -254,12 +407,16 @@ class XlaAllReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaAllReduce"])
 
 
 class XlaAllReduceInst(_declare.Inst, definition=_DEFINITIONS["XlaAllReduce"], attrs=XlaAllReduceAttrs):
+    """A built `XlaAllReduce`: `input`, `group_assignment` -> `output`."""
+
     input = _declare.Member("input")
     group_assignment = _declare.Member("group_assignment")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_all_reduce = _declare.builder(XlaAllReduceInst)
+"""Build a `XlaAllReduce`: `input`, `group_assignment` -> `output`."""
 
 
 class XlaBroadcastHelperAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaBroadcastHelper"]):
@@ -269,14 +426,19 @@ class XlaBroadcastHelperAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaBroadc
 
 
 class XlaBroadcastHelperInst(_declare.Inst, definition=_DEFINITIONS["XlaBroadcastHelper"], attrs=XlaBroadcastHelperAttrs):
+    """A built `XlaBroadcastHelper`: `lhs`, `rhs`, `broadcast_dims` -> `lhs_output`, `rhs_output`."""
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     broadcast_dims = _declare.Member("broadcast_dims")
     lhs_output = _declare.Member("lhs_output")
+    """Output 0, of the same dtype as `lhs`."""
     rhs_output = _declare.Member("rhs_output")
+    """Output 1, of the same dtype as `lhs`."""
 
 
 xla_broadcast_helper = _declare.builder(XlaBroadcastHelperInst)
+"""Build a `XlaBroadcastHelper`: `lhs`, `rhs`, `broadcast_dims` -> `lhs_output`, `rhs_output`."""
 
 
 class XlaCallModuleAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaCallModule"]):
@@ -295,11 +457,15 @@ class XlaCallModuleAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaCallModule"
 
 
 class XlaCallModuleInst(_declare.Inst, definition=_DEFINITIONS["XlaCallModule"], attrs=XlaCallModuleAttrs):
+    """A built `XlaCallModule`: `args` -> `output`."""
+
     args = _declare.Member("args")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 xla_call_module = _declare.builder(XlaCallModuleInst)
+"""Build a `XlaCallModule`: `args` -> `output`."""
 
 
 class XlaConvAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaConv"]):
@@ -311,6 +477,10 @@ class XlaConvAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaConv"]):
 
 
 class XlaConvInst(_declare.Inst, definition=_DEFINITIONS["XlaConv"], attrs=XlaConvAttrs):
+    """A built `XlaConv`: `lhs`, `rhs`, `window_strides`, `padding`, `lhs_dilation`, `rhs_dilation`,
+    `feature_group_count` -> `output`.
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     window_strides = _declare.Member("window_strides")
@@ -319,9 +489,13 @@ class XlaConvInst(_declare.Inst, definition=_DEFINITIONS["XlaConv"], attrs=XlaCo
     rhs_dilation = _declare.Member("rhs_dilation")
     feature_group_count = _declare.Member("feature_group_count")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `lhs`."""
 
 
 xla_conv = _declare.builder(XlaConvInst)
+"""Build a `XlaConv`: `lhs`, `rhs`, `window_strides`, `padding`, `lhs_dilation`, `rhs_dilation`,
+`feature_group_count` -> `output`.
+"""
 
 
 class XlaConvV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaConvV2"]):
@@ -336,6 +510,10 @@ class XlaConvV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaConvV2"]):
 
 
 class XlaConvV2Inst(_declare.Inst, definition=_DEFINITIONS["XlaConvV2"], attrs=XlaConvV2Attrs):
+    """A built `XlaConvV2`: `lhs`, `rhs`, `window_strides`, `padding`, `lhs_dilation`, `rhs_dilation`,
+    `feature_group_count` -> `output`.
+    """
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     window_strides = _declare.Member("window_strides")
@@ -344,9 +522,15 @@ class XlaConvV2Inst(_declare.Inst, definition=_DEFINITIONS["XlaConvV2"], attrs=X
     rhs_dilation = _declare.Member("rhs_dilation")
     feature_group_count = _declare.Member("feature_group_count")
     output = _declare.Member("output")
+    """Output 0, of dtype `preferred_element_type`: float32, float64, int32, uint8, int16, int8, complex64, int64,
+    qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or uint64.
+    """
 
 
 xla_conv_v2 = _declare.builder(XlaConvV2Inst)
+"""Build a `XlaConvV2`: `lhs`, `rhs`, `window_strides`, `padding`, `lhs_dilation`, `rhs_dilation`,
+`feature_group_count` -> `output`.
+"""
 
 
 class XlaCustomCallAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaCustomCall"]):
@@ -359,11 +543,15 @@ class XlaCustomCallAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaCustomCall"
 
 
 class XlaCustomCallInst(_declare.Inst, definition=_DEFINITIONS["XlaCustomCall"], attrs=XlaCustomCallAttrs):
+    """A built `XlaCustomCall`: `args` -> `output`."""
+
     args = _declare.Member("args")
     output = _declare.Member("output")
+    """Output 0, of dtype `dtype`."""
 
 
 xla_custom_call = _declare.builder(XlaCustomCallInst)
+"""Build a `XlaCustomCall`: `args` -> `output`."""
 
 
 class XlaCustomCallV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaCustomCallV2"]):
@@ -377,11 +565,15 @@ class XlaCustomCallV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaCustomCal
 
 
 class XlaCustomCallV2Inst(_declare.Inst, definition=_DEFINITIONS["XlaCustomCallV2"], attrs=XlaCustomCallV2Attrs):
+    """A built `XlaCustomCallV2`: `operands` -> `results`."""
+
     operands = _declare.Member("operands")
     results = _declare.Member("results")
+    """Outputs from 0: a list of tensors, of dtypes `result_dtypes`."""
 
 
 xla_custom_call_v2 = _declare.builder(XlaCustomCallV2Inst)
+"""Build a `XlaCustomCallV2`: `operands` -> `results`."""
 
 
 class XlaDequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDequantize"]):
@@ -393,11 +585,15 @@ class XlaDequantizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDequantize"
 
 
 class XlaDequantizeInst(_declare.Inst, definition=_DEFINITIONS["XlaDequantize"], attrs=XlaDequantizeAttrs):
+    """A built `XlaDequantize`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of dtype bfloat16."""
 
 
 xla_dequantize = _declare.builder(XlaDequantizeInst)
+"""Build a `XlaDequantize`: `input` -> `output`."""
 
 
 class XlaDotAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDot"]):
@@ -408,12 +604,16 @@ class XlaDotAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDot"]):
 
 
 class XlaDotInst(_declare.Inst, definition=_DEFINITIONS["XlaDot"], attrs=XlaDotAttrs):
+    """A built `XlaDot`: `lhs`, `rhs` -> `output`."""
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `lhs`."""
 
 
 xla_dot = _declare.builder(XlaDotInst)
+"""Build a `XlaDot`: `lhs`, `rhs` -> `output`."""
 
 
 class XlaDotV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaDotV2"]):
@@ -426,12 +626,18 @@ class XlaDotV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaDotV2"]):
 
 
 class XlaDotV2Inst(_declare.Inst, definition=_DEFINITIONS["XlaDotV2"], attrs=XlaDotV2Attrs):
+    """A built `XlaDotV2`: `lhs`, `rhs` -> `output`."""
+
     lhs = _declare.Member("lhs")
     rhs = _declare.Member("rhs")
     output = _declare.Member("output")
+    """Output 0, of dtype `preferred_element_type`: float32, float64, int32, uint8, int16, int8, complex64, int64,
+    qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or uint64.
+    """
 
 
 xla_dot_v2 = _declare.builder(XlaDotV2Inst)
+"""Build a `XlaDotV2`: `lhs`, `rhs` -> `output`."""
 
 
 class XlaDynamicSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDynamicSlice"]):
@@ -441,13 +647,17 @@ class XlaDynamicSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDynamicSl
 
 
 class XlaDynamicSliceInst(_declare.Inst, definition=_DEFINITIONS["XlaDynamicSlice"], attrs=XlaDynamicSliceAttrs):
+    """A built `XlaDynamicSlice`: `input`, `start_indices`, `size_indices` -> `output`."""
+
     input = _declare.Member("input")
     start_indices = _declare.Member("start_indices")
     size_indices = _declare.Member("size_indices")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_dynamic_slice = _declare.builder(XlaDynamicSliceInst)
+"""Build a `XlaDynamicSlice`: `input`, `start_indices`, `size_indices` -> `output`."""
 
 
 class XlaDynamicUpdateSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDynamicUpdateSlice"]):
@@ -457,13 +667,17 @@ class XlaDynamicUpdateSliceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaDyn
 
 
 class XlaDynamicUpdateSliceInst(_declare.Inst, definition=_DEFINITIONS["XlaDynamicUpdateSlice"], attrs=XlaDynamicUpdateSliceAttrs):
+    """A built `XlaDynamicUpdateSlice`: `input`, `update`, `indices` -> `output`."""
+
     input = _declare.Member("input")
     update = _declare.Member("update")
     indices = _declare.Member("indices")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_dynamic_update_slice = _declare.builder(XlaDynamicUpdateSliceInst)
+"""Build a `XlaDynamicUpdateSlice`: `input`, `update`, `indices` -> `output`."""
 
 
 class XlaEinsumAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaEinsum"]):
@@ -473,12 +687,16 @@ class XlaEinsumAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaEinsum"]):
 
 
 class XlaEinsumInst(_declare.Inst, definition=_DEFINITIONS["XlaEinsum"], attrs=XlaEinsumAttrs):
+    """A built `XlaEinsum`: `a`, `b` -> `product`."""
+
     a = _declare.Member("a")
     b = _declare.Member("b")
     product = _declare.Member("product")
+    """Output 0, of the same dtype as `a`."""
 
 
 xla_einsum = _declare.builder(XlaEinsumInst)
+"""Build a `XlaEinsum`: `a`, `b` -> `product`."""
 
 
 class XlaGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaGather"]):
@@ -490,13 +708,17 @@ class XlaGatherAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaGather"]):
 
 
 class XlaGatherInst(_declare.Inst, definition=_DEFINITIONS["XlaGather"], attrs=XlaGatherAttrs):
+    """A built `XlaGather`: `operand`, `start_indices`, `slice_sizes` -> `output`."""
+
     operand = _declare.Member("operand")
     start_indices = _declare.Member("start_indices")
     slice_sizes = _declare.Member("slice_sizes")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `operand`."""
 
 
 xla_gather = _declare.builder(XlaGatherInst)
+"""Build a `XlaGather`: `operand`, `start_indices`, `slice_sizes` -> `output`."""
 
 
 class XlaHostComputeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaHostCompute"]):
@@ -514,11 +736,15 @@ class XlaHostComputeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaHostComput
 
 
 class XlaHostComputeInst(_declare.Inst, definition=_DEFINITIONS["XlaHostCompute"], attrs=XlaHostComputeAttrs):
+    """A built `XlaHostCompute`: `inputs` -> `outputs`."""
+
     inputs = _declare.Member("inputs")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, of dtypes `Toutputs`."""
 
 
 xla_host_compute = _declare.builder(XlaHostComputeInst)
+"""Build a `XlaHostCompute`: `inputs` -> `outputs`."""
 
 
 class XlaIfAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaIf"]):
@@ -531,12 +757,16 @@ class XlaIfAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaIf"]):
 
 
 class XlaIfInst(_declare.Inst, definition=_DEFINITIONS["XlaIf"], attrs=XlaIfAttrs):
+    """A built `XlaIf`: `cond`, `inputs` -> `output`."""
+
     cond = _declare.Member("cond")
     inputs = _declare.Member("inputs")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 
 xla_if = _declare.builder(XlaIfInst)
+"""Build a `XlaIf`: `cond`, `inputs` -> `output`."""
 
 
 class XlaKeyValueSortAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaKeyValueSort"]):
@@ -546,13 +776,18 @@ class XlaKeyValueSortAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaKeyValueS
 
 
 class XlaKeyValueSortInst(_declare.Inst, definition=_DEFINITIONS["XlaKeyValueSort"], attrs=XlaKeyValueSortAttrs):
+    """A built `XlaKeyValueSort`: `keys`, `values` -> `sorted_keys`, `sorted_values`."""
+
     keys = _declare.Member("keys")
     values = _declare.Member("values")
     sorted_keys = _declare.Member("sorted_keys")
+    """Output 0, of the same dtype as `keys`."""
     sorted_values = _declare.Member("sorted_values")
+    """Output 1, of the same dtype as `values`."""
 
 
 xla_key_value_sort = _declare.builder(XlaKeyValueSortInst)
+"""Build a `XlaKeyValueSort`: `keys`, `values` -> `sorted_keys`, `sorted_values`."""
 
 
 class XlaLaunchAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaLaunch"]):
@@ -565,13 +800,17 @@ class XlaLaunchAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaLaunch"]):
 
 
 class XlaLaunchInst(_declare.Inst, definition=_DEFINITIONS["XlaLaunch"], attrs=XlaLaunchAttrs):
+    """A built `XlaLaunch`: `constants`, `args`, `resources` -> `results`."""
+
     constants = _declare.Member("constants")
     args = _declare.Member("args")
     resources = _declare.Member("resources")
     results = _declare.Member("results")
+    """Outputs from 0: a list of tensors, of dtypes `Tresults`."""
 
 
 xla_launch = _declare.builder(XlaLaunchInst)
+"""Build a `XlaLaunch`: `constants`, `args`, `resources` -> `results`."""
 
 
 class XlaLaunchV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaLaunchV2"]):
@@ -584,11 +823,15 @@ class XlaLaunchV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaLaunchV2"]):
 
 
 class XlaLaunchV2Inst(_declare.Inst, definition=_DEFINITIONS["XlaLaunchV2"], attrs=XlaLaunchV2Attrs):
+    """A built `XlaLaunchV2`: `args` -> `results`."""
+
     args = _declare.Member("args")
     results = _declare.Member("results")
+    """Outputs from 0: a list of tensors, of dtypes `Tresults`."""
 
 
 xla_launch_v2 = _declare.builder(XlaLaunchV2Inst)
+"""Build a `XlaLaunchV2`: `args` -> `results`."""
 
 
 class XlaOptimizationBarrierAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaOptimizationBarrier"]):
@@ -597,11 +840,15 @@ class XlaOptimizationBarrierAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaOp
 
 
 class XlaOptimizationBarrierInst(_declare.Inst, definition=_DEFINITIONS["XlaOptimizationBarrier"], attrs=XlaOptimizationBarrierAttrs):
+    """A built `XlaOptimizationBarrier`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 
 xla_optimization_barrier = _declare.builder(XlaOptimizationBarrierInst)
+"""Build a `XlaOptimizationBarrier`: `input` -> `output`."""
 
 
 class XlaPadAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaPad"]):
@@ -611,15 +858,19 @@ class XlaPadAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaPad"]):
 
 
 class XlaPadInst(_declare.Inst, definition=_DEFINITIONS["XlaPad"], attrs=XlaPadAttrs):
+    """A built `XlaPad`: `input`, `padding_value`, `padding_low`, `padding_high`, `padding_interior` -> `output`."""
+
     input = _declare.Member("input")
     padding_value = _declare.Member("padding_value")
     padding_low = _declare.Member("padding_low")
     padding_high = _declare.Member("padding_high")
     padding_interior = _declare.Member("padding_interior")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_pad = _declare.builder(XlaPadInst)
+"""Build a `XlaPad`: `input`, `padding_value`, `padding_low`, `padding_high`, `padding_interior` -> `output`."""
 
 
 class XlaRecvAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecv"]):
@@ -630,10 +881,14 @@ class XlaRecvAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecv"]):
 
 
 class XlaRecvInst(_declare.Inst, definition=_DEFINITIONS["XlaRecv"], attrs=XlaRecvAttrs):
+    """A built `XlaRecv`: no inputs -> `tensor`."""
+
     tensor = _declare.Member("tensor")
+    """Output 0, of dtype `dtype`."""
 
 
 xla_recv = _declare.builder(XlaRecvInst)
+"""Build a `XlaRecv`: no inputs -> `tensor`."""
 
 
 class XlaRecvFromHostAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecvFromHost"]):
@@ -644,10 +899,14 @@ class XlaRecvFromHostAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRecvFromH
 
 
 class XlaRecvFromHostInst(_declare.Inst, definition=_DEFINITIONS["XlaRecvFromHost"], attrs=XlaRecvFromHostAttrs):
+    """A built `XlaRecvFromHost`: no inputs -> `output`."""
+
     output = _declare.Member("output")
+    """Output 0, of dtype `Toutput`."""
 
 
 xla_recv_from_host = _declare.builder(XlaRecvFromHostInst)
+"""Build a `XlaRecvFromHost`: no inputs -> `output`."""
 
 
 class XlaReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduce"]):
@@ -658,12 +917,16 @@ class XlaReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduce"]):
 
 
 class XlaReduceInst(_declare.Inst, definition=_DEFINITIONS["XlaReduce"], attrs=XlaReduceAttrs):
+    """A built `XlaReduce`: `input`, `init_value` -> `output`."""
+
     input = _declare.Member("input")
     init_value = _declare.Member("init_value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_reduce = _declare.builder(XlaReduceInst)
+"""Build a `XlaReduce`: `input`, `init_value` -> `output`."""
 
 
 class XlaReducePrecisionAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReducePrecision"]):
@@ -674,11 +937,15 @@ class XlaReducePrecisionAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduce
 
 
 class XlaReducePrecisionInst(_declare.Inst, definition=_DEFINITIONS["XlaReducePrecision"], attrs=XlaReducePrecisionAttrs):
+    """A built `XlaReducePrecision`: `operand` -> `output`."""
+
     operand = _declare.Member("operand")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `operand`."""
 
 
 xla_reduce_precision = _declare.builder(XlaReducePrecisionInst)
+"""Build a `XlaReducePrecision`: `operand` -> `output`."""
 
 
 class XlaReduceScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduceScatter"]):
@@ -688,13 +955,17 @@ class XlaReduceScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduceSc
 
 
 class XlaReduceScatterInst(_declare.Inst, definition=_DEFINITIONS["XlaReduceScatter"], attrs=XlaReduceScatterAttrs):
+    """A built `XlaReduceScatter`: `input`, `group_assignment`, `scatter_dimension` -> `output`."""
+
     input = _declare.Member("input")
     group_assignment = _declare.Member("group_assignment")
     scatter_dimension = _declare.Member("scatter_dimension")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_reduce_scatter = _declare.builder(XlaReduceScatterInst)
+"""Build a `XlaReduceScatter`: `input`, `group_assignment`, `scatter_dimension` -> `output`."""
 
 
 class XlaReduceWindowAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduceWindow"]):
@@ -705,6 +976,10 @@ class XlaReduceWindowAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReduceWin
 
 
 class XlaReduceWindowInst(_declare.Inst, definition=_DEFINITIONS["XlaReduceWindow"], attrs=XlaReduceWindowAttrs):
+    """A built `XlaReduceWindow`: `input`, `init_value`, `window_dimensions`, `window_strides`, `base_dilations`,
+    `window_dilations`, `padding` -> `output`.
+    """
+
     input = _declare.Member("input")
     init_value = _declare.Member("init_value")
     window_dimensions = _declare.Member("window_dimensions")
@@ -713,9 +988,13 @@ class XlaReduceWindowInst(_declare.Inst, definition=_DEFINITIONS["XlaReduceWindo
     window_dilations = _declare.Member("window_dilations")
     padding = _declare.Member("padding")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_reduce_window = _declare.builder(XlaReduceWindowInst)
+"""Build a `XlaReduceWindow`: `input`, `init_value`, `window_dimensions`, `window_strides`, `base_dilations`,
+`window_dilations`, `padding` -> `output`.
+"""
 
 
 class XlaRemoveDynamicDimensionSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRemoveDynamicDimensionSize"]):
@@ -724,12 +1003,16 @@ class XlaRemoveDynamicDimensionSizeAttrs(_declare.Attrs, definition=_DEFINITIONS
 
 
 class XlaRemoveDynamicDimensionSizeInst(_declare.Inst, definition=_DEFINITIONS["XlaRemoveDynamicDimensionSize"], attrs=XlaRemoveDynamicDimensionSizeAttrs):
+    """A built `XlaRemoveDynamicDimensionSize`: `input`, `dim_index` -> `output`."""
+
     input = _declare.Member("input")
     dim_index = _declare.Member("dim_index")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_remove_dynamic_dimension_size = _declare.builder(XlaRemoveDynamicDimensionSizeInst)
+"""Build a `XlaRemoveDynamicDimensionSize`: `input`, `dim_index` -> `output`."""
 
 
 class XlaReplicaIdAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReplicaId"]):
@@ -737,10 +1020,14 @@ class XlaReplicaIdAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaReplicaId"])
 
 
 class XlaReplicaIdInst(_declare.Inst, definition=_DEFINITIONS["XlaReplicaId"], attrs=XlaReplicaIdAttrs):
+    """A built `XlaReplicaId`: no inputs -> `id`."""
+
     id = _declare.Member("id")
+    """Output 0, of dtype int32."""
 
 
 xla_replica_id = _declare.builder(XlaReplicaIdInst)
+"""Build a `XlaReplicaId`: no inputs -> `id`."""
 
 
 class XlaRngBitGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRngBitGenerator"]):
@@ -750,14 +1037,19 @@ class XlaRngBitGeneratorAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaRngBit
 
 
 class XlaRngBitGeneratorInst(_declare.Inst, definition=_DEFINITIONS["XlaRngBitGenerator"], attrs=XlaRngBitGeneratorAttrs):
+    """A built `XlaRngBitGenerator`: `algorithm`, `initial_state`, `shape` -> `output_key`, `output`."""
+
     algorithm = _declare.Member("algorithm")
     initial_state = _declare.Member("initial_state")
     shape = _declare.Member("shape")
     output_key = _declare.Member("output_key")
+    """Output 0, of dtype uint64."""
     output = _declare.Member("output")
+    """Output 1, of dtype `dtype`: uint8, int8, int32, int64, uint32 or uint64."""
 
 
 xla_rng_bit_generator = _declare.builder(XlaRngBitGeneratorInst)
+"""Build a `XlaRngBitGenerator`: `algorithm`, `initial_state`, `shape` -> `output_key`, `output`."""
 
 
 class XlaScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaScatter"]):
@@ -770,13 +1062,17 @@ class XlaScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaScatter"]):
 
 
 class XlaScatterInst(_declare.Inst, definition=_DEFINITIONS["XlaScatter"], attrs=XlaScatterAttrs):
+    """A built `XlaScatter`: `operand`, `scatter_indices`, `updates` -> `output`."""
+
     operand = _declare.Member("operand")
     scatter_indices = _declare.Member("scatter_indices")
     updates = _declare.Member("updates")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `operand`."""
 
 
 xla_scatter = _declare.builder(XlaScatterInst)
+"""Build a `XlaScatter`: `operand`, `scatter_indices`, `updates` -> `output`."""
 
 
 class XlaSelectAndScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSelectAndScatter"]):
@@ -788,6 +1084,10 @@ class XlaSelectAndScatterAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSelec
 
 
 class XlaSelectAndScatterInst(_declare.Inst, definition=_DEFINITIONS["XlaSelectAndScatter"], attrs=XlaSelectAndScatterAttrs):
+    """A built `XlaSelectAndScatter`: `operand`, `window_dimensions`, `window_strides`, `padding`, `source`,
+    `init_value` -> `output`.
+    """
+
     operand = _declare.Member("operand")
     window_dimensions = _declare.Member("window_dimensions")
     window_strides = _declare.Member("window_strides")
@@ -795,9 +1095,13 @@ class XlaSelectAndScatterInst(_declare.Inst, definition=_DEFINITIONS["XlaSelectA
     source = _declare.Member("source")
     init_value = _declare.Member("init_value")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `operand`."""
 
 
 xla_select_and_scatter = _declare.builder(XlaSelectAndScatterInst)
+"""Build a `XlaSelectAndScatter`: `operand`, `window_dimensions`, `window_strides`, `padding`, `source`, `init_value`
+-> `output`.
+"""
 
 
 class XlaSelfAdjointEigAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSelfAdjointEig"]):
@@ -809,12 +1113,17 @@ class XlaSelfAdjointEigAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSelfAdj
 
 
 class XlaSelfAdjointEigInst(_declare.Inst, definition=_DEFINITIONS["XlaSelfAdjointEig"], attrs=XlaSelfAdjointEigAttrs):
+    """A built `XlaSelfAdjointEig`: `a` -> `w`, `v`."""
+
     a = _declare.Member("a")
     w = _declare.Member("w")
+    """Output 0, of the same dtype as `a`."""
     v = _declare.Member("v")
+    """Output 1, of the same dtype as `a`."""
 
 
 xla_self_adjoint_eig = _declare.builder(XlaSelfAdjointEigInst)
+"""Build a `XlaSelfAdjointEig`: `a` -> `w`, `v`."""
 
 
 class XlaSendAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSend"]):
@@ -824,10 +1133,13 @@ class XlaSendAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSend"]):
 
 
 class XlaSendInst(_declare.Inst, definition=_DEFINITIONS["XlaSend"], attrs=XlaSendAttrs):
+    """A built `XlaSend`: `tensor` -> no outputs."""
+
     tensor = _declare.Member("tensor")
 
 
 xla_send = _declare.builder(XlaSendInst)
+"""Build a `XlaSend`: `tensor` -> no outputs."""
 
 
 class XlaSendToHostAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSendToHost"]):
@@ -837,10 +1149,13 @@ class XlaSendToHostAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSendToHost"
 
 
 class XlaSendToHostInst(_declare.Inst, definition=_DEFINITIONS["XlaSendToHost"], attrs=XlaSendToHostAttrs):
+    """A built `XlaSendToHost`: `input` -> no outputs."""
+
     input = _declare.Member("input")
 
 
 xla_send_to_host = _declare.builder(XlaSendToHostInst)
+"""Build a `XlaSendToHost`: `input` -> no outputs."""
 
 
 class XlaSetBoundAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSetBound"]):
@@ -848,12 +1163,16 @@ class XlaSetBoundAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSetBound"]):
 
 
 class XlaSetBoundInst(_declare.Inst, definition=_DEFINITIONS["XlaSetBound"], attrs=XlaSetBoundAttrs):
+    """A built `XlaSetBound`: `input`, `bound` -> `output`."""
+
     input = _declare.Member("input")
     bound = _declare.Member("bound")
     output = _declare.Member("output")
+    """Output 0, of dtype int32."""
 
 
 xla_set_bound = _declare.builder(XlaSetBoundInst)
+"""Build a `XlaSetBound`: `input`, `bound` -> `output`."""
 
 
 class XlaSetDynamicDimensionSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSetDynamicDimensionSize"]):
@@ -862,13 +1181,17 @@ class XlaSetDynamicDimensionSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["X
 
 
 class XlaSetDynamicDimensionSizeInst(_declare.Inst, definition=_DEFINITIONS["XlaSetDynamicDimensionSize"], attrs=XlaSetDynamicDimensionSizeAttrs):
+    """A built `XlaSetDynamicDimensionSize`: `input`, `dim_index`, `size` -> `output`."""
+
     input = _declare.Member("input")
     dim_index = _declare.Member("dim_index")
     size = _declare.Member("size")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_set_dynamic_dimension_size = _declare.builder(XlaSetDynamicDimensionSizeInst)
+"""Build a `XlaSetDynamicDimensionSize`: `input`, `dim_index`, `size` -> `output`."""
 
 
 class XlaShardingAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSharding"]):
@@ -879,11 +1202,15 @@ class XlaShardingAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSharding"]):
 
 
 class XlaShardingInst(_declare.Inst, definition=_DEFINITIONS["XlaSharding"], attrs=XlaShardingAttrs):
+    """A built `XlaSharding`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_sharding = _declare.builder(XlaShardingInst)
+"""Build a `XlaSharding`: `input` -> `output`."""
 
 
 class XlaSortAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSort"]):
@@ -892,11 +1219,15 @@ class XlaSortAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSort"]):
 
 
 class XlaSortInst(_declare.Inst, definition=_DEFINITIONS["XlaSort"], attrs=XlaSortAttrs):
+    """A built `XlaSort`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_sort = _declare.builder(XlaSortInst)
+"""Build a `XlaSort`: `input` -> `output`."""
 
 
 class XlaSparseActivationsUnstackAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseActivationsUnstack"]):
@@ -910,11 +1241,15 @@ class XlaSparseActivationsUnstackAttrs(_declare.Attrs, definition=_DEFINITIONS["
 
 
 class XlaSparseActivationsUnstackInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseActivationsUnstack"], attrs=XlaSparseActivationsUnstackAttrs):
+    """A built `XlaSparseActivationsUnstack`: `stacked_activations` -> `unstacked_activations`."""
+
     stacked_activations = _declare.Member("stacked_activations")
     unstacked_activations = _declare.Member("unstacked_activations")
+    """Outputs from 0: a list of `num_tables` tensors, at least 1, of dtype `dtype`."""
 
 
 xla_sparse_activations_unstack = _declare.builder(XlaSparseActivationsUnstackInst)
+"""Build a `XlaSparseActivationsUnstack`: `stacked_activations` -> `unstacked_activations`."""
 
 
 class XlaSparseCoreAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseCoreAdagrad"]):
@@ -923,16 +1258,29 @@ class XlaSparseCoreAdagradAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSpar
 
 
 class XlaSparseCoreAdagradInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseCoreAdagrad"], attrs=XlaSparseCoreAdagradAttrs):
+    """A built `XlaSparseCoreAdagrad`: `indices`, `gradient`, `learning_rate`, `accumulator`, `embedding_table` ->
+    `updated_embedding_table`, `updated_accumulator`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreAdagrad
+    """
+
     indices = _declare.Member("indices")
     gradient = _declare.Member("gradient")
     learning_rate = _declare.Member("learning_rate")
     accumulator = _declare.Member("accumulator")
     embedding_table = _declare.Member("embedding_table")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
 
 
 xla_sparse_core_adagrad = _declare.builder(XlaSparseCoreAdagradInst)
+"""Build a `XlaSparseCoreAdagrad`: `indices`, `gradient`, `learning_rate`, `accumulator`, `embedding_table` ->
+`updated_embedding_table`, `updated_accumulator`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreAdagrad
+"""
 
 
 class XlaSparseCoreAdagradMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseCoreAdagradMomentum"]):
@@ -944,6 +1292,13 @@ class XlaSparseCoreAdagradMomentumAttrs(_declare.Attrs, definition=_DEFINITIONS[
 
 
 class XlaSparseCoreAdagradMomentumInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseCoreAdagradMomentum"], attrs=XlaSparseCoreAdagradMomentumAttrs):
+    """A built `XlaSparseCoreAdagradMomentum`: `indices`, `gradient`, `learning_rate`, `beta_1`, `epsilon`,
+    `accumulator`, `momentum`, `embedding_table` -> `updated_embedding_table`, `updated_accumulator`,
+    `updated_momentum`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreAdagradMomentum
+    """
+
     indices = _declare.Member("indices")
     gradient = _declare.Member("gradient")
     learning_rate = _declare.Member("learning_rate")
@@ -953,11 +1308,20 @@ class XlaSparseCoreAdagradMomentumInst(_declare.Inst, definition=_DEFINITIONS["X
     momentum = _declare.Member("momentum")
     embedding_table = _declare.Member("embedding_table")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_momentum = _declare.Member("updated_momentum")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_core_adagrad_momentum = _declare.builder(XlaSparseCoreAdagradMomentumInst)
+"""Build a `XlaSparseCoreAdagradMomentum`: `indices`, `gradient`, `learning_rate`, `beta_1`, `epsilon`,
+`accumulator`, `momentum`, `embedding_table` -> `updated_embedding_table`, `updated_accumulator`,
+`updated_momentum`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreAdagradMomentum
+"""
 
 
 class XlaSparseCoreAdamAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseCoreAdam"]):
@@ -967,6 +1331,13 @@ class XlaSparseCoreAdamAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseC
 
 
 class XlaSparseCoreAdamInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseCoreAdam"], attrs=XlaSparseCoreAdamAttrs):
+    """A built `XlaSparseCoreAdam`: `embedding_table`, `indices`, `gradient`, `learning_rate`, `momentum`,
+    `velocity`, `beta_1`, `beta_2`, `epsilon` -> `updated_embedding_table`, `updated_velocity`,
+    `updated_momentum`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreAdam
+    """
+
     embedding_table = _declare.Member("embedding_table")
     indices = _declare.Member("indices")
     gradient = _declare.Member("gradient")
@@ -977,11 +1348,19 @@ class XlaSparseCoreAdamInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseCor
     beta_2 = _declare.Member("beta_2")
     epsilon = _declare.Member("epsilon")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_velocity = _declare.Member("updated_velocity")
+    """Output 1, of dtype float32."""
     updated_momentum = _declare.Member("updated_momentum")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_core_adam = _declare.builder(XlaSparseCoreAdamInst)
+"""Build a `XlaSparseCoreAdam`: `embedding_table`, `indices`, `gradient`, `learning_rate`, `momentum`, `velocity`,
+`beta_1`, `beta_2`, `epsilon` -> `updated_embedding_table`, `updated_velocity`, `updated_momentum`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreAdam
+"""
 
 
 class XlaSparseCoreFtrlAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseCoreFtrl"]):
@@ -992,6 +1371,13 @@ class XlaSparseCoreFtrlAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseC
 
 
 class XlaSparseCoreFtrlInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseCoreFtrl"], attrs=XlaSparseCoreFtrlAttrs):
+    """A built `XlaSparseCoreFtrl`: `embedding_table`, `accumulator`, `linear`, `learning_rate`, `indices`,
+    `gradient`, `beta`, `learning_rate_power`, `l2_regularization_strength` -> `updated_embedding_table`,
+    `updated_accumulator`, `updated_linear`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreFtrl
+    """
+
     embedding_table = _declare.Member("embedding_table")
     accumulator = _declare.Member("accumulator")
     linear = _declare.Member("linear")
@@ -1002,11 +1388,20 @@ class XlaSparseCoreFtrlInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseCor
     learning_rate_power = _declare.Member("learning_rate_power")
     l2_regularization_strength = _declare.Member("l2_regularization_strength")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_linear = _declare.Member("updated_linear")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_core_ftrl = _declare.builder(XlaSparseCoreFtrlInst)
+"""Build a `XlaSparseCoreFtrl`: `embedding_table`, `accumulator`, `linear`, `learning_rate`, `indices`, `gradient`,
+`beta`, `learning_rate_power`, `l2_regularization_strength` -> `updated_embedding_table`, `updated_accumulator`,
+`updated_linear`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreFtrl
+"""
 
 
 class XlaSparseCoreSgdAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseCoreSgd"]):
@@ -1015,14 +1410,26 @@ class XlaSparseCoreSgdAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseCo
 
 
 class XlaSparseCoreSgdInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseCoreSgd"], attrs=XlaSparseCoreSgdAttrs):
+    """A built `XlaSparseCoreSgd`: `indices`, `gradient`, `learning_rate`, `embedding_table` ->
+    `updated_embedding_table`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreSgd
+    """
+
     indices = _declare.Member("indices")
     gradient = _declare.Member("gradient")
     learning_rate = _declare.Member("learning_rate")
     embedding_table = _declare.Member("embedding_table")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
 
 
 xla_sparse_core_sgd = _declare.builder(XlaSparseCoreSgdInst)
+"""Build a `XlaSparseCoreSgd`: `indices`, `gradient`, `learning_rate`, `embedding_table` ->
+`updated_embedding_table`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseCoreSgd
+"""
 
 
 class XlaSparseDenseMatmulAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmul"]):
@@ -1033,19 +1440,35 @@ class XlaSparseDenseMatmulAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSpar
 
 
 class XlaSparseDenseMatmulInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmul"], attrs=XlaSparseDenseMatmulAttrs):
+    """A built `XlaSparseDenseMatmul`: `row_ids`, `col_ids`, `values`, `offsets`, `embedding_table` -> `activations`,
+    `row_pointers`, `sorted_embedding_ids`, `sorted_sample_ids`, `sorted_gains`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmul
+    """
+
     row_ids = _declare.Member("row_ids")
     col_ids = _declare.Member("col_ids")
     values = _declare.Member("values")
     offsets = _declare.Member("offsets")
     embedding_table = _declare.Member("embedding_table")
     activations = _declare.Member("activations")
+    """Output 0, of dtype float32."""
     row_pointers = _declare.Member("row_pointers")
+    """Output 1, of dtype int32."""
     sorted_embedding_ids = _declare.Member("sorted_embedding_ids")
+    """Output 2, of dtype int32."""
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
+    """Output 3, of dtype int32."""
     sorted_gains = _declare.Member("sorted_gains")
+    """Output 4, of dtype float32."""
 
 
 xla_sparse_dense_matmul = _declare.builder(XlaSparseDenseMatmulInst)
+"""Build a `XlaSparseDenseMatmul`: `row_ids`, `col_ids`, `values`, `offsets`, `embedding_table` -> `activations`,
+`row_pointers`, `sorted_embedding_ids`, `sorted_sample_ids`, `sorted_gains`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmul
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput"]):
@@ -1061,6 +1484,15 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputAttrs(_dec
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput`: `row_pointers`,
+    `sorted_sample_ids`, `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`,
+    `preserved_vectors`, `preserved_weights`, `activation_gradients`, `learning_rate`,
+    `combiner_weights_learning_rate`, `embedding_table`, `accumulator` -> `updated_embedding_table`,
+    `updated_accumulator`, `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1076,11 +1508,21 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputInst(_decl
     embedding_table = _declare.Member("embedding_table")
     accumulator = _declare.Member("accumulator")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_adagrad_and_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputInst)
+"""Build a `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+`preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`, `embedding_table`,
+`accumulator` -> `updated_embedding_table`, `updated_accumulator`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput"]):
@@ -1101,6 +1543,15 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputAt
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput`: `row_pointers`,
+    `sorted_sample_ids`, `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`,
+    `preserved_vectors`, `preserved_weights`, `activation_gradients`, `learning_rate`,
+    `combiner_weights_learning_rate`, `embedding_table`, `accumulator`, `momenta` -> `updated_embedding_table`,
+    `updated_accumulator`, `updated_momenta`, `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1117,12 +1568,24 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputIn
     accumulator = _declare.Member("accumulator")
     momenta = _declare.Member("momenta")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_momenta = _declare.Member("updated_momenta")
+    """Output 2, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Output 3, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_adagrad_momentum_and_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputInst)
+"""Build a `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput`: `row_pointers`,
+`sorted_sample_ids`, `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`,
+`preserved_vectors`, `preserved_weights`, `activation_gradients`, `learning_rate`,
+`combiner_weights_learning_rate`, `embedding_table`, `accumulator`, `momenta` -> `updated_embedding_table`,
+`updated_accumulator`, `updated_momenta`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput"]):
@@ -1142,6 +1605,15 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputAttrs(_declar
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+    `preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`,
+    `embedding_table`, `momenta`, `velocity` -> `updated_embedding_table`, `updated_momenta`, `updated_velocity`,
+    `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1158,12 +1630,23 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputInst(_declare
     momenta = _declare.Member("momenta")
     velocity = _declare.Member("velocity")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_momenta = _declare.Member("updated_momenta")
+    """Output 1, of dtype float32."""
     updated_velocity = _declare.Member("updated_velocity")
+    """Output 2, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Output 3, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_adam_and_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputInst)
+"""Build a `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+`preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`, `embedding_table`,
+`momenta`, `velocity` -> `updated_embedding_table`, `updated_momenta`, `updated_velocity`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput"]):
@@ -1180,6 +1663,14 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputAttrs(_declare.Attrs
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+    `preserved_weights`, `activation_gradients`, `tables`, `hyperparameters`, `combiner_weights_learning_rate` ->
+    `updated_tables`, `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1194,10 +1685,19 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputInst(_declare.Inst, 
     hyperparameters = _declare.Member("hyperparameters")
     combiner_weights_learning_rate = _declare.Member("combiner_weights_learning_rate")
     updated_tables = _declare.Member("updated_tables")
+    """Outputs from 0: a list of `N` tensors, at least 1, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Output `N`, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputInst)
+"""Build a `XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+`preserved_weights`, `activation_gradients`, `tables`, `hyperparameters`, `combiner_weights_learning_rate` ->
+`updated_tables`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput"]):
@@ -1218,6 +1718,15 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputAttrs(_declar
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+    `preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`,
+    `embedding_table`, `accumulator`, `linear` -> `updated_embedding_table`, `updated_accumulator`,
+    `updated_linear`, `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1234,12 +1743,23 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputInst(_declare
     accumulator = _declare.Member("accumulator")
     linear = _declare.Member("linear")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_linear = _declare.Member("updated_linear")
+    """Output 2, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Output 3, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_ftrl_and_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputInst)
+"""Build a `XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+`preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`, `embedding_table`,
+`accumulator`, `linear` -> `updated_embedding_table`, `updated_accumulator`, `updated_linear`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput"]):
@@ -1255,6 +1775,14 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputAttrs(_declare
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+    `preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`,
+    `embedding_table` -> `updated_embedding_table`, `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1269,10 +1797,19 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputInst(_declare.
     combiner_weights_learning_rate = _declare.Member("combiner_weights_learning_rate")
     embedding_table = _declare.Member("embedding_table")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Output 1, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_sgd_and_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputInst)
+"""Build a `XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `weights`, `preserved_valencies`, `preserved_vectors`,
+`preserved_weights`, `activation_gradients`, `learning_rate`, `combiner_weights_learning_rate`, `embedding_table`
+-> `updated_embedding_table`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput"]):
@@ -1289,6 +1826,13 @@ class XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputAttrs(_declare.Attrs, de
 
 
 class XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput"], attrs=XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `embedding_table`, `weights` -> `activations`,
+    `preserved_valencies`, `preserved_vectors`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1297,11 +1841,20 @@ class XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputInst(_declare.Inst, defi
     embedding_table = _declare.Member("embedding_table")
     weights = _declare.Member("weights")
     activations = _declare.Member("activations")
+    """Output 0, of dtype float32."""
     preserved_valencies = _declare.Member("preserved_valencies")
+    """Output 1, of dtype int32."""
     preserved_vectors = _declare.Member("preserved_vectors")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_custom_combiner_on_tc_with_csr_input = _declare.builder(XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputInst)
+"""Build a `XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `sorted_gains`, `embedding_table`, `weights` -> `activations`,
+`preserved_valencies`, `preserved_vectors`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithAdagradAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradAndCsrInput"]):
@@ -1313,6 +1866,13 @@ class XlaSparseDenseMatmulGradWithAdagradAndCsrInputAttrs(_declare.Attrs, defini
 
 
 class XlaSparseDenseMatmulGradWithAdagradAndCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradAndCsrInput"], attrs=XlaSparseDenseMatmulGradWithAdagradAndCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulGradWithAdagradAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+    `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1323,10 +1883,18 @@ class XlaSparseDenseMatmulGradWithAdagradAndCsrInputInst(_declare.Inst, definiti
     accumulator = _declare.Member("accumulator")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_adagrad_and_csr_input = _declare.builder(XlaSparseDenseMatmulGradWithAdagradAndCsrInputInst)
+"""Build a `XlaSparseDenseMatmulGradWithAdagradAndCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+`num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize"]):
@@ -1340,6 +1908,13 @@ class XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeAttrs(_declare.Attrs
 
 
 class XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize"], attrs=XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeAttrs):
+    """A built `XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+    `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1350,10 +1925,18 @@ class XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeInst(_declare.Inst, 
     accumulator = _declare.Member("accumulator")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_adagrad_and_static_buffer_size = _declare.builder(XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeInst)
+"""Build a `XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+`num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize
+"""
 
 
 class XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput"]):
@@ -1370,6 +1953,14 @@ class XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputAttrs(_declare.Attrs
 
 
 class XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput"], attrs=XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+    `momenta`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+    `updated_momenta`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1381,11 +1972,21 @@ class XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputInst(_declare.Inst, 
     momenta = _declare.Member("momenta")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_momenta = _declare.Member("updated_momenta")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_adagrad_momentum_and_csr_input = _declare.builder(XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputInst)
+"""Build a `XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+`momenta`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+`updated_momenta`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize"]):
@@ -1404,6 +2005,14 @@ class XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeAttrs(_decla
 
 
 class XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize"], attrs=XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeAttrs):
+    """A built `XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+    `momenta`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+    `updated_momenta`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1415,11 +2024,21 @@ class XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeInst(_declar
     momenta = _declare.Member("momenta")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_momenta = _declare.Member("updated_momenta")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_adagrad_momentum_and_static_buffer_size = _declare.builder(XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeInst)
+"""Build a `XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+`momenta`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+`updated_momenta`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize
+"""
 
 
 class XlaSparseDenseMatmulGradWithAdamAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdamAndCsrInput"]):
@@ -1435,6 +2054,14 @@ class XlaSparseDenseMatmulGradWithAdamAndCsrInputAttrs(_declare.Attrs, definitio
 
 
 class XlaSparseDenseMatmulGradWithAdamAndCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdamAndCsrInput"], attrs=XlaSparseDenseMatmulGradWithAdamAndCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulGradWithAdamAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `momenta`,
+    `velocity`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_momenta`,
+    `updated_velocity`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdamAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1446,11 +2073,20 @@ class XlaSparseDenseMatmulGradWithAdamAndCsrInputInst(_declare.Inst, definition=
     velocity = _declare.Member("velocity")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_momenta = _declare.Member("updated_momenta")
+    """Output 1, of dtype float32."""
     updated_velocity = _declare.Member("updated_velocity")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_adam_and_csr_input = _declare.builder(XlaSparseDenseMatmulGradWithAdamAndCsrInputInst)
+"""Build a `XlaSparseDenseMatmulGradWithAdamAndCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `momenta`, `velocity`,
+`num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_momenta`, `updated_velocity`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdamAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize"]):
@@ -1468,6 +2104,14 @@ class XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeAttrs(_declare.Attrs, d
 
 
 class XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize"], attrs=XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeAttrs):
+    """A built `XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `momenta`,
+    `velocity`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_momenta`,
+    `updated_velocity`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1479,11 +2123,21 @@ class XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeInst(_declare.Inst, def
     velocity = _declare.Member("velocity")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_momenta = _declare.Member("updated_momenta")
+    """Output 1, of dtype float32."""
     updated_velocity = _declare.Member("updated_velocity")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_adam_and_static_buffer_size = _declare.builder(XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeInst)
+"""Build a `XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `momenta`,
+`velocity`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_momenta`,
+`updated_velocity`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize
+"""
 
 
 class XlaSparseDenseMatmulGradWithCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithCsrInput"]):
@@ -1497,6 +2151,13 @@ class XlaSparseDenseMatmulGradWithCsrInputAttrs(_declare.Attrs, definition=_DEFI
 
 
 class XlaSparseDenseMatmulGradWithCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithCsrInput"], attrs=XlaSparseDenseMatmulGradWithCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulGradWithCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+    `sorted_gains`, `activation_gradients`, `tables`, `hyperparameters`,
+    `num_minibatches_per_physical_sparse_core` -> `updated_tables`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1506,9 +2167,16 @@ class XlaSparseDenseMatmulGradWithCsrInputInst(_declare.Inst, definition=_DEFINI
     hyperparameters = _declare.Member("hyperparameters")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_tables = _declare.Member("updated_tables")
+    """Outputs from 0: a list of `N` tensors, at least 1, of the same dtype as `tables`."""
 
 
 xla_sparse_dense_matmul_grad_with_csr_input = _declare.builder(XlaSparseDenseMatmulGradWithCsrInputInst)
+"""Build a `XlaSparseDenseMatmulGradWithCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `activation_gradients`, `tables`, `hyperparameters`, `num_minibatches_per_physical_sparse_core` ->
+`updated_tables`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithFtrlAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithFtrlAndCsrInput"]):
@@ -1525,6 +2193,14 @@ class XlaSparseDenseMatmulGradWithFtrlAndCsrInputAttrs(_declare.Attrs, definitio
 
 
 class XlaSparseDenseMatmulGradWithFtrlAndCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithFtrlAndCsrInput"], attrs=XlaSparseDenseMatmulGradWithFtrlAndCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulGradWithFtrlAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+    `linear`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+    `updated_linear`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithFtrlAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1536,11 +2212,20 @@ class XlaSparseDenseMatmulGradWithFtrlAndCsrInputInst(_declare.Inst, definition=
     linear = _declare.Member("linear")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_linear = _declare.Member("updated_linear")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_ftrl_and_csr_input = _declare.builder(XlaSparseDenseMatmulGradWithFtrlAndCsrInputInst)
+"""Build a `XlaSparseDenseMatmulGradWithFtrlAndCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`, `linear`,
+`num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`, `updated_linear`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithFtrlAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize"]):
@@ -1559,6 +2244,14 @@ class XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeAttrs(_declare.Attrs, d
 
 
 class XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize"], attrs=XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeAttrs):
+    """A built `XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+    `linear`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+    `updated_linear`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1570,11 +2263,21 @@ class XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeInst(_declare.Inst, def
     linear = _declare.Member("linear")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_accumulator = _declare.Member("updated_accumulator")
+    """Output 1, of dtype float32."""
     updated_linear = _declare.Member("updated_linear")
+    """Output 2, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_ftrl_and_static_buffer_size = _declare.builder(XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeInst)
+"""Build a `XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`, `accumulator`,
+`linear`, `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`, `updated_accumulator`,
+`updated_linear`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize
+"""
 
 
 class XlaSparseDenseMatmulGradWithSgdAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithSgdAndCsrInput"]):
@@ -1586,6 +2289,13 @@ class XlaSparseDenseMatmulGradWithSgdAndCsrInputAttrs(_declare.Attrs, definition
 
 
 class XlaSparseDenseMatmulGradWithSgdAndCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithSgdAndCsrInput"], attrs=XlaSparseDenseMatmulGradWithSgdAndCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulGradWithSgdAndCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+    `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`,
+    `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithSgdAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1595,9 +2305,16 @@ class XlaSparseDenseMatmulGradWithSgdAndCsrInputInst(_declare.Inst, definition=_
     embedding_table = _declare.Member("embedding_table")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_sgd_and_csr_input = _declare.builder(XlaSparseDenseMatmulGradWithSgdAndCsrInputInst)
+"""Build a `XlaSparseDenseMatmulGradWithSgdAndCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`,
+`num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithSgdAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize"]):
@@ -1611,6 +2328,13 @@ class XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeAttrs(_declare.Attrs, de
 
 
 class XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize"], attrs=XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeAttrs):
+    """A built `XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`,
+    `num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1620,9 +2344,16 @@ class XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeInst(_declare.Inst, defi
     embedding_table = _declare.Member("embedding_table")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
 
 
 xla_sparse_dense_matmul_grad_with_sgd_and_static_buffer_size = _declare.builder(XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeInst)
+"""Build a `XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_gains`, `activation_gradients`, `learning_rate`, `embedding_table`,
+`num_minibatches_per_physical_sparse_core` -> `updated_embedding_table`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize
+"""
 
 
 class XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput"]):
@@ -1641,6 +2372,15 @@ class XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputAttrs(_dec
 
 
 class XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput"], attrs=XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput`: `row_pointers`,
+    `sorted_sample_ids`, `sorted_token_ids`, `sorted_pos_ids`, `activation_gradients`,
+    `preserved_received_unique_vectors`, `preserved_weights`, `embedding_table`, `embedding_table_accumulator`,
+    `embedding_table_learning_rate`, `weights`, `hyperparameters` -> `updated_embedding_table`,
+    `updated_embedding_table_accumulator`, `updated_weights`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1654,11 +2394,21 @@ class XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputInst(_decl
     weights = _declare.Member("weights")
     hyperparameters = _declare.Member("hyperparameters")
     updated_embedding_table = _declare.Member("updated_embedding_table")
+    """Output 0, of dtype float32."""
     updated_embedding_table_accumulator = _declare.Member("updated_embedding_table_accumulator")
+    """Output 1, of dtype float32."""
     updated_weights = _declare.Member("updated_weights")
+    """Outputs from 2: a list of `N` tensors, at least 1, of dtype float32."""
 
 
 xla_sparse_dense_matmul_positional_weighted_grad_with_adagrad_and_csr_input = _declare.builder(XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputInst)
+"""Build a `XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `activation_gradients`, `preserved_received_unique_vectors`,
+`preserved_weights`, `embedding_table`, `embedding_table_accumulator`, `embedding_table_learning_rate`, `weights`,
+`hyperparameters` -> `updated_embedding_table`, `updated_embedding_table_accumulator`, `updated_weights`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput
+"""
 
 
 class XlaSparseDenseMatmulPositionalWeightedWithCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulPositionalWeightedWithCsrInput"]):
@@ -1674,6 +2424,13 @@ class XlaSparseDenseMatmulPositionalWeightedWithCsrInputAttrs(_declare.Attrs, de
 
 
 class XlaSparseDenseMatmulPositionalWeightedWithCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulPositionalWeightedWithCsrInput"], attrs=XlaSparseDenseMatmulPositionalWeightedWithCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulPositionalWeightedWithCsrInput`: `row_pointers`, `sorted_sample_ids`,
+    `sorted_token_ids`, `sorted_pos_ids`, `embedding_table`, `weights` -> `activations`,
+    `preserved_received_unique_vectors`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulPositionalWeightedWithCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1681,10 +2438,18 @@ class XlaSparseDenseMatmulPositionalWeightedWithCsrInputInst(_declare.Inst, defi
     embedding_table = _declare.Member("embedding_table")
     weights = _declare.Member("weights")
     activations = _declare.Member("activations")
+    """Output 0, of dtype float32."""
     preserved_received_unique_vectors = _declare.Member("preserved_received_unique_vectors")
+    """Output 1, of dtype float32."""
 
 
 xla_sparse_dense_matmul_positional_weighted_with_csr_input = _declare.builder(XlaSparseDenseMatmulPositionalWeightedWithCsrInputInst)
+"""Build a `XlaSparseDenseMatmulPositionalWeightedWithCsrInput`: `row_pointers`, `sorted_sample_ids`,
+`sorted_token_ids`, `sorted_pos_ids`, `embedding_table`, `weights` -> `activations`,
+`preserved_received_unique_vectors`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulPositionalWeightedWithCsrInput
+"""
 
 
 class XlaSparseDenseMatmulWithCsrInputAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulWithCsrInput"]):
@@ -1699,6 +2464,12 @@ class XlaSparseDenseMatmulWithCsrInputAttrs(_declare.Attrs, definition=_DEFINITI
 
 
 class XlaSparseDenseMatmulWithCsrInputInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulWithCsrInput"], attrs=XlaSparseDenseMatmulWithCsrInputAttrs):
+    """A built `XlaSparseDenseMatmulWithCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+    `sorted_gains`, `embedding_table`, `num_minibatches_per_physical_sparse_core` -> `activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulWithCsrInput
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1706,9 +2477,15 @@ class XlaSparseDenseMatmulWithCsrInputInst(_declare.Inst, definition=_DEFINITION
     embedding_table = _declare.Member("embedding_table")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     activations = _declare.Member("activations")
+    """Output 0, of the same dtype as `embedding_table`."""
 
 
 xla_sparse_dense_matmul_with_csr_input = _declare.builder(XlaSparseDenseMatmulWithCsrInputInst)
+"""Build a `XlaSparseDenseMatmulWithCsrInput`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `embedding_table`, `num_minibatches_per_physical_sparse_core` -> `activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulWithCsrInput
+"""
 
 
 class XlaSparseDenseMatmulWithStaticBufferSizeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseDenseMatmulWithStaticBufferSize"]):
@@ -1724,6 +2501,12 @@ class XlaSparseDenseMatmulWithStaticBufferSizeAttrs(_declare.Attrs, definition=_
 
 
 class XlaSparseDenseMatmulWithStaticBufferSizeInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseDenseMatmulWithStaticBufferSize"], attrs=XlaSparseDenseMatmulWithStaticBufferSizeAttrs):
+    """A built `XlaSparseDenseMatmulWithStaticBufferSize`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+    `sorted_gains`, `embedding_table`, `num_minibatches_per_physical_sparse_core` -> `activations`.
+
+    https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulWithStaticBufferSize
+    """
+
     row_pointers = _declare.Member("row_pointers")
     sorted_sample_ids = _declare.Member("sorted_sample_ids")
     sorted_token_ids = _declare.Member("sorted_token_ids")
@@ -1731,9 +2514,15 @@ class XlaSparseDenseMatmulWithStaticBufferSizeInst(_declare.Inst, definition=_DE
     embedding_table = _declare.Member("embedding_table")
     num_minibatches_per_physical_sparse_core = _declare.Member("num_minibatches_per_physical_sparse_core")
     activations = _declare.Member("activations")
+    """Output 0, of dtype float32."""
 
 
 xla_sparse_dense_matmul_with_static_buffer_size = _declare.builder(XlaSparseDenseMatmulWithStaticBufferSizeInst)
+"""Build a `XlaSparseDenseMatmulWithStaticBufferSize`: `row_pointers`, `sorted_sample_ids`, `sorted_token_ids`,
+`sorted_gains`, `embedding_table`, `num_minibatches_per_physical_sparse_core` -> `activations`.
+
+https://www.tensorflow.org/api_docs/python/tf/raw_ops/XlaSparseDenseMatmulWithStaticBufferSize
+"""
 
 
 class XlaSparseGradientsStackAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSparseGradientsStack"]):
@@ -1745,11 +2534,15 @@ class XlaSparseGradientsStackAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaS
 
 
 class XlaSparseGradientsStackInst(_declare.Inst, definition=_DEFINITIONS["XlaSparseGradientsStack"], attrs=XlaSparseGradientsStackAttrs):
+    """A built `XlaSparseGradientsStack`: `unstacked_gradients` -> `stacked_gradients`."""
+
     unstacked_gradients = _declare.Member("unstacked_gradients")
     stacked_gradients = _declare.Member("stacked_gradients")
+    """Output 0, of dtype `dtype`."""
 
 
 xla_sparse_gradients_stack = _declare.builder(XlaSparseGradientsStackInst)
+"""Build a `XlaSparseGradientsStack`: `unstacked_gradients` -> `stacked_gradients`."""
 
 
 class XlaSpmdFullToShardShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSpmdFullToShardShape"]):
@@ -1761,11 +2554,15 @@ class XlaSpmdFullToShardShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaS
 
 
 class XlaSpmdFullToShardShapeInst(_declare.Inst, definition=_DEFINITIONS["XlaSpmdFullToShardShape"], attrs=XlaSpmdFullToShardShapeAttrs):
+    """A built `XlaSpmdFullToShardShape`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_spmd_full_to_shard_shape = _declare.builder(XlaSpmdFullToShardShapeInst)
+"""Build a `XlaSpmdFullToShardShape`: `input` -> `output`."""
 
 
 class XlaSpmdShardToFullShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSpmdShardToFullShape"]):
@@ -1778,11 +2575,15 @@ class XlaSpmdShardToFullShapeAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaS
 
 
 class XlaSpmdShardToFullShapeInst(_declare.Inst, definition=_DEFINITIONS["XlaSpmdShardToFullShape"], attrs=XlaSpmdShardToFullShapeAttrs):
+    """A built `XlaSpmdShardToFullShape`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Output 0, of the same dtype as `input`."""
 
 
 xla_spmd_shard_to_full_shape = _declare.builder(XlaSpmdShardToFullShapeInst)
+"""Build a `XlaSpmdShardToFullShape`: `input` -> `output`."""
 
 
 class XlaSvdAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSvd"]):
@@ -1794,13 +2595,19 @@ class XlaSvdAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaSvd"]):
 
 
 class XlaSvdInst(_declare.Inst, definition=_DEFINITIONS["XlaSvd"], attrs=XlaSvdAttrs):
+    """A built `XlaSvd`: `a` -> `s`, `u`, `v`."""
+
     a = _declare.Member("a")
     s = _declare.Member("s")
+    """Output 0, of the same dtype as `a`."""
     u = _declare.Member("u")
+    """Output 1, of the same dtype as `a`."""
     v = _declare.Member("v")
+    """Output 2, of the same dtype as `a`."""
 
 
 xla_svd = _declare.builder(XlaSvdInst)
+"""Build a `XlaSvd`: `a` -> `s`, `u`, `v`."""
 
 
 class XlaVariadicReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaVariadicReduce"]):
@@ -1812,12 +2619,16 @@ class XlaVariadicReduceAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaVariadi
 
 
 class XlaVariadicReduceInst(_declare.Inst, definition=_DEFINITIONS["XlaVariadicReduce"], attrs=XlaVariadicReduceAttrs):
+    """A built `XlaVariadicReduce`: `input`, `init_value` -> `output`."""
+
     input = _declare.Member("input")
     init_value = _declare.Member("init_value")
     output = _declare.Member("output")
+    """Outputs from 0: a list of `N` tensors, at least 1, of the same dtype as `input`."""
 
 
 xla_variadic_reduce = _declare.builder(XlaVariadicReduceInst)
+"""Build a `XlaVariadicReduce`: `input`, `init_value` -> `output`."""
 
 
 class XlaVariadicReduceV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaVariadicReduceV2"]):
@@ -1828,12 +2639,16 @@ class XlaVariadicReduceV2Attrs(_declare.Attrs, definition=_DEFINITIONS["XlaVaria
 
 
 class XlaVariadicReduceV2Inst(_declare.Inst, definition=_DEFINITIONS["XlaVariadicReduceV2"], attrs=XlaVariadicReduceV2Attrs):
+    """A built `XlaVariadicReduceV2`: `inputs`, `init_values` -> `outputs`."""
+
     inputs = _declare.Member("inputs")
     init_values = _declare.Member("init_values")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `inputs`."""
 
 
 xla_variadic_reduce_v2 = _declare.builder(XlaVariadicReduceV2Inst)
+"""Build a `XlaVariadicReduceV2`: `inputs`, `init_values` -> `outputs`."""
 
 
 class XlaVariadicSortAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaVariadicSort"]):
@@ -1844,12 +2659,16 @@ class XlaVariadicSortAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaVariadicS
 
 
 class XlaVariadicSortInst(_declare.Inst, definition=_DEFINITIONS["XlaVariadicSort"], attrs=XlaVariadicSortAttrs):
+    """A built `XlaVariadicSort`: `inputs`, `dimension` -> `outputs`."""
+
     inputs = _declare.Member("inputs")
     dimension = _declare.Member("dimension")
     outputs = _declare.Member("outputs")
+    """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `inputs`."""
 
 
 xla_variadic_sort = _declare.builder(XlaVariadicSortInst)
+"""Build a `XlaVariadicSort`: `inputs`, `dimension` -> `outputs`."""
 
 
 class XlaWhileAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaWhile"]):
@@ -1860,8 +2679,12 @@ class XlaWhileAttrs(_declare.Attrs, definition=_DEFINITIONS["XlaWhile"]):
 
 
 class XlaWhileInst(_declare.Inst, definition=_DEFINITIONS["XlaWhile"], attrs=XlaWhileAttrs):
+    """A built `XlaWhile`: `input` -> `output`."""
+
     input = _declare.Member("input")
     output = _declare.Member("output")
+    """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 
 xla_while = _declare.builder(XlaWhileInst)
+"""Build a `XlaWhile`: `input` -> `output`."""

@@ -102,6 +102,9 @@ class View:
         cls.op_type, cls._definition, cls._attrs_class = definition.name, definition, attrs
         cls.__doc__ = describe.of_class(definition, cls._family)
         inputs, outputs = ([arg.name for arg in args] for args in (definition.inputs, definition.outputs))
+        # For `inst.value?`, IPython would otherwise show only the docstring of `Input`.
+        docs: dict[str, str] = {}
+        cls.__custom_documentations__ = docs  # type: ignore[attr-defined]
         for key, name in _declared(cls):
             if name in inputs:
                 position = inputs.index(name)
@@ -110,7 +113,7 @@ class View:
                 position = outputs.index(name)
                 arg, accessor = definition.outputs[position], cls._output_accessor(position)
                 accessor.__name__, accessor.__qualname__ = key, f"{cls.__name__}.{key}"  # type: ignore[attr-defined]
-            accessor.__doc__ = describe.of_argument(definition, arg)
+            accessor.__doc__ = docs[key] = describe.of_argument(definition, arg)
             setattr(cls, key, accessor)
 
     @property
@@ -120,6 +123,8 @@ class View:
 
     if not TYPE_CHECKING:
         attrs = attrs.setter(refusal("attrs", "assign to one of its members"))
+        # IPython would trust the annotation over the value, and offer no attribute.
+        attrs.fget.__annotations__ = {}
 
     def _length(self, arg: Arg) -> int:
         return values.list_length(arg, self._attr_value(self._definition.attr[arg.list_attr]))

@@ -1,0 +1,135 @@
+"""The exact type of every accessor, builder and raw op, with expectations made from TensorFlow's definitions."""
+
+import ast
+import inspect
+import sys
+
+import pytest
+import tensorflow as tf
+
+from tests.support import every_op, tools
+from tests.support.every_op import attr_member, attr_parameter, member
+from tfinst import ops, raw_ops
+
+pytestmark = [pytest.mark.slow, pytest.mark.pinned]
+
+IMPORTS = """
+from typing import Any, Literal
+import numpy as np
+import tensorflow as tf
+from typing_extensions import assert_type
+import tfinst
+from tfinst import nodes, ops, raw_ops, saved
+"""
+ATTR_TYPES = {
+    "type": "tf.DType",
+    "shape": "tf.TensorShape",
+    "tensor": "np.ndarray[Any, np.dtype[Any]]",
+    "func": "tfinst.FunctionRef",
+}
+
+
+def is_list(arg):
+    return bool(arg.number_attr or arg.type_list_attr)
+
+
+def listed(hint, is_a_list):
+    return f"list[{hint}]" if is_a_list else hint
+
+
+def attr_type(attr, read):
+    kind = attr.type.removeprefix("list(").removesuffix(")")
+    hint = ATTR_TYPES.get(kind, kind)
+    if attr.allowed_values.list.s:
+        hint = f"Literal{[value.decode() for value in attr.allowed_values.list.s]}"
+    elif kind == "string":
+        # The definition does not say which strings are binary, so the stub is held to what a real op gives.
+        hint = type(read(attr)).__name__
+    return listed(hint, attr.type.startswith("list("))
+
+
+def string_reader(op_def):
+    def read(attr):
+        holder = type("Holder", (), {"_attr_value": lambda *_: value})()
+        value = tf.compat.v1.AttrValue(**{"s": b""} if attr.type == "string" else {"list": {"s": [b""]}})
+        found = getattr(getattr(ops, op_def.name + "Attrs")(holder), attr_member(attr.name))
+        return found if attr.type == "string" else found[0]
+
+    return read
+
+
+def uses(op_def, family, suffix, handles, output):
+    """Reads everything, then builds the op again from what it read."""
+    cls = f"{family}.{op_def.name}{suffix}"
+    yield f"def use_{op_def.name}(it: {cls}) -> None:"
+    yield f"    assert_type(it.attrs, {family}.{op_def.name}Attrs)"
+    for arg in op_def.input_arg:
+        yield f"    assert_type(it.{member(arg.name)}, {handles}.Input{'List' * is_list(arg)})"
+    for arg in op_def.output_arg:
+        yield f"    assert_type(it.{member(arg.name)}(), {listed(output, is_list(arg))})"
+    for attr in op_def.attr:
+        yield f"    assert_type(it.attrs.{attr_member(attr.name)}, {attr_type(attr, string_reader(op_def))})"
+    given = [attr.name for attr in op_def.attr if attr.name not in every_op.implied_attrs(op_def)]
+    arguments = [f"{member(arg.name)}=it.{member(arg.name)}" for arg in op_def.input_arg]
+    arguments += [f"{attr_parameter(name)}=it.attrs.{attr_member(name)}" for name in given]
+    yield f"    assert_type({family}.{every_op.builder_name(op_def.name)}({', '.join(arguments)}), {cls}){ignore(op_def)}"
+
+
+def ignore(op_def):
+    return "  # type: ignore[deprecated]" * op_def.HasField("deprecation")
+
+
+def raw_uses(op_def):
+    function = getattr(tf.raw_ops, op_def.name)
+    arguments = ", ".join(f"{name}=anything" for name in inspect.signature(function).parameters)
+    results = [listed("tf.Tensor", is_list(arg)) for arg in op_def.output_arg] or ["tf.Operation | None"]
+    yield f"def use_{op_def.name}(anything: Any) -> None:"
+    yield f"    result = raw_ops.{op_def.name}({arguments}){ignore(op_def)}"
+    if len(results) == 1:
+        yield f"    assert_type(result, {results[0]})"
+    else:
+        fields = getattr(sys.modules[function.__module__], f"_{op_def.name}Output")._fields
+        yield from (f"    assert_type(result.{field}, {hint})" for field, hint in zip(fields, results, strict=True))
+
+
+def test_every_type_is_exact(tmp_path, mypy_cache):
+    op_defs = every_op.public_ops()
+    assert len(op_defs) == 1627
+    files = {
+        "live.py": (uses(op, "ops", "Inst", "tfinst", "tf.Tensor") for op in op_defs),
+        "in_files.py": (uses(op, "nodes", "Node", "saved", "saved.Output") for op in op_defs),
+        "raw.py": (raw_uses(op) for op in op_defs if hasattr(tf.raw_ops, op.name)),
+    }
+    for name, functions in files.items():
+        (tmp_path / name).write_text(IMPORTS + "".join(f"{line}\n" for lines in functions for line in lines))
+    tools.mypy(*files, mypy_cache, cwd=tmp_path, check=True)
+
+
+def test_the_stubs_pass_mypy_themselves(tmp_path):
+    """mypy keeps quiet about an installed package, so they are checked as a project's own files."""
+    source = tools.copy_of_checkout(tmp_path)
+    for stub in (source / "tfinst-stubs").rglob("*.pyi"):
+        stub.rename(source / "tfinst" / stub.relative_to(source / "tfinst-stubs"))
+    output = tools.mypy("--config-file=", *source.glob("tfinst/**/*.pyi"), "--follow-imports=silent", cwd=source)
+    assert output.stdout.startswith("Success"), output.stdout
+
+
+def test_stubtest(tmp_path):
+    allowlist = tools.ROOT / "tests" / "stubs" / "allowlist.txt"
+    modules = ("tfinst.ops", "tfinst.nodes", "tfinst.live", "tfinst.saved")
+    tools.python("-m", "mypy.stubtest", *modules, "--concise", f"--allowlist={allowlist}", cwd=tmp_path, check=True)
+
+
+def test_raw_ops_are_tensorflow_s_own_with_its_signatures():
+    stubs = ast.parse((tools.ROOT / "tfinst-stubs" / "raw_ops.pyi").read_text()).body
+    stubs = {stub.name: stub.args for stub in stubs if isinstance(stub, ast.FunctionDef)}
+    assert sorted(stubs) == dir(raw_ops) == [name for name in dir(tf.raw_ops) if name[0] != "_"]
+    assert len(stubs) == 1464
+    for name, stub in stubs.items():
+        function = getattr(tf.raw_ops, name)
+        assert getattr(raw_ops, name) is function
+        parameters = inspect.signature(function).parameters.values()
+        assert not stub.args and [arg.arg for arg in stub.kwonlyargs] == [parameter.name for parameter in parameters]
+        for default, parameter in zip(stub.kw_defaults, parameters, strict=True):
+            value = inspect.Parameter.empty if default is None else ast.literal_eval(default)
+            assert value == parameter.default or (value is ... and parameter.default is not parameter.empty), name

@@ -1,0 +1,93 @@
+"""Each way to install, in an environment of its own, under each checker with no configuration."""
+
+import json
+import re
+import shutil
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from tests.support import tools
+
+pytestmark = pytest.mark.slow
+CASES = sorted(Path(__file__).with_name("cases").glob("*.py"))
+MISTAKE = re.compile(r"  # type: ignore\[.*\]")
+RUN = """
+import sys, tfinst
+from tfinst import nodes, ops, raw_ops
+import custom.nodes, tensorflow as tf
+assert not tfinst.__file__.startswith(sys.argv[1])
+traced = tf.function(lambda: ops.split(0, [1, 2], num_split=2).output()).get_concrete_function()
+print([half.numpy().tolist() for half in traced()], tfinst.load(traced).find(nodes.SplitNode)[0].attrs.num_split)
+"""
+
+
+@pytest.fixture(scope="module", params=["wheel", "git", "editable"])
+def project(request, tmp_path_factory):
+    """A user's folder with its .venv, which borrows only tfinst's dependencies from this one."""
+    source, folder = tools.copy_of_checkout(tmp_path_factory.mktemp("source")), tmp_path_factory.mktemp("project")
+    tools.python("-m", "venv", "--without-pip", ".venv", cwd=folder, check=True)
+    (site_packages,) = folder.glob(".venv/lib/*/site-packages")
+    (site_packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    if request.param == "wheel":
+        tools.python("-m", "hatchling", "build", "--target=wheel", cwd=source, check=True)
+        what = list(source.glob("dist/*.whl"))
+    elif request.param == "git":
+        identity = ("-c", "user.name=tfinst", "-c", "user.email=tfinst@example.invalid")
+        for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=Add tfinst"]):
+            tools.run("git", *identity, *command, cwd=source, check=True)
+        what = [f"tfinst @ git+{source.as_uri()}"]
+    else:
+        what = ["--editable", source]
+    options = ("--python=.venv", "--no-deps", "--no-build-isolation", "--no-cache", "--no-index")
+    tools.run(tools.BIN / "uv", "pip", "install", *options, *what, cwd=folder, check=True)
+    if request.param != "editable":
+        shutil.rmtree(source)
+    op_list = tools.FIXTURES / "custom_ops.pbtxt"
+    activated(folder, folder / ".venv/bin/tfinst", "generate", "--out=custom", f"--op-list={op_list}", check=True)
+    return folder
+
+
+def activated(folder, *command, **options):
+    venv = folder / ".venv"
+    return tools.run(*command, cwd=folder, VIRTUAL_ENV=str(venv), PATH=f"{venv / 'bin'}:/usr/bin:/bin", **options)
+
+
+def test_user_code_runs(project):
+    assert activated(project, "python", "-c", RUN, tools.ROOT / "tfinst", check=True).stdout == "[[1], [2]] 2\n"
+
+
+def test_mypy(project):
+    names = [Path(shutil.copy(case, project)).name for case in CASES]
+    activated(project, "python", "-m", "mypy", "--strict", *names, "custom", check=True)
+
+
+def pyright(project, names):
+    output = activated(project, tools.BIN / "basedpyright", "--outputjson", "--level=error", *names).stdout
+    found = json.loads(output)["generalDiagnostics"]
+    return {(Path(error["file"]).name, error["range"]["start"]["line"] + 1) for error in found}, output
+
+
+def ty(project, names):
+    output = activated(project, tools.BIN / "ty", "check", "--output-format=concise", *names).stdout
+    return {(name, int(line)) for name, line in re.findall(r"^(\S+?):(\d+):\d+: ", output, re.MULTILINE)}, output
+
+
+def pyrefly(project, names):
+    # In a folder with no configuration at all, pyrefly turns most of its own checks off.
+    options = ("--preset=default", "--output-format=json")
+    output = activated(project, tools.BIN / "pyrefly", "check", *options, *names).stdout
+    return {(Path(error["path"]).name, error["line"]) for error in json.loads(output)["errors"]}, output
+
+
+@pytest.mark.pinned
+@pytest.mark.parametrize("checker", [pyright, ty, pyrefly])
+def test_other_checkers_reject_the_same_lines(project, checker):
+    planted = set()
+    for case in CASES:
+        text = case.read_text()
+        (project / case.name).write_text(MISTAKE.sub("", text))
+        planted |= {(case.name, number) for number, line in enumerate(text.splitlines(), 1) if MISTAKE.search(line)}
+    found, output = checker(project, [case.name for case in CASES])
+    assert found == planted, output

@@ -1,0 +1,65 @@
+"""Which part of the package may import which."""
+
+import ast
+import re
+
+import pytest
+
+from tests.support import tools
+
+PACKAGE = tools.ROOT / "tfinst"
+FOR_ALL = {"errors", "_tensorflow"}
+ALLOWED = {
+    "errors": set(),
+    "_tensorflow": set(),
+    "schema": set(),
+    "live": {"schema"},
+    "saved": {"schema"},
+    "codegen": {"schema"},
+    "_definitions": {"schema"},
+    "ops": {"schema", "live"},
+    "raw_ops": {"live"},
+    "nodes": {"schema", "saved"},
+    "_plugin_config": {"schema"},
+    "mypy_plugin": {"schema", "_plugin_config"},
+    "_commands": {"schema", "saved", "codegen"},
+    "cli": {"_commands"},
+    "__main__": {"cli"},
+    "__init__": set(),
+}
+
+
+def imports(path):
+    for statement in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(statement, ast.Import):
+            yield from (alias.name for alias in statement.names)
+        elif isinstance(statement, ast.ImportFrom) and not statement.level:
+            yield from (f"{statement.module}.{alias.name}" for alias in statement.names)
+
+
+def test_layers():
+    for path in PACKAGE.rglob("*.py"):
+        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        used = {name.split(".")[1] for name in imports(path) if name.startswith("tfinst.")}
+        assert used <= {part} | FOR_ALL | ALLOWED[part], path
+
+
+def test_one_module_names_tensorflow_s_private_ones():
+    users = [path.name for path in PACKAGE.rglob("*.py") if re.search(r"tensorflow\.python\b", path.read_text("utf-8"))]
+    assert users == ["_tensorflow.py"]
+
+
+def loaded_by(code, folder):
+    return tools.python("-c", f"{code}; import sys; print(*sys.modules)", cwd=folder, check=True).stdout.split()
+
+
+def test_the_package_and_its_definitions_need_no_tensorflow(tmp_path):
+    code = "import tfinst; tfinst.Error; from tfinst.schema import catalog; assert catalog.find_definition('Split')"
+    assert "tensorflow" not in loaded_by(code, tmp_path)
+
+
+@pytest.mark.slow
+def test_a_class_loads_only_its_own_topic(tmp_path):
+    loaded = loaded_by("from tfinst.ops import SplitInst", tmp_path)
+    generated = [name for name in loaded if name.startswith(("tfinst.ops.", "tfinst.nodes", "tfinst.saved", "jinja2"))]
+    assert generated == ["tfinst.ops._array"]
