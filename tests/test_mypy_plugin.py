@@ -183,10 +183,21 @@ def test_on_tensorflow_s_own_gradients(project, mypy_cache):
         return set(tools.reports(tools.python(*command, cwd=project).stdout))
 
     (project / "plain.ini").write_text(CONFIG.replace("plugins = tfinst.mypy_plugin\n", ""))
-    added = [
-        (lines[file][line - 1].strip(), code) for file, line, _, code in reports() - reports("--config-file=plain.ini")
-    ]
-    assert sum("'planted'" in line for line, _ in added) == planted > 900
-    real = sorted((code, line) for line, code in added if "'planted'" not in line)
-    print(*real, sep="\n")
-    assert real == []
+    found, real = 0, set()
+    for file, line, _, code in reports() - reports("--config-file=plain.ini"):
+        if "'planted'" in lines[file][line - 1]:
+            found += 1
+        else:
+            real.add((re.findall(r"^def (\w+)", "\n".join(lines[file][:line]), re.MULTILINE)[-1], code))
+    assert found == planted > 900
+    assert real == {
+        # `bytes` compared with `str`, which is never equal.
+        ("_SpaceToDepthGrad", "comparison-overlap"),
+        ("_DepthToSpaceGrad", "comparison-overlap"),
+        # `bytes` formatted into a message.
+        ("_PreventGradientGrad", "str-bytes-safe"),
+        ("_CheckNumericsGrad", "str-bytes-safe"),
+        ("_CheckNumericsV2Grad", "str-bytes-safe"),
+        # `equation = equation.decode()` rebinds `bytes` to `str`, and the rest follows from that.
+        *(("_EinsumGrad", code) for code in ("assignment", "arg-type", "operator", "str-bytes-safe")),
+    }

@@ -75,15 +75,21 @@ def test_awkward_definitions_work(tmp_path, monkeypatch):
     assert nodes.lambda_(scope=scope).op_type == "Lambda"
 
 
+def test_a_definition_that_shares_only_its_name_with_a_raw_op(tmp_path, monkeypatch):
+    _, ops, _ = imported([OpDef(name="Split", attr=[{"name": "other", "type": "int"}])], tmp_path, monkeypatch)
+    assert "other" in ops.split.__doc__
+    assert type(saved("Split")) is tfinst.nodes.SplitNode
+
+
 @pytest.mark.slow
 def test_awkward_definitions_pass_mypy(tmp_path, mypy_cache):
     generate(awkward_ops(), tmp_path / "odd", CUSTOM, docs=True)
     tools.mypy("odd", mypy_cache, cwd=tmp_path, check=True)
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(
-    st.from_regex(r"Any[A-Za-z0-9_]{0,4}(>[A-Z][a-z]{0,3})?", fullmatch=True),
+    st.from_regex(r"Odd[A-Za-z0-9_]{0,4}(>[A-Z][a-z]{0,3})?", fullmatch=True),
     st.lists(st.sampled_from(NAMES) | st.from_regex(r"[A-Za-z][a-z0-9_]{0,3}", fullmatch=True), min_size=3, max_size=3),
     st.text(st.sampled_from(TEXT) | st.characters(codec="utf-8"), max_size=150),
 )

@@ -52,6 +52,11 @@ traced = tf.function(lambda: text.WhitespaceTokenizer().tokenize(["a bc"])).get_
 print(tokenize.input_values.source.dtype.name, sum(name.endswith("Inst") for name in dir(ops)))
 print(tf.function(lambda: ops.case_fold_utf8(["ABC"]).output())().numpy())
 """
+WITH_FOREST = """
+import tfinst
+from forest.nodes import SimpleMLInferenceOpWithHandleNode
+print([node.numerical_features.source.name for node in tfinst.load("model").find(SimpleMLInferenceOpWithHandleNode)])
+"""
 
 
 def contents(folder):
@@ -177,11 +182,7 @@ def test_ops_that_only_a_model_defines(tfinst_command, tmp_path, mypy_cache):
     assert tfinst_command("generate", "--out=forest", "--model", path).returncode == 0
     graph_def = models.meta_graph(path).graph_def
     protos = [proto for function in graph_def.library.function for proto in function.node_def]
-    expected = [list(proto.input)[0] for proto in protos if proto.op == "SimpleMLInferenceOpWithHandle"]
-    code = (
-        "import tfinst; from forest import nodes; found = tfinst.load('model').find(nodes.SimpleMLInferenceOpWithHandleNode)"
-        "; print([node.numerical_features.source.name for node in found])"
-    )
-    names = [f"{edge.partition(':')[0]}:0" for edge in expected]
-    assert names and tools.python("-c", code, cwd=tmp_path, check=True).stdout == f"{names}\n"
+    edges = [proto.input[0] for proto in protos if proto.op == "SimpleMLInferenceOpWithHandle"]
+    names = [f"{edge.partition(':')[0]}:0" for edge in edges]
+    assert names and tools.python("-c", WITH_FOREST, cwd=tmp_path, check=True).stdout == f"{names}\n"
     tools.mypy("forest", mypy_cache, cwd=tmp_path, check=True)

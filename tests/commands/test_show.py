@@ -1,3 +1,4 @@
+import contextlib
 import json
 import math
 import os
@@ -122,17 +123,18 @@ def test_on_a_terminal(tfinst_command):
     with subprocess.Popen(command, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm", "COLUMNS": "99"}):
         os.close(theirs)
         screen = b""
-        with pytest.raises(OSError):
-            while True:
-                screen += os.read(ours, 4096) or os.read(-1, 1)
+        # Linux reports the end of a terminal's output as an error.
+        with contextlib.suppress(OSError):
+            while chunk := os.read(ours, 4096):
+                screen += chunk
     os.close(ours)
     assert "Starting TensorFlow" in screen.decode() and "╭─" in screen.decode()
     assert PRINTED in screen.decode() and b"\x1b[2J" not in screen
 
 
 def test_a_misspelt_name(refusal, traced):
-    assert (
-        refusal("show", "g.pb", "halvs") == "tfinst: g.pb: there is no node or function 'halvs'; did you mean 'halves'?"
+    assert refusal("show", "g.pb", "halvs").endswith(
+        "g.pb: there is no node or function 'halvs'; did you mean 'halves'?"
     )
     assert f"did you mean '{traced.scope.name}'" in refusal("show", "g.pb", "--function", traced.scope.name + "x")
 

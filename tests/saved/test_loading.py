@@ -83,7 +83,7 @@ def writes(data):
     return lambda path: path.write_bytes(data)
 
 
-EXAMPLE = tf.train.Example(features={"feature": {"x": {"float_list": {"value": [1]}}}})
+EXAMPLE = tf.train.Example(features={"feature": {"x": tf.train.Feature(float_list={"value": [1]})}})
 BAD_FILES = {
     "missing": (lambda path: None, "No such file"),
     "empty": (writes(b""), "is empty"),

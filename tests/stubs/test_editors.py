@@ -57,9 +57,8 @@ class TestLanguageServer:
         assert "Input 1" in str(signature["parameters"][signature["activeParameter"]])
 
     def test_hover(self, server):
-        assert (
-            "Input 0, of dtype int32" in server.ask("hover", START + "split.split_dim", ".split_d")["contents"]["value"]
-        )
+        hover = server.ask("hover", START + "split.split_dim", ".split_d")
+        assert "Input 0, of dtype int32" in hover["contents"]["value"]
 
     def test_definition(self, server):
         places = server.ask("definition", START + "split.output()", ".outp")

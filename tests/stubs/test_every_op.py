@@ -72,7 +72,8 @@ def uses(op_def, family, suffix, handles, output):
     given = [attr.name for attr in op_def.attr if attr.name not in every_op.implied_attrs(op_def)]
     arguments = [f"{member(arg.name)}=it.{member(arg.name)}" for arg in op_def.input_arg]
     arguments += [f"{attr_parameter(name)}=it.attrs.{attr_member(name)}" for name in given]
-    yield f"    assert_type({family}.{every_op.builder_name(op_def.name)}({', '.join(arguments)}), {cls}){ignore(op_def)}"
+    call = f"{family}.{every_op.builder_name(op_def.name)}({', '.join(arguments)})"
+    yield f"    assert_type({call}, {cls}){ignore(op_def)}"
 
 
 def ignore(op_def):

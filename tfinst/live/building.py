@@ -13,7 +13,7 @@ from tfinst import _tensorflow
 from tfinst.errors import ArgumentError, EagerModeError, VersionError
 from tfinst.live.inst import Input, InputList, Inst
 from tfinst.live.installed import installed_definition
-from tfinst.schema import Arg, Op, builders, values
+from tfinst.schema import Arg, Op, builders, protos, values
 
 _Inst = TypeVar("_Inst", bound=Inst)
 _DTYPE = attrgetter("dtype")
@@ -33,8 +33,8 @@ def build(cls: type[_Inst], inputs: list[object], given: Mapping[str, object], n
         graph = _tensorflow.default_graph()
         if not (op.removed_in or op.function_attrs) and _tensorflow.need_no_other_ops(flat, graph):
             dtypes = tuple([tuple(map(_DTYPE, value)) if type(value) is list else _DTYPE(value) for value in inputs])
-            if all(bool(arg.list_attr) == (type(found) is tuple) for arg, found in zip(op.inputs, dtypes, strict=True)):
-                return _create(cls, graph, name, flat, attrs | _implied(cls, dtypes))
+            if (implied := _implied(op.name, dtypes)) is not None:
+                return _create(cls, graph, name, flat, attrs | implied)
         graph = _tensorflow.graph_for(flat)
         if op.removed_in and graph.graph_def_versions.producer >= op.removed_in:
             raise VersionError(
@@ -53,9 +53,12 @@ def build(cls: type[_Inst], inputs: list[object], given: Mapping[str, object], n
 
 
 @lru_cache(maxsize=4096)
-def _implied(cls: type[Inst], dtypes: tuple[Any, ...]) -> dict[str, AttrValue]:
-    """With nothing to convert, the dtypes stand for the inputs, and the result can be remembered."""
-    return builders.bind_inputs(installed_definition(cls), dtypes, tf.as_dtype, lambda dtype, *_: (dtype, dtype))[1]
+def _implied(op_type: str, dtypes: tuple[Any, ...]) -> dict[str, AttrValue] | None:
+    """With nothing to convert, the dtypes stand for the inputs. None if a list must first be packed into a tensor."""
+    op = protos.installed(op_type)
+    if op is None or [bool(arg.list_attr) for arg in op.inputs] != [type(found) is tuple for found in dtypes]:
+        return None
+    return builders.bind_inputs(op, dtypes, tf.as_dtype, lambda dtype, *_: (dtype, dtype))[1]
 
 
 def _create(
