@@ -7,10 +7,12 @@ import sys
 import pytest
 
 from tests.support import tools
+from tests.support.language_server import LanguageServer
 from tfinst import _tensorflow
 from tfinst.codegen import __main__ as command
 
 GENERATED = ("tfinst/_definitions", "tfinst/ops", "tfinst/nodes", "tfinst/raw_ops.py", "tfinst-stubs")
+PROSE = _tensorflow.public.raw_ops.Split.__doc__.splitlines()[0]
 
 
 def generated_files(root):
@@ -55,14 +57,29 @@ def test_what_must_not_be_committed_is_refused(monkeypatch, capsys, version, opt
     assert message in capsys.readouterr().err
 
 
-@pytest.mark.slow
-def test_a_folder_for_the_installed_tensorflow_with_its_prose(tmp_path):
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """A repository with a folder for the installed TensorFlow."""
     tools.require_program("make")
-    tools.run("git", "init", cwd=tmp_path, check=True)
-    out = tmp_path / "local types"
-    options = (f"BIN={tools.BIN}", "READY=Makefile", "--old-file=Makefile", f"OUT={out}", "DOCS=1")
+    folder = tmp_path_factory.mktemp("project")
+    tools.run("git", "init", cwd=folder, check=True)
+    options = (f"BIN={tools.BIN}", "READY=Makefile", "--old-file=Makefile", f"OUT={folder / 'local types'}", "DOCS=1")
     tools.run("make", "generate", *options, cwd=tools.ROOT, check=True)
-    assert tools.run("git", "status", "--porcelain", cwd=tmp_path).stdout == ""
-    prose = _tensorflow.public.raw_ops.Split.__doc__.splitlines()[0]
-    assert prose in (out / "tfinst-stubs/ops/_array.pyi").read_text()
-    assert prose not in (tools.ROOT / "tfinst-stubs/ops/_array.pyi").read_text()
+    return folder
+
+
+@pytest.mark.slow
+def test_tensorflows_prose_stays_out_of_git(project):
+    assert tools.run("git", "status", "--porcelain", "local types", cwd=project, check=True).stdout == ""
+    assert PROSE in (project / "local types/tfinst-stubs/ops/_array.pyi").read_text()
+    assert PROSE not in (tools.ROOT / "tfinst-stubs/ops/_array.pyi").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.pinned
+def test_an_editor_shows_the_prose_and_keeps_the_other_types(project):
+    (project / "pyproject.toml").write_text('[tool.pyright]\nstubPath = "local types"\n')
+    with LanguageServer(project) as server:
+        hover = server.ask("hover", "from tfinst import ops\nops.split", ".spl")["contents"]["value"]
+        assert PROSE in hover and "Unknown" not in hover
+        assert "args" in server.completions("import tfinst\ntfinst.EditError().", ").")

@@ -69,7 +69,7 @@ def test_problems_in_a_function():
 
 
 def test_a_signature_that_names_nothing():
-    signature = {"outputs": {"y": {"name": "gone:0"}}}
+    signature = v1.saved_model.build_signature_def(outputs={"y": v1.TensorInfo(name="gone:0")})
     problem = only_problem(v1.MetaGraphDef(graph_def=graph_of(constant("a", 1.0)), signature_def={"s": signature}))
     assert problem == ("", "gone", "output 'y' of signature 's' names the missing node 'gone'")
 

@@ -37,8 +37,12 @@ def main() -> int:
     if options.check:
         print("".join(f"{path} is stale: run `make generate`\n" for path in stale), end="")
         return int(bool(stale))
-    for folder in () if is_checkout else BUILT_IN:
-        (out / folder / ".gitignore").write_text("*\n")
+    if is_checkout:
+        # Only here: of two partial stub packages, pyright reads the installed one.
+        (out / BUILT_IN.stubs / "py.typed").write_bytes(b"partial\n")
+    else:
+        for folder in BUILT_IN:
+            (out / folder / ".gitignore").write_text("*\n")
     print(f"{len(stale)} files changed in {out}")
     return 0
 

@@ -61,7 +61,6 @@ def _built_in_only(specs: Sequence[Spec], layout: Layout) -> dict[Path, str]:
         layout.stubs / "raw_ops.pyi": _fill_stub("raw_ops.pyi", hint, raw_ops=raw_ops, names=names),
         layout.stubs / "_raw_outputs.pyi": _fill("raw_outputs.pyi", tuples=declarations.raw_outputs_module(specs)),
         layout.stubs / "__init__.pyi": _fill("tfinst.pyi", exports=tfinst._EXPORTS, names=tfinst.__all__),
-        layout.stubs / "py.typed": "partial\n",
         **{layout.stubs / package / "__init__.pyi": _fill(f"{package}.pyi") for package in ("live", "saved")},
         **{layout.stubs / package / "declare.pyi": _fill(f"{package}_declare.pyi") for package in ("live", "saved")},
     }
