@@ -5,6 +5,8 @@ READY := $(VENV)/.ready
 HAND_WRITTEN := tfinst tests examples benchmarks
 # TensorFlow's start-up log would bury the output.
 export TF_CPP_MIN_LOG_LEVEL ?= 3
+# uv installs no bytecode, and the tests start TensorFlow many times.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-quick test-oldest test-matrix lint generate bench clean
 
