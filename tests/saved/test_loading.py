@@ -49,10 +49,11 @@ def test_live_sources():
     [
         codecs.BOM_UTF8 + TEXT.encode(),
         TEXT.replace("\n", "\r\n").encode(),
+        f"# a comment\n{TEXT}".replace("\n", "\r").encode(),
         codecs.BOM_UTF8 + f"# é\n\n{TEXT}# end".replace("\n", "\r\n").encode(),
         f"\n\n  {TEXT}".replace("  ", "\t").encode(),
     ],
-    ids=["byte order mark", "CRLF", "comments", "tabs"],
+    ids=["byte order mark", "CRLF", "CR", "comments", "tabs"],
 )
 def test_text_as_people_save_it(data, tmp_path):
     (tmp_path / "graph.pb").write_bytes(data)

@@ -32,7 +32,7 @@ _OTHER_FORMATS = {
 }
 _CHECKPOINT_NAME = re.compile(r".*\.(index|data-\d+-of-\d+)")
 # Blank lines and comments, then a field's name. No binary graph starts so.
-_TEXT_START = re.compile(rb"(\xef\xbb\xbf)?(\s|#[^\n]*\n)*[A-Za-z_]\w*\s*[:{<#]")
+_TEXT_START = re.compile(rb"(\xef\xbb\xbf)?(\s|#[^\r\n]*[\r\n])*[A-Za-z_]\w*\s*[:{<#]")
 _OP_TYPE = re.compile(r"[A-Z_][\w>]*")
 
 
@@ -58,7 +58,7 @@ def read_model(path: Path) -> Root:
 def read_proto(path: Path, kinds: tuple[type[Message], ...]) -> Message:
     """The file as the first of the kinds that it makes sense as, whether it is binary or text."""
     data = _read_bytes(path)
-    names = describe.listed(kind.DESCRIPTOR.name for kind in kinds)
+    names = ("an " if kinds[0] is OpList else "a ") + describe.listed(kind.DESCRIPTOR.name for kind in kinds)
     parses = False
     for kind in kinds:
         with contextlib.suppress(DecodeError, UnicodeDecodeError):
@@ -69,10 +69,10 @@ def read_proto(path: Path, kinds: tuple[type[Message], ...]) -> Message:
     if _CHECKPOINT_NAME.fullmatch(path.name):
         raise LoadError(f"{path} is part of {_CHECKPOINT}")
     if _TEXT_START.match(data):
-        return _parse_text(path, data, kinds, names)
+        return _parse_text(path, kinds, names)
     if parses:
-        raise LoadError(f"{path} is not a {names}: it holds another kind of proto, or is cut short")
-    raise LoadError(f"{path} is not a {names}, binary or UTF-8 text: it is cut short, damaged or of another format")
+        raise LoadError(f"{path} is not {names}: it holds another kind of proto, or is cut short")
+    raise LoadError(f"{path} is not {names}, binary or UTF-8 text: it is cut short, damaged or of another format")
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -96,11 +96,11 @@ def _read_bytes(path: Path) -> bytes:
         raise LoadError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _parse_text(path: Path, data: bytes, kinds: tuple[type[Message], ...], names: str) -> Message:
+def _parse_text(path: Path, kinds: tuple[type[Message], ...], names: str) -> Message:
     try:
-        text = data.decode("utf-8-sig")
+        text = path.read_text("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise LoadError(f"{path}, line {line}: not UTF-8 text") from None
     faults = []
     for kind in kinds:
@@ -111,7 +111,7 @@ def _parse_text(path: Path, data: bytes, kinds: tuple[type[Message], ...], names
             place = (error.GetLine() or text.count("\n") + 1, error.GetColumn() or 0)
             faults.append((place, re.sub(r"^\d+(:\d+)? : ('.*': )?", "", str(error), flags=re.DOTALL)))
         except RecursionError:
-            raise LoadError(f"{path} is nested too deeply to be a {names}") from None
+            raise LoadError(f"{path} is nested too deeply to be {names}") from None
         else:
             if _makes_sense(message, is_text=True):
                 return message
@@ -119,7 +119,7 @@ def _parse_text(path: Path, data: bytes, kinds: tuple[type[Message], ...], names
     # The kind that got furthest is the one that was meant.
     (line, _), cause = max(faults, key=lambda fault: fault[0])
     if len(kinds) > 1 and len({place for place, _ in faults}) == 1:
-        cause = f"not a {names} ({cause})"
+        cause = f"not {names} ({cause})"
     raise LoadError(f"{path}, line {line}: {cause[:300]}")
 
 
