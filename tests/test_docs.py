@@ -55,8 +55,9 @@ def run_console(page, folder):
             if "| dot " in command:
                 tools.require_program("dot")
             result = shell(command, folder)
-            assert_matches(shown, result.stdout + result.stderr)
-            assert result.returncode == (2 if shown.startswith("tfinst: ") else 0)
+            is_error = shown.startswith("tfinst: ")
+            assert result.returncode == (2 if is_error else 0), result.stderr
+            assert_matches(shown, result.stderr if is_error else result.stdout)
 
 
 @pytest.mark.slow

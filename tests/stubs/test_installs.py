@@ -30,6 +30,9 @@ def project(request, tmp_path_factory):
     tools.python("-m", "venv", "--without-pip", ".venv", cwd=folder, check=True)
     (site_packages,) = folder.glob(".venv/lib/*/site-packages")
     (site_packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    # TensorFlow 2.18 imports distutils, which on Python 3.12 comes from this hook of setuptools.
+    for hook in Path(sysconfig.get_path("purelib")).glob("distutils-precedence.pth"):
+        shutil.copy(hook, site_packages)
     if request.param == "wheel":
         tools.python("-m", "hatchling", "build", "--target=wheel", cwd=source, check=True)
         what = list(source.glob("dist/*.whl"))
