@@ -1,6 +1,7 @@
 """Every error that tfinst raises on purpose."""
 
 import difflib
+import reprlib
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -72,6 +73,13 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     by_lower_case = {candidate.lower(): candidate for candidate in known}
     nearest = difflib.get_close_matches(name.lower(), by_lower_case)
     return f"; did you mean {' or '.join(repr(by_lower_case[near]) for near in nearest)}?" if nearest else ""
+
+
+def brief(value: object) -> str:
+    """A `repr` for a message. reprlib's own limits would cut an ordinary node or class name."""
+    shortener = reprlib.Repr()
+    shortener.maxstring = shortener.maxother = 120
+    return shortener.repr(value)
 
 
 def not_a_graph(found: object) -> str:

@@ -43,8 +43,10 @@ def test_a_function_called_by_its_name_is_searched(graph):
 def test_wrong_arguments(traced):
     with pytest.raises(tfinst.OpTypeError, match="get_concrete_function"):
         tfinst.find(tf.function(lambda: 1), NegInst)
+    with pytest.raises(tfinst.OpTypeError, match=r"got a Model: call its own \.find"):
+        tfinst.find(tfinst.load(traced), NegInst)
     for wrong in ("Neg", nodes.NegNode):
-        with pytest.raises(tfinst.OpTypeError, match=r"wanted classes from tfinst\.ops"):
+        with pytest.raises(tfinst.OpTypeError, match=rf"wanted classes from tfinst\.ops, got {wrong!r}"):
             tfinst.find(traced, wrong)
 
 

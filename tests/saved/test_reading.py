@@ -114,6 +114,8 @@ def test_views_compare_copy_and_print(traced):
     assert {split, copy.copy(split), SplitNode(split), Node(split)} == {split}
     assert list(split.named_inputs()) == ["split_dim", "value"] and split.named_outputs() == {"output": split.output()}
     assert repr(split).startswith("<SplitNode 'halves'") and "value='x') -> (output)>" in repr(split)
+    split.split_dim.source.node.rename(long_name := "sequential/conv2d/convolution/ReadVariableOp")
+    assert f"split_dim='{long_name}" in repr(split)
     with pytest.raises(tfinst.OpTypeError, match="'halves' is a Split, not a Conv2D"):
         Conv2DNode(split)
     with pytest.raises(tfinst.OpTypeError, match=r"wanted classes from tfinst\.nodes"):

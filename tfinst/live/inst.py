@@ -1,6 +1,5 @@
 """An operation by its arguments' names, and the handles of its inputs."""
 
-import reprlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast, overload
@@ -9,7 +8,7 @@ import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 from tfinst import _tensorflow
-from tfinst.errors import NoSuchAttributeError, OpTypeError, VersionError
+from tfinst.errors import NoSuchAttributeError, OpTypeError, VersionError, brief
 from tfinst.live.installed import installed_definition
 from tfinst.live.tape import KeptTensors, TapeOperation
 from tfinst.schema import Arg, Attr, catalog, members, protos, slots, values
@@ -272,7 +271,7 @@ def _require_stand_in(found: object) -> None:
         raise OpTypeError(f"wanted a tf.Operation, got {what}: pass its .op")
     if isinstance(found, tf.Tensor):
         raise OpTypeError("wanted a tf.Operation, got an eager tensor, which has none: trace the code with tf.function")
-    raise OpTypeError(f"wanted a tf.Operation, got {type(found).__name__} {reprlib.repr(found)}")
+    raise OpTypeError(f"wanted a tf.Operation, got {type(found).__name__} {brief(found)}")
 
 
 def _read_only(inst: Inst, name: str) -> NoSuchAttributeError:

@@ -37,7 +37,8 @@ def find(source: _Source, /, *classes: type[Inst]) -> list[Inst]:  # type: ignor
     """
     graph = _tensorflow.graph_of(source)
     if graph is None:
-        raise OpTypeError(f"wanted a tf.Graph or a concrete function, {not_a_graph(source)}")
+        advice = ": call its own .find(...)" if type(source).__module__.startswith("tfinst.saved") else ""
+        raise OpTypeError(f"wanted a tf.Graph or a concrete function, {not_a_graph(source)}{advice}")
     return [inst for inst in map(matcher(classes), _operations(graph)) if inst is not None]
 
 

@@ -1,6 +1,5 @@
 """A saved node by its arguments' names, and the handles of its inputs and outputs."""
 
-import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast, overload
 
@@ -9,7 +8,7 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from tfinst import _tensorflow
-from tfinst.errors import ArgumentError, EditError, GraphError, OpTypeError, VersionError
+from tfinst.errors import ArgumentError, EditError, GraphError, OpTypeError, VersionError, brief
 from tfinst.saved import operands
 from tfinst.saved.references import Role
 from tfinst.saved.store import Record, Source, same_slots
@@ -42,7 +41,7 @@ class Node(members.View):
     def __init__(self, node: "Node") -> None:
         """View a node as this class. Raises `OpTypeError` if it is of another op type."""
         if not isinstance(node, Node):
-            raise OpTypeError(f"wanted a node of a model from tfinst.load, got {reprlib.repr(node)}")
+            raise OpTypeError(f"wanted a node of a model from tfinst.load, got {brief(node)}")
         cls = type(self)
         if cls is not Node and node.op_type != cls.op_type:
             raise members.wrong_op(repr(node.name), node.op_type, cls.op_type)
@@ -113,7 +112,7 @@ class Node(members.View):
         try:
             spans = zip(self._definition.inputs, slots.spans(self._definition.inputs, self._length), strict=True)
             inputs = [
-                f"{arg.name}={reprlib.repr(edges[span.start : span.stop] if arg.list_attr else edges[span.start])}"
+                f"{arg.name}={brief(edges[span.start : span.stop] if arg.list_attr else edges[span.start])}"
                 for arg, span in spans
             ]
         except (GraphError, IndexError):
@@ -269,7 +268,7 @@ class InputList(Sequence[Input]):
     def set(self, outputs: Sequence[OutputLike]) -> None:
         """Feed this input from these outputs or values. The length may change unless another argument shares it."""
         if not isinstance(outputs, Sequence) or isinstance(outputs, str | bytes):
-            raise EditError(f"cannot set {self!r}: wanted a list of outputs, got {reprlib.repr(outputs)}")
+            raise EditError(f"cannot set {self!r}: wanted a list of outputs, got {brief(outputs)}")
         _set_inputs(self._node, self._position, self._span(), outputs, is_whole=True)
 
     def __call__(self) -> "InputList":
@@ -435,7 +434,7 @@ def as_operand(value: object, scope: "Scope", what: str) -> object:
 
 def own_record(node: object, scope: "Scope", what: str) -> Record:
     if not isinstance(node, Node):
-        raise EditError(f"{what}: wanted a node, got {reprlib.repr(node)}")
+        raise EditError(f"{what}: wanted a node, got {brief(node)}")
     _require_within(node._record, scope, what)
     return node._record
 

@@ -1,7 +1,6 @@
 """What an edit may wire to an input: an output, or a value that becomes a constant."""
 
 import contextlib
-import reprlib
 from typing import TypeAlias
 
 import numpy as np
@@ -9,7 +8,7 @@ import tensorflow as tf
 from tensorflow.core.framework.tensor_pb2 import TensorProto
 
 from tfinst import _tensorflow
-from tfinst.errors import GraphError
+from tfinst.errors import GraphError, brief
 from tfinst.saved.references import Index, Role
 from tfinst.saved.store import Body, Record, Source
 from tfinst.schema import Attr, values
@@ -38,7 +37,7 @@ def dtype_of(source: Source, index: Index) -> tf.DType | None:
 def as_constant(value: object, wanted: tf.DType | None, attr: Attr | None = None) -> TensorProto:
     """An array keeps its dtype. Numbers take the wanted one, or else the first that `attr` allows and that fits."""
     if _holds_live_tensor(value):
-        raise TypeError(f"wanted an Output of this model or a value, got {reprlib.repr(value)}")
+        raise TypeError(f"wanted an Output of this model or a value, got {brief(value)}")
     if isinstance(value, np.ndarray):
         return _tensorflow.make_tensor_proto(value)
     value = value.item() if isinstance(value, np.generic) else value

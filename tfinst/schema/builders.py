@@ -1,7 +1,6 @@
 """What the builders of both families share: their signature, and what the arguments say of the attributes."""
 
 import inspect
-import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -9,7 +8,7 @@ import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 from tfinst import _tensorflow
-from tfinst.errors import ArgumentError, did_you_mean
+from tfinst.errors import ArgumentError, brief, did_you_mean
 from tfinst.schema import describe, naming, values
 from tfinst.schema.definition import Arg, Attr, Op
 from tfinst.schema.members import View
@@ -157,7 +156,7 @@ def as_group(op: Op, arg: Arg, value: object) -> Sequence[object]:
     if not arg.list_attr:
         return (value,)
     if not isinstance(value, Sequence) or isinstance(value, str | bytes):
-        raise ArgumentError(f"{op.name}: input {arg.name!r} must be a list of tensors, not {reprlib.repr(value)}")
+        raise ArgumentError(f"{op.name}: input {arg.name!r} must be a list of tensors, not {brief(value)}")
     return value
 
 

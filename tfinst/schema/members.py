@@ -1,13 +1,12 @@
 """What the classes of both families share: members that are declared by name, and `attrs`."""
 
-import reprlib
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, NoReturn, TypeVar
 
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
-from tfinst.errors import Error, NoSuchAttributeError, OpTypeError
+from tfinst.errors import Error, NoSuchAttributeError, OpTypeError, brief
 from tfinst.schema import describe, naming, values
 from tfinst.schema.definition import Arg, Attr, Op
 
@@ -64,7 +63,7 @@ class Attrs:
             value = getattr(self, naming.attr_name(attr.name))
         except Error:
             return "<unreadable>"
-        return reprlib.repr(value) if isinstance(value, str | bytes) else repr(value)
+        return brief(value) if isinstance(value, str | bytes) else repr(value)
 
 
 def _attr_property(op: Op, attr: Attr) -> property:
@@ -151,7 +150,7 @@ def wanted_types(classes: Sequence[type[_View]], base: type[_View]) -> tuple[dic
     """For `find` and `producer`: the classes by op type, and whether every other op matches too."""
     for cls in classes:
         if not (isinstance(cls, type) and issubclass(cls, base)):
-            raise OpTypeError(f"wanted classes from tfinst.{base._family}, got {reprlib.repr(cls)}")
+            raise OpTypeError(f"wanted classes from tfinst.{base._family}, got {brief(cls)}")
     return {cls.op_type: cls for cls in classes if cls is not base}, not classes or base in classes
 
 

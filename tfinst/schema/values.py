@@ -3,7 +3,6 @@
 import copy
 import numbers
 import operator
-import reprlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ from tensorflow.core.framework.tensor_pb2 import TensorProto
 from tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
 
 from tfinst import _tensorflow
-from tfinst.errors import VersionError
+from tfinst.errors import VersionError, brief
 from tfinst.schema import describe
 from tfinst.schema.definition import Arg, Attr
 
@@ -147,7 +146,7 @@ def encode(attr: Attr, value: object) -> AttrValue:
         return AttrValue(**fields)
     except (TypeError, ValueError, OverflowError) as error:
         wanted = f"a list, each item {kind.wanted}" if attr.is_list else kind.wanted
-        raise ValueError(f"must be {wanted}, not {reprlib.repr(value)}") from error
+        raise ValueError(f"must be {wanted}, not {brief(value)}") from error
 
 
 def default(attr: Attr) -> AttrValue:
