@@ -7,7 +7,7 @@ import pytest
 import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
-from tests.support import tools
+from tests.support import every_op, tools
 
 pytestmark = pytest.mark.slow
 
@@ -162,7 +162,7 @@ def annotated(path):
             mistakes = [f"{op.arg}.get_attr('planted')"]
             for side in ("input", "output"):
                 each = [getattr(op_def, f"{side}_arg") for op_def in op_defs]
-                if not any(arg.number_attr or arg.type_list_attr for args in each for arg in args):
+                if not any(every_op.is_list(arg) for args in each for arg in args):
                     mistakes.append(f"{op.arg}.{side}s[{max(map(len, each))}]")
             function.body[:0] = [ast.parse(f"print('planted', {mistake})") for mistake in mistakes]
             planted += len(mistakes)

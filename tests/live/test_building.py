@@ -141,7 +141,8 @@ def test_eager_mode_says_what_to_do():
         (lambda x: ops.assign(x, x), "Assign: input 'ref' needs a variable"),
         (lambda x: ops.mirror_pad(x, [[0, 0]], mode="WRAP"), "'mode' must be 'REFLECT' or 'SYMMETRIC', not 'WRAP'"),
         (lambda x: ops.squeeze(x, squeeze_dims=0), "'squeeze_dims' must be a list, each item an int, not 0"),
-        (lambda x: ops.neg(x, name="a b"), "Neg.*a b. is not a valid"),
+        (lambda x: ops.neg(x, name="a b"), "Neg.*`a b` is not a valid"),
+        (lambda x: ops.neg(1.0, name="a b"), "Neg.*'a b' is not a valid"),
     ],
 )
 def test_a_bad_argument_names_the_op_and_itself(graph, call, message):

@@ -8,7 +8,7 @@ import pytest
 import tensorflow as tf
 
 from tests.support import every_op, tools
-from tests.support.every_op import attr_member, attr_parameter, member
+from tests.support.every_op import attr_member, attr_parameter, is_list, member
 from tfinst import ops, raw_ops
 
 pytestmark = [pytest.mark.slow, pytest.mark.pinned]
@@ -27,10 +27,6 @@ ATTR_TYPES = {
     "tensor": "np.ndarray[Any, np.dtype[Any]]",
     "func": "tfinst.FunctionRef",
 }
-
-
-def is_list(arg):
-    return bool(arg.number_attr or arg.type_list_attr)
 
 
 def listed(hint, is_a_list):

@@ -112,6 +112,10 @@ def function():
     return tf.function(lambda: tf.constant(1.0)).get_concrete_function()
 
 
+def is_list(arg):
+    return bool(arg.number_attr or arg.type_list_attr)
+
+
 def implied_attrs(op_def):
     return {name for arg in op_def.input_arg for name in (arg.type_attr, arg.number_attr, arg.type_list_attr)}
 
@@ -131,7 +135,7 @@ def arguments(op_def, empty=False):
     inputs = {}
     for arg in op_def.input_arg:
         dtype = tf.as_dtype(arg.type) if arg.type else dtypes[arg.type_attr or arg.type_list_attr]
-        if arg.number_attr or arg.type_list_attr:
+        if is_list(arg):
             each = dtype if arg.type_list_attr else [dtype] * sizes[arg.number_attr]
             inputs[arg.name] = [_tensor(op_def, arg, item) for item in each]
         else:

@@ -59,6 +59,7 @@ class Classes(NamedTuple):
     attrs_doc: str
     attrs: list[Member]
     builder: Function
+    builder_summary: str
 
 
 def family_module(family: Family, specs: Sequence[Spec]) -> tuple[list[Classes], Hints]:
@@ -76,14 +77,7 @@ def raw_ops_module(specs: Sequence[Spec]) -> tuple[list[Function], Hints]:
 def raw_outputs_module(specs: Sequence[Spec]) -> dict[str, list[Member]]:
     """The fields of each named tuple."""
     hints = Hints(())
-    return {
-        f"{spec.op.name}Output": [
-            Member(field, arg.name, hints.of_output(arg, "tf.Tensor"), _member_docs(spec)[arg.name])
-            for field, arg in zip(_tensorflow.raw_op_fields(spec.op.name), spec.op.outputs, strict=True)
-        ]
-        for spec in specs
-        if len(spec.op.outputs) > 1
-    }
+    return {f"{spec.op.name}Output": _raw_fields(spec, hints) for spec in specs if len(spec.op.outputs) > 1}
 
 
 def _classes(family: Family, spec: Spec, hints: Hints) -> Classes:
@@ -120,10 +114,11 @@ def _classes(family: Family, spec: Spec, hints: Hints) -> Classes:
         *(f"{name}: {hints(hint)} = None" for name, hint in family.options.items()),
     ]
     name = stem + family.base
-    builder_doc = _doc(describe.of_builder(op, family.name), spec, describe.of_parameters(op, family.name))
+    summary = _doc(describe.of_builder(op, family.name), spec)
+    builder_doc = _with_parameters(summary, describe.of_parameters(op, family.name))
     builder = Function(naming.builder_name(op.name), parameters, name, builder_doc, _deprecation(op, hints))
-    class_doc = _doc(describe.of_class(op, family.name), spec, {})
-    return Classes(op.name, name, class_doc, inputs, outputs, stem + "Attrs", describe.of_attrs(op), attrs, builder)
+    class_doc, attrs_doc = _doc(describe.of_class(op, family.name), spec), describe.of_attrs(op)
+    return Classes(op.name, name, class_doc, inputs, outputs, stem + "Attrs", attrs_doc, attrs, builder, summary)
 
 
 def _raw_op(spec: Spec, hints: Hints) -> Function:
@@ -139,9 +134,16 @@ def _raw_op(spec: Spec, hints: Hints) -> Function:
     ]
     results = [hints.of_output(arg, "tf.Tensor") for arg in op.outputs] or [hints("tf.Operation | None")]
     returns = results[0] if len(results) == 1 else f"_raw_outputs.{op.name}Output"
-    doc = _doc(describe.summary(op), spec, {key: docs[name].partition("\n")[0] for key, name in names.items()})
+    first_lines = {key: docs[name].partition("\n")[0] for key, name in names.items()}
+    doc = _with_parameters(_doc(describe.summary(op), spec), first_lines)
     parameters = ["*", *parameters, f"name: {hints('str | None')} = None"]
     return Function(op.name, parameters, returns, doc, _deprecation(op, hints))
+
+
+def _raw_fields(spec: Spec, hints: Hints) -> list[Member]:
+    docs = _member_docs(spec)
+    named = zip(_tensorflow.raw_op_fields(spec.op.name), spec.op.outputs, strict=True)
+    return [Member(field, arg.name, hints.of_output(arg, "tf.Tensor"), docs[arg.name]) for field, arg in named]
 
 
 def _attr_parameter(name: str, attr: Attr, default: object, hints: Hints, item_hints: Mapping[str, str]) -> str:
@@ -160,9 +162,13 @@ def _member_docs(spec: Spec) -> dict[str, str]:
     return {name: f"{text}\n\n{spec.prose.get(name, '')}" for name, text in facts.items()}
 
 
-def _doc(summary: str, spec: Spec, parameters: Mapping[str, str]) -> str:
+def _doc(summary: str, spec: Spec) -> str:
     link = f"https://www.tensorflow.org/api_docs/python/tf/raw_ops/{spec.op.name}" if spec.has_raw_op else ""
-    return "\n\n".join(filter(None, (summary, spec.prose.get(""), link, describe.args_section(parameters))))
+    return "\n\n".join(filter(None, (summary, spec.prose.get(""), link)))
+
+
+def _with_parameters(doc: str, parameters: Mapping[str, str]) -> str:
+    return "\n\n".join(filter(None, (doc, describe.args_section(parameters))))
 
 
 def _deprecation(op: Op, hints: Hints) -> str:

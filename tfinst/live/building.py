@@ -30,18 +30,17 @@ def build(cls: type[_Inst], inputs: list[object], given: Mapping[str, object], n
     inputs, name = list(map(_without_handles, inputs)), name or op.name.lstrip("_")
     flat: list[Any] = [item for value in inputs for item in (value if type(value) is list else (value,))]
     try:
-        graph = _tensorflow.default_graph()
-        if not (op.removed_in or op.function_attrs) and _tensorflow.need_no_other_ops(flat, graph):
+        default = _tensorflow.default_graph()
+        if not (op.removed_in or op.function_attrs) and _tensorflow.need_no_other_ops(flat, default):
             dtypes = tuple([tuple(map(_DTYPE, value)) if type(value) is list else _DTYPE(value) for value in inputs])
             if (implied := _implied(op.name, dtypes)) is not None:
-                return _create(cls, graph, name, flat, attrs | implied)
+                return _create(cls, default, name, flat, attrs | implied)
         graph = _tensorflow.graph_for(flat)
         if op.removed_in and graph.graph_def_versions.producer >= op.removed_in:
             raise VersionError(
                 f"{op.name} ended with GraphDef version {op.removed_in}, before TensorFlow {_tensorflow.VERSION}"
             )
-        is_default = graph is _tensorflow.default_graph()
-        with contextlib.nullcontext() if is_default else graph.as_default(), graph.name_scope(name) as scope:
+        with contextlib.nullcontext() if graph is default else graph.as_default(), graph.name_scope(name) as scope:
             tensors, implied = builders.bind_inputs(op, inputs, _dtype_of, partial(_convert, op))
             if op.function_attrs:
                 _add_functions(op, given, attrs, graph, tensors)

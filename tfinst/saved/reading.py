@@ -1,6 +1,7 @@
 """Tells TensorFlow's file formats apart by their content, and reads them."""
 
 import contextlib
+import io
 import re
 from pathlib import Path
 from typing import TypeAlias
@@ -69,7 +70,7 @@ def read_proto(path: Path, kinds: tuple[type[Message], ...]) -> Message:
     if _CHECKPOINT_NAME.fullmatch(path.name):
         raise LoadError(f"{path} is part of {_CHECKPOINT}")
     if _TEXT_START.match(data):
-        return _parse_text(path, kinds, names)
+        return _parse_text(path, data, kinds, names)
     if parses:
         raise LoadError(f"{path} is not {names}: it holds another kind of proto, or is cut short")
     raise LoadError(f"{path} is not {names}, binary or UTF-8 text: it is cut short, damaged or of another format")
@@ -96,9 +97,9 @@ def _read_bytes(path: Path) -> bytes:
         raise LoadError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _parse_text(path: Path, kinds: tuple[type[Message], ...], names: str) -> Message:
+def _parse_text(path: Path, data: bytes, kinds: tuple[type[Message], ...], names: str) -> Message:
     try:
-        text = path.read_text("utf-8-sig")
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise LoadError(f"{path}, line {line}: not UTF-8 text") from None

@@ -115,7 +115,6 @@ _KINDS = {
     "func": _Kind("func", "a concrete function or its name", FunctionRef, _encode_function),
 }
 ITEM_KINDS = frozenset(_KINDS)
-_FIELDS = {name: kind.field for name, kind in _KINDS.items()}
 
 
 def items(attr: Attr, value: AttrValue) -> Sequence[Any]:
@@ -176,8 +175,8 @@ def fault(attr: Attr, value: AttrValue) -> str:
 
 def kind_fault(attr: Attr, value: AttrValue) -> str:
     """Why a value is not even of the attribute's kind; empty if it is."""
-    found = value.WhichOneof("value")
-    if found == _FIELDS.get(attr.kind, ""):
+    found, single = value.WhichOneof("value"), _KINDS.get(attr.kind)
+    if single and found == single.field:
         return ""
     if attr.is_list and found in (None, "list"):
         held = {descriptor.name for descriptor, _ in value.list.ListFields()} - {_KINDS[attr.item_kind].field}
