@@ -40,9 +40,9 @@ def reports(output):
 
 def copy_of_checkout(folder):
     """What it takes to build the package and to generate."""
-    for name in ("tfinst", "tfinst-stubs", "templates"):
+    for name in ("tfinst", "tfinst-stubs", "tfinst-tensorflow", "templates"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE", "Makefile", ".gitignore"):
+    for name in ("pyproject.toml", "README.md", "LICENSE", "Makefile", ".gitignore", "tfinst-tensorflow.pth"):
         shutil.copy(ROOT / name, folder)
     return folder
 

@@ -1,7 +1,7 @@
 """Brings a folder up to date with what the templates render, and touches no file that is not tfinst's."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tensorflow.core.framework.op_def_pb2 import OpDef
@@ -22,6 +22,13 @@ def generate(
 ) -> list[Path]:
     """Render ops into a folder, and return the files that were stale. With `check`, write nothing."""
     files = render(make_specs(op_defs, by_topic=layout == BUILT_IN, docs=docs), layout, origin)
+    folders = {out / root / name for root in layout for name in SUBPACKAGES}
+    present = [path for folder in sorted(folders) for path in sorted(folder.glob("_*"))]
+    return synchronise(files, out, present, check=check)
+
+
+def synchronise(files: Mapping[Path, str], out: Path, present: Iterable[Path], *, check: bool) -> list[Path]:
+    """Write the files that differ, and delete those of `present` that tfinst wrote and no longer renders."""
     try:
         changed = {}
         for name, text in files.items():
@@ -34,9 +41,8 @@ def generate(
                 raise GenerateError(
                     f"{path} is in the way and tfinst did not write it: move it, or choose another folder"
                 )
-        folders = {out / root / name for root in layout for name in SUBPACKAGES}
-        present = (path for folder in sorted(folders) for path in sorted(folder.glob("_*")) if path.suffix in _CODE)
-        obsolete = [path for path in present if path.relative_to(out) not in files and _is_generated(path)]
+        code = (path for path in present if path.suffix in _CODE)
+        obsolete = [path for path in code if path.relative_to(out) not in files and _is_generated(path)]
         if not check:
             _write(changed, out)
             for path in obsolete:
