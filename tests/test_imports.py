@@ -1,6 +1,7 @@
 """Which part of the package may import which."""
 
 import ast
+import importlib
 import re
 
 import pytest
@@ -8,25 +9,30 @@ import pytest
 from tests.support import tools
 
 PACKAGE = tools.ROOT / "tfinst"
-FOR_ALL = {"errors", "_tensorflow"}
+FOR_ALL = {"errors", "_tensorflow", "schema"}
 ALLOWED = {
     "errors": set(),
     "_tensorflow": set(),
     "schema": set(),
-    "live": {"schema"},
-    "saved": {"schema"},
-    "codegen": {"schema"},
-    "_definitions": {"schema"},
-    "ops": {"schema", "live"},
+    "_binding": set(),
+    "hints": {"_binding"},
+    "live": {"_binding", "hints"},
+    "saved": {"_binding", "hints"},
+    "lint": set(),
+    "codegen": {"_binding"},
+    "_definitions": set(),
+    "ops": {"live"},
     "raw_ops": {"live"},
-    "nodes": {"schema", "saved"},
-    "_plugin_config": {"schema"},
-    "mypy_plugin": {"schema", "_plugin_config"},
-    "_commands": {"schema", "saved", "codegen"},
+    "nodes": {"saved"},
+    "_plugin_config": {"lint"},
+    "mypy_plugin": {"lint", "_plugin_config", "_definitions"},
+    "_commands": {"_binding", "hints", "saved", "codegen", "lint"},
     "cli": {"_commands"},
     "__main__": {"cli"},
     "__init__": set(),
 }
+# They only forward to the new homes of what was released there.
+FORWARDING = {PACKAGE / "schema" / f"{name}.py" for name in ("builders", "hints", "members", "protos", "values")}
 
 
 def imports(path):
@@ -38,7 +44,7 @@ def imports(path):
 
 
 def test_layers():
-    for path in PACKAGE.rglob("*.py"):
+    for path in set(PACKAGE.rglob("*.py")) - FORWARDING:
         part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         used = {name.split(".")[1] for name in imports(path) if name.startswith("tfinst.")}
         assert used <= {part} | FOR_ALL | ALLOWED[part], path
@@ -63,3 +69,12 @@ def test_a_class_loads_only_its_own_topic(tmp_path):
     loaded = loaded_by("from tfinst.ops import SplitInst", tmp_path)
     generated = [name for name in loaded if name.startswith(("tfinst.ops.", "tfinst.nodes", "tfinst.saved", "jinja2"))]
     assert generated == ["tfinst.ops._array"]
+
+
+@pytest.mark.parametrize(
+    "line", (tools.FIXTURES / "released_names.txt").read_text().splitlines(), ids=lambda line: line.split()[0]
+)
+def test_released_paths_resolve(line):
+    path, *names = line.split()
+    module = importlib.import_module(path)
+    assert [name for name in names if not hasattr(module, name)] == []

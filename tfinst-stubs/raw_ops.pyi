@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import tensorflow as _tf
-from tfinst.schema.hints import DTypeLike, FloatLike, IntLike, RawFunctionLike, RawIntTensorLike, RawTensorLike, ShapeLike, TensorProto
+from tfinst.hints import DTypeLike, FloatLike, IntLike, RawFunctionLike, RawIntTensorLike, RawTensorLike, ShapeLike, TensorProto
 from typing_extensions import deprecated
 
 from tfinst import _raw_outputs

@@ -21,8 +21,8 @@ _EXPORTS = {
     ),
     "tfinst.live": ("Input", "InputList", "Inst", "find", "wrap"),
     "tfinst.saved": ("load",),
-    "tfinst.schema.members": ("Attrs",),
-    "tfinst.schema.values": ("FunctionRef",),
+    "tfinst._binding.members": ("Attrs",),
+    "tfinst._binding.values": ("FunctionRef",),
 }
 _SUBMODULES = ("nodes", "ops", "raw_ops", "saved")
 

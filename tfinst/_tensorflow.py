@@ -1,8 +1,10 @@
-"""Every use of a private TensorFlow name, and of a public one that types-tensorflow lacks."""
+"""TensorFlow's private names. Each is looked up when it is needed, so a missing one costs only its own feature."""
 
 import contextlib
 import inspect
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -13,21 +15,43 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue, NameAttrList
 from tensorflow.core.framework.op_def_pb2 import OpDef, OpList
 from tensorflow.core.framework.tensor_pb2 import TensorProto
 
-# An import statement would send users' type checkers through the whole of TensorFlow's source.
-_autograph = import_module("tensorflow.python.autograph.core.config")
-_backprop = import_module("tensorflow.python.eager.backprop")
-_c_api = import_module("tensorflow.python.client.pywrap_tf_session")
-_callbacks = import_module("tensorflow.python.framework.op_callbacks")
-_execute = import_module("tensorflow.python.eager.execute")
-_function_to_graph = import_module("tensorflow.python.framework.function_def_to_graph")
-_ops = import_module("tensorflow.python.framework.ops")
-_registry = import_module("tensorflow.python.framework.op_def_registry")
+from tfinst.errors import VersionError
 
 public: Any = tf
 VERSION: str = public.__version__
 
+
+@cache
+def private(path: str) -> Any:
+    """A name below `tensorflow.python`, such as "framework.ops.SymbolicTensor". Raises `VersionError` if it is gone."""
+    module, _, name = f"tensorflow.python.{path}".rpartition(".")
+    try:
+        return getattr(import_module(module), name)
+    except (ImportError, AttributeError) as error:
+        raise _lacking(f"{module}.{name}") from error
+
+
+def member(owner: object, name: str) -> Any:
+    """A private member of one of TensorFlow's objects. Raises `VersionError` if it is gone."""
+    try:
+        return getattr(owner, name)
+    except AttributeError as error:
+        raise _lacking(f"{type(owner).__name__}.{name}") from error
+
+
+@cache
+def _c_api(name: str) -> Any:
+    return private(f"client.pywrap_tf_session.{name}")
+
+
+def _lacking(name: str) -> VersionError:
+    return VersionError(f"this needs {name}, which TensorFlow {VERSION} lacks: upgrade tfinst")
+
+
 # Inside a tf.function, AutoGraph would rewrite every tfinst function that is called, which takes seconds.
-_autograph.CONVERSION_RULES = (_autograph.DoNotConvert("tfinst"), *_autograph.CONVERSION_RULES)  # type: ignore[attr-defined]
+with contextlib.suppress(ImportError, AttributeError):
+    _rules: Any = import_module("tensorflow.python.autograph.core.config")
+    _rules.CONVERSION_RULES = (_rules.DoNotConvert("tfinst"), *_rules.CONVERSION_RULES)
 
 
 def hide_from_autograph(function: Callable[..., object]) -> None:
@@ -39,28 +63,28 @@ def hide_from_autograph(function: Callable[..., object]) -> None:
 
 
 def registered_op(op_type: str) -> OpDef | None:
-    op_def: OpDef | None = _registry.get(op_type)
+    op_def: OpDef | None = private("framework.op_def_registry.get")(op_type)
     return op_def
 
 
 def registered_ops() -> list[OpDef]:
-    return _take_op_list(_c_api.TF_GetAllOpList())
+    return _take_op_list(_c_api("TF_GetAllOpList")())
 
 
 def load_library_ops(path: str) -> list[OpDef]:
     """Load an op library, and return the ops that it registers. Raises an OSError if it does not load."""
     try:
-        handle = _c_api.TF_LoadLibrary(path)
+        handle = _c_api("TF_LoadLibrary")(path)
     except public.errors.OpError as error:
         raise OSError(error.message) from error
-    return list(OpList.FromString(_c_api.TF_GetOpList(handle)).op)
+    return list(OpList.FromString(_c_api("TF_GetOpList")(handle)).op)
 
 
 def _take_op_list(buffer: object) -> list[OpDef]:
     try:
-        return list(OpList.FromString(_c_api.TF_GetBuffer(buffer)).op)
+        return list(OpList.FromString(_c_api("TF_GetBuffer")(buffer)).op)
     finally:
-        _c_api.TF_DeleteBuffer(buffer)
+        _c_api("TF_DeleteBuffer")(buffer)
 
 
 def test_op_types() -> set[str]:
@@ -80,7 +104,7 @@ def raw_op_fields(op_type: str) -> tuple[str, ...]:
 
 def collection_message(key: str) -> type[Message] | None:
     """The proto that the items of a meta graph's collection are serialized from."""
-    message: type[Message] | None = _ops.get_collection_proto_type(key)
+    message: type[Message] | None = private("framework.ops.get_collection_proto_type")(key)
     return message
 
 
@@ -112,48 +136,20 @@ def function_attr(function: Any) -> NameAttrList:
 # Reading live graphs
 
 
-class GraphElement:
-    """Lets `Session.run` and `tf.control_dependencies` take an object for its `op`."""
-
-    op: tf.Operation
-    """The operation."""
-
-    def _as_graph_element(self) -> tf.Operation:
-        return self.op
-
-
-class InputSlot:
-    """The reading of an input, here so that it takes a single call."""
-
-    __slots__ = ("_index", "_operation")
-    _operation: Any
-    _index: int
-
-    @property
-    def source(self) -> tf.Tensor:
-        """The tensor that feeds this input."""
-        try:
-            # TensorFlow's own cache, which it sets to None whenever it rewires the operation.
-            return self._operation._inputs_val[self._index]  # type: ignore[no-any-return]
-        except (TypeError, AttributeError):
-            pass
-        return self._operation.inputs[self._index]  # type: ignore[no-any-return]
-
-
 def attr_value(op: tf.Operation, name: str) -> AttrValue | None:
     """The proto behind `get_attr`, at half the cost; None if the operation has no such attribute."""
-    buffer = _c_api.TF_NewBuffer()
+    buffer = _c_api("TF_NewBuffer")()
     try:
-        _c_api.TF_OperationGetAttrValueProto(op._c_op, name, buffer)
-        return AttrValue.FromString(_c_api.TF_GetBuffer(buffer))
+        _c_api("TF_OperationGetAttrValueProto")(member(op, "_c_op"), name, buffer)
+        return AttrValue.FromString(_c_api("TF_GetBuffer")(buffer))
     except public.errors.InvalidArgumentError:
         return None
     finally:
-        _c_api.TF_DeleteBuffer(buffer)
+        _c_api("TF_DeleteBuffer")(buffer)
 
 
 def is_tape_stand_in(op: object) -> bool:
-    return isinstance(op, _backprop._MockOp)
+    return isinstance(op, private("eager.backprop._MockOp"))
 
 
 def stand_in_attrs(op: Any) -> dict[str, object]:
@@ -162,8 +158,7 @@ def stand_in_attrs(op: Any) -> dict[str, object]:
     return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
-def is_symbolic(value: object) -> bool:
-    return isinstance(value, _ops.SymbolicTensor)
+is_symbolic: Callable[[object], bool] = public.is_symbolic_tensor
 
 
 def graph_of(source: Any) -> tf.Graph | None:
@@ -176,42 +171,48 @@ def find_function(name: str, graphs: Iterable[Any]) -> Any:
     """The function of this name in the first of the graphs, or of the graphs around them, that has it."""
     for graph in graphs:
         while graph is not None:
-            if function := graph._functions.get(name):
+            if function := member(graph, "_functions").get(name):
                 return function
             graph = getattr(graph, "outer_graph", None)
     return None
 
 
+# The graphs made for imported functions, which are only protos. Each lasts while one of its operations is held.
+_bodies: "weakref.WeakValueDictionary[object, tf.Graph]" = weakref.WeakValueDictionary()
+
+
 def function_body(function: Any, library: tf.Graph) -> tf.Graph:
     """The graph of a function of `library`; the same graph every time."""
-    is_traced = hasattr(type(function), "graph")
-    # An imported function is only a proto. Its graph is kept on the function, so that the two die together.
-    if not is_traced and "_tfinst_body" not in vars(function):
+    body: tf.Graph | None = function.graph if hasattr(type(function), "graph") else _bodies.get(function)
+    if body is None:
         with library.as_default():
-            vars(function).setdefault("_tfinst_body", _function_to_graph.function_def_to_graph(function.definition))
-    body: tf.Graph = function.graph if is_traced else function._tfinst_body
+            made = private("framework.function_def_to_graph.function_def_to_graph")(function.definition)
+        body = _bodies.setdefault(function, made)
     return body
 
 
 # Building
 
 
-default_graph: Callable[[], tf.Graph] = _ops.get_default_graph
+default_graph: Callable[[], tf.Graph] = public.compat.v1.get_default_graph
 
 
 def graph_for(inputs: Iterable[object]) -> tf.Graph:
-    graph: tf.Graph = _ops._get_graph_from_inputs(inputs)
+    graph: tf.Graph = private("framework.ops._get_graph_from_inputs")(inputs)
     return graph
 
 
 def need_no_other_ops(inputs: Sequence[Any], graph: Any) -> bool:
     """Whether an op takes these as they are, with no constant, capture or `Enter` to go in its name scope."""
-    is_outside_flow = graph._control_flow_context is None
-    return is_outside_flow and all(type(value) is _ops.SymbolicTensor and value.graph is graph for value in inputs)
+    is_outside_flow = member(graph, "_control_flow_context") is None
+    symbolic = private("framework.ops.SymbolicTensor")
+    return is_outside_flow and all(type(value) is symbolic and value.graph is graph for value in inputs)
 
 
 def convert_to_tensor(value: object, name: str, dtype: tf.DType | None, hint: tf.DType | None, ref: bool) -> tf.Tensor:
-    tensor: tf.Tensor = _ops.convert_to_tensor(value, dtype=dtype, name=name, as_ref=ref, preferred_dtype=hint)
+    tensor: tf.Tensor = private("framework.ops.convert_to_tensor")(
+        value, dtype=dtype, name=name, as_ref=ref, preferred_dtype=hint
+    )
     return tensor
 
 
@@ -219,7 +220,7 @@ def add_function(function: Any, graph: tf.Graph) -> None:
     if hasattr(function, "add_to_graph"):
         function.add_to_graph(graph)
     else:
-        graph._add_function_recursive(function)
+        member(graph, "_add_function_recursive")(function)
 
 
 def create_op(
@@ -231,16 +232,16 @@ def create_op(
     refs: Sequence[tf.Tensor],
 ) -> tf.Operation:
     """What `tf.raw_ops` does once its arguments are converted."""
-    op_def = _registry.get(op_type)
+    op_def = private("framework.op_def_registry.get")(op_type)
     with _colocated(graph, refs) if refs else contextlib.nullcontext():
-        op: tf.Operation = graph._create_op_internal(op_type, inputs, name=name, attrs=attrs, op_def=op_def)
-    if _callbacks.should_invoke_op_callbacks():
-        _callbacks.invoke_op_callbacks(
+        op: tf.Operation = member(graph, "_create_op_internal")(op_type, inputs, name=name, attrs=attrs, op_def=op_def)
+    if private("framework.op_callbacks.should_invoke_op_callbacks")():
+        private("framework.op_callbacks.invoke_op_callbacks")(
             op_type, tuple(op.inputs), attrs, tuple(op.outputs), op_name=op.name, graph=graph
         )
-    if _execute.must_record_gradient() and op.outputs:
+    if private("eager.execute.must_record_gradient")() and op.outputs:
         flat_attrs = tuple(item for attr in op_def.attr for item in (attr.name, op.get_attr(attr.name)))
-        _execute.record_gradient(op_type, op.inputs, flat_attrs, op.outputs[:])
+        private("eager.execute.record_gradient")(op_type, op.inputs, flat_attrs, op.outputs[:])
     return op
 
 

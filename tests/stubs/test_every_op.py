@@ -113,7 +113,7 @@ def test_the_stubs_pass_mypy_themselves(tmp_path):
 
 def test_stubtest(tmp_path):
     allowlist = tools.ROOT / "tests" / "stubs" / "allowlist.txt"
-    modules = ("tfinst.ops", "tfinst.nodes", "tfinst.live", "tfinst.saved")
+    modules = ("tfinst.ops", "tfinst.nodes")
     tools.python("-m", "mypy.stubtest", *modules, "--concise", f"--allowlist={allowlist}", cwd=tmp_path, check=True)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Final, Literal, final
 
+from tfinst.hints import IntLike
 from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
-from tfinst.schema.hints import IntLike
 
 @final
 class BoostedTreesAggregateStatsAttrs(Attrs):

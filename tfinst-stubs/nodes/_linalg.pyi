@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
+from tfinst.hints import DTypeLike
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, OutputLike, Scope
-from tfinst.schema.hints import DTypeLike
 from typing_extensions import deprecated
 
 @final

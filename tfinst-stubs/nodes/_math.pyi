@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
+from tfinst.hints import DTypeLike, FloatLike, ShapeLike
 from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
-from tfinst.schema.hints import DTypeLike, FloatLike, ShapeLike
 
 @final
 class AbsAttrs(Attrs):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
+from tfinst.hints import DTypeLike, FloatLike, IntLike
 from tfinst.saved.declare import Attrs, Input, IntOutputLike, Node, Output, OutputLike, Scope
-from tfinst.schema.hints import DTypeLike, FloatLike, IntLike
 from typing_extensions import deprecated
 
 @final

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
+from tfinst.hints import DTypeLike, IntLike, ShapeLike
 from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
-from tfinst.schema.hints import DTypeLike, IntLike, ShapeLike
 
 @final
 class DecodeCSVAttrs(Attrs):

@@ -3,8 +3,8 @@
 from typing import Final, final
 
 import tensorflow as tf
+from tfinst.hints import DTypeLike
 from tfinst.saved.declare import Attrs, Input, IntOutputLike, Node, Output, OutputLike, Scope
-from tfinst.schema.hints import DTypeLike
 
 @final
 class CSRSparseMatrixComponentsAttrs(Attrs):

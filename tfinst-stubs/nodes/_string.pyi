@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
+from tfinst.hints import DTypeLike, IntLike
 from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
-from tfinst.schema.hints import DTypeLike, IntLike
 
 @final
 class AsStringAttrs(Attrs):

@@ -3,8 +3,8 @@
 from typing import Final, final
 
 import tensorflow as tf
+from tfinst.hints import IntLike
 from tfinst.saved.declare import Attrs, Input, IntOutputLike, Node, Output, OutputLike, Scope
-from tfinst.schema.hints import IntLike
 
 @final
 class CloseSummaryWriterAttrs(Attrs):

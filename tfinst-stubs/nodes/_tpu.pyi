@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
+from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, ShapeLike
 from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
-from tfinst.schema.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, ShapeLike
 
 @final
 class AllToAllAttrs(Attrs):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
+from tfinst.hints import IntLike
 from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
-from tfinst.schema.hints import IntLike
 
 @final
 class BoostedTreesAggregateStatsAttrs(Attrs):

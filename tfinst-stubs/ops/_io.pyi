@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
+from tfinst.hints import DTypeLike, IntLike
 from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
-from tfinst.schema.hints import DTypeLike, IntLike
 from typing_extensions import deprecated
 
 @final

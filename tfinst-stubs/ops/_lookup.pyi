@@ -3,8 +3,8 @@
 from typing import Final, final
 
 import tensorflow as tf
+from tfinst.hints import DTypeLike, FloatLike, IntLike, ShapeLike
 from tfinst.live.declare import Attrs, Input, Inst, TensorLike
-from tfinst.schema.hints import DTypeLike, FloatLike, IntLike, ShapeLike
 
 @final
 class AnonymousHashTableAttrs(Attrs):

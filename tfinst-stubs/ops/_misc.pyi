@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
+from tfinst.hints import Array, ArrayLike, DTypeLike, FloatLike, FunctionLike, FunctionRef, IntLike, ShapeLike
 from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
-from tfinst.schema.hints import Array, ArrayLike, DTypeLike, FloatLike, FunctionLike, FunctionRef, IntLike, ShapeLike
 from typing_extensions import deprecated
 
 @final

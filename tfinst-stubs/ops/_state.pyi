@@ -3,8 +3,8 @@
 from typing import Final, final
 
 import tensorflow as tf
+from tfinst.hints import DTypeLike, IntLike, ShapeLike
 from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, TensorLike
-from tfinst.schema.hints import DTypeLike, IntLike, ShapeLike
 
 @final
 class AssignAttrs(Attrs):

@@ -3,8 +3,8 @@
 from typing import Final, final
 
 import tensorflow as tf
+from tfinst.hints import IntLike
 from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, TensorLike
-from tfinst.schema.hints import IntLike
 
 @final
 class CloseSummaryWriterAttrs(Attrs):

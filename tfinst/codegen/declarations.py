@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tfinst import _tensorflow
+from tfinst._binding.builders import shown_default
 from tfinst.codegen.hints import RAW_ATTR_HINTS, Hints
 from tfinst.codegen.specs import Spec, raw_parameters
 from tfinst.codegen.text import literal, stub_default
 from tfinst.schema import Attr, Op, describe, naming
-from tfinst.schema.builders import shown_default
 
 
 class Family(NamedTuple):

@@ -12,7 +12,7 @@ _MODULES = {
     "collections.abc": "Sequence",
     "typing": "Final Literal final",
     "typing_extensions": "deprecated",
-    "tfinst.schema.hints": "Array ArrayLike DTypeLike FloatLike FunctionLike FunctionRef IntLike RawFunctionLike "
+    "tfinst.hints": "Array ArrayLike DTypeLike FloatLike FunctionLike FunctionRef IntLike RawFunctionLike "
     "RawIntTensorLike RawTensorLike ShapeLike TensorProto",
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import jinja2
 
 import tfinst
-from tfinst.codegen import declarations, interface, text
+from tfinst.codegen import declarations, text
 from tfinst.codegen.hints import Hints
 from tfinst.codegen.specs import Spec
 from tfinst.schema import catalog
@@ -61,8 +61,6 @@ def _built_in_only(specs: Sequence[Spec], layout: Layout) -> dict[Path, str]:
         layout.stubs / "raw_ops.pyi": _fill_stub("raw_ops.pyi", hint, raw_ops=raw_ops, names=names),
         layout.stubs / "_raw_outputs.pyi": _fill("raw_outputs.pyi", tuples=declarations.raw_outputs_module(specs)),
         layout.stubs / "__init__.pyi": _fill("tfinst.pyi", exports=tfinst._EXPORTS, names=tfinst.__all__),
-        **{layout.stubs / package / "__init__.pyi": _fill(f"{package}.pyi") for package in ("live", "saved")},
-        **{layout.stubs / package / "declare.pyi": _fill(f"{package}_declare.pyi") for package in ("live", "saved")},
     }
 
 
@@ -88,5 +86,4 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(literal=text.literal, docstring=text.docstring, filled=text.filled)
-    environment.globals.update(class_body=interface.class_body, declaration=interface.declaration)
     return environment

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from tensorflow.core.framework.op_def_pb2 import OpDef
 
 from tfinst import _tensorflow
+from tfinst._binding import protos, values
 from tfinst.errors import GenerateError
-from tfinst.schema import Op, naming, protos, values
+from tfinst.schema import Op, naming
 
 # The patterns of TensorFlow's own op_def_util.cc and op_def_builder.cc, with capitals let into argument names.
 _OP_NAME = re.compile(r"_+[A-Za-z][A-Za-z0-9_]*|[A-Z][A-Za-z0-9_]*(>[A-Z][A-Za-z0-9_]*)*")
@@ -48,8 +49,8 @@ def make_specs(op_defs: Iterable[OpDef], *, by_topic: bool, docs: bool) -> list[
     """Sorted by name, so that the output does not depend on the registry's order."""
     specs = []
     for op_def in sorted(op_defs, key=lambda op_def: op_def.name):
-        raw_op = _raw_op(op_def)
         op = _checked(op_def, is_own=by_topic or hasattr(_tensorflow.public.raw_ops, op_def.name))
+        raw_op = _raw_op(op)
         prose = (_own_prose(op_def) or _raw_op_prose(op, raw_op)) if docs else {}
         specs.append(Spec(op, _topic(op, raw_op) if by_topic else "_custom", prose, raw_op is not None))
     for name_of in (naming.class_stem, naming.builder_name):
@@ -68,15 +69,11 @@ def raw_parameters(op: Op, raw_op: Callable[..., object]) -> dict[str, str]:
     return dict(zip(keys, [*(arg.name for arg in op.inputs), *attrs], strict=True))
 
 
-def _raw_op(op_def: OpDef) -> Callable[..., object] | None:
+def _raw_op(op: Op) -> Callable[..., object] | None:
     """Not for a definition that only shares the name, as one from another version of TensorFlow may."""
-    installed = _tensorflow.registered_op(op_def.name)
-    is_same = installed is not None and _member_names(installed) == _member_names(op_def)
-    return vars(_tensorflow.public.raw_ops).get(op_def.name) if is_same else None
-
-
-def _member_names(op_def: OpDef) -> list[list[str]]:
-    return [[item.name for item in items] for items in (op_def.input_arg, op_def.output_arg, op_def.attr)]
+    installed = protos.installed(op.name)
+    is_same = installed and installed.matches(op, "names") and list(installed.attr) == list(op.attr)
+    return vars(_tensorflow.public.raw_ops).get(op.name) if is_same else None
 
 
 def _checked(op_def: OpDef, is_own: bool) -> Op:

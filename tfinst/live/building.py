@@ -10,10 +10,11 @@ import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 from tfinst import _tensorflow
+from tfinst._binding import builders, protos, values
 from tfinst.errors import ArgumentError, EagerModeError, VersionError
 from tfinst.live.inst import Input, InputList, Inst
 from tfinst.live.installed import installed_definition
-from tfinst.schema import Arg, Op, builders, protos, values
+from tfinst.schema import Arg, Op
 
 _Inst = TypeVar("_Inst", bound=Inst)
 _DTYPE = attrgetter("dtype")
@@ -107,7 +108,7 @@ def _convert(op: Op, value: object, arg: Arg, offset: int, wanted: tf.DType | No
         if attr.allowed and not arg.list_attr:
             with contextlib.suppress(TypeError):
                 natural = _tensorflow.convert_to_tensor(value, name, None, None, arg.is_ref)
-                if natural.dtype.name in attr.allowed:
+                if attr.allows(natural.dtype.name):
                     return natural, natural.dtype
     tensor = _tensorflow.convert_to_tensor(value, name, wanted, hint, arg.is_ref)
     return tensor, tensor.dtype

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
+from tfinst._binding.builders import make_builder
+from tfinst._binding.members import Attrs, Member
+from tfinst.hints import RawIntTensorLike, RawTensorLike
 from tfinst.live.building import build
 from tfinst.live.inst import Input, InputList, Inst
-from tfinst.schema.builders import make_builder
-from tfinst.schema.hints import RawIntTensorLike, RawTensorLike
-from tfinst.schema.members import Attrs, Member
 
 __all__ = ["Attrs", "Input", "InputList", "Inst", "IntTensorLike", "Member", "TensorLike", "builder"]
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast, final, overload
 
 import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 from tfinst import _tensorflow
+from tfinst._binding import members, protos, values
 from tfinst.errors import NoSuchAttributeError, OpTypeError, VersionError, brief
 from tfinst.live.installed import installed_definition
 from tfinst.live.tape import KeptTensors, TapeOperation
-from tfinst.schema import Arg, Attr, catalog, members, protos, slots, values
+from tfinst.schema import Arg, Attr, catalog, slots
 
 _A = TypeVar("_A", bound="Inst")
 _B = TypeVar("_B", bound="Inst")
@@ -19,10 +20,12 @@ _C = TypeVar("_C", bound="Inst")
 _D = TypeVar("_D", bound="Inst")
 
 
-class Inst(members.View, _tensorflow.GraphElement):
+class Inst(members.View):
     """A `tf.Operation` with named arguments. The base of the classes in `tfinst.ops`."""
 
     _family = "ops"
+    op: tf.Operation
+    """The operation."""
     # The operation, or the adapter of a tape's stand-in.
     _operation: Any
     # TensorFlow's own list, which it appends to when it gives an operation more outputs.
@@ -76,6 +79,10 @@ class Inst(members.View, _tensorflow.GraphElement):
         outputs = " or ".join(f".{arg.name}()" for arg in self._definition.outputs)
         raise OpTypeError(f"{self!r} is not a tensor{f': use {outputs}' if outputs else ''}")
 
+    def _as_graph_element(self) -> tf.Operation:
+        """Lets `Session.run` and `tf.control_dependencies` take an instance for its operation."""
+        return self.op
+
     def _show(self, args: Sequence[Arg], flat: Any) -> str:
         names = list(map(_tensor_label, flat.tensors if isinstance(flat, KeptTensors) else flat))
         shown = (names[self._key(args, position)] for position in range(len(args)))
@@ -104,6 +111,9 @@ class Inst(members.View, _tensorflow.GraphElement):
 
     def _assign(self, attr: Attr, value: object) -> NoReturn:
         raise _read_only(self, attr.name)
+
+    def _delete(self, name: str) -> NoReturn:
+        raise _read_only(self, name)
 
     @classmethod
     def _input_accessor(cls, position: int, key: str) -> object:
@@ -142,18 +152,29 @@ class _InputAccessor(cached_property[object]):
         return inst.__dict__.setdefault(self._member, inst._handle(self._args[self._position], key))
 
 
-class Input(_tensorflow.InputSlot):
+@final
+class Input:
     """One input of an operation. It is a place, not a tensor: `source` is the tensor."""
 
-    __slots__ = ("_name", "_op")
+    __slots__ = ("_index", "_name", "_op", "_operation")
 
-    def __init__(self, op: tf.Operation, operation: object, name: str, index: int) -> None:
+    def __init__(self, op: tf.Operation, operation: Any, name: str, index: int) -> None:
         self._op, self._operation, self._name, self._index = op, operation, name, index
 
     @property
     def op(self) -> tf.Operation:
         """The operation that has this input."""
         return self._op
+
+    @property
+    def source(self) -> tf.Tensor:
+        """The tensor that feeds this input."""
+        try:
+            # TensorFlow's own cache, which it sets to None whenever it rewires the operation.
+            return self._operation._inputs_val[self._index]  # type: ignore[no-any-return]
+        except (TypeError, AttributeError):
+            pass
+        return self._operation.inputs[self._index]  # type: ignore[no-any-return]
 
     @property
     def index(self) -> int:
@@ -198,6 +219,7 @@ class Input(_tensorflow.InputSlot):
         raise OpTypeError(f"{self!r} is a handle, not a tensor: use its .source")
 
 
+@final
 class InputList(Sequence[Input]):
     """A list input of an operation."""
 
@@ -276,7 +298,7 @@ def _require_stand_in(found: object) -> None:
 
 def _read_only(inst: Inst, name: str) -> NoSuchAttributeError:
     return NoSuchAttributeError(
-        f"cannot assign {name!r} of {_label(inst.op)}: TensorFlow mis-runs an edited live graph; "
+        f"cannot change {name!r} of {_label(inst.op)}: TensorFlow mis-runs an edited live graph; "
         "build a new op, or edit a copy from tfinst.load"
     )
 

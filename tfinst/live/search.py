@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar, overload
 import tensorflow as tf
 
 from tfinst import _tensorflow
+from tfinst._binding import protos, values
 from tfinst.errors import OpTypeError, not_a_graph
 from tfinst.live.inst import Inst, matcher
-from tfinst.schema import protos, values
 
 if TYPE_CHECKING:
     from tensorflow.types.experimental import ConcreteFunction

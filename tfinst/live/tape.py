@@ -7,8 +7,9 @@ import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 from tfinst import _tensorflow
+from tfinst._binding import values
 from tfinst.errors import DroppedTensorError
-from tfinst.schema import Arg, Attr, Op, slots, values
+from tfinst.schema import Arg, Attr, Op, slots
 
 
 class TapeOperation:

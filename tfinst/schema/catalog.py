@@ -49,6 +49,12 @@ def find_definition(op_type: str) -> Op | None:
     return None
 
 
+def op_types() -> list[str]:
+    """The ops that have generated classes, those of imported packages too. This loads no definition."""
+    importlib.import_module(f"{_BUILT_IN}._definitions")
+    return [op_type for topics in _topics.values() for op_type in topics]
+
+
 def origin(cls: type) -> str:
     """How to register the op of a generated class with TensorFlow; empty if TensorFlow itself should have it."""
     return _origins.get(cls.__module__.rsplit(".", 2)[0], "")

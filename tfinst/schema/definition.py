@@ -3,7 +3,7 @@
 import enum
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 Plain: TypeAlias = "bool | int | float | str | bytes | tuple[Plain, ...] | None"
 """A value without TensorFlow: a dtype or function by name, a shape as a tuple or None, a tensor serialized."""
@@ -56,6 +56,10 @@ class Attr(NamedTuple):
     def is_required(self) -> bool:
         return self.default is Required.REQUIRED
 
+    def allows(self, item: str) -> bool:
+        """Whether the definition lets the attribute hold this string, or the dtype of this name."""
+        return not self.allowed or item in self.allowed
+
 
 @dataclass(frozen=True)
 class Op:
@@ -94,10 +98,26 @@ class Op:
     def function_attrs(self) -> tuple[Attr, ...]:
         return tuple(attr for attr in self.attrs if attr.item_kind == "func")
 
-    @cached_property
+    @property
     def layout(self) -> str:
-        """The arguments in order, lists starred. Two definitions with one layout have the same slots."""
+        """The arguments in order, lists starred, for a message."""
         inputs, outputs = (
-            ", ".join("*" * bool(arg.list_attr) + arg.name for arg in args) for args in (self.inputs, self.outputs)
+            ", ".join(f"*{arg.name}" if arg.list_attr else arg.name for arg in args)
+            for args in (self.inputs, self.outputs)
         )
         return f"({inputs}) -> ({outputs})"
+
+    def matches(self, other: "Op", by: Literal["slots", "names", "dtypes"]) -> bool:
+        """Whether two definitions have the same arguments. Each way to compare includes those before it.
+
+        `slots`: single tensors and lists stand in the same places. `names`: they are called the same.
+        `dtypes`: their dtypes and lengths come from the same places.
+        """
+
+        def compared(op: Op) -> list[list[object]]:
+            return [
+                [arg if by == "dtypes" else (bool(arg.list_attr), by == "names" and arg.name) for arg in args]
+                for args in (op.inputs, op.outputs)
+            ]
+
+        return self is other or compared(self) == compared(other)

@@ -1,0 +1,1 @@
+"""Turns a definition into classes, builders and attribute values, for either family."""
