@@ -3,7 +3,7 @@
 from tfinst._commands import report
 from tfinst._commands.terminal import printable
 from tfinst.saved.model import Scope
-from tfinst.saved.node import Node, view
+from tfinst.saved.node import Node
 from tfinst.saved.operands import try_resolve
 from tfinst.saved.references import Role
 from tfinst.saved.store import Record, named_node
@@ -43,7 +43,7 @@ def draw(subject: Scope | Node, depth: int) -> str:
             continue
         fill = "gold" if record is centre else "gray95" if record.proto.op == "Const" else "white"
         lines.append(f"  {identifier} [label={_label(record.proto.op, record.proto.name)}, fillcolor={fill}];")
-        for label, edge in report.edges(view(scope, record)):
+        for label, edge in report.edges(scope._site.node(record)):
             add_edge(edge, identifier, label)
         for edge in record.proto.input:
             if edge.startswith("^"):
@@ -61,7 +61,7 @@ def _neighbourhood(scope: Scope, centre: Record, depth: int) -> set[Record]:
     while depth > 0 and (above or below):
         names = (named_node(edge) for record in above for edge in record.proto.input)
         above = set(filter(None, map(scope._body.by_name.get, names))) - near
-        uses = (use for record in below for use in scope._index.to(record.proto.name) if use.role is not Role.HINT)
+        uses = (use for record in below for use in scope._site.index.to(record.proto.name) if use.role is not Role.HINT)
         below = {use.owner for use in uses if isinstance(use.owner, Record)} - near
         near |= above | below
         depth -= 1

@@ -29,7 +29,7 @@ def of_model(model: Model) -> Data:
     meta_graph = model._store.meta_graph
     signatures = {key: meta_graph.signature_def[key] for key in model.signatures}
     return {
-        "kind": model._root.DESCRIPTOR.name,
+        "kind": model._document.root.DESCRIPTOR.name,
         "tags": sorted(meta_graph.meta_info_def.tags),
         "signatures": {
             key: {"inputs": _tensors(proto.inputs), "outputs": _tensors(proto.outputs)}
@@ -98,7 +98,7 @@ def _label(handle: Input) -> str:
 
 def _source(node: Node, edge: str) -> Data:
     try:
-        output = Output(node.scope, node.scope._body.resolve(edge))
+        output = Output(node._site, node.scope._body.resolve(edge))
     except Error:
         return {"source": edge, "op": None, "dtype": None}
     return {"source": output.name, "op": output.node and output.node.op_type, "dtype": _dtype(output)}

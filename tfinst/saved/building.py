@@ -6,13 +6,14 @@ from typing import TypeVar, cast
 import numpy as np
 import tensorflow as tf
 
+from tfinst._binding import builders, values
 from tfinst.errors import ArgumentError, EditError
 from tfinst.saved import operands
-from tfinst.saved.model import Scope
-from tfinst.saved.node import Input, Node, Output, as_operand, maker
+from tfinst.saved.node import Node, Site
 from tfinst.saved.operands import Operand
+from tfinst.saved.scope import Scope
 from tfinst.saved.store import Source
-from tfinst.schema import Arg, builders, values
+from tfinst.schema import Arg
 
 _Node = TypeVar("_Node", bound=Node)
 
@@ -24,10 +25,11 @@ def build(
     what = f"cannot add {'a node' if name is None else repr(name)}"
     try:
         groups = [builders.as_group(op, arg, value) for arg, value in zip(op.inputs, inputs, strict=True)]
-        scope = scope or next(filter(None, (_scope_of(value) for group in groups for value in group)), None)
-        if not isinstance(scope, Scope):
+        views = [scope] if scope else [value for group in groups for value in group]
+        site = next(filter(None, map(Site.of, views)), None)
+        if site is None:
             raise EditError(f"{what}: no input of {op.name} is an Output, so pass scope=model.main or a function")
-        index = scope._index
+        index = site.index
 
         def dtype_of(value: object) -> tf.DType | None:
             if isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
@@ -47,7 +49,7 @@ def build(
 
         inputs = []
         for arg, group in zip(op.inputs, groups, strict=True):
-            sources = [as_operand(value, scope, f"{what}: {op.name}: input {arg.name!r}") for value in group]
+            sources = [site.operand(value, f"{what}: {op.name}: input {arg.name!r}") for value in group]
             inputs.append(sources if arg.list_attr else sources[0])
         flat, implied = builders.bind_inputs(op, inputs, dtype_of, convert)
         attrs = builders.encode_attrs(op, given) | implied
@@ -58,11 +60,5 @@ def build(
     for attr in optional:
         if attrs[attr.name] == values.default(attr):
             del attrs[attr.name]
-    make = maker(scope, op.name, cls)
-    return cast(_Node, make(scope._editor.add(op, flat, attrs, name)))
-
-
-def _scope_of(value: object) -> Scope | None:
-    if isinstance(value, Input):
-        return value.node.scope
-    return value._scope if isinstance(value, Output | Node) else None
+    make = site.maker(op.name, cls)
+    return cast(_Node, make(site.editor.add(op, flat, attrs, name)))

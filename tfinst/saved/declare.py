@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
+from tfinst._binding.builders import make_builder
+from tfinst._binding.members import Attrs, Member
 from tfinst.saved.building import build
-from tfinst.saved.model import Scope
-from tfinst.saved.node import Input, InputList, IntOutputLike, Node, Output, OutputLike
-from tfinst.schema.builders import make_builder
-from tfinst.schema.members import Attrs, Member
+from tfinst.saved.edges import Input, InputList, IntOutputLike, Output, OutputLike
+from tfinst.saved.node import Node
+from tfinst.saved.scope import Scope
 
 __all__ = ["Attrs", "Input", "InputList", "IntOutputLike", "Member", "Node", "Output", "OutputLike", "Scope", "builder"]
 

@@ -10,6 +10,7 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.tensor_pb2 import TensorProto
 
 from tfinst import _tensorflow
+from tfinst._binding import builders, values
 from tfinst.errors import EditError, did_you_mean
 from tfinst.saved import operands
 from tfinst.saved.frames import SWITCHES, Frames
@@ -18,7 +19,7 @@ from tfinst.saved.order import Order, is_back_edge, parents
 from tfinst.saved.references import Index, Reference, Role
 from tfinst.saved.shapes import SavedShapes, forget
 from tfinst.saved.store import Body, Record, Source
-from tfinst.schema import Arg, Op, builders, values
+from tfinst.schema import Arg, Op
 
 _NODE_NAME = re.compile(r"[A-Za-z0-9.][\w./-]*(>[A-Za-z0-9.][\w./-]*)*", re.ASCII)
 

@@ -1,11 +1,10 @@
-"""A loaded model, its scopes and its signatures."""
+"""A loaded model and its signatures."""
 
 import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, TypeAlias, final
 
 import tensorflow as tf
 from tensorflow.core.framework.graph_pb2 import GraphDef
@@ -13,14 +12,15 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef, 
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tfinst import _tensorflow
-from tfinst.errors import EditError, GraphError, LoadError, NotFoundError, did_you_mean, not_a_graph
+from tfinst.errors import EditError, LoadError, NotFoundError, did_you_mean, not_a_graph
 from tfinst.saved import pruning, reading, writing
 from tfinst.saved.check import Problem, problems
-from tfinst.saved.editor import Editor
-from tfinst.saved.node import Node, Output, own_record, select, view
-from tfinst.saved.references import Index, References
-from tfinst.saved.shapes import SavedShapes
-from tfinst.saved.store import Body, Record, Store, in_bulk, named_node
+from tfinst.saved.document import Document
+from tfinst.saved.edges import Output
+from tfinst.saved.node import Node, Site
+from tfinst.saved.scope import Named, Searchable
+from tfinst.saved.scope import Scope as Scope
+from tfinst.saved.store import Body, Record, named_node
 
 if TYPE_CHECKING:
     from tensorflow.types.experimental import ConcreteFunction
@@ -28,119 +28,15 @@ if TYPE_CHECKING:
 _Source: TypeAlias = (
     "str | os.PathLike[str] | GraphDef | MetaGraphDef | SavedModel | tf.Graph | ConcreteFunction[..., object]"
 )
-_T = TypeVar("_T")
-_A = TypeVar("_A", bound=Node)
-_B = TypeVar("_B", bound=Node)
-_C = TypeVar("_C", bound=Node)
-_D = TypeVar("_D", bound=Node)
 
 
-class _Searchable:
-    """A part of a model that holds nodes."""
-
-    def nodes(self) -> list[Node]:
-        """Every node, in file order."""
-        return self.find()
-
-    @overload
-    def find(self, a: type[_A], /) -> list[_A]: ...
-    @overload
-    def find(self, a: type[_A], b: type[_B], /) -> list[_A | _B]: ...
-    @overload
-    def find(self, a: type[_A], b: type[_B], c: type[_C], /) -> list[_A | _B | _C]: ...
-    @overload
-    def find(self, a: type[_A], b: type[_B], c: type[_C], d: type[_D], /) -> list[_A | _B | _C | _D]: ...
-    @overload
-    def find(self, *classes: type[Node]) -> list[Node]: ...
-    def find(self, *classes: type[Node]) -> list[Node]:  # type: ignore[misc]
-        """The nodes of these classes, in file order. The list is new, so the graph can be edited in a loop over it."""
-        with in_bulk():
-            return [node for scope, records in self._contents() for node in select(scope, records, classes)]
-
-    def _contents(self) -> Iterator[tuple["Scope", list[Record]]]:
-        raise NotImplementedError
-
-
-class _Named(dict[str, _T]):
-    """A dict whose KeyError offers the nearest names."""
-
-    def __init__(self, kind: str, items: Iterable[tuple[str, _T]]) -> None:
-        super().__init__(items)
-        self._kind = kind
-
-    def __missing__(self, name: str) -> _T:
-        raise NotFoundError(f"there is no {self._kind} {name!r}{did_you_mean(str(name), self)}")
-
-
-class Scope(_Searchable):
-    """The main graph, or one function."""
-
-    def __init__(self, model: "Model", body: Body) -> None:
-        self._model, self._body = model, body
-
-    @property
-    def name(self) -> str:
-        """The function's name; empty for the main graph."""
-        return self._body.name
-
-    @property
-    def arguments(self) -> Mapping[str, Output]:
-        """A function's arguments by name, in order."""
-        return _Named("argument", ((name, self._output(name, "an argument")) for name in self._body.arguments))
-
-    @property
-    def returns(self) -> Mapping[str, Output]:
-        """The outputs that a function returns, by name, in order."""
-        function = self._body.function
-        edges = {arg.name: function.ret.get(arg.name, "") for arg in function.signature.output_arg} if function else {}
-        return _Named("return", ((name, self._output(edge, f"return {name!r}")) for name, edge in edges.items()))
-
-    def node(self, name: str) -> Node:
-        """The node of this name. Raises `NotFoundError`, a KeyError, with the nearest names."""
-        record = self._body.by_name.get(name)
-        if record is None or record.is_argument:
-            names = (record.proto.name for record in self._body.records())
-            raise NotFoundError(f"{self._body} has no node {name!r}{did_you_mean(name, names)}")
-        return view(self, record)
-
-    def sinks(self) -> list[Node]:
-        """The nodes that no other node waits for. In a frozen graph, these give the results."""
-        records = self._body.records()
-        needed = {named_node(edge) for record in records for edge in record.proto.input}
-        return select(self, [record for record in records if record.proto.name not in needed], ())
-
-    def __repr__(self) -> str:
-        return f"<Scope: {self._body}>"
-
-    @property
-    def _index(self) -> Index:
-        return self._model._references.of(self._body)
-
-    @property
-    def _editor(self) -> Editor:
-        if self._body.function and self._body.store.functions.get(self.name) is not self._body:
-            raise EditError(f"{self._body} was removed")
-        return self._own_editor
-
-    @cached_property
-    def _own_editor(self) -> Editor:
-        return Editor(self._body, self._index, self._model._shapes)
-
-    def _output(self, edge: str, owner: str) -> Output:
-        try:
-            return Output(self, self._body.resolve(edge))
-        except GraphError as error:
-            raise GraphError(f"in {self._body}, {owner} {error}") from None
-
-    def _contents(self) -> Iterator[tuple["Scope", list[Record]]]:
-        yield self, self._body.records()
-
-
-class Signature(_Searchable):
+@final
+class Signature(Searchable):
     """One way to call a model. `find` and `nodes` cover what its outputs need, called functions included."""
 
-    def __init__(self, model: "Model", key: str, proto: SignatureDef) -> None:
-        self._model, self._key, self._proto = model, key, proto
+    def __init__(self, sites: Mapping[Body, Site], key: str, proto: SignatureDef) -> None:
+        self._sites, self._key, self._proto = sites, key, proto
+        self._main = next(iter(sites.values()))
 
     @property
     def inputs(self) -> Mapping[str, Output]:
@@ -156,45 +52,35 @@ class Signature(_Searchable):
         return f"<Signature {self._key!r} {sorted(self._proto.inputs)} -> {sorted(self._proto.outputs)}>"
 
     def _tensors(self, side: str, infos: Mapping[str, TensorInfo]) -> Mapping[str, Output]:
-        main = self._model.main
         owner = f"of signature {self._key!r}"
         parts = tensor_names(infos).items()
-        return _Named(side, ((key, main._output(name, f"{side} {key!r} {owner}")) for key, (name, _) in parts))
+        return Named(side, ((key, self._main.output(name, f"{side} {key!r} {owner}")) for key, (name, _) in parts))
 
-    def _contents(self) -> Iterator[tuple[Scope, list[Record]]]:
-        fed, fetched = ({output._source.record for output in side.values()} for side in (self.inputs, self.outputs))
+    def _contents(self) -> Iterator[tuple[Site, list[Record]]]:
+        body = self._main.body
+        fed, fetched = (
+            {body.by_name[named_node(output.name)] for output in side.values()} for side in (self.inputs, self.outputs)
+        )
         needed = pruning.upstream(fetched, stop_at=fed)
-        yield self._model.main, [record for record in self._model.main._body.records() if record in needed]
-        functions = self._model.functions
-        called = [name for record in needed for name in record.called()]
-        reached = set()
-        for name in called:
-            if name not in reached:
-                reached.add(name)
-                called += [callee for record in functions[name]._body.records() for callee in record.called()]
-        for name, scope in functions.items():
-            if name in reached:
-                yield from scope._contents()
+        yield self._main, [record for record in body.records() if record in needed]
+        reached = body.store.reached(needed)
+        yield from ((self._sites[other], other.records()) for other in body.store.bodies() if other in reached)
 
 
-class Model(_Searchable):
+@final
+class Model(Searchable):
     """A graph from `tfinst.load`, to read and to edit. `find` and `nodes` cover the main graph and every function."""
 
     def __init__(self, root: reading.Root, meta_graph: MetaGraphDef | None, companions: Sequence[Path]) -> None:
-        self._root, self._companions = root, companions
-        meta_graph = meta_graph or MetaGraphDef()
-        self._store = Store(root if isinstance(root, GraphDef) else meta_graph.graph_def, meta_graph)
-        self._references = References(self._store)
-        self._shapes = SavedShapes(self._store, self._references)
-        self._main = Scope(self, self._store.main)
-        self._functions = _Named(
-            "function", ((name, Scope(self, body)) for name, body in self._store.functions.items())
-        )
+        self._document, self._companions = Document(root, meta_graph), companions
+        self._store = self._document.store
+        self._sites = {body: Site(self._document, body, Scope) for body in self._store.bodies()}
+        self._list_functions()
 
     @property
     def main(self) -> Scope:
         """The main graph."""
-        return self._main
+        return self._sites[self._store.main].scope
 
     @property
     def functions(self) -> Mapping[str, Scope]:
@@ -206,7 +92,7 @@ class Model(_Searchable):
         """The signatures by key, without the two in which TensorFlow keeps its init and train ops."""
         found = sorted(self._store.meta_graph.signature_def.items())
         public = ((key, proto) for key, proto in found if not key.startswith("__saved_model_"))
-        return _Named("signature", ((key, Signature(self, key, proto)) for key, proto in public))
+        return Named("signature", ((key, Signature(self._sites, key, proto)) for key, proto in public))
 
     @property
     def collections(self) -> list[str]:
@@ -216,62 +102,58 @@ class Model(_Searchable):
     @property
     def graph_def(self) -> GraphDef:
         """A copy of the graph as it is now."""
-        self._settle()
+        self._document.settle()
         return copy.deepcopy(self._store.graph)
 
     def node(self, name: str) -> Node:
         """The node of this name in the main graph."""
-        return self._main.node(name)
+        return self.main.node(name)
 
     def check(self) -> list[Problem]:
         """What would stop TensorFlow from importing or running the model."""
-        return list(problems(self._store, self._references))
+        return list(problems(self._store, self._document.references))
 
     def drop_collection(self, key: str) -> None:
         """Forget a collection, so that `prune` no longer keeps what only it needs."""
         if key not in self.collections:
             raise EditError(f"the model has no collection {key!r}{did_you_mean(key, self.collections)}")
-        self._references.drop_collection(key)
+        self._document.references.drop_collection(key)
 
     def prune(self, keep: Iterable[str | Node | Output] = ()) -> None:
         """Remove the nodes and functions that neither `keep` nor the signatures, saver and collections need."""
         records = {self._kept(item) for item in ([keep] if isinstance(keep, str | Node | Output) else keep)}
         if not records and not self.signatures:
             raise EditError("cannot prune: the model has no signature, so say what to `keep`")
-        self._shapes.settle()
-        pruning.prune(self._store, self._references, records)
-        remaining = ((name, scope) for name, scope in self._functions.items() if name in self._store.functions)
-        self._functions = _Named("function", remaining)
+        self._document.prune(records)
+        self._list_functions()
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the kind of file that was loaded, as text for a `.pbtxt` path. A failure leaves the path as it was."""
-        self._settle()
-        writing.write(self._root, self._companions, Path(path), overwrite)
+        self._document.settle()
+        writing.write(self._document.root, self._companions, Path(path), overwrite)
 
     def __repr__(self) -> str:
         count = sum(len(records) for _, records in self._contents())
-        return f"<Model: a {self._root.DESCRIPTOR.name} of {count} nodes and {len(self._functions)} functions>"
+        return f"<Model: a {self._document.root.DESCRIPTOR.name} of {count} nodes and {len(self._functions)} functions>"
+
+    def _list_functions(self) -> None:
+        scopes = ((name, self._sites[body].scope) for name, body in self._store.functions.items())
+        self._functions = Named("function", scopes)
 
     def _kept(self, item: str | Node | Output) -> Record:
-        if isinstance(item, str):
-            try:
-                return self.node(named_node(item))._record
-            except NotFoundError as error:
-                raise EditError(f"cannot prune: {error}") from None
-        node = item.node if isinstance(item, Output) else item
-        scope = self._functions.get(node.scope.name, self._main) if isinstance(node, Node) else self._main
-        return own_record(node, scope, "cannot prune")
+        try:
+            node = self.node(named_node(item)) if isinstance(item, str) else item
+        except NotFoundError as error:
+            raise EditError(f"cannot prune: {error}") from None
+        return self._site_of(node).record(node.node if isinstance(node, Output) else node, "cannot prune")
 
-    def _settle(self) -> None:
-        """Do what edits put off, before the protos are copied or written."""
-        self._shapes.settle()
-        self._references.settle()
-        for body in self._store.bodies():
-            body.compact()
+    def _site_of(self, view: object) -> Site:
+        """The view's own site; for anything that is not of this model, a site that will refuse it."""
+        site = Site.of(view)
+        return site if site and site.document is self._document else self._sites[self._store.main]
 
-    def _contents(self) -> Iterator[tuple[Scope, list[Record]]]:
-        for scope in (self._main, *self._functions.values()):
-            yield from scope._contents()
+    def _contents(self) -> Iterator[tuple[Site, list[Record]]]:
+        return ((self._sites[body], body.records()) for body in self._store.bodies())
 
 
 def load(source: _Source, *, tags: str | Iterable[str] | None = None) -> Model:

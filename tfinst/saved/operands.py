@@ -8,10 +8,11 @@ import tensorflow as tf
 from tensorflow.core.framework.tensor_pb2 import TensorProto
 
 from tfinst import _tensorflow
+from tfinst._binding import values
 from tfinst.errors import GraphError, brief
 from tfinst.saved.references import Index, Role
 from tfinst.saved.store import Body, Record, Source
-from tfinst.schema import Attr, values
+from tfinst.schema import Attr
 
 Operand: TypeAlias = Source | TensorProto
 
@@ -44,7 +45,7 @@ def as_constant(value: object, wanted: tf.DType | None, attr: Attr | None = None
     if wanted is not None:
         return _tensorflow.make_tensor_proto(value, wanted.base_dtype)
     natural = _tensorflow.make_tensor_proto(value)
-    if attr and attr.allowed and values.dtype_name(natural.dtype) not in attr.allowed:
+    if attr and not attr.allows(values.dtype_name(natural.dtype)):
         for name in sorted(attr.allowed, key=lambda name: (name != attr.default, name != "float32")):
             with contextlib.suppress(TypeError, ValueError):
                 return _tensorflow.make_tensor_proto(value, values.as_dtype(name))

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Mapping
 
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
+from tfinst._binding import values
 from tfinst.saved.editor import discard
 from tfinst.saved.references import References, Role
 from tfinst.saved.store import Body, Record, Store, delete_where, named_node
-from tfinst.schema import values
 
 # A function names its partners in these attributes.
 _PARTNERS = ("forward_function_name", "backward_function_name")

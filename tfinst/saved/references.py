@@ -10,8 +10,8 @@ from google.protobuf.message import DecodeError, Message
 from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, CollectionDef, TensorInfo
 
 from tfinst import _tensorflow
+from tfinst._binding import values
 from tfinst.saved.store import Body, Record, Store, named_node
-from tfinst.schema import values
 
 _COLOCATION = b"loc:@"
 _NAME_FIELDS = {

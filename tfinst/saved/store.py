@@ -2,7 +2,7 @@
 
 import contextlib
 import gc
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import tensorflow as tf
@@ -12,8 +12,9 @@ from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
-from tfinst.errors import GraphError
-from tfinst.schema import Arg, Attr, Op, catalog, protos, slots, values
+from tfinst._binding import protos, values
+from tfinst.errors import EditError, GraphError
+from tfinst.schema import Arg, Attr, Op, catalog, slots
 
 Port: TypeAlias = int | str
 """An output's flat index. In a function, an op with no definition has only the edge's own spelling, `y:0`."""
@@ -21,6 +22,8 @@ Port: TypeAlias = int | str
 MAX_OUTPUTS = 2**20
 _ARGUMENT = Op("_Arg", outputs=(Arg("output", dtype_attr="T"),), attrs=(Attr("T", "type"),))
 _REF_OFFSET = 100
+UNDEFINED = Op("", inputs=(Arg("inputs", length_attr="?"),))
+"""Stands for the definition of an op that has none: its edges are one list."""
 
 
 def named_node(edge: str) -> str:
@@ -59,6 +62,15 @@ class Record:
     def definition(self) -> Op | None:
         return _ARGUMENT if self.is_argument else self.body.store.definition(self.proto.op)
 
+    @property
+    def op(self) -> Op:
+        return self.body.store.definition(self.proto.op) or UNDEFINED
+
+    def alive(self) -> "Record":
+        if self.is_removed:
+            raise EditError(f"{self} was removed")
+        return self
+
     def attr_value(self, attr: Attr) -> AttrValue:
         # Indexing the map would insert the key.
         value = self.proto.attr.get(attr.name)
@@ -71,6 +83,8 @@ class Record:
         return value
 
     def length(self, arg: Arg, op: Op) -> int:
+        if op is UNDEFINED:
+            return self.data_count()
         length = values.list_length(arg, self.attr_value(op.attr[arg.list_attr]))
         if not 0 <= length <= max(MAX_OUTPUTS, len(self.proto.input)):
             raise GraphError(f"attribute {arg.list_attr!r} of {self} is {length}, which no list is as long as")
@@ -78,6 +92,10 @@ class Record:
 
     def spans(self, op: Op, args: Sequence[Arg]) -> list[range]:
         return slots.spans(args, lambda arg: self.length(arg, op))
+
+    def input_span(self, position: int) -> range:
+        op = self.alive().op
+        return self.spans(op, op.inputs[: position + 1])[position]
 
     def locate(self, op: Op, args: Sequence[Arg], slot: int) -> tuple[int, int] | None:
         return slots.locate(args, slot, lambda arg: self.length(arg, op))
@@ -235,13 +253,23 @@ class Store:
         yield self.main
         yield from self.functions.values()
 
+    def reached(self, records: Iterable[Record]) -> set[Body]:
+        """The functions that the nodes call, however indirectly."""
+        found: set[Body] = set()
+        pending = list(records)
+        while pending:
+            for body in {self.functions[name] for name in pending.pop().called()} - found:
+                found.add(body)
+                pending += body.records()
+        return found
+
     def definition(self, op_type: str) -> Op | None:
         """The generated class's definition, unless the model's own has other slots. A miss is not remembered."""
         found = self._definitions.get(op_type)
         if found is None:
             own = self.own_definition(op_type)
             found = None if op_type in self.functions else catalog.find_definition(op_type)
-            if found is None or (own and not same_slots(own, found)):
+            if found is None or (own and not own.matches(found, "slots")):
                 found = own or protos.installed(op_type)
             if found:
                 self._definitions[op_type] = found
@@ -254,13 +282,6 @@ class Store:
             return protos.from_op_def(op_def) if op_def else None
         except ValueError:
             return None
-
-
-def same_slots(one: Op, other: Op) -> bool:
-    def lists(op: Op) -> list[list[bool]]:
-        return [[bool(arg.list_attr) for arg in args] for args in (op.inputs, op.outputs)]
-
-    return one is other or lists(one) == lists(other)
 
 
 def delete_where(field: Any, is_doomed: Callable[[Any], bool]) -> None:

@@ -1,0 +1,248 @@
+"""The handles of a saved node's inputs and outputs."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, TypeAlias, TypeVar, final, overload
+
+import tensorflow as tf
+
+from tfinst import _tensorflow, saved
+from tfinst.errors import EditError, GraphError, brief
+from tfinst.hints import Array, IntValue, Value
+from tfinst.saved import operands
+from tfinst.saved.references import Role
+from tfinst.saved.store import Record, Source
+from tfinst.schema import Attr
+
+if TYPE_CHECKING:
+    from tfinst.saved.node import Site
+
+_A = TypeVar("_A", bound="saved.Node")
+_B = TypeVar("_B", bound="saved.Node")
+_C = TypeVar("_C", bound="saved.Node")
+_D = TypeVar("_D", bound="saved.Node")
+
+_VALUE = Attr("value", "tensor")
+
+
+@final
+class Output:
+    """One output of a saved node, or an argument of a function."""
+
+    __slots__ = ("_site", "_source")
+
+    def __init__(self, site: "Site", source: Source) -> None:
+        self._site, self._source = site, source
+
+    @property
+    def node(self) -> "saved.Node | None":
+        """The node that has this output; None for a function's argument."""
+        record = self._source.record.alive()
+        return None if record.is_argument else self._site.node(record)
+
+    @property
+    def index(self) -> int:
+        """The flat position among the node's outputs, or among the function's arguments."""
+        record, port = self._source
+        if record.is_argument:
+            return list(record.body.arguments).index(record.proto.name)
+        return port if isinstance(port, int) else int("0" + "".join(filter(str.isdecimal, port.partition(":")[2][:9])))
+
+    @property
+    def name(self) -> str:
+        """The tensor's name, `node:index`, as a session feeds and fetches it; or the function argument's name."""
+        record, port = self._source
+        return record.proto.name if record.is_argument else f"{record.proto.name}:{port}"
+
+    @property
+    def argument(self) -> str:
+        """The argument's name in the op's definition; empty for a function's argument or with no definition."""
+        place = None if self._source.record.is_argument else self._source.place()
+        return place[1].name if place else ""
+
+    @property
+    def dtype(self) -> tf.DType:
+        """The dtype, a ref dtype where it is one. For an op with no definition, the one that a consumer expects."""
+        record = self._source.record.alive()
+        dtype = self._source.dtype() or operands.dtype_of(self._source, self._site.index)
+        if dtype is None:
+            raise GraphError(f"the dtype of {self.name!r} is unknown: op {record.proto.op!r} has no definition")
+        return dtype
+
+    def consumers(self) -> list["Input"]:
+        """The data inputs that this output feeds."""
+        record = self._source.record.alive()
+        found = []
+        for use in self._site.index.to(record.proto.name):
+            is_mine = use.role is Role.INPUT and operands.try_resolve(record.body, use.text) == self._source
+            user = use.owner
+            if is_mine and isinstance(user, Record) and (place := user.locate(user.op, user.op.inputs, use.key)):
+                found.append(Input(self._site, user, *place))
+        return found
+
+    def replace_uses(self, output: "OutputLike") -> None:
+        """Move data edges, function returns and signature outputs to another output, or to a new constant.
+
+        The nodes that the new output is computed from keep this one. Control edges stay.
+        """
+        self._source.record.alive()
+        new = self._site.operand(output, f"cannot replace the uses of {self.name!r}")
+        self._site.editor.replace_uses(self._source, new)
+
+    def __eq__(self, other: object) -> bool:
+        return self._source == other._source if isinstance(other, Output) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._source)
+
+    def __repr__(self) -> str:
+        return f"<Output {self.name!r} in {self._source.record.body}>"
+
+
+@final
+class Input:
+    """One input of a saved node. It follows its argument when a list before it changes length."""
+
+    __slots__ = ("_fixed_slot", "_offset", "_position", "_record", "_site")
+
+    def __init__(self, site: "Site", record: Record, position: int, offset: int, fixed_slot: int | None = None) -> None:
+        self._site, self._record = site, record
+        self._position, self._offset, self._fixed_slot = position, offset, fixed_slot
+
+    @property
+    def node(self) -> "saved.Node":
+        """The node that has this input."""
+        return self._site.node(self._record)
+
+    @property
+    def name(self) -> str:
+        """The argument's name in the op's definition."""
+        return self._record.op.inputs[self._position].name
+
+    @property
+    def index(self) -> int:
+        """The position among the node's inputs."""
+        span = self._record.input_span(self._position)
+        if self._offset >= len(span):
+            raise EditError(f"input {self.name!r} of {self._record} no longer has an item {self._offset}")
+        return span[self._offset]
+
+    @property
+    def source(self) -> Output:
+        """The output that feeds this input."""
+        return Output(self._site, self._resolve())
+
+    @overload
+    def producer(self, a: type[_A], /) -> _A | None: ...
+    @overload
+    def producer(self, a: type[_A], b: type[_B], /) -> _A | _B | None: ...
+    @overload
+    def producer(self, a: type[_A], b: type[_B], c: type[_C], /) -> _A | _B | _C | None: ...
+    @overload
+    def producer(self, a: type[_A], b: type[_B], c: type[_C], d: type[_D], /) -> _A | _B | _C | _D | None: ...
+    @overload
+    def producer(self, *classes: type["saved.Node"]) -> "saved.Node | None": ...
+    def producer(self, *classes: type["saved.Node"]) -> "saved.Node | None":
+        """The node that feeds this input, if it is of one of the classes. A function's argument has none."""
+        record = self._resolve().record
+        return next(iter(self._site.select([] if record.is_argument else [record], classes)), None)
+
+    def constant(self) -> "Array | None":
+        """The value, in a new array, if a constant feeds this input directly or through `Identity` nodes."""
+        record = self._resolve().record
+        seen = set()
+        while record.proto.op == "Identity" and record not in seen:
+            seen.add(record)
+            record = Input(self._site, record, 0, 0)._resolve().record
+        if record.proto.op not in ("Const", "HostConst"):
+            return None
+        try:
+            return _tensorflow.make_ndarray(record.attr_value(_VALUE).tensor)
+        except (TypeError, ValueError) as error:
+            raise GraphError(f"attribute 'value' of {record} is no valid tensor: {error}") from error
+
+    def set(self, value: "OutputLike") -> None:
+        """Feed this input from an output, or from a new constant."""
+        self._site.set_inputs(self._record, self._position, [value], self.index)
+
+    def __call__(self) -> "Input":
+        """This handle: the spelling of TensorFlow's Rust bindings."""
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return self._identity() == other._identity() if isinstance(other, Input) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __repr__(self) -> str:
+        is_item = self._record.op.inputs[self._position].list_attr
+        return f"<Input {self.name!r}{f'[{self._offset}]' if is_item else ''} of {self._record}>"
+
+    def _identity(self) -> tuple[Record, int, int]:
+        return self._record, self._position, self._offset
+
+    def _resolve(self) -> Source:
+        record = self._record
+        slot = self.index if self._fixed_slot is None or record.is_removed else self._fixed_slot
+        try:
+            return record.body.resolve(record.proto.input[slot])
+        except IndexError:
+            raise GraphError(f"{record} lacks its input {self.name!r}") from None
+        except GraphError as error:
+            raise GraphError(f"input {self.name!r} of {record} {error}") from None
+
+
+@final
+class InputList(Sequence[Input]):
+    """A list input of a saved node."""
+
+    __slots__ = ("_position", "_record", "_site")
+
+    def __init__(self, site: "Site", record: Record, position: int) -> None:
+        self._site, self._record, self._position = site, record, position
+
+    @property
+    def sources(self) -> list[Output]:
+        """The outputs that feed this input, in a new list."""
+        return [handle.source for handle in self]
+
+    def set(self, outputs: Sequence["OutputLike"]) -> None:
+        """Feed this input from these outputs or values. The length may change unless another argument shares it."""
+        if not isinstance(outputs, Sequence) or isinstance(outputs, str | bytes):
+            raise EditError(f"cannot set {self!r}: wanted a list of outputs, got {brief(outputs)}")
+        self._site.set_inputs(self._record, self._position, outputs)
+
+    def __call__(self) -> "InputList":
+        """This handle: the spelling of TensorFlow's Rust bindings."""
+        return self
+
+    def __len__(self) -> int:
+        return len(self._record.input_span(self._position))
+
+    def __iter__(self) -> Iterator[Input]:
+        return iter(self[:])
+
+    @overload
+    def __getitem__(self, key: int) -> Input: ...
+    @overload
+    def __getitem__(self, key: slice) -> list[Input]: ...
+    def __getitem__(self, key: int | slice) -> Input | list[Input]:
+        offsets = range(len(self))
+        if isinstance(key, slice):
+            return [Input(self._site, self._record, self._position, offset) for offset in offsets[key]]
+        return Input(self._site, self._record, self._position, offsets[key])
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, InputList):
+            return NotImplemented
+        return (self._record, self._position) == (other._record, other._position)
+
+    def __hash__(self) -> int:
+        return hash((self._record, self._position))
+
+    def __repr__(self) -> str:
+        return f"<InputList {self._record.op.inputs[self._position].name!r} of {self._record}>"
+
+
+OutputLike: TypeAlias = "Output | Input | Value"
+IntOutputLike: TypeAlias = "Output | Input | IntValue"

@@ -1,0 +1,97 @@
+"""The main graph or one function, and the search that all parts of a model share."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar, final, overload
+
+from tfinst.errors import NotFoundError, did_you_mean
+from tfinst.saved.edges import Output
+from tfinst.saved.node import Node, Site
+from tfinst.saved.store import Record, in_bulk, named_node
+
+_T = TypeVar("_T")
+_A = TypeVar("_A", bound=Node)
+_B = TypeVar("_B", bound=Node)
+_C = TypeVar("_C", bound=Node)
+_D = TypeVar("_D", bound=Node)
+
+
+class Searchable:
+    """A part of a model that holds nodes."""
+
+    def nodes(self) -> list[Node]:
+        """Every node, in file order."""
+        return self.find()
+
+    @overload
+    def find(self, a: type[_A], /) -> list[_A]: ...
+    @overload
+    def find(self, a: type[_A], b: type[_B], /) -> list[_A | _B]: ...
+    @overload
+    def find(self, a: type[_A], b: type[_B], c: type[_C], /) -> list[_A | _B | _C]: ...
+    @overload
+    def find(self, a: type[_A], b: type[_B], c: type[_C], d: type[_D], /) -> list[_A | _B | _C | _D]: ...
+    @overload
+    def find(self, *classes: type[Node]) -> list[Node]: ...
+    def find(self, *classes: type[Node]) -> list[Node]:  # type: ignore[misc]
+        """The nodes of these classes, in file order. The list is new, so the graph can be edited in a loop over it."""
+        with in_bulk():
+            return [node for site, records in self._contents() for node in site.select(records, classes)]
+
+    def _contents(self) -> Iterator[tuple[Site, list[Record]]]:
+        raise NotImplementedError
+
+
+class Named(dict[str, _T]):
+    """A dict whose KeyError offers the nearest names."""
+
+    def __init__(self, kind: str, items: Iterable[tuple[str, _T]]) -> None:
+        super().__init__(items)
+        self._kind = kind
+
+    def __missing__(self, name: str) -> _T:
+        raise NotFoundError(f"there is no {self._kind} {name!r}{did_you_mean(str(name), self)}")
+
+
+@final
+class Scope(Searchable):
+    """The main graph, or one function."""
+
+    def __init__(self, site: Site) -> None:
+        self._site, self._body = site, site.body
+
+    @property
+    def name(self) -> str:
+        """The function's name; empty for the main graph."""
+        return self._body.name
+
+    @property
+    def arguments(self) -> Mapping[str, Output]:
+        """A function's arguments by name, in order."""
+        return Named("argument", ((name, self._site.output(name, "an argument")) for name in self._body.arguments))
+
+    @property
+    def returns(self) -> Mapping[str, Output]:
+        """The outputs that a function returns, by name, in order."""
+        function = self._body.function
+        edges = {arg.name: function.ret.get(arg.name, "") for arg in function.signature.output_arg} if function else {}
+        return Named("return", ((name, self._site.output(edge, f"return {name!r}")) for name, edge in edges.items()))
+
+    def node(self, name: str) -> Node:
+        """The node of this name. Raises `NotFoundError`, a KeyError, with the nearest names."""
+        record = self._body.by_name.get(name)
+        if record is None or record.is_argument:
+            names = (record.proto.name for record in self._body.records())
+            raise NotFoundError(f"{self._body} has no node {name!r}{did_you_mean(name, names)}")
+        return self._site.node(record)
+
+    def sinks(self) -> list[Node]:
+        """The nodes that no other node waits for. In a frozen graph, these give the results."""
+        records = self._body.records()
+        needed = {named_node(edge) for record in records for edge in record.proto.input}
+        return self._site.select([record for record in records if record.proto.name not in needed], ())
+
+    def __repr__(self) -> str:
+        return f"<Scope: {self._body}>"
+
+    def _contents(self) -> Iterator[tuple[Site, list[Record]]]:
+        yield self._site, self._body.records()
