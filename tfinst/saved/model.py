@@ -21,6 +21,7 @@ from tfinst.saved.node import Node, Site
 from tfinst.saved.scope import Named, Searchable
 from tfinst.saved.scope import Scope as Scope
 from tfinst.saved.store import Body, Record, named_node
+from tfinst.schema import Op
 
 if TYPE_CHECKING:
     from tensorflow.types.experimental import ConcreteFunction
@@ -47,6 +48,12 @@ class Signature(Searchable):
     def outputs(self) -> Mapping[str, Output]:
         """The tensors that are fetched, by key."""
         return self._tensors("output", self._proto.outputs)
+
+    @property
+    def proto(self) -> SignatureDef:
+        """A copy of the signature as it is now."""
+        self._main.document.settle()
+        return copy.deepcopy(self._proto)
 
     def __repr__(self) -> str:
         return f"<Signature {self._key!r} {sorted(self._proto.inputs)} -> {sorted(self._proto.outputs)}>"
@@ -76,6 +83,16 @@ class Model(Searchable):
         self._store = self._document.store
         self._sites = {body: Site(self._document, body, Scope) for body in self._store.bodies()}
         self._list_functions()
+
+    @property
+    def kind(self) -> str:
+        """What was loaded: `GraphDef`, `MetaGraphDef` or `SavedModel`."""
+        return self._document.root.DESCRIPTOR.name
+
+    @property
+    def tags(self) -> list[str]:
+        """The meta graph's tags, such as `serve`."""
+        return sorted(self._store.meta_graph.meta_info_def.tags)
 
     @property
     def main(self) -> Scope:
@@ -109,6 +126,10 @@ class Model(Searchable):
         """The node of this name in the main graph."""
         return self.main.node(name)
 
+    def definition(self, op_type: str) -> Op | None:
+        """An op type's arguments and attributes, as this model means them; None if nothing defines it."""
+        return self._store.definition(op_type)
+
     def check(self) -> list[Problem]:
         """What would stop TensorFlow from importing or running the model."""
         return list(problems(self._store, self._document.references))
@@ -134,7 +155,7 @@ class Model(Searchable):
 
     def __repr__(self) -> str:
         count = sum(len(records) for _, records in self._contents())
-        return f"<Model: a {self._document.root.DESCRIPTOR.name} of {count} nodes and {len(self._functions)} functions>"
+        return f"<Model: a {self.kind} of {count} nodes and {len(self._functions)} functions>"
 
     def _list_functions(self) -> None:
         scopes = ((name, self._sites[body].scope) for name, body in self._store.functions.items())

@@ -1,7 +1,10 @@
 """The main graph or one function, and the search that all parts of a model share."""
 
+import copy
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar, final, overload
+
+from tensorflow.core.framework.function_pb2 import FunctionDef
 
 from tfinst.errors import NotFoundError, did_you_mean
 from tfinst.saved.edges import Output
@@ -75,6 +78,16 @@ class Scope(Searchable):
         function = self._body.function
         edges = {arg.name: function.ret.get(arg.name, "") for arg in function.signature.output_arg} if function else {}
         return Named("return", ((name, self._site.output(edge, f"return {name!r}")) for name, edge in edges.items()))
+
+    @property
+    def function_def(self) -> FunctionDef | None:
+        """A copy of the function as it is now; None for the main graph."""
+        self._site.document.settle()
+        return copy.deepcopy(self._body.function)
+
+    def output(self, name: str) -> Output:
+        """The output that a data edge names here: `split:1`; in a function, `top:indices:0` or an argument."""
+        return self._site.output(name, "an edge")
 
     def node(self, name: str) -> Node:
         """The node of this name. Raises `NotFoundError`, a KeyError, with the nearest names."""
