@@ -2,6 +2,8 @@
 
 import codecs
 import gzip
+import lzma
+import tarfile
 import zipfile
 
 import pytest
@@ -52,8 +54,9 @@ def test_live_sources():
         f"# a comment\n{TEXT}".replace("\n", "\r").encode(),
         codecs.BOM_UTF8 + f"# é\n\n{TEXT}# end".replace("\n", "\r\n").encode(),
         f"\n\n  {TEXT}".replace("  ", "\t").encode(),
+        f"node [{', '.join(f'{{{as_text(each)}}}' for each in GRAPH.node)}] versions {{producer: 1000}}".encode(),
     ],
-    ids=["byte order mark", "CRLF", "CR", "comments", "tabs"],
+    ids=["byte order mark", "CRLF", "CR", "comments", "tabs", "list form"],
 )
 def test_text_as_people_save_it(data, tmp_path):
     (tmp_path / "graph.pb").write_bytes(data)
@@ -70,9 +73,18 @@ def test_tags():
             tfinst.load(both, tags=tags)
 
 
-def zipped(path):
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("config.json", "{}")
+def zipped(*names):
+    def make(path):
+        with zipfile.ZipFile(path, "w") as archive:
+            for name in names:
+                archive.writestr(name, "{}")
+
+    return make
+
+
+def tarred(path):
+    with tarfile.open(path, "w") as archive:
+        archive.addfile(tarfile.TarInfo("model/saved_model.pb"))
 
 
 def too_large(path):
@@ -97,10 +109,14 @@ BAD_FILES = {
     "Latin-1": (writes(b'node {\n  name: "\xe9"\n}'), "line 2: not UTF-8"),
     "folder": (lambda path: path.mkdir(), "is a folder with no saved_model.pb"),
     "too large": (too_large, "over protobuf's limit of 2 GB"),
-    "keras": (zipped, r"\.keras model: .*model\.export"),
+    "keras": (zipped("config.json"), r"\.keras model: .*model\.export"),
     "h5": (writes(b"\x89HDF\r\n\x1a\n" + bytes(64)), r"\.h5 model"),
     "tflite": (writes(b"\x1c\0\0\0TFL3" + bytes(64)), "TensorFlow Lite"),
     "gzip": (writes(gzip.compress(GRAPH.SerializeToString())), "unpack it"),
+    "xz": (writes(lzma.compress(GRAPH.SerializeToString())), "unpack it"),
+    "zip": (zipped("config.json", "saved_model.pb"), "zip archive: unpack it"),
+    "cut zip": (writes(b"PK\x03\x04"), "zip archive: unpack it"),
+    "tar": (tarred, "tar archive: unpack it"),
     "pointer": (writes(b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n"), "git lfs pull"),
 }
 
@@ -121,8 +137,9 @@ def test_every_way_to_name_a_checkpoint(tmp_path):
             tfinst.load(path)
 
 
-def test_a_folder_of_versions_points_at_one(tmp_path):
-    tfinst.load(SAVED_MODEL).save(tmp_path / "0001")
-    assert tfinst.load(tmp_path / "0001" / "saved_model.pb").graph_def == GRAPH
-    with pytest.raises(tfinst.LoadError, match=r"try .*0001"):
+def test_a_folder_of_versions_points_at_the_highest(tmp_path):
+    for version in ("9", "10", "temp"):
+        tfinst.load(SAVED_MODEL).save(tmp_path / version)
+    assert tfinst.load(tmp_path / "9" / "saved_model.pb").graph_def == GRAPH
+    with pytest.raises(tfinst.LoadError, match=r"try .*/10$"):
         tfinst.load(tmp_path)

@@ -8,6 +8,7 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 from tfinst.errors import Error, GraphError
 from tfinst.saved.order import cycles
+from tfinst.saved.origin import Origin
 from tfinst.saved.references import References, Role
 from tfinst.saved.store import Body, Record, Store, named_node
 from tfinst.schema import Op, builders, protos, values
@@ -28,7 +29,7 @@ class Problem(NamedTuple):
         return f"{f'function {self.scope!r}, ' if self.scope else ''}node {self.node!r}: {self.message}"
 
 
-def problems(store: Store, references: References) -> Iterator[Problem]:
+def problems(store: Store, references: References, origin: Origin | None) -> Iterator[Problem]:
     # What the model or the installed TensorFlow allows is no problem, even if the generated class does not know it.
     definitions: dict[str, list[Op]] = {}
     for body in store.bodies():
@@ -41,6 +42,12 @@ def problems(store: Store, references: References) -> Iterator[Problem]:
                 yield Problem(body.name, record.proto.name, message)
         for node, message in _of_body(body, references):
             yield Problem(body.name, node, message)
+
+
+def unregistered_ops(store: Store) -> list[str]:
+    """The op types that have a definition, but not in the installed TensorFlow."""
+    used = {record.proto.op for body in store.bodies() for record in body.records()} - store.functions.keys()
+    return sorted(op_type for op_type in used if store.definition(op_type) and not protos.installed(op_type))
 
 
 def _of_node(record: Record, definitions: list[Op]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, final
 
@@ -14,10 +14,11 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tfinst import _tensorflow
 from tfinst.errors import EditError, LoadError, NotFoundError, did_you_mean, not_a_graph
 from tfinst.saved import pruning, reading, writing
-from tfinst.saved.check import Problem, problems
+from tfinst.saved.check import Problem, problems, unregistered_ops
 from tfinst.saved.document import Document
 from tfinst.saved.edges import Output
 from tfinst.saved.node import Node, Site
+from tfinst.saved.origin import Origin
 from tfinst.saved.scope import Named, Searchable
 from tfinst.saved.scope import Scope as Scope
 from tfinst.saved.store import Body, Record, named_node
@@ -78,8 +79,8 @@ class Signature(Searchable):
 class Model(Searchable):
     """A graph from `tfinst.load`, to read and to edit. `find` and `nodes` cover the main graph and every function."""
 
-    def __init__(self, root: reading.Root, meta_graph: MetaGraphDef | None, companions: Sequence[Path]) -> None:
-        self._document, self._companions = Document(root, meta_graph), companions
+    def __init__(self, root: reading.Root, meta_graph: MetaGraphDef | None, origin: Origin) -> None:
+        self._document, self._origin = Document(root, meta_graph), origin
         self._store = self._document.store
         self._sites = {body: Site(self._document, body, Scope) for body in self._store.bodies()}
         self._list_functions()
@@ -132,7 +133,13 @@ class Model(Searchable):
 
     def check(self) -> list[Problem]:
         """What would stop TensorFlow from importing or running the model."""
-        return list(problems(self._store, self._document.references))
+        return list(
+            problems(self._store, self._document.references, self._origin if self.kind == "SavedModel" else None)
+        )
+
+    def unregistered_ops(self) -> list[str]:
+        """The op types that the model defines and TensorFlow lacks: each needs its library loaded."""
+        return unregistered_ops(self._store)
 
     def drop_collection(self, key: str) -> None:
         """Forget a collection, so that `prune` no longer keeps what only it needs."""
@@ -151,7 +158,7 @@ class Model(Searchable):
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the kind of file that was loaded, as text for a `.pbtxt` path. A failure leaves the path as it was."""
         self._document.settle()
-        writing.write(self._document.root, self._companions, Path(path), overwrite)
+        writing.save(self._document.root, self._store.meta_graph, self._origin, Path(path), overwrite)
 
     def __repr__(self) -> str:
         count = sum(len(records) for _, records in self._contents())
@@ -183,20 +190,18 @@ def load(source: _Source, *, tags: str | Iterable[str] | None = None) -> Model:
     The source is a GraphDef, MetaGraphDef or SavedModel, as a path or a proto; a `tf.Graph`; or a concrete function.
     `tags` picks among a SavedModel's meta graphs.
     """
-    companions = []
+    origin = Origin()
     label = f"the {type(source).__name__}"
     if isinstance(source, str | os.PathLike):
         label = os.fspath(source)
-        file = reading.model_file(Path(source))
-        root = reading.read_model(file)
-        companions = writing.companions(file)
+        root, origin = reading.read_source(Path(source))
     elif isinstance(source, reading.Root):
         root = copy.deepcopy(source)
     elif graph := _tensorflow.graph_of(source):
         root = graph.as_graph_def()
     else:
         raise LoadError(f"wanted a path, a graph's proto, a tf.Graph or a concrete function, {not_a_graph(source)}")
-    return Model(root, _meta_graph(root, tags, label), companions)
+    return Model(root, _meta_graph(root, tags, label), origin)
 
 
 def tensor_names(infos: Mapping[str, TensorInfo]) -> dict[str, tuple[str, TensorInfo]]:

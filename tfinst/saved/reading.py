@@ -3,6 +3,7 @@
 import contextlib
 import io
 import re
+import zipfile
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,6 +15,7 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tfinst.errors import LoadError
+from tfinst.saved.origin import Origin
 from tfinst.schema import describe
 
 Root: TypeAlias = GraphDef | MetaGraphDef | SavedModel
@@ -24,17 +26,32 @@ SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 _EXPORT = "load it with Keras and write a SavedModel with model.export(folder)"
 _CHECKPOINT = "a checkpoint, which holds weights and no graph: give its .meta file or a SavedModel"
 _OTHER_FORMATS = {
-    rb"PK\x03\x04": f"a zip archive, such as a .keras model: {_EXPORT}",
     rb"\x89HDF": f"an HDF5 file, such as a Keras .h5 model: {_EXPORT}",
     rb"(?s:.{4})TFL3": "a TensorFlow Lite (.tflite) model: give the SavedModel that it was converted from",
     rb"version https://git-lfs": "a Git LFS pointer, not the file itself: run `git lfs pull`",
     rb"model_checkpoint_path": _CHECKPOINT,
     rb"\x1f\x8b": "a gzip archive: unpack it first",
+    rb"BZh\d1AY&SY|\xfd7zXZ\0|\x28\xb5\x2f\xfd|7z\xbc\xaf": "a compressed archive: unpack it first",
+    rb"(?s:.{257})ustar(\x0000|  \0)": "a tar archive: unpack it first",
 }
 _CHECKPOINT_NAME = re.compile(r".*\.(index|data-\d+-of-\d+)")
 # Blank lines and comments, then a field's name. No binary graph starts so.
-_TEXT_START = re.compile(rb"(\xef\xbb\xbf)?(\s|#[^\r\n]*[\r\n])*[A-Za-z_]\w*\s*[:{<#]")
+_TEXT_START = re.compile(rb"(\xef\xbb\xbf)?(\s|#[^\r\n]*[\r\n])*[A-Za-z_]\w*\s*[:{<#\[]")
 _OP_TYPE = re.compile(r"[A-Z_][\w>]*")
+
+
+def read_source(path: Path) -> tuple[Root, Origin]:
+    """The model at a path, and where its weights are."""
+    try:
+        file = model_file(path)
+        # The file in a model's folder may itself be a link, into a cache of files with other names.
+        named = file if file.name in SAVED_MODEL_FILES or not file.is_file() else file.resolve()
+    except OSError as error:
+        raise LoadError(f"cannot read {path}: {error.strerror}") from error
+    # Before the graph, so that weights which are exported in between count as changed.
+    origin = Origin.of(named.parent) if named.name in SAVED_MODEL_FILES and file.is_file() else Origin()
+    root = read_model(file)
+    return root, origin if isinstance(root, SavedModel) else Origin()
 
 
 def model_file(path: Path) -> Path:
@@ -46,8 +63,12 @@ def model_file(path: Path) -> Path:
             return path / name
     if any(path.glob("*.index")):
         raise LoadError(f"{path} is {_CHECKPOINT}")
-    inner = sorted(path.glob("*/saved_model.pb*"))
-    raise LoadError(f"{path} is a folder with no saved_model.pb{f': try {inner[-1].parent}' if inner else ''}")
+    # A server takes the version with the highest number.
+    inner = sorted(
+        (file.parent for name in SAVED_MODEL_FILES for file in path.glob(f"*/{name}")),
+        key=lambda folder: (int(folder.name) if folder.name.isdecimal() else -1, folder.name),
+    )
+    raise LoadError(f"{path} is a folder with no saved_model.pb{f': try {inner[-1]}' if inner else ''}")
 
 
 def read_model(path: Path) -> Root:
@@ -84,7 +105,9 @@ def _read_bytes(path: Path) -> bytes:
         if not path.is_file():
             raise LoadError(f"{path} is not a regular file")
         with path.open("rb") as file:
-            head = file.read(32)
+            head = file.read(512)
+        if head.startswith(b"PK\x03\x04"):
+            raise LoadError(f"{path} is a zip archive{_advice_on_zip(path)}")
         for pattern, what in _OTHER_FORMATS.items():
             if re.match(pattern, head):
                 raise LoadError(f"{path} is {what}")
@@ -95,6 +118,13 @@ def _read_bytes(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise LoadError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _advice_on_zip(path: Path) -> str:
+    with contextlib.suppress(zipfile.BadZipFile, ValueError, NotImplementedError), zipfile.ZipFile(path) as archive:
+        if "config.json" in archive.namelist() and not any(name.endswith(".pb") for name in archive.namelist()):
+            return f", such as a .keras model: {_EXPORT}"
+    return ": unpack it first"
 
 
 def _parse_text(path: Path, data: bytes, kinds: tuple[type[Message], ...], names: str) -> Message:

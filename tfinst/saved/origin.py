@@ -1,0 +1,94 @@
+"""The folder that a SavedModel was loaded from, and the identity of the weights that were in it."""
+
+import contextlib
+import dataclasses
+import hashlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from tfinst.saved.replacing import STAGING
+
+CHECKPOINT = "variables/variables"
+ASSETS = "assets/"
+_MOST_HASHED = 2**16
+
+
+@dataclasses.dataclass(frozen=True)
+class Origin:
+    """Weights are the checkpoint and the assets. A model from a proto or a lone file has no folder and no weights."""
+
+    folder: Path | None = None
+    weights: Mapping[str, object] = dataclasses.field(default_factory=dict)
+    """The stamp of each file, by its name in the folder."""
+    prefix: str = ""
+    """The model owns the files whose names start with this."""
+
+    @classmethod
+    def of(cls, folder: Path) -> "Origin":
+        folder = folder.resolve()
+        names: list[str] = []
+        for part in ("variables", "assets"):
+            # A graph can be read without its weights. Saving reports what cannot be copied.
+            with contextlib.suppress(OSError):
+                names += entries(folder, part)
+        weights = (name for name in names if name.startswith((CHECKPOINT, ASSETS)) and not name.endswith("/"))
+        return cls(folder, {name: _stamp(folder / name) for name in weights})
+
+    def has(self, kind: str) -> bool:
+        """Whether there was a `CHECKPOINT`, or any `ASSETS`."""
+        return any(name.startswith(kind) for name in self.weights)
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return self.has(CHECKPOINT)
+
+    def only_assets(self) -> "Origin":
+        """For a model that was made from this one, and holds the variables' values itself."""
+        assets = {name: stamp for name, stamp in self.weights.items() if name.startswith(ASSETS)}
+        return Origin(self.folder, assets, "assets")
+
+    def differing_in(self, folder: Path) -> str | None:
+        """The first of the weights that a folder lacks or has otherwise."""
+        return next((name for name, stamp in self.weights.items() if _stamp(folder / name) != stamp), None)
+
+    def fault(self) -> str:
+        """Why the folder does not hold the weights that were loaded; empty if it does."""
+        if self.folder and (name := self.differing_in(self.folder)):
+            what = "has changed" if (self.folder / name).exists() else "has gone"
+            return f"{self.folder / name} {what} since the model was loaded"
+        return ""
+
+    def files(self) -> list[str]:
+        """What the folder holds of this model, as `entries` names it."""
+        names = entries(self.folder) if self.folder else ()
+        return [
+            name
+            for name in names
+            if name.startswith(self.prefix) and (name in self.weights or not name.startswith(CHECKPOINT))
+        ]
+
+
+def entries(folder: Path, name: str = "", above: tuple[Path, ...] = ()) -> Iterator[str]:
+    """The files at and below a name, and the folders with a slash at their end. Links count as what they lead to."""
+    path = folder / name
+    if path.is_file():
+        yield name
+    elif path.is_dir() and not (name and path.name.startswith(STAGING)):
+        real = path.resolve()
+        if not any(outer.is_relative_to(real) for outer in above):
+            prefix = f"{name}/" if name else ""
+            if name:
+                yield prefix
+            for inner in sorted(path.iterdir()):
+                yield from entries(folder, prefix + inner.name, (*above, real))
+
+
+def _stamp(file: Path) -> object:
+    """Hashing gigabytes would slow every load. A checkpoint's index stands for its data: it has each tensor's CRC."""
+    try:
+        status = file.stat()
+        if status.st_size <= _MOST_HASHED or file.suffix == ".index":
+            return hashlib.sha256(file.read_bytes()).digest()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
