@@ -1,0 +1,13 @@
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from typing_extensions import TypeVar
+
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+def dispatch_for_api(
+    api: Callable[..., object], *signatures: Mapping[Any, object]
+) -> Callable[[_Function], _Function]: ...
+def dispatch_for_unary_elementwise_apis(x_type: object) -> Callable[[_Function], _Function]: ...
+def dispatch_for_binary_elementwise_apis(x_type: object, y_type: object) -> Callable[[_Function], _Function]: ...
+def dispatch_for_binary_elementwise_assert_apis(x_type: object, y_type: object) -> Callable[[_Function], _Function]: ...
