@@ -1,35 +1,42 @@
-"""The types that stubs name. Rendered packages import them, so a name here stays, and its type only widens."""
+"""Types for annotations. Rendered packages import them too, so every name here stays."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.core.framework.attr_value_pb2 import NameAttrList
-from tensorflow.core.framework.tensor_pb2 import TensorProto as TensorProto
-from tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
-from tensorflow.core.framework.types_pb2 import DataType
 
 from tfinst._binding.values import FunctionRef as FunctionRef
+from tfinst._raw_hints import Array as Array
+from tfinst._raw_hints import ConcreteFunction as ConcreteFunction
+from tfinst._raw_hints import DTypeLike as DTypeLike
+from tfinst._raw_hints import FloatLike as FloatLike
+from tfinst._raw_hints import IntLike as IntLike
+from tfinst._raw_hints import Items as Items
+from tfinst._raw_hints import RawBoolTensorLike as RawBoolTensorLike
+from tfinst._raw_hints import RawFunctionLike as RawFunctionLike
+from tfinst._raw_hints import RawIntTensorLike as RawIntTensorLike
+from tfinst._raw_hints import RawNumberTensorLike as RawNumberTensorLike
+from tfinst._raw_hints import RawStrTensorLike as RawStrTensorLike
+from tfinst._raw_hints import RawTensorLike as RawTensorLike
+from tfinst._raw_hints import ShapeLike as ShapeLike
+from tfinst._raw_hints import TensorProto as TensorProto
 
-if TYPE_CHECKING:
-    from tensorflow.types.experimental import ConcreteFunction
+Padding: TypeAlias = Literal["SAME", "VALID"]
+"""The `padding` of every convolution and pooling."""
+PaddingOrExplicit: TypeAlias = Literal["SAME", "VALID", "EXPLICIT"]
+"""The `padding` of those that have `explicit_paddings`, such as `Conv2D` and `MaxPool`."""
+DataFormat: TypeAlias = Literal["NHWC", "NCHW"]
+"""The `data_format` of an op on images."""
+DataFormat3D: TypeAlias = Literal["NDHWC", "NCDHW"]
+"""The `data_format` of an op on volumes."""
 
-# The dtype of an array is in the data, not in the definition.
-Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
+FunctionLike: TypeAlias = FunctionRef | RawFunctionLike
 
-IntLike: TypeAlias = "int | np.integer[Any]"
-FloatLike: TypeAlias = "float | np.floating[Any] | np.integer[Any]"
-DTypeLike: TypeAlias = "tf.DType | np.dtype[Any] | type[np.generic | float | int | complex] | str | DataType.ValueType"
-ShapeLike: TypeAlias = "tf.TensorShape | TensorShapeProto | Array | Sequence[IntLike | None] | None"
-RawFunctionLike: TypeAlias = "NameAttrList | ConcreteFunction[..., object] | str | bytes"
-FunctionLike: TypeAlias = "FunctionRef | RawFunctionLike"
-
-# None is let into sequences because a static dimension, as in `[x.shape[0], -1]`, is typed `int | None`.
-IntValue: TypeAlias = "IntLike | Array | tf.TensorShape | Sequence[IntValue | None]"
-Value: TypeAlias = "int | float | complex | str | bytes | np.generic | Array | tf.TensorShape | Sequence[Value | None]"
-ArrayLike: TypeAlias = "Value | TensorProto"
-
-# What tf.raw_ops takes for an input.
-RawIntTensorLike: TypeAlias = "tf.Tensor | IntValue | Sequence[RawIntTensorLike | None]"
-RawTensorLike: TypeAlias = "tf.Tensor | tf.IndexedSlices | Value | Sequence[RawTensorLike | None]"
+# What a constant is made from: of any dtype, and of only bools, integers, numbers or strings.
+Value: TypeAlias = complex | str | bytes | np.generic | Array | tf.TensorShape | Sequence["Value"]
+BoolValue: TypeAlias = bool | np.bool_ | Array | Sequence["BoolValue"]
+IntValue: TypeAlias = IntLike | Array | tf.TensorShape | Sequence["IntValue"]
+NumberValue: TypeAlias = complex | np.number[Any] | Array | tf.TensorShape | Sequence["NumberValue"]
+StrValue: TypeAlias = str | bytes | Array | Sequence["StrValue"]
+ArrayLike: TypeAlias = Value | TensorProto

@@ -11,7 +11,14 @@ from tests.support.language_server import LanguageServer
 from tfinst import _tensorflow
 from tfinst.codegen import __main__ as command
 
-GENERATED = ("tfinst/_definitions", "tfinst/ops", "tfinst/nodes", "tfinst/raw_ops.py", "tfinst-stubs")
+GENERATED = (
+    "tfinst/_definitions",
+    "tfinst/ops",
+    "tfinst/nodes",
+    "tfinst/raw_ops.py",
+    "tfinst-stubs",
+    "tfinst-tensorflow/_tfinst_raw_ops-stubs",
+)
 PROSE = _tensorflow.public.raw_ops.Split.__doc__.splitlines()[0]
 
 

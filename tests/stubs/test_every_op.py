@@ -118,7 +118,7 @@ def test_stubtest(tmp_path):
 
 
 def test_raw_ops_are_tensorflow_s_own_with_its_signatures():
-    stubs = ast.parse((tools.ROOT / "tfinst-stubs" / "raw_ops.pyi").read_text()).body
+    stubs = ast.parse((tools.ROOT / "tfinst-tensorflow/_tfinst_raw_ops-stubs/__init__.pyi").read_text()).body
     stubs = {stub.name: stub.args for stub in stubs if isinstance(stub, ast.FunctionDef)}
     assert sorted(stubs) == dir(raw_ops) == [name for name in dir(tf.raw_ops) if name[0] != "_"]
     assert len(stubs) == 1464

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import Array, ArrayLike, DTypeLike, FloatLike, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import Array, ArrayLike, BoolValue, DTypeLike, FloatLike, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 from typing_extensions import deprecated
 
 @final
@@ -35,9 +35,9 @@ class BatchMatrixBandPartNode(Node):
 
 @deprecated("BatchMatrixBandPart ends with GraphDef version 14.")
 def batch_matrix_band_part(
-    input: OutputLike,
-    num_lower: IntOutputLike,
-    num_upper: IntOutputLike,
+    input: Output | Input | Value,
+    num_lower: Output | Input | IntValue,
+    num_upper: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -77,7 +77,7 @@ class BatchMatrixDiagNode(Node):
 
 @deprecated("BatchMatrixDiag ends with GraphDef version 14.")
 def batch_matrix_diag(
-    diagonal: OutputLike,
+    diagonal: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -115,7 +115,7 @@ class BatchMatrixDiagPartNode(Node):
 
 @deprecated("BatchMatrixDiagPart ends with GraphDef version 14.")
 def batch_matrix_diag_part(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -155,8 +155,8 @@ class BatchMatrixSetDiagNode(Node):
 
 @deprecated("BatchMatrixSetDiag ends with GraphDef version 14.")
 def batch_matrix_set_diag(
-    input: OutputLike,
-    diagonal: OutputLike,
+    input: Output | Input | Value,
+    diagonal: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -203,8 +203,8 @@ class BatchToSpaceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def batch_to_space(
-    input: OutputLike,
-    crops: IntOutputLike,
+    input: Output | Input | Value,
+    crops: Output | Input | IntValue,
     *,
     block_size: IntLike,
     name: str | None = None,
@@ -252,9 +252,9 @@ class BatchToSpaceNDNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def batch_to_space_nd(
-    input: OutputLike,
-    block_shape: IntOutputLike,
-    crops: IntOutputLike,
+    input: Output | Input | Value,
+    block_shape: Output | Input | IntValue,
+    crops: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -303,7 +303,7 @@ class BitcastNode(Node):
         """
 
 def bitcast(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     type: DTypeLike,
     name: str | None = None,
@@ -346,8 +346,8 @@ class BroadcastArgsNode(Node):
         """Output 0, of the same dtype as `s0`."""
 
 def broadcast_args(
-    s0: IntOutputLike,
-    s1: IntOutputLike,
+    s0: Output | Input | IntValue,
+    s1: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -389,8 +389,8 @@ class BroadcastGradientArgsNode(Node):
         """Output 1, of the same dtype as `s0`."""
 
 def broadcast_gradient_args(
-    s0: IntOutputLike,
-    s1: IntOutputLike,
+    s0: Output | Input | IntValue,
+    s1: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -432,8 +432,8 @@ class BroadcastToNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def broadcast_to(
-    input: OutputLike,
-    shape: IntOutputLike,
+    input: Output | Input | Value,
+    shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -476,7 +476,7 @@ class CheckNumericsNode(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def check_numerics(
-    tensor: OutputLike,
+    tensor: Output | Input | NumberValue,
     *,
     message: str | bytes,
     name: str | None = None,
@@ -520,7 +520,7 @@ class CheckNumericsV2Node(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def check_numerics_v2(
-    tensor: OutputLike,
+    tensor: Output | Input | NumberValue,
     *,
     message: str | bytes,
     name: str | None = None,
@@ -563,8 +563,8 @@ class ConcatNode(Node):
         """Output 0, of the same dtype as `values`."""
 
 def concat(
-    concat_dim: IntOutputLike,
-    values: Sequence[OutputLike],
+    concat_dim: Output | Input | IntValue,
+    values: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -606,8 +606,8 @@ class ConcatOffsetNode(Node):
         """Outputs from 0: a list of `N` tensors, at least 2, of the same dtype as `shape`."""
 
 def concat_offset(
-    concat_dim: IntOutputLike,
-    shape: Sequence[IntOutputLike],
+    concat_dim: Output | Input | IntValue,
+    shape: Sequence[Output | Input | IntValue],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -651,8 +651,8 @@ class ConcatV2Node(Node):
         """Output 0, of the same dtype as `values`."""
 
 def concat_v2(
-    values: Sequence[OutputLike],
-    axis: IntOutputLike,
+    values: Sequence[Output | Input | Value],
+    axis: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -694,8 +694,8 @@ class ConjugateTransposeNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def conjugate_transpose(
-    x: OutputLike,
-    perm: IntOutputLike,
+    x: Output | Input | Value,
+    perm: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -775,7 +775,7 @@ class DebugGradientIdentityNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def debug_gradient_identity(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -812,7 +812,7 @@ class DebugGradientRefIdentityNode(Node):
         """Output 0, of the same dtype as `input`. A ref to a variable."""
 
 def debug_gradient_ref_identity(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -849,7 +849,7 @@ class DeepCopyNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def deep_copy(
-    x: OutputLike,
+    x: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -879,7 +879,7 @@ class DepthToSpaceAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW", "NCHW_VECT_C"]:
         """A string: 'NHWC', 'NCHW' or 'NCHW_VECT_C'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"]) -> None: ...
 
 @final
 class DepthToSpaceNode(Node):
@@ -896,10 +896,10 @@ class DepthToSpaceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def depth_to_space(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     block_size: IntLike,
-    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"] | None = "NHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> DepthToSpaceNode:
@@ -925,7 +925,7 @@ class DequantizeAttrs(Attrs):
     def mode(self) -> Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"]:
         """A string: 'MIN_COMBINED', 'MIN_FIRST' or 'SCALED'. Default: 'MIN_COMBINED'."""
     @mode.setter
-    def mode(self, value: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"] | bytes) -> None: ...
+    def mode(self, value: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED", b"MIN_COMBINED", b"MIN_FIRST", b"SCALED"]) -> None: ...
     @property
     def narrow_range(self) -> bool:
         """A bool. Default: False."""
@@ -958,11 +958,11 @@ class DequantizeNode(Node):
         """Output 0, of dtype `dtype`: bfloat16 or float32."""
 
 def dequantize(
-    input: OutputLike,
-    min_range: OutputLike,
-    max_range: OutputLike,
+    input: Output | Input | NumberValue,
+    min_range: Output | Input | NumberValue,
+    max_range: Output | Input | NumberValue,
     *,
-    mode: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"] | bytes | None = "MIN_COMBINED",
+    mode: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED", b"MIN_COMBINED", b"MIN_FIRST", b"SCALED"] | None = "MIN_COMBINED",
     narrow_range: bool | None = False,
     axis: IntLike | None = -1,
     dtype: DTypeLike | None = ...,
@@ -1009,7 +1009,7 @@ class DiagNode(Node):
         """Output 0, of the same dtype as `diagonal`."""
 
 def diag(
-    diagonal: OutputLike,
+    diagonal: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1049,7 +1049,7 @@ class DiagPartNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def diag_part(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1102,12 +1102,12 @@ class EditDistanceNode(Node):
         """Output 0, of dtype float32."""
 
 def edit_distance(
-    hypothesis_indices: IntOutputLike,
-    hypothesis_values: OutputLike,
-    hypothesis_shape: IntOutputLike,
-    truth_indices: IntOutputLike,
-    truth_values: OutputLike,
-    truth_shape: IntOutputLike,
+    hypothesis_indices: Output | Input | IntValue,
+    hypothesis_values: Output | Input | Value,
+    hypothesis_shape: Output | Input | IntValue,
+    truth_indices: Output | Input | IntValue,
+    truth_values: Output | Input | Value,
+    truth_shape: Output | Input | IntValue,
     *,
     normalize: bool | None = True,
     name: str | None = None,
@@ -1157,7 +1157,7 @@ class EmptyNode(Node):
         """Output 0, of dtype `dtype`."""
 
 def empty(
-    shape: IntOutputLike,
+    shape: Output | Input | IntValue,
     *,
     dtype: DTypeLike,
     init: bool | None = False,
@@ -1203,7 +1203,7 @@ class EnsureShapeNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def ensure_shape(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     shape: ShapeLike,
     name: str | None = None,
@@ -1246,8 +1246,8 @@ class ExpandDimsNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def expand_dims(
-    input: OutputLike,
-    dim: IntOutputLike,
+    input: Output | Input | Value,
+    dim: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1290,7 +1290,7 @@ class ExtractImagePatchesAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
 
 @final
 class ExtractImagePatchesNode(Node):
@@ -1309,12 +1309,12 @@ class ExtractImagePatchesNode(Node):
         """Output 0, of the same dtype as `images`."""
 
 def extract_image_patches(
-    images: OutputLike,
+    images: Output | Input | Value,
     *,
     ksizes: Sequence[IntLike],
     strides: Sequence[IntLike],
     rates: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> ExtractImagePatchesNode:
@@ -1355,7 +1355,7 @@ class ExtractVolumePatchesAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
 
 @final
 class ExtractVolumePatchesNode(Node):
@@ -1374,11 +1374,11 @@ class ExtractVolumePatchesNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def extract_volume_patches(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     ksizes: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> ExtractVolumePatchesNode:
@@ -1436,7 +1436,7 @@ class FakeQuantWithMinMaxArgsNode(Node):
         """Output 0, of dtype float32."""
 
 def fake_quant_with_min_max_args(
-    inputs: OutputLike,
+    inputs: Output | Input | NumberValue,
     *,
     min: FloatLike | None = -6.0,
     max: FloatLike | None = 6.0,
@@ -1501,8 +1501,8 @@ class FakeQuantWithMinMaxArgsGradientNode(Node):
         """Output 0, of dtype float32."""
 
 def fake_quant_with_min_max_args_gradient(
-    gradients: OutputLike,
-    inputs: OutputLike,
+    gradients: Output | Input | NumberValue,
+    inputs: Output | Input | NumberValue,
     *,
     min: FloatLike | None = -6.0,
     max: FloatLike | None = 6.0,
@@ -1560,9 +1560,9 @@ class FakeQuantWithMinMaxVarsNode(Node):
         """Output 0, of dtype float32."""
 
 def fake_quant_with_min_max_vars(
-    inputs: OutputLike,
-    min: OutputLike,
-    max: OutputLike,
+    inputs: Output | Input | NumberValue,
+    min: Output | Input | NumberValue,
+    max: Output | Input | NumberValue,
     *,
     num_bits: IntLike | None = 8,
     narrow_range: bool | None = False,
@@ -1624,10 +1624,10 @@ class FakeQuantWithMinMaxVarsGradientNode(Node):
         """Output 2, of dtype float32."""
 
 def fake_quant_with_min_max_vars_gradient(
-    gradients: OutputLike,
-    inputs: OutputLike,
-    min: OutputLike,
-    max: OutputLike,
+    gradients: Output | Input | NumberValue,
+    inputs: Output | Input | NumberValue,
+    min: Output | Input | NumberValue,
+    max: Output | Input | NumberValue,
     *,
     num_bits: IntLike | None = 8,
     narrow_range: bool | None = False,
@@ -1684,9 +1684,9 @@ class FakeQuantWithMinMaxVarsPerChannelNode(Node):
         """Output 0, of dtype float32."""
 
 def fake_quant_with_min_max_vars_per_channel(
-    inputs: OutputLike,
-    min: OutputLike,
-    max: OutputLike,
+    inputs: Output | Input | NumberValue,
+    min: Output | Input | NumberValue,
+    max: Output | Input | NumberValue,
     *,
     num_bits: IntLike | None = 8,
     narrow_range: bool | None = False,
@@ -1748,10 +1748,10 @@ class FakeQuantWithMinMaxVarsPerChannelGradientNode(Node):
         """Output 2, of dtype float32."""
 
 def fake_quant_with_min_max_vars_per_channel_gradient(
-    gradients: OutputLike,
-    inputs: OutputLike,
-    min: OutputLike,
-    max: OutputLike,
+    gradients: Output | Input | NumberValue,
+    inputs: Output | Input | NumberValue,
+    min: Output | Input | NumberValue,
+    max: Output | Input | NumberValue,
     *,
     num_bits: IntLike | None = 8,
     narrow_range: bool | None = False,
@@ -1800,8 +1800,8 @@ class FillNode(Node):
         """Output 0, of the same dtype as `value`."""
 
 def fill(
-    dims: IntOutputLike,
-    value: OutputLike,
+    dims: Output | Input | IntValue,
+    value: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1841,8 +1841,8 @@ class FingerprintNode(Node):
         """Output 0, of dtype uint8."""
 
 def fingerprint(
-    data: OutputLike,
-    method: OutputLike,
+    data: Output | Input | Value,
+    method: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1889,8 +1889,8 @@ class GatherNode(Node):
         """Output 0, of the same dtype as `params`."""
 
 def gather(
-    params: OutputLike,
-    indices: IntOutputLike,
+    params: Output | Input | Value,
+    indices: Output | Input | IntValue,
     *,
     validate_indices: bool | None = True,
     name: str | None = None,
@@ -1939,8 +1939,8 @@ class GatherNdNode(Node):
         """Output 0, of the same dtype as `params`."""
 
 def gather_nd(
-    params: OutputLike,
-    indices: IntOutputLike,
+    params: Output | Input | Value,
+    indices: Output | Input | IntValue,
     *,
     bad_indices_policy: str | bytes | None = "",
     name: str | None = None,
@@ -1993,9 +1993,9 @@ class GatherV2Node(Node):
         """Output 0, of the same dtype as `params`."""
 
 def gather_v2(
-    params: OutputLike,
-    indices: IntOutputLike,
-    axis: IntOutputLike,
+    params: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    axis: Output | Input | IntValue,
     *,
     batch_dims: IntLike | None = 0,
     name: str | None = None,
@@ -2036,7 +2036,7 @@ class GuaranteeConstNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def guarantee_const(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2073,7 +2073,7 @@ class IdentityNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def identity(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2110,7 +2110,7 @@ class IdentityNNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `input`."""
 
 def identity_n(
-    input: Sequence[OutputLike],
+    input: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2200,9 +2200,9 @@ class InplaceAddNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def inplace_add(
-    x: OutputLike,
-    i: IntOutputLike,
-    v: OutputLike,
+    x: Output | Input | Value,
+    i: Output | Input | IntValue,
+    v: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2245,9 +2245,9 @@ class InplaceSubNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def inplace_sub(
-    x: OutputLike,
-    i: IntOutputLike,
-    v: OutputLike,
+    x: Output | Input | Value,
+    i: Output | Input | IntValue,
+    v: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2290,9 +2290,9 @@ class InplaceUpdateNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def inplace_update(
-    x: OutputLike,
-    i: IntOutputLike,
-    v: OutputLike,
+    x: Output | Input | Value,
+    i: Output | Input | IntValue,
+    v: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2331,7 +2331,7 @@ class InvertPermutationNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def invert_permutation(
-    x: IntOutputLike,
+    x: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2374,8 +2374,8 @@ class ListDiffNode(Node):
         """Output 1, of dtype `out_idx`: int32 or int64."""
 
 def list_diff(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | Value,
+    y: Output | Input | Value,
     *,
     out_idx: DTypeLike | None = ...,
     name: str | None = None,
@@ -2419,8 +2419,8 @@ class LowerBoundNode(Node):
         """Output 0, of dtype `out_type`: int32 or int64."""
 
 def lower_bound(
-    sorted_inputs: OutputLike,
-    values: OutputLike,
+    sorted_inputs: Output | Input | Value,
+    values: Output | Input | Value,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -2466,9 +2466,9 @@ class MatrixBandPartNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_band_part(
-    input: OutputLike,
-    num_lower: IntOutputLike,
-    num_upper: IntOutputLike,
+    input: Output | Input | Value,
+    num_lower: Output | Input | IntValue,
+    num_upper: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2507,7 +2507,7 @@ class MatrixDiagNode(Node):
         """Output 0, of the same dtype as `diagonal`."""
 
 def matrix_diag(
-    diagonal: OutputLike,
+    diagonal: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2544,7 +2544,7 @@ class MatrixDiagPartNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_diag_part(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2585,9 +2585,9 @@ class MatrixDiagPartV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_diag_part_v2(
-    input: OutputLike,
-    k: IntOutputLike,
-    padding_value: OutputLike,
+    input: Output | Input | Value,
+    k: Output | Input | IntValue,
+    padding_value: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2614,7 +2614,7 @@ class MatrixDiagPartV3Attrs(Attrs):
     def align(self) -> Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]:
         """A string: 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT' or 'RIGHT_RIGHT'. Default: 'RIGHT_LEFT'."""
     @align.setter
-    def align(self, value: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] | bytes) -> None: ...
+    def align(self, value: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"]) -> None: ...
 
 @final
 class MatrixDiagPartV3Node(Node):
@@ -2635,11 +2635,11 @@ class MatrixDiagPartV3Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_diag_part_v3(
-    input: OutputLike,
-    k: IntOutputLike,
-    padding_value: OutputLike,
+    input: Output | Input | Value,
+    k: Output | Input | IntValue,
+    padding_value: Output | Input | Value,
     *,
-    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] | bytes | None = "RIGHT_LEFT",
+    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"] | None = "RIGHT_LEFT",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MatrixDiagPartV3Node:
@@ -2686,11 +2686,11 @@ class MatrixDiagV2Node(Node):
         """Output 0, of the same dtype as `diagonal`."""
 
 def matrix_diag_v2(
-    diagonal: OutputLike,
-    k: IntOutputLike,
-    num_rows: IntOutputLike,
-    num_cols: IntOutputLike,
-    padding_value: OutputLike,
+    diagonal: Output | Input | Value,
+    k: Output | Input | IntValue,
+    num_rows: Output | Input | IntValue,
+    num_cols: Output | Input | IntValue,
+    padding_value: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2719,7 +2719,7 @@ class MatrixDiagV3Attrs(Attrs):
     def align(self) -> Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]:
         """A string: 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT' or 'RIGHT_RIGHT'. Default: 'RIGHT_LEFT'."""
     @align.setter
-    def align(self, value: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] | bytes) -> None: ...
+    def align(self, value: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"]) -> None: ...
 
 @final
 class MatrixDiagV3Node(Node):
@@ -2744,13 +2744,13 @@ class MatrixDiagV3Node(Node):
         """Output 0, of the same dtype as `diagonal`."""
 
 def matrix_diag_v3(
-    diagonal: OutputLike,
-    k: IntOutputLike,
-    num_rows: IntOutputLike,
-    num_cols: IntOutputLike,
-    padding_value: OutputLike,
+    diagonal: Output | Input | Value,
+    k: Output | Input | IntValue,
+    num_rows: Output | Input | IntValue,
+    num_cols: Output | Input | IntValue,
+    padding_value: Output | Input | Value,
     *,
-    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] | bytes | None = "RIGHT_LEFT",
+    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"] | None = "RIGHT_LEFT",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MatrixDiagV3Node:
@@ -2793,8 +2793,8 @@ class MatrixSetDiagNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_set_diag(
-    input: OutputLike,
-    diagonal: OutputLike,
+    input: Output | Input | Value,
+    diagonal: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2836,9 +2836,9 @@ class MatrixSetDiagV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_set_diag_v2(
-    input: OutputLike,
-    diagonal: OutputLike,
-    k: IntOutputLike,
+    input: Output | Input | Value,
+    diagonal: Output | Input | Value,
+    k: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2865,7 +2865,7 @@ class MatrixSetDiagV3Attrs(Attrs):
     def align(self) -> Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]:
         """A string: 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT' or 'RIGHT_RIGHT'. Default: 'RIGHT_LEFT'."""
     @align.setter
-    def align(self, value: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] | bytes) -> None: ...
+    def align(self, value: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"]) -> None: ...
 
 @final
 class MatrixSetDiagV3Node(Node):
@@ -2886,11 +2886,11 @@ class MatrixSetDiagV3Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_set_diag_v3(
-    input: OutputLike,
-    diagonal: OutputLike,
-    k: IntOutputLike,
+    input: Output | Input | Value,
+    diagonal: Output | Input | Value,
+    k: Output | Input | IntValue,
     *,
-    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] | bytes | None = "RIGHT_LEFT",
+    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"] | None = "RIGHT_LEFT",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MatrixSetDiagV3Node:
@@ -2919,7 +2919,7 @@ class MirrorPadAttrs(Attrs):
     def mode(self) -> Literal["REFLECT", "SYMMETRIC"]:
         """A string: 'REFLECT' or 'SYMMETRIC'."""
     @mode.setter
-    def mode(self, value: Literal["REFLECT", "SYMMETRIC"] | bytes) -> None: ...
+    def mode(self, value: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"]) -> None: ...
 
 @final
 class MirrorPadNode(Node):
@@ -2938,10 +2938,10 @@ class MirrorPadNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def mirror_pad(
-    input: OutputLike,
-    paddings: IntOutputLike,
+    input: Output | Input | Value,
+    paddings: Output | Input | IntValue,
     *,
-    mode: Literal["REFLECT", "SYMMETRIC"] | bytes,
+    mode: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MirrorPadNode:
@@ -2969,7 +2969,7 @@ class MirrorPadGradAttrs(Attrs):
     def mode(self) -> Literal["REFLECT", "SYMMETRIC"]:
         """A string: 'REFLECT' or 'SYMMETRIC'."""
     @mode.setter
-    def mode(self, value: Literal["REFLECT", "SYMMETRIC"] | bytes) -> None: ...
+    def mode(self, value: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"]) -> None: ...
 
 @final
 class MirrorPadGradNode(Node):
@@ -2988,10 +2988,10 @@ class MirrorPadGradNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def mirror_pad_grad(
-    input: OutputLike,
-    paddings: IntOutputLike,
+    input: Output | Input | Value,
+    paddings: Output | Input | IntValue,
     *,
-    mode: Literal["REFLECT", "SYMMETRIC"] | bytes,
+    mode: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MirrorPadGradNode:
@@ -3042,10 +3042,10 @@ class OneHotNode(Node):
         """Output 0, of the same dtype as `on_value`."""
 
 def one_hot(
-    indices: IntOutputLike,
-    depth: IntOutputLike,
-    on_value: OutputLike,
-    off_value: OutputLike,
+    indices: Output | Input | IntValue,
+    depth: Output | Input | IntValue,
+    on_value: Output | Input | Value,
+    off_value: Output | Input | Value,
     *,
     axis: IntLike | None = -1,
     name: str | None = None,
@@ -3091,7 +3091,7 @@ class OnesLikeNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def ones_like(
-    x: OutputLike,
+    x: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3136,7 +3136,7 @@ class PackNode(Node):
         """Output 0, of the same dtype as `values`."""
 
 def pack(
-    values: Sequence[OutputLike],
+    values: Sequence[Output | Input | Value],
     *,
     axis: IntLike | None = 0,
     name: str | None = None,
@@ -3179,8 +3179,8 @@ class PadNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def pad(
-    input: OutputLike,
-    paddings: IntOutputLike,
+    input: Output | Input | Value,
+    paddings: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3224,9 +3224,9 @@ class PadV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def pad_v2(
-    input: OutputLike,
-    paddings: IntOutputLike,
-    constant_values: OutputLike,
+    input: Output | Input | Value,
+    paddings: Output | Input | IntValue,
+    constant_values: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3272,7 +3272,7 @@ class ParallelConcatNode(Node):
         """Output 0, of the same dtype as `values`."""
 
 def parallel_concat(
-    values: Sequence[OutputLike],
+    values: Sequence[Output | Input | Value],
     *,
     shape: ShapeLike,
     name: str | None = None,
@@ -3401,7 +3401,7 @@ class PlaceholderWithDefaultNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def placeholder_with_default(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     shape: ShapeLike,
     name: str | None = None,
@@ -3445,7 +3445,7 @@ class PreventGradientNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def prevent_gradient(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     message: str | bytes | None = "",
     name: str | None = None,
@@ -3510,7 +3510,7 @@ class QuantizeAndDequantizeNode(Node):
 
 @deprecated("QuantizeAndDequantize ends with GraphDef version 22.")
 def quantize_and_dequantize(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     signed_input: bool | None = True,
     num_bits: IntLike | None = 8,
@@ -3560,7 +3560,7 @@ class QuantizeAndDequantizeV2Attrs(Attrs):
     def round_mode(self) -> Literal["HALF_TO_EVEN", "HALF_UP"]:
         """A string: 'HALF_TO_EVEN' or 'HALF_UP'. Default: 'HALF_TO_EVEN'."""
     @round_mode.setter
-    def round_mode(self, value: Literal["HALF_TO_EVEN", "HALF_UP"] | bytes) -> None: ...
+    def round_mode(self, value: Literal["HALF_TO_EVEN", "HALF_UP", b"HALF_TO_EVEN", b"HALF_UP"]) -> None: ...
     @property
     def narrow_range(self) -> bool:
         """A bool. Default: False."""
@@ -3591,14 +3591,14 @@ class QuantizeAndDequantizeV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def quantize_and_dequantize_v2(
-    input: OutputLike,
-    input_min: OutputLike,
-    input_max: OutputLike,
+    input: Output | Input | NumberValue,
+    input_min: Output | Input | NumberValue,
+    input_max: Output | Input | NumberValue,
     *,
     signed_input: bool | None = True,
     num_bits: IntLike | None = 8,
     range_given: bool | None = False,
-    round_mode: Literal["HALF_TO_EVEN", "HALF_UP"] | bytes | None = "HALF_TO_EVEN",
+    round_mode: Literal["HALF_TO_EVEN", "HALF_UP", b"HALF_TO_EVEN", b"HALF_UP"] | None = "HALF_TO_EVEN",
     narrow_range: bool | None = False,
     axis: IntLike | None = -1,
     name: str | None = None,
@@ -3670,10 +3670,10 @@ class QuantizeAndDequantizeV3Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def quantize_and_dequantize_v3(
-    input: OutputLike,
-    input_min: OutputLike,
-    input_max: OutputLike,
-    num_bits: IntOutputLike,
+    input: Output | Input | NumberValue,
+    input_min: Output | Input | NumberValue,
+    input_max: Output | Input | NumberValue,
+    num_bits: Output | Input | IntValue,
     *,
     signed_input: bool | None = True,
     range_given: bool | None = True,
@@ -3724,7 +3724,7 @@ class QuantizeAndDequantizeV4Attrs(Attrs):
     def round_mode(self) -> Literal["HALF_TO_EVEN", "HALF_UP"]:
         """A string: 'HALF_TO_EVEN' or 'HALF_UP'. Default: 'HALF_TO_EVEN'."""
     @round_mode.setter
-    def round_mode(self, value: Literal["HALF_TO_EVEN", "HALF_UP"] | bytes) -> None: ...
+    def round_mode(self, value: Literal["HALF_TO_EVEN", "HALF_UP", b"HALF_TO_EVEN", b"HALF_UP"]) -> None: ...
     @property
     def narrow_range(self) -> bool:
         """A bool. Default: False."""
@@ -3755,14 +3755,14 @@ class QuantizeAndDequantizeV4Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def quantize_and_dequantize_v4(
-    input: OutputLike,
-    input_min: OutputLike,
-    input_max: OutputLike,
+    input: Output | Input | NumberValue,
+    input_min: Output | Input | NumberValue,
+    input_max: Output | Input | NumberValue,
     *,
     signed_input: bool | None = True,
     num_bits: IntLike | None = 8,
     range_given: bool | None = False,
-    round_mode: Literal["HALF_TO_EVEN", "HALF_UP"] | bytes | None = "HALF_TO_EVEN",
+    round_mode: Literal["HALF_TO_EVEN", "HALF_UP", b"HALF_TO_EVEN", b"HALF_UP"] | None = "HALF_TO_EVEN",
     narrow_range: bool | None = False,
     axis: IntLike | None = -1,
     name: str | None = None,
@@ -3826,10 +3826,10 @@ class QuantizeAndDequantizeV4GradNode(Node):
         """Output 2, of the same dtype as `gradients`."""
 
 def quantize_and_dequantize_v4_grad(
-    gradients: OutputLike,
-    input: OutputLike,
-    input_min: OutputLike,
-    input_max: OutputLike,
+    gradients: Output | Input | NumberValue,
+    input: Output | Input | NumberValue,
+    input_min: Output | Input | NumberValue,
+    input_max: Output | Input | NumberValue,
     *,
     axis: IntLike | None = -1,
     name: str | None = None,
@@ -3860,12 +3860,12 @@ class QuantizeV2Attrs(Attrs):
     def mode(self) -> Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"]:
         """A string: 'MIN_COMBINED', 'MIN_FIRST' or 'SCALED'. Default: 'MIN_COMBINED'."""
     @mode.setter
-    def mode(self, value: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"] | bytes) -> None: ...
+    def mode(self, value: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED", b"MIN_COMBINED", b"MIN_FIRST", b"SCALED"]) -> None: ...
     @property
     def round_mode(self) -> Literal["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN"]:
         """A string: 'HALF_AWAY_FROM_ZERO' or 'HALF_TO_EVEN'. Default: 'HALF_AWAY_FROM_ZERO'."""
     @round_mode.setter
-    def round_mode(self, value: Literal["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN"] | bytes) -> None: ...
+    def round_mode(self, value: Literal["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN", b"HALF_AWAY_FROM_ZERO", b"HALF_TO_EVEN"]) -> None: ...
     @property
     def narrow_range(self) -> bool:
         """A bool. Default: False."""
@@ -3905,13 +3905,13 @@ class QuantizeV2Node(Node):
         """Output 2, of dtype float32."""
 
 def quantize_v2(
-    input: OutputLike,
-    min_range: OutputLike,
-    max_range: OutputLike,
+    input: Output | Input | NumberValue,
+    min_range: Output | Input | NumberValue,
+    max_range: Output | Input | NumberValue,
     *,
     T: DTypeLike,
-    mode: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"] | bytes | None = "MIN_COMBINED",
-    round_mode: Literal["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN"] | bytes | None = "HALF_AWAY_FROM_ZERO",
+    mode: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED", b"MIN_COMBINED", b"MIN_FIRST", b"SCALED"] | None = "MIN_COMBINED",
+    round_mode: Literal["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN", b"HALF_AWAY_FROM_ZERO", b"HALF_TO_EVEN"] | None = "HALF_AWAY_FROM_ZERO",
     narrow_range: bool | None = False,
     axis: IntLike | None = -1,
     ensure_minimum_range: FloatLike | None = 0.01,
@@ -3971,10 +3971,10 @@ class QuantizedConcatNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_concat(
-    concat_dim: IntOutputLike,
-    values: Sequence[OutputLike],
-    input_mins: Sequence[OutputLike],
-    input_maxes: Sequence[OutputLike],
+    concat_dim: Output | Input | IntValue,
+    values: Sequence[Output | Input | Value],
+    input_mins: Sequence[Output | Input | NumberValue],
+    input_maxes: Sequence[Output | Input | NumberValue],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4048,9 +4048,9 @@ class QuantizedInstanceNormNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_instance_norm(
-    x: OutputLike,
-    x_min: OutputLike,
-    x_max: OutputLike,
+    x: Output | Input | NumberValue,
+    x_min: Output | Input | NumberValue,
+    x_max: Output | Input | NumberValue,
     *,
     output_range_given: bool | None = False,
     given_y_min: FloatLike | None = 0.0,
@@ -4112,10 +4112,10 @@ class QuantizedReshapeNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_reshape(
-    tensor: OutputLike,
-    shape: IntOutputLike,
-    input_min: OutputLike,
-    input_max: OutputLike,
+    tensor: Output | Input | Value,
+    shape: Output | Input | IntValue,
+    input_min: Output | Input | NumberValue,
+    input_max: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4155,7 +4155,7 @@ class RankNode(Node):
         """Output 0, of dtype int32."""
 
 def rank(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4192,7 +4192,7 @@ class RefIdentityNode(Node):
         """Output 0, of the same dtype as `input`. A ref to a variable."""
 
 def ref_identity(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4233,8 +4233,8 @@ class ReshapeNode(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def reshape(
-    tensor: OutputLike,
-    shape: IntOutputLike,
+    tensor: Output | Input | Value,
+    shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4305,11 +4305,11 @@ class ResourceStridedSliceAssignNode(Node):
     """Input 4, of dtype `T`."""
 
 def resource_strided_slice_assign(
-    ref: OutputLike,
-    begin: IntOutputLike,
-    end: IntOutputLike,
-    strides: IntOutputLike,
-    value: OutputLike,
+    ref: Output | Input | Value,
+    begin: Output | Input | IntValue,
+    end: Output | Input | IntValue,
+    strides: Output | Input | IntValue,
+    value: Output | Input | Value,
     *,
     begin_mask: IntLike | None = 0,
     end_mask: IntLike | None = 0,
@@ -4366,8 +4366,8 @@ class ReverseNode(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def reverse(
-    tensor: OutputLike,
-    dims: OutputLike,
+    tensor: Output | Input | Value,
+    dims: Output | Input | BoolValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4420,8 +4420,8 @@ class ReverseSequenceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def reverse_sequence(
-    input: OutputLike,
-    seq_lengths: IntOutputLike,
+    input: Output | Input | Value,
+    seq_lengths: Output | Input | IntValue,
     *,
     seq_dim: IntLike,
     batch_dim: IntLike | None = 0,
@@ -4471,8 +4471,8 @@ class ReverseV2Node(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def reverse_v2(
-    tensor: OutputLike,
-    axis: IntOutputLike,
+    tensor: Output | Input | Value,
+    axis: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4522,9 +4522,9 @@ class ScatterNdNode(Node):
         """Output 0, of the same dtype as `updates`."""
 
 def scatter_nd(
-    indices: IntOutputLike,
-    updates: OutputLike,
-    shape: IntOutputLike,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
+    shape: Output | Input | IntValue,
     *,
     bad_indices_policy: str | bytes | None = "",
     name: str | None = None,
@@ -4581,9 +4581,9 @@ class ScatterNdNonAliasingAddNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def scatter_nd_non_aliasing_add(
-    input: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    input: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     bad_indices_policy: str | bytes | None = "",
     name: str | None = None,
@@ -4627,7 +4627,7 @@ class ShapeNode(Node):
         """Output 0, of dtype `out_type`: int32 or int64."""
 
 def shape(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -4670,7 +4670,7 @@ class ShapeNNode(Node):
         """Outputs from 0: a list of `N` tensors, at least 1, of dtype `out_type`: int32 or int64."""
 
 def shape_n(
-    input: Sequence[OutputLike],
+    input: Sequence[Output | Input | Value],
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -4711,7 +4711,7 @@ class SizeNode(Node):
         """Output 0, of dtype `out_type`: int32 or int64."""
 
 def size(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -4756,9 +4756,9 @@ class SliceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def slice(
-    input: OutputLike,
-    begin: IntOutputLike,
-    size: IntOutputLike,
+    input: Output | Input | Value,
+    begin: Output | Input | IntValue,
+    size: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4797,7 +4797,7 @@ class SnapshotNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def snapshot(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4843,8 +4843,8 @@ class SpaceToBatchNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def space_to_batch(
-    input: OutputLike,
-    paddings: IntOutputLike,
+    input: Output | Input | Value,
+    paddings: Output | Input | IntValue,
     *,
     block_size: IntLike,
     name: str | None = None,
@@ -4892,9 +4892,9 @@ class SpaceToBatchNDNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def space_to_batch_nd(
-    input: OutputLike,
-    block_shape: IntOutputLike,
-    paddings: IntOutputLike,
+    input: Output | Input | Value,
+    block_shape: Output | Input | IntValue,
+    paddings: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4926,7 +4926,7 @@ class SpaceToDepthAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW", "NCHW_VECT_C"]:
         """A string: 'NHWC', 'NCHW' or 'NCHW_VECT_C'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"]) -> None: ...
 
 @final
 class SpaceToDepthNode(Node):
@@ -4943,10 +4943,10 @@ class SpaceToDepthNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def space_to_depth(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     block_size: IntLike,
-    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"] | None = "NHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> SpaceToDepthNode:
@@ -4988,8 +4988,8 @@ class SplitNode(Node):
         """Outputs from 0: a list of `num_split` tensors, at least 1, of the same dtype as `value`."""
 
 def split(
-    split_dim: IntOutputLike,
-    value: OutputLike,
+    split_dim: Output | Input | IntValue,
+    value: Output | Input | Value,
     *,
     num_split: IntLike,
     name: str | None = None,
@@ -5037,9 +5037,9 @@ class SplitVNode(Node):
         """Outputs from 0: a list of `num_split` tensors, at least 1, of the same dtype as `value`."""
 
 def split_v(
-    value: OutputLike,
-    size_splits: IntOutputLike,
-    split_dim: IntOutputLike,
+    value: Output | Input | Value,
+    size_splits: Output | Input | IntValue,
+    split_dim: Output | Input | IntValue,
     *,
     num_split: IntLike,
     name: str | None = None,
@@ -5085,7 +5085,7 @@ class SqueezeNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def squeeze(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     squeeze_dims: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5124,7 +5124,7 @@ class StopGradientNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def stop_gradient(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5194,10 +5194,10 @@ class StridedSliceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def strided_slice(
-    input: OutputLike,
-    begin: IntOutputLike,
-    end: IntOutputLike,
-    strides: IntOutputLike,
+    input: Output | Input | Value,
+    begin: Output | Input | IntValue,
+    end: Output | Input | IntValue,
+    strides: Output | Input | IntValue,
     *,
     begin_mask: IntLike | None = 0,
     end_mask: IntLike | None = 0,
@@ -5282,11 +5282,11 @@ class StridedSliceAssignNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def strided_slice_assign(
-    ref: OutputLike,
-    begin: IntOutputLike,
-    end: IntOutputLike,
-    strides: IntOutputLike,
-    value: OutputLike,
+    ref: Output | Input | Value,
+    begin: Output | Input | IntValue,
+    end: Output | Input | IntValue,
+    strides: Output | Input | IntValue,
+    value: Output | Input | Value,
     *,
     begin_mask: IntLike | None = 0,
     end_mask: IntLike | None = 0,
@@ -5372,11 +5372,11 @@ class StridedSliceGradNode(Node):
         """Output 0, of the same dtype as `dy`."""
 
 def strided_slice_grad(
-    shape: IntOutputLike,
-    begin: IntOutputLike,
-    end: IntOutputLike,
-    strides: IntOutputLike,
-    dy: OutputLike,
+    shape: Output | Input | IntValue,
+    begin: Output | Input | IntValue,
+    end: Output | Input | IntValue,
+    strides: Output | Input | IntValue,
+    dy: Output | Input | Value,
     *,
     begin_mask: IntLike | None = 0,
     end_mask: IntLike | None = 0,
@@ -5438,9 +5438,9 @@ class TensorScatterAddNode(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def tensor_scatter_add(
-    tensor: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    tensor: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     bad_indices_policy: str | bytes | None = "",
     name: str | None = None,
@@ -5492,9 +5492,9 @@ class TensorScatterMaxNode(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def tensor_scatter_max(
-    tensor: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    tensor: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     bad_indices_policy: str | bytes | None = "",
     name: str | None = None,
@@ -5546,9 +5546,9 @@ class TensorScatterMinNode(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def tensor_scatter_min(
-    tensor: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    tensor: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     bad_indices_policy: str | bytes | None = "",
     name: str | None = None,
@@ -5600,9 +5600,9 @@ class TensorScatterSubNode(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def tensor_scatter_sub(
-    tensor: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    tensor: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     bad_indices_policy: str | bytes | None = "",
     name: str | None = None,
@@ -5654,9 +5654,9 @@ class TensorScatterUpdateNode(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def tensor_scatter_update(
-    tensor: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    tensor: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     bad_indices_policy: str | bytes | None = "",
     name: str | None = None,
@@ -5732,11 +5732,11 @@ class TensorStridedSliceUpdateNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def tensor_strided_slice_update(
-    input: OutputLike,
-    begin: IntOutputLike,
-    end: IntOutputLike,
-    strides: IntOutputLike,
-    value: OutputLike,
+    input: Output | Input | Value,
+    begin: Output | Input | IntValue,
+    end: Output | Input | IntValue,
+    strides: Output | Input | IntValue,
+    value: Output | Input | Value,
     *,
     begin_mask: IntLike | None = 0,
     end_mask: IntLike | None = 0,
@@ -5791,8 +5791,8 @@ class TileNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def tile(
-    input: OutputLike,
-    multiples: IntOutputLike,
+    input: Output | Input | Value,
+    multiples: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5833,8 +5833,8 @@ class TileGradNode(Node):
 
 @deprecated("TileGrad ends with GraphDef version 3.")
 def tile_grad(
-    input: OutputLike,
-    multiples: IntOutputLike,
+    input: Output | Input | Value,
+    multiples: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5876,8 +5876,8 @@ class TransposeNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def transpose(
-    x: OutputLike,
-    perm: IntOutputLike,
+    x: Output | Input | Value,
+    perm: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5919,7 +5919,7 @@ class UniqueNode(Node):
         """Output 1, of dtype `out_idx`: int32 or int64."""
 
 def unique(
-    x: OutputLike,
+    x: Output | Input | Value,
     *,
     out_idx: DTypeLike | None = ...,
     name: str | None = None,
@@ -5966,8 +5966,8 @@ class UniqueV2Node(Node):
         """Output 1, of dtype `out_idx`: int32 or int64."""
 
 def unique_v2(
-    x: OutputLike,
-    axis: IntOutputLike,
+    x: Output | Input | Value,
+    axis: Output | Input | IntValue,
     *,
     out_idx: DTypeLike | None = ...,
     name: str | None = None,
@@ -6013,7 +6013,7 @@ class UniqueWithCountsNode(Node):
         """Output 2, of the same dtype as `idx`."""
 
 def unique_with_counts(
-    x: OutputLike,
+    x: Output | Input | Value,
     *,
     out_idx: DTypeLike | None = ...,
     name: str | None = None,
@@ -6062,8 +6062,8 @@ class UniqueWithCountsV2Node(Node):
         """Output 2, of the same dtype as `idx`."""
 
 def unique_with_counts_v2(
-    x: OutputLike,
-    axis: IntOutputLike,
+    x: Output | Input | Value,
+    axis: Output | Input | IntValue,
     *,
     out_idx: DTypeLike | None = ...,
     name: str | None = None,
@@ -6110,7 +6110,7 @@ class UnpackNode(Node):
         """Outputs from 0: a list of `num` tensors, of the same dtype as `value`."""
 
 def unpack(
-    value: OutputLike,
+    value: Output | Input | Value,
     *,
     num: IntLike,
     axis: IntLike | None = 0,
@@ -6153,8 +6153,8 @@ class UnravelIndexNode(Node):
         """Output 0, of the same dtype as `indices`."""
 
 def unravel_index(
-    indices: IntOutputLike,
-    dims: IntOutputLike,
+    indices: Output | Input | IntValue,
+    dims: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6196,8 +6196,8 @@ class UpperBoundNode(Node):
         """Output 0, of dtype `out_type`: int32 or int64."""
 
 def upper_bound(
-    sorted_inputs: OutputLike,
-    values: OutputLike,
+    sorted_inputs: Output | Input | Value,
+    values: Output | Input | Value,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -6241,7 +6241,7 @@ class WhereNode(Node):
         """Output 0, of dtype int64."""
 
 def where(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6279,7 +6279,7 @@ class ZerosLikeNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def zeros_like(
-    x: OutputLike,
+    x: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,

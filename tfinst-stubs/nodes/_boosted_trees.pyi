@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Final, Literal, final
 
-from tfinst.hints import IntLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import IntLike, IntValue, NumberValue, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class BoostedTreesAggregateStatsAttrs(Attrs):
@@ -42,10 +42,10 @@ class BoostedTreesAggregateStatsNode(Node):
         """Output 0, of dtype float32."""
 
 def boosted_trees_aggregate_stats(
-    node_ids: IntOutputLike,
-    gradients: OutputLike,
-    hessians: OutputLike,
-    feature: IntOutputLike,
+    node_ids: Output | Input | IntValue,
+    gradients: Output | Input | NumberValue,
+    hessians: Output | Input | NumberValue,
+    feature: Output | Input | IntValue,
     *,
     max_splits: IntLike,
     num_buckets: IntLike,
@@ -91,8 +91,8 @@ class BoostedTreesBucketizeNode(Node):
         """Outputs from 0: a list of `num_features` tensors, of dtype int32."""
 
 def boosted_trees_bucketize(
-    float_values: Sequence[OutputLike],
-    bucket_boundaries: Sequence[OutputLike],
+    float_values: Sequence[Output | Input | NumberValue],
+    bucket_boundaries: Sequence[Output | Input | NumberValue],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -121,7 +121,7 @@ class BoostedTreesCalculateBestFeatureSplitAttrs(Attrs):
     def split_type(self) -> Literal["inequality", "equality"]:
         """A string: 'inequality' or 'equality'. Default: 'inequality'."""
     @split_type.setter
-    def split_type(self, value: Literal["inequality", "equality"] | bytes) -> None: ...
+    def split_type(self, value: Literal["inequality", "equality", b"inequality", b"equality"]) -> None: ...
 
 @final
 class BoostedTreesCalculateBestFeatureSplitNode(Node):
@@ -162,15 +162,15 @@ class BoostedTreesCalculateBestFeatureSplitNode(Node):
         """Output 6, of dtype string."""
 
 def boosted_trees_calculate_best_feature_split(
-    node_id_range: IntOutputLike,
-    stats_summary: OutputLike,
-    l1: OutputLike,
-    l2: OutputLike,
-    tree_complexity: OutputLike,
-    min_node_weight: OutputLike,
+    node_id_range: Output | Input | IntValue,
+    stats_summary: Output | Input | NumberValue,
+    l1: Output | Input | NumberValue,
+    l2: Output | Input | NumberValue,
+    tree_complexity: Output | Input | NumberValue,
+    min_node_weight: Output | Input | NumberValue,
     *,
     logits_dimension: IntLike,
-    split_type: Literal["inequality", "equality"] | bytes | None = "inequality",
+    split_type: Literal["inequality", "equality", b"inequality", b"equality"] | None = "inequality",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> BoostedTreesCalculateBestFeatureSplitNode:
@@ -251,14 +251,14 @@ class BoostedTreesCalculateBestFeatureSplitV2Node(Node):
         """Output 7, of dtype string."""
 
 def boosted_trees_calculate_best_feature_split_v2(
-    node_id_range: IntOutputLike,
-    stats_summaries_list: Sequence[OutputLike],
-    split_types: OutputLike,
-    candidate_feature_ids: IntOutputLike,
-    l1: OutputLike,
-    l2: OutputLike,
-    tree_complexity: OutputLike,
-    min_node_weight: OutputLike,
+    node_id_range: Output | Input | IntValue,
+    stats_summaries_list: Sequence[Output | Input | NumberValue],
+    split_types: Output | Input | StrValue,
+    candidate_feature_ids: Output | Input | IntValue,
+    l1: Output | Input | NumberValue,
+    l2: Output | Input | NumberValue,
+    tree_complexity: Output | Input | NumberValue,
+    min_node_weight: Output | Input | NumberValue,
     *,
     logits_dimension: IntLike,
     name: str | None = None,
@@ -338,12 +338,12 @@ class BoostedTreesCalculateBestGainsPerFeatureNode(Node):
         """
 
 def boosted_trees_calculate_best_gains_per_feature(
-    node_id_range: IntOutputLike,
-    stats_summary_list: Sequence[OutputLike],
-    l1: OutputLike,
-    l2: OutputLike,
-    tree_complexity: OutputLike,
-    min_node_weight: OutputLike,
+    node_id_range: Output | Input | IntValue,
+    stats_summary_list: Sequence[Output | Input | NumberValue],
+    l1: Output | Input | NumberValue,
+    l2: Output | Input | NumberValue,
+    tree_complexity: Output | Input | NumberValue,
+    min_node_weight: Output | Input | NumberValue,
     *,
     max_splits: IntLike,
     name: str | None = None,
@@ -395,11 +395,11 @@ class BoostedTreesCenterBiasNode(Node):
         """Output 0, of dtype bool."""
 
 def boosted_trees_center_bias(
-    tree_ensemble_handle: OutputLike,
-    mean_gradients: OutputLike,
-    mean_hessians: OutputLike,
-    l1: OutputLike,
-    l2: OutputLike,
+    tree_ensemble_handle: Output | Input | Value,
+    mean_gradients: Output | Input | NumberValue,
+    mean_hessians: Output | Input | NumberValue,
+    l1: Output | Input | NumberValue,
+    l2: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -441,9 +441,9 @@ class BoostedTreesCreateEnsembleNode(Node):
     """Input 2, of dtype string."""
 
 def boosted_trees_create_ensemble(
-    tree_ensemble_handle: OutputLike,
-    stamp_token: IntOutputLike,
-    tree_ensemble_serialized: OutputLike,
+    tree_ensemble_handle: Output | Input | Value,
+    stamp_token: Output | Input | IntValue,
+    tree_ensemble_serialized: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -489,9 +489,9 @@ class BoostedTreesCreateQuantileStreamResourceNode(Node):
     """Input 2, of dtype int64."""
 
 def boosted_trees_create_quantile_stream_resource(
-    quantile_stream_resource_handle: OutputLike,
-    epsilon: OutputLike,
-    num_streams: IntOutputLike,
+    quantile_stream_resource_handle: Output | Input | Value,
+    epsilon: Output | Input | NumberValue,
+    num_streams: Output | Input | IntValue,
     *,
     max_elements: IntLike | None = 1099511627776,
     name: str | None = None,
@@ -533,9 +533,9 @@ class BoostedTreesDeserializeEnsembleNode(Node):
     """Input 2, of dtype string."""
 
 def boosted_trees_deserialize_ensemble(
-    tree_ensemble_handle: OutputLike,
-    stamp_token: IntOutputLike,
-    tree_ensemble_serialized: OutputLike,
+    tree_ensemble_handle: Output | Input | Value,
+    stamp_token: Output | Input | IntValue,
+    tree_ensemble_serialized: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -628,8 +628,8 @@ class BoostedTreesExampleDebugOutputsNode(Node):
         """Output 0, of dtype string."""
 
 def boosted_trees_example_debug_outputs(
-    tree_ensemble_handle: OutputLike,
-    bucketized_features: Sequence[IntOutputLike],
+    tree_ensemble_handle: Output | Input | Value,
+    bucketized_features: Sequence[Output | Input | IntValue],
     *,
     logits_dimension: IntLike,
     name: str | None = None,
@@ -671,7 +671,7 @@ class BoostedTreesFlushQuantileSummariesNode(Node):
         """Outputs from 0: a list of `num_features` tensors, of dtype float32."""
 
 def boosted_trees_flush_quantile_summaries(
-    quantile_stream_resource_handle: OutputLike,
+    quantile_stream_resource_handle: Output | Input | Value,
     *,
     num_features: IntLike,
     name: str | None = None,
@@ -716,7 +716,7 @@ class BoostedTreesGetEnsembleStatesNode(Node):
         """Output 4, of dtype int32."""
 
 def boosted_trees_get_ensemble_states(
-    tree_ensemble_handle: OutputLike,
+    tree_ensemble_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -758,9 +758,9 @@ class BoostedTreesMakeQuantileSummariesNode(Node):
         """Outputs from 0: a list of `num_features` tensors, of dtype float32."""
 
 def boosted_trees_make_quantile_summaries(
-    float_values: Sequence[OutputLike],
-    example_weights: OutputLike,
-    epsilon: OutputLike,
+    float_values: Sequence[Output | Input | NumberValue],
+    example_weights: Output | Input | NumberValue,
+    epsilon: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -816,10 +816,10 @@ class BoostedTreesMakeStatsSummaryNode(Node):
         """Output 0, of dtype float32."""
 
 def boosted_trees_make_stats_summary(
-    node_ids: IntOutputLike,
-    gradients: OutputLike,
-    hessians: OutputLike,
-    bucketized_features_list: Sequence[IntOutputLike],
+    node_ids: Output | Input | IntValue,
+    gradients: Output | Input | NumberValue,
+    hessians: Output | Input | NumberValue,
+    bucketized_features_list: Sequence[Output | Input | IntValue],
     *,
     max_splits: IntLike,
     num_buckets: IntLike,
@@ -871,8 +871,8 @@ class BoostedTreesPredictNode(Node):
         """Output 0, of dtype float32."""
 
 def boosted_trees_predict(
-    tree_ensemble_handle: OutputLike,
-    bucketized_features: Sequence[IntOutputLike],
+    tree_ensemble_handle: Output | Input | Value,
+    bucketized_features: Sequence[Output | Input | IntValue],
     *,
     logits_dimension: IntLike,
     name: str | None = None,
@@ -914,8 +914,8 @@ class BoostedTreesQuantileStreamResourceAddSummariesNode(Node):
     """Inputs from 1: a list of `num_features` tensors, of dtype float32."""
 
 def boosted_trees_quantile_stream_resource_add_summaries(
-    quantile_stream_resource_handle: OutputLike,
-    summaries: Sequence[OutputLike],
+    quantile_stream_resource_handle: Output | Input | Value,
+    summaries: Sequence[Output | Input | NumberValue],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -955,8 +955,8 @@ class BoostedTreesQuantileStreamResourceDeserializeNode(Node):
     """Inputs from 1: a list of `num_streams` tensors, at least 1, of dtype float32."""
 
 def boosted_trees_quantile_stream_resource_deserialize(
-    quantile_stream_resource_handle: OutputLike,
-    bucket_boundaries: Sequence[OutputLike],
+    quantile_stream_resource_handle: Output | Input | Value,
+    bucket_boundaries: Sequence[Output | Input | NumberValue],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -999,8 +999,8 @@ class BoostedTreesQuantileStreamResourceFlushNode(Node):
     """Input 1, of dtype int64."""
 
 def boosted_trees_quantile_stream_resource_flush(
-    quantile_stream_resource_handle: OutputLike,
-    num_buckets: IntOutputLike,
+    quantile_stream_resource_handle: Output | Input | Value,
+    num_buckets: Output | Input | IntValue,
     *,
     generate_quantiles: bool | None = False,
     name: str | None = None,
@@ -1042,7 +1042,7 @@ class BoostedTreesQuantileStreamResourceGetBucketBoundariesNode(Node):
         """Outputs from 0: a list of `num_features` tensors, of dtype float32."""
 
 def boosted_trees_quantile_stream_resource_get_bucket_boundaries(
-    quantile_stream_resource_handle: OutputLike,
+    quantile_stream_resource_handle: Output | Input | Value,
     *,
     num_features: IntLike,
     name: str | None = None,
@@ -1126,7 +1126,7 @@ class BoostedTreesSerializeEnsembleNode(Node):
         """Output 1, of dtype string."""
 
 def boosted_trees_serialize_ensemble(
-    tree_ensemble_handle: OutputLike,
+    tree_ensemble_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1186,12 +1186,12 @@ class BoostedTreesSparseAggregateStatsNode(Node):
         """Output 2, of dtype int32."""
 
 def boosted_trees_sparse_aggregate_stats(
-    node_ids: IntOutputLike,
-    gradients: OutputLike,
-    hessians: OutputLike,
-    feature_indices: IntOutputLike,
-    feature_values: IntOutputLike,
-    feature_shape: IntOutputLike,
+    node_ids: Output | Input | IntValue,
+    gradients: Output | Input | NumberValue,
+    hessians: Output | Input | NumberValue,
+    feature_indices: Output | Input | IntValue,
+    feature_values: Output | Input | IntValue,
+    feature_shape: Output | Input | IntValue,
     *,
     max_splits: IntLike,
     num_buckets: IntLike,
@@ -1229,7 +1229,7 @@ class BoostedTreesSparseCalculateBestFeatureSplitAttrs(Attrs):
     def split_type(self) -> Literal["inequality"]:
         """A string: 'inequality'. Default: 'inequality'."""
     @split_type.setter
-    def split_type(self, value: Literal["inequality"] | bytes) -> None: ...
+    def split_type(self, value: Literal["inequality", b"inequality"]) -> None: ...
 
 @final
 class BoostedTreesSparseCalculateBestFeatureSplitNode(Node):
@@ -1275,17 +1275,17 @@ class BoostedTreesSparseCalculateBestFeatureSplitNode(Node):
         """Output 6, of dtype string."""
 
 def boosted_trees_sparse_calculate_best_feature_split(
-    node_id_range: IntOutputLike,
-    stats_summary_indices: IntOutputLike,
-    stats_summary_values: OutputLike,
-    stats_summary_shape: IntOutputLike,
-    l1: OutputLike,
-    l2: OutputLike,
-    tree_complexity: OutputLike,
-    min_node_weight: OutputLike,
+    node_id_range: Output | Input | IntValue,
+    stats_summary_indices: Output | Input | IntValue,
+    stats_summary_values: Output | Input | NumberValue,
+    stats_summary_shape: Output | Input | IntValue,
+    l1: Output | Input | NumberValue,
+    l2: Output | Input | NumberValue,
+    tree_complexity: Output | Input | NumberValue,
+    min_node_weight: Output | Input | NumberValue,
     *,
     logits_dimension: IntLike,
-    split_type: Literal["inequality"] | bytes | None = "inequality",
+    split_type: Literal["inequality", b"inequality"] | None = "inequality",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> BoostedTreesSparseCalculateBestFeatureSplitNode:
@@ -1349,10 +1349,10 @@ class BoostedTreesTrainingPredictNode(Node):
         """Output 2, of dtype int32."""
 
 def boosted_trees_training_predict(
-    tree_ensemble_handle: OutputLike,
-    cached_tree_ids: IntOutputLike,
-    cached_node_ids: IntOutputLike,
-    bucketized_features: Sequence[IntOutputLike],
+    tree_ensemble_handle: Output | Input | Value,
+    cached_tree_ids: Output | Input | IntValue,
+    cached_node_ids: Output | Input | IntValue,
+    bucketized_features: Sequence[Output | Input | IntValue],
     *,
     logits_dimension: IntLike,
     name: str | None = None,
@@ -1422,15 +1422,15 @@ class BoostedTreesUpdateEnsembleNode(Node):
     """Input `num_features + num_features + num_features + num_features + num_features + 3`, of dtype float32."""
 
 def boosted_trees_update_ensemble(
-    tree_ensemble_handle: OutputLike,
-    feature_ids: IntOutputLike,
-    node_ids: Sequence[IntOutputLike],
-    gains: Sequence[OutputLike],
-    thresholds: Sequence[IntOutputLike],
-    left_node_contribs: Sequence[OutputLike],
-    right_node_contribs: Sequence[OutputLike],
-    max_depth: IntOutputLike,
-    learning_rate: OutputLike,
+    tree_ensemble_handle: Output | Input | Value,
+    feature_ids: Output | Input | IntValue,
+    node_ids: Sequence[Output | Input | IntValue],
+    gains: Sequence[Output | Input | NumberValue],
+    thresholds: Sequence[Output | Input | IntValue],
+    left_node_contribs: Sequence[Output | Input | NumberValue],
+    right_node_contribs: Sequence[Output | Input | NumberValue],
+    max_depth: Output | Input | IntValue,
+    learning_rate: Output | Input | NumberValue,
     *,
     pruning_mode: IntLike,
     name: str | None = None,
@@ -1530,18 +1530,18 @@ class BoostedTreesUpdateEnsembleV2Node(Node):
     """
 
 def boosted_trees_update_ensemble_v2(
-    tree_ensemble_handle: OutputLike,
-    feature_ids: Sequence[IntOutputLike],
-    dimension_ids: Sequence[IntOutputLike],
-    node_ids: Sequence[IntOutputLike],
-    gains: Sequence[OutputLike],
-    thresholds: Sequence[IntOutputLike],
-    left_node_contribs: Sequence[OutputLike],
-    right_node_contribs: Sequence[OutputLike],
-    split_types: Sequence[OutputLike],
-    max_depth: IntOutputLike,
-    learning_rate: OutputLike,
-    pruning_mode: IntOutputLike,
+    tree_ensemble_handle: Output | Input | Value,
+    feature_ids: Sequence[Output | Input | IntValue],
+    dimension_ids: Sequence[Output | Input | IntValue],
+    node_ids: Sequence[Output | Input | IntValue],
+    gains: Sequence[Output | Input | NumberValue],
+    thresholds: Sequence[Output | Input | IntValue],
+    left_node_contribs: Sequence[Output | Input | NumberValue],
+    right_node_contribs: Sequence[Output | Input | NumberValue],
+    split_types: Sequence[Output | Input | StrValue],
+    max_depth: Output | Input | IntValue,
+    learning_rate: Output | Input | NumberValue,
+    pruning_mode: Output | Input | IntValue,
     *,
     logits_dimension: IntLike | None = 1,
     name: str | None = None,
@@ -1598,7 +1598,7 @@ class IsBoostedTreesEnsembleInitializedNode(Node):
         """Output 0, of dtype bool."""
 
 def is_boosted_trees_ensemble_initialized(
-    tree_ensemble_handle: OutputLike,
+    tree_ensemble_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1633,7 +1633,7 @@ class IsBoostedTreesQuantileStreamResourceInitializedNode(Node):
         """Output 0, of dtype bool."""
 
 def is_boosted_trees_quantile_stream_resource_initialized(
-    quantile_stream_resource_handle: OutputLike,
+    quantile_stream_resource_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,

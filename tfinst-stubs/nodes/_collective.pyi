@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, FloatLike, IntLike, IntValue, NumberValue, ShapeLike, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class CollectiveAllToAllV2Attrs(Attrs):
@@ -55,11 +55,11 @@ class CollectiveAllToAllV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def collective_all_to_all_v2(
-    input: OutputLike,
-    group_size: IntOutputLike,
-    group_key: IntOutputLike,
-    instance_key: IntOutputLike,
-    ordering_token: Sequence[OutputLike],
+    input: Output | Input | NumberValue,
+    group_size: Output | Input | IntValue,
+    group_key: Output | Input | IntValue,
+    instance_key: Output | Input | IntValue,
+    ordering_token: Sequence[Output | Input | Value],
     *,
     communication_hint: str | bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0.0,
@@ -115,9 +115,9 @@ class CollectiveAllToAllV3Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def collective_all_to_all_v3(
-    input: OutputLike,
-    communicator: OutputLike,
-    group_assignment: IntOutputLike,
+    input: Output | Input | NumberValue,
+    communicator: Output | Input | Value,
+    group_assignment: Output | Input | IntValue,
     *,
     timeout_seconds: FloatLike | None = 0.0,
     name: str | None = None,
@@ -162,9 +162,9 @@ class CollectiveAssignGroupV2Node(Node):
         """Output 1, of dtype int32."""
 
 def collective_assign_group_v2(
-    group_assignment: IntOutputLike,
-    device_index: IntOutputLike,
-    base_key: IntOutputLike,
+    group_assignment: Output | Input | IntValue,
+    device_index: Output | Input | IntValue,
+    base_key: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -298,10 +298,10 @@ class CollectiveBcastRecvV2Node(Node):
         """Output 0, of dtype `T`: bool, float32, float16, float64, int32 or int64."""
 
 def collective_bcast_recv_v2(
-    group_size: IntOutputLike,
-    group_key: IntOutputLike,
-    instance_key: IntOutputLike,
-    shape: IntOutputLike,
+    group_size: Output | Input | IntValue,
+    group_key: Output | Input | IntValue,
+    instance_key: Output | Input | IntValue,
+    shape: Output | Input | IntValue,
     *,
     T: DTypeLike,
     communication_hint: str | bytes | None = "auto",
@@ -377,7 +377,7 @@ class CollectiveBcastSendNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def collective_bcast_send(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     group_size: IntLike,
     group_key: IntLike,
@@ -442,10 +442,10 @@ class CollectiveBcastSendV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def collective_bcast_send_v2(
-    input: OutputLike,
-    group_size: IntOutputLike,
-    group_key: IntOutputLike,
-    instance_key: IntOutputLike,
+    input: Output | Input | Value,
+    group_size: Output | Input | IntValue,
+    group_key: Output | Input | IntValue,
+    instance_key: Output | Input | IntValue,
     *,
     communication_hint: str | bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0.0,
@@ -519,7 +519,7 @@ class CollectiveGatherNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def collective_gather(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     group_size: IntLike,
     group_key: IntLike,
@@ -593,11 +593,11 @@ class CollectiveGatherV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def collective_gather_v2(
-    input: OutputLike,
-    group_size: IntOutputLike,
-    group_key: IntOutputLike,
-    instance_key: IntOutputLike,
-    ordering_token: Sequence[OutputLike],
+    input: Output | Input | NumberValue,
+    group_size: Output | Input | IntValue,
+    group_key: Output | Input | IntValue,
+    instance_key: Output | Input | IntValue,
+    ordering_token: Sequence[Output | Input | Value],
     *,
     communication_hint: str | bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0.0,
@@ -656,9 +656,9 @@ class CollectiveInitializeCommunicatorNode(Node):
         """Output 0, of dtype resource."""
 
 def collective_initialize_communicator(
-    group_key: IntOutputLike,
-    rank: IntOutputLike,
-    group_size: IntOutputLike,
+    group_key: Output | Input | IntValue,
+    rank: Output | Input | IntValue,
+    group_size: Output | Input | IntValue,
     *,
     communication_hint: str | bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0.0,
@@ -704,12 +704,12 @@ class CollectiveReduceAttrs(Attrs):
     def merge_op(self) -> Literal["Min", "Max", "Mul", "Add"]:
         """A string: 'Min', 'Max', 'Mul' or 'Add'."""
     @merge_op.setter
-    def merge_op(self, value: Literal["Min", "Max", "Mul", "Add"] | bytes) -> None: ...
+    def merge_op(self, value: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"]) -> None: ...
     @property
     def final_op(self) -> Literal["Id", "Div"]:
         """A string: 'Id' or 'Div'."""
     @final_op.setter
-    def final_op(self, value: Literal["Id", "Div"] | bytes) -> None: ...
+    def final_op(self, value: Literal["Id", "Div", b"Id", b"Div"]) -> None: ...
     @property
     def subdiv_offsets(self) -> list[int]:
         """A list of ints."""
@@ -746,13 +746,13 @@ class CollectiveReduceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def collective_reduce(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     group_size: IntLike,
     group_key: IntLike,
     instance_key: IntLike,
-    merge_op: Literal["Min", "Max", "Mul", "Add"] | bytes,
-    final_op: Literal["Id", "Div"] | bytes,
+    merge_op: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"],
+    final_op: Literal["Id", "Div", b"Id", b"Div"],
     subdiv_offsets: Sequence[IntLike],
     wait_for: Sequence[IntLike] | None = (),
     communication_hint: str | bytes | None = "auto",
@@ -789,12 +789,12 @@ class CollectiveReduceScatterV2Attrs(Attrs):
     def merge_op(self) -> Literal["Min", "Max", "Mul", "Add"]:
         """A string: 'Min', 'Max', 'Mul' or 'Add'."""
     @merge_op.setter
-    def merge_op(self, value: Literal["Min", "Max", "Mul", "Add"] | bytes) -> None: ...
+    def merge_op(self, value: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"]) -> None: ...
     @property
     def final_op(self) -> Literal["Id", "Div"]:
         """A string: 'Id' or 'Div'."""
     @final_op.setter
-    def final_op(self, value: Literal["Id", "Div"] | bytes) -> None: ...
+    def final_op(self, value: Literal["Id", "Div", b"Id", b"Div"]) -> None: ...
     @property
     def communication_hint(self) -> str:
         """A string. Default: 'auto'."""
@@ -842,14 +842,14 @@ class CollectiveReduceScatterV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def collective_reduce_scatter_v2(
-    input: OutputLike,
-    group_size: IntOutputLike,
-    group_key: IntOutputLike,
-    instance_key: IntOutputLike,
-    ordering_token: Sequence[OutputLike],
+    input: Output | Input | NumberValue,
+    group_size: Output | Input | IntValue,
+    group_key: Output | Input | IntValue,
+    instance_key: Output | Input | IntValue,
+    ordering_token: Sequence[Output | Input | Value],
     *,
-    merge_op: Literal["Min", "Max", "Mul", "Add"] | bytes,
-    final_op: Literal["Id", "Div"] | bytes,
+    merge_op: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"],
+    final_op: Literal["Id", "Div", b"Id", b"Div"],
     communication_hint: str | bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0.0,
     is_stateless: bool | None = False,
@@ -888,12 +888,12 @@ class CollectiveReduceV2Attrs(Attrs):
     def merge_op(self) -> Literal["Min", "Max", "Mul", "Add"]:
         """A string: 'Min', 'Max', 'Mul' or 'Add'."""
     @merge_op.setter
-    def merge_op(self, value: Literal["Min", "Max", "Mul", "Add"] | bytes) -> None: ...
+    def merge_op(self, value: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"]) -> None: ...
     @property
     def final_op(self) -> Literal["Id", "Div"]:
         """A string: 'Id' or 'Div'."""
     @final_op.setter
-    def final_op(self, value: Literal["Id", "Div"] | bytes) -> None: ...
+    def final_op(self, value: Literal["Id", "Div", b"Id", b"Div"]) -> None: ...
     @property
     def communication_hint(self) -> str:
         """A string. Default: 'auto'."""
@@ -940,14 +940,14 @@ class CollectiveReduceV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def collective_reduce_v2(
-    input: OutputLike,
-    group_size: IntOutputLike,
-    group_key: IntOutputLike,
-    instance_key: IntOutputLike,
-    ordering_token: Sequence[OutputLike],
+    input: Output | Input | NumberValue,
+    group_size: Output | Input | IntValue,
+    group_key: Output | Input | IntValue,
+    instance_key: Output | Input | IntValue,
+    ordering_token: Sequence[Output | Input | Value],
     *,
-    merge_op: Literal["Min", "Max", "Mul", "Add"] | bytes,
-    final_op: Literal["Id", "Div"] | bytes,
+    merge_op: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"],
+    final_op: Literal["Id", "Div", b"Id", b"Div"],
     communication_hint: str | bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0.0,
     is_stateless: bool | None = False,
@@ -985,7 +985,7 @@ class CollectiveReduceV3Attrs(Attrs):
     def reduction(self) -> Literal["Min", "Max", "Mul", "Add"]:
         """A string: 'Min', 'Max', 'Mul' or 'Add'."""
     @reduction.setter
-    def reduction(self, value: Literal["Min", "Max", "Mul", "Add"] | bytes) -> None: ...
+    def reduction(self, value: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"]) -> None: ...
     @property
     def timeout_seconds(self) -> float:
         """A float. Default: 0.0."""
@@ -1011,11 +1011,11 @@ class CollectiveReduceV3Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def collective_reduce_v3(
-    input: OutputLike,
-    communicator: OutputLike,
-    group_assignment: IntOutputLike,
+    input: Output | Input | NumberValue,
+    communicator: Output | Input | Value,
+    group_assignment: Output | Input | IntValue,
     *,
-    reduction: Literal["Min", "Max", "Mul", "Add"] | bytes,
+    reduction: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"],
     timeout_seconds: FloatLike | None = 0.0,
     name: str | None = None,
     scope: Scope | None = None,

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import IntLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import BoolValue, IntLike, IntValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class AbortAttrs(Attrs):
@@ -115,7 +115,7 @@ class EnterNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def enter(
-    data: OutputLike,
+    data: Output | Input | Value,
     *,
     frame_name: str | bytes,
     is_constant: bool | None = False,
@@ -158,7 +158,7 @@ class ExitNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def exit(
-    data: OutputLike,
+    data: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -192,7 +192,7 @@ class LoopCondNode(Node):
         """Output 0, of dtype bool."""
 
 def loop_cond(
-    input: OutputLike,
+    input: Output | Input | BoolValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -233,7 +233,7 @@ class MergeNode(Node):
         """Output 1, of dtype int32."""
 
 def merge(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -270,7 +270,7 @@ class NextIterationNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def next_iteration(
-    data: OutputLike,
+    data: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -350,7 +350,7 @@ class RefEnterNode(Node):
         """Output 0, of the same dtype as `data`. A ref to a variable."""
 
 def ref_enter(
-    data: OutputLike,
+    data: Output | Input | Value,
     *,
     frame_name: str | bytes,
     is_constant: bool | None = False,
@@ -393,7 +393,7 @@ class RefExitNode(Node):
         """Output 0, of the same dtype as `data`. A ref to a variable."""
 
 def ref_exit(
-    data: OutputLike,
+    data: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -434,7 +434,7 @@ class RefMergeNode(Node):
         """Output 1, of dtype int32."""
 
 def ref_merge(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -471,7 +471,7 @@ class RefNextIterationNode(Node):
         """Output 0, of the same dtype as `data`. A ref to a variable."""
 
 def ref_next_iteration(
-    data: OutputLike,
+    data: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -512,8 +512,8 @@ class RefSelectNode(Node):
         """Output 0, of the same dtype as `inputs`. A ref to a variable."""
 
 def ref_select(
-    index: IntOutputLike,
-    inputs: Sequence[OutputLike],
+    index: Output | Input | IntValue,
+    inputs: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -555,8 +555,8 @@ class RefSwitchNode(Node):
         """Output 1, of the same dtype as `data`. A ref to a variable."""
 
 def ref_switch(
-    data: OutputLike,
-    pred: OutputLike,
+    data: Output | Input | Value,
+    pred: Output | Input | BoolValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -598,8 +598,8 @@ class SwitchNode(Node):
         """Output 1, of the same dtype as `data`."""
 
 def switch(
-    data: OutputLike,
-    pred: OutputLike,
+    data: Output | Input | Value,
+    pred: Output | Input | BoolValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, FloatLike, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 from typing_extensions import deprecated
 
 @final
@@ -36,9 +36,9 @@ class AccumulatorApplyGradientNode(Node):
     """
 
 def accumulator_apply_gradient(
-    handle: OutputLike,
-    local_step: IntOutputLike,
-    gradient: OutputLike,
+    handle: Output | Input | StrValue,
+    local_step: Output | Input | IntValue,
+    gradient: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -75,7 +75,7 @@ class AccumulatorNumAccumulatedNode(Node):
         """Output 0, of dtype int32."""
 
 def accumulator_num_accumulated(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -109,8 +109,8 @@ class AccumulatorSetGlobalStepNode(Node):
     """Input 1, of dtype int64."""
 
 def accumulator_set_global_step(
-    handle: OutputLike,
-    new_global_step: IntOutputLike,
+    handle: Output | Input | StrValue,
+    new_global_step: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -154,8 +154,8 @@ class AccumulatorTakeGradientNode(Node):
         """
 
 def accumulator_take_gradient(
-    handle: OutputLike,
-    num_required: IntOutputLike,
+    handle: Output | Input | StrValue,
+    num_required: Output | Input | IntValue,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -263,7 +263,7 @@ class BarrierCloseNode(Node):
     """Input 0, of dtype string. A ref to a variable."""
 
 def barrier_close(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     cancel_pending_enqueues: bool | None = False,
     name: str | None = None,
@@ -299,7 +299,7 @@ class BarrierIncompleteSizeNode(Node):
         """Output 0, of dtype int32."""
 
 def barrier_incomplete_size(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -343,9 +343,9 @@ class BarrierInsertManyNode(Node):
     """Input 2, of dtype `T`."""
 
 def barrier_insert_many(
-    handle: OutputLike,
-    keys: OutputLike,
-    values: OutputLike,
+    handle: Output | Input | StrValue,
+    keys: Output | Input | StrValue,
+    values: Output | Input | Value,
     *,
     component_index: IntLike,
     name: str | None = None,
@@ -383,7 +383,7 @@ class BarrierReadySizeNode(Node):
         """Output 0, of dtype int32."""
 
 def barrier_ready_size(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -441,8 +441,8 @@ class BarrierTakeManyNode(Node):
         """Outputs from 2: a list of tensors, at least 1, of dtypes `component_types`."""
 
 def barrier_take_many(
-    handle: OutputLike,
-    num_elements: IntOutputLike,
+    handle: Output | Input | StrValue,
+    num_elements: Output | Input | IntValue,
     *,
     component_types: Sequence[DTypeLike],
     allow_small_batch: bool | None = False,
@@ -496,7 +496,7 @@ class ConditionalAccumulatorAttrs(Attrs):
     def reduction_type(self) -> Literal["MEAN", "SUM"]:
         """A string: 'MEAN' or 'SUM'. Default: 'MEAN'."""
     @reduction_type.setter
-    def reduction_type(self, value: Literal["MEAN", "SUM"] | bytes) -> None: ...
+    def reduction_type(self, value: Literal["MEAN", "SUM", b"MEAN", b"SUM"]) -> None: ...
 
 @final
 class ConditionalAccumulatorNode(Node):
@@ -516,7 +516,7 @@ def conditional_accumulator(
     shape: ShapeLike,
     container: str | bytes | None = "",
     shared_name: str | bytes | None = "",
-    reduction_type: Literal["MEAN", "SUM"] | bytes | None = "MEAN",
+    reduction_type: Literal["MEAN", "SUM", b"MEAN", b"SUM"] | None = "MEAN",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> ConditionalAccumulatorNode:
@@ -552,7 +552,7 @@ class DeleteSessionTensorNode(Node):
     """Input 0, of dtype string."""
 
 def delete_session_tensor(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -593,8 +593,8 @@ class DynamicPartitionNode(Node):
         """Outputs from 0: a list of `num_partitions` tensors, at least 1, of the same dtype as `data`."""
 
 def dynamic_partition(
-    data: OutputLike,
-    partitions: IntOutputLike,
+    data: Output | Input | Value,
+    partitions: Output | Input | IntValue,
     *,
     num_partitions: IntLike,
     name: str | None = None,
@@ -638,8 +638,8 @@ class DynamicStitchNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def dynamic_stitch(
-    indices: Sequence[IntOutputLike],
-    data: Sequence[OutputLike],
+    indices: Sequence[Output | Input | IntValue],
+    data: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -806,7 +806,7 @@ class FakeQueueNode(Node):
         """Output 0, of dtype string. A ref to a variable."""
 
 def fake_queue(
-    resource: OutputLike,
+    resource: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -843,7 +843,7 @@ class GetSessionHandleNode(Node):
         """Output 0, of dtype string."""
 
 def get_session_handle(
-    value: OutputLike,
+    value: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -880,7 +880,7 @@ class GetSessionHandleV2Node(Node):
         """Output 0, of dtype resource."""
 
 def get_session_handle_v2(
-    value: OutputLike,
+    value: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -917,7 +917,7 @@ class GetSessionTensorNode(Node):
         """Output 0, of dtype `dtype`."""
 
 def get_session_tensor(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -1108,8 +1108,8 @@ class MapPeekNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def map_peek(
-    key: IntOutputLike,
-    indices: IntOutputLike,
+    key: Output | Input | IntValue,
+    indices: Output | Input | IntValue,
     *,
     capacity: IntLike | None = 0,
     memory_limit: IntLike | None = 0,
@@ -1250,9 +1250,9 @@ class MapStageNode(Node):
     """Inputs from 2: a list of tensors, at least 1, of dtypes `fake_dtypes`."""
 
 def map_stage(
-    key: IntOutputLike,
-    indices: IntOutputLike,
-    values: Sequence[OutputLike],
+    key: Output | Input | IntValue,
+    indices: Output | Input | IntValue,
+    values: Sequence[Output | Input | Value],
     *,
     capacity: IntLike | None = 0,
     memory_limit: IntLike | None = 0,
@@ -1323,8 +1323,8 @@ class MapUnstageNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def map_unstage(
-    key: IntOutputLike,
-    indices: IntOutputLike,
+    key: Output | Input | IntValue,
+    indices: Output | Input | IntValue,
     *,
     capacity: IntLike | None = 0,
     memory_limit: IntLike | None = 0,
@@ -1394,7 +1394,7 @@ class MapUnstageNoKeyNode(Node):
         """Outputs from 1: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def map_unstage_no_key(
-    indices: IntOutputLike,
+    indices: Output | Input | IntValue,
     *,
     capacity: IntLike | None = 0,
     memory_limit: IntLike | None = 0,
@@ -1593,8 +1593,8 @@ class OrderedMapPeekNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def ordered_map_peek(
-    key: IntOutputLike,
-    indices: IntOutputLike,
+    key: Output | Input | IntValue,
+    indices: Output | Input | IntValue,
     *,
     capacity: IntLike | None = 0,
     memory_limit: IntLike | None = 0,
@@ -1735,9 +1735,9 @@ class OrderedMapStageNode(Node):
     """Inputs from 2: a list of tensors, at least 1, of dtypes `fake_dtypes`."""
 
 def ordered_map_stage(
-    key: IntOutputLike,
-    indices: IntOutputLike,
-    values: Sequence[OutputLike],
+    key: Output | Input | IntValue,
+    indices: Output | Input | IntValue,
+    values: Sequence[Output | Input | Value],
     *,
     capacity: IntLike | None = 0,
     memory_limit: IntLike | None = 0,
@@ -1808,8 +1808,8 @@ class OrderedMapUnstageNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def ordered_map_unstage(
-    key: IntOutputLike,
-    indices: IntOutputLike,
+    key: Output | Input | IntValue,
+    indices: Output | Input | IntValue,
     *,
     capacity: IntLike | None = 0,
     memory_limit: IntLike | None = 0,
@@ -1879,7 +1879,7 @@ class OrderedMapUnstageNoKeyNode(Node):
         """Outputs from 1: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def ordered_map_unstage_no_key(
-    indices: IntOutputLike,
+    indices: Output | Input | IntValue,
     *,
     capacity: IntLike | None = 0,
     memory_limit: IntLike | None = 0,
@@ -2062,8 +2062,8 @@ class ParallelDynamicStitchNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def parallel_dynamic_stitch(
-    indices: Sequence[IntOutputLike],
-    data: Sequence[OutputLike],
+    indices: Sequence[Output | Input | IntValue],
+    data: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2234,7 +2234,7 @@ class QueueCloseNode(Node):
     """Input 0, of dtype string. A ref to a variable."""
 
 def queue_close(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     cancel_pending_enqueues: bool | None = False,
     name: str | None = None,
@@ -2274,7 +2274,7 @@ class QueueCloseV2Node(Node):
     """Input 0, of dtype resource."""
 
 def queue_close_v2(
-    handle: OutputLike,
+    handle: Output | Input | Value,
     *,
     cancel_pending_enqueues: bool | None = False,
     name: str | None = None,
@@ -2318,7 +2318,7 @@ class QueueDequeueNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 def queue_dequeue(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     component_types: Sequence[DTypeLike],
     timeout_ms: IntLike | None = -1,
@@ -2366,8 +2366,8 @@ class QueueDequeueManyNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 def queue_dequeue_many(
-    handle: OutputLike,
-    n: IntOutputLike,
+    handle: Output | Input | StrValue,
+    n: Output | Input | IntValue,
     *,
     component_types: Sequence[DTypeLike],
     timeout_ms: IntLike | None = -1,
@@ -2416,8 +2416,8 @@ class QueueDequeueManyV2Node(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 def queue_dequeue_many_v2(
-    handle: OutputLike,
-    n: IntOutputLike,
+    handle: Output | Input | Value,
+    n: Output | Input | IntValue,
     *,
     component_types: Sequence[DTypeLike],
     timeout_ms: IntLike | None = -1,
@@ -2466,8 +2466,8 @@ class QueueDequeueUpToNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 def queue_dequeue_up_to(
-    handle: OutputLike,
-    n: IntOutputLike,
+    handle: Output | Input | StrValue,
+    n: Output | Input | IntValue,
     *,
     component_types: Sequence[DTypeLike],
     timeout_ms: IntLike | None = -1,
@@ -2516,8 +2516,8 @@ class QueueDequeueUpToV2Node(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 def queue_dequeue_up_to_v2(
-    handle: OutputLike,
-    n: IntOutputLike,
+    handle: Output | Input | Value,
+    n: Output | Input | IntValue,
     *,
     component_types: Sequence[DTypeLike],
     timeout_ms: IntLike | None = -1,
@@ -2564,7 +2564,7 @@ class QueueDequeueV2Node(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 def queue_dequeue_v2(
-    handle: OutputLike,
+    handle: Output | Input | Value,
     *,
     component_types: Sequence[DTypeLike],
     timeout_ms: IntLike | None = -1,
@@ -2610,8 +2610,8 @@ class QueueEnqueueNode(Node):
     """Inputs from 1: a list of tensors, at least 1, of dtypes `Tcomponents`."""
 
 def queue_enqueue(
-    handle: OutputLike,
-    components: Sequence[OutputLike],
+    handle: Output | Input | StrValue,
+    components: Sequence[Output | Input | Value],
     *,
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
@@ -2656,8 +2656,8 @@ class QueueEnqueueManyNode(Node):
     """Inputs from 1: a list of tensors, at least 1, of dtypes `Tcomponents`."""
 
 def queue_enqueue_many(
-    handle: OutputLike,
-    components: Sequence[OutputLike],
+    handle: Output | Input | StrValue,
+    components: Sequence[Output | Input | Value],
     *,
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
@@ -2702,8 +2702,8 @@ class QueueEnqueueManyV2Node(Node):
     """Inputs from 1: a list of tensors, at least 1, of dtypes `Tcomponents`."""
 
 def queue_enqueue_many_v2(
-    handle: OutputLike,
-    components: Sequence[OutputLike],
+    handle: Output | Input | Value,
+    components: Sequence[Output | Input | Value],
     *,
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
@@ -2748,8 +2748,8 @@ class QueueEnqueueV2Node(Node):
     """Inputs from 1: a list of tensors, at least 1, of dtypes `Tcomponents`."""
 
 def queue_enqueue_v2(
-    handle: OutputLike,
-    components: Sequence[OutputLike],
+    handle: Output | Input | Value,
+    components: Sequence[Output | Input | Value],
     *,
     timeout_ms: IntLike | None = -1,
     name: str | None = None,
@@ -2786,7 +2786,7 @@ class QueueIsClosedNode(Node):
         """Output 0, of dtype bool."""
 
 def queue_is_closed(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2820,7 +2820,7 @@ class QueueIsClosedV2Node(Node):
         """Output 0, of dtype bool."""
 
 def queue_is_closed_v2(
-    handle: OutputLike,
+    handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2854,7 +2854,7 @@ class QueueSizeNode(Node):
         """Output 0, of dtype int32."""
 
 def queue_size(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2888,7 +2888,7 @@ class QueueSizeV2Node(Node):
         """Output 0, of dtype int32."""
 
 def queue_size_v2(
-    handle: OutputLike,
+    handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3185,9 +3185,9 @@ class ResourceAccumulatorApplyGradientNode(Node):
     """
 
 def resource_accumulator_apply_gradient(
-    handle: OutputLike,
-    local_step: IntOutputLike,
-    gradient: OutputLike,
+    handle: Output | Input | Value,
+    local_step: Output | Input | IntValue,
+    gradient: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3224,7 +3224,7 @@ class ResourceAccumulatorNumAccumulatedNode(Node):
         """Output 0, of dtype int32."""
 
 def resource_accumulator_num_accumulated(
-    handle: OutputLike,
+    handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3258,8 +3258,8 @@ class ResourceAccumulatorSetGlobalStepNode(Node):
     """Input 1, of dtype int64."""
 
 def resource_accumulator_set_global_step(
-    handle: OutputLike,
-    new_global_step: IntOutputLike,
+    handle: Output | Input | Value,
+    new_global_step: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3303,8 +3303,8 @@ class ResourceAccumulatorTakeGradientNode(Node):
         """
 
 def resource_accumulator_take_gradient(
-    handle: OutputLike,
-    num_required: IntOutputLike,
+    handle: Output | Input | Value,
+    num_required: Output | Input | IntValue,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -3353,7 +3353,7 @@ class ResourceConditionalAccumulatorAttrs(Attrs):
     def reduction_type(self) -> Literal["MEAN", "SUM"]:
         """A string: 'MEAN' or 'SUM'. Default: 'MEAN'."""
     @reduction_type.setter
-    def reduction_type(self, value: Literal["MEAN", "SUM"] | bytes) -> None: ...
+    def reduction_type(self, value: Literal["MEAN", "SUM", b"MEAN", b"SUM"]) -> None: ...
 
 @final
 class ResourceConditionalAccumulatorNode(Node):
@@ -3373,7 +3373,7 @@ def resource_conditional_accumulator(
     shape: ShapeLike,
     container: str | bytes | None = "",
     shared_name: str | bytes | None = "",
-    reduction_type: Literal["MEAN", "SUM"] | bytes | None = "MEAN",
+    reduction_type: Literal["MEAN", "SUM", b"MEAN", b"SUM"] | None = "MEAN",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> ResourceConditionalAccumulatorNode:
@@ -3430,11 +3430,11 @@ class SparseAccumulatorApplyGradientNode(Node):
     """Input 4, of dtype int64."""
 
 def sparse_accumulator_apply_gradient(
-    handle: OutputLike,
-    local_step: IntOutputLike,
-    gradient_indices: IntOutputLike,
-    gradient_values: OutputLike,
-    gradient_shape: IntOutputLike,
+    handle: Output | Input | StrValue,
+    local_step: Output | Input | IntValue,
+    gradient_indices: Output | Input | IntValue,
+    gradient_values: Output | Input | NumberValue,
+    gradient_shape: Output | Input | IntValue,
     *,
     has_known_shape: bool,
     name: str | None = None,
@@ -3489,8 +3489,8 @@ class SparseAccumulatorTakeGradientNode(Node):
         """Output 2, of dtype int64."""
 
 def sparse_accumulator_take_gradient(
-    handle: OutputLike,
-    num_required: IntOutputLike,
+    handle: Output | Input | StrValue,
+    num_required: Output | Input | IntValue,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -3539,7 +3539,7 @@ class SparseConditionalAccumulatorAttrs(Attrs):
     def reduction_type(self) -> Literal["MEAN", "SUM"]:
         """A string: 'MEAN' or 'SUM'. Default: 'MEAN'."""
     @reduction_type.setter
-    def reduction_type(self, value: Literal["MEAN", "SUM"] | bytes) -> None: ...
+    def reduction_type(self, value: Literal["MEAN", "SUM", b"MEAN", b"SUM"]) -> None: ...
 
 @final
 class SparseConditionalAccumulatorNode(Node):
@@ -3559,7 +3559,7 @@ def sparse_conditional_accumulator(
     shape: ShapeLike,
     container: str | bytes | None = "",
     shared_name: str | bytes | None = "",
-    reduction_type: Literal["MEAN", "SUM"] | bytes | None = "MEAN",
+    reduction_type: Literal["MEAN", "SUM", b"MEAN", b"SUM"] | None = "MEAN",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> SparseConditionalAccumulatorNode:
@@ -3640,7 +3640,7 @@ class StackCloseNode(Node):
     """Input 0, of dtype string. A ref to a variable."""
 
 def stack_close(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3672,7 +3672,7 @@ class StackCloseV2Node(Node):
     """Input 0, of dtype resource."""
 
 def stack_close_v2(
-    handle: OutputLike,
+    handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3709,7 +3709,7 @@ class StackPopNode(Node):
         """Output 0, of dtype `elem_type`."""
 
 def stack_pop(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     elem_type: DTypeLike,
     name: str | None = None,
@@ -3748,7 +3748,7 @@ class StackPopV2Node(Node):
         """Output 0, of dtype `elem_type`."""
 
 def stack_pop_v2(
-    handle: OutputLike,
+    handle: Output | Input | Value,
     *,
     elem_type: DTypeLike,
     name: str | None = None,
@@ -3794,8 +3794,8 @@ class StackPushNode(Node):
         """Output 0, of the same dtype as `elem`."""
 
 def stack_push(
-    handle: OutputLike,
-    elem: OutputLike,
+    handle: Output | Input | StrValue,
+    elem: Output | Input | Value,
     *,
     swap_memory: bool | None = False,
     name: str | None = None,
@@ -3842,8 +3842,8 @@ class StackPushV2Node(Node):
         """Output 0, of the same dtype as `elem`."""
 
 def stack_push_v2(
-    handle: OutputLike,
-    elem: OutputLike,
+    handle: Output | Input | Value,
+    elem: Output | Input | Value,
     *,
     swap_memory: bool | None = False,
     name: str | None = None,
@@ -3891,7 +3891,7 @@ class StackV2Node(Node):
         """Output 0, of dtype resource."""
 
 def stack_v2(
-    max_size: IntOutputLike,
+    max_size: Output | Input | IntValue,
     *,
     elem_type: DTypeLike,
     stack_name: str | bytes | None = "",
@@ -3950,7 +3950,7 @@ class StageNode(Node):
     """Inputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def stage(
-    values: Sequence[OutputLike],
+    values: Sequence[Output | Input | Value],
     *,
     capacity: IntLike | None = 0,
     memory_limit: IntLike | None = 0,
@@ -4079,7 +4079,7 @@ class StagePeekNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def stage_peek(
-    index: IntOutputLike,
+    index: Output | Input | IntValue,
     *,
     capacity: IntLike | None = 0,
     memory_limit: IntLike | None = 0,
@@ -4216,7 +4216,7 @@ class TensorArrayNode(Node):
 
 @deprecated("TensorArray ends with GraphDef version 16.")
 def tensor_array(
-    size: IntOutputLike,
+    size: Output | Input | IntValue,
     *,
     dtype: DTypeLike,
     dynamic_size: bool | None = False,
@@ -4259,7 +4259,7 @@ class TensorArrayCloseNode(Node):
 
 @deprecated("TensorArrayClose ends with GraphDef version 16.")
 def tensor_array_close(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4292,7 +4292,7 @@ class TensorArrayCloseV2Node(Node):
 
 @deprecated("TensorArrayCloseV2 ends with GraphDef version 26.")
 def tensor_array_close_v2(
-    handle: OutputLike,
+    handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4324,7 +4324,7 @@ class TensorArrayCloseV3Node(Node):
     """Input 0, of dtype resource."""
 
 def tensor_array_close_v3(
-    handle: OutputLike,
+    handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4371,8 +4371,8 @@ class TensorArrayConcatNode(Node):
 
 @deprecated("TensorArrayConcat ends with GraphDef version 16.")
 def tensor_array_concat(
-    handle: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    flow_in: Output | Input | NumberValue,
     *,
     dtype: DTypeLike,
     element_shape_except0: ShapeLike = None,
@@ -4423,8 +4423,8 @@ class TensorArrayConcatV2Node(Node):
         """Output 1, of dtype int64."""
 
 def tensor_array_concat_v2(
-    handle: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    flow_in: Output | Input | NumberValue,
     *,
     dtype: DTypeLike,
     element_shape_except0: ShapeLike = None,
@@ -4475,8 +4475,8 @@ class TensorArrayConcatV3Node(Node):
         """Output 1, of dtype int64."""
 
 def tensor_array_concat_v3(
-    handle: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | Value,
+    flow_in: Output | Input | NumberValue,
     *,
     dtype: DTypeLike,
     element_shape_except0: ShapeLike = None,
@@ -4528,9 +4528,9 @@ class TensorArrayGatherNode(Node):
 
 @deprecated("TensorArrayGather ends with GraphDef version 16.")
 def tensor_array_gather(
-    handle: OutputLike,
-    indices: IntOutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    indices: Output | Input | IntValue,
+    flow_in: Output | Input | NumberValue,
     *,
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
@@ -4583,9 +4583,9 @@ class TensorArrayGatherV2Node(Node):
 
 @deprecated("TensorArrayGatherV2 ends with GraphDef version 26.")
 def tensor_array_gather_v2(
-    handle: OutputLike,
-    indices: IntOutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    indices: Output | Input | IntValue,
+    flow_in: Output | Input | NumberValue,
     *,
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
@@ -4637,9 +4637,9 @@ class TensorArrayGatherV3Node(Node):
         """Output 0, of dtype `dtype`."""
 
 def tensor_array_gather_v3(
-    handle: OutputLike,
-    indices: IntOutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    flow_in: Output | Input | NumberValue,
     *,
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
@@ -4688,8 +4688,8 @@ class TensorArrayGradNode(Node):
 
 @deprecated("TensorArrayGrad ends with GraphDef version 16.")
 def tensor_array_grad(
-    handle: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    flow_in: Output | Input | NumberValue,
     *,
     source: str | bytes,
     name: str | None = None,
@@ -4735,8 +4735,8 @@ class TensorArrayGradV2Node(Node):
 
 @deprecated("TensorArrayGradV2 ends with GraphDef version 26.")
 def tensor_array_grad_v2(
-    handle: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    flow_in: Output | Input | NumberValue,
     *,
     source: str | bytes,
     name: str | None = None,
@@ -4783,8 +4783,8 @@ class TensorArrayGradV3Node(Node):
         """Output 1, of dtype float32."""
 
 def tensor_array_grad_v3(
-    handle: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | Value,
+    flow_in: Output | Input | NumberValue,
     *,
     source: str | bytes,
     name: str | None = None,
@@ -4833,9 +4833,9 @@ class TensorArrayGradWithShapeNode(Node):
         """Output 1, of dtype float32."""
 
 def tensor_array_grad_with_shape(
-    handle: OutputLike,
-    flow_in: OutputLike,
-    shape_to_prepend: IntOutputLike,
+    handle: Output | Input | Value,
+    flow_in: Output | Input | NumberValue,
+    shape_to_prepend: Output | Input | IntValue,
     *,
     source: str | bytes,
     name: str | None = None,
@@ -4884,8 +4884,8 @@ class TensorArrayPackNode(Node):
 
 @deprecated("TensorArrayPack ends with GraphDef version 16.")
 def tensor_array_pack(
-    handle: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    flow_in: Output | Input | NumberValue,
     *,
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
@@ -4932,9 +4932,9 @@ class TensorArrayReadNode(Node):
 
 @deprecated("TensorArrayRead ends with GraphDef version 16.")
 def tensor_array_read(
-    handle: OutputLike,
-    index: IntOutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    index: Output | Input | IntValue,
+    flow_in: Output | Input | NumberValue,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -4980,9 +4980,9 @@ class TensorArrayReadV2Node(Node):
 
 @deprecated("TensorArrayReadV2 ends with GraphDef version 26.")
 def tensor_array_read_v2(
-    handle: OutputLike,
-    index: IntOutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    index: Output | Input | IntValue,
+    flow_in: Output | Input | NumberValue,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -5027,9 +5027,9 @@ class TensorArrayReadV3Node(Node):
         """Output 0, of dtype `dtype`."""
 
 def tensor_array_read_v3(
-    handle: OutputLike,
-    index: IntOutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | Value,
+    index: Output | Input | IntValue,
+    flow_in: Output | Input | NumberValue,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -5077,10 +5077,10 @@ class TensorArrayScatterNode(Node):
 
 @deprecated("TensorArrayScatter ends with GraphDef version 19.")
 def tensor_array_scatter(
-    handle: OutputLike,
-    indices: IntOutputLike,
-    value: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    indices: Output | Input | IntValue,
+    value: Output | Input | Value,
+    flow_in: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5127,10 +5127,10 @@ class TensorArrayScatterV2Node(Node):
 
 @deprecated("TensorArrayScatterV2 ends with GraphDef version 26.")
 def tensor_array_scatter_v2(
-    handle: OutputLike,
-    indices: IntOutputLike,
-    value: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    indices: Output | Input | IntValue,
+    value: Output | Input | Value,
+    flow_in: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5176,10 +5176,10 @@ class TensorArrayScatterV3Node(Node):
         """Output 0, of dtype float32."""
 
 def tensor_array_scatter_v3(
-    handle: OutputLike,
-    indices: IntOutputLike,
-    value: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    value: Output | Input | Value,
+    flow_in: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5219,8 +5219,8 @@ class TensorArraySizeNode(Node):
 
 @deprecated("TensorArraySize ends with GraphDef version 16.")
 def tensor_array_size(
-    handle: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    flow_in: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5258,8 +5258,8 @@ class TensorArraySizeV2Node(Node):
 
 @deprecated("TensorArraySizeV2 ends with GraphDef version 26.")
 def tensor_array_size_v2(
-    handle: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    flow_in: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5296,8 +5296,8 @@ class TensorArraySizeV3Node(Node):
         """Output 0, of dtype int32."""
 
 def tensor_array_size_v3(
-    handle: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | Value,
+    flow_in: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5342,10 +5342,10 @@ class TensorArraySplitNode(Node):
 
 @deprecated("TensorArraySplit ends with GraphDef version 16.")
 def tensor_array_split(
-    handle: OutputLike,
-    value: OutputLike,
-    lengths: IntOutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    value: Output | Input | Value,
+    lengths: Output | Input | IntValue,
+    flow_in: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5392,10 +5392,10 @@ class TensorArraySplitV2Node(Node):
 
 @deprecated("TensorArraySplitV2 ends with GraphDef version 26.")
 def tensor_array_split_v2(
-    handle: OutputLike,
-    value: OutputLike,
-    lengths: IntOutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    value: Output | Input | Value,
+    lengths: Output | Input | IntValue,
+    flow_in: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5441,10 +5441,10 @@ class TensorArraySplitV3Node(Node):
         """Output 0, of dtype float32."""
 
 def tensor_array_split_v3(
-    handle: OutputLike,
-    value: OutputLike,
-    lengths: IntOutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | Value,
+    value: Output | Input | Value,
+    lengths: Output | Input | IntValue,
+    flow_in: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5489,9 +5489,9 @@ class TensorArrayUnpackNode(Node):
 
 @deprecated("TensorArrayUnpack ends with GraphDef version 20.")
 def tensor_array_unpack(
-    handle: OutputLike,
-    value: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    value: Output | Input | Value,
+    flow_in: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5554,7 +5554,7 @@ class TensorArrayV2Node(Node):
 
 @deprecated("TensorArrayV2 ends with GraphDef version 26.")
 def tensor_array_v2(
-    size: IntOutputLike,
+    size: Output | Input | IntValue,
     *,
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
@@ -5631,7 +5631,7 @@ class TensorArrayV3Node(Node):
         """Output 1, of dtype float32."""
 
 def tensor_array_v3(
-    size: IntOutputLike,
+    size: Output | Input | IntValue,
     *,
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
@@ -5687,10 +5687,10 @@ class TensorArrayWriteNode(Node):
 
 @deprecated("TensorArrayWrite ends with GraphDef version 16.")
 def tensor_array_write(
-    handle: OutputLike,
-    index: IntOutputLike,
-    value: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    index: Output | Input | IntValue,
+    value: Output | Input | Value,
+    flow_in: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5737,10 +5737,10 @@ class TensorArrayWriteV2Node(Node):
 
 @deprecated("TensorArrayWriteV2 ends with GraphDef version 26.")
 def tensor_array_write_v2(
-    handle: OutputLike,
-    index: IntOutputLike,
-    value: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | StrValue,
+    index: Output | Input | IntValue,
+    value: Output | Input | Value,
+    flow_in: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5786,10 +5786,10 @@ class TensorArrayWriteV3Node(Node):
         """Output 0, of dtype float32."""
 
 def tensor_array_write_v3(
-    handle: OutputLike,
-    index: IntOutputLike,
-    value: OutputLike,
-    flow_in: OutputLike,
+    handle: Output | Input | Value,
+    index: Output | Input | IntValue,
+    value: Output | Input | Value,
+    flow_in: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import BoolValue, DTypeLike, FunctionLike, FunctionRef, IntLike, IntValue, ShapeLike, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class AnonymousIteratorAttrs(Attrs):
@@ -305,8 +305,8 @@ class AnonymousRandomSeedGeneratorNode(Node):
         """Output 1, of dtype variant."""
 
 def anonymous_random_seed_generator(
-    seed: IntOutputLike,
-    seed2: IntOutputLike,
+    seed: Output | Input | IntValue,
+    seed2: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -347,9 +347,9 @@ class AnonymousSeedGeneratorNode(Node):
         """Output 1, of dtype variant."""
 
 def anonymous_seed_generator(
-    seed: IntOutputLike,
-    seed2: IntOutputLike,
-    reshuffle: OutputLike,
+    seed: Output | Input | IntValue,
+    seed2: Output | Input | IntValue,
+    reshuffle: Output | Input | BoolValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -403,8 +403,8 @@ class BatchDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def batch_dataset(
-    input_dataset: OutputLike,
-    batch_size: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    batch_size: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -470,9 +470,9 @@ class BatchDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def batch_dataset_v2(
-    input_dataset: OutputLike,
-    batch_size: IntOutputLike,
-    drop_remainder: OutputLike,
+    input_dataset: Output | Input | Value,
+    batch_size: Output | Input | IntValue,
+    drop_remainder: Output | Input | BoolValue,
     *,
     parallel_copy: bool | None = False,
     output_types: Sequence[DTypeLike],
@@ -534,8 +534,8 @@ class CacheDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def cache_dataset(
-    input_dataset: OutputLike,
-    filename: OutputLike,
+    input_dataset: Output | Input | Value,
+    filename: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -596,9 +596,9 @@ class CacheDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def cache_dataset_v2(
-    input_dataset: OutputLike,
-    filename: OutputLike,
-    cache: OutputLike,
+    input_dataset: Output | Input | Value,
+    filename: Output | Input | StrValue,
+    cache: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -658,8 +658,8 @@ class ConcatenateDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def concatenate_dataset(
-    input_dataset: OutputLike,
-    another_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
+    another_dataset: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -706,7 +706,7 @@ class DatasetCardinalityNode(Node):
         """Output 0, of dtype int64."""
 
 def dataset_cardinality(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     cardinality_options: str | bytes | None = "",
     name: str | None = None,
@@ -742,7 +742,7 @@ class DatasetFingerprintNode(Node):
         """Output 0, of dtype uint64."""
 
 def dataset_fingerprint(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -792,7 +792,7 @@ class DatasetToGraphNode(Node):
         """Output 0, of dtype string."""
 
 def dataset_to_graph(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     stateful_whitelist: Sequence[str | bytes] | None = (),
     allow_stateful: bool | None = False,
@@ -843,7 +843,7 @@ class DatasetToGraphV2Node(Node):
         """Output 0, of dtype string."""
 
 def dataset_to_graph_v2(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     external_state_policy: IntLike | None = 0,
     strip_device_assignment: bool | None = False,
@@ -894,7 +894,7 @@ class DatasetToSingleElementNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 def dataset_to_single_element(
-    dataset: OutputLike,
+    dataset: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -934,8 +934,8 @@ class DeleteIteratorNode(Node):
     """Input 1, of dtype variant."""
 
 def delete_iterator(
-    handle: OutputLike,
-    deleter: OutputLike,
+    handle: Output | Input | Value,
+    deleter: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -970,8 +970,8 @@ class DeleteMemoryCacheNode(Node):
     """Input 1, of dtype variant."""
 
 def delete_memory_cache(
-    handle: OutputLike,
-    deleter: OutputLike,
+    handle: Output | Input | Value,
+    deleter: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1011,9 +1011,9 @@ class DeleteMultiDeviceIteratorNode(Node):
     """Input `N + 1`, of dtype variant."""
 
 def delete_multi_device_iterator(
-    multi_device_iterator: OutputLike,
-    iterators: Sequence[OutputLike],
-    deleter: OutputLike,
+    multi_device_iterator: Output | Input | Value,
+    iterators: Sequence[Output | Input | Value],
+    deleter: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1049,8 +1049,8 @@ class DeleteRandomSeedGeneratorNode(Node):
     """Input 1, of dtype variant."""
 
 def delete_random_seed_generator(
-    handle: OutputLike,
-    deleter: OutputLike,
+    handle: Output | Input | Value,
+    deleter: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1085,8 +1085,8 @@ class DeleteSeedGeneratorNode(Node):
     """Input 1, of dtype variant."""
 
 def delete_seed_generator(
-    handle: OutputLike,
-    deleter: OutputLike,
+    handle: Output | Input | Value,
+    deleter: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1121,8 +1121,8 @@ class DeserializeIteratorNode(Node):
     """Input 1, of dtype variant."""
 
 def deserialize_iterator(
-    resource_handle: OutputLike,
-    serialized: OutputLike,
+    resource_handle: Output | Input | Value,
+    serialized: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1228,7 +1228,7 @@ class FilterByLastComponentDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def filter_by_last_component_dataset(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -1291,8 +1291,8 @@ class FilterDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def filter_dataset(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
     *,
     predicate: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -1351,7 +1351,7 @@ class FinalizeDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def finalize_dataset(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     has_captured_ref: bool | None = False,
     output_types: Sequence[DTypeLike],
@@ -1406,11 +1406,11 @@ class FixedLengthRecordDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def fixed_length_record_dataset(
-    filenames: OutputLike,
-    header_bytes: IntOutputLike,
-    record_bytes: IntOutputLike,
-    footer_bytes: IntOutputLike,
-    buffer_size: IntOutputLike,
+    filenames: Output | Input | StrValue,
+    header_bytes: Output | Input | IntValue,
+    record_bytes: Output | Input | IntValue,
+    footer_bytes: Output | Input | IntValue,
+    buffer_size: Output | Input | IntValue,
     *,
     metadata: bytes | str | None = b"",
     name: str | None = None,
@@ -1468,12 +1468,12 @@ class FixedLengthRecordDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def fixed_length_record_dataset_v2(
-    filenames: OutputLike,
-    header_bytes: IntOutputLike,
-    record_bytes: IntOutputLike,
-    footer_bytes: IntOutputLike,
-    buffer_size: IntOutputLike,
-    compression_type: OutputLike,
+    filenames: Output | Input | StrValue,
+    header_bytes: Output | Input | IntValue,
+    record_bytes: Output | Input | IntValue,
+    footer_bytes: Output | Input | IntValue,
+    buffer_size: Output | Input | IntValue,
+    compression_type: Output | Input | StrValue,
     *,
     metadata: bytes | str | None = b"",
     name: str | None = None,
@@ -1540,8 +1540,8 @@ class FlatMapDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def flat_map_dataset(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -1626,9 +1626,9 @@ class GeneratorDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def generator_dataset(
-    init_func_other_args: Sequence[OutputLike],
-    next_func_other_args: Sequence[OutputLike],
-    finalize_func_other_args: Sequence[OutputLike],
+    init_func_other_args: Sequence[Output | Input | Value],
+    next_func_other_args: Sequence[Output | Input | Value],
+    finalize_func_other_args: Sequence[Output | Input | Value],
     *,
     init_func: FunctionLike,
     next_func: FunctionLike,
@@ -1678,7 +1678,7 @@ class GetOptionsNode(Node):
         """Output 0, of dtype string."""
 
 def get_options(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1741,10 +1741,10 @@ class InterleaveDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def interleave_dataset(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
-    cycle_length: IntOutputLike,
-    block_length: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
+    cycle_length: Output | Input | IntValue,
+    block_length: Output | Input | IntValue,
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -1859,7 +1859,7 @@ class IteratorFromStringHandleNode(Node):
         """Output 0, of dtype resource."""
 
 def iterator_from_string_handle(
-    string_handle: OutputLike,
+    string_handle: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike] | None = ...,
     output_shapes: Sequence[ShapeLike] | None = None,
@@ -1908,7 +1908,7 @@ class IteratorFromStringHandleV2Node(Node):
         """Output 0, of dtype resource."""
 
 def iterator_from_string_handle_v2(
-    string_handle: OutputLike,
+    string_handle: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike] | None = ...,
     output_shapes: Sequence[ShapeLike] | None = None,
@@ -1954,7 +1954,7 @@ class IteratorGetNextNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 def iterator_get_next(
-    iterator: OutputLike,
+    iterator: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2003,7 +2003,7 @@ class IteratorGetNextAsOptionalNode(Node):
         """Output 0, of dtype variant."""
 
 def iterator_get_next_as_optional(
-    iterator: OutputLike,
+    iterator: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2049,7 +2049,7 @@ class IteratorGetNextSyncNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 def iterator_get_next_sync(
-    iterator: OutputLike,
+    iterator: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2087,7 +2087,7 @@ class IteratorToStringHandleNode(Node):
         """Output 0, of dtype string."""
 
 def iterator_to_string_handle(
-    resource_handle: OutputLike,
+    resource_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2180,8 +2180,8 @@ class MakeIteratorNode(Node):
     """Input 1, of dtype resource."""
 
 def make_iterator(
-    dataset: OutputLike,
-    iterator: OutputLike,
+    dataset: Output | Input | Value,
+    iterator: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2256,8 +2256,8 @@ class MapDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def map_dataset(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -2330,8 +2330,8 @@ class MapDefunNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 def map_defun(
-    arguments: Sequence[OutputLike],
-    captured_inputs: Sequence[OutputLike],
+    arguments: Sequence[Output | Input | Value],
+    captured_inputs: Sequence[Output | Input | Value],
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2400,7 +2400,7 @@ class ModelDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def model_dataset(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     algorithm: IntLike | None = 0,
     cpu_budget: IntLike | None = 0,
@@ -2521,7 +2521,7 @@ class MultiDeviceIteratorFromStringHandleNode(Node):
         """Output 0, of dtype resource."""
 
 def multi_device_iterator_from_string_handle(
-    string_handle: OutputLike,
+    string_handle: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike] | None = ...,
     output_shapes: Sequence[ShapeLike] | None = None,
@@ -2572,9 +2572,9 @@ class MultiDeviceIteratorGetNextFromShardNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 def multi_device_iterator_get_next_from_shard(
-    multi_device_iterator: OutputLike,
-    shard_num: IntOutputLike,
-    incarnation_id: IntOutputLike,
+    multi_device_iterator: Output | Input | Value,
+    shard_num: Output | Input | IntValue,
+    incarnation_id: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2619,9 +2619,9 @@ class MultiDeviceIteratorInitNode(Node):
         """Output 0, of dtype int64."""
 
 def multi_device_iterator_init(
-    dataset: OutputLike,
-    multi_device_iterator: OutputLike,
-    max_buffer_size: IntOutputLike,
+    dataset: Output | Input | Value,
+    multi_device_iterator: Output | Input | Value,
+    max_buffer_size: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2657,7 +2657,7 @@ class MultiDeviceIteratorToStringHandleNode(Node):
         """Output 0, of dtype string."""
 
 def multi_device_iterator_to_string_handle(
-    multi_device_iterator: OutputLike,
+    multi_device_iterator: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2775,8 +2775,8 @@ class OptimizeDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def optimize_dataset(
-    input_dataset: OutputLike,
-    optimizations: OutputLike,
+    input_dataset: Output | Input | Value,
+    optimizations: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2840,10 +2840,10 @@ class OptimizeDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def optimize_dataset_v2(
-    input_dataset: OutputLike,
-    optimizations_enabled: OutputLike,
-    optimizations_disabled: OutputLike,
-    optimizations_default: OutputLike,
+    input_dataset: Output | Input | Value,
+    optimizations_enabled: Output | Input | StrValue,
+    optimizations_disabled: Output | Input | StrValue,
+    optimizations_default: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2908,7 +2908,7 @@ class OptionsDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def options_dataset(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     serialized_options: bytes | str,
     output_types: Sequence[DTypeLike],
@@ -2971,10 +2971,10 @@ class PaddedBatchDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def padded_batch_dataset(
-    input_dataset: OutputLike,
-    batch_size: IntOutputLike,
-    padded_shapes: Sequence[IntOutputLike],
-    padding_values: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    batch_size: Output | Input | IntValue,
+    padded_shapes: Sequence[Output | Input | IntValue],
+    padding_values: Sequence[Output | Input | Value],
     *,
     output_shapes: Sequence[ShapeLike],
     metadata: bytes | str | None = b"",
@@ -3044,11 +3044,11 @@ class PaddedBatchDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def padded_batch_dataset_v2(
-    input_dataset: OutputLike,
-    batch_size: IntOutputLike,
-    padded_shapes: Sequence[IntOutputLike],
-    padding_values: Sequence[OutputLike],
-    drop_remainder: OutputLike,
+    input_dataset: Output | Input | Value,
+    batch_size: Output | Input | IntValue,
+    padded_shapes: Sequence[Output | Input | IntValue],
+    padding_values: Sequence[Output | Input | Value],
+    drop_remainder: Output | Input | BoolValue,
     *,
     parallel_copy: bool | None = False,
     output_shapes: Sequence[ShapeLike],
@@ -3126,10 +3126,10 @@ class ParallelBatchDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def parallel_batch_dataset(
-    input_dataset: OutputLike,
-    batch_size: IntOutputLike,
-    num_parallel_calls: IntOutputLike,
-    drop_remainder: OutputLike,
+    input_dataset: Output | Input | Value,
+    batch_size: Output | Input | IntValue,
+    num_parallel_calls: Output | Input | IntValue,
+    drop_remainder: Output | Input | BoolValue,
     *,
     parallel_copy: bool | None = False,
     output_types: Sequence[DTypeLike],
@@ -3209,9 +3209,9 @@ class ParallelFilterDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def parallel_filter_dataset(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
-    num_parallel_calls: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
+    num_parallel_calls: Output | Input | IntValue,
     *,
     predicate: FunctionLike,
     deterministic: str | bytes | None = "default",
@@ -3294,11 +3294,11 @@ class ParallelInterleaveDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def parallel_interleave_dataset_v2(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
-    cycle_length: IntOutputLike,
-    block_length: IntOutputLike,
-    num_parallel_calls: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
+    cycle_length: Output | Input | IntValue,
+    block_length: Output | Input | IntValue,
+    num_parallel_calls: Output | Input | IntValue,
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -3384,11 +3384,11 @@ class ParallelInterleaveDatasetV3Node(Node):
         """Output 0, of dtype variant."""
 
 def parallel_interleave_dataset_v3(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
-    cycle_length: IntOutputLike,
-    block_length: IntOutputLike,
-    num_parallel_calls: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
+    cycle_length: Output | Input | IntValue,
+    block_length: Output | Input | IntValue,
+    num_parallel_calls: Output | Input | IntValue,
     *,
     f: FunctionLike,
     deterministic: str | bytes | None = "default",
@@ -3478,13 +3478,13 @@ class ParallelInterleaveDatasetV4Node(Node):
         """Output 0, of dtype variant."""
 
 def parallel_interleave_dataset_v4(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
-    cycle_length: IntOutputLike,
-    block_length: IntOutputLike,
-    buffer_output_elements: IntOutputLike,
-    prefetch_input_elements: IntOutputLike,
-    num_parallel_calls: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
+    cycle_length: Output | Input | IntValue,
+    block_length: Output | Input | IntValue,
+    buffer_output_elements: Output | Input | IntValue,
+    prefetch_input_elements: Output | Input | IntValue,
+    num_parallel_calls: Output | Input | IntValue,
     *,
     f: FunctionLike,
     deterministic: str | bytes | None = "default",
@@ -3577,9 +3577,9 @@ class ParallelMapDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def parallel_map_dataset(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
-    num_parallel_calls: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
+    num_parallel_calls: Output | Input | IntValue,
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -3676,9 +3676,9 @@ class ParallelMapDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def parallel_map_dataset_v2(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
-    num_parallel_calls: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
+    num_parallel_calls: Output | Input | IntValue,
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -3763,8 +3763,8 @@ class PrefetchDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def prefetch_dataset(
-    input_dataset: OutputLike,
-    buffer_size: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    buffer_size: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3836,9 +3836,9 @@ class RangeDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def range_dataset(
-    start: IntOutputLike,
-    stop: IntOutputLike,
-    step: IntOutputLike,
+    start: Output | Input | IntValue,
+    stop: Output | Input | IntValue,
+    step: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3913,9 +3913,9 @@ class ReduceDatasetNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 def reduce_dataset(
-    input_dataset: OutputLike,
-    initial_state: Sequence[OutputLike],
-    other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    initial_state: Sequence[Output | Input | Value],
+    other_arguments: Sequence[Output | Input | Value],
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -3979,8 +3979,8 @@ class RepeatDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def repeat_dataset(
-    input_dataset: OutputLike,
-    count: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    count: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4034,8 +4034,8 @@ class RewriteDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def rewrite_dataset(
-    input_dataset: OutputLike,
-    rewrite_name: OutputLike,
+    input_dataset: Output | Input | Value,
+    rewrite_name: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4080,7 +4080,7 @@ class SerializeIteratorNode(Node):
         """Output 0, of dtype variant."""
 
 def serialize_iterator(
-    resource_handle: OutputLike,
+    resource_handle: Output | Input | Value,
     *,
     external_state_policy: IntLike | None = 0,
     name: str | None = None,
@@ -4141,9 +4141,9 @@ class ShardDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def shard_dataset(
-    input_dataset: OutputLike,
-    num_shards: IntOutputLike,
-    index: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    num_shards: Output | Input | IntValue,
+    index: Output | Input | IntValue,
     *,
     require_non_empty: bool | None = False,
     output_types: Sequence[DTypeLike],
@@ -4216,11 +4216,11 @@ class ShuffleAndRepeatDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def shuffle_and_repeat_dataset(
-    input_dataset: OutputLike,
-    buffer_size: IntOutputLike,
-    seed: IntOutputLike,
-    seed2: IntOutputLike,
-    count: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    buffer_size: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
+    seed2: Output | Input | IntValue,
+    count: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4298,12 +4298,12 @@ class ShuffleAndRepeatDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def shuffle_and_repeat_dataset_v2(
-    input_dataset: OutputLike,
-    buffer_size: IntOutputLike,
-    seed: IntOutputLike,
-    seed2: IntOutputLike,
-    count: IntOutputLike,
-    seed_generator: OutputLike,
+    input_dataset: Output | Input | Value,
+    buffer_size: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
+    seed2: Output | Input | IntValue,
+    count: Output | Input | IntValue,
+    seed_generator: Output | Input | Value,
     *,
     reshuffle_each_iteration: bool | None = True,
     output_types: Sequence[DTypeLike],
@@ -4378,10 +4378,10 @@ class ShuffleDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def shuffle_dataset(
-    input_dataset: OutputLike,
-    buffer_size: IntOutputLike,
-    seed: IntOutputLike,
-    seed2: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    buffer_size: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
+    seed2: Output | Input | IntValue,
     *,
     reshuffle_each_iteration: bool | None = True,
     output_types: Sequence[DTypeLike],
@@ -4446,9 +4446,9 @@ class ShuffleDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def shuffle_dataset_v2(
-    input_dataset: OutputLike,
-    buffer_size: IntOutputLike,
-    seed_generator: OutputLike,
+    input_dataset: Output | Input | Value,
+    buffer_size: Output | Input | IntValue,
+    seed_generator: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4519,11 +4519,11 @@ class ShuffleDatasetV3Node(Node):
         """Output 0, of dtype variant."""
 
 def shuffle_dataset_v3(
-    input_dataset: OutputLike,
-    buffer_size: IntOutputLike,
-    seed: IntOutputLike,
-    seed2: IntOutputLike,
-    seed_generator: OutputLike,
+    input_dataset: Output | Input | Value,
+    buffer_size: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
+    seed2: Output | Input | IntValue,
+    seed_generator: Output | Input | Value,
     *,
     reshuffle_each_iteration: bool | None = True,
     output_types: Sequence[DTypeLike],
@@ -4587,8 +4587,8 @@ class SkipDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def skip_dataset(
-    input_dataset: OutputLike,
-    count: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    count: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4636,9 +4636,9 @@ class SparseTensorSliceDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def sparse_tensor_slice_dataset(
-    indices: IntOutputLike,
-    values: OutputLike,
-    dense_shape: IntOutputLike,
+    indices: Output | Input | IntValue,
+    values: Output | Input | Value,
+    dense_shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4684,9 +4684,9 @@ class TFRecordDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def tf_record_dataset(
-    filenames: OutputLike,
-    compression_type: OutputLike,
-    buffer_size: IntOutputLike,
+    filenames: Output | Input | StrValue,
+    compression_type: Output | Input | StrValue,
+    buffer_size: Output | Input | IntValue,
     *,
     metadata: bytes | str | None = b"",
     name: str | None = None,
@@ -4736,10 +4736,10 @@ class TFRecordDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def tf_record_dataset_v2(
-    filenames: OutputLike,
-    compression_type: OutputLike,
-    buffer_size: IntOutputLike,
-    byte_offsets: IntOutputLike,
+    filenames: Output | Input | StrValue,
+    compression_type: Output | Input | StrValue,
+    buffer_size: Output | Input | IntValue,
+    byte_offsets: Output | Input | IntValue,
     *,
     metadata: bytes | str | None = b"",
     name: str | None = None,
@@ -4796,8 +4796,8 @@ class TakeDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def take_dataset(
-    input_dataset: OutputLike,
-    count: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    count: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4851,7 +4851,7 @@ class TensorDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_dataset(
-    components: Sequence[OutputLike],
+    components: Sequence[Output | Input | Value],
     *,
     output_shapes: Sequence[ShapeLike],
     metadata: bytes | str | None = b"",
@@ -4912,7 +4912,7 @@ class TensorSliceDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_slice_dataset(
-    components: Sequence[OutputLike],
+    components: Sequence[Output | Input | Value],
     *,
     output_shapes: Sequence[ShapeLike],
     is_files: bool | None = False,
@@ -4964,9 +4964,9 @@ class TextLineDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def text_line_dataset(
-    filenames: OutputLike,
-    compression_type: OutputLike,
-    buffer_size: IntOutputLike,
+    filenames: Output | Input | StrValue,
+    compression_type: Output | Input | StrValue,
+    buffer_size: Output | Input | IntValue,
     *,
     metadata: bytes | str | None = b"",
     name: str | None = None,
@@ -5004,7 +5004,7 @@ class UnwrapDatasetVariantNode(Node):
         """Output 0, of dtype variant."""
 
 def unwrap_dataset_variant(
-    input_handle: OutputLike,
+    input_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5062,11 +5062,11 @@ class WindowDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def window_dataset(
-    input_dataset: OutputLike,
-    size: IntOutputLike,
-    shift: IntOutputLike,
-    stride: IntOutputLike,
-    drop_remainder: OutputLike,
+    input_dataset: Output | Input | Value,
+    size: Output | Input | IntValue,
+    shift: Output | Input | IntValue,
+    stride: Output | Input | IntValue,
+    drop_remainder: Output | Input | BoolValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -5123,7 +5123,7 @@ class WindowOpNode(Node):
         """Output 0, of dtype variant."""
 
 def window_op(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -5161,7 +5161,7 @@ class WrapDatasetVariantNode(Node):
         """Output 0, of dtype variant."""
 
 def wrap_dataset_variant(
-    input_handle: OutputLike,
+    input_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5213,7 +5213,7 @@ class ZipDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def zip_dataset(
-    input_datasets: Sequence[OutputLike],
+    input_datasets: Sequence[Output | Input | Value],
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],

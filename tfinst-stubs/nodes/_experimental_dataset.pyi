@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import BoolValue, DTypeLike, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class AssertCardinalityDatasetAttrs(Attrs):
@@ -39,8 +39,8 @@ class AssertCardinalityDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def assert_cardinality_dataset(
-    input_dataset: OutputLike,
-    cardinality: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    cardinality: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -92,8 +92,8 @@ class AssertNextDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def assert_next_dataset(
-    input_dataset: OutputLike,
-    transformations: OutputLike,
+    input_dataset: Output | Input | Value,
+    transformations: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -145,8 +145,8 @@ class AssertPrevDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def assert_prev_dataset(
-    input_dataset: OutputLike,
-    transformations: OutputLike,
+    input_dataset: Output | Input | Value,
+    transformations: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -210,9 +210,9 @@ class AutoShardDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def auto_shard_dataset(
-    input_dataset: OutputLike,
-    num_workers: IntOutputLike,
-    index: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    num_workers: Output | Input | IntValue,
+    index: Output | Input | IntValue,
     *,
     auto_shard_policy: IntLike | None = 0,
     output_types: Sequence[DTypeLike],
@@ -269,8 +269,8 @@ class BytesProducedStatsDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def bytes_produced_stats_dataset(
-    input_dataset: OutputLike,
-    tag: OutputLike,
+    input_dataset: Output | Input | Value,
+    tag: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -336,15 +336,15 @@ class CSVDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def csv_dataset(
-    filenames: OutputLike,
-    compression_type: OutputLike,
-    buffer_size: IntOutputLike,
-    header: OutputLike,
-    field_delim: OutputLike,
-    use_quote_delim: OutputLike,
-    na_value: OutputLike,
-    select_cols: IntOutputLike,
-    record_defaults: Sequence[OutputLike],
+    filenames: Output | Input | StrValue,
+    compression_type: Output | Input | StrValue,
+    buffer_size: Output | Input | IntValue,
+    header: Output | Input | BoolValue,
+    field_delim: Output | Input | StrValue,
+    use_quote_delim: Output | Input | BoolValue,
+    na_value: Output | Input | StrValue,
+    select_cols: Output | Input | IntValue,
+    record_defaults: Sequence[Output | Input | Value],
     *,
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
@@ -419,16 +419,16 @@ class CSVDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def csv_dataset_v2(
-    filenames: OutputLike,
-    compression_type: OutputLike,
-    buffer_size: IntOutputLike,
-    header: OutputLike,
-    field_delim: OutputLike,
-    use_quote_delim: OutputLike,
-    na_value: OutputLike,
-    select_cols: IntOutputLike,
-    record_defaults: Sequence[OutputLike],
-    exclude_cols: IntOutputLike,
+    filenames: Output | Input | StrValue,
+    compression_type: Output | Input | StrValue,
+    buffer_size: Output | Input | IntValue,
+    header: Output | Input | BoolValue,
+    field_delim: Output | Input | StrValue,
+    use_quote_delim: Output | Input | BoolValue,
+    na_value: Output | Input | StrValue,
+    select_cols: Output | Input | IntValue,
+    record_defaults: Sequence[Output | Input | Value],
+    exclude_cols: Output | Input | IntValue,
     *,
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
@@ -478,7 +478,7 @@ class CheckPinnedNode(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def check_pinned(
-    tensor: OutputLike,
+    tensor: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -547,10 +547,10 @@ class ChooseFastestBranchDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def choose_fastest_branch_dataset(
-    input_dataset: OutputLike,
-    ratio_numerator: IntOutputLike,
-    ratio_denominator: IntOutputLike,
-    other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    ratio_numerator: Output | Input | IntValue,
+    ratio_denominator: Output | Input | IntValue,
+    other_arguments: Sequence[Output | Input | Value],
     *,
     num_elements_per_branch: IntLike,
     branches: Sequence[FunctionLike],
@@ -616,7 +616,7 @@ class ChooseFastestDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def choose_fastest_dataset(
-    input_datasets: Sequence[OutputLike],
+    input_datasets: Sequence[Output | Input | Value],
     *,
     num_experiments: IntLike,
     output_types: Sequence[DTypeLike],
@@ -659,7 +659,7 @@ class CompressElementNode(Node):
         """Output 0, of dtype variant."""
 
 def compress_element(
-    components: Sequence[OutputLike],
+    components: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -693,7 +693,7 @@ class ComputeBatchSizeNode(Node):
         """Output 0, of dtype int64."""
 
 def compute_batch_size(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -771,13 +771,13 @@ class DataServiceDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def data_service_dataset(
-    dataset_id: IntOutputLike,
-    processing_mode: OutputLike,
-    address: OutputLike,
-    protocol: OutputLike,
-    job_name: OutputLike,
-    max_outstanding_requests: IntOutputLike,
-    iteration_counter: OutputLike,
+    dataset_id: Output | Input | IntValue,
+    processing_mode: Output | Input | StrValue,
+    address: Output | Input | StrValue,
+    protocol: Output | Input | StrValue,
+    job_name: Output | Input | StrValue,
+    max_outstanding_requests: Output | Input | IntValue,
+    iteration_counter: Output | Input | Value,
     *,
     task_refresh_interval_hint_ms: IntLike | None = -1,
     output_types: Sequence[DTypeLike],
@@ -878,15 +878,15 @@ class DataServiceDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def data_service_dataset_v2(
-    dataset_id: IntOutputLike,
-    processing_mode: OutputLike,
-    address: OutputLike,
-    protocol: OutputLike,
-    job_name: OutputLike,
-    consumer_index: IntOutputLike,
-    num_consumers: IntOutputLike,
-    max_outstanding_requests: IntOutputLike,
-    iteration_counter: OutputLike,
+    dataset_id: Output | Input | IntValue,
+    processing_mode: Output | Input | StrValue,
+    address: Output | Input | StrValue,
+    protocol: Output | Input | StrValue,
+    job_name: Output | Input | StrValue,
+    consumer_index: Output | Input | IntValue,
+    num_consumers: Output | Input | IntValue,
+    max_outstanding_requests: Output | Input | IntValue,
+    iteration_counter: Output | Input | Value,
     *,
     task_refresh_interval_hint_ms: IntLike | None = -1,
     output_types: Sequence[DTypeLike],
@@ -999,15 +999,15 @@ class DataServiceDatasetV3Node(Node):
         """Output 0, of dtype variant."""
 
 def data_service_dataset_v3(
-    dataset_id: IntOutputLike,
-    processing_mode: OutputLike,
-    address: OutputLike,
-    protocol: OutputLike,
-    job_name: OutputLike,
-    consumer_index: IntOutputLike,
-    num_consumers: IntOutputLike,
-    max_outstanding_requests: IntOutputLike,
-    iteration_counter: OutputLike,
+    dataset_id: Output | Input | IntValue,
+    processing_mode: Output | Input | StrValue,
+    address: Output | Input | StrValue,
+    protocol: Output | Input | StrValue,
+    job_name: Output | Input | StrValue,
+    consumer_index: Output | Input | IntValue,
+    num_consumers: Output | Input | IntValue,
+    max_outstanding_requests: Output | Input | IntValue,
+    iteration_counter: Output | Input | Value,
     *,
     task_refresh_interval_hint_ms: IntLike | None = -1,
     output_types: Sequence[DTypeLike],
@@ -1124,15 +1124,15 @@ class DataServiceDatasetV4Node(Node):
         """Output 0, of dtype variant."""
 
 def data_service_dataset_v4(
-    dataset_id: OutputLike,
-    processing_mode: OutputLike,
-    address: OutputLike,
-    protocol: OutputLike,
-    job_name: OutputLike,
-    consumer_index: IntOutputLike,
-    num_consumers: IntOutputLike,
-    max_outstanding_requests: IntOutputLike,
-    iteration_counter: OutputLike,
+    dataset_id: Output | Input | StrValue,
+    processing_mode: Output | Input | StrValue,
+    address: Output | Input | StrValue,
+    protocol: Output | Input | StrValue,
+    job_name: Output | Input | StrValue,
+    consumer_index: Output | Input | IntValue,
+    num_consumers: Output | Input | IntValue,
+    max_outstanding_requests: Output | Input | IntValue,
+    iteration_counter: Output | Input | Value,
     *,
     task_refresh_interval_hint_ms: IntLike | None = -1,
     output_types: Sequence[DTypeLike],
@@ -1191,7 +1191,7 @@ class DatasetFromGraphNode(Node):
         """Output 0, of dtype variant."""
 
 def dataset_from_graph(
-    graph_def: OutputLike,
+    graph_def: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1227,9 +1227,9 @@ class DatasetToTFRecordNode(Node):
     """Input 2, of dtype string."""
 
 def dataset_to_tf_record(
-    input_dataset: OutputLike,
-    filename: OutputLike,
-    compression_type: OutputLike,
+    input_dataset: Output | Input | Value,
+    filename: Output | Input | StrValue,
+    compression_type: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1280,9 +1280,9 @@ class DenseToSparseBatchDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def dense_to_sparse_batch_dataset(
-    input_dataset: OutputLike,
-    batch_size: IntOutputLike,
-    row_shape: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    batch_size: Output | Input | IntValue,
+    row_shape: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -1342,8 +1342,8 @@ class DirectedInterleaveDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def directed_interleave_dataset(
-    selector_input_dataset: OutputLike,
-    data_input_datasets: Sequence[OutputLike],
+    selector_input_dataset: Output | Input | Value,
+    data_input_datasets: Sequence[Output | Input | Value],
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -1392,9 +1392,9 @@ class DistributedSaveNode(Node):
     """Input 2, of dtype string."""
 
 def distributed_save(
-    dataset: OutputLike,
-    directory: OutputLike,
-    address: OutputLike,
+    dataset: Output | Input | Value,
+    directory: Output | Input | StrValue,
+    address: Output | Input | StrValue,
     *,
     metadata: bytes | str | None = b"",
     name: str | None = None,
@@ -1475,8 +1475,8 @@ class ExperimentalAssertNextDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_assert_next_dataset(
-    input_dataset: OutputLike,
-    transformations: OutputLike,
+    input_dataset: Output | Input | Value,
+    transformations: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -1535,9 +1535,9 @@ class ExperimentalAutoShardDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_auto_shard_dataset(
-    input_dataset: OutputLike,
-    num_workers: IntOutputLike,
-    index: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    num_workers: Output | Input | IntValue,
+    index: Output | Input | IntValue,
     *,
     auto_shard_policy: IntLike | None = 0,
     output_types: Sequence[DTypeLike],
@@ -1592,8 +1592,8 @@ class ExperimentalBytesProducedStatsDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_bytes_produced_stats_dataset(
-    input_dataset: OutputLike,
-    tag: OutputLike,
+    input_dataset: Output | Input | Value,
+    tag: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -1659,15 +1659,15 @@ class ExperimentalCSVDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_csv_dataset(
-    filenames: OutputLike,
-    compression_type: OutputLike,
-    buffer_size: IntOutputLike,
-    header: OutputLike,
-    field_delim: OutputLike,
-    use_quote_delim: OutputLike,
-    na_value: OutputLike,
-    select_cols: IntOutputLike,
-    record_defaults: Sequence[OutputLike],
+    filenames: Output | Input | StrValue,
+    compression_type: Output | Input | StrValue,
+    buffer_size: Output | Input | IntValue,
+    header: Output | Input | BoolValue,
+    field_delim: Output | Input | StrValue,
+    use_quote_delim: Output | Input | BoolValue,
+    na_value: Output | Input | StrValue,
+    select_cols: Output | Input | IntValue,
+    record_defaults: Sequence[Output | Input | Value],
     *,
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
@@ -1731,7 +1731,7 @@ class ExperimentalChooseFastestDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_choose_fastest_dataset(
-    input_datasets: Sequence[OutputLike],
+    input_datasets: Sequence[Output | Input | Value],
     *,
     num_experiments: IntLike,
     output_types: Sequence[DTypeLike],
@@ -1771,7 +1771,7 @@ class ExperimentalDatasetCardinalityNode(Node):
         """Output 0, of dtype int64."""
 
 def experimental_dataset_cardinality(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1807,9 +1807,9 @@ class ExperimentalDatasetToTFRecordNode(Node):
     """Input 2, of dtype string."""
 
 def experimental_dataset_to_tf_record(
-    input_dataset: OutputLike,
-    filename: OutputLike,
-    compression_type: OutputLike,
+    input_dataset: Output | Input | Value,
+    filename: Output | Input | StrValue,
+    compression_type: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1860,9 +1860,9 @@ class ExperimentalDenseToSparseBatchDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_dense_to_sparse_batch_dataset(
-    input_dataset: OutputLike,
-    batch_size: IntOutputLike,
-    row_shape: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    batch_size: Output | Input | IntValue,
+    row_shape: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -1917,8 +1917,8 @@ class ExperimentalDirectedInterleaveDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_directed_interleave_dataset(
-    selector_input_dataset: OutputLike,
-    data_input_datasets: Sequence[OutputLike],
+    selector_input_dataset: Output | Input | Value,
+    data_input_datasets: Sequence[Output | Input | Value],
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2009,11 +2009,11 @@ class ExperimentalGroupByReducerDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_group_by_reducer_dataset(
-    input_dataset: OutputLike,
-    key_func_other_arguments: Sequence[OutputLike],
-    init_func_other_arguments: Sequence[OutputLike],
-    reduce_func_other_arguments: Sequence[OutputLike],
-    finalize_func_other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    key_func_other_arguments: Sequence[Output | Input | Value],
+    init_func_other_arguments: Sequence[Output | Input | Value],
+    reduce_func_other_arguments: Sequence[Output | Input | Value],
+    finalize_func_other_arguments: Sequence[Output | Input | Value],
     *,
     key_func: FunctionLike,
     init_func: FunctionLike,
@@ -2109,10 +2109,10 @@ class ExperimentalGroupByWindowDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_group_by_window_dataset(
-    input_dataset: OutputLike,
-    key_func_other_arguments: Sequence[OutputLike],
-    reduce_func_other_arguments: Sequence[OutputLike],
-    window_size_func_other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    key_func_other_arguments: Sequence[Output | Input | Value],
+    reduce_func_other_arguments: Sequence[Output | Input | Value],
+    window_size_func_other_arguments: Sequence[Output | Input | Value],
     *,
     key_func: FunctionLike,
     reduce_func: FunctionLike,
@@ -2179,7 +2179,7 @@ class ExperimentalIgnoreErrorsDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_ignore_errors_dataset(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2219,7 +2219,7 @@ class ExperimentalIteratorGetDeviceNode(Node):
         """Output 0, of dtype string."""
 
 def experimental_iterator_get_device(
-    resource: OutputLike,
+    resource: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2264,7 +2264,7 @@ class ExperimentalLMDBDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_lmdb_dataset(
-    filenames: OutputLike,
+    filenames: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2315,8 +2315,8 @@ class ExperimentalLatencyStatsDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_latency_stats_dataset(
-    input_dataset: OutputLike,
-    tag: OutputLike,
+    input_dataset: Output | Input | Value,
+    tag: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2387,11 +2387,11 @@ class ExperimentalMapAndBatchDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_map_and_batch_dataset(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
-    batch_size: IntOutputLike,
-    num_parallel_calls: IntOutputLike,
-    drop_remainder: OutputLike,
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
+    batch_size: Output | Input | IntValue,
+    num_parallel_calls: Output | Input | IntValue,
+    drop_remainder: Output | Input | BoolValue,
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -2473,8 +2473,8 @@ class ExperimentalMapDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_map_dataset(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -2521,7 +2521,7 @@ class ExperimentalMatchingFilesDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_matching_files_dataset(
-    patterns: OutputLike,
+    patterns: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2568,8 +2568,8 @@ class ExperimentalMaxIntraOpParallelismDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_max_intra_op_parallelism_dataset(
-    input_dataset: OutputLike,
-    max_intra_op_parallelism: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    max_intra_op_parallelism: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2619,7 +2619,7 @@ class ExperimentalNonSerializableDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_non_serializable_dataset(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2688,13 +2688,13 @@ class ExperimentalParallelInterleaveDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_parallel_interleave_dataset(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
-    cycle_length: IntOutputLike,
-    block_length: IntOutputLike,
-    sloppy: OutputLike,
-    buffer_output_elements: IntOutputLike,
-    prefetch_input_elements: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
+    cycle_length: Output | Input | IntValue,
+    block_length: Output | Input | IntValue,
+    sloppy: Output | Input | BoolValue,
+    buffer_output_elements: Output | Input | IntValue,
+    prefetch_input_elements: Output | Input | IntValue,
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -2784,9 +2784,9 @@ class ExperimentalParseExampleDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_parse_example_dataset(
-    input_dataset: OutputLike,
-    num_parallel_calls: IntOutputLike,
-    dense_defaults: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    num_parallel_calls: Output | Input | IntValue,
+    dense_defaults: Sequence[Output | Input | Value],
     *,
     sparse_keys: Sequence[str | bytes],
     dense_keys: Sequence[str | bytes],
@@ -2849,8 +2849,8 @@ class ExperimentalPrivateThreadPoolDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_private_thread_pool_dataset(
-    input_dataset: OutputLike,
-    num_threads: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    num_threads: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2902,8 +2902,8 @@ class ExperimentalRandomDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_random_dataset(
-    seed: IntOutputLike,
-    seed2: IntOutputLike,
+    seed: Output | Input | IntValue,
+    seed2: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2960,8 +2960,8 @@ class ExperimentalRebatchDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_rebatch_dataset(
-    input_dataset: OutputLike,
-    num_replicas: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    num_replicas: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3031,9 +3031,9 @@ class ExperimentalScanDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_scan_dataset(
-    input_dataset: OutputLike,
-    initial_state: Sequence[OutputLike],
-    other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    initial_state: Sequence[Output | Input | Value],
+    other_arguments: Sequence[Output | Input | Value],
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -3095,10 +3095,10 @@ class ExperimentalSetStatsAggregatorDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_set_stats_aggregator_dataset(
-    input_dataset: OutputLike,
-    stats_aggregator: OutputLike,
-    tag: OutputLike,
-    counter_prefix: OutputLike,
+    input_dataset: Output | Input | Value,
+    stats_aggregator: Output | Input | Value,
+    tag: Output | Input | StrValue,
+    counter_prefix: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3153,8 +3153,8 @@ class ExperimentalSleepDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_sleep_dataset(
-    input_dataset: OutputLike,
-    sleep_microseconds: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    sleep_microseconds: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3211,10 +3211,10 @@ class ExperimentalSlidingWindowDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_sliding_window_dataset(
-    input_dataset: OutputLike,
-    window_size: IntOutputLike,
-    window_shift: IntOutputLike,
-    window_stride: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    window_size: Output | Input | IntValue,
+    window_shift: Output | Input | IntValue,
+    window_stride: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3271,9 +3271,9 @@ class ExperimentalSqlDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_sql_dataset(
-    driver_name: OutputLike,
-    data_source_name: OutputLike,
-    query: OutputLike,
+    driver_name: Output | Input | StrValue,
+    data_source_name: Output | Input | StrValue,
+    query: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3358,7 +3358,7 @@ class ExperimentalStatsAggregatorSummaryNode(Node):
         """Output 0, of dtype string."""
 
 def experimental_stats_aggregator_summary(
-    iterator: OutputLike,
+    iterator: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3412,8 +3412,8 @@ class ExperimentalTakeWhileDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_take_while_dataset(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
     *,
     predicate: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -3467,8 +3467,8 @@ class ExperimentalThreadPoolDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_thread_pool_dataset(
-    input_dataset: OutputLike,
-    thread_pool: OutputLike,
+    input_dataset: Output | Input | Value,
+    thread_pool: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3584,7 +3584,7 @@ class ExperimentalUnbatchDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_unbatch_dataset(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3633,7 +3633,7 @@ class ExperimentalUniqueDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def experimental_unique_dataset(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3681,8 +3681,8 @@ class GetElementAtIndexNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 def get_element_at_index(
-    dataset: OutputLike,
-    index: IntOutputLike,
+    dataset: Output | Input | Value,
+    index: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3748,10 +3748,10 @@ class GlobalShuffleDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def global_shuffle_dataset(
-    input_dataset: OutputLike,
-    seed: IntOutputLike,
-    seed2: IntOutputLike,
-    seed_generator: OutputLike,
+    input_dataset: Output | Input | Value,
+    seed: Output | Input | IntValue,
+    seed2: Output | Input | IntValue,
+    seed_generator: Output | Input | Value,
     *,
     reshuffle_each_iteration: bool | None = True,
     output_types: Sequence[DTypeLike],
@@ -3848,11 +3848,11 @@ class GroupByReducerDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def group_by_reducer_dataset(
-    input_dataset: OutputLike,
-    key_func_other_arguments: Sequence[OutputLike],
-    init_func_other_arguments: Sequence[OutputLike],
-    reduce_func_other_arguments: Sequence[OutputLike],
-    finalize_func_other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    key_func_other_arguments: Sequence[Output | Input | Value],
+    init_func_other_arguments: Sequence[Output | Input | Value],
+    reduce_func_other_arguments: Sequence[Output | Input | Value],
+    finalize_func_other_arguments: Sequence[Output | Input | Value],
     *,
     key_func: FunctionLike,
     init_func: FunctionLike,
@@ -3953,10 +3953,10 @@ class GroupByWindowDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def group_by_window_dataset(
-    input_dataset: OutputLike,
-    key_func_other_arguments: Sequence[OutputLike],
-    reduce_func_other_arguments: Sequence[OutputLike],
-    window_size_func_other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    key_func_other_arguments: Sequence[Output | Input | Value],
+    reduce_func_other_arguments: Sequence[Output | Input | Value],
+    window_size_func_other_arguments: Sequence[Output | Input | Value],
     *,
     key_func: FunctionLike,
     reduce_func: FunctionLike,
@@ -4025,7 +4025,7 @@ class IgnoreErrorsDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def ignore_errors_dataset(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4102,10 +4102,10 @@ class IndexFlatMapDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def index_flat_map_dataset(
-    input_dataset: OutputLike,
-    map_func_other_args: Sequence[OutputLike],
-    index_map_func_other_args: Sequence[OutputLike],
-    output_cardinality: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    map_func_other_args: Sequence[Output | Input | Value],
+    index_map_func_other_args: Sequence[Output | Input | Value],
+    output_cardinality: Output | Input | IntValue,
     *,
     map_func: FunctionLike,
     index_map_func: FunctionLike,
@@ -4154,8 +4154,8 @@ class InitializeTableFromDatasetNode(Node):
     """Input 1, of dtype variant."""
 
 def initialize_table_from_dataset(
-    table_handle: OutputLike,
-    dataset: OutputLike,
+    table_handle: Output | Input | Value,
+    dataset: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4190,7 +4190,7 @@ class IteratorGetDeviceNode(Node):
         """Output 0, of dtype string."""
 
 def iterator_get_device(
-    resource: OutputLike,
+    resource: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4224,7 +4224,7 @@ class IteratorGetModelProtoNode(Node):
         """Output 0, of dtype string."""
 
 def iterator_get_model_proto(
-    iterator: OutputLike,
+    iterator: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4269,7 +4269,7 @@ class LMDBDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def lmdb_dataset(
-    filenames: OutputLike,
+    filenames: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4320,8 +4320,8 @@ class LatencyStatsDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def latency_stats_dataset(
-    input_dataset: OutputLike,
-    tag: OutputLike,
+    input_dataset: Output | Input | Value,
+    tag: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4399,12 +4399,12 @@ class LegacyParallelInterleaveDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def legacy_parallel_interleave_dataset_v2(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
-    cycle_length: IntOutputLike,
-    block_length: IntOutputLike,
-    buffer_output_elements: IntOutputLike,
-    prefetch_input_elements: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
+    cycle_length: Output | Input | IntValue,
+    block_length: Output | Input | IntValue,
+    buffer_output_elements: Output | Input | IntValue,
+    prefetch_input_elements: Output | Input | IntValue,
     *,
     f: FunctionLike,
     deterministic: str | bytes | None = "default",
@@ -4472,7 +4472,7 @@ class ListDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def list_dataset(
-    tensors: Sequence[OutputLike],
+    tensors: Sequence[Output | Input | Value],
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4523,7 +4523,7 @@ class ListSnapshotChunksDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def list_snapshot_chunks_dataset(
-    snapshot_path: OutputLike,
+    snapshot_path: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4586,8 +4586,8 @@ class LoadDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def load_dataset(
-    path: OutputLike,
-    reader_func_other_args: Sequence[OutputLike],
+    path: Output | Input | StrValue,
+    reader_func_other_args: Sequence[Output | Input | Value],
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4667,11 +4667,11 @@ class MapAndBatchDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def map_and_batch_dataset(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
-    batch_size: IntOutputLike,
-    num_parallel_calls: IntOutputLike,
-    drop_remainder: OutputLike,
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
+    batch_size: Output | Input | IntValue,
+    num_parallel_calls: Output | Input | IntValue,
+    drop_remainder: Output | Input | BoolValue,
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -4720,7 +4720,7 @@ class MatchingFilesDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def matching_files_dataset(
-    patterns: OutputLike,
+    patterns: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4767,8 +4767,8 @@ class MaxIntraOpParallelismDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def max_intra_op_parallelism_dataset(
-    input_dataset: OutputLike,
-    max_intra_op_parallelism: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    max_intra_op_parallelism: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4818,7 +4818,7 @@ class NonSerializableDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def non_serializable_dataset(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4892,13 +4892,13 @@ class ParallelInterleaveDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def parallel_interleave_dataset(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
-    cycle_length: IntOutputLike,
-    block_length: IntOutputLike,
-    sloppy: OutputLike,
-    buffer_output_elements: IntOutputLike,
-    prefetch_input_elements: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
+    cycle_length: Output | Input | IntValue,
+    block_length: Output | Input | IntValue,
+    sloppy: Output | Input | BoolValue,
+    buffer_output_elements: Output | Input | IntValue,
+    prefetch_input_elements: Output | Input | IntValue,
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -5004,9 +5004,9 @@ class ParseExampleDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def parse_example_dataset(
-    input_dataset: OutputLike,
-    num_parallel_calls: IntOutputLike,
-    dense_defaults: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    num_parallel_calls: Output | Input | IntValue,
+    dense_defaults: Sequence[Output | Input | Value],
     *,
     sparse_keys: Sequence[str | bytes],
     dense_keys: Sequence[str | bytes],
@@ -5119,9 +5119,9 @@ class ParseExampleDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def parse_example_dataset_v2(
-    input_dataset: OutputLike,
-    num_parallel_calls: IntOutputLike,
-    dense_defaults: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    num_parallel_calls: Output | Input | IntValue,
+    dense_defaults: Sequence[Output | Input | Value],
     *,
     sparse_keys: Sequence[str | bytes],
     dense_keys: Sequence[str | bytes],
@@ -5190,8 +5190,8 @@ class PrivateThreadPoolDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def private_thread_pool_dataset(
-    input_dataset: OutputLike,
-    num_threads: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    num_threads: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -5248,8 +5248,8 @@ class RandomDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def random_dataset(
-    seed: IntOutputLike,
-    seed2: IntOutputLike,
+    seed: Output | Input | IntValue,
+    seed2: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -5315,9 +5315,9 @@ class RandomDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def random_dataset_v2(
-    seed: IntOutputLike,
-    seed2: IntOutputLike,
-    seed_generator: OutputLike,
+    seed: Output | Input | IntValue,
+    seed2: Output | Input | IntValue,
+    seed_generator: Output | Input | Value,
     *,
     rerandomize_each_iteration: bool | None = False,
     output_types: Sequence[DTypeLike],
@@ -5379,8 +5379,8 @@ class RebatchDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def rebatch_dataset(
-    input_dataset: OutputLike,
-    num_replicas: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    num_replicas: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -5436,9 +5436,9 @@ class RebatchDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def rebatch_dataset_v2(
-    input_dataset: OutputLike,
-    batch_sizes: IntOutputLike,
-    drop_remainder: OutputLike,
+    input_dataset: Output | Input | Value,
+    batch_sizes: Output | Input | IntValue,
+    drop_remainder: Output | Input | BoolValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -5498,9 +5498,9 @@ class RegisterDatasetNode(Node):
         """Output 0, of dtype int64."""
 
 def register_dataset(
-    dataset: OutputLike,
-    address: OutputLike,
-    protocol: OutputLike,
+    dataset: Output | Input | Value,
+    address: Output | Input | StrValue,
+    protocol: Output | Input | StrValue,
     *,
     external_state_policy: IntLike,
     element_spec: bytes | str | None = b"",
@@ -5567,9 +5567,9 @@ class RegisterDatasetV2Node(Node):
         """Output 0, of dtype string."""
 
 def register_dataset_v2(
-    dataset: OutputLike,
-    address: OutputLike,
-    protocol: OutputLike,
+    dataset: Output | Input | Value,
+    address: Output | Input | StrValue,
+    protocol: Output | Input | StrValue,
     *,
     external_state_policy: IntLike,
     element_spec: bytes | str | None = b"",
@@ -5630,10 +5630,10 @@ class SamplingDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def sampling_dataset(
-    input_dataset: OutputLike,
-    rate: OutputLike,
-    seed: IntOutputLike,
-    seed2: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    rate: Output | Input | NumberValue,
+    seed: Output | Input | IntValue,
+    seed2: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -5694,9 +5694,9 @@ class SaveDatasetNode(Node):
     """Inputs from 2: a list of tensors, of dtypes `Tshard_func_args`."""
 
 def save_dataset(
-    input_dataset: OutputLike,
-    path: OutputLike,
-    shard_func_other_args: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    path: Output | Input | StrValue,
+    shard_func_other_args: Sequence[Output | Input | Value],
     *,
     compression: str | bytes | None = "",
     shard_func: FunctionLike,
@@ -5770,9 +5770,9 @@ class SaveDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def save_dataset_v2(
-    input_dataset: OutputLike,
-    path: OutputLike,
-    shard_func_other_args: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    path: Output | Input | StrValue,
+    shard_func_other_args: Sequence[Output | Input | Value],
     *,
     compression: str | bytes | None = "",
     shard_func: FunctionLike,
@@ -5857,9 +5857,9 @@ class ScanDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def scan_dataset(
-    input_dataset: OutputLike,
-    initial_state: Sequence[OutputLike],
-    other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    initial_state: Sequence[Output | Input | Value],
+    other_arguments: Sequence[Output | Input | Value],
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -5924,10 +5924,10 @@ class SetStatsAggregatorDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def set_stats_aggregator_dataset(
-    input_dataset: OutputLike,
-    stats_aggregator: OutputLike,
-    tag: OutputLike,
-    counter_prefix: OutputLike,
+    input_dataset: Output | Input | Value,
+    stats_aggregator: Output | Input | Value,
+    tag: Output | Input | StrValue,
+    counter_prefix: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -5981,8 +5981,8 @@ class SleepDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def sleep_dataset(
-    input_dataset: OutputLike,
-    sleep_microseconds: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    sleep_microseconds: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -6043,10 +6043,10 @@ class SlidingWindowDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def sliding_window_dataset(
-    input_dataset: OutputLike,
-    window_size: IntOutputLike,
-    window_shift: IntOutputLike,
-    window_stride: IntOutputLike,
+    input_dataset: Output | Input | Value,
+    window_size: Output | Input | IntValue,
+    window_shift: Output | Input | IntValue,
+    window_stride: Output | Input | IntValue,
     *,
     drop_remainder: bool | None = True,
     output_types: Sequence[DTypeLike],
@@ -6105,7 +6105,7 @@ class SnapshotChunkDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def snapshot_chunk_dataset(
-    chunk_file: OutputLike,
+    chunk_file: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -6228,8 +6228,8 @@ class SnapshotDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def snapshot_dataset(
-    input_dataset: OutputLike,
-    path: OutputLike,
+    input_dataset: Output | Input | Value,
+    path: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -6319,8 +6319,8 @@ class SnapshotDatasetReaderNode(Node):
         """Output 0, of dtype variant."""
 
 def snapshot_dataset_reader(
-    shard_dir: OutputLike,
-    start_index: IntOutputLike,
+    shard_dir: Output | Input | StrValue,
+    start_index: Output | Input | IntValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -6425,10 +6425,10 @@ class SnapshotDatasetV2Node(Node):
         """Output 0, of dtype variant."""
 
 def snapshot_dataset_v2(
-    input_dataset: OutputLike,
-    path: OutputLike,
-    reader_func_other_args: Sequence[OutputLike],
-    shard_func_other_args: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    path: Output | Input | StrValue,
+    reader_func_other_args: Sequence[Output | Input | Value],
+    shard_func_other_args: Sequence[Output | Input | Value],
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -6500,7 +6500,7 @@ class SnapshotNestedDatasetReaderNode(Node):
         """Output 0, of dtype variant."""
 
 def snapshot_nested_dataset_reader(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -6553,9 +6553,9 @@ class SqlDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def sql_dataset(
-    driver_name: OutputLike,
-    data_source_name: OutputLike,
-    query: OutputLike,
+    driver_name: Output | Input | StrValue,
+    data_source_name: Output | Input | StrValue,
+    query: Output | Input | StrValue,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -6685,8 +6685,8 @@ class StatsAggregatorSetSummaryWriterNode(Node):
     """Input 1, of dtype resource."""
 
 def stats_aggregator_set_summary_writer(
-    stats_aggregator: OutputLike,
-    summary: OutputLike,
+    stats_aggregator: Output | Input | Value,
+    summary: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6721,7 +6721,7 @@ class StatsAggregatorSummaryNode(Node):
         """Output 0, of dtype string."""
 
 def stats_aggregator_summary(
-    iterator: OutputLike,
+    iterator: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6780,8 +6780,8 @@ class TakeWhileDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def take_while_dataset(
-    input_dataset: OutputLike,
-    other_arguments: Sequence[OutputLike],
+    input_dataset: Output | Input | Value,
+    other_arguments: Sequence[Output | Input | Value],
     *,
     predicate: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -6837,8 +6837,8 @@ class ThreadPoolDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def thread_pool_dataset(
-    input_dataset: OutputLike,
-    thread_pool: OutputLike,
+    input_dataset: Output | Input | Value,
+    thread_pool: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -6959,7 +6959,7 @@ class UnbatchDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def unbatch_dataset(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -7007,7 +7007,7 @@ class UncompressElementNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 def uncompress_element(
-    compressed: OutputLike,
+    compressed: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -7061,7 +7061,7 @@ class UniqueDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def unique_dataset(
-    input_dataset: OutputLike,
+    input_dataset: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -7123,8 +7123,8 @@ class WeightedFlatMapDatasetNode(Node):
         """Output 0, of dtype variant."""
 
 def weighted_flat_map_dataset(
-    input_datasets: Sequence[OutputLike],
-    weights: Sequence[OutputLike],
+    input_datasets: Sequence[Output | Input | Value],
+    weights: Sequence[Output | Input | NumberValue],
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],

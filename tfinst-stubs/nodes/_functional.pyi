@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, IntValue, ShapeLike, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class CaseAttrs(Attrs):
@@ -43,8 +43,8 @@ class CaseNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 def case(
-    branch_index: IntOutputLike,
-    input: Sequence[OutputLike],
+    branch_index: Output | Input | IntValue,
+    input: Sequence[Output | Input | Value],
     *,
     Tout: Sequence[DTypeLike],
     branches: Sequence[FunctionLike],
@@ -179,10 +179,10 @@ class ForNode(Node):
         """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 def for_(
-    start: IntOutputLike,
-    limit: IntOutputLike,
-    delta: IntOutputLike,
-    input: Sequence[OutputLike],
+    start: Output | Input | IntValue,
+    limit: Output | Input | IntValue,
+    delta: Output | Input | IntValue,
+    input: Sequence[Output | Input | Value],
     *,
     body: FunctionLike,
     name: str | None = None,
@@ -245,8 +245,8 @@ class IfNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 def if_(
-    cond: OutputLike,
-    input: Sequence[OutputLike],
+    cond: Output | Input | Value,
+    input: Sequence[Output | Input | Value],
     *,
     Tout: Sequence[DTypeLike],
     then_branch: FunctionLike,
@@ -314,7 +314,7 @@ class PartitionedCallNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 def partitioned_call(
-    args: Sequence[OutputLike],
+    args: Sequence[Output | Input | Value],
     *,
     Tout: Sequence[DTypeLike],
     f: FunctionLike,
@@ -370,8 +370,8 @@ class RemoteCallNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `Tout`."""
 
 def remote_call(
-    target: OutputLike,
-    args: Sequence[OutputLike],
+    target: Output | Input | StrValue,
+    args: Sequence[Output | Input | Value],
     *,
     Tout: Sequence[DTypeLike],
     f: FunctionLike,
@@ -435,7 +435,7 @@ class StatefulPartitionedCallNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 def stateful_partitioned_call(
-    args: Sequence[OutputLike],
+    args: Sequence[Output | Input | Value],
     *,
     Tout: Sequence[DTypeLike],
     f: FunctionLike,
@@ -496,8 +496,8 @@ class StatelessCaseNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 def stateless_case(
-    branch_index: IntOutputLike,
-    input: Sequence[OutputLike],
+    branch_index: Output | Input | IntValue,
+    input: Sequence[Output | Input | Value],
     *,
     Tout: Sequence[DTypeLike],
     branches: Sequence[FunctionLike],
@@ -562,8 +562,8 @@ class StatelessIfNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 def stateless_if(
-    cond: OutputLike,
-    input: Sequence[OutputLike],
+    cond: Output | Input | Value,
+    input: Sequence[Output | Input | Value],
     *,
     Tout: Sequence[DTypeLike],
     then_branch: FunctionLike,
@@ -629,7 +629,7 @@ class StatelessWhileNode(Node):
         """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 def stateless_while(
-    input: Sequence[OutputLike],
+    input: Sequence[Output | Input | Value],
     *,
     cond: FunctionLike,
     body: FunctionLike,
@@ -681,7 +681,7 @@ class SymbolicGradientNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `Tout`."""
 
 def symbolic_gradient(
-    input: Sequence[OutputLike],
+    input: Sequence[Output | Input | Value],
     *,
     Tout: Sequence[DTypeLike],
     f: FunctionLike,
@@ -722,7 +722,7 @@ class ToBoolNode(Node):
         """Output 0, of dtype bool."""
 
 def to_bool(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -779,7 +779,7 @@ class WhileNode(Node):
         """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 def while_(
-    input: Sequence[OutputLike],
+    input: Sequence[Output | Input | Value],
     *,
     cond: FunctionLike,
     body: FunctionLike,

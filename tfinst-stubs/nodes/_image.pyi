@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, IntLike
-from tfinst.saved.declare import Attrs, Input, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, FloatLike, IntLike, IntValue, NumberValue, StrValue
+from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 from typing_extensions import deprecated
 
 @final
@@ -37,10 +37,10 @@ class AdjustContrastNode(Node):
 
 @deprecated("AdjustContrast ends with GraphDef version 2.")
 def adjust_contrast(
-    images: OutputLike,
-    contrast_factor: OutputLike,
-    min_value: OutputLike,
-    max_value: OutputLike,
+    images: Output | Input | NumberValue,
+    contrast_factor: Output | Input | NumberValue,
+    min_value: Output | Input | NumberValue,
+    max_value: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -82,8 +82,8 @@ class AdjustContrastv2Node(Node):
         """Output 0, of the same dtype as `images`."""
 
 def adjust_contrastv2(
-    images: OutputLike,
-    contrast_factor: OutputLike,
+    images: Output | Input | NumberValue,
+    contrast_factor: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -123,8 +123,8 @@ class AdjustHueNode(Node):
         """Output 0, of the same dtype as `images`."""
 
 def adjust_hue(
-    images: OutputLike,
-    delta: OutputLike,
+    images: Output | Input | NumberValue,
+    delta: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -164,8 +164,8 @@ class AdjustSaturationNode(Node):
         """Output 0, of the same dtype as `images`."""
 
 def adjust_saturation(
-    images: OutputLike,
-    scale: OutputLike,
+    images: Output | Input | NumberValue,
+    scale: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -228,12 +228,12 @@ class CombinedNonMaxSuppressionNode(Node):
         """Output 3, of dtype int32."""
 
 def combined_non_max_suppression(
-    boxes: OutputLike,
-    scores: OutputLike,
-    max_output_size_per_class: IntOutputLike,
-    max_total_size: IntOutputLike,
-    iou_threshold: OutputLike,
-    score_threshold: OutputLike,
+    boxes: Output | Input | NumberValue,
+    scores: Output | Input | NumberValue,
+    max_output_size_per_class: Output | Input | IntValue,
+    max_total_size: Output | Input | IntValue,
+    iou_threshold: Output | Input | NumberValue,
+    score_threshold: Output | Input | NumberValue,
     *,
     pad_per_class: bool | None = False,
     clip_boxes: bool | None = True,
@@ -268,7 +268,7 @@ class CropAndResizeAttrs(Attrs):
     def method(self) -> Literal["bilinear", "nearest"]:
         """A string: 'bilinear' or 'nearest'. Default: 'bilinear'."""
     @method.setter
-    def method(self, value: Literal["bilinear", "nearest"] | bytes) -> None: ...
+    def method(self, value: Literal["bilinear", "nearest", b"bilinear", b"nearest"]) -> None: ...
     @property
     def extrapolation_value(self) -> float:
         """A float. Default: 0.0."""
@@ -296,12 +296,12 @@ class CropAndResizeNode(Node):
         """Output 0, of dtype float32."""
 
 def crop_and_resize(
-    image: OutputLike,
-    boxes: OutputLike,
-    box_ind: IntOutputLike,
-    crop_size: IntOutputLike,
+    image: Output | Input | NumberValue,
+    boxes: Output | Input | NumberValue,
+    box_ind: Output | Input | IntValue,
+    crop_size: Output | Input | IntValue,
     *,
-    method: Literal["bilinear", "nearest"] | bytes | None = "bilinear",
+    method: Literal["bilinear", "nearest", b"bilinear", b"nearest"] | None = "bilinear",
     extrapolation_value: FloatLike | None = 0.0,
     name: str | None = None,
     scope: Scope | None = None,
@@ -331,7 +331,7 @@ class CropAndResizeGradBoxesAttrs(Attrs):
     def method(self) -> Literal["bilinear"]:
         """A string: 'bilinear'. Default: 'bilinear'."""
     @method.setter
-    def method(self, value: Literal["bilinear"] | bytes) -> None: ...
+    def method(self, value: Literal["bilinear", b"bilinear"]) -> None: ...
 
 @final
 class CropAndResizeGradBoxesNode(Node):
@@ -354,12 +354,12 @@ class CropAndResizeGradBoxesNode(Node):
         """Output 0, of dtype float32."""
 
 def crop_and_resize_grad_boxes(
-    grads: OutputLike,
-    image: OutputLike,
-    boxes: OutputLike,
-    box_ind: IntOutputLike,
+    grads: Output | Input | NumberValue,
+    image: Output | Input | NumberValue,
+    boxes: Output | Input | NumberValue,
+    box_ind: Output | Input | IntValue,
     *,
-    method: Literal["bilinear"] | bytes | None = "bilinear",
+    method: Literal["bilinear", b"bilinear"] | None = "bilinear",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> CropAndResizeGradBoxesNode:
@@ -387,7 +387,7 @@ class CropAndResizeGradImageAttrs(Attrs):
     def method(self) -> Literal["bilinear", "nearest"]:
         """A string: 'bilinear' or 'nearest'. Default: 'bilinear'."""
     @method.setter
-    def method(self, value: Literal["bilinear", "nearest"] | bytes) -> None: ...
+    def method(self, value: Literal["bilinear", "nearest", b"bilinear", b"nearest"]) -> None: ...
 
 @final
 class CropAndResizeGradImageNode(Node):
@@ -410,13 +410,13 @@ class CropAndResizeGradImageNode(Node):
         """Output 0, of dtype `T`: float32, float16 or float64."""
 
 def crop_and_resize_grad_image(
-    grads: OutputLike,
-    boxes: OutputLike,
-    box_ind: IntOutputLike,
-    image_size: IntOutputLike,
+    grads: Output | Input | NumberValue,
+    boxes: Output | Input | NumberValue,
+    box_ind: Output | Input | IntValue,
+    image_size: Output | Input | IntValue,
     *,
     T: DTypeLike,
-    method: Literal["bilinear", "nearest"] | bytes | None = "bilinear",
+    method: Literal["bilinear", "nearest", b"bilinear", b"nearest"] | None = "bilinear",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> CropAndResizeGradImageNode:
@@ -487,8 +487,8 @@ class DecodeAndCropJpegNode(Node):
         """Output 0, of dtype uint8."""
 
 def decode_and_crop_jpeg(
-    contents: OutputLike,
-    crop_window: IntOutputLike,
+    contents: Output | Input | StrValue,
+    crop_window: Output | Input | IntValue,
     *,
     channels: IntLike | None = 0,
     ratio: IntLike | None = 1,
@@ -541,7 +541,7 @@ class DecodeBmpNode(Node):
         """Output 0, of dtype uint8."""
 
 def decode_bmp(
-    contents: OutputLike,
+    contents: Output | Input | StrValue,
     *,
     channels: IntLike | None = 0,
     name: str | None = None,
@@ -577,7 +577,7 @@ class DecodeGifNode(Node):
         """Output 0, of dtype uint8."""
 
 def decode_gif(
-    contents: OutputLike,
+    contents: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -624,7 +624,7 @@ class DecodeImageNode(Node):
         """Output 0, of dtype `dtype`: uint8, uint16 or float32."""
 
 def decode_image(
-    contents: OutputLike,
+    contents: Output | Input | StrValue,
     *,
     channels: IntLike | None = 0,
     dtype: DTypeLike | None = ...,
@@ -695,7 +695,7 @@ class DecodeJpegNode(Node):
         """Output 0, of dtype uint8."""
 
 def decode_jpeg(
-    contents: OutputLike,
+    contents: Output | Input | StrValue,
     *,
     channels: IntLike | None = 0,
     ratio: IntLike | None = 1,
@@ -749,7 +749,7 @@ class DecodeJxlNode(Node):
         """Output 0, of dtype `dtype`: uint8."""
 
 def decode_jxl(
-    contents: OutputLike,
+    contents: Output | Input | StrValue,
     *,
     channels: IntLike | None = 0,
     dtype: DTypeLike | None = ...,
@@ -795,7 +795,7 @@ class DecodePngNode(Node):
         """Output 0, of dtype `dtype`: uint8 or uint16."""
 
 def decode_png(
-    contents: OutputLike,
+    contents: Output | Input | StrValue,
     *,
     channels: IntLike | None = 0,
     dtype: DTypeLike | None = ...,
@@ -841,7 +841,7 @@ class DecodeWebPNode(Node):
         """Output 0, of dtype `dtype`: uint8."""
 
 def decode_web_p(
-    contents: OutputLike,
+    contents: Output | Input | StrValue,
     *,
     channels: IntLike | None = 0,
     dtype: DTypeLike | None = ...,
@@ -884,8 +884,8 @@ class DrawBoundingBoxesNode(Node):
         """Output 0, of the same dtype as `images`."""
 
 def draw_bounding_boxes(
-    images: OutputLike,
-    boxes: OutputLike,
+    images: Output | Input | NumberValue,
+    boxes: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -927,9 +927,9 @@ class DrawBoundingBoxesV2Node(Node):
         """Output 0, of the same dtype as `images`."""
 
 def draw_bounding_boxes_v2(
-    images: OutputLike,
-    boxes: OutputLike,
-    colors: OutputLike,
+    images: Output | Input | NumberValue,
+    boxes: Output | Input | NumberValue,
+    colors: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -954,7 +954,7 @@ class EncodeJpegAttrs(Attrs):
     def format(self) -> Literal["", "grayscale", "rgb"]:
         """A string: '', 'grayscale' or 'rgb'. Default: ''."""
     @format.setter
-    def format(self, value: Literal["", "grayscale", "rgb"] | bytes) -> None: ...
+    def format(self, value: Literal["", "grayscale", "rgb", b"", b"grayscale", b"rgb"]) -> None: ...
     @property
     def quality(self) -> int:
         """An int. Default: 95."""
@@ -979,7 +979,7 @@ class EncodeJpegAttrs(Attrs):
     def density_unit(self) -> Literal["in", "cm"]:
         """A string: 'in' or 'cm'. Default: 'in'."""
     @density_unit.setter
-    def density_unit(self, value: Literal["in", "cm"] | bytes) -> None: ...
+    def density_unit(self, value: Literal["in", "cm", b"in", b"cm"]) -> None: ...
     @property
     def x_density(self) -> int:
         """An int. Default: 300."""
@@ -1011,14 +1011,14 @@ class EncodeJpegNode(Node):
         """Output 0, of dtype string."""
 
 def encode_jpeg(
-    image: IntOutputLike,
+    image: Output | Input | IntValue,
     *,
-    format: Literal["", "grayscale", "rgb"] | bytes | None = "",
+    format: Literal["", "grayscale", "rgb", b"", b"grayscale", b"rgb"] | None = "",
     quality: IntLike | None = 95,
     progressive: bool | None = False,
     optimize_size: bool | None = False,
     chroma_downsampling: bool | None = True,
-    density_unit: Literal["in", "cm"] | bytes | None = "in",
+    density_unit: Literal["in", "cm", b"in", b"cm"] | None = "in",
     x_density: IntLike | None = 300,
     y_density: IntLike | None = 300,
     xmp_metadata: str | bytes | None = "",
@@ -1065,8 +1065,8 @@ class EncodeJpegVariableQualityNode(Node):
         """Output 0, of dtype string."""
 
 def encode_jpeg_variable_quality(
-    images: IntOutputLike,
-    quality: IntOutputLike,
+    images: Output | Input | IntValue,
+    quality: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1109,7 +1109,7 @@ class EncodePngNode(Node):
         """Output 0, of dtype string."""
 
 def encode_png(
-    image: IntOutputLike,
+    image: Output | Input | IntValue,
     *,
     compression: IntLike | None = -1,
     name: str | None = None,
@@ -1170,9 +1170,9 @@ class ExtractGlimpseNode(Node):
         """Output 0, of dtype float32."""
 
 def extract_glimpse(
-    input: OutputLike,
-    size: IntOutputLike,
-    offsets: OutputLike,
+    input: Output | Input | NumberValue,
+    size: Output | Input | IntValue,
+    offsets: Output | Input | NumberValue,
     *,
     centered: bool | None = True,
     normalized: bool | None = True,
@@ -1241,9 +1241,9 @@ class ExtractGlimpseV2Node(Node):
         """Output 0, of dtype float32."""
 
 def extract_glimpse_v2(
-    input: OutputLike,
-    size: IntOutputLike,
-    offsets: OutputLike,
+    input: Output | Input | NumberValue,
+    size: Output | Input | IntValue,
+    offsets: Output | Input | NumberValue,
     *,
     centered: bool | None = True,
     normalized: bool | None = True,
@@ -1290,7 +1290,7 @@ class ExtractJpegShapeNode(Node):
         """Output 0, of dtype `output_type`: int32 or int64."""
 
 def extract_jpeg_shape(
-    contents: OutputLike,
+    contents: Output | Input | StrValue,
     *,
     output_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -1347,13 +1347,13 @@ class GenerateBoundingBoxProposalsNode(Node):
         """Output 1, of dtype float32."""
 
 def generate_bounding_box_proposals(
-    scores: OutputLike,
-    bbox_deltas: OutputLike,
-    image_info: OutputLike,
-    anchors: OutputLike,
-    nms_threshold: OutputLike,
-    pre_nms_topn: IntOutputLike,
-    min_size: OutputLike,
+    scores: Output | Input | NumberValue,
+    bbox_deltas: Output | Input | NumberValue,
+    image_info: Output | Input | NumberValue,
+    anchors: Output | Input | NumberValue,
+    nms_threshold: Output | Input | NumberValue,
+    pre_nms_topn: Output | Input | IntValue,
+    min_size: Output | Input | NumberValue,
     *,
     post_nms_topn: IntLike | None = 300,
     name: str | None = None,
@@ -1399,7 +1399,7 @@ class HSVToRGBNode(Node):
         """Output 0, of the same dtype as `images`."""
 
 def hsv_to_rgb(
-    images: OutputLike,
+    images: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1452,9 +1452,9 @@ class ImageProjectiveTransformV2Node(Node):
         """Output 0, of the same dtype as `images`."""
 
 def image_projective_transform_v2(
-    images: OutputLike,
-    transforms: OutputLike,
-    output_shape: IntOutputLike,
+    images: Output | Input | NumberValue,
+    transforms: Output | Input | NumberValue,
+    output_shape: Output | Input | IntValue,
     *,
     interpolation: str | bytes,
     fill_mode: str | bytes | None = "CONSTANT",
@@ -1516,10 +1516,10 @@ class ImageProjectiveTransformV3Node(Node):
         """Output 0, of the same dtype as `images`."""
 
 def image_projective_transform_v3(
-    images: OutputLike,
-    transforms: OutputLike,
-    output_shape: IntOutputLike,
-    fill_value: OutputLike,
+    images: Output | Input | NumberValue,
+    transforms: Output | Input | NumberValue,
+    output_shape: Output | Input | IntValue,
+    fill_value: Output | Input | NumberValue,
     *,
     interpolation: str | bytes,
     fill_mode: str | bytes | None = "CONSTANT",
@@ -1571,9 +1571,9 @@ class NonMaxSuppressionNode(Node):
         """Output 0, of dtype int32."""
 
 def non_max_suppression(
-    boxes: OutputLike,
-    scores: OutputLike,
-    max_output_size: IntOutputLike,
+    boxes: Output | Input | NumberValue,
+    scores: Output | Input | NumberValue,
+    max_output_size: Output | Input | IntValue,
     *,
     iou_threshold: FloatLike | None = 0.5,
     name: str | None = None,
@@ -1622,10 +1622,10 @@ class NonMaxSuppressionV2Node(Node):
         """Output 0, of dtype int32."""
 
 def non_max_suppression_v2(
-    boxes: OutputLike,
-    scores: OutputLike,
-    max_output_size: IntOutputLike,
-    iou_threshold: OutputLike,
+    boxes: Output | Input | NumberValue,
+    scores: Output | Input | NumberValue,
+    max_output_size: Output | Input | IntValue,
+    iou_threshold: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1676,11 +1676,11 @@ class NonMaxSuppressionV3Node(Node):
         """Output 0, of dtype int32."""
 
 def non_max_suppression_v3(
-    boxes: OutputLike,
-    scores: OutputLike,
-    max_output_size: IntOutputLike,
-    iou_threshold: OutputLike,
-    score_threshold: OutputLike,
+    boxes: Output | Input | NumberValue,
+    scores: Output | Input | NumberValue,
+    max_output_size: Output | Input | IntValue,
+    iou_threshold: Output | Input | NumberValue,
+    score_threshold: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1740,11 +1740,11 @@ class NonMaxSuppressionV4Node(Node):
         """Output 1, of dtype int32."""
 
 def non_max_suppression_v4(
-    boxes: OutputLike,
-    scores: OutputLike,
-    max_output_size: IntOutputLike,
-    iou_threshold: OutputLike,
-    score_threshold: OutputLike,
+    boxes: Output | Input | NumberValue,
+    scores: Output | Input | NumberValue,
+    max_output_size: Output | Input | IntValue,
+    iou_threshold: Output | Input | NumberValue,
+    score_threshold: Output | Input | NumberValue,
     *,
     pad_to_max_output_size: bool | None = False,
     name: str | None = None,
@@ -1810,12 +1810,12 @@ class NonMaxSuppressionV5Node(Node):
         """Output 2, of dtype int32."""
 
 def non_max_suppression_v5(
-    boxes: OutputLike,
-    scores: OutputLike,
-    max_output_size: IntOutputLike,
-    iou_threshold: OutputLike,
-    score_threshold: OutputLike,
-    soft_nms_sigma: OutputLike,
+    boxes: Output | Input | NumberValue,
+    scores: Output | Input | NumberValue,
+    max_output_size: Output | Input | IntValue,
+    iou_threshold: Output | Input | NumberValue,
+    score_threshold: Output | Input | NumberValue,
+    soft_nms_sigma: Output | Input | NumberValue,
     *,
     pad_to_max_output_size: bool | None = False,
     name: str | None = None,
@@ -1866,11 +1866,11 @@ class NonMaxSuppressionWithOverlapsNode(Node):
         """Output 0, of dtype int32."""
 
 def non_max_suppression_with_overlaps(
-    overlaps: OutputLike,
-    scores: OutputLike,
-    max_output_size: IntOutputLike,
-    overlap_threshold: OutputLike,
-    score_threshold: OutputLike,
+    overlaps: Output | Input | NumberValue,
+    scores: Output | Input | NumberValue,
+    max_output_size: Output | Input | IntValue,
+    overlap_threshold: Output | Input | NumberValue,
+    score_threshold: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1932,10 +1932,10 @@ class QuantizedResizeBilinearNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_resize_bilinear(
-    images: OutputLike,
-    size: IntOutputLike,
-    min: OutputLike,
-    max: OutputLike,
+    images: Output | Input | NumberValue,
+    size: Output | Input | IntValue,
+    min: Output | Input | NumberValue,
+    max: Output | Input | NumberValue,
     *,
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
@@ -1979,7 +1979,7 @@ class RGBToHSVNode(Node):
         """Output 0, of the same dtype as `images`."""
 
 def rgb_to_hsv(
-    images: OutputLike,
+    images: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2029,8 +2029,8 @@ class RandomCropNode(Node):
 
 @deprecated("RandomCrop ends with GraphDef version 8.")
 def random_crop(
-    image: OutputLike,
-    size: IntOutputLike,
+    image: Output | Input | NumberValue,
+    size: Output | Input | IntValue,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -2081,8 +2081,8 @@ class ResizeAreaNode(Node):
         """Output 0, of dtype float32."""
 
 def resize_area(
-    images: OutputLike,
-    size: IntOutputLike,
+    images: Output | Input | NumberValue,
+    size: Output | Input | IntValue,
     *,
     align_corners: bool | None = False,
     name: str | None = None,
@@ -2137,8 +2137,8 @@ class ResizeBicubicNode(Node):
         """Output 0, of dtype float32."""
 
 def resize_bicubic(
-    images: OutputLike,
-    size: IntOutputLike,
+    images: Output | Input | NumberValue,
+    size: Output | Input | IntValue,
     *,
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
@@ -2193,8 +2193,8 @@ class ResizeBicubicGradNode(Node):
         """Output 0, of the same dtype as `original_image`."""
 
 def resize_bicubic_grad(
-    grads: OutputLike,
-    original_image: OutputLike,
+    grads: Output | Input | NumberValue,
+    original_image: Output | Input | NumberValue,
     *,
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
@@ -2250,8 +2250,8 @@ class ResizeBilinearNode(Node):
         """Output 0, of dtype float32."""
 
 def resize_bilinear(
-    images: OutputLike,
-    size: IntOutputLike,
+    images: Output | Input | NumberValue,
+    size: Output | Input | IntValue,
     *,
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
@@ -2306,8 +2306,8 @@ class ResizeBilinearGradNode(Node):
         """Output 0, of the same dtype as `original_image`."""
 
 def resize_bilinear_grad(
-    grads: OutputLike,
-    original_image: OutputLike,
+    grads: Output | Input | NumberValue,
+    original_image: Output | Input | NumberValue,
     *,
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
@@ -2363,8 +2363,8 @@ class ResizeNearestNeighborNode(Node):
         """Output 0, of the same dtype as `images`."""
 
 def resize_nearest_neighbor(
-    images: OutputLike,
-    size: IntOutputLike,
+    images: Output | Input | NumberValue,
+    size: Output | Input | IntValue,
     *,
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
@@ -2419,8 +2419,8 @@ class ResizeNearestNeighborGradNode(Node):
         """Output 0, of the same dtype as `grads`."""
 
 def resize_nearest_neighbor_grad(
-    grads: OutputLike,
-    size: IntOutputLike,
+    grads: Output | Input | NumberValue,
+    size: Output | Input | IntValue,
     *,
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
@@ -2503,8 +2503,8 @@ class SampleDistortedBoundingBoxNode(Node):
         """Output 2, of dtype float32."""
 
 def sample_distorted_bounding_box(
-    image_size: IntOutputLike,
-    bounding_boxes: OutputLike,
+    image_size: Output | Input | IntValue,
+    bounding_boxes: Output | Input | NumberValue,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -2595,9 +2595,9 @@ class SampleDistortedBoundingBoxV2Node(Node):
         """Output 2, of dtype float32."""
 
 def sample_distorted_bounding_box_v2(
-    image_size: IntOutputLike,
-    bounding_boxes: OutputLike,
-    min_object_covered: OutputLike,
+    image_size: Output | Input | IntValue,
+    bounding_boxes: Output | Input | NumberValue,
+    min_object_covered: Output | Input | NumberValue,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -2667,10 +2667,10 @@ class ScaleAndTranslateNode(Node):
         """Output 0, of dtype float32."""
 
 def scale_and_translate(
-    images: OutputLike,
-    size: IntOutputLike,
-    scale: OutputLike,
-    translation: OutputLike,
+    images: Output | Input | NumberValue,
+    size: Output | Input | IntValue,
+    scale: Output | Input | NumberValue,
+    translation: Output | Input | NumberValue,
     *,
     kernel_type: str | bytes | None = "lanczos3",
     antialias: bool | None = True,
@@ -2731,10 +2731,10 @@ class ScaleAndTranslateGradNode(Node):
         """Output 0, of the same dtype as `grads`."""
 
 def scale_and_translate_grad(
-    grads: OutputLike,
-    original_image: OutputLike,
-    scale: OutputLike,
-    translation: OutputLike,
+    grads: Output | Input | NumberValue,
+    original_image: Output | Input | NumberValue,
+    scale: Output | Input | NumberValue,
+    translation: Output | Input | NumberValue,
     *,
     kernel_type: str | bytes | None = "lanczos3",
     antialias: bool | None = True,
@@ -2811,10 +2811,10 @@ class StatelessSampleDistortedBoundingBoxNode(Node):
         """Output 2, of dtype float32."""
 
 def stateless_sample_distorted_bounding_box(
-    image_size: IntOutputLike,
-    bounding_boxes: OutputLike,
-    min_object_covered: OutputLike,
-    seed: IntOutputLike,
+    image_size: Output | Input | IntValue,
+    bounding_boxes: Output | Input | NumberValue,
+    min_object_covered: Output | Input | NumberValue,
+    seed: Output | Input | IntValue,
     *,
     aspect_ratio_range: Sequence[FloatLike] | None = (0.75, 1.33),
     area_range: Sequence[FloatLike] | None = (0.05, 1.0),

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, IntLike, IntValue, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 from typing_extensions import deprecated
 
 @final
@@ -317,7 +317,7 @@ class MatchingFilesNode(Node):
         """Output 0, of dtype string."""
 
 def matching_files(
-    pattern: OutputLike,
+    pattern: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -362,8 +362,8 @@ class MergeV2CheckpointsNode(Node):
     """Input 1, of dtype string."""
 
 def merge_v2_checkpoints(
-    checkpoint_prefixes: OutputLike,
-    destination_prefix: OutputLike,
+    checkpoint_prefixes: Output | Input | StrValue,
+    destination_prefix: Output | Input | StrValue,
     *,
     delete_old_dirs: bool | None = True,
     allow_missing_files: bool | None = False,
@@ -402,7 +402,7 @@ class ReadFileNode(Node):
         """Output 0, of dtype string."""
 
 def read_file(
-    filename: OutputLike,
+    filename: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -436,7 +436,7 @@ class ReaderNumRecordsProducedNode(Node):
         """Output 0, of dtype int64."""
 
 def reader_num_records_produced(
-    reader_handle: OutputLike,
+    reader_handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -470,7 +470,7 @@ class ReaderNumRecordsProducedV2Node(Node):
         """Output 0, of dtype int64."""
 
 def reader_num_records_produced_v2(
-    reader_handle: OutputLike,
+    reader_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -504,7 +504,7 @@ class ReaderNumWorkUnitsCompletedNode(Node):
         """Output 0, of dtype int64."""
 
 def reader_num_work_units_completed(
-    reader_handle: OutputLike,
+    reader_handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -538,7 +538,7 @@ class ReaderNumWorkUnitsCompletedV2Node(Node):
         """Output 0, of dtype int64."""
 
 def reader_num_work_units_completed_v2(
-    reader_handle: OutputLike,
+    reader_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -576,8 +576,8 @@ class ReaderReadNode(Node):
         """Output 1, of dtype string."""
 
 def reader_read(
-    reader_handle: OutputLike,
-    queue_handle: OutputLike,
+    reader_handle: Output | Input | StrValue,
+    queue_handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -618,9 +618,9 @@ class ReaderReadUpToNode(Node):
         """Output 1, of dtype string."""
 
 def reader_read_up_to(
-    reader_handle: OutputLike,
-    queue_handle: OutputLike,
-    num_records: IntOutputLike,
+    reader_handle: Output | Input | StrValue,
+    queue_handle: Output | Input | StrValue,
+    num_records: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -662,9 +662,9 @@ class ReaderReadUpToV2Node(Node):
         """Output 1, of dtype string."""
 
 def reader_read_up_to_v2(
-    reader_handle: OutputLike,
-    queue_handle: OutputLike,
-    num_records: IntOutputLike,
+    reader_handle: Output | Input | Value,
+    queue_handle: Output | Input | Value,
+    num_records: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -704,8 +704,8 @@ class ReaderReadV2Node(Node):
         """Output 1, of dtype string."""
 
 def reader_read_v2(
-    reader_handle: OutputLike,
-    queue_handle: OutputLike,
+    reader_handle: Output | Input | Value,
+    queue_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -738,7 +738,7 @@ class ReaderResetNode(Node):
     """Input 0, of dtype string. A ref to a variable."""
 
 def reader_reset(
-    reader_handle: OutputLike,
+    reader_handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -770,7 +770,7 @@ class ReaderResetV2Node(Node):
     """Input 0, of dtype resource."""
 
 def reader_reset_v2(
-    reader_handle: OutputLike,
+    reader_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -804,8 +804,8 @@ class ReaderRestoreStateNode(Node):
     """Input 1, of dtype string."""
 
 def reader_restore_state(
-    reader_handle: OutputLike,
-    state: OutputLike,
+    reader_handle: Output | Input | StrValue,
+    state: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -840,8 +840,8 @@ class ReaderRestoreStateV2Node(Node):
     """Input 1, of dtype string."""
 
 def reader_restore_state_v2(
-    reader_handle: OutputLike,
-    state: OutputLike,
+    reader_handle: Output | Input | Value,
+    state: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -876,7 +876,7 @@ class ReaderSerializeStateNode(Node):
         """Output 0, of dtype string."""
 
 def reader_serialize_state(
-    reader_handle: OutputLike,
+    reader_handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -910,7 +910,7 @@ class ReaderSerializeStateV2Node(Node):
         """Output 0, of dtype string."""
 
 def reader_serialize_state_v2(
-    reader_handle: OutputLike,
+    reader_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -954,8 +954,8 @@ class RestoreNode(Node):
         """Output 0, of dtype `dt`."""
 
 def restore(
-    file_pattern: OutputLike,
-    tensor_name: OutputLike,
+    file_pattern: Output | Input | StrValue,
+    tensor_name: Output | Input | StrValue,
     *,
     dt: DTypeLike,
     preferred_shard: IntLike | None = -1,
@@ -1006,9 +1006,9 @@ class RestoreSliceNode(Node):
         """Output 0, of dtype `dt`."""
 
 def restore_slice(
-    file_pattern: OutputLike,
-    tensor_name: OutputLike,
-    shape_and_slice: OutputLike,
+    file_pattern: Output | Input | StrValue,
+    tensor_name: Output | Input | StrValue,
+    shape_and_slice: Output | Input | StrValue,
     *,
     dt: DTypeLike,
     preferred_shard: IntLike | None = -1,
@@ -1055,9 +1055,9 @@ class RestoreV2Node(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def restore_v2(
-    prefix: OutputLike,
-    tensor_names: OutputLike,
-    shape_and_slices: OutputLike,
+    prefix: Output | Input | StrValue,
+    tensor_names: Output | Input | StrValue,
+    shape_and_slices: Output | Input | StrValue,
     *,
     dtypes: Sequence[DTypeLike],
     name: str | None = None,
@@ -1100,9 +1100,9 @@ class SaveNode(Node):
     """Inputs from 2: a list of tensors, at least 1, of dtypes `T`."""
 
 def save(
-    filename: OutputLike,
-    tensor_names: OutputLike,
-    data: Sequence[OutputLike],
+    filename: Output | Input | StrValue,
+    tensor_names: Output | Input | StrValue,
+    data: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1145,10 +1145,10 @@ class SaveSlicesNode(Node):
     """Inputs from 3: a list of tensors, at least 1, of dtypes `T`."""
 
 def save_slices(
-    filename: OutputLike,
-    tensor_names: OutputLike,
-    shapes_and_slices: OutputLike,
-    data: Sequence[OutputLike],
+    filename: Output | Input | StrValue,
+    tensor_names: Output | Input | StrValue,
+    shapes_and_slices: Output | Input | StrValue,
+    data: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1192,10 +1192,10 @@ class SaveV2Node(Node):
     """Inputs from 3: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def save_v2(
-    prefix: OutputLike,
-    tensor_names: OutputLike,
-    shape_and_slices: OutputLike,
-    tensors: Sequence[OutputLike],
+    prefix: Output | Input | StrValue,
+    tensor_names: Output | Input | StrValue,
+    shape_and_slices: Output | Input | StrValue,
+    tensors: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1236,9 +1236,9 @@ class ShardedFilenameNode(Node):
         """Output 0, of dtype string."""
 
 def sharded_filename(
-    basename: OutputLike,
-    shard: IntOutputLike,
-    num_shards: IntOutputLike,
+    basename: Output | Input | StrValue,
+    shard: Output | Input | IntValue,
+    num_shards: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1276,8 +1276,8 @@ class ShardedFilespecNode(Node):
         """Output 0, of dtype string."""
 
 def sharded_filespec(
-    basename: OutputLike,
-    num_shards: IntOutputLike,
+    basename: Output | Input | StrValue,
+    num_shards: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1612,8 +1612,8 @@ class WriteFileNode(Node):
     """Input 1, of dtype string."""
 
 def write_file(
-    filename: OutputLike,
-    contents: OutputLike,
+    filename: Output | Input | StrValue,
+    contents: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike
-from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, NumberValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 from typing_extensions import deprecated
 
 @final
@@ -42,8 +42,8 @@ class BandedTriangularSolveNode(Node):
         """Output 0, of the same dtype as `matrix`."""
 
 def banded_triangular_solve(
-    matrix: OutputLike,
-    rhs: OutputLike,
+    matrix: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
     *,
     lower: bool | None = True,
     adjoint: bool | None = False,
@@ -86,7 +86,7 @@ class BatchCholeskyNode(Node):
 
 @deprecated("BatchCholesky ends with GraphDef version 13.")
 def batch_cholesky(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -126,8 +126,8 @@ class BatchCholeskyGradNode(Node):
 
 @deprecated("BatchCholeskyGrad ends with GraphDef version 13.")
 def batch_cholesky_grad(
-    l: OutputLike,
-    grad: OutputLike,
+    l: Output | Input | NumberValue,
+    grad: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -166,7 +166,7 @@ class BatchMatrixDeterminantNode(Node):
 
 @deprecated("BatchMatrixDeterminant ends with GraphDef version 13.")
 def batch_matrix_determinant(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -209,7 +209,7 @@ class BatchMatrixInverseNode(Node):
 
 @deprecated("BatchMatrixInverse ends with GraphDef version 13.")
 def batch_matrix_inverse(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     adjoint: bool | None = False,
     name: str | None = None,
@@ -256,8 +256,8 @@ class BatchMatrixSolveNode(Node):
 
 @deprecated("BatchMatrixSolve ends with GraphDef version 13.")
 def batch_matrix_solve(
-    matrix: OutputLike,
-    rhs: OutputLike,
+    matrix: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
     *,
     adjoint: bool | None = False,
     name: str | None = None,
@@ -307,9 +307,9 @@ class BatchMatrixSolveLsNode(Node):
 
 @deprecated("BatchMatrixSolveLs ends with GraphDef version 13.")
 def batch_matrix_solve_ls(
-    matrix: OutputLike,
-    rhs: OutputLike,
-    l2_regularizer: OutputLike,
+    matrix: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
+    l2_regularizer: Output | Input | NumberValue,
     *,
     fast: bool | None = True,
     name: str | None = None,
@@ -363,8 +363,8 @@ class BatchMatrixTriangularSolveNode(Node):
 
 @deprecated("BatchMatrixTriangularSolve ends with GraphDef version 13.")
 def batch_matrix_triangular_solve(
-    matrix: OutputLike,
-    rhs: OutputLike,
+    matrix: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
     *,
     lower: bool | None = True,
     adjoint: bool | None = False,
@@ -407,7 +407,7 @@ class BatchSelfAdjointEigNode(Node):
 
 @deprecated("BatchSelfAdjointEig ends with GraphDef version 11.")
 def batch_self_adjoint_eig(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -452,7 +452,7 @@ class BatchSelfAdjointEigV2Node(Node):
 
 @deprecated("BatchSelfAdjointEigV2 ends with GraphDef version 13.")
 def batch_self_adjoint_eig_v2(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     compute_v: bool | None = True,
     name: str | None = None,
@@ -506,7 +506,7 @@ class BatchSvdNode(Node):
 
 @deprecated("BatchSvd ends with GraphDef version 13.")
 def batch_svd(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     compute_uv: bool | None = True,
     full_matrices: bool | None = False,
@@ -547,7 +547,7 @@ class CholeskyNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def cholesky(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -586,8 +586,8 @@ class CholeskyGradNode(Node):
         """Output 0, of the same dtype as `l`."""
 
 def cholesky_grad(
-    l: OutputLike,
-    grad: OutputLike,
+    l: Output | Input | NumberValue,
+    grad: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -634,7 +634,7 @@ class EigNode(Node):
         """Output 1, of the same dtype as `e`."""
 
 def eig(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     compute_v: bool | None = True,
     Tout: DTypeLike,
@@ -682,7 +682,7 @@ class EinsumNode(Node):
         """Output 0, of the same dtype as `inputs`."""
 
 def einsum(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     equation: str | bytes,
     name: str | None = None,
@@ -725,7 +725,7 @@ class LogMatrixDeterminantNode(Node):
         """Output 1, of the same dtype as `input`."""
 
 def log_matrix_determinant(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -766,7 +766,7 @@ class LuNode(Node):
         """Output 1, of dtype `output_idx_type`: int32 or int64."""
 
 def lu(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     output_idx_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -805,7 +805,7 @@ class MatrixDeterminantNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_determinant(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -843,7 +843,7 @@ class MatrixExponentialNode(Node):
 
 @deprecated("MatrixExponential ends with GraphDef version 27.")
 def matrix_exponential(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -885,7 +885,7 @@ class MatrixInverseNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_inverse(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     adjoint: bool | None = False,
     name: str | None = None,
@@ -924,7 +924,7 @@ class MatrixLogarithmNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_logarithm(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -968,8 +968,8 @@ class MatrixSolveNode(Node):
         """Output 0, of the same dtype as `matrix`."""
 
 def matrix_solve(
-    matrix: OutputLike,
-    rhs: OutputLike,
+    matrix: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
     *,
     adjoint: bool | None = False,
     name: str | None = None,
@@ -1018,9 +1018,9 @@ class MatrixSolveLsNode(Node):
         """Output 0, of the same dtype as `matrix`."""
 
 def matrix_solve_ls(
-    matrix: OutputLike,
-    rhs: OutputLike,
-    l2_regularizer: OutputLike,
+    matrix: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
+    l2_regularizer: Output | Input | NumberValue,
     *,
     fast: bool | None = True,
     name: str | None = None,
@@ -1061,7 +1061,7 @@ class MatrixSquareRootNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_square_root(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1112,8 +1112,8 @@ class MatrixTriangularSolveNode(Node):
         """Output 0, of the same dtype as `matrix`."""
 
 def matrix_triangular_solve(
-    matrix: OutputLike,
-    rhs: OutputLike,
+    matrix: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
     *,
     lower: bool | None = True,
     adjoint: bool | None = False,
@@ -1162,7 +1162,7 @@ class QrNode(Node):
         """Output 1, of the same dtype as `input`."""
 
 def qr(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     full_matrices: bool | None = False,
     name: str | None = None,
@@ -1202,7 +1202,7 @@ class SelfAdjointEigNode(Node):
 
 @deprecated("SelfAdjointEig ends with GraphDef version 11.")
 def self_adjoint_eig(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1246,7 +1246,7 @@ class SelfAdjointEigV2Node(Node):
         """Output 1, of the same dtype as `input`."""
 
 def self_adjoint_eig_v2(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     compute_v: bool | None = True,
     name: str | None = None,
@@ -1299,7 +1299,7 @@ class SvdNode(Node):
         """Output 2, of the same dtype as `input`."""
 
 def svd(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     compute_uv: bool | None = True,
     full_matrices: bool | None = False,
@@ -1348,10 +1348,10 @@ class TridiagonalMatMulNode(Node):
         """Output 0, of the same dtype as `superdiag`."""
 
 def tridiagonal_mat_mul(
-    superdiag: OutputLike,
-    maindiag: OutputLike,
-    subdiag: OutputLike,
-    rhs: OutputLike,
+    superdiag: Output | Input | NumberValue,
+    maindiag: Output | Input | NumberValue,
+    subdiag: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1403,8 +1403,8 @@ class TridiagonalSolveNode(Node):
         """Output 0, of the same dtype as `diagonals`."""
 
 def tridiagonal_solve(
-    diagonals: OutputLike,
-    rhs: OutputLike,
+    diagonals: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
     *,
     partial_pivoting: bool | None = True,
     perturb_singular: bool | None = False,

@@ -3,8 +3,8 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, IntLike, IntValue, ShapeLike, Value
+from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
 class EmptyTensorListAttrs(Attrs):
@@ -35,8 +35,8 @@ class EmptyTensorListNode(Node):
         """Output 0, of dtype variant."""
 
 def empty_tensor_list(
-    element_shape: IntOutputLike,
-    max_num_elements: IntOutputLike,
+    element_shape: Output | Input | IntValue,
+    max_num_elements: Output | Input | IntValue,
     *,
     element_dtype: DTypeLike,
     name: str | None = None,
@@ -83,7 +83,7 @@ class TensorListConcatNode(Node):
         """Output 1, of dtype int64."""
 
 def tensor_list_concat(
-    input_handle: OutputLike,
+    input_handle: Output | Input | Value,
     *,
     element_dtype: DTypeLike,
     element_shape: ShapeLike = None,
@@ -129,8 +129,8 @@ class TensorListConcatListsNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_list_concat_lists(
-    input_a: OutputLike,
-    input_b: OutputLike,
+    input_a: Output | Input | Value,
+    input_b: Output | Input | Value,
     *,
     element_dtype: DTypeLike,
     name: str | None = None,
@@ -178,9 +178,9 @@ class TensorListConcatV2Node(Node):
         """Output 1, of dtype int64."""
 
 def tensor_list_concat_v2(
-    input_handle: OutputLike,
-    element_shape: IntOutputLike,
-    leading_dims: IntOutputLike,
+    input_handle: Output | Input | Value,
+    element_shape: Output | Input | IntValue,
+    leading_dims: Output | Input | IntValue,
     *,
     element_dtype: DTypeLike,
     name: str | None = None,
@@ -221,7 +221,7 @@ class TensorListElementShapeNode(Node):
         """Output 0, of dtype `shape_type`: int32 or int64."""
 
 def tensor_list_element_shape(
-    input_handle: OutputLike,
+    input_handle: Output | Input | Value,
     *,
     shape_type: DTypeLike,
     name: str | None = None,
@@ -264,8 +264,8 @@ class TensorListFromTensorNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_list_from_tensor(
-    tensor: OutputLike,
-    element_shape: IntOutputLike,
+    tensor: Output | Input | Value,
+    element_shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -307,9 +307,9 @@ class TensorListGatherNode(Node):
         """Output 0, of dtype `element_dtype`."""
 
 def tensor_list_gather(
-    input_handle: OutputLike,
-    indices: IntOutputLike,
-    element_shape: IntOutputLike,
+    input_handle: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    element_shape: Output | Input | IntValue,
     *,
     element_dtype: DTypeLike,
     name: str | None = None,
@@ -356,9 +356,9 @@ class TensorListGetItemNode(Node):
         """Output 0, of dtype `element_dtype`."""
 
 def tensor_list_get_item(
-    input_handle: OutputLike,
-    index: IntOutputLike,
-    element_shape: IntOutputLike,
+    input_handle: Output | Input | Value,
+    index: Output | Input | IntValue,
+    element_shape: Output | Input | IntValue,
     *,
     element_dtype: DTypeLike,
     name: str | None = None,
@@ -396,7 +396,7 @@ class TensorListLengthNode(Node):
         """Output 0, of dtype int32."""
 
 def tensor_list_length(
-    input_handle: OutputLike,
+    input_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -437,8 +437,8 @@ class TensorListPopBackNode(Node):
         """Output 1, of dtype `element_dtype`."""
 
 def tensor_list_pop_back(
-    input_handle: OutputLike,
-    element_shape: IntOutputLike,
+    input_handle: Output | Input | Value,
+    element_shape: Output | Input | IntValue,
     *,
     element_dtype: DTypeLike,
     name: str | None = None,
@@ -480,8 +480,8 @@ class TensorListPushBackNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_list_push_back(
-    input_handle: OutputLike,
-    tensor: OutputLike,
+    input_handle: Output | Input | Value,
+    tensor: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -521,8 +521,8 @@ class TensorListPushBackBatchNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_list_push_back_batch(
-    input_handles: OutputLike,
-    tensor: OutputLike,
+    input_handles: Output | Input | Value,
+    tensor: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -567,8 +567,8 @@ class TensorListReserveNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_list_reserve(
-    element_shape: IntOutputLike,
-    num_elements: IntOutputLike,
+    element_shape: Output | Input | IntValue,
+    num_elements: Output | Input | IntValue,
     *,
     element_dtype: DTypeLike,
     name: str | None = None,
@@ -607,8 +607,8 @@ class TensorListResizeNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_list_resize(
-    input_handle: OutputLike,
-    size: IntOutputLike,
+    input_handle: Output | Input | Value,
+    size: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -652,9 +652,9 @@ class TensorListScatterNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_list_scatter(
-    tensor: OutputLike,
-    indices: IntOutputLike,
-    element_shape: IntOutputLike,
+    tensor: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    element_shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -697,9 +697,9 @@ class TensorListScatterIntoExistingListNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_list_scatter_into_existing_list(
-    input_handle: OutputLike,
-    tensor: OutputLike,
-    indices: IntOutputLike,
+    input_handle: Output | Input | Value,
+    tensor: Output | Input | Value,
+    indices: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -746,10 +746,10 @@ class TensorListScatterV2Node(Node):
         """Output 0, of dtype variant."""
 
 def tensor_list_scatter_v2(
-    tensor: OutputLike,
-    indices: IntOutputLike,
-    element_shape: IntOutputLike,
-    num_elements: IntOutputLike,
+    tensor: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    element_shape: Output | Input | IntValue,
+    num_elements: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -798,9 +798,9 @@ class TensorListSetItemNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_list_set_item(
-    input_handle: OutputLike,
-    index: IntOutputLike,
-    item: OutputLike,
+    input_handle: Output | Input | Value,
+    index: Output | Input | IntValue,
+    item: Output | Input | Value,
     *,
     resize_if_index_out_of_bounds: bool | None = False,
     name: str | None = None,
@@ -847,9 +847,9 @@ class TensorListSplitNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_list_split(
-    tensor: OutputLike,
-    element_shape: IntOutputLike,
-    lengths: IntOutputLike,
+    tensor: Output | Input | Value,
+    element_shape: Output | Input | IntValue,
+    lengths: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -895,8 +895,8 @@ class TensorListStackNode(Node):
         """Output 0, of dtype `element_dtype`."""
 
 def tensor_list_stack(
-    input_handle: OutputLike,
-    element_shape: IntOutputLike,
+    input_handle: Output | Input | Value,
+    element_shape: Output | Input | IntValue,
     *,
     element_dtype: DTypeLike,
     num_elements: IntLike | None = -1,

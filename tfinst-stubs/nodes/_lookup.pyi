@@ -3,8 +3,8 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, FloatLike, IntLike, ShapeLike, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
 class AnonymousHashTableAttrs(Attrs):
@@ -95,8 +95,8 @@ class AnonymousMutableDenseHashTableNode(Node):
         """Output 0, of dtype resource."""
 
 def anonymous_mutable_dense_hash_table(
-    empty_key: OutputLike,
-    deleted_key: OutputLike,
+    empty_key: Output | Input | Value,
+    deleted_key: Output | Input | Value,
     *,
     value_dtype: DTypeLike,
     value_shape: ShapeLike = None,
@@ -375,9 +375,9 @@ class InitializeTableNode(Node):
     """Input 2, of dtype `Tval`."""
 
 def initialize_table(
-    table_handle: OutputLike,
-    keys: OutputLike,
-    values: OutputLike,
+    table_handle: Output | Input | StrValue,
+    keys: Output | Input | Value,
+    values: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -439,8 +439,8 @@ class InitializeTableFromTextFileNode(Node):
     """Input 1, of dtype string."""
 
 def initialize_table_from_text_file(
-    table_handle: OutputLike,
-    filename: OutputLike,
+    table_handle: Output | Input | StrValue,
+    filename: Output | Input | StrValue,
     *,
     key_index: IntLike,
     value_index: IntLike,
@@ -511,8 +511,8 @@ class InitializeTableFromTextFileV2Node(Node):
     """Input 1, of dtype string."""
 
 def initialize_table_from_text_file_v2(
-    table_handle: OutputLike,
-    filename: OutputLike,
+    table_handle: Output | Input | Value,
+    filename: Output | Input | StrValue,
     *,
     key_index: IntLike,
     value_index: IntLike,
@@ -564,9 +564,9 @@ class InitializeTableV2Node(Node):
     """Input 2, of dtype `Tval`."""
 
 def initialize_table_v2(
-    table_handle: OutputLike,
-    keys: OutputLike,
-    values: OutputLike,
+    table_handle: Output | Input | Value,
+    keys: Output | Input | Value,
+    values: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -609,7 +609,7 @@ class LookupTableExportNode(Node):
         """Output 1, of dtype `Tvalues`."""
 
 def lookup_table_export(
-    table_handle: OutputLike,
+    table_handle: Output | Input | StrValue,
     *,
     Tkeys: DTypeLike,
     Tvalues: DTypeLike,
@@ -654,7 +654,7 @@ class LookupTableExportV2Node(Node):
         """Output 1, of dtype `Tvalues`."""
 
 def lookup_table_export_v2(
-    table_handle: OutputLike,
+    table_handle: Output | Input | Value,
     *,
     Tkeys: DTypeLike,
     Tvalues: DTypeLike,
@@ -701,9 +701,9 @@ class LookupTableFindNode(Node):
         """Output 0, of the same dtype as `default_value`."""
 
 def lookup_table_find(
-    table_handle: OutputLike,
-    keys: OutputLike,
-    default_value: OutputLike,
+    table_handle: Output | Input | StrValue,
+    keys: Output | Input | Value,
+    default_value: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -748,9 +748,9 @@ class LookupTableFindV2Node(Node):
         """Output 0, of the same dtype as `default_value`."""
 
 def lookup_table_find_v2(
-    table_handle: OutputLike,
-    keys: OutputLike,
-    default_value: OutputLike,
+    table_handle: Output | Input | Value,
+    keys: Output | Input | Value,
+    default_value: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -793,9 +793,9 @@ class LookupTableImportNode(Node):
     """Input 2, of dtype `Tout`."""
 
 def lookup_table_import(
-    table_handle: OutputLike,
-    keys: OutputLike,
-    values: OutputLike,
+    table_handle: Output | Input | StrValue,
+    keys: Output | Input | Value,
+    values: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -838,9 +838,9 @@ class LookupTableImportV2Node(Node):
     """Input 2, of dtype `Tout`."""
 
 def lookup_table_import_v2(
-    table_handle: OutputLike,
-    keys: OutputLike,
-    values: OutputLike,
+    table_handle: Output | Input | Value,
+    keys: Output | Input | Value,
+    values: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -883,9 +883,9 @@ class LookupTableInsertNode(Node):
     """Input 2, of dtype `Tout`."""
 
 def lookup_table_insert(
-    table_handle: OutputLike,
-    keys: OutputLike,
-    values: OutputLike,
+    table_handle: Output | Input | StrValue,
+    keys: Output | Input | Value,
+    values: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -928,9 +928,9 @@ class LookupTableInsertV2Node(Node):
     """Input 2, of dtype `Tout`."""
 
 def lookup_table_insert_v2(
-    table_handle: OutputLike,
-    keys: OutputLike,
-    values: OutputLike,
+    table_handle: Output | Input | Value,
+    keys: Output | Input | Value,
+    values: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -969,8 +969,8 @@ class LookupTableRemoveV2Node(Node):
     """Input 1, of dtype `Tin`."""
 
 def lookup_table_remove_v2(
-    table_handle: OutputLike,
-    keys: OutputLike,
+    table_handle: Output | Input | Value,
+    keys: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1005,7 +1005,7 @@ class LookupTableSizeNode(Node):
         """Output 0, of dtype int64."""
 
 def lookup_table_size(
-    table_handle: OutputLike,
+    table_handle: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1039,7 +1039,7 @@ class LookupTableSizeV2Node(Node):
         """Output 0, of dtype int64."""
 
 def lookup_table_size_v2(
-    table_handle: OutputLike,
+    table_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1111,7 +1111,7 @@ class MutableDenseHashTableNode(Node):
         """Output 0, of dtype string. A ref to a variable."""
 
 def mutable_dense_hash_table(
-    empty_key: OutputLike,
+    empty_key: Output | Input | Value,
     *,
     container: str | bytes | None = "",
     shared_name: str | bytes | None = "",
@@ -1199,8 +1199,8 @@ class MutableDenseHashTableV2Node(Node):
         """Output 0, of dtype resource."""
 
 def mutable_dense_hash_table_v2(
-    empty_key: OutputLike,
-    deleted_key: OutputLike,
+    empty_key: Output | Input | Value,
+    deleted_key: Output | Input | Value,
     *,
     container: str | bytes | None = "",
     shared_name: str | bytes | None = "",

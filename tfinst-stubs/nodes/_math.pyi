@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import BoolValue, DTypeLike, FloatLike, IntValue, NumberValue, ShapeLike, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class AbsAttrs(Attrs):
@@ -29,7 +29,7 @@ class AbsNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def abs(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -78,7 +78,7 @@ class AccumulateNV2Node(Node):
         """Output 0, of the same dtype as `inputs`."""
 
 def accumulate_nv2(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | NumberValue],
     *,
     shape: ShapeLike,
     name: str | None = None,
@@ -119,7 +119,7 @@ class AcosNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def acos(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -156,7 +156,7 @@ class AcoshNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def acosh(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -199,8 +199,8 @@ class AddNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def add(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | Value,
+    y: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -246,7 +246,7 @@ class AddNNode(Node):
         """Output 0, of the same dtype as `inputs`."""
 
 def add_n(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -291,8 +291,8 @@ class AddV2Node(Node):
         """Output 0, of the same dtype as `x`."""
 
 def add_v2(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -338,8 +338,8 @@ class AllNode(Node):
         """Output 0, of dtype bool."""
 
 def all(
-    input: OutputLike,
-    reduction_indices: IntOutputLike,
+    input: Output | Input | BoolValue,
+    reduction_indices: Output | Input | IntValue,
     *,
     keep_dims: bool | None = False,
     name: str | None = None,
@@ -381,7 +381,7 @@ class AngleNode(Node):
         """Output 0, of dtype `Tout`: float32 or float64."""
 
 def angle(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -427,8 +427,8 @@ class AnyNode(Node):
         """Output 0, of dtype bool."""
 
 def any(
-    input: OutputLike,
-    reduction_indices: IntOutputLike,
+    input: Output | Input | BoolValue,
+    reduction_indices: Output | Input | IntValue,
     *,
     keep_dims: bool | None = False,
     name: str | None = None,
@@ -479,8 +479,8 @@ class ApproximateEqualNode(Node):
         """Output 0, of dtype bool."""
 
 def approximate_equal(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     tolerance: FloatLike | None = 1e-05,
     name: str | None = None,
@@ -531,8 +531,8 @@ class ArgMaxNode(Node):
         """Output 0, of dtype `output_type`: int16, uint16, int32 or int64."""
 
 def arg_max(
-    input: OutputLike,
-    dimension: IntOutputLike,
+    input: Output | Input | Value,
+    dimension: Output | Input | IntValue,
     *,
     output_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -583,8 +583,8 @@ class ArgMinNode(Node):
         """Output 0, of dtype `output_type`: int32 or int64."""
 
 def arg_min(
-    input: OutputLike,
-    dimension: IntOutputLike,
+    input: Output | Input | Value,
+    dimension: Output | Input | IntValue,
     *,
     output_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -625,7 +625,7 @@ class AsinNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def asin(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -662,7 +662,7 @@ class AsinhNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def asinh(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -699,7 +699,7 @@ class AtanNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def atan(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -738,8 +738,8 @@ class Atan2Node(Node):
         """Output 0, of the same dtype as `y`."""
 
 def atan2(
-    y: OutputLike,
-    x: OutputLike,
+    y: Output | Input | NumberValue,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -777,7 +777,7 @@ class AtanhNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def atanh(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -838,8 +838,8 @@ class BatchMatMulNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def batch_mat_mul(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     adj_x: bool | None = False,
     adj_y: bool | None = False,
@@ -911,8 +911,8 @@ class BatchMatMulV2Node(Node):
         """Output 0, of the same dtype as `x`."""
 
 def batch_mat_mul_v2(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     adj_x: bool | None = False,
     adj_y: bool | None = False,
@@ -997,8 +997,8 @@ class BatchMatMulV3Node(Node):
         """
 
 def batch_mat_mul_v3(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     Tout: DTypeLike,
     adj_x: bool | None = False,
@@ -1053,9 +1053,9 @@ class BetaincNode(Node):
         """Output 0, of the same dtype as `a`."""
 
 def betainc(
-    a: OutputLike,
-    b: OutputLike,
-    x: OutputLike,
+    a: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1098,9 +1098,9 @@ class BincountNode(Node):
         """Output 0, of the same dtype as `weights`."""
 
 def bincount(
-    arr: IntOutputLike,
-    size: IntOutputLike,
-    weights: OutputLike,
+    arr: Output | Input | IntValue,
+    size: Output | Input | IntValue,
+    weights: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1144,7 +1144,7 @@ class BucketizeNode(Node):
         """Output 0, of dtype int32."""
 
 def bucketize(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     boundaries: Sequence[FloatLike],
     name: str | None = None,
@@ -1190,7 +1190,7 @@ class CastNode(Node):
         """Output 0, of dtype `DstT`."""
 
 def cast(
-    x: OutputLike,
+    x: Output | Input | Value,
     *,
     DstT: DTypeLike,
     Truncate: bool | None = False,
@@ -1231,7 +1231,7 @@ class CeilNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def ceil(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1277,9 +1277,9 @@ class ClipByValueNode(Node):
         """Output 0, of the same dtype as `t`."""
 
 def clip_by_value(
-    t: OutputLike,
-    clip_value_min: OutputLike,
-    clip_value_max: OutputLike,
+    t: Output | Input | NumberValue,
+    clip_value_min: Output | Input | NumberValue,
+    clip_value_max: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1323,8 +1323,8 @@ class ComplexNode(Node):
         """Output 0, of dtype `Tout`: complex64 or complex128."""
 
 def complex(
-    real: OutputLike,
-    imag: OutputLike,
+    real: Output | Input | NumberValue,
+    imag: Output | Input | NumberValue,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -1366,7 +1366,7 @@ class ComplexAbsNode(Node):
         """Output 0, of dtype `Tout`: float32 or float64."""
 
 def complex_abs(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -1405,7 +1405,7 @@ class ConjNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def conj(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1442,7 +1442,7 @@ class CosNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def cos(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1479,7 +1479,7 @@ class CoshNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def cosh(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1522,8 +1522,8 @@ class CrossNode(Node):
         """Output 0, of the same dtype as `a`."""
 
 def cross(
-    a: OutputLike,
-    b: OutputLike,
+    a: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1580,8 +1580,8 @@ class CumprodNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def cumprod(
-    x: OutputLike,
-    axis: IntOutputLike,
+    x: Output | Input | NumberValue,
+    axis: Output | Input | IntValue,
     *,
     exclusive: bool | None = False,
     reverse: bool | None = False,
@@ -1642,8 +1642,8 @@ class CumsumNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def cumsum(
-    x: OutputLike,
-    axis: IntOutputLike,
+    x: Output | Input | NumberValue,
+    axis: Output | Input | IntValue,
     *,
     exclusive: bool | None = False,
     reverse: bool | None = False,
@@ -1700,8 +1700,8 @@ class CumulativeLogsumexpNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def cumulative_logsumexp(
-    x: OutputLike,
-    axis: IntOutputLike,
+    x: Output | Input | NumberValue,
+    axis: Output | Input | IntValue,
     *,
     exclusive: bool | None = False,
     reverse: bool | None = False,
@@ -1754,9 +1754,9 @@ class DenseBincountNode(Node):
         """Output 0, of the same dtype as `weights`."""
 
 def dense_bincount(
-    input: IntOutputLike,
-    size: IntOutputLike,
-    weights: OutputLike,
+    input: Output | Input | IntValue,
+    size: Output | Input | IntValue,
+    weights: Output | Input | NumberValue,
     *,
     binary_output: bool | None = False,
     name: str | None = None,
@@ -1797,7 +1797,7 @@ class DigammaNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def digamma(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1840,8 +1840,8 @@ class DivNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def div(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1882,8 +1882,8 @@ class DivNoNanNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def div_no_nan(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1928,8 +1928,8 @@ class EqualNode(Node):
         """Output 0, of dtype bool."""
 
 def equal(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | Value,
+    y: Output | Input | Value,
     *,
     incompatible_shape_error: bool | None = True,
     name: str | None = None,
@@ -1969,7 +1969,7 @@ class ErfNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def erf(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2006,7 +2006,7 @@ class ErfcNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def erfc(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2043,7 +2043,7 @@ class ErfinvNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def erfinv(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2093,8 +2093,8 @@ class EuclideanNormNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def euclidean_norm(
-    input: OutputLike,
-    reduction_indices: IntOutputLike,
+    input: Output | Input | NumberValue,
+    reduction_indices: Output | Input | IntValue,
     *,
     keep_dims: bool | None = False,
     name: str | None = None,
@@ -2135,7 +2135,7 @@ class ExpNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def exp(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2172,7 +2172,7 @@ class Expm1Node(Node):
         """Output 0, of the same dtype as `x`."""
 
 def expm1(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2209,7 +2209,7 @@ class FloorNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def floor(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2252,8 +2252,8 @@ class FloorDivNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def floor_div(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2298,8 +2298,8 @@ class FloorModNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def floor_mod(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2344,8 +2344,8 @@ class GreaterNode(Node):
         """Output 0, of dtype bool."""
 
 def greater(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2390,8 +2390,8 @@ class GreaterEqualNode(Node):
         """Output 0, of dtype bool."""
 
 def greater_equal(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2436,9 +2436,9 @@ class HistogramFixedWidthNode(Node):
         """Output 0, of dtype `dtype`: int32 or int64."""
 
 def histogram_fixed_width(
-    values: OutputLike,
-    value_range: OutputLike,
-    nbins: IntOutputLike,
+    values: Output | Input | NumberValue,
+    value_range: Output | Input | NumberValue,
+    nbins: Output | Input | IntValue,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -2481,8 +2481,8 @@ class IgammaNode(Node):
         """Output 0, of the same dtype as `a`."""
 
 def igamma(
-    a: OutputLike,
-    x: OutputLike,
+    a: Output | Input | NumberValue,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2522,8 +2522,8 @@ class IgammaGradANode(Node):
         """Output 0, of the same dtype as `a`."""
 
 def igamma_grad_a(
-    a: OutputLike,
-    x: OutputLike,
+    a: Output | Input | NumberValue,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2563,8 +2563,8 @@ class IgammacNode(Node):
         """Output 0, of the same dtype as `a`."""
 
 def igammac(
-    a: OutputLike,
-    x: OutputLike,
+    a: Output | Input | NumberValue,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2604,7 +2604,7 @@ class ImagNode(Node):
         """Output 0, of dtype `Tout`: float32 or float64."""
 
 def imag(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -2647,7 +2647,7 @@ class InvNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def inv(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2687,8 +2687,8 @@ class InvGradNode(Node):
         """Output 0, of the same dtype as `y`."""
 
 def inv_grad(
-    y: OutputLike,
-    dy: OutputLike,
+    y: Output | Input | NumberValue,
+    dy: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2726,7 +2726,7 @@ class IsFiniteNode(Node):
         """Output 0, of dtype bool."""
 
 def is_finite(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2763,7 +2763,7 @@ class IsInfNode(Node):
         """Output 0, of dtype bool."""
 
 def is_inf(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2800,7 +2800,7 @@ class IsNanNode(Node):
         """Output 0, of dtype bool."""
 
 def is_nan(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2843,8 +2843,8 @@ class LessNode(Node):
         """Output 0, of dtype bool."""
 
 def less(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2889,8 +2889,8 @@ class LessEqualNode(Node):
         """Output 0, of dtype bool."""
 
 def less_equal(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2929,7 +2929,7 @@ class LgammaNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def lgamma(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2972,9 +2972,9 @@ class LinSpaceNode(Node):
         """Output 0, of the same dtype as `start`."""
 
 def lin_space(
-    start: OutputLike,
-    stop: OutputLike,
-    num: IntOutputLike,
+    start: Output | Input | NumberValue,
+    stop: Output | Input | NumberValue,
+    num: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3013,7 +3013,7 @@ class LogNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def log(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3050,7 +3050,7 @@ class Log1pNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def log1p(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3086,8 +3086,8 @@ class LogicalAndNode(Node):
         """Output 0, of dtype bool."""
 
 def logical_and(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | BoolValue,
+    y: Output | Input | BoolValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3122,7 +3122,7 @@ class LogicalNotNode(Node):
         """Output 0, of dtype bool."""
 
 def logical_not(
-    x: OutputLike,
+    x: Output | Input | BoolValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3158,8 +3158,8 @@ class LogicalOrNode(Node):
         """Output 0, of dtype bool."""
 
 def logical_or(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | BoolValue,
+    y: Output | Input | BoolValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3223,8 +3223,8 @@ class MatMulNode(Node):
         """Output 0, of the same dtype as `a`."""
 
 def mat_mul(
-    a: OutputLike,
-    b: OutputLike,
+    a: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
     *,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
@@ -3284,8 +3284,8 @@ class MaxNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def max(
-    input: OutputLike,
-    reduction_indices: IntOutputLike,
+    input: Output | Input | NumberValue,
+    reduction_indices: Output | Input | IntValue,
     *,
     keep_dims: bool | None = False,
     name: str | None = None,
@@ -3332,8 +3332,8 @@ class MaximumNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def maximum(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3385,8 +3385,8 @@ class MeanNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def mean(
-    input: OutputLike,
-    reduction_indices: IntOutputLike,
+    input: Output | Input | NumberValue,
+    reduction_indices: Output | Input | IntValue,
     *,
     keep_dims: bool | None = False,
     name: str | None = None,
@@ -3440,8 +3440,8 @@ class MinNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def min(
-    input: OutputLike,
-    reduction_indices: IntOutputLike,
+    input: Output | Input | NumberValue,
+    reduction_indices: Output | Input | IntValue,
     *,
     keep_dims: bool | None = False,
     name: str | None = None,
@@ -3488,8 +3488,8 @@ class MinimumNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def minimum(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3530,8 +3530,8 @@ class ModNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def mod(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3575,8 +3575,8 @@ class MulNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def mul(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3617,8 +3617,8 @@ class MulNoNanNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def mul_no_nan(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3656,7 +3656,7 @@ class NdtriNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def ndtri(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3697,7 +3697,7 @@ class NegNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def neg(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3737,8 +3737,8 @@ class NextAfterNode(Node):
         """Output 0, of the same dtype as `x1`."""
 
 def next_after(
-    x1: OutputLike,
-    x2: OutputLike,
+    x1: Output | Input | NumberValue,
+    x2: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3783,8 +3783,8 @@ class NotEqualNode(Node):
         """Output 0, of dtype bool."""
 
 def not_equal(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | Value,
+    y: Output | Input | Value,
     *,
     incompatible_shape_error: bool | None = True,
     name: str | None = None,
@@ -3826,8 +3826,8 @@ class PolygammaNode(Node):
         """Output 0, of the same dtype as `a`."""
 
 def polygamma(
-    a: OutputLike,
-    x: OutputLike,
+    a: Output | Input | NumberValue,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3871,8 +3871,8 @@ class PowNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def pow(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3924,8 +3924,8 @@ class ProdNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def prod(
-    input: OutputLike,
-    reduction_indices: IntOutputLike,
+    input: Output | Input | NumberValue,
+    reduction_indices: Output | Input | IntValue,
     *,
     keep_dims: bool | None = False,
     name: str | None = None,
@@ -3977,9 +3977,9 @@ class QuantizeDownAndShrinkRangeNode(Node):
         """Output 2, of dtype float32."""
 
 def quantize_down_and_shrink_range(
-    input: OutputLike,
-    input_min: OutputLike,
-    input_max: OutputLike,
+    input: Output | Input | NumberValue,
+    input_min: Output | Input | NumberValue,
+    input_max: Output | Input | NumberValue,
     *,
     out_type: DTypeLike,
     name: str | None = None,
@@ -4038,12 +4038,12 @@ class QuantizedAddNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_add(
-    x: OutputLike,
-    y: OutputLike,
-    min_x: OutputLike,
-    max_x: OutputLike,
-    min_y: OutputLike,
-    max_y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
+    min_x: Output | Input | NumberValue,
+    max_x: Output | Input | NumberValue,
+    min_y: Output | Input | NumberValue,
+    max_y: Output | Input | NumberValue,
     *,
     Toutput: DTypeLike | None = ...,
     name: str | None = None,
@@ -4120,12 +4120,12 @@ class QuantizedMatMulNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_mat_mul(
-    a: OutputLike,
-    b: OutputLike,
-    min_a: OutputLike,
-    max_a: OutputLike,
-    min_b: OutputLike,
-    max_b: OutputLike,
+    a: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
+    min_a: Output | Input | NumberValue,
+    max_a: Output | Input | NumberValue,
+    min_b: Output | Input | NumberValue,
+    max_b: Output | Input | NumberValue,
     *,
     Toutput: DTypeLike | None = ...,
     transpose_a: bool | None = False,
@@ -4193,12 +4193,12 @@ class QuantizedMulNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_mul(
-    x: OutputLike,
-    y: OutputLike,
-    min_x: OutputLike,
-    max_x: OutputLike,
-    min_y: OutputLike,
-    max_y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
+    min_x: Output | Input | NumberValue,
+    max_x: Output | Input | NumberValue,
+    min_y: Output | Input | NumberValue,
+    max_y: Output | Input | NumberValue,
     *,
     Toutput: DTypeLike | None = ...,
     name: str | None = None,
@@ -4255,10 +4255,10 @@ class RaggedBincountNode(Node):
         """Output 0, of the same dtype as `weights`."""
 
 def ragged_bincount(
-    splits: IntOutputLike,
-    values: IntOutputLike,
-    size: IntOutputLike,
-    weights: OutputLike,
+    splits: Output | Input | IntValue,
+    values: Output | Input | IntValue,
+    size: Output | Input | IntValue,
+    weights: Output | Input | NumberValue,
     *,
     binary_output: bool | None = False,
     name: str | None = None,
@@ -4308,9 +4308,9 @@ class RangeNode(Node):
         """Output 0, of the same dtype as `start`."""
 
 def range(
-    start: OutputLike,
-    limit: OutputLike,
-    delta: OutputLike,
+    start: Output | Input | NumberValue,
+    limit: Output | Input | NumberValue,
+    delta: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4352,7 +4352,7 @@ class RealNode(Node):
         """Output 0, of dtype `Tout`: float32 or float64."""
 
 def real(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -4397,8 +4397,8 @@ class RealDivNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def real_div(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4441,7 +4441,7 @@ class ReciprocalNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def reciprocal(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4481,8 +4481,8 @@ class ReciprocalGradNode(Node):
         """Output 0, of the same dtype as `y`."""
 
 def reciprocal_grad(
-    y: OutputLike,
-    dy: OutputLike,
+    y: Output | Input | NumberValue,
+    dy: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4526,9 +4526,9 @@ class RequantizationRangeNode(Node):
         """Output 1, of dtype float32."""
 
 def requantization_range(
-    input: OutputLike,
-    input_min: OutputLike,
-    input_max: OutputLike,
+    input: Output | Input | NumberValue,
+    input_min: Output | Input | NumberValue,
+    input_max: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4578,9 +4578,9 @@ class RequantizationRangePerChannelNode(Node):
         """Output 1, of dtype float32."""
 
 def requantization_range_per_channel(
-    input: OutputLike,
-    input_min: OutputLike,
-    input_max: OutputLike,
+    input: Output | Input | NumberValue,
+    input_min: Output | Input | NumberValue,
+    input_max: Output | Input | NumberValue,
     *,
     clip_value_max: FloatLike,
     name: str | None = None,
@@ -4636,11 +4636,11 @@ class RequantizeNode(Node):
         """Output 2, of dtype float32."""
 
 def requantize(
-    input: OutputLike,
-    input_min: OutputLike,
-    input_max: OutputLike,
-    requested_output_min: OutputLike,
-    requested_output_max: OutputLike,
+    input: Output | Input | NumberValue,
+    input_min: Output | Input | NumberValue,
+    input_max: Output | Input | NumberValue,
+    requested_output_min: Output | Input | NumberValue,
+    requested_output_max: Output | Input | NumberValue,
     *,
     out_type: DTypeLike,
     name: str | None = None,
@@ -4699,11 +4699,11 @@ class RequantizePerChannelNode(Node):
         """Output 2, of dtype float32."""
 
 def requantize_per_channel(
-    input: OutputLike,
-    input_min: OutputLike,
-    input_max: OutputLike,
-    requested_output_min: OutputLike,
-    requested_output_max: OutputLike,
+    input: Output | Input | NumberValue,
+    input_min: Output | Input | NumberValue,
+    input_max: Output | Input | NumberValue,
+    requested_output_min: Output | Input | NumberValue,
+    requested_output_max: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -4747,7 +4747,7 @@ class RintNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def rint(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4788,7 +4788,7 @@ class RoundNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def round(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4826,7 +4826,7 @@ class RsqrtNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def rsqrt(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4865,8 +4865,8 @@ class RsqrtGradNode(Node):
         """Output 0, of the same dtype as `y`."""
 
 def rsqrt_grad(
-    y: OutputLike,
-    dy: OutputLike,
+    y: Output | Input | NumberValue,
+    dy: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4912,8 +4912,8 @@ class SegmentMaxNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def segment_max(
-    data: OutputLike,
-    segment_ids: IntOutputLike,
+    data: Output | Input | NumberValue,
+    segment_ids: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4964,9 +4964,9 @@ class SegmentMaxV2Node(Node):
         """Output 0, of the same dtype as `data`."""
 
 def segment_max_v2(
-    data: OutputLike,
-    segment_ids: IntOutputLike,
-    num_segments: IntOutputLike,
+    data: Output | Input | NumberValue,
+    segment_ids: Output | Input | IntValue,
+    num_segments: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5014,8 +5014,8 @@ class SegmentMeanNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def segment_mean(
-    data: OutputLike,
-    segment_ids: IntOutputLike,
+    data: Output | Input | NumberValue,
+    segment_ids: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5062,8 +5062,8 @@ class SegmentMinNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def segment_min(
-    data: OutputLike,
-    segment_ids: IntOutputLike,
+    data: Output | Input | NumberValue,
+    segment_ids: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5114,9 +5114,9 @@ class SegmentMinV2Node(Node):
         """Output 0, of the same dtype as `data`."""
 
 def segment_min_v2(
-    data: OutputLike,
-    segment_ids: IntOutputLike,
-    num_segments: IntOutputLike,
+    data: Output | Input | NumberValue,
+    segment_ids: Output | Input | IntValue,
+    num_segments: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5164,8 +5164,8 @@ class SegmentProdNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def segment_prod(
-    data: OutputLike,
-    segment_ids: IntOutputLike,
+    data: Output | Input | NumberValue,
+    segment_ids: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5216,9 +5216,9 @@ class SegmentProdV2Node(Node):
         """Output 0, of the same dtype as `data`."""
 
 def segment_prod_v2(
-    data: OutputLike,
-    segment_ids: IntOutputLike,
-    num_segments: IntOutputLike,
+    data: Output | Input | NumberValue,
+    segment_ids: Output | Input | IntValue,
+    num_segments: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5266,8 +5266,8 @@ class SegmentSumNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def segment_sum(
-    data: OutputLike,
-    segment_ids: IntOutputLike,
+    data: Output | Input | NumberValue,
+    segment_ids: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5318,9 +5318,9 @@ class SegmentSumV2Node(Node):
         """Output 0, of the same dtype as `data`."""
 
 def segment_sum_v2(
-    data: OutputLike,
-    segment_ids: IntOutputLike,
-    num_segments: IntOutputLike,
+    data: Output | Input | NumberValue,
+    segment_ids: Output | Input | IntValue,
+    num_segments: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5364,9 +5364,9 @@ class SelectNode(Node):
         """Output 0, of the same dtype as `t`."""
 
 def select(
-    condition: OutputLike,
-    t: OutputLike,
-    e: OutputLike,
+    condition: Output | Input | BoolValue,
+    t: Output | Input | Value,
+    e: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5409,9 +5409,9 @@ class SelectV2Node(Node):
         """Output 0, of the same dtype as `t`."""
 
 def select_v2(
-    condition: OutputLike,
-    t: OutputLike,
-    e: OutputLike,
+    condition: Output | Input | BoolValue,
+    t: Output | Input | Value,
+    e: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5450,7 +5450,7 @@ class SigmoidNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def sigmoid(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5489,8 +5489,8 @@ class SigmoidGradNode(Node):
         """Output 0, of the same dtype as `y`."""
 
 def sigmoid_grad(
-    y: OutputLike,
-    dy: OutputLike,
+    y: Output | Input | NumberValue,
+    dy: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5532,7 +5532,7 @@ class SignNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def sign(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5570,7 +5570,7 @@ class SinNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def sin(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5607,7 +5607,7 @@ class SinhNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def sinh(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5648,9 +5648,9 @@ class SobolSampleNode(Node):
         """Output 0, of dtype `dtype`: float32 or float64."""
 
 def sobol_sample(
-    dim: IntOutputLike,
-    num_results: IntOutputLike,
-    skip: IntOutputLike,
+    dim: Output | Input | IntValue,
+    num_results: Output | Input | IntValue,
+    skip: Output | Input | IntValue,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -5706,11 +5706,11 @@ class SparseBincountNode(Node):
         """Output 0, of the same dtype as `weights`."""
 
 def sparse_bincount(
-    indices: IntOutputLike,
-    values: IntOutputLike,
-    dense_shape: IntOutputLike,
-    size: IntOutputLike,
-    weights: OutputLike,
+    indices: Output | Input | IntValue,
+    values: Output | Input | IntValue,
+    dense_shape: Output | Input | IntValue,
+    size: Output | Input | IntValue,
+    weights: Output | Input | NumberValue,
     *,
     binary_output: bool | None = False,
     name: str | None = None,
@@ -5777,8 +5777,8 @@ class SparseMatMulNode(Node):
         """Output 0, of dtype float32."""
 
 def sparse_mat_mul(
-    a: OutputLike,
-    b: OutputLike,
+    a: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
     *,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
@@ -5837,9 +5837,9 @@ class SparseSegmentMeanNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def sparse_segment_mean(
-    data: OutputLike,
-    indices: IntOutputLike,
-    segment_ids: IntOutputLike,
+    data: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    segment_ids: Output | Input | IntValue,
     *,
     sparse_gradient: bool | None = False,
     name: str | None = None,
@@ -5890,10 +5890,10 @@ class SparseSegmentMeanGradNode(Node):
         """Output 0, of the same dtype as `grad`."""
 
 def sparse_segment_mean_grad(
-    grad: OutputLike,
-    indices: IntOutputLike,
-    segment_ids: IntOutputLike,
-    output_dim0: IntOutputLike,
+    grad: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    segment_ids: Output | Input | IntValue,
+    output_dim0: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5946,10 +5946,10 @@ class SparseSegmentMeanGradV2Node(Node):
         """Output 1, of the same dtype as `indices`."""
 
 def sparse_segment_mean_grad_v2(
-    grad: OutputLike,
-    indices: IntOutputLike,
-    segment_ids: IntOutputLike,
-    dense_output_dim0: IntOutputLike,
+    grad: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    segment_ids: Output | Input | IntValue,
+    dense_output_dim0: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6007,10 +6007,10 @@ class SparseSegmentMeanWithNumSegmentsNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def sparse_segment_mean_with_num_segments(
-    data: OutputLike,
-    indices: IntOutputLike,
-    segment_ids: IntOutputLike,
-    num_segments: IntOutputLike,
+    data: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    segment_ids: Output | Input | IntValue,
+    num_segments: Output | Input | IntValue,
     *,
     sparse_gradient: bool | None = False,
     name: str | None = None,
@@ -6065,9 +6065,9 @@ class SparseSegmentSqrtNNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def sparse_segment_sqrt_n(
-    data: OutputLike,
-    indices: IntOutputLike,
-    segment_ids: IntOutputLike,
+    data: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    segment_ids: Output | Input | IntValue,
     *,
     sparse_gradient: bool | None = False,
     name: str | None = None,
@@ -6118,10 +6118,10 @@ class SparseSegmentSqrtNGradNode(Node):
         """Output 0, of the same dtype as `grad`."""
 
 def sparse_segment_sqrt_n_grad(
-    grad: OutputLike,
-    indices: IntOutputLike,
-    segment_ids: IntOutputLike,
-    output_dim0: IntOutputLike,
+    grad: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    segment_ids: Output | Input | IntValue,
+    output_dim0: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6174,10 +6174,10 @@ class SparseSegmentSqrtNGradV2Node(Node):
         """Output 1, of the same dtype as `indices`."""
 
 def sparse_segment_sqrt_n_grad_v2(
-    grad: OutputLike,
-    indices: IntOutputLike,
-    segment_ids: IntOutputLike,
-    dense_output_dim0: IntOutputLike,
+    grad: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    segment_ids: Output | Input | IntValue,
+    dense_output_dim0: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6235,10 +6235,10 @@ class SparseSegmentSqrtNWithNumSegmentsNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def sparse_segment_sqrt_n_with_num_segments(
-    data: OutputLike,
-    indices: IntOutputLike,
-    segment_ids: IntOutputLike,
-    num_segments: IntOutputLike,
+    data: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    segment_ids: Output | Input | IntValue,
+    num_segments: Output | Input | IntValue,
     *,
     sparse_gradient: bool | None = False,
     name: str | None = None,
@@ -6297,9 +6297,9 @@ class SparseSegmentSumNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def sparse_segment_sum(
-    data: OutputLike,
-    indices: IntOutputLike,
-    segment_ids: IntOutputLike,
+    data: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    segment_ids: Output | Input | IntValue,
     *,
     sparse_gradient: bool | None = False,
     name: str | None = None,
@@ -6351,10 +6351,10 @@ class SparseSegmentSumGradNode(Node):
         """Output 0, of the same dtype as `grad`."""
 
 def sparse_segment_sum_grad(
-    grad: OutputLike,
-    indices: IntOutputLike,
-    segment_ids: IntOutputLike,
-    output_dim0: IntOutputLike,
+    grad: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    segment_ids: Output | Input | IntValue,
+    output_dim0: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6407,10 +6407,10 @@ class SparseSegmentSumGradV2Node(Node):
         """Output 1, of the same dtype as `indices`."""
 
 def sparse_segment_sum_grad_v2(
-    grad: OutputLike,
-    indices: IntOutputLike,
-    segment_ids: IntOutputLike,
-    dense_output_dim0: IntOutputLike,
+    grad: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    segment_ids: Output | Input | IntValue,
+    dense_output_dim0: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6472,10 +6472,10 @@ class SparseSegmentSumWithNumSegmentsNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def sparse_segment_sum_with_num_segments(
-    data: OutputLike,
-    indices: IntOutputLike,
-    segment_ids: IntOutputLike,
-    num_segments: IntOutputLike,
+    data: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    segment_ids: Output | Input | IntValue,
+    num_segments: Output | Input | IntValue,
     *,
     sparse_gradient: bool | None = False,
     name: str | None = None,
@@ -6518,7 +6518,7 @@ class SqrtNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def sqrt(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6557,8 +6557,8 @@ class SqrtGradNode(Node):
         """Output 0, of the same dtype as `y`."""
 
 def sqrt_grad(
-    y: OutputLike,
-    dy: OutputLike,
+    y: Output | Input | NumberValue,
+    dy: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6600,7 +6600,7 @@ class SquareNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def square(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6642,8 +6642,8 @@ class SquaredDifferenceNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def squared_difference(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6687,8 +6687,8 @@ class SubNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def sub(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6740,8 +6740,8 @@ class SumNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def sum(
-    input: OutputLike,
-    reduction_indices: IntOutputLike,
+    input: Output | Input | NumberValue,
+    reduction_indices: Output | Input | IntValue,
     *,
     keep_dims: bool | None = False,
     name: str | None = None,
@@ -6782,7 +6782,7 @@ class TanNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def tan(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6819,7 +6819,7 @@ class TanhNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def tanh(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6858,8 +6858,8 @@ class TanhGradNode(Node):
         """Output 0, of the same dtype as `y`."""
 
 def tanh_grad(
-    y: OutputLike,
-    dy: OutputLike,
+    y: Output | Input | NumberValue,
+    dy: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6903,8 +6903,8 @@ class TruncateDivNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def truncate_div(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6945,8 +6945,8 @@ class TruncateModNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def truncate_mod(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6996,9 +6996,9 @@ class UnsortedSegmentMaxNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def unsorted_segment_max(
-    data: OutputLike,
-    segment_ids: IntOutputLike,
-    num_segments: IntOutputLike,
+    data: Output | Input | NumberValue,
+    segment_ids: Output | Input | IntValue,
+    num_segments: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7050,9 +7050,9 @@ class UnsortedSegmentMinNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def unsorted_segment_min(
-    data: OutputLike,
-    segment_ids: IntOutputLike,
-    num_segments: IntOutputLike,
+    data: Output | Input | NumberValue,
+    segment_ids: Output | Input | IntValue,
+    num_segments: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7104,9 +7104,9 @@ class UnsortedSegmentProdNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def unsorted_segment_prod(
-    data: OutputLike,
-    segment_ids: IntOutputLike,
-    num_segments: IntOutputLike,
+    data: Output | Input | NumberValue,
+    segment_ids: Output | Input | IntValue,
+    num_segments: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7158,9 +7158,9 @@ class UnsortedSegmentSumNode(Node):
         """Output 0, of the same dtype as `data`."""
 
 def unsorted_segment_sum(
-    data: OutputLike,
-    segment_ids: IntOutputLike,
-    num_segments: IntOutputLike,
+    data: Output | Input | NumberValue,
+    segment_ids: Output | Input | IntValue,
+    num_segments: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7202,8 +7202,8 @@ class XdivyNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def xdivy(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7243,8 +7243,8 @@ class Xlog1pyNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def xlog1py(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7284,8 +7284,8 @@ class XlogyNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def xlogy(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7325,8 +7325,8 @@ class ZetaNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def zeta(
-    x: OutputLike,
-    q: OutputLike,
+    x: Output | Input | NumberValue,
+    q: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,

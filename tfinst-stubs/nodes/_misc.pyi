@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import Array, ArrayLike, DTypeLike, FloatLike, FunctionLike, FunctionRef, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import Array, ArrayLike, BoolValue, DTypeLike, FloatLike, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 from typing_extensions import deprecated
 
 @final
@@ -59,7 +59,7 @@ class AllCandidateSamplerNode(Node):
         """Output 2, of dtype float32."""
 
 def all_candidate_sampler(
-    true_classes: IntOutputLike,
+    true_classes: Output | Input | IntValue,
     *,
     num_true: IntLike,
     num_sampled: IntLike,
@@ -112,8 +112,8 @@ class AssertNode(Node):
     """Inputs from 1: a list of tensors, at least 1, of dtypes `T`."""
 
 def assert_(
-    condition: OutputLike,
-    data: Sequence[OutputLike],
+    condition: Output | Input | BoolValue,
+    data: Sequence[Output | Input | Value],
     *,
     summarize: IntLike | None = 3,
     name: str | None = None,
@@ -255,7 +255,7 @@ class AudioMicrofrontendNode(Node):
         """Output 0, of dtype `out_type`: uint16 or float32."""
 
 def audio_microfrontend(
-    audio: IntOutputLike,
+    audio: Output | Input | IntValue,
     *,
     sample_rate: IntLike | None = 16000,
     window_size: IntLike | None = 25,
@@ -347,7 +347,7 @@ class AudioSpectrogramNode(Node):
         """Output 0, of dtype float32."""
 
 def audio_spectrogram(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     window_size: IntLike,
     stride: IntLike,
@@ -401,8 +401,8 @@ class AudioSummaryNode(Node):
 
 @deprecated("AudioSummary ends with GraphDef version 15.")
 def audio_summary(
-    tag: OutputLike,
-    tensor: OutputLike,
+    tag: Output | Input | StrValue,
+    tensor: Output | Input | NumberValue,
     *,
     sample_rate: FloatLike,
     max_outputs: IntLike | None = 3,
@@ -451,9 +451,9 @@ class AudioSummaryV2Node(Node):
         """Output 0, of dtype string."""
 
 def audio_summary_v2(
-    tag: OutputLike,
-    tensor: OutputLike,
-    sample_rate: OutputLike,
+    tag: Output | Input | StrValue,
+    tensor: Output | Input | NumberValue,
+    sample_rate: Output | Input | NumberValue,
     *,
     max_outputs: IntLike | None = 3,
     name: str | None = None,
@@ -543,7 +543,7 @@ class BatchNode(Node):
         """Output `len(T) + 1`, of dtype int64."""
 
 def batch(
-    in_tensors: Sequence[OutputLike],
+    in_tensors: Sequence[Output | Input | Value],
     *,
     num_batch_threads: IntLike,
     max_batch_size: IntLike,
@@ -651,12 +651,12 @@ class BatchFunctionAttrs(Attrs):
         'priority_isolation' or 'priority_merge'. Default: 'low_priority_padding_with_max_batch_size'.
         """
     @mixed_priority_policy.setter
-    def mixed_priority_policy(self, value: Literal["low_priority_padding_with_max_batch_size", "low_priority_padding_with_next_allowed_batch_size", "priority_isolation", "priority_merge"] | _bytes) -> None: ...
+    def mixed_priority_policy(self, value: Literal["low_priority_padding_with_max_batch_size", "low_priority_padding_with_next_allowed_batch_size", "priority_isolation", "priority_merge", b"low_priority_padding_with_max_batch_size", b"low_priority_padding_with_next_allowed_batch_size", b"priority_isolation", b"priority_merge"]) -> None: ...
     @property
     def batch_padding_policy(self) -> Literal["PAD_UP", "BATCH_DOWN", "MINIMIZE_TPU_COST_PER_REQUEST"]:
         """A string: 'PAD_UP', 'BATCH_DOWN' or 'MINIMIZE_TPU_COST_PER_REQUEST'. Default: 'PAD_UP'."""
     @batch_padding_policy.setter
-    def batch_padding_policy(self, value: Literal["PAD_UP", "BATCH_DOWN", "MINIMIZE_TPU_COST_PER_REQUEST"] | _bytes) -> None: ...
+    def batch_padding_policy(self, value: Literal["PAD_UP", "BATCH_DOWN", "MINIMIZE_TPU_COST_PER_REQUEST", b"PAD_UP", b"BATCH_DOWN", b"MINIMIZE_TPU_COST_PER_REQUEST"]) -> None: ...
     Tin: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `in_tensors`."""
     Tcaptured: Final[list[tf.DType]]
@@ -711,8 +711,8 @@ class BatchFunctionNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `Tout`."""
 
 def batch_function(
-    in_tensors: Sequence[OutputLike],
-    captured_tensors: Sequence[OutputLike],
+    in_tensors: Sequence[Output | Input | Value],
+    captured_tensors: Sequence[Output | Input | Value],
     *,
     f: FunctionLike,
     num_batch_threads: IntLike,
@@ -727,8 +727,8 @@ def batch_function(
     low_priority_batch_timeout_micros: IntLike | None = 0,
     low_priority_allowed_batch_sizes: Sequence[IntLike] | None = (),
     low_priority_max_enqueued_batches: IntLike | None = 0,
-    mixed_priority_policy: Literal["low_priority_padding_with_max_batch_size", "low_priority_padding_with_next_allowed_batch_size", "priority_isolation", "priority_merge"] | _bytes | None = "low_priority_padding_with_max_batch_size",
-    batch_padding_policy: Literal["PAD_UP", "BATCH_DOWN", "MINIMIZE_TPU_COST_PER_REQUEST"] | _bytes | None = "PAD_UP",
+    mixed_priority_policy: Literal["low_priority_padding_with_max_batch_size", "low_priority_padding_with_next_allowed_batch_size", "priority_isolation", "priority_merge", b"low_priority_padding_with_max_batch_size", b"low_priority_padding_with_next_allowed_batch_size", b"priority_isolation", b"priority_merge"] | None = "low_priority_padding_with_max_batch_size",
+    batch_padding_policy: Literal["PAD_UP", "BATCH_DOWN", "MINIMIZE_TPU_COST_PER_REQUEST", b"PAD_UP", b"BATCH_DOWN", b"MINIMIZE_TPU_COST_PER_REQUEST"] | None = "PAD_UP",
     Tout: Sequence[DTypeLike],
     enable_large_batch_splitting: bool | None = False,
     enable_priority_aware_batch_scheduler: bool | None = False,
@@ -799,8 +799,8 @@ class BitwiseAndNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bitwise_and(
-    x: IntOutputLike,
-    y: IntOutputLike,
+    x: Output | Input | IntValue,
+    y: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -840,8 +840,8 @@ class BitwiseOrNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bitwise_or(
-    x: IntOutputLike,
-    y: IntOutputLike,
+    x: Output | Input | IntValue,
+    y: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -881,8 +881,8 @@ class BitwiseXorNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bitwise_xor(
-    x: IntOutputLike,
-    y: IntOutputLike,
+    x: Output | Input | IntValue,
+    y: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -941,8 +941,8 @@ class CTCBeamSearchDecoderNode(Node):
         """Output `top_paths + top_paths + top_paths`, of the same dtype as `inputs`."""
 
 def ctc_beam_search_decoder(
-    inputs: OutputLike,
-    sequence_length: IntOutputLike,
+    inputs: Output | Input | NumberValue,
+    sequence_length: Output | Input | IntValue,
     *,
     beam_width: IntLike,
     top_paths: IntLike,
@@ -1006,8 +1006,8 @@ class CTCGreedyDecoderNode(Node):
         """Output 3, of the same dtype as `inputs`."""
 
 def ctc_greedy_decoder(
-    inputs: OutputLike,
-    sequence_length: IntOutputLike,
+    inputs: Output | Input | NumberValue,
+    sequence_length: Output | Input | IntValue,
     *,
     merge_repeated: bool | None = False,
     blank_index: IntLike | None = -1,
@@ -1073,10 +1073,10 @@ class CTCLossNode(Node):
         """Output 1, of the same dtype as `inputs`."""
 
 def ctc_loss(
-    inputs: OutputLike,
-    labels_indices: IntOutputLike,
-    labels_values: IntOutputLike,
-    sequence_length: IntOutputLike,
+    inputs: Output | Input | NumberValue,
+    labels_indices: Output | Input | IntValue,
+    labels_values: Output | Input | IntValue,
+    sequence_length: Output | Input | IntValue,
     *,
     preprocess_collapse_repeated: bool | None = False,
     ctc_merge_repeated: bool | None = True,
@@ -1143,10 +1143,10 @@ class CTCLossV2Node(Node):
         """Output 1, of dtype float32."""
 
 def ctc_loss_v2(
-    inputs: OutputLike,
-    labels_indices: IntOutputLike,
-    labels_values: IntOutputLike,
-    sequence_length: IntOutputLike,
+    inputs: Output | Input | NumberValue,
+    labels_indices: Output | Input | IntValue,
+    labels_values: Output | Input | IntValue,
+    sequence_length: Output | Input | IntValue,
     *,
     preprocess_collapse_repeated: bool | None = False,
     ctc_merge_repeated: bool | None = True,
@@ -1202,7 +1202,7 @@ class CalibrationStatisticsSaverNode(Node):
     """Inputs from 0: a list of tensors, of dtypes `Tin`."""
 
 def calibration_statistics_saver(
-    args: Sequence[OutputLike],
+    args: Sequence[Output | Input | Value],
     *,
     ids: Sequence[str | _bytes],
     calibration_methods: Sequence[IntLike],
@@ -1248,7 +1248,7 @@ class CompositeTensorVariantFromComponentsNode(Node):
         """Output 0, of dtype variant."""
 
 def composite_tensor_variant_from_components(
-    components: Sequence[OutputLike],
+    components: Sequence[Output | Input | Value],
     *,
     metadata: _bytes | str,
     name: str | None = None,
@@ -1292,7 +1292,7 @@ class CompositeTensorVariantToComponentsNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tcomponents`."""
 
 def composite_tensor_variant_to_components(
-    encoded: OutputLike,
+    encoded: Output | Input | Value,
     *,
     metadata: _bytes | str,
     Tcomponents: Sequence[DTypeLike],
@@ -1352,8 +1352,8 @@ class ComputeAccidentalHitsNode(Node):
         """Output 2, of dtype float32."""
 
 def compute_accidental_hits(
-    true_classes: IntOutputLike,
-    sampled_candidates: IntOutputLike,
+    true_classes: Output | Input | IntValue,
+    sampled_candidates: Output | Input | IntValue,
     *,
     num_true: IntLike,
     seed: IntLike | None = 0,
@@ -1581,7 +1581,7 @@ class CopyNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def copy(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     tensor_name: str | _bytes | None = "",
     debug_ops_spec: Sequence[str | _bytes] | None = (),
@@ -1632,7 +1632,7 @@ class CopyHostNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def copy_host(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     tensor_name: str | _bytes | None = "",
     debug_ops_spec: Sequence[str | _bytes] | None = (),
@@ -1675,7 +1675,7 @@ class CopyToMeshNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def copy_to_mesh(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     mesh: str | _bytes,
     name: str | None = None,
@@ -1711,8 +1711,8 @@ class CopyToMeshGradNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def copy_to_mesh_grad(
-    input: OutputLike,
-    forward_input: OutputLike,
+    input: Output | Input | Value,
+    forward_input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1774,7 +1774,7 @@ class CustomAggregatorNode(Node):
         """Output 3, of dtype int64."""
 
 def custom_aggregator(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     id: str | _bytes,
     calibration_method: IntLike | None = 0,
@@ -1828,7 +1828,7 @@ class DTensorAllGatherNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def d_tensor_all_gather(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     input_layout: str | _bytes,
     output_layout: str | _bytes,
@@ -1858,7 +1858,7 @@ class DTensorAllReduceAttrs(Attrs):
     def reduce_op(self) -> Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All"]:
         """A string: 'Min', 'Max', 'Mul', 'Add', 'Mean', 'Any' or 'All'."""
     @reduce_op.setter
-    def reduce_op(self, value: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All"] | _bytes) -> None: ...
+    def reduce_op(self, value: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All", b"Min", b"Max", b"Mul", b"Add", b"Mean", b"Any", b"All"]) -> None: ...
     @property
     def device_type(self) -> str:
         """A string."""
@@ -1879,10 +1879,10 @@ class DTensorAllReduceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def d_tensor_all_reduce(
-    input: OutputLike,
-    group_assignment: IntOutputLike,
+    input: Output | Input | Value,
+    group_assignment: Output | Input | IntValue,
     *,
-    reduce_op: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All"] | _bytes,
+    reduce_op: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All", b"Min", b"Max", b"Mul", b"Add", b"Mean", b"Any", b"All"],
     device_type: str | _bytes,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1932,7 +1932,7 @@ class DTensorAllScatterNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def d_tensor_all_scatter(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     input_layout: str | _bytes,
     output_layout: str | _bytes,
@@ -1979,7 +1979,7 @@ class DTensorAllToAllNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def d_tensor_all_to_all(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     input_layout: str | _bytes,
     output_layout: str | _bytes,
@@ -2006,7 +2006,7 @@ class DTensorReduceScatterAttrs(Attrs):
     def reduce_op(self) -> Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All"]:
         """A string: 'Min', 'Max', 'Mul', 'Add', 'Mean', 'Any' or 'All'."""
     @reduce_op.setter
-    def reduce_op(self, value: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All"] | _bytes) -> None: ...
+    def reduce_op(self, value: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All", b"Min", b"Max", b"Mul", b"Add", b"Mean", b"Any", b"All"]) -> None: ...
     @property
     def device_type(self) -> str:
         """A string."""
@@ -2029,11 +2029,11 @@ class DTensorReduceScatterNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def d_tensor_reduce_scatter(
-    input: OutputLike,
-    group_assignment: IntOutputLike,
-    scatter_dimension: IntOutputLike,
+    input: Output | Input | Value,
+    group_assignment: Output | Input | IntValue,
+    scatter_dimension: Output | Input | IntValue,
     *,
-    reduce_op: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All"] | _bytes,
+    reduce_op: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All", b"Min", b"Max", b"Mul", b"Add", b"Mean", b"Any", b"All"],
     device_type: str | _bytes,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2083,9 +2083,9 @@ class DTensorRestoreV2Node(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def d_tensor_restore_v2(
-    prefix: OutputLike,
-    tensor_names: OutputLike,
-    shape_and_slices: OutputLike,
+    prefix: Output | Input | StrValue,
+    tensor_names: Output | Input | StrValue,
+    shape_and_slices: Output | Input | StrValue,
     *,
     input_shapes: Sequence[ShapeLike],
     input_layouts: Sequence[str | _bytes],
@@ -2148,7 +2148,7 @@ class DebugIdentityNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def debug_identity(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     device_name: str | _bytes | None = "",
     tensor_name: str | _bytes | None = "",
@@ -2228,7 +2228,7 @@ class DebugIdentityV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def debug_identity_v2(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     tfdbg_context_id: str | _bytes | None = "",
     op_name: str | _bytes | None = "",
@@ -2314,7 +2314,7 @@ class DebugIdentityV3Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def debug_identity_v3(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     device_name: str | _bytes | None = "",
     tensor_name: str | _bytes | None = "",
@@ -2385,7 +2385,7 @@ class DebugNanCountNode(Node):
         """Output 0, of dtype int64."""
 
 def debug_nan_count(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     device_name: str | _bytes | None = "",
     tensor_name: str | _bytes | None = "",
@@ -2465,7 +2465,7 @@ class DebugNumericSummaryNode(Node):
         """Output 0, of dtype float64."""
 
 def debug_numeric_summary(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     device_name: str | _bytes | None = "",
     tensor_name: str | _bytes | None = "",
@@ -2528,7 +2528,7 @@ class DebugNumericSummaryV2Node(Node):
         """Output 0, of dtype `output_dtype`: float32 or float64."""
 
 def debug_numeric_summary_v2(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     output_dtype: DTypeLike | None = ...,
     tensor_debug_mode: IntLike | None = -1,
@@ -2598,7 +2598,7 @@ class DecodeProtoV2Node(Node):
         """Outputs from 1: a list of tensors, of dtypes `output_types`."""
 
 def decode_proto_v2(
-    bytes: OutputLike,
+    bytes: Output | Input | StrValue,
     *,
     message_type: str | _bytes,
     field_names: Sequence[str | _bytes],
@@ -2657,7 +2657,7 @@ class DecodeWavNode(Node):
         """Output 1, of dtype int32."""
 
 def decode_wav(
-    contents: OutputLike,
+    contents: Output | Input | StrValue,
     *,
     desired_channels: IntLike | None = -1,
     desired_samples: IntLike | None = -1,
@@ -2692,8 +2692,8 @@ class DeleteRpcFutureResourceNode(Node):
     """Input 1, of dtype variant."""
 
 def delete_rpc_future_resource(
-    handle: OutputLike,
-    deleter: OutputLike,
+    handle: Output | Input | Value,
+    deleter: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2753,8 +2753,8 @@ class DenseCountSparseOutputNode(Node):
         """Output 2, of dtype int64."""
 
 def dense_count_sparse_output(
-    values: IntOutputLike,
-    weights: OutputLike,
+    values: Output | Input | IntValue,
+    weights: Output | Input | NumberValue,
     *,
     minlength: IntLike | None = -1,
     maxlength: IntLike | None = -1,
@@ -2815,8 +2815,8 @@ class DenseToDenseSetOperationNode(Node):
         """Output 2, of dtype int64."""
 
 def dense_to_dense_set_operation(
-    set1: OutputLike,
-    set2: OutputLike,
+    set1: Output | Input | Value,
+    set2: Output | Input | Value,
     *,
     set_operation: str | _bytes,
     validate_indices: bool | None = True,
@@ -2881,10 +2881,10 @@ class DenseToSparseSetOperationNode(Node):
         """Output 2, of dtype int64."""
 
 def dense_to_sparse_set_operation(
-    set1: OutputLike,
-    set2_indices: IntOutputLike,
-    set2_values: OutputLike,
-    set2_shape: IntOutputLike,
+    set1: Output | Input | Value,
+    set2_indices: Output | Input | IntValue,
+    set2_values: Output | Input | Value,
+    set2_shape: Output | Input | IntValue,
     *,
     set_operation: str | _bytes,
     validate_indices: bool | None = True,
@@ -2949,7 +2949,7 @@ class DumpTensorNode(Node):
     """Input 0, of dtype `T`."""
 
 def dump_tensor(
-    tensor_data: OutputLike,
+    tensor_data: Output | Input | Value,
     *,
     log_dir_path: str | _bytes,
     file_name: str | _bytes,
@@ -3006,7 +3006,7 @@ class EagerPyFuncNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 def eager_py_func(
-    input: Sequence[OutputLike],
+    input: Sequence[Output | Input | Value],
     *,
     token: str | _bytes,
     is_async: bool | None = False,
@@ -3096,8 +3096,8 @@ class EncodeProtoNode(Node):
         """Output 0, of dtype string."""
 
 def encode_proto(
-    sizes: IntOutputLike,
-    values: Sequence[OutputLike],
+    sizes: Output | Input | IntValue,
+    values: Sequence[Output | Input | Value],
     *,
     field_names: Sequence[str | _bytes],
     message_type: str | _bytes,
@@ -3140,8 +3140,8 @@ class EncodeWavNode(Node):
         """Output 0, of dtype string."""
 
 def encode_wav(
-    audio: OutputLike,
-    sample_rate: IntOutputLike,
+    audio: Output | Input | NumberValue,
+    sample_rate: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3208,9 +3208,9 @@ class FileSystemSetConfigurationNode(Node):
     """Input 2, of dtype string."""
 
 def file_system_set_configuration(
-    scheme: OutputLike,
-    key: OutputLike,
-    value: OutputLike,
+    scheme: Output | Input | StrValue,
+    key: Output | Input | StrValue,
+    value: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3312,7 +3312,7 @@ class FixedUnigramCandidateSamplerNode(Node):
         """Output 2, of dtype float32."""
 
 def fixed_unigram_candidate_sampler(
-    true_classes: IntOutputLike,
+    true_classes: Output | Input | IntValue,
     *,
     num_true: IntLike,
     num_sampled: IntLike,
@@ -3391,8 +3391,8 @@ class GenerateVocabRemappingNode(Node):
         """Output 1, of dtype int32."""
 
 def generate_vocab_remapping(
-    new_vocab_file: OutputLike,
-    old_vocab_file: OutputLike,
+    new_vocab_file: Output | Input | StrValue,
+    old_vocab_file: Output | Input | StrValue,
     *,
     new_vocab_offset: IntLike,
     num_new_vocab: IntLike,
@@ -3442,8 +3442,8 @@ class HistogramSummaryNode(Node):
         """Output 0, of dtype string."""
 
 def histogram_summary(
-    tag: OutputLike,
-    values: OutputLike,
+    tag: Output | Input | StrValue,
+    values: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3531,8 +3531,8 @@ class ImageSummaryNode(Node):
         """Output 0, of dtype string."""
 
 def image_summary(
-    tag: OutputLike,
-    tensor: OutputLike,
+    tag: Output | Input | StrValue,
+    tensor: Output | Input | NumberValue,
     *,
     max_images: IntLike | None = 3,
     bad_color: ArrayLike | None = None,
@@ -3574,7 +3574,7 @@ class InvertNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def invert(
-    x: IntOutputLike,
+    x: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3610,8 +3610,8 @@ class KMC2ChainInitializationNode(Node):
         """Output 0, of dtype int64."""
 
 def kmc2_chain_initialization(
-    distances: OutputLike,
-    seed: IntOutputLike,
+    distances: Output | Input | NumberValue,
+    seed: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3653,10 +3653,10 @@ class KmeansPlusPlusInitializationNode(Node):
         """Output 0, of dtype float32."""
 
 def kmeans_plus_plus_initialization(
-    points: OutputLike,
-    num_to_sample: IntOutputLike,
-    seed: IntOutputLike,
-    num_retries_per_sample: IntOutputLike,
+    points: Output | Input | NumberValue,
+    num_to_sample: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
+    num_retries_per_sample: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3697,7 +3697,7 @@ class KthOrderStatisticNode(Node):
         """Output 0, of dtype float32."""
 
 def kth_order_statistic(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     k: IntLike,
     name: str | None = None,
@@ -3767,7 +3767,7 @@ class LearnedUnigramCandidateSamplerNode(Node):
         """Output 2, of dtype float32."""
 
 def learned_unigram_candidate_sampler(
-    true_classes: IntOutputLike,
+    true_classes: Output | Input | IntValue,
     *,
     num_true: IntLike,
     num_sampled: IntLike,
@@ -3819,8 +3819,8 @@ class LeftShiftNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def left_shift(
-    x: IntOutputLike,
-    y: IntOutputLike,
+    x: Output | Input | IntValue,
+    y: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3880,11 +3880,11 @@ class LoadAndRemapMatrixNode(Node):
         """Output 0, of dtype float32."""
 
 def load_and_remap_matrix(
-    ckpt_path: OutputLike,
-    old_tensor_name: OutputLike,
-    row_remapping: IntOutputLike,
-    col_remapping: IntOutputLike,
-    initializing_values: OutputLike,
+    ckpt_path: Output | Input | StrValue,
+    old_tensor_name: Output | Input | StrValue,
+    row_remapping: Output | Input | IntValue,
+    col_remapping: Output | Input | IntValue,
+    initializing_values: Output | Input | NumberValue,
     *,
     num_rows: IntLike,
     num_cols: IntLike,
@@ -3965,7 +3965,7 @@ class LogUniformCandidateSamplerNode(Node):
         """Output 2, of dtype float32."""
 
 def log_uniform_candidate_sampler(
-    true_classes: IntOutputLike,
+    true_classes: Output | Input | IntValue,
     *,
     num_true: IntLike,
     num_sampled: IntLike,
@@ -4009,7 +4009,7 @@ class MakeUniqueNode(Node):
         """Output 0, of dtype float32."""
 
 def make_unique(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4055,8 +4055,8 @@ class MergeDedupDataNode(Node):
         """Output 0, of dtype variant."""
 
 def merge_dedup_data(
-    integer_tensor: IntOutputLike,
-    float_tensor: OutputLike,
+    integer_tensor: Output | Input | IntValue,
+    float_tensor: Output | Input | NumberValue,
     *,
     tuple_mask: _bytes | str,
     config: _bytes | str | None = b"",
@@ -4096,7 +4096,7 @@ class MergeSummaryNode(Node):
         """Output 0, of dtype string."""
 
 def merge_summary(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | StrValue],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4153,8 +4153,8 @@ class MfccNode(Node):
         """Output 0, of dtype float32."""
 
 def mfcc(
-    spectrogram: OutputLike,
-    sample_rate: IntOutputLike,
+    spectrogram: Output | Input | NumberValue,
+    sample_rate: Output | Input | IntValue,
     *,
     upper_frequency_limit: FloatLike | None = 4000.0,
     lower_frequency_limit: FloatLike | None = 20.0,
@@ -4204,7 +4204,7 @@ class MlirPassthroughOpNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Toutputs`."""
 
 def mlir_passthrough_op(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     mlir_module: str | _bytes,
     Toutputs: Sequence[DTypeLike],
@@ -4229,7 +4229,7 @@ class NcclAllReduceAttrs(Attrs):
     def reduction(self) -> Literal["min", "max", "prod", "sum"]:
         """A string: 'min', 'max', 'prod' or 'sum'."""
     @reduction.setter
-    def reduction(self, value: Literal["min", "max", "prod", "sum"] | _bytes) -> None: ...
+    def reduction(self, value: Literal["min", "max", "prod", "sum", b"min", b"max", b"prod", b"sum"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: float16, float32, float64, int32 or int64. The dtype of `input` and `data`."""
     @property
@@ -4258,9 +4258,9 @@ class NcclAllReduceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def nccl_all_reduce(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
-    reduction: Literal["min", "max", "prod", "sum"] | _bytes,
+    reduction: Literal["min", "max", "prod", "sum", b"min", b"max", b"prod", b"sum"],
     num_devices: IntLike,
     shared_name: str | _bytes,
     name: str | None = None,
@@ -4306,7 +4306,7 @@ class NcclBroadcastNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def nccl_broadcast(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     shape: ShapeLike,
     name: str | None = None,
@@ -4331,7 +4331,7 @@ class NcclReduceAttrs(Attrs):
     def reduction(self) -> Literal["min", "max", "prod", "sum"]:
         """A string: 'min', 'max', 'prod' or 'sum'."""
     @reduction.setter
-    def reduction(self, value: Literal["min", "max", "prod", "sum"] | _bytes) -> None: ...
+    def reduction(self, value: Literal["min", "max", "prod", "sum", b"min", b"max", b"prod", b"sum"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: float16, float32, float64, int32 or int64. The dtype of `input` and `data`."""
     num_devices: Final[int]
@@ -4354,9 +4354,9 @@ class NcclReduceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def nccl_reduce(
-    input: Sequence[OutputLike],
+    input: Sequence[Output | Input | NumberValue],
     *,
-    reduction: Literal["min", "max", "prod", "sum"] | _bytes,
+    reduction: Literal["min", "max", "prod", "sum", b"min", b"max", b"prod", b"sum"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> NcclReduceNode:
@@ -4397,9 +4397,9 @@ class NearestNeighborsNode(Node):
         """Output 1, of dtype float32."""
 
 def nearest_neighbors(
-    points: OutputLike,
-    centers: OutputLike,
-    k: IntOutputLike,
+    points: Output | Input | NumberValue,
+    centers: Output | Input | NumberValue,
+    k: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4450,11 +4450,11 @@ class NegTrainNode(Node):
 
 @deprecated("NegTrain ends with GraphDef version 19.")
 def neg_train(
-    w_in: OutputLike,
-    w_out: OutputLike,
-    examples: IntOutputLike,
-    labels: IntOutputLike,
-    lr: OutputLike,
+    w_in: Output | Input | NumberValue,
+    w_out: Output | Input | NumberValue,
+    examples: Output | Input | IntValue,
+    labels: Output | Input | IntValue,
+    lr: Output | Input | NumberValue,
     *,
     vocab_count: Sequence[IntLike],
     num_negative_samples: IntLike,
@@ -4497,7 +4497,7 @@ class OptionalFromValueNode(Node):
         """Output 0, of dtype variant."""
 
 def optional_from_value(
-    components: Sequence[OutputLike],
+    components: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4539,7 +4539,7 @@ class OptionalGetValueNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `output_types`."""
 
 def optional_get_value(
-    optional: OutputLike,
+    optional: Output | Input | Value,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4577,7 +4577,7 @@ class OptionalHasValueNode(Node):
         """Output 0, of dtype bool."""
 
 def optional_has_value(
-    optional: OutputLike,
+    optional: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4644,7 +4644,7 @@ class PopulationCountNode(Node):
         """Output 0, of dtype uint8."""
 
 def population_count(
-    x: IntOutputLike,
+    x: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4700,8 +4700,8 @@ class PrintNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def print(
-    input: OutputLike,
-    data: Sequence[OutputLike],
+    input: Output | Input | Value,
+    data: Sequence[Output | Input | Value],
     *,
     message: str | _bytes | None = "",
     first_n: IntLike | None = -1,
@@ -4751,7 +4751,7 @@ class PrintV2Node(Node):
     """Input 0, of dtype string."""
 
 def print_v2(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     output_stream: str | _bytes | None = "stderr",
     end: str | _bytes | None = "\n",
@@ -4799,7 +4799,7 @@ class PyFuncNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 def py_func(
-    input: Sequence[OutputLike],
+    input: Sequence[Output | Input | Value],
     *,
     token: str | _bytes,
     Tout: Sequence[DTypeLike],
@@ -4847,7 +4847,7 @@ class PyFuncStatelessNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 def py_func_stateless(
-    input: Sequence[OutputLike],
+    input: Sequence[Output | Input | Value],
     *,
     token: str | _bytes,
     Tout: Sequence[DTypeLike],
@@ -4901,10 +4901,10 @@ class QuantizedConcatV2Node(Node):
         """Output 2, of dtype float32."""
 
 def quantized_concat_v2(
-    values: Sequence[OutputLike],
-    axis: IntOutputLike,
-    input_mins: Sequence[OutputLike],
-    input_maxes: Sequence[OutputLike],
+    values: Sequence[Output | Input | Value],
+    axis: Output | Input | IntValue,
+    input_mins: Sequence[Output | Input | NumberValue],
+    input_maxes: Sequence[Output | Input | NumberValue],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4969,9 +4969,9 @@ class RaggedCountSparseOutputNode(Node):
         """Output 2, of dtype int64."""
 
 def ragged_count_sparse_output(
-    splits: IntOutputLike,
-    values: IntOutputLike,
-    weights: OutputLike,
+    splits: Output | Input | IntValue,
+    values: Output | Input | IntValue,
+    weights: Output | Input | NumberValue,
     *,
     minlength: IntLike | None = -1,
     maxlength: IntLike | None = -1,
@@ -5070,12 +5070,12 @@ class RaggedCrossNode(Node):
         """Output 1, of dtype `out_row_splits_type`: int32 or int64."""
 
 def ragged_cross(
-    ragged_values: Sequence[OutputLike],
-    ragged_row_splits: Sequence[IntOutputLike],
-    sparse_indices: Sequence[IntOutputLike],
-    sparse_values: Sequence[OutputLike],
-    sparse_shape: Sequence[IntOutputLike],
-    dense_inputs: Sequence[OutputLike],
+    ragged_values: Sequence[Output | Input | Value],
+    ragged_row_splits: Sequence[Output | Input | IntValue],
+    sparse_indices: Sequence[Output | Input | IntValue],
+    sparse_values: Sequence[Output | Input | Value],
+    sparse_shape: Sequence[Output | Input | IntValue],
+    dense_inputs: Sequence[Output | Input | Value],
     *,
     input_order: str | _bytes,
     hashed_output: bool,
@@ -5148,10 +5148,10 @@ class RaggedFillEmptyRowsNode(Node):
         """Output 3, of dtype int64."""
 
 def ragged_fill_empty_rows(
-    value_rowids: IntOutputLike,
-    values: OutputLike,
-    nrows: IntOutputLike,
-    default_value: OutputLike,
+    value_rowids: Output | Input | IntValue,
+    values: Output | Input | Value,
+    nrows: Output | Input | IntValue,
+    default_value: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5196,8 +5196,8 @@ class RaggedFillEmptyRowsGradNode(Node):
         """Output 1, of the same dtype as `grad_values`."""
 
 def ragged_fill_empty_rows_grad(
-    reverse_index_map: IntOutputLike,
-    grad_values: OutputLike,
+    reverse_index_map: Output | Input | IntValue,
+    grad_values: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5250,9 +5250,9 @@ class RaggedGatherNode(Node):
         """Output `OUTPUT_RAGGED_RANK`, of the same dtype as `params_dense_values`."""
 
 def ragged_gather(
-    params_nested_splits: Sequence[IntOutputLike],
-    params_dense_values: OutputLike,
-    indices: IntOutputLike,
+    params_nested_splits: Sequence[Output | Input | IntValue],
+    params_dense_values: Output | Input | Value,
+    indices: Output | Input | IntValue,
     *,
     OUTPUT_RAGGED_RANK: IntLike,
     name: str | None = None,
@@ -5305,9 +5305,9 @@ class RaggedRangeNode(Node):
         """Output 1, of the same dtype as `starts`."""
 
 def ragged_range(
-    starts: OutputLike,
-    limits: OutputLike,
-    deltas: OutputLike,
+    starts: Output | Input | NumberValue,
+    limits: Output | Input | NumberValue,
+    deltas: Output | Input | NumberValue,
     *,
     Tsplits: DTypeLike | None = ...,
     name: str | None = None,
@@ -5359,7 +5359,7 @@ class RaggedTensorFromVariantNode(Node):
         """Output `output_ragged_rank`, of dtype `Tvalues`."""
 
 def ragged_tensor_from_variant(
-    encoded_ragged: OutputLike,
+    encoded_ragged: Output | Input | Value,
     *,
     input_ragged_rank: IntLike,
     output_ragged_rank: IntLike,
@@ -5415,8 +5415,8 @@ class RaggedTensorToSparseNode(Node):
         """Output 2, of dtype int64."""
 
 def ragged_tensor_to_sparse(
-    rt_nested_splits: Sequence[IntOutputLike],
-    rt_dense_values: OutputLike,
+    rt_nested_splits: Sequence[Output | Input | IntValue],
+    rt_dense_values: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5473,10 +5473,10 @@ class RaggedTensorToTensorNode(Node):
         """Output 0, of the same dtype as `values`."""
 
 def ragged_tensor_to_tensor(
-    shape: IntOutputLike,
-    values: OutputLike,
-    default_value: OutputLike,
-    row_partition_tensors: Sequence[IntOutputLike],
+    shape: Output | Input | IntValue,
+    values: Output | Input | Value,
+    default_value: Output | Input | Value,
+    row_partition_tensors: Sequence[Output | Input | IntValue],
     *,
     row_partition_types: Sequence[str | _bytes],
     name: str | None = None,
@@ -5530,8 +5530,8 @@ class RaggedTensorToVariantNode(Node):
         """Output 0, of dtype variant."""
 
 def ragged_tensor_to_variant(
-    rt_nested_splits: Sequence[IntOutputLike],
-    rt_dense_values: OutputLike,
+    rt_nested_splits: Sequence[Output | Input | IntValue],
+    rt_dense_values: Output | Input | Value,
     *,
     batched_input: bool,
     name: str | None = None,
@@ -5578,9 +5578,9 @@ class RaggedTensorToVariantGradientNode(Node):
         """Output 0, of dtype `Tvalues`."""
 
 def ragged_tensor_to_variant_gradient(
-    encoded_ragged_grad: OutputLike,
-    row_splits: IntOutputLike,
-    dense_values_shape: IntOutputLike,
+    encoded_ragged_grad: Output | Input | Value,
+    row_splits: Output | Input | IntValue,
+    dense_values_shape: Output | Input | IntValue,
     *,
     Tvalues: DTypeLike,
     name: str | None = None,
@@ -5694,7 +5694,7 @@ class RelayoutNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def relayout(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     layout: str | _bytes,
     name: str | None = None,
@@ -5732,8 +5732,8 @@ class RelayoutLikeNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def relayout_like(
-    input: OutputLike,
-    layout_input: OutputLike,
+    input: Output | Input | Value,
+    layout_input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5771,8 +5771,8 @@ class RightShiftNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def right_shift(
-    x: IntOutputLike,
-    y: IntOutputLike,
+    x: Output | Input | IntValue,
+    y: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5818,9 +5818,9 @@ class RollNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def roll(
-    input: OutputLike,
-    shift: IntOutputLike,
-    axis: IntOutputLike,
+    input: Output | Input | Value,
+    shift: Output | Input | IntValue,
+    axis: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5864,10 +5864,10 @@ class RpcCallNode(Node):
         """Output 1, of dtype variant."""
 
 def rpc_call(
-    client: OutputLike,
-    method_name: OutputLike,
-    args: Sequence[OutputLike],
-    timeout_in_ms: IntOutputLike,
+    client: Output | Input | Value,
+    method_name: Output | Input | StrValue,
+    args: Sequence[Output | Input | Value],
+    timeout_in_ms: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5901,7 +5901,7 @@ class RpcCheckStatusNode(Node):
         """Output 1, of dtype string."""
 
 def rpc_check_status(
-    status_or: OutputLike,
+    status_or: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5945,8 +5945,8 @@ class RpcClientNode(Node):
         """Output 1, of dtype string."""
 
 def rpc_client(
-    server_address: OutputLike,
-    timeout_in_ms: IntOutputLike,
+    server_address: Output | Input | StrValue,
+    timeout_in_ms: Output | Input | IntValue,
     *,
     shared_name: str | _bytes | None = "",
     list_registered_methods: bool | None = False,
@@ -5983,7 +5983,7 @@ class RpcGetValueNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 def rpc_get_value(
-    status_or: OutputLike,
+    status_or: Output | Input | Value,
     *,
     Tout: Sequence[DTypeLike],
     name: str | None = None,
@@ -6014,7 +6014,7 @@ class RpcServerNode(Node):
         """Output 0, of dtype resource."""
 
 def rpc_server(
-    server_address: OutputLike,
+    server_address: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6063,9 +6063,9 @@ class RpcServerRegisterNode(Node):
     """Inputs from 2: a list of tensors, of dtypes `Tin`."""
 
 def rpc_server_register(
-    server: OutputLike,
-    method_name: OutputLike,
-    captured_inputs: Sequence[OutputLike],
+    server: Output | Input | Value,
+    method_name: Output | Input | StrValue,
+    captured_inputs: Sequence[Output | Input | Value],
     *,
     f: FunctionLike,
     input_specs: _bytes | str | None = b"",
@@ -6100,7 +6100,7 @@ class RpcServerStartNode(Node):
     """Input 0, of dtype resource."""
 
 def rpc_server_start(
-    server: OutputLike,
+    server: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6141,8 +6141,8 @@ class ScalarSummaryNode(Node):
         """Output 0, of dtype string."""
 
 def scalar_summary(
-    tags: OutputLike,
-    values: OutputLike,
+    tags: Output | Input | StrValue,
+    values: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6178,7 +6178,7 @@ class SdcaFprintNode(Node):
         """Output 0, of dtype int64."""
 
 def sdca_fprint(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -6201,7 +6201,7 @@ class SdcaOptimizerAttrs(Attrs):
     def loss_type(self) -> Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"]:
         """A string: 'logistic_loss', 'squared_loss', 'hinge_loss', 'smooth_hinge_loss' or 'poisson_loss'."""
     @loss_type.setter
-    def loss_type(self, value: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"] | _bytes) -> None: ...
+    def loss_type(self, value: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss", b"logistic_loss", b"squared_loss", b"hinge_loss", b"smooth_hinge_loss", b"poisson_loss"]) -> None: ...
     @property
     def adaptative(self) -> bool:
         """A bool. Default: False."""
@@ -6291,18 +6291,18 @@ class SdcaOptimizerNode(Node):
         """Outputs from `num_sparse_features + 1`: a list of `num_dense_features` tensors, of dtype float32."""
 
 def sdca_optimizer(
-    sparse_example_indices: Sequence[IntOutputLike],
-    sparse_feature_indices: Sequence[IntOutputLike],
-    sparse_feature_values: Sequence[OutputLike],
-    dense_features: Sequence[OutputLike],
-    example_weights: OutputLike,
-    example_labels: OutputLike,
-    sparse_indices: Sequence[IntOutputLike],
-    sparse_weights: Sequence[OutputLike],
-    dense_weights: Sequence[OutputLike],
-    example_state_data: OutputLike,
+    sparse_example_indices: Sequence[Output | Input | IntValue],
+    sparse_feature_indices: Sequence[Output | Input | IntValue],
+    sparse_feature_values: Sequence[Output | Input | NumberValue],
+    dense_features: Sequence[Output | Input | NumberValue],
+    example_weights: Output | Input | NumberValue,
+    example_labels: Output | Input | NumberValue,
+    sparse_indices: Sequence[Output | Input | IntValue],
+    sparse_weights: Sequence[Output | Input | NumberValue],
+    dense_weights: Sequence[Output | Input | NumberValue],
+    example_state_data: Output | Input | NumberValue,
     *,
-    loss_type: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"] | _bytes,
+    loss_type: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss", b"logistic_loss", b"squared_loss", b"hinge_loss", b"smooth_hinge_loss", b"poisson_loss"],
     adaptative: bool | None = False,
     l1: FloatLike,
     l2: FloatLike,
@@ -6358,7 +6358,7 @@ class SdcaOptimizerV2Attrs(Attrs):
     def loss_type(self) -> Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"]:
         """A string: 'logistic_loss', 'squared_loss', 'hinge_loss', 'smooth_hinge_loss' or 'poisson_loss'."""
     @loss_type.setter
-    def loss_type(self, value: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"] | _bytes) -> None: ...
+    def loss_type(self, value: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss", b"logistic_loss", b"squared_loss", b"hinge_loss", b"smooth_hinge_loss", b"poisson_loss"]) -> None: ...
     @property
     def adaptive(self) -> bool:
         """A bool. Default: False."""
@@ -6448,18 +6448,18 @@ class SdcaOptimizerV2Node(Node):
         """Outputs from `num_sparse_features + 1`: a list of `num_dense_features` tensors, of dtype float32."""
 
 def sdca_optimizer_v2(
-    sparse_example_indices: Sequence[IntOutputLike],
-    sparse_feature_indices: Sequence[IntOutputLike],
-    sparse_feature_values: Sequence[OutputLike],
-    dense_features: Sequence[OutputLike],
-    example_weights: OutputLike,
-    example_labels: OutputLike,
-    sparse_indices: Sequence[IntOutputLike],
-    sparse_weights: Sequence[OutputLike],
-    dense_weights: Sequence[OutputLike],
-    example_state_data: OutputLike,
+    sparse_example_indices: Sequence[Output | Input | IntValue],
+    sparse_feature_indices: Sequence[Output | Input | IntValue],
+    sparse_feature_values: Sequence[Output | Input | NumberValue],
+    dense_features: Sequence[Output | Input | NumberValue],
+    example_weights: Output | Input | NumberValue,
+    example_labels: Output | Input | NumberValue,
+    sparse_indices: Sequence[Output | Input | IntValue],
+    sparse_weights: Sequence[Output | Input | NumberValue],
+    dense_weights: Sequence[Output | Input | NumberValue],
+    example_state_data: Output | Input | NumberValue,
     *,
-    loss_type: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"] | _bytes,
+    loss_type: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss", b"logistic_loss", b"squared_loss", b"hinge_loss", b"smooth_hinge_loss", b"poisson_loss"],
     adaptive: bool | None = False,
     l1: FloatLike,
     l2: FloatLike,
@@ -6537,7 +6537,7 @@ class SdcaShrinkL1Node(Node):
     """Inputs from 0: a list of `num_features` tensors, of dtype float32. A ref to a variable."""
 
 def sdca_shrink_l1(
-    weights: Sequence[OutputLike],
+    weights: Sequence[Output | Input | NumberValue],
     *,
     l1: FloatLike,
     l2: FloatLike,
@@ -6601,7 +6601,7 @@ class SendNode(Node):
     """Input 0, of dtype `T`."""
 
 def send(
-    tensor: OutputLike,
+    tensor: Output | Input | Value,
     *,
     tensor_name: str | _bytes,
     send_device: str | _bytes,
@@ -6657,9 +6657,9 @@ class SetSizeNode(Node):
         """Output 0, of dtype int32."""
 
 def set_size(
-    set_indices: IntOutputLike,
-    set_values: OutputLike,
-    set_shape: IntOutputLike,
+    set_indices: Output | Input | IntValue,
+    set_values: Output | Input | Value,
+    set_shape: Output | Input | IntValue,
     *,
     validate_indices: bool | None = True,
     name: str | None = None,
@@ -6805,10 +6805,10 @@ class SparseCountSparseOutputNode(Node):
         """Output 2, of dtype int64."""
 
 def sparse_count_sparse_output(
-    indices: IntOutputLike,
-    values: IntOutputLike,
-    dense_shape: IntOutputLike,
-    weights: OutputLike,
+    indices: Output | Input | IntValue,
+    values: Output | Input | IntValue,
+    dense_shape: Output | Input | IntValue,
+    weights: Output | Input | NumberValue,
     *,
     minlength: IntLike | None = -1,
     maxlength: IntLike | None = -1,
@@ -6882,12 +6882,12 @@ class SparseToSparseSetOperationNode(Node):
         """Output 2, of dtype int64."""
 
 def sparse_to_sparse_set_operation(
-    set1_indices: IntOutputLike,
-    set1_values: OutputLike,
-    set1_shape: IntOutputLike,
-    set2_indices: IntOutputLike,
-    set2_values: OutputLike,
-    set2_shape: IntOutputLike,
+    set1_indices: Output | Input | IntValue,
+    set1_values: Output | Input | Value,
+    set1_shape: Output | Input | IntValue,
+    set2_indices: Output | Input | IntValue,
+    set2_values: Output | Input | Value,
+    set2_shape: Output | Input | IntValue,
     *,
     set_operation: str | _bytes,
     validate_indices: bool | None = True,
@@ -6945,7 +6945,7 @@ class SplitDedupDataNode(Node):
         """Output 1, of dtype `float_type`: float16, bfloat16 or float32."""
 
 def split_dedup_data(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     integer_type: DTypeLike,
     float_type: DTypeLike,
@@ -6993,10 +6993,10 @@ class StochasticCastToIntNode(Node):
         """Output 0, of dtype `Tout`: int8, int16 or int32."""
 
 def stochastic_cast_to_int(
-    input: OutputLike,
-    key: IntOutputLike,
-    counter: IntOutputLike,
-    alg: IntOutputLike,
+    input: Output | Input | NumberValue,
+    key: Output | Input | IntValue,
+    counter: Output | Input | IntValue,
+    alg: Output | Input | IntValue,
     *,
     Tout: DTypeLike,
     name: str | None = None,
@@ -7071,8 +7071,8 @@ class TensorMapEraseNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_map_erase(
-    input_handle: OutputLike,
-    key: OutputLike,
+    input_handle: Output | Input | Value,
+    key: Output | Input | Value,
     *,
     value_dtype: DTypeLike,
     name: str | None = None,
@@ -7114,8 +7114,8 @@ class TensorMapHasKeyNode(Node):
         """Output 0, of dtype bool."""
 
 def tensor_map_has_key(
-    input_handle: OutputLike,
-    key: OutputLike,
+    input_handle: Output | Input | Value,
+    key: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7159,9 +7159,9 @@ class TensorMapInsertNode(Node):
         """Output 0, of dtype variant."""
 
 def tensor_map_insert(
-    input_handle: OutputLike,
-    key: OutputLike,
-    value: OutputLike,
+    input_handle: Output | Input | Value,
+    key: Output | Input | Value,
+    value: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7204,8 +7204,8 @@ class TensorMapLookupNode(Node):
         """Output 0, of dtype `value_dtype`."""
 
 def tensor_map_lookup(
-    input_handle: OutputLike,
-    key: OutputLike,
+    input_handle: Output | Input | Value,
+    key: Output | Input | Value,
     *,
     value_dtype: DTypeLike,
     name: str | None = None,
@@ -7242,7 +7242,7 @@ class TensorMapSizeNode(Node):
         """Output 0, of dtype int32."""
 
 def tensor_map_size(
-    input_handle: OutputLike,
+    input_handle: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7279,7 +7279,7 @@ class TensorMapStackKeysNode(Node):
         """Output 0, of dtype `key_dtype`."""
 
 def tensor_map_stack_keys(
-    input_handle: OutputLike,
+    input_handle: Output | Input | Value,
     *,
     key_dtype: DTypeLike,
     name: str | None = None,
@@ -7333,7 +7333,7 @@ class TensorSummaryNode(Node):
         """Output 0, of dtype string."""
 
 def tensor_summary(
-    tensor: OutputLike,
+    tensor: Output | Input | Value,
     *,
     description: str | _bytes | None = "",
     labels: Sequence[str | _bytes] | None = (),
@@ -7380,9 +7380,9 @@ class TensorSummaryV2Node(Node):
         """Output 0, of dtype string."""
 
 def tensor_summary_v2(
-    tag: OutputLike,
-    tensor: OutputLike,
-    serialized_summary_metadata: OutputLike,
+    tag: Output | Input | StrValue,
+    tensor: Output | Input | Value,
+    serialized_summary_metadata: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7454,7 +7454,7 @@ class ThreadUnsafeUnigramCandidateSamplerNode(Node):
         """Output 2, of dtype float32."""
 
 def thread_unsafe_unigram_candidate_sampler(
-    true_classes: IntOutputLike,
+    true_classes: Output | Input | IntValue,
     *,
     num_true: IntLike,
     num_sampled: IntLike,
@@ -7536,7 +7536,7 @@ class TopKUniqueNode(Node):
         """Output 1, of dtype int32."""
 
 def top_k_unique(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     k: IntLike,
     name: str | None = None,
@@ -7575,7 +7575,7 @@ class TopKWithUniqueNode(Node):
         """Output 1, of dtype int32."""
 
 def top_k_with_unique(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     k: IntLike,
     name: str | None = None,
@@ -7631,9 +7631,9 @@ class UnbatchNode(Node):
         """Output 0, of the same dtype as `batched_tensor`."""
 
 def unbatch(
-    batched_tensor: OutputLike,
-    batch_index: IntOutputLike,
-    id: IntOutputLike,
+    batched_tensor: Output | Input | Value,
+    batch_index: Output | Input | IntValue,
+    id: Output | Input | IntValue,
     *,
     timeout_micros: IntLike,
     container: str | _bytes | None = "",
@@ -7694,10 +7694,10 @@ class UnbatchGradNode(Node):
         """Output 0, of the same dtype as `original_input`."""
 
 def unbatch_grad(
-    original_input: OutputLike,
-    batch_index: IntOutputLike,
-    grad: OutputLike,
-    id: IntOutputLike,
+    original_input: Output | Input | Value,
+    batch_index: Output | Input | IntValue,
+    grad: Output | Input | Value,
+    id: Output | Input | IntValue,
     *,
     container: str | _bytes | None = "",
     shared_name: str | _bytes | None = "",
@@ -7774,7 +7774,7 @@ class UniformCandidateSamplerNode(Node):
         """Output 2, of dtype float32."""
 
 def uniform_candidate_sampler(
-    true_classes: IntOutputLike,
+    true_classes: Output | Input | IntValue,
     *,
     num_true: IntLike,
     num_sampled: IntLike,
@@ -7845,9 +7845,9 @@ class UniformDequantizeNode(Node):
         """Output 0, of dtype `Tout`: float32."""
 
 def uniform_dequantize(
-    input: OutputLike,
-    scales: OutputLike,
-    zero_points: IntOutputLike,
+    input: Output | Input | NumberValue,
+    scales: Output | Input | NumberValue,
+    zero_points: Output | Input | IntValue,
     *,
     Tout: DTypeLike,
     quantization_axis: IntLike | None = -1,
@@ -7915,9 +7915,9 @@ class UniformQuantizeNode(Node):
         """Output 0, of dtype `Tout`: qint8, quint8 or qint32."""
 
 def uniform_quantize(
-    input: OutputLike,
-    scales: OutputLike,
-    zero_points: IntOutputLike,
+    input: Output | Input | NumberValue,
+    scales: Output | Input | NumberValue,
+    zero_points: Output | Input | IntValue,
     *,
     Tout: DTypeLike,
     quantization_axis: IntLike | None = -1,
@@ -8024,14 +8024,14 @@ class UniformQuantizedAddNode(Node):
         """Output 0, of the same dtype as `lhs`."""
 
 def uniform_quantized_add(
-    lhs: OutputLike,
-    rhs: OutputLike,
-    lhs_scales: OutputLike,
-    lhs_zero_points: IntOutputLike,
-    rhs_scales: OutputLike,
-    rhs_zero_points: IntOutputLike,
-    output_scales: OutputLike,
-    output_zero_points: IntOutputLike,
+    lhs: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
+    lhs_scales: Output | Input | NumberValue,
+    lhs_zero_points: Output | Input | IntValue,
+    rhs_scales: Output | Input | NumberValue,
+    rhs_zero_points: Output | Input | IntValue,
+    output_scales: Output | Input | NumberValue,
+    output_zero_points: Output | Input | IntValue,
     *,
     lhs_quantization_axis: IntLike | None = -1,
     lhs_quantization_min_val: IntLike,
@@ -8117,11 +8117,11 @@ class UniformQuantizedClipByValueNode(Node):
         """Output 0, of the same dtype as `operand`."""
 
 def uniform_quantized_clip_by_value(
-    operand: OutputLike,
-    min: OutputLike,
-    max: OutputLike,
-    scales: OutputLike,
-    zero_points: IntOutputLike,
+    operand: Output | Input | NumberValue,
+    min: Output | Input | NumberValue,
+    max: Output | Input | NumberValue,
+    scales: Output | Input | NumberValue,
+    zero_points: Output | Input | IntValue,
     *,
     quantization_axis: IntLike | None = -1,
     quantization_min_val: IntLike,
@@ -8270,14 +8270,14 @@ class UniformQuantizedConvolutionNode(Node):
         """Output 0, of dtype `Tout`: qint32."""
 
 def uniform_quantized_convolution(
-    lhs: OutputLike,
-    rhs: OutputLike,
-    lhs_scales: OutputLike,
-    lhs_zero_points: IntOutputLike,
-    rhs_scales: OutputLike,
-    rhs_zero_points: IntOutputLike,
-    output_scales: OutputLike,
-    output_zero_points: IntOutputLike,
+    lhs: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
+    lhs_scales: Output | Input | NumberValue,
+    lhs_zero_points: Output | Input | IntValue,
+    rhs_scales: Output | Input | NumberValue,
+    rhs_zero_points: Output | Input | IntValue,
+    output_scales: Output | Input | NumberValue,
+    output_zero_points: Output | Input | IntValue,
     *,
     Tout: DTypeLike,
     window_strides: Sequence[IntLike] | None = (),
@@ -8423,10 +8423,10 @@ class UniformQuantizedConvolutionHybridNode(Node):
         """Output 0, of dtype `Tout`: float32."""
 
 def uniform_quantized_convolution_hybrid(
-    lhs: OutputLike,
-    rhs: OutputLike,
-    rhs_scales: OutputLike,
-    rhs_zero_points: IntOutputLike,
+    lhs: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
+    rhs_scales: Output | Input | NumberValue,
+    rhs_zero_points: Output | Input | IntValue,
     *,
     Tout: DTypeLike,
     window_strides: Sequence[IntLike] | None = (),
@@ -8552,14 +8552,14 @@ class UniformQuantizedDotNode(Node):
         """Output 0, of dtype `Tout`: qint32."""
 
 def uniform_quantized_dot(
-    lhs: OutputLike,
-    rhs: OutputLike,
-    lhs_scales: OutputLike,
-    lhs_zero_points: IntOutputLike,
-    rhs_scales: OutputLike,
-    rhs_zero_points: IntOutputLike,
-    output_scales: OutputLike,
-    output_zero_points: IntOutputLike,
+    lhs: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
+    lhs_scales: Output | Input | NumberValue,
+    lhs_zero_points: Output | Input | IntValue,
+    rhs_scales: Output | Input | NumberValue,
+    rhs_zero_points: Output | Input | IntValue,
+    output_scales: Output | Input | NumberValue,
+    output_zero_points: Output | Input | IntValue,
     *,
     Tout: DTypeLike,
     lhs_quantization_axis: IntLike | None = -1,
@@ -8649,10 +8649,10 @@ class UniformQuantizedDotHybridNode(Node):
         """Output 0, of dtype `Tout`: float32."""
 
 def uniform_quantized_dot_hybrid(
-    lhs: OutputLike,
-    rhs: OutputLike,
-    rhs_scales: OutputLike,
-    rhs_zero_points: IntOutputLike,
+    lhs: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
+    rhs_scales: Output | Input | NumberValue,
+    rhs_zero_points: Output | Input | IntValue,
     *,
     Tout: DTypeLike,
     rhs_quantization_axis: IntLike | None = -1,
@@ -8741,11 +8741,11 @@ class UniformRequantizeNode(Node):
         """Output 0, of dtype `Tout`: qint8 or qint32."""
 
 def uniform_requantize(
-    input: OutputLike,
-    input_scales: OutputLike,
-    input_zero_points: IntOutputLike,
-    output_scales: OutputLike,
-    output_zero_points: IntOutputLike,
+    input: Output | Input | NumberValue,
+    input_scales: Output | Input | NumberValue,
+    input_zero_points: Output | Input | IntValue,
+    output_scales: Output | Input | NumberValue,
+    output_zero_points: Output | Input | IntValue,
     *,
     Tout: DTypeLike,
     input_quantization_axis: IntLike | None = -1,
@@ -8796,7 +8796,7 @@ class UpdateTaskIdAndGlobalCoreArrayNode(Node):
     """Inputs from 0: a list of `task_count` tensors, at least 1, of dtype int32."""
 
 def update_task_id_and_global_core_array(
-    tpu_task_id_to_shard_id: Sequence[IntOutputLike],
+    tpu_task_id_to_shard_id: Sequence[Output | Input | IntValue],
     *,
     name: str | None = None,
     scope: Scope | None = None,

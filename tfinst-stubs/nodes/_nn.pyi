@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, IntLike
-from tfinst.saved.declare import Attrs, Input, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, FloatLike, IntLike, IntValue, NumberValue
+from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 from typing_extensions import deprecated
 
 @final
@@ -62,7 +62,7 @@ class ApproxTopKNode(Node):
         """Output 1, of dtype int32."""
 
 def approx_top_k(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     k: IntLike,
     reduction_dimension: IntLike | None = -1,
@@ -107,12 +107,12 @@ class AvgPoolAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `value` and `output`."""
 
@@ -131,12 +131,12 @@ class AvgPoolNode(Node):
         """Output 0, of the same dtype as `value`."""
 
 def avg_pool(
-    value: OutputLike,
+    value: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> AvgPoolNode:
@@ -172,12 +172,12 @@ class AvgPool3DAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NDHWC", "NCDHW"]:
         """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `input` and `output`."""
 
@@ -196,12 +196,12 @@ class AvgPool3DNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def avg_pool3d(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> AvgPool3DNode:
@@ -237,12 +237,12 @@ class AvgPool3DGradAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NDHWC", "NCDHW"]:
         """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `grad` and `output`."""
 
@@ -263,13 +263,13 @@ class AvgPool3DGradNode(Node):
         """Output 0, of the same dtype as `grad`."""
 
 def avg_pool3d_grad(
-    orig_input_shape: IntOutputLike,
-    grad: OutputLike,
+    orig_input_shape: Output | Input | IntValue,
+    grad: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> AvgPool3DGradNode:
@@ -306,12 +306,12 @@ class AvgPoolGradAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `grad` and `output`."""
 
@@ -332,13 +332,13 @@ class AvgPoolGradNode(Node):
         """Output 0, of the same dtype as `grad`."""
 
 def avg_pool_grad(
-    orig_input_shape: IntOutputLike,
-    grad: OutputLike,
+    orig_input_shape: Output | Input | IntValue,
+    grad: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> AvgPoolGradNode:
@@ -403,11 +403,11 @@ class BatchNormWithGlobalNormalizationNode(Node):
 
 @deprecated("BatchNormWithGlobalNormalization ends with GraphDef version 9.")
 def batch_norm_with_global_normalization(
-    t: OutputLike,
-    m: OutputLike,
-    v: OutputLike,
-    beta: OutputLike,
-    gamma: OutputLike,
+    t: Output | Input | NumberValue,
+    m: Output | Input | NumberValue,
+    v: Output | Input | NumberValue,
+    beta: Output | Input | NumberValue,
+    gamma: Output | Input | NumberValue,
     *,
     variance_epsilon: FloatLike,
     scale_after_normalization: bool,
@@ -486,11 +486,11 @@ class BatchNormWithGlobalNormalizationGradNode(Node):
 
 @deprecated("BatchNormWithGlobalNormalizationGrad ends with GraphDef version 9.")
 def batch_norm_with_global_normalization_grad(
-    t: OutputLike,
-    m: OutputLike,
-    v: OutputLike,
-    gamma: OutputLike,
-    backprop: OutputLike,
+    t: Output | Input | NumberValue,
+    m: Output | Input | NumberValue,
+    v: Output | Input | NumberValue,
+    gamma: Output | Input | NumberValue,
+    backprop: Output | Input | NumberValue,
     *,
     variance_epsilon: FloatLike,
     scale_after_normalization: bool,
@@ -527,7 +527,7 @@ class BiasAddAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
 
 @final
 class BiasAddNode(Node):
@@ -548,10 +548,10 @@ class BiasAddNode(Node):
         """Output 0, of the same dtype as `value`."""
 
 def bias_add(
-    value: OutputLike,
-    bias: OutputLike,
+    value: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
     *,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> BiasAddNode:
@@ -580,7 +580,7 @@ class BiasAddGradAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
 
 @final
 class BiasAddGradNode(Node):
@@ -599,9 +599,9 @@ class BiasAddGradNode(Node):
         """Output 0, of the same dtype as `out_backprop`."""
 
 def bias_add_grad(
-    out_backprop: OutputLike,
+    out_backprop: Output | Input | NumberValue,
     *,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> BiasAddGradNode:
@@ -645,8 +645,8 @@ class BiasAddV1Node(Node):
         """Output 0, of the same dtype as `value`."""
 
 def bias_add_v1(
-    value: OutputLike,
-    bias: OutputLike,
+    value: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -678,7 +678,7 @@ class ConvAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
         """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
     @property
     def explicit_paddings(self) -> list[int]:
         """A list of ints. Default: []."""
@@ -688,7 +688,7 @@ class ConvAttrs(Attrs):
     def data_format(self) -> Literal["CHANNELS_FIRST", "CHANNELS_LAST"]:
         """A string: 'CHANNELS_FIRST' or 'CHANNELS_LAST'. Default: 'CHANNELS_LAST'."""
     @data_format.setter
-    def data_format(self, value: Literal["CHANNELS_FIRST", "CHANNELS_LAST"] | bytes) -> None: ...
+    def data_format(self, value: Literal["CHANNELS_FIRST", "CHANNELS_LAST", b"CHANNELS_FIRST", b"CHANNELS_LAST"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: []."""
@@ -722,13 +722,13 @@ class ConvNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def conv(
-    input: OutputLike,
-    filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["CHANNELS_FIRST", "CHANNELS_LAST"] | bytes | None = "CHANNELS_LAST",
+    data_format: Literal["CHANNELS_FIRST", "CHANNELS_LAST", b"CHANNELS_FIRST", b"CHANNELS_LAST"] | None = "CHANNELS_LAST",
     dilations: Sequence[IntLike] | None = (),
     batch_dims: IntLike | None = 1,
     groups: IntLike | None = 1,
@@ -773,7 +773,7 @@ class Conv2DAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
         """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
     @property
     def explicit_paddings(self) -> list[int]:
         """A list of ints. Default: []."""
@@ -783,7 +783,7 @@ class Conv2DAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -807,14 +807,14 @@ class Conv2DNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def conv2d(
-    input: OutputLike,
-    filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
     use_cudnn_on_gpu: bool | None = True,
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -856,7 +856,7 @@ class Conv2DBackpropFilterAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
         """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
     @property
     def explicit_paddings(self) -> list[int]:
         """A list of ints. Default: []."""
@@ -866,7 +866,7 @@ class Conv2DBackpropFilterAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -892,15 +892,15 @@ class Conv2DBackpropFilterNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def conv2d_backprop_filter(
-    input: OutputLike,
-    filter_sizes: IntOutputLike,
-    out_backprop: OutputLike,
+    input: Output | Input | NumberValue,
+    filter_sizes: Output | Input | IntValue,
+    out_backprop: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
     use_cudnn_on_gpu: bool | None = True,
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -943,7 +943,7 @@ class Conv2DBackpropFilterV2Attrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
         """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
     @property
     def explicit_paddings(self) -> list[int]:
         """A list of ints. Default: []."""
@@ -953,7 +953,7 @@ class Conv2DBackpropFilterV2Attrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -979,15 +979,15 @@ class Conv2DBackpropFilterV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def conv2d_backprop_filter_v2(
-    input: OutputLike,
-    filter: OutputLike,
-    out_backprop: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    out_backprop: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
     use_cudnn_on_gpu: bool | None = True,
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -1030,7 +1030,7 @@ class Conv2DBackpropInputAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
         """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
     @property
     def explicit_paddings(self) -> list[int]:
         """A list of ints. Default: []."""
@@ -1040,7 +1040,7 @@ class Conv2DBackpropInputAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -1066,15 +1066,15 @@ class Conv2DBackpropInputNode(Node):
         """Output 0, of the same dtype as `filter`."""
 
 def conv2d_backprop_input(
-    input_sizes: IntOutputLike,
-    filter: OutputLike,
-    out_backprop: OutputLike,
+    input_sizes: Output | Input | IntValue,
+    filter: Output | Input | NumberValue,
+    out_backprop: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
     use_cudnn_on_gpu: bool | None = True,
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -1119,7 +1119,7 @@ class Conv2DBackpropInputV2Attrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
         """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
     @property
     def explicit_paddings(self) -> list[int]:
         """A list of ints. Default: []."""
@@ -1129,7 +1129,7 @@ class Conv2DBackpropInputV2Attrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -1155,15 +1155,15 @@ class Conv2DBackpropInputV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def conv2d_backprop_input_v2(
-    input: OutputLike,
-    filter: OutputLike,
-    out_backprop: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    out_backprop: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
     use_cudnn_on_gpu: bool | None = True,
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -1201,12 +1201,12 @@ class Conv3DAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NDHWC", "NCDHW"]:
         """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1, 1]."""
@@ -1230,12 +1230,12 @@ class Conv3DNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def conv3d(
-    input: OutputLike,
-    filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -1270,7 +1270,7 @@ class Conv3DBackpropFilterAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1, 1]."""
@@ -1297,12 +1297,12 @@ class Conv3DBackpropFilterNode(Node):
 
 @deprecated("Conv3DBackpropFilter ends with GraphDef version 10.")
 def conv3d_backprop_filter(
-    input: OutputLike,
-    filter: OutputLike,
-    out_backprop: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    out_backprop: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -1337,12 +1337,12 @@ class Conv3DBackpropFilterV2Attrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NDHWC", "NCDHW"]:
         """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1, 1]."""
@@ -1368,13 +1368,13 @@ class Conv3DBackpropFilterV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def conv3d_backprop_filter_v2(
-    input: OutputLike,
-    filter_sizes: IntOutputLike,
-    out_backprop: OutputLike,
+    input: Output | Input | NumberValue,
+    filter_sizes: Output | Input | IntValue,
+    out_backprop: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -1410,7 +1410,7 @@ class Conv3DBackpropInputAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1, 1]."""
@@ -1437,12 +1437,12 @@ class Conv3DBackpropInputNode(Node):
 
 @deprecated("Conv3DBackpropInput ends with GraphDef version 10.")
 def conv3d_backprop_input(
-    input: OutputLike,
-    filter: OutputLike,
-    out_backprop: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    out_backprop: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -1477,12 +1477,12 @@ class Conv3DBackpropInputV2Attrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NDHWC", "NCDHW"]:
         """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1, 1]."""
@@ -1510,13 +1510,13 @@ class Conv3DBackpropInputV2Node(Node):
         """Output 0, of the same dtype as `filter`."""
 
 def conv3d_backprop_input_v2(
-    input_sizes: IntOutputLike,
-    filter: OutputLike,
-    out_backprop: OutputLike,
+    input_sizes: Output | Input | IntValue,
+    filter: Output | Input | NumberValue,
+    out_backprop: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -1569,7 +1569,7 @@ class DataFormatDimMapNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def data_format_dim_map(
-    x: IntOutputLike,
+    x: Output | Input | IntValue,
     *,
     src_format: str | bytes | None = "NHWC",
     dst_format: str | bytes | None = "NCHW",
@@ -1620,7 +1620,7 @@ class DataFormatVecPermuteNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def data_format_vec_permute(
-    x: IntOutputLike,
+    x: Output | Input | IntValue,
     *,
     src_format: str | bytes | None = "NHWC",
     dst_format: str | bytes | None = "NCHW",
@@ -1654,7 +1654,7 @@ class DepthwiseConv2dNativeAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
         """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
     @property
     def explicit_paddings(self) -> list[int]:
         """A list of ints. Default: []."""
@@ -1664,7 +1664,7 @@ class DepthwiseConv2dNativeAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -1688,13 +1688,13 @@ class DepthwiseConv2dNativeNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def depthwise_conv2d_native(
-    input: OutputLike,
-    filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -1730,7 +1730,7 @@ class DepthwiseConv2dNativeBackpropFilterAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
         """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
     @property
     def explicit_paddings(self) -> list[int]:
         """A list of ints. Default: []."""
@@ -1740,7 +1740,7 @@ class DepthwiseConv2dNativeBackpropFilterAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -1766,14 +1766,14 @@ class DepthwiseConv2dNativeBackpropFilterNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def depthwise_conv2d_native_backprop_filter(
-    input: OutputLike,
-    filter_sizes: IntOutputLike,
-    out_backprop: OutputLike,
+    input: Output | Input | NumberValue,
+    filter_sizes: Output | Input | IntValue,
+    out_backprop: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -1810,7 +1810,7 @@ class DepthwiseConv2dNativeBackpropInputAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
         """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
     @property
     def explicit_paddings(self) -> list[int]:
         """A list of ints. Default: []."""
@@ -1820,7 +1820,7 @@ class DepthwiseConv2dNativeBackpropInputAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -1846,14 +1846,14 @@ class DepthwiseConv2dNativeBackpropInputNode(Node):
         """Output 0, of the same dtype as `filter`."""
 
 def depthwise_conv2d_native_backprop_input(
-    input_sizes: IntOutputLike,
-    filter: OutputLike,
-    out_backprop: OutputLike,
+    input_sizes: Output | Input | IntValue,
+    filter: Output | Input | NumberValue,
+    out_backprop: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -1897,7 +1897,7 @@ class Dilation2DAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
 
 @final
 class Dilation2DNode(Node):
@@ -1918,12 +1918,12 @@ class Dilation2DNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def dilation2d(
-    input: OutputLike,
-    filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
     rates: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> Dilation2DNode:
@@ -1964,7 +1964,7 @@ class Dilation2DBackpropFilterAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
 
 @final
 class Dilation2DBackpropFilterNode(Node):
@@ -1987,13 +1987,13 @@ class Dilation2DBackpropFilterNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def dilation2d_backprop_filter(
-    input: OutputLike,
-    filter: OutputLike,
-    out_backprop: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    out_backprop: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
     rates: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> Dilation2DBackpropFilterNode:
@@ -2035,7 +2035,7 @@ class Dilation2DBackpropInputAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
 
 @final
 class Dilation2DBackpropInputNode(Node):
@@ -2058,13 +2058,13 @@ class Dilation2DBackpropInputNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def dilation2d_backprop_input(
-    input: OutputLike,
-    filter: OutputLike,
-    out_backprop: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    out_backprop: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
     rates: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> Dilation2DBackpropInputNode:
@@ -2106,7 +2106,7 @@ class EluNode(Node):
         """Output 0, of the same dtype as `features`."""
 
 def elu(
-    features: OutputLike,
+    features: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2145,8 +2145,8 @@ class EluGradNode(Node):
         """Output 0, of the same dtype as `gradients`."""
 
 def elu_grad(
-    gradients: OutputLike,
-    outputs: OutputLike,
+    gradients: Output | Input | NumberValue,
+    outputs: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2218,7 +2218,7 @@ class FractionalAvgPoolNode(Node):
         """Output 2, of dtype int64."""
 
 def fractional_avg_pool(
-    value: OutputLike,
+    value: Output | Input | NumberValue,
     *,
     pooling_ratio: Sequence[FloatLike],
     pseudo_random: bool | None = False,
@@ -2279,10 +2279,10 @@ class FractionalAvgPoolGradNode(Node):
         """Output 0, of the same dtype as `out_backprop`."""
 
 def fractional_avg_pool_grad(
-    orig_input_tensor_shape: IntOutputLike,
-    out_backprop: OutputLike,
-    row_pooling_sequence: IntOutputLike,
-    col_pooling_sequence: IntOutputLike,
+    orig_input_tensor_shape: Output | Input | IntValue,
+    out_backprop: Output | Input | NumberValue,
+    row_pooling_sequence: Output | Input | IntValue,
+    col_pooling_sequence: Output | Input | IntValue,
     *,
     overlapping: bool | None = False,
     name: str | None = None,
@@ -2359,7 +2359,7 @@ class FractionalMaxPoolNode(Node):
         """Output 2, of dtype int64."""
 
 def fractional_max_pool(
-    value: OutputLike,
+    value: Output | Input | NumberValue,
     *,
     pooling_ratio: Sequence[FloatLike],
     pseudo_random: bool | None = False,
@@ -2424,11 +2424,11 @@ class FractionalMaxPoolGradNode(Node):
         """Output 0, of the same dtype as `orig_input`."""
 
 def fractional_max_pool_grad(
-    orig_input: OutputLike,
-    orig_output: OutputLike,
-    out_backprop: OutputLike,
-    row_pooling_sequence: IntOutputLike,
-    col_pooling_sequence: IntOutputLike,
+    orig_input: Output | Input | NumberValue,
+    orig_output: Output | Input | NumberValue,
+    out_backprop: Output | Input | NumberValue,
+    row_pooling_sequence: Output | Input | IntValue,
+    col_pooling_sequence: Output | Input | IntValue,
     *,
     overlapping: bool | None = False,
     name: str | None = None,
@@ -2472,7 +2472,7 @@ class FusedBatchNormAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     @property
     def is_training(self) -> bool:
         """A bool. Default: True."""
@@ -2511,15 +2511,15 @@ class FusedBatchNormNode(Node):
         """Output 4, of the same dtype as `x`."""
 
 def fused_batch_norm(
-    x: OutputLike,
-    scale: OutputLike,
-    offset: OutputLike,
-    mean: OutputLike,
-    variance: OutputLike,
+    x: Output | Input | NumberValue,
+    scale: Output | Input | NumberValue,
+    offset: Output | Input | NumberValue,
+    mean: Output | Input | NumberValue,
+    variance: Output | Input | NumberValue,
     *,
     epsilon: FloatLike | None = 0.0001,
     exponential_avg_factor: FloatLike | None = 1.0,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     is_training: bool | None = True,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2560,7 +2560,7 @@ class FusedBatchNormGradAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     @property
     def is_training(self) -> bool:
         """A bool. Default: True."""
@@ -2599,14 +2599,14 @@ class FusedBatchNormGradNode(Node):
         """Output 4, of the same dtype as `y_backprop`."""
 
 def fused_batch_norm_grad(
-    y_backprop: OutputLike,
-    x: OutputLike,
-    scale: OutputLike,
-    reserve_space_1: OutputLike,
-    reserve_space_2: OutputLike,
+    y_backprop: Output | Input | NumberValue,
+    x: Output | Input | NumberValue,
+    scale: Output | Input | NumberValue,
+    reserve_space_1: Output | Input | NumberValue,
+    reserve_space_2: Output | Input | NumberValue,
     *,
     epsilon: FloatLike | None = 0.0001,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     is_training: bool | None = True,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2648,7 +2648,7 @@ class FusedBatchNormGradV2Attrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     @property
     def is_training(self) -> bool:
         """A bool. Default: True."""
@@ -2687,14 +2687,14 @@ class FusedBatchNormGradV2Node(Node):
         """Output 4, of the same dtype as `reserve_space_1`."""
 
 def fused_batch_norm_grad_v2(
-    y_backprop: OutputLike,
-    x: OutputLike,
-    scale: OutputLike,
-    reserve_space_1: OutputLike,
-    reserve_space_2: OutputLike,
+    y_backprop: Output | Input | NumberValue,
+    x: Output | Input | NumberValue,
+    scale: Output | Input | NumberValue,
+    reserve_space_1: Output | Input | NumberValue,
+    reserve_space_2: Output | Input | NumberValue,
     *,
     epsilon: FloatLike | None = 0.0001,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     is_training: bool | None = True,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2736,7 +2736,7 @@ class FusedBatchNormGradV3Attrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW", "NDHWC", "NCDHW"]:
         """A string: 'NHWC', 'NCHW', 'NDHWC' or 'NCDHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", "NDHWC", "NCDHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", "NDHWC", "NCDHW", b"NHWC", b"NCHW", b"NDHWC", b"NCDHW"]) -> None: ...
     @property
     def is_training(self) -> bool:
         """A bool. Default: True."""
@@ -2777,15 +2777,15 @@ class FusedBatchNormGradV3Node(Node):
         """Output 4, of the same dtype as `reserve_space_1`."""
 
 def fused_batch_norm_grad_v3(
-    y_backprop: OutputLike,
-    x: OutputLike,
-    scale: OutputLike,
-    reserve_space_1: OutputLike,
-    reserve_space_2: OutputLike,
-    reserve_space_3: OutputLike,
+    y_backprop: Output | Input | NumberValue,
+    x: Output | Input | NumberValue,
+    scale: Output | Input | NumberValue,
+    reserve_space_1: Output | Input | NumberValue,
+    reserve_space_2: Output | Input | NumberValue,
+    reserve_space_3: Output | Input | NumberValue,
     *,
     epsilon: FloatLike | None = 0.0001,
-    data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW", b"NHWC", b"NCHW", b"NDHWC", b"NCDHW"] | None = "NHWC",
     is_training: bool | None = True,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2833,7 +2833,7 @@ class FusedBatchNormV2Attrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     @property
     def is_training(self) -> bool:
         """A bool. Default: True."""
@@ -2872,15 +2872,15 @@ class FusedBatchNormV2Node(Node):
         """Output 4, of the same dtype as `scale`."""
 
 def fused_batch_norm_v2(
-    x: OutputLike,
-    scale: OutputLike,
-    offset: OutputLike,
-    mean: OutputLike,
-    variance: OutputLike,
+    x: Output | Input | NumberValue,
+    scale: Output | Input | NumberValue,
+    offset: Output | Input | NumberValue,
+    mean: Output | Input | NumberValue,
+    variance: Output | Input | NumberValue,
     *,
     epsilon: FloatLike | None = 0.0001,
     exponential_avg_factor: FloatLike | None = 1.0,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     is_training: bool | None = True,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2928,7 +2928,7 @@ class FusedBatchNormV3Attrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW", "NDHWC", "NCDHW"]:
         """A string: 'NHWC', 'NCHW', 'NDHWC' or 'NCDHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", "NDHWC", "NCDHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", "NDHWC", "NCDHW", b"NHWC", b"NCHW", b"NDHWC", b"NCDHW"]) -> None: ...
     @property
     def is_training(self) -> bool:
         """A bool. Default: True."""
@@ -2969,15 +2969,15 @@ class FusedBatchNormV3Node(Node):
         """Output 5, of the same dtype as `scale`."""
 
 def fused_batch_norm_v3(
-    x: OutputLike,
-    scale: OutputLike,
-    offset: OutputLike,
-    mean: OutputLike,
-    variance: OutputLike,
+    x: Output | Input | NumberValue,
+    scale: Output | Input | NumberValue,
+    offset: Output | Input | NumberValue,
+    mean: Output | Input | NumberValue,
+    variance: Output | Input | NumberValue,
     *,
     epsilon: FloatLike | None = 0.0001,
     exponential_avg_factor: FloatLike | None = 1.0,
-    data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW", b"NHWC", b"NCHW", b"NDHWC", b"NCDHW"] | None = "NHWC",
     is_training: bool | None = True,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3011,7 +3011,7 @@ class FusedPadConv2DAttrs(Attrs):
     def mode(self) -> Literal["REFLECT", "SYMMETRIC"]:
         """A string: 'REFLECT' or 'SYMMETRIC'."""
     @mode.setter
-    def mode(self, value: Literal["REFLECT", "SYMMETRIC"] | bytes) -> None: ...
+    def mode(self, value: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"]) -> None: ...
     @property
     def strides(self) -> list[int]:
         """A list of ints."""
@@ -3021,7 +3021,7 @@ class FusedPadConv2DAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
 
 @final
 class FusedPadConv2DNode(Node):
@@ -3042,13 +3042,13 @@ class FusedPadConv2DNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def fused_pad_conv2d(
-    input: OutputLike,
-    paddings: IntOutputLike,
-    filter: OutputLike,
+    input: Output | Input | NumberValue,
+    paddings: Output | Input | IntValue,
+    filter: Output | Input | NumberValue,
     *,
-    mode: Literal["REFLECT", "SYMMETRIC"] | bytes,
+    mode: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> FusedPadConv2DNode:
@@ -3082,7 +3082,7 @@ class FusedResizeAndPadConv2DAttrs(Attrs):
     def mode(self) -> Literal["REFLECT", "SYMMETRIC"]:
         """A string: 'REFLECT' or 'SYMMETRIC'."""
     @mode.setter
-    def mode(self, value: Literal["REFLECT", "SYMMETRIC"] | bytes) -> None: ...
+    def mode(self, value: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"]) -> None: ...
     @property
     def strides(self) -> list[int]:
         """A list of ints."""
@@ -3092,7 +3092,7 @@ class FusedResizeAndPadConv2DAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
 
 @final
 class FusedResizeAndPadConv2DNode(Node):
@@ -3115,15 +3115,15 @@ class FusedResizeAndPadConv2DNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def fused_resize_and_pad_conv2d(
-    input: OutputLike,
-    size: IntOutputLike,
-    paddings: IntOutputLike,
-    filter: OutputLike,
+    input: Output | Input | NumberValue,
+    size: Output | Input | IntValue,
+    paddings: Output | Input | IntValue,
+    filter: Output | Input | NumberValue,
     *,
     resize_align_corners: bool | None = False,
-    mode: Literal["REFLECT", "SYMMETRIC"] | bytes,
+    mode: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> FusedResizeAndPadConv2DNode:
@@ -3173,8 +3173,8 @@ class InTopKNode(Node):
         """Output 0, of dtype bool."""
 
 def in_top_k(
-    predictions: OutputLike,
-    targets: IntOutputLike,
+    predictions: Output | Input | NumberValue,
+    targets: Output | Input | IntValue,
     *,
     k: IntLike,
     name: str | None = None,
@@ -3218,9 +3218,9 @@ class InTopKV2Node(Node):
         """Output 0, of dtype bool."""
 
 def in_top_kv2(
-    predictions: OutputLike,
-    targets: IntOutputLike,
-    k: IntOutputLike,
+    predictions: Output | Input | NumberValue,
+    targets: Output | Input | IntValue,
+    k: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3267,7 +3267,7 @@ class IsotonicRegressionNode(Node):
         """Output 1, of dtype int32."""
 
 def isotonic_regression(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     output_dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -3307,7 +3307,7 @@ class L2LossNode(Node):
         """Output 0, of the same dtype as `t`."""
 
 def l2_loss(
-    t: OutputLike,
+    t: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3364,7 +3364,7 @@ class LRNNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def lrn(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     depth_radius: IntLike | None = 5,
     bias: FloatLike | None = 1.0,
@@ -3435,9 +3435,9 @@ class LRNGradNode(Node):
         """Output 0, of the same dtype as `input_grads`."""
 
 def lrn_grad(
-    input_grads: OutputLike,
-    input_image: OutputLike,
-    output_image: OutputLike,
+    input_grads: Output | Input | NumberValue,
+    input_image: Output | Input | NumberValue,
+    output_image: Output | Input | NumberValue,
     *,
     depth_radius: IntLike | None = 5,
     bias: FloatLike | None = 1.0,
@@ -3489,7 +3489,7 @@ class LeakyReluNode(Node):
         """Output 0, of the same dtype as `features`."""
 
 def leaky_relu(
-    features: OutputLike,
+    features: Output | Input | NumberValue,
     *,
     alpha: FloatLike | None = 0.2,
     name: str | None = None,
@@ -3537,8 +3537,8 @@ class LeakyReluGradNode(Node):
         """Output 0, of the same dtype as `gradients`."""
 
 def leaky_relu_grad(
-    gradients: OutputLike,
-    features: OutputLike,
+    gradients: Output | Input | NumberValue,
+    features: Output | Input | NumberValue,
     *,
     alpha: FloatLike | None = 0.2,
     name: str | None = None,
@@ -3578,7 +3578,7 @@ class LogSoftmaxNode(Node):
         """Output 0, of the same dtype as `logits`."""
 
 def log_softmax(
-    logits: OutputLike,
+    logits: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3615,7 +3615,7 @@ class MaxPoolAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
         """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
     @property
     def explicit_paddings(self) -> list[int]:
         """A list of ints. Default: []."""
@@ -3625,7 +3625,7 @@ class MaxPoolAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW", "NCHW_VECT_C"]:
         """A string: 'NHWC', 'NCHW' or 'NCHW_VECT_C'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"]) -> None: ...
 
 @final
 class MaxPoolNode(Node):
@@ -3642,13 +3642,13 @@ class MaxPoolNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def max_pool(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"] | None = "NHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MaxPoolNode:
@@ -3686,12 +3686,12 @@ class MaxPool3DAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NDHWC", "NCDHW"]:
         """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: float16, bfloat16 or float32. The dtype of `input` and `output`."""
 
@@ -3710,12 +3710,12 @@ class MaxPool3DNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def max_pool3d(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MaxPool3DNode:
@@ -3751,12 +3751,12 @@ class MaxPool3DGradAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NDHWC", "NCDHW"]:
         """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: float16, bfloat16 or float32. The dtype of `grad` and `output`. Default: float32."""
     TInput: Final[tf.DType]
@@ -3781,14 +3781,14 @@ class MaxPool3DGradNode(Node):
         """Output 0, of the same dtype as `grad`."""
 
 def max_pool3d_grad(
-    orig_input: OutputLike,
-    orig_output: OutputLike,
-    grad: OutputLike,
+    orig_input: Output | Input | NumberValue,
+    orig_output: Output | Input | NumberValue,
+    grad: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MaxPool3DGradNode:
@@ -3826,12 +3826,12 @@ class MaxPool3DGradGradAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NDHWC", "NCDHW"]:
         """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `orig_input`, `orig_output`, `grad` and `output`.
@@ -3858,14 +3858,14 @@ class MaxPool3DGradGradNode(Node):
         """Output 0, of the same dtype as `orig_input`."""
 
 def max_pool3d_grad_grad(
-    orig_input: OutputLike,
-    orig_output: OutputLike,
-    grad: OutputLike,
+    orig_input: Output | Input | NumberValue,
+    orig_output: Output | Input | NumberValue,
+    grad: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MaxPool3DGradGradNode:
@@ -3904,7 +3904,7 @@ class MaxPoolGradAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
         """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
     @property
     def explicit_paddings(self) -> list[int]:
         """A list of ints. Default: []."""
@@ -3914,7 +3914,7 @@ class MaxPoolGradAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `orig_input`, `orig_output`, `grad` and `output`. Default: float32.
@@ -3941,15 +3941,15 @@ class MaxPoolGradNode(Node):
         """Output 0, of the same dtype as `orig_input`."""
 
 def max_pool_grad(
-    orig_input: OutputLike,
-    orig_output: OutputLike,
-    grad: OutputLike,
+    orig_input: Output | Input | NumberValue,
+    orig_output: Output | Input | NumberValue,
+    grad: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MaxPoolGradNode:
@@ -3989,12 +3989,12 @@ class MaxPoolGradGradAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `orig_input`, `orig_output`, `grad` and `output`.
@@ -4021,14 +4021,14 @@ class MaxPoolGradGradNode(Node):
         """Output 0, of the same dtype as `orig_input`."""
 
 def max_pool_grad_grad(
-    orig_input: OutputLike,
-    orig_output: OutputLike,
-    grad: OutputLike,
+    orig_input: Output | Input | NumberValue,
+    orig_output: Output | Input | NumberValue,
+    grad: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MaxPoolGradGradNode:
@@ -4057,12 +4057,12 @@ class MaxPoolGradGradV2Attrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `orig_input`, `orig_output`, `grad` and `output`.
@@ -4093,14 +4093,14 @@ class MaxPoolGradGradV2Node(Node):
         """Output 0, of the same dtype as `orig_input`."""
 
 def max_pool_grad_grad_v2(
-    orig_input: OutputLike,
-    orig_output: OutputLike,
-    grad: OutputLike,
-    ksize: IntOutputLike,
-    strides: IntOutputLike,
+    orig_input: Output | Input | NumberValue,
+    orig_output: Output | Input | NumberValue,
+    grad: Output | Input | NumberValue,
+    ksize: Output | Input | IntValue,
+    strides: Output | Input | IntValue,
     *,
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MaxPoolGradGradV2Node:
@@ -4139,7 +4139,7 @@ class MaxPoolGradGradWithArgmaxAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def include_batch_in_index(self) -> bool:
         """A bool. Default: False."""
@@ -4173,13 +4173,13 @@ class MaxPoolGradGradWithArgmaxNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def max_pool_grad_grad_with_argmax(
-    input: OutputLike,
-    grad: OutputLike,
-    argmax: IntOutputLike,
+    input: Output | Input | NumberValue,
+    grad: Output | Input | NumberValue,
+    argmax: Output | Input | IntValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     include_batch_in_index: bool | None = False,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4209,12 +4209,12 @@ class MaxPoolGradV2Attrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `orig_input`, `orig_output`, `grad` and `output`. Default: float32.
@@ -4245,14 +4245,14 @@ class MaxPoolGradV2Node(Node):
         """Output 0, of the same dtype as `orig_input`."""
 
 def max_pool_grad_v2(
-    orig_input: OutputLike,
-    orig_output: OutputLike,
-    grad: OutputLike,
-    ksize: IntOutputLike,
-    strides: IntOutputLike,
+    orig_input: Output | Input | NumberValue,
+    orig_output: Output | Input | NumberValue,
+    grad: Output | Input | NumberValue,
+    ksize: Output | Input | IntValue,
+    strides: Output | Input | IntValue,
     *,
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MaxPoolGradV2Node:
@@ -4291,7 +4291,7 @@ class MaxPoolGradWithArgmaxAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def include_batch_in_index(self) -> bool:
         """A bool. Default: False."""
@@ -4325,13 +4325,13 @@ class MaxPoolGradWithArgmaxNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def max_pool_grad_with_argmax(
-    input: OutputLike,
-    grad: OutputLike,
-    argmax: IntOutputLike,
+    input: Output | Input | NumberValue,
+    grad: Output | Input | NumberValue,
+    argmax: Output | Input | IntValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     include_batch_in_index: bool | None = False,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4365,12 +4365,12 @@ class MaxPoolV2Attrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def data_format(self) -> Literal["NHWC", "NCHW", "NCHW_VECT_C"]:
         """A string: 'NHWC', 'NCHW' or 'NCHW_VECT_C'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"]) -> None: ...
 
 @final
 class MaxPoolV2Node(Node):
@@ -4391,12 +4391,12 @@ class MaxPoolV2Node(Node):
         """Output 0, of the same dtype as `input`."""
 
 def max_pool_v2(
-    input: OutputLike,
-    ksize: IntOutputLike,
-    strides: IntOutputLike,
+    input: Output | Input | NumberValue,
+    ksize: Output | Input | IntValue,
+    strides: Output | Input | IntValue,
     *,
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | bytes | None = "NHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"] | None = "NHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> MaxPoolV2Node:
@@ -4435,7 +4435,7 @@ class MaxPoolWithArgmaxAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def include_batch_in_index(self) -> bool:
         """A bool. Default: False."""
@@ -4465,12 +4465,12 @@ class MaxPoolWithArgmaxNode(Node):
         """Output 1, of dtype `Targmax`: int32 or int64."""
 
 def max_pool_with_argmax(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
     Targmax: DTypeLike | None = ...,
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     include_batch_in_index: bool | None = False,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4524,8 +4524,8 @@ class NthElementNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def nth_element(
-    input: OutputLike,
-    n: IntOutputLike,
+    input: Output | Input | NumberValue,
+    n: Output | Input | IntValue,
     *,
     reverse: bool | None = False,
     name: str | None = None,
@@ -4564,7 +4564,7 @@ class QuantizedAvgPoolAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
 
 @final
 class QuantizedAvgPoolNode(Node):
@@ -4589,13 +4589,13 @@ class QuantizedAvgPoolNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_avg_pool(
-    input: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
+    input: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> QuantizedAvgPoolNode:
@@ -4682,21 +4682,21 @@ class QuantizedBatchNormWithGlobalNormalizationNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_batch_norm_with_global_normalization(
-    t: OutputLike,
-    t_min: OutputLike,
-    t_max: OutputLike,
-    m: OutputLike,
-    m_min: OutputLike,
-    m_max: OutputLike,
-    v: OutputLike,
-    v_min: OutputLike,
-    v_max: OutputLike,
-    beta: OutputLike,
-    beta_min: OutputLike,
-    beta_max: OutputLike,
-    gamma: OutputLike,
-    gamma_min: OutputLike,
-    gamma_max: OutputLike,
+    t: Output | Input | NumberValue,
+    t_min: Output | Input | NumberValue,
+    t_max: Output | Input | NumberValue,
+    m: Output | Input | NumberValue,
+    m_min: Output | Input | NumberValue,
+    m_max: Output | Input | NumberValue,
+    v: Output | Input | NumberValue,
+    v_min: Output | Input | NumberValue,
+    v_max: Output | Input | NumberValue,
+    beta: Output | Input | NumberValue,
+    beta_min: Output | Input | NumberValue,
+    beta_max: Output | Input | NumberValue,
+    gamma: Output | Input | NumberValue,
+    gamma_min: Output | Input | NumberValue,
+    gamma_max: Output | Input | NumberValue,
     *,
     out_type: DTypeLike,
     variance_epsilon: FloatLike,
@@ -4774,12 +4774,12 @@ class QuantizedBiasAddNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_bias_add(
-    input: OutputLike,
-    bias: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_bias: OutputLike,
-    max_bias: OutputLike,
+    input: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_bias: Output | Input | NumberValue,
+    max_bias: Output | Input | NumberValue,
     *,
     out_type: DTypeLike,
     name: str | None = None,
@@ -4821,7 +4821,7 @@ class QuantizedConv2DAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -4858,16 +4858,16 @@ class QuantizedConv2DNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d(
-    input: OutputLike,
-    filter: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -4911,7 +4911,7 @@ class QuantizedConv2DAndReluAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -4953,16 +4953,16 @@ class QuantizedConv2DAndReluNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_and_relu(
-    input: OutputLike,
-    filter: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5008,7 +5008,7 @@ class QuantizedConv2DAndReluAndRequantizeAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -5054,18 +5054,18 @@ class QuantizedConv2DAndReluAndRequantizeNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_and_relu_and_requantize(
-    input: OutputLike,
-    filter: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
-    min_freezed_output: OutputLike,
-    max_freezed_output: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
+    min_freezed_output: Output | Input | NumberValue,
+    max_freezed_output: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5113,7 +5113,7 @@ class QuantizedConv2DAndRequantizeAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -5159,18 +5159,18 @@ class QuantizedConv2DAndRequantizeNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_and_requantize(
-    input: OutputLike,
-    filter: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
-    min_freezed_output: OutputLike,
-    max_freezed_output: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
+    min_freezed_output: Output | Input | NumberValue,
+    max_freezed_output: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5218,7 +5218,7 @@ class QuantizedConv2DPerChannelAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -5255,16 +5255,16 @@ class QuantizedConv2DPerChannelNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_per_channel(
-    input: OutputLike,
-    filter: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -5308,7 +5308,7 @@ class QuantizedConv2DWithBiasAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -5352,17 +5352,17 @@ class QuantizedConv2DWithBiasNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias(
-    input: OutputLike,
-    filter: OutputLike,
-    bias: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5409,7 +5409,7 @@ class QuantizedConv2DWithBiasAndReluAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -5453,17 +5453,17 @@ class QuantizedConv2DWithBiasAndReluNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias_and_relu(
-    input: OutputLike,
-    filter: OutputLike,
-    bias: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5512,7 +5512,7 @@ class QuantizedConv2DWithBiasAndReluAndRequantizeAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -5561,19 +5561,19 @@ class QuantizedConv2DWithBiasAndReluAndRequantizeNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias_and_relu_and_requantize(
-    input: OutputLike,
-    filter: OutputLike,
-    bias: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
-    min_freezed_output: OutputLike,
-    max_freezed_output: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
+    min_freezed_output: Output | Input | NumberValue,
+    max_freezed_output: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5625,7 +5625,7 @@ class QuantizedConv2DWithBiasAndRequantizeAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -5674,19 +5674,19 @@ class QuantizedConv2DWithBiasAndRequantizeNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias_and_requantize(
-    input: OutputLike,
-    filter: OutputLike,
-    bias: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
-    min_freezed_output: OutputLike,
-    max_freezed_output: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
+    min_freezed_output: Output | Input | NumberValue,
+    max_freezed_output: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5740,7 +5740,7 @@ class QuantizedConv2DWithBiasSignedSumAndReluAndRequantizeAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -5795,22 +5795,22 @@ class QuantizedConv2DWithBiasSignedSumAndReluAndRequantizeNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias_signed_sum_and_relu_and_requantize(
-    input: OutputLike,
-    filter: OutputLike,
-    bias: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
-    min_freezed_output: OutputLike,
-    max_freezed_output: OutputLike,
-    summand: OutputLike,
-    min_summand: OutputLike,
-    max_summand: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
+    min_freezed_output: Output | Input | NumberValue,
+    max_freezed_output: Output | Input | NumberValue,
+    summand: Output | Input | NumberValue,
+    min_summand: Output | Input | NumberValue,
+    max_summand: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5863,7 +5863,7 @@ class QuantizedConv2DWithBiasSumAndReluAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -5909,18 +5909,18 @@ class QuantizedConv2DWithBiasSumAndReluNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias_sum_and_relu(
-    input: OutputLike,
-    filter: OutputLike,
-    bias: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
-    summand: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
+    summand: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5972,7 +5972,7 @@ class QuantizedConv2DWithBiasSumAndReluAndRequantizeAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -6027,22 +6027,22 @@ class QuantizedConv2DWithBiasSumAndReluAndRequantizeNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias_sum_and_relu_and_requantize(
-    input: OutputLike,
-    filter: OutputLike,
-    bias: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
-    min_freezed_output: OutputLike,
-    max_freezed_output: OutputLike,
-    summand: OutputLike,
-    min_summand: OutputLike,
-    max_summand: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
+    min_freezed_output: Output | Input | NumberValue,
+    max_freezed_output: Output | Input | NumberValue,
+    summand: Output | Input | NumberValue,
+    min_summand: Output | Input | NumberValue,
+    max_summand: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -6095,7 +6095,7 @@ class QuantizedDepthwiseConv2DAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -6132,16 +6132,16 @@ class QuantizedDepthwiseConv2DNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_depthwise_conv2d(
-    input: OutputLike,
-    filter: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -6185,7 +6185,7 @@ class QuantizedDepthwiseConv2DWithBiasAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -6224,17 +6224,17 @@ class QuantizedDepthwiseConv2DWithBiasNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_depthwise_conv2d_with_bias(
-    input: OutputLike,
-    filter: OutputLike,
-    bias: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -6279,7 +6279,7 @@ class QuantizedDepthwiseConv2DWithBiasAndReluAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -6323,17 +6323,17 @@ class QuantizedDepthwiseConv2DWithBiasAndReluNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_depthwise_conv2d_with_bias_and_relu(
-    input: OutputLike,
-    filter: OutputLike,
-    bias: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -6382,7 +6382,7 @@ class QuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -6431,19 +6431,19 @@ class QuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_depthwise_conv2d_with_bias_and_relu_and_requantize(
-    input: OutputLike,
-    filter: OutputLike,
-    bias: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
-    min_filter: OutputLike,
-    max_filter: OutputLike,
-    min_freezed_output: OutputLike,
-    max_freezed_output: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
+    min_filter: Output | Input | NumberValue,
+    max_filter: Output | Input | NumberValue,
+    min_freezed_output: Output | Input | NumberValue,
+    max_freezed_output: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -6500,7 +6500,7 @@ class QuantizedMatMulWithBiasAttrs(Attrs):
     def input_quant_mode(self) -> Literal["MIN_FIRST", "SCALED"]:
         """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
     @input_quant_mode.setter
-    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED"] | bytes) -> None: ...
+    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]) -> None: ...
 
 @final
 class QuantizedMatMulWithBiasNode(Node):
@@ -6534,18 +6534,18 @@ class QuantizedMatMulWithBiasNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_mat_mul_with_bias(
-    a: OutputLike,
-    b: OutputLike,
-    bias: OutputLike,
-    min_a: OutputLike,
-    max_a: OutputLike,
-    min_b: OutputLike,
-    max_b: OutputLike,
+    a: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_a: Output | Input | NumberValue,
+    max_a: Output | Input | NumberValue,
+    min_b: Output | Input | NumberValue,
+    max_b: Output | Input | NumberValue,
     *,
     Toutput: DTypeLike | None = ...,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
-    input_quant_mode: Literal["MIN_FIRST", "SCALED"] | bytes | None = "MIN_FIRST",
+    input_quant_mode: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"] | None = "MIN_FIRST",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> QuantizedMatMulWithBiasNode:
@@ -6596,7 +6596,7 @@ class QuantizedMatMulWithBiasAndDequantizeAttrs(Attrs):
     def input_quant_mode(self) -> Literal["MIN_FIRST", "SCALED"]:
         """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
     @input_quant_mode.setter
-    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED"] | bytes) -> None: ...
+    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]) -> None: ...
 
 @final
 class QuantizedMatMulWithBiasAndDequantizeNode(Node):
@@ -6630,20 +6630,20 @@ class QuantizedMatMulWithBiasAndDequantizeNode(Node):
         """Output 0, of dtype `Toutput`: float32."""
 
 def quantized_mat_mul_with_bias_and_dequantize(
-    a: OutputLike,
-    b: OutputLike,
-    bias: OutputLike,
-    min_a: OutputLike,
-    max_a: OutputLike,
-    min_b: OutputLike,
-    max_b: OutputLike,
-    min_freezed_output: OutputLike,
-    max_freezed_output: OutputLike,
+    a: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_a: Output | Input | NumberValue,
+    max_a: Output | Input | NumberValue,
+    min_b: Output | Input | NumberValue,
+    max_b: Output | Input | NumberValue,
+    min_freezed_output: Output | Input | NumberValue,
+    max_freezed_output: Output | Input | NumberValue,
     *,
     Toutput: DTypeLike,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
-    input_quant_mode: Literal["MIN_FIRST", "SCALED"] | bytes | None = "MIN_FIRST",
+    input_quant_mode: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"] | None = "MIN_FIRST",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> QuantizedMatMulWithBiasAndDequantizeNode:
@@ -6694,7 +6694,7 @@ class QuantizedMatMulWithBiasAndReluAttrs(Attrs):
     def input_quant_mode(self) -> Literal["MIN_FIRST", "SCALED"]:
         """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
     @input_quant_mode.setter
-    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED"] | bytes) -> None: ...
+    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]) -> None: ...
 
 @final
 class QuantizedMatMulWithBiasAndReluNode(Node):
@@ -6728,18 +6728,18 @@ class QuantizedMatMulWithBiasAndReluNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_mat_mul_with_bias_and_relu(
-    a: OutputLike,
-    b: OutputLike,
-    bias: OutputLike,
-    min_a: OutputLike,
-    max_a: OutputLike,
-    min_b: OutputLike,
-    max_b: OutputLike,
+    a: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_a: Output | Input | NumberValue,
+    max_a: Output | Input | NumberValue,
+    min_b: Output | Input | NumberValue,
+    max_b: Output | Input | NumberValue,
     *,
     Toutput: DTypeLike | None = ...,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
-    input_quant_mode: Literal["MIN_FIRST", "SCALED"] | bytes | None = "MIN_FIRST",
+    input_quant_mode: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"] | None = "MIN_FIRST",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> QuantizedMatMulWithBiasAndReluNode:
@@ -6790,7 +6790,7 @@ class QuantizedMatMulWithBiasAndReluAndRequantizeAttrs(Attrs):
     def input_quant_mode(self) -> Literal["MIN_FIRST", "SCALED"]:
         """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
     @input_quant_mode.setter
-    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED"] | bytes) -> None: ...
+    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]) -> None: ...
 
 @final
 class QuantizedMatMulWithBiasAndReluAndRequantizeNode(Node):
@@ -6828,20 +6828,20 @@ class QuantizedMatMulWithBiasAndReluAndRequantizeNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_mat_mul_with_bias_and_relu_and_requantize(
-    a: OutputLike,
-    b: OutputLike,
-    bias: OutputLike,
-    min_a: OutputLike,
-    max_a: OutputLike,
-    min_b: OutputLike,
-    max_b: OutputLike,
-    min_freezed_output: OutputLike,
-    max_freezed_output: OutputLike,
+    a: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_a: Output | Input | NumberValue,
+    max_a: Output | Input | NumberValue,
+    min_b: Output | Input | NumberValue,
+    max_b: Output | Input | NumberValue,
+    min_freezed_output: Output | Input | NumberValue,
+    max_freezed_output: Output | Input | NumberValue,
     *,
     Toutput: DTypeLike | None = ...,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
-    input_quant_mode: Literal["MIN_FIRST", "SCALED"] | bytes | None = "MIN_FIRST",
+    input_quant_mode: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"] | None = "MIN_FIRST",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> QuantizedMatMulWithBiasAndReluAndRequantizeNode:
@@ -6894,7 +6894,7 @@ class QuantizedMatMulWithBiasAndRequantizeAttrs(Attrs):
     def input_quant_mode(self) -> Literal["MIN_FIRST", "SCALED"]:
         """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
     @input_quant_mode.setter
-    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED"] | bytes) -> None: ...
+    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]) -> None: ...
 
 @final
 class QuantizedMatMulWithBiasAndRequantizeNode(Node):
@@ -6932,20 +6932,20 @@ class QuantizedMatMulWithBiasAndRequantizeNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_mat_mul_with_bias_and_requantize(
-    a: OutputLike,
-    b: OutputLike,
-    bias: OutputLike,
-    min_a: OutputLike,
-    max_a: OutputLike,
-    min_b: OutputLike,
-    max_b: OutputLike,
-    min_freezed_output: OutputLike,
-    max_freezed_output: OutputLike,
+    a: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
+    bias: Output | Input | NumberValue,
+    min_a: Output | Input | NumberValue,
+    max_a: Output | Input | NumberValue,
+    min_b: Output | Input | NumberValue,
+    max_b: Output | Input | NumberValue,
+    min_freezed_output: Output | Input | NumberValue,
+    max_freezed_output: Output | Input | NumberValue,
     *,
     Toutput: DTypeLike | None = ...,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
-    input_quant_mode: Literal["MIN_FIRST", "SCALED"] | bytes | None = "MIN_FIRST",
+    input_quant_mode: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"] | None = "MIN_FIRST",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> QuantizedMatMulWithBiasAndRequantizeNode:
@@ -6992,7 +6992,7 @@ class QuantizedMaxPoolAttrs(Attrs):
     def padding(self) -> Literal["SAME", "VALID"]:
         """A string: 'SAME' or 'VALID'."""
     @padding.setter
-    def padding(self, value: Literal["SAME", "VALID"] | bytes) -> None: ...
+    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
 
 @final
 class QuantizedMaxPoolNode(Node):
@@ -7017,13 +7017,13 @@ class QuantizedMaxPoolNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_max_pool(
-    input: OutputLike,
-    min_input: OutputLike,
-    max_input: OutputLike,
+    input: Output | Input | NumberValue,
+    min_input: Output | Input | NumberValue,
+    max_input: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> QuantizedMaxPoolNode:
@@ -7075,9 +7075,9 @@ class QuantizedReluNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_relu(
-    features: OutputLike,
-    min_features: OutputLike,
-    max_features: OutputLike,
+    features: Output | Input | NumberValue,
+    min_features: Output | Input | NumberValue,
+    max_features: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -7130,9 +7130,9 @@ class QuantizedRelu6Node(Node):
         """Output 2, of dtype float32."""
 
 def quantized_relu6(
-    features: OutputLike,
-    min_features: OutputLike,
-    max_features: OutputLike,
+    features: Output | Input | NumberValue,
+    min_features: Output | Input | NumberValue,
+    max_features: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -7187,10 +7187,10 @@ class QuantizedReluXNode(Node):
         """Output 2, of dtype float32."""
 
 def quantized_relu_x(
-    features: OutputLike,
-    max_value: OutputLike,
-    min_features: OutputLike,
-    max_features: OutputLike,
+    features: Output | Input | NumberValue,
+    max_value: Output | Input | NumberValue,
+    min_features: Output | Input | NumberValue,
+    max_features: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -7237,7 +7237,7 @@ class ReluNode(Node):
         """Output 0, of the same dtype as `features`."""
 
 def relu(
-    features: OutputLike,
+    features: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7279,7 +7279,7 @@ class Relu6Node(Node):
         """Output 0, of the same dtype as `features`."""
 
 def relu6(
-    features: OutputLike,
+    features: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7323,8 +7323,8 @@ class Relu6GradNode(Node):
         """Output 0, of the same dtype as `gradients`."""
 
 def relu6_grad(
-    gradients: OutputLike,
-    features: OutputLike,
+    gradients: Output | Input | NumberValue,
+    features: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7369,8 +7369,8 @@ class ReluGradNode(Node):
         """Output 0, of the same dtype as `gradients`."""
 
 def relu_grad(
-    gradients: OutputLike,
-    features: OutputLike,
+    gradients: Output | Input | NumberValue,
+    features: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7409,7 +7409,7 @@ class SeluNode(Node):
         """Output 0, of the same dtype as `features`."""
 
 def selu(
-    features: OutputLike,
+    features: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7448,8 +7448,8 @@ class SeluGradNode(Node):
         """Output 0, of the same dtype as `gradients`."""
 
 def selu_grad(
-    gradients: OutputLike,
-    outputs: OutputLike,
+    gradients: Output | Input | NumberValue,
+    outputs: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7487,7 +7487,7 @@ class SoftmaxNode(Node):
         """Output 0, of the same dtype as `logits`."""
 
 def softmax(
-    logits: OutputLike,
+    logits: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7528,8 +7528,8 @@ class SoftmaxCrossEntropyWithLogitsNode(Node):
         """Output 1, of the same dtype as `features`."""
 
 def softmax_cross_entropy_with_logits(
-    features: OutputLike,
-    labels: OutputLike,
+    features: Output | Input | NumberValue,
+    labels: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7567,7 +7567,7 @@ class SoftplusNode(Node):
         """Output 0, of the same dtype as `features`."""
 
 def softplus(
-    features: OutputLike,
+    features: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7606,8 +7606,8 @@ class SoftplusGradNode(Node):
         """Output 0, of the same dtype as `gradients`."""
 
 def softplus_grad(
-    gradients: OutputLike,
-    features: OutputLike,
+    gradients: Output | Input | NumberValue,
+    features: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7645,7 +7645,7 @@ class SoftsignNode(Node):
         """Output 0, of the same dtype as `features`."""
 
 def softsign(
-    features: OutputLike,
+    features: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7684,8 +7684,8 @@ class SoftsignGradNode(Node):
         """Output 0, of the same dtype as `gradients`."""
 
 def softsign_grad(
-    gradients: OutputLike,
-    features: OutputLike,
+    gradients: Output | Input | NumberValue,
+    features: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7729,8 +7729,8 @@ class SparseSoftmaxCrossEntropyWithLogitsNode(Node):
         """Output 1, of the same dtype as `features`."""
 
 def sparse_softmax_cross_entropy_with_logits(
-    features: OutputLike,
-    labels: IntOutputLike,
+    features: Output | Input | NumberValue,
+    labels: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -7785,7 +7785,7 @@ class TopKNode(Node):
 
 @deprecated("TopK ends with GraphDef version 7.")
 def top_k(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     k: IntLike,
     sorted: bool | None = True,
@@ -7844,8 +7844,8 @@ class TopKV2Node(Node):
         """Output 1, of dtype `index_type`: int16, int32 or int64."""
 
 def top_kv2(
-    input: OutputLike,
-    k: IntOutputLike,
+    input: Output | Input | NumberValue,
+    k: Output | Input | IntValue,
     *,
     sorted: bool | None = True,
     index_type: DTypeLike | None = ...,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import BoolValue, DTypeLike, IntLike, IntValue, ShapeLike, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class DecodeCSVAttrs(Attrs):
@@ -54,8 +54,8 @@ class DecodeCSVNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `record_defaults`."""
 
 def decode_csv(
-    records: OutputLike,
-    record_defaults: Sequence[OutputLike],
+    records: Output | Input | StrValue,
+    record_defaults: Sequence[Output | Input | Value],
     *,
     field_delim: str | _bytes | None = ",",
     use_quote_delim: bool | None = True,
@@ -105,7 +105,7 @@ class DecodeCompressedNode(Node):
         """Output 0, of dtype string."""
 
 def decode_compressed(
-    bytes: OutputLike,
+    bytes: Output | Input | StrValue,
     *,
     compression_type: str | _bytes | None = "",
     name: str | None = None,
@@ -141,7 +141,7 @@ class DecodeJSONExampleNode(Node):
         """Output 0, of dtype string."""
 
 def decode_json_example(
-    json_examples: OutputLike,
+    json_examples: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -189,8 +189,8 @@ class DecodePaddedRawNode(Node):
         """
 
 def decode_padded_raw(
-    input_bytes: OutputLike,
-    fixed_length: IntOutputLike,
+    input_bytes: Output | Input | StrValue,
+    fixed_length: Output | Input | IntValue,
     *,
     out_type: DTypeLike,
     little_endian: bool | None = True,
@@ -242,7 +242,7 @@ class DecodeRawNode(Node):
         """
 
 def decode_raw(
-    bytes: OutputLike,
+    bytes: Output | Input | StrValue,
     *,
     out_type: DTypeLike,
     little_endian: bool | None = True,
@@ -312,11 +312,11 @@ class ParseExampleNode(Node):
         """
 
 def parse_example(
-    serialized: OutputLike,
-    names: OutputLike,
-    sparse_keys: Sequence[OutputLike],
-    dense_keys: Sequence[OutputLike],
-    dense_defaults: Sequence[OutputLike],
+    serialized: Output | Input | StrValue,
+    names: Output | Input | StrValue,
+    sparse_keys: Sequence[Output | Input | StrValue],
+    dense_keys: Sequence[Output | Input | StrValue],
+    dense_defaults: Sequence[Output | Input | Value],
     *,
     sparse_types: Sequence[DTypeLike],
     dense_shapes: Sequence[ShapeLike],
@@ -403,12 +403,12 @@ class ParseExampleV2Node(Node):
         """
 
 def parse_example_v2(
-    serialized: OutputLike,
-    names: OutputLike,
-    sparse_keys: OutputLike,
-    dense_keys: OutputLike,
-    ragged_keys: OutputLike,
-    dense_defaults: Sequence[OutputLike],
+    serialized: Output | Input | StrValue,
+    names: Output | Input | StrValue,
+    sparse_keys: Output | Input | StrValue,
+    dense_keys: Output | Input | StrValue,
+    ragged_keys: Output | Input | StrValue,
+    dense_defaults: Sequence[Output | Input | Value],
     *,
     num_sparse: IntLike,
     sparse_types: Sequence[DTypeLike],
@@ -557,9 +557,9 @@ class ParseSequenceExampleNode(Node):
         """
 
 def parse_sequence_example(
-    serialized: OutputLike,
-    debug_name: OutputLike,
-    context_dense_defaults: Sequence[OutputLike],
+    serialized: Output | Input | StrValue,
+    debug_name: Output | Input | StrValue,
+    context_dense_defaults: Sequence[Output | Input | Value],
     *,
     feature_list_dense_missing_assumed_empty: Sequence[str | _bytes],
     context_sparse_keys: Sequence[str | _bytes],
@@ -762,16 +762,16 @@ class ParseSequenceExampleV2Node(Node):
         """
 
 def parse_sequence_example_v2(
-    serialized: OutputLike,
-    debug_name: OutputLike,
-    context_sparse_keys: OutputLike,
-    context_dense_keys: OutputLike,
-    context_ragged_keys: OutputLike,
-    feature_list_sparse_keys: OutputLike,
-    feature_list_dense_keys: OutputLike,
-    feature_list_ragged_keys: OutputLike,
-    feature_list_dense_missing_assumed_empty: OutputLike,
-    context_dense_defaults: Sequence[OutputLike],
+    serialized: Output | Input | StrValue,
+    debug_name: Output | Input | StrValue,
+    context_sparse_keys: Output | Input | StrValue,
+    context_dense_keys: Output | Input | StrValue,
+    context_ragged_keys: Output | Input | StrValue,
+    feature_list_sparse_keys: Output | Input | StrValue,
+    feature_list_dense_keys: Output | Input | StrValue,
+    feature_list_ragged_keys: Output | Input | StrValue,
+    feature_list_dense_missing_assumed_empty: Output | Input | BoolValue,
+    context_dense_defaults: Sequence[Output | Input | Value],
     *,
     Ncontext_sparse: IntLike | None = 0,
     context_sparse_types: Sequence[DTypeLike] | None = ...,
@@ -887,8 +887,8 @@ class ParseSingleExampleNode(Node):
         """
 
 def parse_single_example(
-    serialized: OutputLike,
-    dense_defaults: Sequence[OutputLike],
+    serialized: Output | Input | StrValue,
+    dense_defaults: Sequence[Output | Input | Value],
     *,
     num_sparse: IntLike,
     sparse_keys: Sequence[str | _bytes],
@@ -1021,14 +1021,14 @@ class ParseSingleSequenceExampleNode(Node):
         """
 
 def parse_single_sequence_example(
-    serialized: OutputLike,
-    feature_list_dense_missing_assumed_empty: OutputLike,
-    context_sparse_keys: Sequence[OutputLike],
-    context_dense_keys: Sequence[OutputLike],
-    feature_list_sparse_keys: Sequence[OutputLike],
-    feature_list_dense_keys: Sequence[OutputLike],
-    context_dense_defaults: Sequence[OutputLike],
-    debug_name: OutputLike,
+    serialized: Output | Input | StrValue,
+    feature_list_dense_missing_assumed_empty: Output | Input | StrValue,
+    context_sparse_keys: Sequence[Output | Input | StrValue],
+    context_dense_keys: Sequence[Output | Input | StrValue],
+    feature_list_sparse_keys: Sequence[Output | Input | StrValue],
+    feature_list_dense_keys: Sequence[Output | Input | StrValue],
+    context_dense_defaults: Sequence[Output | Input | Value],
+    debug_name: Output | Input | StrValue,
     *,
     context_sparse_types: Sequence[DTypeLike] | None = ...,
     feature_list_dense_types: Sequence[DTypeLike] | None = ...,
@@ -1094,7 +1094,7 @@ class ParseTensorNode(Node):
         """Output 0, of dtype `out_type`."""
 
 def parse_tensor(
-    serialized: OutputLike,
+    serialized: Output | Input | StrValue,
     *,
     out_type: DTypeLike,
     name: str | None = None,
@@ -1133,7 +1133,7 @@ class SerializeTensorNode(Node):
         """Output 0, of dtype string."""
 
 def serialize_tensor(
-    tensor: OutputLike,
+    tensor: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1170,7 +1170,7 @@ class StringToNumberNode(Node):
         """Output 0, of dtype `out_type`: float32, float64, int32, int64, uint32 or uint64."""
 
 def string_to_number(
-    string_tensor: OutputLike,
+    string_tensor: Output | Input | StrValue,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,

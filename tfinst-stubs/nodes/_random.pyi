@@ -3,8 +3,8 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike
-from tfinst.saved.declare import Attrs, Input, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, IntLike, IntValue, NumberValue, Value
+from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 from typing_extensions import deprecated
 
 @final
@@ -47,8 +47,8 @@ class MultinomialNode(Node):
         """Output 0, of dtype `output_dtype`: int32 or int64."""
 
 def multinomial(
-    logits: OutputLike,
-    num_samples: IntOutputLike,
+    logits: Output | Input | NumberValue,
+    num_samples: Output | Input | IntValue,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -95,7 +95,7 @@ class NonDeterministicIntsNode(Node):
         """Output 0, of dtype `dtype`."""
 
 def non_deterministic_ints(
-    shape: OutputLike,
+    shape: Output | Input | Value,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -156,11 +156,11 @@ class ParameterizedTruncatedNormalNode(Node):
         """Output 0, of the same dtype as `means`."""
 
 def parameterized_truncated_normal(
-    shape: IntOutputLike,
-    means: OutputLike,
-    stdevs: OutputLike,
-    minvals: OutputLike,
-    maxvals: OutputLike,
+    shape: Output | Input | IntValue,
+    means: Output | Input | NumberValue,
+    stdevs: Output | Input | NumberValue,
+    minvals: Output | Input | NumberValue,
+    maxvals: Output | Input | NumberValue,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -219,8 +219,8 @@ class RandomGammaNode(Node):
         """Output 0, of the same dtype as `alpha`."""
 
 def random_gamma(
-    shape: IntOutputLike,
-    alpha: OutputLike,
+    shape: Output | Input | IntValue,
+    alpha: Output | Input | NumberValue,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -264,8 +264,8 @@ class RandomGammaGradNode(Node):
         """Output 0, of the same dtype as `alpha`."""
 
 def random_gamma_grad(
-    alpha: OutputLike,
-    sample: OutputLike,
+    alpha: Output | Input | NumberValue,
+    sample: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -314,9 +314,9 @@ class RandomIndexShuffleNode(Node):
         """Output 0, of the same dtype as `index`."""
 
 def random_index_shuffle(
-    index: IntOutputLike,
-    seed: IntOutputLike,
-    max_index: IntOutputLike,
+    index: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
+    max_index: Output | Input | IntValue,
     *,
     rounds: IntLike | None = 4,
     name: str | None = None,
@@ -372,8 +372,8 @@ class RandomPoissonNode(Node):
 
 @deprecated("RandomPoisson ends with GraphDef version 25.")
 def random_poisson(
-    shape: IntOutputLike,
-    rate: OutputLike,
+    shape: Output | Input | IntValue,
+    rate: Output | Input | NumberValue,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -431,8 +431,8 @@ class RandomPoissonV2Node(Node):
         """Output 0, of dtype `dtype`: float16, float32, float64, int32 or int64."""
 
 def random_poisson_v2(
-    shape: IntOutputLike,
-    rate: OutputLike,
+    shape: Output | Input | IntValue,
+    rate: Output | Input | NumberValue,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -486,7 +486,7 @@ class RandomShuffleNode(Node):
         """Output 0, of the same dtype as `value`."""
 
 def random_shuffle(
-    value: OutputLike,
+    value: Output | Input | Value,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -539,7 +539,7 @@ class RandomStandardNormalNode(Node):
         """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 def random_standard_normal(
-    shape: IntOutputLike,
+    shape: Output | Input | IntValue,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -594,7 +594,7 @@ class RandomUniformNode(Node):
         """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 def random_uniform(
-    shape: IntOutputLike,
+    shape: Output | Input | IntValue,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -653,9 +653,9 @@ class RandomUniformIntNode(Node):
         """Output 0, of the same dtype as `minval`."""
 
 def random_uniform_int(
-    shape: IntOutputLike,
-    minval: IntOutputLike,
-    maxval: IntOutputLike,
+    shape: Output | Input | IntValue,
+    minval: Output | Input | IntValue,
+    maxval: Output | Input | IntValue,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -700,7 +700,7 @@ class RiscRandomUniformNode(Node):
         """Output 0, of dtype float32."""
 
 def risc_random_uniform(
-    shape: IntOutputLike,
+    shape: Output | Input | IntValue,
     *,
     seed: IntLike | None = 0,
     name: str | None = None,
@@ -738,9 +738,9 @@ class RngReadAndSkipNode(Node):
         """Output 0, of dtype int64."""
 
 def rng_read_and_skip(
-    resource: OutputLike,
-    alg: IntOutputLike,
-    delta: IntOutputLike,
+    resource: Output | Input | Value,
+    alg: Output | Input | IntValue,
+    delta: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -778,9 +778,9 @@ class RngSkipNode(Node):
     """Input 2, of dtype int64."""
 
 def rng_skip(
-    resource: OutputLike,
-    algorithm: IntOutputLike,
-    delta: IntOutputLike,
+    resource: Output | Input | Value,
+    algorithm: Output | Input | IntValue,
+    delta: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -831,11 +831,11 @@ class StatefulRandomBinomialNode(Node):
         """Output 0, of dtype `dtype`: float16, float32, float64, int32 or int64."""
 
 def stateful_random_binomial(
-    resource: OutputLike,
-    algorithm: IntOutputLike,
-    shape: IntOutputLike,
-    counts: OutputLike,
-    probs: OutputLike,
+    resource: Output | Input | Value,
+    algorithm: Output | Input | IntValue,
+    shape: Output | Input | IntValue,
+    counts: Output | Input | NumberValue,
+    probs: Output | Input | NumberValue,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -883,8 +883,8 @@ class StatefulStandardNormalNode(Node):
 
 @deprecated("StatefulStandardNormal ends with GraphDef version 29.")
 def stateful_standard_normal(
-    resource: OutputLike,
-    shape: OutputLike,
+    resource: Output | Input | Value,
+    shape: Output | Input | Value,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -930,9 +930,9 @@ class StatefulStandardNormalV2Node(Node):
         """Output 0, of dtype `dtype`."""
 
 def stateful_standard_normal_v2(
-    resource: OutputLike,
-    algorithm: IntOutputLike,
-    shape: OutputLike,
+    resource: Output | Input | Value,
+    algorithm: Output | Input | IntValue,
+    shape: Output | Input | Value,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -979,9 +979,9 @@ class StatefulTruncatedNormalNode(Node):
         """Output 0, of dtype `dtype`."""
 
 def stateful_truncated_normal(
-    resource: OutputLike,
-    algorithm: IntOutputLike,
-    shape: OutputLike,
+    resource: Output | Input | Value,
+    algorithm: Output | Input | IntValue,
+    shape: Output | Input | Value,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -1028,9 +1028,9 @@ class StatefulUniformNode(Node):
         """Output 0, of dtype `dtype`."""
 
 def stateful_uniform(
-    resource: OutputLike,
-    algorithm: IntOutputLike,
-    shape: OutputLike,
+    resource: Output | Input | Value,
+    algorithm: Output | Input | IntValue,
+    shape: Output | Input | Value,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -1077,9 +1077,9 @@ class StatefulUniformFullIntNode(Node):
         """Output 0, of dtype `dtype`."""
 
 def stateful_uniform_full_int(
-    resource: OutputLike,
-    algorithm: IntOutputLike,
-    shape: OutputLike,
+    resource: Output | Input | Value,
+    algorithm: Output | Input | IntValue,
+    shape: Output | Input | Value,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -1130,11 +1130,11 @@ class StatefulUniformIntNode(Node):
         """Output 0, of the same dtype as `minval`."""
 
 def stateful_uniform_int(
-    resource: OutputLike,
-    algorithm: IntOutputLike,
-    shape: OutputLike,
-    minval: OutputLike,
-    maxval: OutputLike,
+    resource: Output | Input | Value,
+    algorithm: Output | Input | IntValue,
+    shape: Output | Input | Value,
+    minval: Output | Input | Value,
+    maxval: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1187,9 +1187,9 @@ class StatelessMultinomialNode(Node):
         """Output 0, of dtype `output_dtype`: int32 or int64."""
 
 def stateless_multinomial(
-    logits: OutputLike,
-    num_samples: IntOutputLike,
-    seed: IntOutputLike,
+    logits: Output | Input | NumberValue,
+    num_samples: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
     *,
     output_dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -1246,12 +1246,12 @@ class StatelessParameterizedTruncatedNormalNode(Node):
         """Output 0, of the same dtype as `means`."""
 
 def stateless_parameterized_truncated_normal(
-    shape: IntOutputLike,
-    seed: IntOutputLike,
-    means: OutputLike,
-    stddevs: OutputLike,
-    minvals: OutputLike,
-    maxvals: OutputLike,
+    shape: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
+    means: Output | Input | NumberValue,
+    stddevs: Output | Input | NumberValue,
+    minvals: Output | Input | NumberValue,
+    maxvals: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1306,10 +1306,10 @@ class StatelessRandomBinomialNode(Node):
         """Output 0, of dtype `dtype`: float16, float32, float64, int32 or int64."""
 
 def stateless_random_binomial(
-    shape: IntOutputLike,
-    seed: IntOutputLike,
-    counts: OutputLike,
-    probs: OutputLike,
+    shape: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
+    counts: Output | Input | NumberValue,
+    probs: Output | Input | NumberValue,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -1359,9 +1359,9 @@ class StatelessRandomGammaV2Node(Node):
         """Output 0, of the same dtype as `alpha`."""
 
 def stateless_random_gamma_v2(
-    shape: IntOutputLike,
-    seed: IntOutputLike,
-    alpha: OutputLike,
+    shape: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
+    alpha: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1410,11 +1410,11 @@ class StatelessRandomGammaV3Node(Node):
         """Output 0, of the same dtype as `alpha`."""
 
 def stateless_random_gamma_v3(
-    shape: IntOutputLike,
-    key: IntOutputLike,
-    counter: IntOutputLike,
-    alg: IntOutputLike,
-    alpha: OutputLike,
+    shape: Output | Input | IntValue,
+    key: Output | Input | IntValue,
+    counter: Output | Input | IntValue,
+    alg: Output | Input | IntValue,
+    alpha: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1487,7 +1487,7 @@ class StatelessRandomGetKeyCounterNode(Node):
         """Output 1, of dtype uint64."""
 
 def stateless_random_get_key_counter(
-    seed: IntOutputLike,
+    seed: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1528,7 +1528,7 @@ class StatelessRandomGetKeyCounterAlgNode(Node):
         """Output 2, of dtype int32."""
 
 def stateless_random_get_key_counter_alg(
-    seed: IntOutputLike,
+    seed: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1571,8 +1571,8 @@ class StatelessRandomNormalNode(Node):
         """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 def stateless_random_normal(
-    shape: IntOutputLike,
-    seed: IntOutputLike,
+    shape: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -1620,10 +1620,10 @@ class StatelessRandomNormalV2Node(Node):
         """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 def stateless_random_normal_v2(
-    shape: IntOutputLike,
-    key: IntOutputLike,
-    counter: IntOutputLike,
-    alg: IntOutputLike,
+    shape: Output | Input | IntValue,
+    key: Output | Input | IntValue,
+    counter: Output | Input | IntValue,
+    alg: Output | Input | IntValue,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -1675,9 +1675,9 @@ class StatelessRandomPoissonNode(Node):
         """Output 0, of dtype `dtype`: float16, float32, float64, int32 or int64."""
 
 def stateless_random_poisson(
-    shape: IntOutputLike,
-    seed: IntOutputLike,
-    lam: OutputLike,
+    shape: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
+    lam: Output | Input | NumberValue,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -1724,8 +1724,8 @@ class StatelessRandomUniformNode(Node):
         """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 def stateless_random_uniform(
-    shape: IntOutputLike,
-    seed: IntOutputLike,
+    shape: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -1771,8 +1771,8 @@ class StatelessRandomUniformFullIntNode(Node):
         """Output 0, of dtype `dtype`: int32, int64, uint32 or uint64."""
 
 def stateless_random_uniform_full_int(
-    shape: IntOutputLike,
-    seed: IntOutputLike,
+    shape: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -1820,10 +1820,10 @@ class StatelessRandomUniformFullIntV2Node(Node):
         """Output 0, of dtype `dtype`: int32, int64, uint32 or uint64."""
 
 def stateless_random_uniform_full_int_v2(
-    shape: IntOutputLike,
-    key: IntOutputLike,
-    counter: IntOutputLike,
-    alg: IntOutputLike,
+    shape: Output | Input | IntValue,
+    key: Output | Input | IntValue,
+    counter: Output | Input | IntValue,
+    alg: Output | Input | IntValue,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -1875,10 +1875,10 @@ class StatelessRandomUniformIntNode(Node):
         """Output 0, of the same dtype as `minval`."""
 
 def stateless_random_uniform_int(
-    shape: IntOutputLike,
-    seed: IntOutputLike,
-    minval: IntOutputLike,
-    maxval: IntOutputLike,
+    shape: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
+    minval: Output | Input | IntValue,
+    maxval: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1930,12 +1930,12 @@ class StatelessRandomUniformIntV2Node(Node):
         """Output 0, of the same dtype as `minval`."""
 
 def stateless_random_uniform_int_v2(
-    shape: IntOutputLike,
-    key: IntOutputLike,
-    counter: IntOutputLike,
-    alg: IntOutputLike,
-    minval: IntOutputLike,
-    maxval: IntOutputLike,
+    shape: Output | Input | IntValue,
+    key: Output | Input | IntValue,
+    counter: Output | Input | IntValue,
+    alg: Output | Input | IntValue,
+    minval: Output | Input | IntValue,
+    maxval: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1985,10 +1985,10 @@ class StatelessRandomUniformV2Node(Node):
         """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 def stateless_random_uniform_v2(
-    shape: IntOutputLike,
-    key: IntOutputLike,
-    counter: IntOutputLike,
-    alg: IntOutputLike,
+    shape: Output | Input | IntValue,
+    key: Output | Input | IntValue,
+    counter: Output | Input | IntValue,
+    alg: Output | Input | IntValue,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -2036,10 +2036,10 @@ class StatelessShuffleNode(Node):
         """Output 0, of the same dtype as `value`."""
 
 def stateless_shuffle(
-    value: OutputLike,
-    key: IntOutputLike,
-    counter: IntOutputLike,
-    alg: IntOutputLike,
+    value: Output | Input | Value,
+    key: Output | Input | IntValue,
+    counter: Output | Input | IntValue,
+    alg: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2085,8 +2085,8 @@ class StatelessTruncatedNormalNode(Node):
         """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 def stateless_truncated_normal(
-    shape: IntOutputLike,
-    seed: IntOutputLike,
+    shape: Output | Input | IntValue,
+    seed: Output | Input | IntValue,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -2134,10 +2134,10 @@ class StatelessTruncatedNormalV2Node(Node):
         """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 def stateless_truncated_normal_v2(
-    shape: IntOutputLike,
-    key: IntOutputLike,
-    counter: IntOutputLike,
-    alg: IntOutputLike,
+    shape: Output | Input | IntValue,
+    key: Output | Input | IntValue,
+    counter: Output | Input | IntValue,
+    alg: Output | Input | IntValue,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -2191,7 +2191,7 @@ class TruncatedNormalNode(Node):
         """Output 0, of dtype `dtype`: float16, bfloat16, float32 or float64."""
 
 def truncated_normal(
-    shape: IntOutputLike,
+    shape: Output | Input | IntValue,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,

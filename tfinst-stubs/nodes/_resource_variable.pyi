@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, IntLike, IntValue, NumberValue, ShapeLike, Value
+from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
 class AssignAddVariableOpAttrs(Attrs):
@@ -29,8 +29,8 @@ class AssignAddVariableOpNode(Node):
     """Input 1, of dtype `dtype`."""
 
 def assign_add_variable_op(
-    resource: OutputLike,
-    value: OutputLike,
+    resource: Output | Input | Value,
+    value: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -68,8 +68,8 @@ class AssignSubVariableOpNode(Node):
     """Input 1, of dtype `dtype`."""
 
 def assign_sub_variable_op(
-    resource: OutputLike,
-    value: OutputLike,
+    resource: Output | Input | Value,
+    value: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -112,8 +112,8 @@ class AssignVariableOpNode(Node):
     """Input 1, of dtype `dtype`."""
 
 def assign_variable_op(
-    resource: OutputLike,
-    value: OutputLike,
+    resource: Output | Input | Value,
+    value: Output | Input | Value,
     *,
     validate_shape: bool | None = False,
     name: str | None = None,
@@ -148,7 +148,7 @@ class ConsumeMutexLockNode(Node):
     """Input 0, of dtype variant."""
 
 def consume_mutex_lock(
-    mutex_lock: OutputLike,
+    mutex_lock: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -186,7 +186,7 @@ class DestroyResourceOpNode(Node):
     """Input 0, of dtype resource."""
 
 def destroy_resource_op(
-    resource: OutputLike,
+    resource: Output | Input | Value,
     *,
     ignore_lookup_error: bool | None = True,
     name: str | None = None,
@@ -220,7 +220,7 @@ class DisableCopyOnReadNode(Node):
     """Input 0, of dtype resource."""
 
 def disable_copy_on_read(
-    resource: OutputLike,
+    resource: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -254,7 +254,7 @@ class MutexLockNode(Node):
         """Output 0, of dtype variant."""
 
 def mutex_lock(
-    mutex: OutputLike,
+    mutex: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -336,7 +336,7 @@ class ReadVariableOpNode(Node):
         """Output 0, of dtype `dtype`."""
 
 def read_variable_op(
-    resource: OutputLike,
+    resource: Output | Input | Value,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -389,8 +389,8 @@ class ResourceGatherNode(Node):
         """Output 0, of dtype `dtype`."""
 
 def resource_gather(
-    resource: OutputLike,
-    indices: IntOutputLike,
+    resource: Output | Input | Value,
+    indices: Output | Input | IntValue,
     *,
     batch_dims: IntLike | None = 0,
     validate_indices: bool | None = True,
@@ -438,8 +438,8 @@ class ResourceGatherNdNode(Node):
         """Output 0, of dtype `dtype`."""
 
 def resource_gather_nd(
-    resource: OutputLike,
-    indices: IntOutputLike,
+    resource: Output | Input | Value,
+    indices: Output | Input | IntValue,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -487,9 +487,9 @@ class ResourceScatterAddNode(Node):
     """
 
 def resource_scatter_add(
-    resource: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    resource: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -537,9 +537,9 @@ class ResourceScatterDivNode(Node):
     """
 
 def resource_scatter_div(
-    resource: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    resource: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -587,9 +587,9 @@ class ResourceScatterMaxNode(Node):
     """
 
 def resource_scatter_max(
-    resource: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    resource: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -637,9 +637,9 @@ class ResourceScatterMinNode(Node):
     """
 
 def resource_scatter_min(
-    resource: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    resource: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -687,9 +687,9 @@ class ResourceScatterMulNode(Node):
     """
 
 def resource_scatter_mul(
-    resource: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    resource: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -737,9 +737,9 @@ class ResourceScatterSubNode(Node):
     """
 
 def resource_scatter_sub(
-    resource: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    resource: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -783,9 +783,9 @@ class ResourceScatterUpdateNode(Node):
     """Input 2, of dtype `dtype`."""
 
 def resource_scatter_update(
-    resource: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    resource: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -894,7 +894,7 @@ class VarIsInitializedOpNode(Node):
         """Output 0, of dtype bool."""
 
 def var_is_initialized_op(
-    resource: OutputLike,
+    resource: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -931,7 +931,7 @@ class VariableShapeNode(Node):
         """Output 0, of dtype `out_type`: int32 or int64."""
 
 def variable_shape(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,

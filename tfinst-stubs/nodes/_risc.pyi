@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import BoolValue, DTypeLike, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class RiscAbsAttrs(Attrs):
@@ -26,7 +26,7 @@ class RiscAbsNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_abs(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -60,8 +60,8 @@ class RiscAddNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_add(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -83,7 +83,7 @@ class RiscBinaryArithmeticAttrs(Attrs):
     def op_type(self) -> Literal["ADD", "SUB", "MUL", "DIV", "REM", "MIN", "POW"]:
         """A string: 'ADD', 'SUB', 'MUL', 'DIV', 'REM', 'MIN' or 'POW'."""
     @op_type.setter
-    def op_type(self, value: Literal["ADD", "SUB", "MUL", "DIV", "REM", "MIN", "POW"] | bytes) -> None: ...
+    def op_type(self, value: Literal["ADD", "SUB", "MUL", "DIV", "REM", "MIN", "POW", b"ADD", b"SUB", b"MUL", b"DIV", b"REM", b"MIN", b"POW"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `x`, `y` and `z`."""
 
@@ -101,10 +101,10 @@ class RiscBinaryArithmeticNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_binary_arithmetic(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
-    op_type: Literal["ADD", "SUB", "MUL", "DIV", "REM", "MIN", "POW"] | bytes,
+    op_type: Literal["ADD", "SUB", "MUL", "DIV", "REM", "MIN", "POW", b"ADD", b"SUB", b"MUL", b"DIV", b"REM", b"MIN", b"POW"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> RiscBinaryArithmeticNode:
@@ -126,7 +126,7 @@ class RiscBinaryComparisonAttrs(Attrs):
     def op_type(self) -> Literal["EQ", "NE", "GE", "GT", "LE", "LT"]:
         """A string: 'EQ', 'NE', 'GE', 'GT', 'LE' or 'LT'."""
     @op_type.setter
-    def op_type(self, value: Literal["EQ", "NE", "GE", "GT", "LE", "LT"] | bytes) -> None: ...
+    def op_type(self, value: Literal["EQ", "NE", "GE", "GT", "LE", "LT", b"EQ", b"NE", b"GE", b"GT", b"LE", b"LT"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `x` and `y`."""
 
@@ -144,10 +144,10 @@ class RiscBinaryComparisonNode(Node):
         """Output 0, of dtype bool."""
 
 def risc_binary_comparison(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
-    op_type: Literal["EQ", "NE", "GE", "GT", "LE", "LT"] | bytes,
+    op_type: Literal["EQ", "NE", "GE", "GT", "LE", "LT", b"EQ", b"NE", b"GE", b"GT", b"LE", b"LT"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> RiscBinaryComparisonNode:
@@ -182,7 +182,7 @@ class RiscBitcastNode(Node):
         """Output 0, of dtype `DstT`."""
 
 def risc_bitcast(
-    x: OutputLike,
+    x: Output | Input | Value,
     *,
     DstT: DTypeLike,
     name: str | None = None,
@@ -220,8 +220,8 @@ class RiscBroadcastNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def risc_broadcast(
-    input: OutputLike,
-    shape: IntOutputLike,
+    input: Output | Input | Value,
+    shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -256,7 +256,7 @@ class RiscCastNode(Node):
         """Output 0, of dtype `DstT`."""
 
 def risc_cast(
-    x: OutputLike,
+    x: Output | Input | Value,
     *,
     DstT: DTypeLike,
     name: str | None = None,
@@ -290,7 +290,7 @@ class RiscCeilNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_ceil(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -322,7 +322,7 @@ class RiscCholeskyNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def risc_cholesky(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -360,8 +360,8 @@ class RiscConcatNode(Node):
         """Output 0, of the same dtype as `values`."""
 
 def risc_concat(
-    values: Sequence[OutputLike],
-    axis: IntOutputLike,
+    values: Sequence[Output | Input | Value],
+    axis: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -410,9 +410,9 @@ class RiscConditionNode(Node):
         """Output 0, of dtype `DstT`: bfloat16, float16, float32 or float64."""
 
 def risc_condition(
-    pred: OutputLike,
-    input_true: OutputLike,
-    input_false: OutputLike,
+    pred: Output | Input | BoolValue,
+    input_true: Output | Input | NumberValue,
+    input_false: Output | Input | NumberValue,
     *,
     func_true: FunctionLike,
     func_false: FunctionLike,
@@ -448,7 +448,7 @@ class RiscConvAttrs(Attrs):
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     @property
     def dilations(self) -> list[int]:
         """A list of ints. Default: [1, 1, 1, 1]."""
@@ -469,11 +469,11 @@ class RiscConvNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def risc_conv(
-    input: OutputLike,
-    filter: OutputLike,
+    input: Output | Input | NumberValue,
+    filter: Output | Input | NumberValue,
     *,
     strides: Sequence[IntLike],
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
     scope: Scope | None = None,
@@ -509,7 +509,7 @@ class RiscCosNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_cos(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -543,8 +543,8 @@ class RiscDivNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_div(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -589,8 +589,8 @@ class RiscDotNode(Node):
         """Output 0, of the same dtype as `a`."""
 
 def risc_dot(
-    a: OutputLike,
-    b: OutputLike,
+    a: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
     *,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
@@ -627,7 +627,7 @@ class RiscExpNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_exp(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -659,7 +659,7 @@ class RiscFftNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def risc_fft(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -691,7 +691,7 @@ class RiscFloorNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_floor(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -736,9 +736,9 @@ class RiscGatherNode(Node):
         """Output 0, of the same dtype as `params`."""
 
 def risc_gather(
-    params: OutputLike,
-    indices: IntOutputLike,
-    axis: IntOutputLike,
+    params: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    axis: Output | Input | IntValue,
     *,
     batch_dims: IntLike | None = 0,
     name: str | None = None,
@@ -776,7 +776,7 @@ class RiscImagNode(Node):
         """Output 0, of dtype `Tout`: float32 or float64."""
 
 def risc_imag(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -810,7 +810,7 @@ class RiscIsFiniteNode(Node):
         """Output 0, of dtype bool."""
 
 def risc_is_finite(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -842,7 +842,7 @@ class RiscLogNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_log(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -873,8 +873,8 @@ class RiscLogicalAndNode(Node):
         """Output 0, of dtype bool."""
 
 def risc_logical_and(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | BoolValue,
+    y: Output | Input | BoolValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -904,7 +904,7 @@ class RiscLogicalNotNode(Node):
         """Output 0, of dtype bool."""
 
 def risc_logical_not(
-    x: OutputLike,
+    x: Output | Input | BoolValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -935,8 +935,8 @@ class RiscLogicalOrNode(Node):
         """Output 0, of dtype bool."""
 
 def risc_logical_or(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | BoolValue,
+    y: Output | Input | BoolValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -971,8 +971,8 @@ class RiscMaxNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_max(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1007,8 +1007,8 @@ class RiscMinNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_min(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1043,8 +1043,8 @@ class RiscMulNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_mul(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1077,7 +1077,7 @@ class RiscNegNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_neg(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1115,9 +1115,9 @@ class RiscPadNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def risc_pad(
-    input: OutputLike,
-    paddings: IntOutputLike,
-    constant_values: OutputLike,
+    input: Output | Input | NumberValue,
+    paddings: Output | Input | IntValue,
+    constant_values: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1150,12 +1150,12 @@ class RiscPoolAttrs(Attrs):
     def pooling_type(self) -> Literal["AVG", "MAX"]:
         """A string: 'AVG' or 'MAX'."""
     @pooling_type.setter
-    def pooling_type(self, value: Literal["AVG", "MAX"] | bytes) -> None: ...
+    def pooling_type(self, value: Literal["AVG", "MAX", b"AVG", b"MAX"]) -> None: ...
     @property
     def data_format(self) -> Literal["NHWC", "NCHW"]:
         """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW"] | bytes) -> None: ...
+    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `value` and `output`."""
 
@@ -1171,12 +1171,12 @@ class RiscPoolNode(Node):
         """Output 0, of the same dtype as `value`."""
 
 def risc_pool(
-    value: OutputLike,
+    value: Output | Input | NumberValue,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    pooling_type: Literal["AVG", "MAX"] | bytes,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    pooling_type: Literal["AVG", "MAX", b"AVG", b"MAX"],
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> RiscPoolNode:
@@ -1213,8 +1213,8 @@ class RiscPowNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_pow(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1249,7 +1249,7 @@ class RiscRealNode(Node):
         """Output 0, of dtype `Tout`: float32 or float64."""
 
 def risc_real(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -1272,7 +1272,7 @@ class RiscReduceAttrs(Attrs):
     def reduce_type(self) -> Literal["MEAN", "SUM"]:
         """A string: 'MEAN' or 'SUM'."""
     @reduce_type.setter
-    def reduce_type(self, value: Literal["MEAN", "SUM"] | bytes) -> None: ...
+    def reduce_type(self, value: Literal["MEAN", "SUM", b"MEAN", b"SUM"]) -> None: ...
     Index: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `axis`. Default: int32."""
     T: Final[tf.DType]
@@ -1292,10 +1292,10 @@ class RiscReduceNode(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def risc_reduce(
-    tensor: OutputLike,
-    axis: IntOutputLike,
+    tensor: Output | Input | NumberValue,
+    axis: Output | Input | IntValue,
     *,
-    reduce_type: Literal["MEAN", "SUM"] | bytes,
+    reduce_type: Literal["MEAN", "SUM", b"MEAN", b"SUM"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> RiscReduceNode:
@@ -1330,8 +1330,8 @@ class RiscRemNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_rem(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1368,8 +1368,8 @@ class RiscReshapeNode(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def risc_reshape(
-    tensor: OutputLike,
-    shape: IntOutputLike,
+    tensor: Output | Input | NumberValue,
+    shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1406,8 +1406,8 @@ class RiscReverseNode(Node):
         """Output 0, of the same dtype as `tensor`."""
 
 def risc_reverse(
-    tensor: OutputLike,
-    axis: IntOutputLike,
+    tensor: Output | Input | NumberValue,
+    axis: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1446,9 +1446,9 @@ class RiscScatterNode(Node):
         """Output 0, of the same dtype as `updates`."""
 
 def risc_scatter(
-    indices: IntOutputLike,
-    updates: OutputLike,
-    shape: IntOutputLike,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
+    shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1484,7 +1484,7 @@ class RiscShapeNode(Node):
         """Output 0, of dtype `out_type`: int32 or int64."""
 
 def risc_shape(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -1518,7 +1518,7 @@ class RiscSignNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_sign(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1556,9 +1556,9 @@ class RiscSliceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def risc_slice(
-    input: OutputLike,
-    begin: IntOutputLike,
-    size: IntOutputLike,
+    input: Output | Input | NumberValue,
+    begin: Output | Input | IntValue,
+    size: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1585,7 +1585,7 @@ class RiscSortAttrs(Attrs):
     def direction(self) -> Literal["ASCENDING", "DESCENDING"]:
         """A string: 'ASCENDING' or 'DESCENDING'."""
     @direction.setter
-    def direction(self, value: Literal["ASCENDING", "DESCENDING"] | bytes) -> None: ...
+    def direction(self, value: Literal["ASCENDING", "DESCENDING", b"ASCENDING", b"DESCENDING"]) -> None: ...
 
 @final
 class RiscSortNode(Node):
@@ -1601,10 +1601,10 @@ class RiscSortNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def risc_sort(
-    input: OutputLike,
-    axis: IntOutputLike,
+    input: Output | Input | NumberValue,
+    axis: Output | Input | IntValue,
     *,
-    direction: Literal["ASCENDING", "DESCENDING"] | bytes,
+    direction: Literal["ASCENDING", "DESCENDING", b"ASCENDING", b"DESCENDING"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> RiscSortNode:
@@ -1642,7 +1642,7 @@ class RiscSqueezeNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def risc_squeeze(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     squeeze_dims: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -1678,8 +1678,8 @@ class RiscSubNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_sub(
-    x: OutputLike,
-    y: OutputLike,
+    x: Output | Input | NumberValue,
+    y: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1716,8 +1716,8 @@ class RiscTransposeNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_transpose(
-    x: OutputLike,
-    perm: IntOutputLike,
+    x: Output | Input | Value,
+    perm: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1762,8 +1762,8 @@ class RiscTriangularSolveNode(Node):
         """Output 0, of the same dtype as `matrix`."""
 
 def risc_triangular_solve(
-    matrix: OutputLike,
-    rhs: OutputLike,
+    matrix: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
     *,
     lower: bool | None = True,
     adjoint: bool | None = False,
@@ -1789,7 +1789,7 @@ class RiscUnaryAttrs(Attrs):
     def op_type(self) -> Literal["ABL", "CEIL", "COS", "EXP", "FLOOR", "IMAG", "LOG", "NEG", "REAL", "SIGN"]:
         """A string: 'ABL', 'CEIL', 'COS', 'EXP', 'FLOOR', 'IMAG', 'LOG', 'NEG', 'REAL' or 'SIGN'."""
     @op_type.setter
-    def op_type(self, value: Literal["ABL", "CEIL", "COS", "EXP", "FLOOR", "IMAG", "LOG", "NEG", "REAL", "SIGN"] | bytes) -> None: ...
+    def op_type(self, value: Literal["ABL", "CEIL", "COS", "EXP", "FLOOR", "IMAG", "LOG", "NEG", "REAL", "SIGN", b"ABL", b"CEIL", b"COS", b"EXP", b"FLOOR", b"IMAG", b"LOG", b"NEG", b"REAL", b"SIGN"]) -> None: ...
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `x` and `y`."""
 
@@ -1805,9 +1805,9 @@ class RiscUnaryNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def risc_unary(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
-    op_type: Literal["ABL", "CEIL", "COS", "EXP", "FLOOR", "IMAG", "LOG", "NEG", "REAL", "SIGN"] | bytes,
+    op_type: Literal["ABL", "CEIL", "COS", "EXP", "FLOOR", "IMAG", "LOG", "NEG", "REAL", "SIGN", b"ABL", b"CEIL", b"COS", b"EXP", b"FLOOR", b"IMAG", b"LOG", b"NEG", b"REAL", b"SIGN"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> RiscUnaryNode:
@@ -1859,7 +1859,7 @@ class RiscWhileNode(Node):
         """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 def risc_while(
-    input: Sequence[OutputLike],
+    input: Sequence[Output | Input | Value],
     *,
     cond: FunctionLike,
     body: FunctionLike,

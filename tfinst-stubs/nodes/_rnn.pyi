@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, IntLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, FloatLike, IntLike, IntValue, NumberValue
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class BlockLSTMAttrs(Attrs):
@@ -75,15 +75,15 @@ class BlockLSTMNode(Node):
         """Output 6, of the same dtype as `x`."""
 
 def block_lstm(
-    seq_len_max: IntOutputLike,
-    x: OutputLike,
-    cs_prev: OutputLike,
-    h_prev: OutputLike,
-    w: OutputLike,
-    wci: OutputLike,
-    wcf: OutputLike,
-    wco: OutputLike,
-    b: OutputLike,
+    seq_len_max: Output | Input | IntValue,
+    x: Output | Input | NumberValue,
+    cs_prev: Output | Input | NumberValue,
+    h_prev: Output | Input | NumberValue,
+    w: Output | Input | NumberValue,
+    wci: Output | Input | NumberValue,
+    wcf: Output | Input | NumberValue,
+    wco: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
     *,
     forget_bias: FloatLike | None = 1.0,
     cell_clip: FloatLike | None = 3.0,
@@ -193,24 +193,24 @@ class BlockLSTMGradNode(Node):
         """Output 7, of the same dtype as `x`."""
 
 def block_lstm_grad(
-    seq_len_max: IntOutputLike,
-    x: OutputLike,
-    cs_prev: OutputLike,
-    h_prev: OutputLike,
-    w: OutputLike,
-    wci: OutputLike,
-    wcf: OutputLike,
-    wco: OutputLike,
-    b: OutputLike,
-    i: OutputLike,
-    cs: OutputLike,
-    f: OutputLike,
-    o: OutputLike,
-    ci: OutputLike,
-    co: OutputLike,
-    h: OutputLike,
-    cs_grad: OutputLike,
-    h_grad: OutputLike,
+    seq_len_max: Output | Input | IntValue,
+    x: Output | Input | NumberValue,
+    cs_prev: Output | Input | NumberValue,
+    h_prev: Output | Input | NumberValue,
+    w: Output | Input | NumberValue,
+    wci: Output | Input | NumberValue,
+    wcf: Output | Input | NumberValue,
+    wco: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
+    i: Output | Input | NumberValue,
+    cs: Output | Input | NumberValue,
+    f: Output | Input | NumberValue,
+    o: Output | Input | NumberValue,
+    ci: Output | Input | NumberValue,
+    co: Output | Input | NumberValue,
+    h: Output | Input | NumberValue,
+    cs_grad: Output | Input | NumberValue,
+    h_grad: Output | Input | NumberValue,
     *,
     use_peephole: bool,
     name: str | None = None,
@@ -326,24 +326,24 @@ class BlockLSTMGradV2Node(Node):
         """Output 7, of the same dtype as `x`."""
 
 def block_lstm_grad_v2(
-    seq_len_max: IntOutputLike,
-    x: OutputLike,
-    cs_prev: OutputLike,
-    h_prev: OutputLike,
-    w: OutputLike,
-    wci: OutputLike,
-    wcf: OutputLike,
-    wco: OutputLike,
-    b: OutputLike,
-    i: OutputLike,
-    cs: OutputLike,
-    f: OutputLike,
-    o: OutputLike,
-    ci: OutputLike,
-    co: OutputLike,
-    h: OutputLike,
-    cs_grad: OutputLike,
-    h_grad: OutputLike,
+    seq_len_max: Output | Input | IntValue,
+    x: Output | Input | NumberValue,
+    cs_prev: Output | Input | NumberValue,
+    h_prev: Output | Input | NumberValue,
+    w: Output | Input | NumberValue,
+    wci: Output | Input | NumberValue,
+    wcf: Output | Input | NumberValue,
+    wco: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
+    i: Output | Input | NumberValue,
+    cs: Output | Input | NumberValue,
+    f: Output | Input | NumberValue,
+    o: Output | Input | NumberValue,
+    ci: Output | Input | NumberValue,
+    co: Output | Input | NumberValue,
+    h: Output | Input | NumberValue,
+    cs_grad: Output | Input | NumberValue,
+    h_grad: Output | Input | NumberValue,
     *,
     use_peephole: bool,
     name: str | None = None,
@@ -442,15 +442,15 @@ class BlockLSTMV2Node(Node):
         """Output 6, of the same dtype as `x`."""
 
 def block_lstmv2(
-    seq_len_max: IntOutputLike,
-    x: OutputLike,
-    cs_prev: OutputLike,
-    h_prev: OutputLike,
-    w: OutputLike,
-    wci: OutputLike,
-    wcf: OutputLike,
-    wco: OutputLike,
-    b: OutputLike,
+    seq_len_max: Output | Input | IntValue,
+    x: Output | Input | NumberValue,
+    cs_prev: Output | Input | NumberValue,
+    h_prev: Output | Input | NumberValue,
+    w: Output | Input | NumberValue,
+    wci: Output | Input | NumberValue,
+    wcf: Output | Input | NumberValue,
+    wco: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
     *,
     cell_clip: FloatLike | None = 0.0,
     use_peephole: bool | None = False,
@@ -490,17 +490,17 @@ class CudnnRNNAttrs(Attrs):
     def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
         """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
     @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes) -> None: ...
+    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
     @property
     def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
         """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
     @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select"] | bytes) -> None: ...
+    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
     @property
     def direction(self) -> Literal["unidirectional", "bidirectional"]:
         """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
     @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional"] | bytes) -> None: ...
+    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
     @property
     def dropout(self) -> float:
         """A float. Default: 0.0."""
@@ -550,14 +550,14 @@ class CudnnRNNNode(Node):
         """Output 3, of the same dtype as `input`."""
 
 def cudnn_rnn(
-    input: OutputLike,
-    input_h: OutputLike,
-    input_c: OutputLike,
-    params: OutputLike,
+    input: Output | Input | NumberValue,
+    input_h: Output | Input | NumberValue,
+    input_c: Output | Input | NumberValue,
+    params: Output | Input | NumberValue,
     *,
-    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes | None = "lstm",
-    input_mode: Literal["linear_input", "skip_input", "auto_select"] | bytes | None = "linear_input",
-    direction: Literal["unidirectional", "bidirectional"] | bytes | None = "unidirectional",
+    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"] | None = "lstm",
+    input_mode: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"] | None = "linear_input",
+    direction: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"] | None = "unidirectional",
     dropout: FloatLike | None = 0.0,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -599,17 +599,17 @@ class CudnnRNNBackpropAttrs(Attrs):
     def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
         """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
     @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes) -> None: ...
+    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
     @property
     def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
         """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
     @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select"] | bytes) -> None: ...
+    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
     @property
     def direction(self) -> Literal["unidirectional", "bidirectional"]:
         """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
     @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional"] | bytes) -> None: ...
+    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
     @property
     def dropout(self) -> float:
         """A float. Default: 0.0."""
@@ -669,21 +669,21 @@ class CudnnRNNBackpropNode(Node):
         """Output 3, of the same dtype as `input`."""
 
 def cudnn_rnn_backprop(
-    input: OutputLike,
-    input_h: OutputLike,
-    input_c: OutputLike,
-    params: OutputLike,
-    output: OutputLike,
-    output_h: OutputLike,
-    output_c: OutputLike,
-    output_backprop: OutputLike,
-    output_h_backprop: OutputLike,
-    output_c_backprop: OutputLike,
-    reserve_space: OutputLike,
+    input: Output | Input | NumberValue,
+    input_h: Output | Input | NumberValue,
+    input_c: Output | Input | NumberValue,
+    params: Output | Input | NumberValue,
+    output: Output | Input | NumberValue,
+    output_h: Output | Input | NumberValue,
+    output_c: Output | Input | NumberValue,
+    output_backprop: Output | Input | NumberValue,
+    output_h_backprop: Output | Input | NumberValue,
+    output_c_backprop: Output | Input | NumberValue,
+    reserve_space: Output | Input | NumberValue,
     *,
-    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes | None = "lstm",
-    input_mode: Literal["linear_input", "skip_input", "auto_select"] | bytes | None = "linear_input",
-    direction: Literal["unidirectional", "bidirectional"] | bytes | None = "unidirectional",
+    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"] | None = "lstm",
+    input_mode: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"] | None = "linear_input",
+    direction: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"] | None = "unidirectional",
     dropout: FloatLike | None = 0.0,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -731,17 +731,17 @@ class CudnnRNNBackpropV2Attrs(Attrs):
     def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
         """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
     @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes) -> None: ...
+    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
     @property
     def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
         """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
     @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select"] | bytes) -> None: ...
+    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
     @property
     def direction(self) -> Literal["unidirectional", "bidirectional"]:
         """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
     @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional"] | bytes) -> None: ...
+    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
     @property
     def dropout(self) -> float:
         """A float. Default: 0.0."""
@@ -803,22 +803,22 @@ class CudnnRNNBackpropV2Node(Node):
         """Output 3, of the same dtype as `input`."""
 
 def cudnn_rnn_backprop_v2(
-    input: OutputLike,
-    input_h: OutputLike,
-    input_c: OutputLike,
-    params: OutputLike,
-    output: OutputLike,
-    output_h: OutputLike,
-    output_c: OutputLike,
-    output_backprop: OutputLike,
-    output_h_backprop: OutputLike,
-    output_c_backprop: OutputLike,
-    reserve_space: OutputLike,
-    host_reserved: IntOutputLike,
+    input: Output | Input | NumberValue,
+    input_h: Output | Input | NumberValue,
+    input_c: Output | Input | NumberValue,
+    params: Output | Input | NumberValue,
+    output: Output | Input | NumberValue,
+    output_h: Output | Input | NumberValue,
+    output_c: Output | Input | NumberValue,
+    output_backprop: Output | Input | NumberValue,
+    output_h_backprop: Output | Input | NumberValue,
+    output_c_backprop: Output | Input | NumberValue,
+    reserve_space: Output | Input | NumberValue,
+    host_reserved: Output | Input | IntValue,
     *,
-    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes | None = "lstm",
-    input_mode: Literal["linear_input", "skip_input", "auto_select"] | bytes | None = "linear_input",
-    direction: Literal["unidirectional", "bidirectional"] | bytes | None = "unidirectional",
+    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"] | None = "lstm",
+    input_mode: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"] | None = "linear_input",
+    direction: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"] | None = "unidirectional",
     dropout: FloatLike | None = 0.0,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -867,17 +867,17 @@ class CudnnRNNBackpropV3Attrs(Attrs):
     def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
         """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
     @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes) -> None: ...
+    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
     @property
     def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
         """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
     @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select"] | bytes) -> None: ...
+    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
     @property
     def direction(self) -> Literal["unidirectional", "bidirectional"]:
         """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
     @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional"] | bytes) -> None: ...
+    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
     @property
     def dropout(self) -> float:
         """A float. Default: 0.0."""
@@ -951,23 +951,23 @@ class CudnnRNNBackpropV3Node(Node):
         """Output 3, of the same dtype as `input`."""
 
 def cudnn_rnn_backprop_v3(
-    input: OutputLike,
-    input_h: OutputLike,
-    input_c: OutputLike,
-    params: OutputLike,
-    sequence_lengths: IntOutputLike,
-    output: OutputLike,
-    output_h: OutputLike,
-    output_c: OutputLike,
-    output_backprop: OutputLike,
-    output_h_backprop: OutputLike,
-    output_c_backprop: OutputLike,
-    reserve_space: OutputLike,
-    host_reserved: IntOutputLike,
+    input: Output | Input | NumberValue,
+    input_h: Output | Input | NumberValue,
+    input_c: Output | Input | NumberValue,
+    params: Output | Input | NumberValue,
+    sequence_lengths: Output | Input | IntValue,
+    output: Output | Input | NumberValue,
+    output_h: Output | Input | NumberValue,
+    output_c: Output | Input | NumberValue,
+    output_backprop: Output | Input | NumberValue,
+    output_h_backprop: Output | Input | NumberValue,
+    output_c_backprop: Output | Input | NumberValue,
+    reserve_space: Output | Input | NumberValue,
+    host_reserved: Output | Input | IntValue,
     *,
-    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes | None = "lstm",
-    input_mode: Literal["linear_input", "skip_input", "auto_select"] | bytes | None = "linear_input",
-    direction: Literal["unidirectional", "bidirectional"] | bytes | None = "unidirectional",
+    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"] | None = "lstm",
+    input_mode: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"] | None = "linear_input",
+    direction: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"] | None = "unidirectional",
     dropout: FloatLike | None = 0.0,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -1020,17 +1020,17 @@ class CudnnRNNCanonicalToParamsAttrs(Attrs):
     def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
         """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
     @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes) -> None: ...
+    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
     @property
     def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
         """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
     @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select"] | bytes) -> None: ...
+    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
     @property
     def direction(self) -> Literal["unidirectional", "bidirectional"]:
         """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
     @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional"] | bytes) -> None: ...
+    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
     @property
     def dropout(self) -> float:
         """A float. Default: 0.0."""
@@ -1072,15 +1072,15 @@ class CudnnRNNCanonicalToParamsNode(Node):
         """Output 0, of the same dtype as `weights`."""
 
 def cudnn_rnn_canonical_to_params(
-    num_layers: IntOutputLike,
-    num_units: IntOutputLike,
-    input_size: IntOutputLike,
-    weights: Sequence[OutputLike],
-    biases: Sequence[OutputLike],
+    num_layers: Output | Input | IntValue,
+    num_units: Output | Input | IntValue,
+    input_size: Output | Input | IntValue,
+    weights: Sequence[Output | Input | NumberValue],
+    biases: Sequence[Output | Input | NumberValue],
     *,
-    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes | None = "lstm",
-    input_mode: Literal["linear_input", "skip_input", "auto_select"] | bytes | None = "linear_input",
-    direction: Literal["unidirectional", "bidirectional"] | bytes | None = "unidirectional",
+    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"] | None = "lstm",
+    input_mode: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"] | None = "linear_input",
+    direction: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"] | None = "unidirectional",
     dropout: FloatLike | None = 0.0,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -1123,17 +1123,17 @@ class CudnnRNNCanonicalToParamsV2Attrs(Attrs):
     def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
         """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
     @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes) -> None: ...
+    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
     @property
     def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
         """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
     @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select"] | bytes) -> None: ...
+    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
     @property
     def direction(self) -> Literal["unidirectional", "bidirectional"]:
         """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
     @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional"] | bytes) -> None: ...
+    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
     @property
     def dropout(self) -> float:
         """A float. Default: 0.0."""
@@ -1183,15 +1183,15 @@ class CudnnRNNCanonicalToParamsV2Node(Node):
         """Output 0, of the same dtype as `weights`."""
 
 def cudnn_rnn_canonical_to_params_v2(
-    num_layers: IntOutputLike,
-    num_units: IntOutputLike,
-    input_size: IntOutputLike,
-    weights: Sequence[OutputLike],
-    biases: Sequence[OutputLike],
+    num_layers: Output | Input | IntValue,
+    num_units: Output | Input | IntValue,
+    input_size: Output | Input | IntValue,
+    weights: Sequence[Output | Input | NumberValue],
+    biases: Sequence[Output | Input | NumberValue],
     *,
-    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes | None = "lstm",
-    input_mode: Literal["linear_input", "skip_input", "auto_select"] | bytes | None = "linear_input",
-    direction: Literal["unidirectional", "bidirectional"] | bytes | None = "unidirectional",
+    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"] | None = "lstm",
+    input_mode: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"] | None = "linear_input",
+    direction: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"] | None = "unidirectional",
     dropout: FloatLike | None = 0.0,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -1237,17 +1237,17 @@ class CudnnRNNParamsSizeAttrs(Attrs):
     def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
         """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
     @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes) -> None: ...
+    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
     @property
     def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
         """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
     @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select"] | bytes) -> None: ...
+    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
     @property
     def direction(self) -> Literal["unidirectional", "bidirectional"]:
         """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
     @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional"] | bytes) -> None: ...
+    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
     @property
     def dropout(self) -> float:
         """A float. Default: 0.0."""
@@ -1288,15 +1288,15 @@ class CudnnRNNParamsSizeNode(Node):
         """Output 0, of dtype `S`: int32 or int64."""
 
 def cudnn_rnn_params_size(
-    num_layers: IntOutputLike,
-    num_units: IntOutputLike,
-    input_size: IntOutputLike,
+    num_layers: Output | Input | IntValue,
+    num_units: Output | Input | IntValue,
+    input_size: Output | Input | IntValue,
     *,
     T: DTypeLike,
     S: DTypeLike,
-    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes | None = "lstm",
-    input_mode: Literal["linear_input", "skip_input", "auto_select"] | bytes | None = "linear_input",
-    direction: Literal["unidirectional", "bidirectional"] | bytes | None = "unidirectional",
+    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"] | None = "lstm",
+    input_mode: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"] | None = "linear_input",
+    direction: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"] | None = "unidirectional",
     dropout: FloatLike | None = 0.0,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -1337,17 +1337,17 @@ class CudnnRNNParamsToCanonicalAttrs(Attrs):
     def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
         """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
     @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes) -> None: ...
+    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
     @property
     def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
         """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
     @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select"] | bytes) -> None: ...
+    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
     @property
     def direction(self) -> Literal["unidirectional", "bidirectional"]:
         """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
     @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional"] | bytes) -> None: ...
+    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
     @property
     def dropout(self) -> float:
         """A float. Default: 0.0."""
@@ -1387,15 +1387,15 @@ class CudnnRNNParamsToCanonicalNode(Node):
         """Outputs from `num_params`: a list of `num_params` tensors, at least 1, of the same dtype as `params`."""
 
 def cudnn_rnn_params_to_canonical(
-    num_layers: IntOutputLike,
-    num_units: IntOutputLike,
-    input_size: IntOutputLike,
-    params: OutputLike,
+    num_layers: Output | Input | IntValue,
+    num_units: Output | Input | IntValue,
+    input_size: Output | Input | IntValue,
+    params: Output | Input | NumberValue,
     *,
     num_params: IntLike,
-    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes | None = "lstm",
-    input_mode: Literal["linear_input", "skip_input", "auto_select"] | bytes | None = "linear_input",
-    direction: Literal["unidirectional", "bidirectional"] | bytes | None = "unidirectional",
+    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"] | None = "lstm",
+    input_mode: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"] | None = "linear_input",
+    direction: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"] | None = "unidirectional",
     dropout: FloatLike | None = 0.0,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -1436,17 +1436,17 @@ class CudnnRNNParamsToCanonicalV2Attrs(Attrs):
     def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
         """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
     @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes) -> None: ...
+    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
     @property
     def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
         """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
     @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select"] | bytes) -> None: ...
+    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
     @property
     def direction(self) -> Literal["unidirectional", "bidirectional"]:
         """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
     @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional"] | bytes) -> None: ...
+    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
     @property
     def dropout(self) -> float:
         """A float. Default: 0.0."""
@@ -1494,16 +1494,16 @@ class CudnnRNNParamsToCanonicalV2Node(Node):
         """
 
 def cudnn_rnn_params_to_canonical_v2(
-    num_layers: IntOutputLike,
-    num_units: IntOutputLike,
-    input_size: IntOutputLike,
-    params: OutputLike,
+    num_layers: Output | Input | IntValue,
+    num_units: Output | Input | IntValue,
+    input_size: Output | Input | IntValue,
+    params: Output | Input | NumberValue,
     *,
     num_params_weights: IntLike,
     num_params_biases: IntLike,
-    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes | None = "lstm",
-    input_mode: Literal["linear_input", "skip_input", "auto_select"] | bytes | None = "linear_input",
-    direction: Literal["unidirectional", "bidirectional"] | bytes | None = "unidirectional",
+    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"] | None = "lstm",
+    input_mode: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"] | None = "linear_input",
+    direction: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"] | None = "unidirectional",
     dropout: FloatLike | None = 0.0,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -1545,17 +1545,17 @@ class CudnnRNNV2Attrs(Attrs):
     def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
         """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
     @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes) -> None: ...
+    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
     @property
     def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
         """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
     @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select"] | bytes) -> None: ...
+    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
     @property
     def direction(self) -> Literal["unidirectional", "bidirectional"]:
         """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
     @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional"] | bytes) -> None: ...
+    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
     @property
     def dropout(self) -> float:
         """A float. Default: 0.0."""
@@ -1607,14 +1607,14 @@ class CudnnRNNV2Node(Node):
         """Output 4, of dtype int8."""
 
 def cudnn_rnnv2(
-    input: OutputLike,
-    input_h: OutputLike,
-    input_c: OutputLike,
-    params: OutputLike,
+    input: Output | Input | NumberValue,
+    input_h: Output | Input | NumberValue,
+    input_c: Output | Input | NumberValue,
+    params: Output | Input | NumberValue,
     *,
-    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes | None = "lstm",
-    input_mode: Literal["linear_input", "skip_input", "auto_select"] | bytes | None = "linear_input",
-    direction: Literal["unidirectional", "bidirectional"] | bytes | None = "unidirectional",
+    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"] | None = "lstm",
+    input_mode: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"] | None = "linear_input",
+    direction: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"] | None = "unidirectional",
     dropout: FloatLike | None = 0.0,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -1655,17 +1655,17 @@ class CudnnRNNV3Attrs(Attrs):
     def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
         """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
     @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes) -> None: ...
+    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
     @property
     def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
         """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
     @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select"] | bytes) -> None: ...
+    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
     @property
     def direction(self) -> Literal["unidirectional", "bidirectional"]:
         """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
     @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional"] | bytes) -> None: ...
+    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
     @property
     def dropout(self) -> float:
         """A float. Default: 0.0."""
@@ -1729,15 +1729,15 @@ class CudnnRNNV3Node(Node):
         """Output 4, of dtype int8."""
 
 def cudnn_rnnv3(
-    input: OutputLike,
-    input_h: OutputLike,
-    input_c: OutputLike,
-    params: OutputLike,
-    sequence_lengths: IntOutputLike,
+    input: Output | Input | NumberValue,
+    input_h: Output | Input | NumberValue,
+    input_c: Output | Input | NumberValue,
+    params: Output | Input | NumberValue,
+    sequence_lengths: Output | Input | IntValue,
     *,
-    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | bytes | None = "lstm",
-    input_mode: Literal["linear_input", "skip_input", "auto_select"] | bytes | None = "linear_input",
-    direction: Literal["unidirectional", "bidirectional"] | bytes | None = "unidirectional",
+    rnn_mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"] | None = "lstm",
+    input_mode: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"] | None = "linear_input",
+    direction: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"] | None = "unidirectional",
     dropout: FloatLike | None = 0.0,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -1809,12 +1809,12 @@ class GRUBlockCellNode(Node):
         """Output 3, of the same dtype as `x`."""
 
 def gru_block_cell(
-    x: OutputLike,
-    h_prev: OutputLike,
-    w_ru: OutputLike,
-    w_c: OutputLike,
-    b_ru: OutputLike,
-    b_c: OutputLike,
+    x: Output | Input | NumberValue,
+    h_prev: Output | Input | NumberValue,
+    w_ru: Output | Input | NumberValue,
+    w_c: Output | Input | NumberValue,
+    b_ru: Output | Input | NumberValue,
+    b_c: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1883,16 +1883,16 @@ class GRUBlockCellGradNode(Node):
         """Output 3, of the same dtype as `x`."""
 
 def gru_block_cell_grad(
-    x: OutputLike,
-    h_prev: OutputLike,
-    w_ru: OutputLike,
-    w_c: OutputLike,
-    b_ru: OutputLike,
-    b_c: OutputLike,
-    r: OutputLike,
-    u: OutputLike,
-    c: OutputLike,
-    d_h: OutputLike,
+    x: Output | Input | NumberValue,
+    h_prev: Output | Input | NumberValue,
+    w_ru: Output | Input | NumberValue,
+    w_c: Output | Input | NumberValue,
+    b_ru: Output | Input | NumberValue,
+    b_c: Output | Input | NumberValue,
+    r: Output | Input | NumberValue,
+    u: Output | Input | NumberValue,
+    c: Output | Input | NumberValue,
+    d_h: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1983,14 +1983,14 @@ class LSTMBlockCellNode(Node):
         """Output 6, of the same dtype as `x`."""
 
 def lstm_block_cell(
-    x: OutputLike,
-    cs_prev: OutputLike,
-    h_prev: OutputLike,
-    w: OutputLike,
-    wci: OutputLike,
-    wcf: OutputLike,
-    wco: OutputLike,
-    b: OutputLike,
+    x: Output | Input | NumberValue,
+    cs_prev: Output | Input | NumberValue,
+    h_prev: Output | Input | NumberValue,
+    w: Output | Input | NumberValue,
+    wci: Output | Input | NumberValue,
+    wcf: Output | Input | NumberValue,
+    wco: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
     *,
     forget_bias: FloatLike | None = 1.0,
     cell_clip: FloatLike | None = 3.0,
@@ -2087,22 +2087,22 @@ class LSTMBlockCellGradNode(Node):
         """Output 4, of the same dtype as `x`."""
 
 def lstm_block_cell_grad(
-    x: OutputLike,
-    cs_prev: OutputLike,
-    h_prev: OutputLike,
-    w: OutputLike,
-    wci: OutputLike,
-    wcf: OutputLike,
-    wco: OutputLike,
-    b: OutputLike,
-    i: OutputLike,
-    cs: OutputLike,
-    f: OutputLike,
-    o: OutputLike,
-    ci: OutputLike,
-    co: OutputLike,
-    cs_grad: OutputLike,
-    h_grad: OutputLike,
+    x: Output | Input | NumberValue,
+    cs_prev: Output | Input | NumberValue,
+    h_prev: Output | Input | NumberValue,
+    w: Output | Input | NumberValue,
+    wci: Output | Input | NumberValue,
+    wcf: Output | Input | NumberValue,
+    wco: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
+    i: Output | Input | NumberValue,
+    cs: Output | Input | NumberValue,
+    f: Output | Input | NumberValue,
+    o: Output | Input | NumberValue,
+    ci: Output | Input | NumberValue,
+    co: Output | Input | NumberValue,
+    cs_grad: Output | Input | NumberValue,
+    h_grad: Output | Input | NumberValue,
     *,
     use_peephole: bool,
     name: str | None = None,

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import BoolValue, DTypeLike, IntLike, IntValue, NumberValue, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class AddManySparseToTensorsMapAttrs(Attrs):
@@ -43,9 +43,9 @@ class AddManySparseToTensorsMapNode(Node):
         """Output 0, of dtype int64."""
 
 def add_many_sparse_to_tensors_map(
-    sparse_indices: IntOutputLike,
-    sparse_values: OutputLike,
-    sparse_shape: IntOutputLike,
+    sparse_indices: Output | Input | IntValue,
+    sparse_values: Output | Input | Value,
+    sparse_shape: Output | Input | IntValue,
     *,
     container: str | bytes | None = "",
     shared_name: str | bytes | None = "",
@@ -102,9 +102,9 @@ class AddSparseToTensorsMapNode(Node):
         """Output 0, of dtype int64."""
 
 def add_sparse_to_tensors_map(
-    sparse_indices: IntOutputLike,
-    sparse_values: OutputLike,
-    sparse_shape: IntOutputLike,
+    sparse_indices: Output | Input | IntValue,
+    sparse_values: Output | Input | Value,
+    sparse_shape: Output | Input | IntValue,
     *,
     container: str | bytes | None = "",
     shared_name: str | bytes | None = "",
@@ -151,7 +151,7 @@ class DeserializeManySparseNode(Node):
         """Output 2, of dtype int64."""
 
 def deserialize_many_sparse(
-    serialized_sparse: OutputLike,
+    serialized_sparse: Output | Input | StrValue,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -196,7 +196,7 @@ class DeserializeSparseNode(Node):
         """Output 2, of dtype int64."""
 
 def deserialize_sparse(
-    serialized_sparse: OutputLike,
+    serialized_sparse: Output | Input | Value,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -241,9 +241,9 @@ class SerializeManySparseNode(Node):
         """Output 0, of dtype `out_type`: string or variant."""
 
 def serialize_many_sparse(
-    sparse_indices: IntOutputLike,
-    sparse_values: OutputLike,
-    sparse_shape: IntOutputLike,
+    sparse_indices: Output | Input | IntValue,
+    sparse_values: Output | Input | Value,
+    sparse_shape: Output | Input | IntValue,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -290,9 +290,9 @@ class SerializeSparseNode(Node):
         """Output 0, of dtype `out_type`: string or variant."""
 
 def serialize_sparse(
-    sparse_indices: IntOutputLike,
-    sparse_values: OutputLike,
-    sparse_shape: IntOutputLike,
+    sparse_indices: Output | Input | IntValue,
+    sparse_values: Output | Input | Value,
+    sparse_shape: Output | Input | IntValue,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -361,13 +361,13 @@ class SparseAddNode(Node):
         """Output 2, of dtype int64."""
 
 def sparse_add(
-    a_indices: IntOutputLike,
-    a_values: OutputLike,
-    a_shape: IntOutputLike,
-    b_indices: IntOutputLike,
-    b_values: OutputLike,
-    b_shape: IntOutputLike,
-    thresh: OutputLike,
+    a_indices: Output | Input | IntValue,
+    a_values: Output | Input | NumberValue,
+    a_shape: Output | Input | IntValue,
+    b_indices: Output | Input | IntValue,
+    b_values: Output | Input | NumberValue,
+    b_shape: Output | Input | IntValue,
+    thresh: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -427,10 +427,10 @@ class SparseAddGradNode(Node):
         """Output 1, of the same dtype as `backprop_val_grad`."""
 
 def sparse_add_grad(
-    backprop_val_grad: OutputLike,
-    a_indices: IntOutputLike,
-    b_indices: IntOutputLike,
-    sum_indices: IntOutputLike,
+    backprop_val_grad: Output | Input | NumberValue,
+    a_indices: Output | Input | IntValue,
+    b_indices: Output | Input | IntValue,
+    sum_indices: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -487,9 +487,9 @@ class SparseConcatNode(Node):
         """Output 2, of dtype int64."""
 
 def sparse_concat(
-    indices: Sequence[IntOutputLike],
-    values: Sequence[OutputLike],
-    shapes: Sequence[IntOutputLike],
+    indices: Sequence[Output | Input | IntValue],
+    values: Sequence[Output | Input | Value],
+    shapes: Sequence[Output | Input | IntValue],
     *,
     concat_dim: IntLike,
     name: str | None = None,
@@ -567,10 +567,10 @@ class SparseCrossNode(Node):
         """Output 2, of dtype int64."""
 
 def sparse_cross(
-    indices: Sequence[IntOutputLike],
-    values: Sequence[OutputLike],
-    shapes: Sequence[IntOutputLike],
-    dense_inputs: Sequence[OutputLike],
+    indices: Sequence[Output | Input | IntValue],
+    values: Sequence[Output | Input | Value],
+    shapes: Sequence[Output | Input | IntValue],
+    dense_inputs: Sequence[Output | Input | Value],
     *,
     hashed_output: bool,
     num_buckets: IntLike,
@@ -643,13 +643,13 @@ class SparseCrossHashedNode(Node):
         """Output 2, of dtype int64."""
 
 def sparse_cross_hashed(
-    indices: Sequence[IntOutputLike],
-    values: Sequence[OutputLike],
-    shapes: Sequence[IntOutputLike],
-    dense_inputs: Sequence[OutputLike],
-    num_buckets: IntOutputLike,
-    strong_hash: OutputLike,
-    salt: IntOutputLike,
+    indices: Sequence[Output | Input | IntValue],
+    values: Sequence[Output | Input | Value],
+    shapes: Sequence[Output | Input | IntValue],
+    dense_inputs: Sequence[Output | Input | Value],
+    num_buckets: Output | Input | IntValue,
+    strong_hash: Output | Input | BoolValue,
+    salt: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -711,11 +711,11 @@ class SparseCrossV2Node(Node):
         """Output 2, of dtype int64."""
 
 def sparse_cross_v2(
-    indices: Sequence[IntOutputLike],
-    values: Sequence[OutputLike],
-    shapes: Sequence[IntOutputLike],
-    dense_inputs: Sequence[OutputLike],
-    sep: OutputLike,
+    indices: Sequence[Output | Input | IntValue],
+    values: Sequence[Output | Input | Value],
+    shapes: Sequence[Output | Input | IntValue],
+    dense_inputs: Sequence[Output | Input | Value],
+    sep: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -769,10 +769,10 @@ class SparseDenseCwiseAddNode(Node):
         """Output 0, of the same dtype as `sp_values`."""
 
 def sparse_dense_cwise_add(
-    sp_indices: IntOutputLike,
-    sp_values: OutputLike,
-    sp_shape: IntOutputLike,
-    dense: OutputLike,
+    sp_indices: Output | Input | IntValue,
+    sp_values: Output | Input | NumberValue,
+    sp_shape: Output | Input | IntValue,
+    dense: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -824,10 +824,10 @@ class SparseDenseCwiseDivNode(Node):
         """Output 0, of the same dtype as `sp_values`."""
 
 def sparse_dense_cwise_div(
-    sp_indices: IntOutputLike,
-    sp_values: OutputLike,
-    sp_shape: IntOutputLike,
-    dense: OutputLike,
+    sp_indices: Output | Input | IntValue,
+    sp_values: Output | Input | NumberValue,
+    sp_shape: Output | Input | IntValue,
+    dense: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -879,10 +879,10 @@ class SparseDenseCwiseMulNode(Node):
         """Output 0, of the same dtype as `sp_values`."""
 
 def sparse_dense_cwise_mul(
-    sp_indices: IntOutputLike,
-    sp_values: OutputLike,
-    sp_shape: IntOutputLike,
-    dense: OutputLike,
+    sp_indices: Output | Input | IntValue,
+    sp_values: Output | Input | NumberValue,
+    sp_shape: Output | Input | IntValue,
+    dense: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -936,10 +936,10 @@ class SparseFillEmptyRowsNode(Node):
         """Output 3, of dtype int64."""
 
 def sparse_fill_empty_rows(
-    indices: IntOutputLike,
-    values: OutputLike,
-    dense_shape: IntOutputLike,
-    default_value: OutputLike,
+    indices: Output | Input | IntValue,
+    values: Output | Input | Value,
+    dense_shape: Output | Input | IntValue,
+    default_value: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -984,8 +984,8 @@ class SparseFillEmptyRowsGradNode(Node):
         """Output 1, of the same dtype as `grad_values`."""
 
 def sparse_fill_empty_rows_grad(
-    reverse_index_map: IntOutputLike,
-    grad_values: OutputLike,
+    reverse_index_map: Output | Input | IntValue,
+    grad_values: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1038,10 +1038,10 @@ class SparseReduceMaxNode(Node):
         """Output 0, of the same dtype as `input_values`."""
 
 def sparse_reduce_max(
-    input_indices: IntOutputLike,
-    input_values: OutputLike,
-    input_shape: IntOutputLike,
-    reduction_axes: IntOutputLike,
+    input_indices: Output | Input | IntValue,
+    input_values: Output | Input | NumberValue,
+    input_shape: Output | Input | IntValue,
+    reduction_axes: Output | Input | IntValue,
     *,
     keep_dims: bool | None = False,
     name: str | None = None,
@@ -1104,10 +1104,10 @@ class SparseReduceMaxSparseNode(Node):
         """Output 2, of dtype int64."""
 
 def sparse_reduce_max_sparse(
-    input_indices: IntOutputLike,
-    input_values: OutputLike,
-    input_shape: IntOutputLike,
-    reduction_axes: IntOutputLike,
+    input_indices: Output | Input | IntValue,
+    input_values: Output | Input | NumberValue,
+    input_shape: Output | Input | IntValue,
+    reduction_axes: Output | Input | IntValue,
     *,
     keep_dims: bool | None = False,
     name: str | None = None,
@@ -1166,10 +1166,10 @@ class SparseReduceSumNode(Node):
         """Output 0, of the same dtype as `input_values`."""
 
 def sparse_reduce_sum(
-    input_indices: IntOutputLike,
-    input_values: OutputLike,
-    input_shape: IntOutputLike,
-    reduction_axes: IntOutputLike,
+    input_indices: Output | Input | IntValue,
+    input_values: Output | Input | NumberValue,
+    input_shape: Output | Input | IntValue,
+    reduction_axes: Output | Input | IntValue,
     *,
     keep_dims: bool | None = False,
     name: str | None = None,
@@ -1233,10 +1233,10 @@ class SparseReduceSumSparseNode(Node):
         """Output 2, of dtype int64."""
 
 def sparse_reduce_sum_sparse(
-    input_indices: IntOutputLike,
-    input_values: OutputLike,
-    input_shape: IntOutputLike,
-    reduction_axes: IntOutputLike,
+    input_indices: Output | Input | IntValue,
+    input_values: Output | Input | NumberValue,
+    input_shape: Output | Input | IntValue,
+    reduction_axes: Output | Input | IntValue,
     *,
     keep_dims: bool | None = False,
     name: str | None = None,
@@ -1286,9 +1286,9 @@ class SparseReorderNode(Node):
         """Output 1, of the same dtype as `input_values`."""
 
 def sparse_reorder(
-    input_indices: IntOutputLike,
-    input_values: OutputLike,
-    input_shape: IntOutputLike,
+    input_indices: Output | Input | IntValue,
+    input_values: Output | Input | Value,
+    input_shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1330,9 +1330,9 @@ class SparseReshapeNode(Node):
         """Output 1, of dtype int64."""
 
 def sparse_reshape(
-    input_indices: IntOutputLike,
-    input_shape: IntOutputLike,
-    new_shape: IntOutputLike,
+    input_indices: Output | Input | IntValue,
+    input_shape: Output | Input | IntValue,
+    new_shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1384,11 +1384,11 @@ class SparseSliceNode(Node):
         """Output 2, of dtype int64."""
 
 def sparse_slice(
-    indices: IntOutputLike,
-    values: OutputLike,
-    shape: IntOutputLike,
-    start: IntOutputLike,
-    size: IntOutputLike,
+    indices: Output | Input | IntValue,
+    values: Output | Input | Value,
+    shape: Output | Input | IntValue,
+    start: Output | Input | IntValue,
+    size: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1442,10 +1442,10 @@ class SparseSliceGradNode(Node):
         """Output 0, of the same dtype as `backprop_val_grad`."""
 
 def sparse_slice_grad(
-    backprop_val_grad: OutputLike,
-    input_indices: IntOutputLike,
-    input_start: IntOutputLike,
-    output_indices: IntOutputLike,
+    backprop_val_grad: Output | Input | NumberValue,
+    input_indices: Output | Input | IntValue,
+    input_start: Output | Input | IntValue,
+    output_indices: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1490,9 +1490,9 @@ class SparseSoftmaxNode(Node):
         """Output 0, of the same dtype as `sp_values`."""
 
 def sparse_softmax(
-    sp_indices: IntOutputLike,
-    sp_values: OutputLike,
-    sp_shape: IntOutputLike,
+    sp_indices: Output | Input | IntValue,
+    sp_values: Output | Input | NumberValue,
+    sp_shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1548,12 +1548,12 @@ class SparseSparseMaximumNode(Node):
         """Output 1, of the same dtype as `a_values`."""
 
 def sparse_sparse_maximum(
-    a_indices: IntOutputLike,
-    a_values: OutputLike,
-    a_shape: IntOutputLike,
-    b_indices: IntOutputLike,
-    b_values: OutputLike,
-    b_shape: IntOutputLike,
+    a_indices: Output | Input | IntValue,
+    a_values: Output | Input | NumberValue,
+    a_shape: Output | Input | IntValue,
+    b_indices: Output | Input | IntValue,
+    b_values: Output | Input | NumberValue,
+    b_shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1615,12 +1615,12 @@ class SparseSparseMinimumNode(Node):
         """Output 1, of the same dtype as `a_values`."""
 
 def sparse_sparse_minimum(
-    a_indices: IntOutputLike,
-    a_values: OutputLike,
-    a_shape: IntOutputLike,
-    b_indices: IntOutputLike,
-    b_values: OutputLike,
-    b_shape: IntOutputLike,
+    a_indices: Output | Input | IntValue,
+    a_values: Output | Input | NumberValue,
+    a_shape: Output | Input | IntValue,
+    b_indices: Output | Input | IntValue,
+    b_values: Output | Input | NumberValue,
+    b_shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1677,10 +1677,10 @@ class SparseSplitNode(Node):
         """Outputs from `num_split + num_split`: a list of `num_split` tensors, at least 1, of dtype int64."""
 
 def sparse_split(
-    split_dim: IntOutputLike,
-    indices: IntOutputLike,
-    values: OutputLike,
-    shape: IntOutputLike,
+    split_dim: Output | Input | IntValue,
+    indices: Output | Input | IntValue,
+    values: Output | Input | Value,
+    shape: Output | Input | IntValue,
     *,
     num_split: IntLike,
     name: str | None = None,
@@ -1735,10 +1735,10 @@ class SparseTensorDenseAddNode(Node):
         """Output 0, of the same dtype as `a_values`."""
 
 def sparse_tensor_dense_add(
-    a_indices: IntOutputLike,
-    a_values: OutputLike,
-    a_shape: IntOutputLike,
-    b: OutputLike,
+    a_indices: Output | Input | IntValue,
+    a_values: Output | Input | NumberValue,
+    a_shape: Output | Input | IntValue,
+    b: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1797,10 +1797,10 @@ class SparseTensorDenseMatMulNode(Node):
         """Output 0, of the same dtype as `a_values`."""
 
 def sparse_tensor_dense_mat_mul(
-    a_indices: IntOutputLike,
-    a_values: OutputLike,
-    a_shape: IntOutputLike,
-    b: OutputLike,
+    a_indices: Output | Input | IntValue,
+    a_values: Output | Input | Value,
+    a_shape: Output | Input | IntValue,
+    b: Output | Input | Value,
     *,
     adjoint_a: bool | None = False,
     adjoint_b: bool | None = False,
@@ -1857,10 +1857,10 @@ class SparseToDenseNode(Node):
         """Output 0, of the same dtype as `sparse_values`."""
 
 def sparse_to_dense(
-    sparse_indices: IntOutputLike,
-    output_shape: IntOutputLike,
-    sparse_values: OutputLike,
-    default_value: OutputLike,
+    sparse_indices: Output | Input | IntValue,
+    output_shape: Output | Input | IntValue,
+    sparse_values: Output | Input | Value,
+    default_value: Output | Input | Value,
     *,
     validate_indices: bool | None = True,
     name: str | None = None,
@@ -1916,7 +1916,7 @@ class TakeManySparseFromTensorsMapNode(Node):
         """Output 2, of dtype int64."""
 
 def take_many_sparse_from_tensors_map(
-    sparse_handles: IntOutputLike,
+    sparse_handles: Output | Input | IntValue,
     *,
     dtype: DTypeLike,
     container: str | bytes | None = "",

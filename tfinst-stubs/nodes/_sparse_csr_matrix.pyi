@@ -3,8 +3,8 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike
-from tfinst.saved.declare import Attrs, Input, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, IntValue, NumberValue, Value
+from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
 class CSRSparseMatrixComponentsAttrs(Attrs):
@@ -34,8 +34,8 @@ class CSRSparseMatrixComponentsNode(Node):
         """Output 2, of dtype `type`: float32, float64, complex64 or complex128."""
 
 def csr_sparse_matrix_components(
-    csr_sparse_matrix: OutputLike,
-    index: IntOutputLike,
+    csr_sparse_matrix: Output | Input | Value,
+    index: Output | Input | IntValue,
     *,
     type: DTypeLike,
     name: str | None = None,
@@ -75,7 +75,7 @@ class CSRSparseMatrixToDenseNode(Node):
         """Output 0, of dtype `type`: float32, float64, complex64 or complex128."""
 
 def csr_sparse_matrix_to_dense(
-    sparse_input: OutputLike,
+    sparse_input: Output | Input | Value,
     *,
     type: DTypeLike,
     name: str | None = None,
@@ -118,7 +118,7 @@ class CSRSparseMatrixToSparseTensorNode(Node):
         """Output 2, of dtype int64."""
 
 def csr_sparse_matrix_to_sparse_tensor(
-    sparse_matrix: OutputLike,
+    sparse_matrix: Output | Input | Value,
     *,
     type: DTypeLike,
     name: str | None = None,
@@ -159,8 +159,8 @@ class DenseToCSRSparseMatrixNode(Node):
         """Output 0, of dtype variant."""
 
 def dense_to_csr_sparse_matrix(
-    dense_input: OutputLike,
-    indices: IntOutputLike,
+    dense_input: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -204,10 +204,10 @@ class SparseMatrixAddNode(Node):
         """Output 0, of dtype variant."""
 
 def sparse_matrix_add(
-    a: OutputLike,
-    b: OutputLike,
-    alpha: OutputLike,
-    beta: OutputLike,
+    a: Output | Input | Value,
+    b: Output | Input | Value,
+    alpha: Output | Input | NumberValue,
+    beta: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -279,8 +279,8 @@ class SparseMatrixMatMulNode(Node):
         """Output 0, of the same dtype as `b`."""
 
 def sparse_matrix_mat_mul(
-    a: OutputLike,
-    b: OutputLike,
+    a: Output | Input | Value,
+    b: Output | Input | Value,
     *,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
@@ -332,8 +332,8 @@ class SparseMatrixMulNode(Node):
         """Output 0, of dtype variant."""
 
 def sparse_matrix_mul(
-    a: OutputLike,
-    b: OutputLike,
+    a: Output | Input | Value,
+    b: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -368,7 +368,7 @@ class SparseMatrixNNZNode(Node):
         """Output 0, of dtype int32."""
 
 def sparse_matrix_nnz(
-    sparse_matrix: OutputLike,
+    sparse_matrix: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -402,7 +402,7 @@ class SparseMatrixOrderingAMDNode(Node):
         """Output 0, of dtype int32."""
 
 def sparse_matrix_ordering_amd(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -442,7 +442,7 @@ class SparseMatrixSoftmaxNode(Node):
         """Output 0, of dtype variant."""
 
 def sparse_matrix_softmax(
-    logits: OutputLike,
+    logits: Output | Input | Value,
     *,
     type: DTypeLike,
     name: str | None = None,
@@ -486,8 +486,8 @@ class SparseMatrixSoftmaxGradNode(Node):
         """Output 0, of dtype variant."""
 
 def sparse_matrix_softmax_grad(
-    softmax: OutputLike,
-    grad_softmax: OutputLike,
+    softmax: Output | Input | Value,
+    grad_softmax: Output | Input | Value,
     *,
     type: DTypeLike,
     name: str | None = None,
@@ -532,8 +532,8 @@ class SparseMatrixSparseCholeskyNode(Node):
         """Output 0, of dtype variant."""
 
 def sparse_matrix_sparse_cholesky(
-    input: OutputLike,
-    permutation: IntOutputLike,
+    input: Output | Input | Value,
+    permutation: Output | Input | IntValue,
     *,
     type: DTypeLike,
     name: str | None = None,
@@ -598,8 +598,8 @@ class SparseMatrixSparseMatMulNode(Node):
         """Output 0, of dtype variant."""
 
 def sparse_matrix_sparse_mat_mul(
-    a: OutputLike,
-    b: OutputLike,
+    a: Output | Input | Value,
+    b: Output | Input | Value,
     *,
     type: DTypeLike,
     transpose_a: bool | None = False,
@@ -655,7 +655,7 @@ class SparseMatrixTransposeNode(Node):
         """Output 0, of dtype variant."""
 
 def sparse_matrix_transpose(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     conjugate: bool | None = False,
     type: DTypeLike,
@@ -699,7 +699,7 @@ class SparseMatrixZerosNode(Node):
         """Output 0, of dtype variant."""
 
 def sparse_matrix_zeros(
-    dense_shape: IntOutputLike,
+    dense_shape: Output | Input | IntValue,
     *,
     type: DTypeLike,
     name: str | None = None,
@@ -742,9 +742,9 @@ class SparseTensorToCSRSparseMatrixNode(Node):
         """Output 0, of dtype variant."""
 
 def sparse_tensor_to_csr_sparse_matrix(
-    indices: IntOutputLike,
-    values: OutputLike,
-    dense_shape: IntOutputLike,
+    indices: Output | Input | IntValue,
+    values: Output | Input | NumberValue,
+    dense_shape: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,

@@ -3,7 +3,8 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.saved.declare import Attrs, Input, Node, Output, OutputLike, Scope
+from tfinst.hints import NumberValue
+from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
 class BesselI0Attrs(Attrs):
@@ -27,7 +28,7 @@ class BesselI0Node(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_i0(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -64,7 +65,7 @@ class BesselI0eNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_i0e(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -101,7 +102,7 @@ class BesselI1Node(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_i1(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -138,7 +139,7 @@ class BesselI1eNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_i1e(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -175,7 +176,7 @@ class BesselJ0Node(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_j0(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -212,7 +213,7 @@ class BesselJ1Node(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_j1(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -249,7 +250,7 @@ class BesselK0Node(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_k0(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -286,7 +287,7 @@ class BesselK0eNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_k0e(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -323,7 +324,7 @@ class BesselK1Node(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_k1(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -360,7 +361,7 @@ class BesselK1eNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_k1e(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -397,7 +398,7 @@ class BesselY0Node(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_y0(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -434,7 +435,7 @@ class BesselY1Node(Node):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_y1(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -471,7 +472,7 @@ class DawsnNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def dawsn(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -508,7 +509,7 @@ class ExpintNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def expint(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -545,7 +546,7 @@ class FresnelCosNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def fresnel_cos(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -582,7 +583,7 @@ class FresnelSinNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def fresnel_sin(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -619,7 +620,7 @@ class SpenceNode(Node):
         """Output 0, of the same dtype as `x`."""
 
 def spence(
-    x: OutputLike,
+    x: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,

@@ -3,8 +3,8 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike
-from tfinst.saved.declare import Attrs, Input, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, IntValue, NumberValue
+from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 from typing_extensions import deprecated
 
 @final
@@ -27,7 +27,7 @@ class BatchFFTNode(Node):
 
 @deprecated("BatchFFT ends with GraphDef version 15.")
 def batch_fft(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -62,7 +62,7 @@ class BatchFFT2DNode(Node):
 
 @deprecated("BatchFFT2D ends with GraphDef version 15.")
 def batch_fft2d(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -97,7 +97,7 @@ class BatchFFT3DNode(Node):
 
 @deprecated("BatchFFT3D ends with GraphDef version 15.")
 def batch_fft3d(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -132,7 +132,7 @@ class BatchIFFTNode(Node):
 
 @deprecated("BatchIFFT ends with GraphDef version 15.")
 def batch_ifft(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -167,7 +167,7 @@ class BatchIFFT2DNode(Node):
 
 @deprecated("BatchIFFT2D ends with GraphDef version 15.")
 def batch_ifft2d(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -202,7 +202,7 @@ class BatchIFFT3DNode(Node):
 
 @deprecated("BatchIFFT3D ends with GraphDef version 15.")
 def batch_ifft3d(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -239,7 +239,7 @@ class FFTNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def fft(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -276,7 +276,7 @@ class FFT2DNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def fft2d(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -313,7 +313,7 @@ class FFT3DNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def fft3d(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -354,9 +354,9 @@ class FFTNDNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def fftnd(
-    input: OutputLike,
-    fft_length: IntOutputLike,
-    axes: IntOutputLike,
+    input: Output | Input | NumberValue,
+    fft_length: Output | Input | IntValue,
+    axes: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -395,7 +395,7 @@ class IFFTNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def ifft(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -432,7 +432,7 @@ class IFFT2DNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def ifft2d(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -469,7 +469,7 @@ class IFFT3DNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def ifft3d(
-    input: OutputLike,
+    input: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -510,9 +510,9 @@ class IFFTNDNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def ifftnd(
-    input: OutputLike,
-    fft_length: IntOutputLike,
-    axes: IntOutputLike,
+    input: Output | Input | NumberValue,
+    fft_length: Output | Input | IntValue,
+    axes: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -555,8 +555,8 @@ class IRFFTNode(Node):
         """Output 0, of dtype `Treal`: float32 or float64."""
 
 def irfft(
-    input: OutputLike,
-    fft_length: IntOutputLike,
+    input: Output | Input | NumberValue,
+    fft_length: Output | Input | IntValue,
     *,
     Treal: DTypeLike | None = ...,
     name: str | None = None,
@@ -600,8 +600,8 @@ class IRFFT2DNode(Node):
         """Output 0, of dtype `Treal`: float32 or float64."""
 
 def irfft2d(
-    input: OutputLike,
-    fft_length: IntOutputLike,
+    input: Output | Input | NumberValue,
+    fft_length: Output | Input | IntValue,
     *,
     Treal: DTypeLike | None = ...,
     name: str | None = None,
@@ -645,8 +645,8 @@ class IRFFT3DNode(Node):
         """Output 0, of dtype `Treal`: float32 or float64."""
 
 def irfft3d(
-    input: OutputLike,
-    fft_length: IntOutputLike,
+    input: Output | Input | NumberValue,
+    fft_length: Output | Input | IntValue,
     *,
     Treal: DTypeLike | None = ...,
     name: str | None = None,
@@ -692,9 +692,9 @@ class IRFFTNDNode(Node):
         """Output 0, of dtype `Treal`: float32 or float64."""
 
 def irfftnd(
-    input: OutputLike,
-    fft_length: IntOutputLike,
-    axes: IntOutputLike,
+    input: Output | Input | NumberValue,
+    fft_length: Output | Input | IntValue,
+    axes: Output | Input | IntValue,
     *,
     Treal: DTypeLike | None = ...,
     name: str | None = None,
@@ -739,8 +739,8 @@ class RFFTNode(Node):
         """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 def rfft(
-    input: OutputLike,
-    fft_length: IntOutputLike,
+    input: Output | Input | NumberValue,
+    fft_length: Output | Input | IntValue,
     *,
     Tcomplex: DTypeLike | None = ...,
     name: str | None = None,
@@ -784,8 +784,8 @@ class RFFT2DNode(Node):
         """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 def rfft2d(
-    input: OutputLike,
-    fft_length: IntOutputLike,
+    input: Output | Input | NumberValue,
+    fft_length: Output | Input | IntValue,
     *,
     Tcomplex: DTypeLike | None = ...,
     name: str | None = None,
@@ -829,8 +829,8 @@ class RFFT3DNode(Node):
         """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 def rfft3d(
-    input: OutputLike,
-    fft_length: IntOutputLike,
+    input: Output | Input | NumberValue,
+    fft_length: Output | Input | IntValue,
     *,
     Tcomplex: DTypeLike | None = ...,
     name: str | None = None,
@@ -876,9 +876,9 @@ class RFFTNDNode(Node):
         """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 def rfftnd(
-    input: OutputLike,
-    fft_length: IntOutputLike,
-    axes: IntOutputLike,
+    input: Output | Input | NumberValue,
+    fft_length: Output | Input | IntValue,
+    axes: Output | Input | IntValue,
     *,
     Tcomplex: DTypeLike | None = ...,
     name: str | None = None,

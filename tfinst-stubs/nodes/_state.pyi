@@ -3,8 +3,8 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, IntLike, IntValue, NumberValue, ShapeLike, Value
+from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
 class AssignAttrs(Attrs):
@@ -40,8 +40,8 @@ class AssignNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def assign(
-    ref: OutputLike,
-    value: OutputLike,
+    ref: Output | Input | Value,
+    value: Output | Input | Value,
     *,
     validate_shape: bool | None = True,
     use_locking: bool | None = True,
@@ -94,8 +94,8 @@ class AssignAddNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def assign_add(
-    ref: OutputLike,
-    value: OutputLike,
+    ref: Output | Input | NumberValue,
+    value: Output | Input | NumberValue,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -147,8 +147,8 @@ class AssignSubNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def assign_sub(
-    ref: OutputLike,
-    value: OutputLike,
+    ref: Output | Input | NumberValue,
+    value: Output | Input | NumberValue,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -194,7 +194,7 @@ class CountUpToNode(Node):
         """Output 0, of the same dtype as `ref`."""
 
 def count_up_to(
-    ref: IntOutputLike,
+    ref: Output | Input | IntValue,
     *,
     limit: IntLike,
     name: str | None = None,
@@ -238,7 +238,7 @@ class DestroyTemporaryVariableNode(Node):
         """Output 0, of the same dtype as `ref`."""
 
 def destroy_temporary_variable(
-    ref: OutputLike,
+    ref: Output | Input | Value,
     *,
     var_name: str | bytes,
     name: str | None = None,
@@ -277,7 +277,7 @@ class IsVariableInitializedNode(Node):
         """Output 0, of dtype bool."""
 
 def is_variable_initialized(
-    ref: OutputLike,
+    ref: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -319,7 +319,7 @@ class ResourceCountUpToNode(Node):
         """Output 0, of dtype `T`: int32 or int64."""
 
 def resource_count_up_to(
-    resource: OutputLike,
+    resource: Output | Input | Value,
     *,
     limit: IntLike,
     T: DTypeLike,
@@ -374,9 +374,9 @@ class ResourceScatterNdAddNode(Node):
     """Input 2, of dtype `T`."""
 
 def resource_scatter_nd_add(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     use_locking: bool | None = True,
     bad_indices_policy: str | bytes | None = "",
@@ -433,9 +433,9 @@ class ResourceScatterNdMaxNode(Node):
     """Input 2, of dtype `T`."""
 
 def resource_scatter_nd_max(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     use_locking: bool | None = True,
     bad_indices_policy: str | bytes | None = "",
@@ -492,9 +492,9 @@ class ResourceScatterNdMinNode(Node):
     """Input 2, of dtype `T`."""
 
 def resource_scatter_nd_min(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     use_locking: bool | None = True,
     bad_indices_policy: str | bytes | None = "",
@@ -551,9 +551,9 @@ class ResourceScatterNdSubNode(Node):
     """Input 2, of dtype `T`."""
 
 def resource_scatter_nd_sub(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     use_locking: bool | None = True,
     bad_indices_policy: str | bytes | None = "",
@@ -610,9 +610,9 @@ class ResourceScatterNdUpdateNode(Node):
     """Input 2, of dtype `T`."""
 
 def resource_scatter_nd_update(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     use_locking: bool | None = True,
     bad_indices_policy: str | bytes | None = "",
@@ -671,9 +671,9 @@ class ScatterAddNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_add(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -731,9 +731,9 @@ class ScatterDivNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_div(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -786,9 +786,9 @@ class ScatterMaxNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_max(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -840,9 +840,9 @@ class ScatterMinNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_min(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -899,9 +899,9 @@ class ScatterMulNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_mul(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -964,9 +964,9 @@ class ScatterNdAddNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_nd_add(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     use_locking: bool | None = False,
     bad_indices_policy: str | bytes | None = "",
@@ -1031,9 +1031,9 @@ class ScatterNdMaxNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_nd_max(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     use_locking: bool | None = False,
     bad_indices_policy: str | bytes | None = "",
@@ -1098,9 +1098,9 @@ class ScatterNdMinNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_nd_min(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     use_locking: bool | None = False,
     bad_indices_policy: str | bytes | None = "",
@@ -1165,9 +1165,9 @@ class ScatterNdSubNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_nd_sub(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     use_locking: bool | None = False,
     bad_indices_policy: str | bytes | None = "",
@@ -1227,9 +1227,9 @@ class ScatterNdUpdateNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_nd_update(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     use_locking: bool | None = True,
     bad_indices_policy: str | bytes | None = "",
@@ -1288,9 +1288,9 @@ class ScatterSubNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_sub(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | NumberValue,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -1343,9 +1343,9 @@ class ScatterUpdateNode(Node):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_update(
-    ref: OutputLike,
-    indices: IntOutputLike,
-    updates: OutputLike,
+    ref: Output | Input | Value,
+    indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     use_locking: bool | None = True,
     name: str | None = None,

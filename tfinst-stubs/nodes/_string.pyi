@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, IntLike, IntValue, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class AsStringAttrs(Attrs):
@@ -58,7 +58,7 @@ class AsStringNode(Node):
         """Output 0, of dtype string."""
 
 def as_string(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     precision: IntLike | None = -1,
     scientific: bool | None = False,
@@ -103,7 +103,7 @@ class DecodeBase64Node(Node):
         """Output 0, of dtype string."""
 
 def decode_base64(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -143,7 +143,7 @@ class EncodeBase64Node(Node):
         """Output 0, of dtype string."""
 
 def encode_base64(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     pad: bool | None = False,
     name: str | None = None,
@@ -192,8 +192,8 @@ class ReduceJoinNode(Node):
         """Output 0, of dtype string."""
 
 def reduce_join(
-    inputs: OutputLike,
-    reduction_indices: IntOutputLike,
+    inputs: Output | Input | StrValue,
+    reduction_indices: Output | Input | IntValue,
     *,
     keep_dims: bool | None = False,
     separator: str | bytes | None = "",
@@ -234,8 +234,8 @@ class RegexFullMatchNode(Node):
         """Output 0, of dtype bool."""
 
 def regex_full_match(
-    input: OutputLike,
-    pattern: OutputLike,
+    input: Output | Input | StrValue,
+    pattern: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -280,9 +280,9 @@ class RegexReplaceNode(Node):
         """Output 0, of dtype string."""
 
 def regex_replace(
-    input: OutputLike,
-    pattern: OutputLike,
-    rewrite: OutputLike,
+    input: Output | Input | StrValue,
+    pattern: Output | Input | StrValue,
+    rewrite: Output | Input | StrValue,
     *,
     replace_global: bool | None = True,
     name: str | None = None,
@@ -326,7 +326,7 @@ class StaticRegexFullMatchNode(Node):
         """Output 0, of dtype bool."""
 
 def static_regex_full_match(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     pattern: str | bytes,
     name: str | None = None,
@@ -378,7 +378,7 @@ class StaticRegexReplaceNode(Node):
         """Output 0, of dtype string."""
 
 def static_regex_replace(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     pattern: str | bytes,
     rewrite: str | bytes,
@@ -436,7 +436,7 @@ class StringFormatNode(Node):
         """Output 0, of dtype string."""
 
 def string_format(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     template: str | bytes | None = "%s",
     placeholder: str | bytes | None = "%s",
@@ -484,7 +484,7 @@ class StringJoinNode(Node):
         """Output 0, of dtype string."""
 
 def string_join(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | StrValue],
     *,
     separator: str | bytes | None = "",
     name: str | None = None,
@@ -509,7 +509,7 @@ class StringLengthAttrs(Attrs):
     def unit(self) -> Literal["BYTE", "UTF8_CHAR"]:
         """A string: 'BYTE' or 'UTF8_CHAR'. Default: 'BYTE'."""
     @unit.setter
-    def unit(self, value: Literal["BYTE", "UTF8_CHAR"] | bytes) -> None: ...
+    def unit(self, value: Literal["BYTE", "UTF8_CHAR", b"BYTE", b"UTF8_CHAR"]) -> None: ...
 
 @final
 class StringLengthNode(Node):
@@ -526,9 +526,9 @@ class StringLengthNode(Node):
         """Output 0, of dtype int32."""
 
 def string_length(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
-    unit: Literal["BYTE", "UTF8_CHAR"] | bytes | None = "BYTE",
+    unit: Literal["BYTE", "UTF8_CHAR", b"BYTE", b"UTF8_CHAR"] | None = "BYTE",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> StringLengthNode:
@@ -568,7 +568,7 @@ class StringLowerNode(Node):
         """Output 0, of dtype string."""
 
 def string_lower(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     encoding: str | bytes | None = "",
     name: str | None = None,
@@ -641,8 +641,8 @@ class StringNGramsNode(Node):
         """Output 1, of the same dtype as `data_splits`."""
 
 def string_n_grams(
-    data: OutputLike,
-    data_splits: IntOutputLike,
+    data: Output | Input | StrValue,
+    data_splits: Output | Input | IntValue,
     *,
     separator: str | bytes,
     ngram_widths: Sequence[IntLike],
@@ -701,8 +701,8 @@ class StringSplitNode(Node):
         """Output 2, of dtype int64."""
 
 def string_split(
-    input: OutputLike,
-    delimiter: OutputLike,
+    input: Output | Input | StrValue,
+    delimiter: Output | Input | StrValue,
     *,
     skip_empty: bool | None = True,
     name: str | None = None,
@@ -751,8 +751,8 @@ class StringSplitV2Node(Node):
         """Output 2, of dtype int64."""
 
 def string_split_v2(
-    input: OutputLike,
-    sep: OutputLike,
+    input: Output | Input | StrValue,
+    sep: Output | Input | StrValue,
     *,
     maxsplit: IntLike | None = -1,
     name: str | None = None,
@@ -789,7 +789,7 @@ class StringStripNode(Node):
         """Output 0, of dtype string."""
 
 def string_strip(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -829,7 +829,7 @@ class StringToHashBucketNode(Node):
         """Output 0, of dtype int64."""
 
 def string_to_hash_bucket(
-    string_tensor: OutputLike,
+    string_tensor: Output | Input | StrValue,
     *,
     num_buckets: IntLike,
     name: str | None = None,
@@ -871,7 +871,7 @@ class StringToHashBucketFastNode(Node):
         """Output 0, of dtype int64."""
 
 def string_to_hash_bucket_fast(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     num_buckets: IntLike,
     name: str | None = None,
@@ -918,7 +918,7 @@ class StringToHashBucketStrongNode(Node):
         """Output 0, of dtype int64."""
 
 def string_to_hash_bucket_strong(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     num_buckets: IntLike,
     key: Sequence[IntLike],
@@ -962,7 +962,7 @@ class StringUpperNode(Node):
         """Output 0, of dtype string."""
 
 def string_upper(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     encoding: str | bytes | None = "",
     name: str | None = None,
@@ -989,7 +989,7 @@ class SubstrAttrs(Attrs):
     def unit(self) -> Literal["BYTE", "UTF8_CHAR"]:
         """A string: 'BYTE' or 'UTF8_CHAR'. Default: 'BYTE'."""
     @unit.setter
-    def unit(self, value: Literal["BYTE", "UTF8_CHAR"] | bytes) -> None: ...
+    def unit(self, value: Literal["BYTE", "UTF8_CHAR", b"BYTE", b"UTF8_CHAR"]) -> None: ...
 
 @final
 class SubstrNode(Node):
@@ -1010,11 +1010,11 @@ class SubstrNode(Node):
         """Output 0, of dtype string."""
 
 def substr(
-    input: OutputLike,
-    pos: IntOutputLike,
-    len: IntOutputLike,
+    input: Output | Input | StrValue,
+    pos: Output | Input | IntValue,
+    len: Output | Input | IntValue,
     *,
-    unit: Literal["BYTE", "UTF8_CHAR"] | bytes | None = "BYTE",
+    unit: Literal["BYTE", "UTF8_CHAR", b"BYTE", b"UTF8_CHAR"] | None = "BYTE",
     name: str | None = None,
     scope: Scope | None = None,
 ) -> SubstrNode:
@@ -1044,7 +1044,7 @@ class UnicodeDecodeAttrs(Attrs):
     def errors(self) -> Literal["strict", "replace", "ignore"]:
         """A string: 'strict', 'replace' or 'ignore'. Default: 'replace'."""
     @errors.setter
-    def errors(self, value: Literal["strict", "replace", "ignore"] | bytes) -> None: ...
+    def errors(self, value: Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"]) -> None: ...
     @property
     def replacement_char(self) -> int:
         """An int. Default: 65533."""
@@ -1075,10 +1075,10 @@ class UnicodeDecodeNode(Node):
         """Output 1, of dtype int32."""
 
 def unicode_decode(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     input_encoding: str | bytes,
-    errors: Literal["strict", "replace", "ignore"] | bytes | None = "replace",
+    errors: Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"] | None = "replace",
     replacement_char: IntLike | None = 65533,
     replace_control_characters: bool | None = False,
     Tsplits: DTypeLike | None = ...,
@@ -1113,7 +1113,7 @@ class UnicodeDecodeWithOffsetsAttrs(Attrs):
     def errors(self) -> Literal["strict", "replace", "ignore"]:
         """A string: 'strict', 'replace' or 'ignore'. Default: 'replace'."""
     @errors.setter
-    def errors(self, value: Literal["strict", "replace", "ignore"] | bytes) -> None: ...
+    def errors(self, value: Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"]) -> None: ...
     @property
     def replacement_char(self) -> int:
         """An int. Default: 65533."""
@@ -1146,10 +1146,10 @@ class UnicodeDecodeWithOffsetsNode(Node):
         """Output 2, of dtype int64."""
 
 def unicode_decode_with_offsets(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     input_encoding: str | bytes,
-    errors: Literal["strict", "replace", "ignore"] | bytes | None = "replace",
+    errors: Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"] | None = "replace",
     replacement_char: IntLike | None = 65533,
     replace_control_characters: bool | None = False,
     Tsplits: DTypeLike | None = ...,
@@ -1179,12 +1179,12 @@ class UnicodeEncodeAttrs(Attrs):
     def errors(self) -> Literal["ignore", "replace", "strict"]:
         """A string: 'ignore', 'replace' or 'strict'. Default: 'replace'."""
     @errors.setter
-    def errors(self, value: Literal["ignore", "replace", "strict"] | bytes) -> None: ...
+    def errors(self, value: Literal["ignore", "replace", "strict", b"ignore", b"replace", b"strict"]) -> None: ...
     @property
     def output_encoding(self) -> Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"]:
         """A string: 'UTF-8', 'UTF-16-BE' or 'UTF-32-BE'."""
     @output_encoding.setter
-    def output_encoding(self, value: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"] | bytes) -> None: ...
+    def output_encoding(self, value: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE", b"UTF-8", b"UTF-16-BE", b"UTF-32-BE"]) -> None: ...
     @property
     def replacement_char(self) -> int:
         """An int. Default: 65533."""
@@ -1210,11 +1210,11 @@ class UnicodeEncodeNode(Node):
         """Output 0, of dtype string."""
 
 def unicode_encode(
-    input_values: IntOutputLike,
-    input_splits: IntOutputLike,
+    input_values: Output | Input | IntValue,
+    input_splits: Output | Input | IntValue,
     *,
-    errors: Literal["ignore", "replace", "strict"] | bytes | None = "replace",
-    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"] | bytes,
+    errors: Literal["ignore", "replace", "strict", b"ignore", b"replace", b"strict"] | None = "replace",
+    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE", b"UTF-8", b"UTF-16-BE", b"UTF-32-BE"],
     replacement_char: IntLike | None = 65533,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1252,7 +1252,7 @@ class UnicodeScriptNode(Node):
         """Output 0, of dtype int32."""
 
 def unicode_script(
-    input: IntOutputLike,
+    input: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1280,12 +1280,12 @@ class UnicodeTranscodeAttrs(Attrs):
     def output_encoding(self) -> Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"]:
         """A string: 'UTF-8', 'UTF-16-BE' or 'UTF-32-BE'."""
     @output_encoding.setter
-    def output_encoding(self, value: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"] | bytes) -> None: ...
+    def output_encoding(self, value: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE", b"UTF-8", b"UTF-16-BE", b"UTF-32-BE"]) -> None: ...
     @property
     def errors(self) -> Literal["strict", "replace", "ignore"]:
         """A string: 'strict', 'replace' or 'ignore'. Default: 'replace'."""
     @errors.setter
-    def errors(self, value: Literal["strict", "replace", "ignore"] | bytes) -> None: ...
+    def errors(self, value: Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"]) -> None: ...
     @property
     def replacement_char(self) -> int:
         """An int. Default: 65533."""
@@ -1312,11 +1312,11 @@ class UnicodeTranscodeNode(Node):
         """Output 0, of dtype string."""
 
 def unicode_transcode(
-    input: OutputLike,
+    input: Output | Input | StrValue,
     *,
     input_encoding: str | bytes,
-    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"] | bytes,
-    errors: Literal["strict", "replace", "ignore"] | bytes | None = "replace",
+    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE", b"UTF-8", b"UTF-16-BE", b"UTF-32-BE"],
+    errors: Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"] | None = "replace",
     replacement_char: IntLike | None = 65533,
     replace_control_characters: bool | None = False,
     name: str | None = None,
@@ -1370,9 +1370,9 @@ class UnsortedSegmentJoinNode(Node):
         """Output 0, of dtype string."""
 
 def unsorted_segment_join(
-    inputs: OutputLike,
-    segment_ids: IntOutputLike,
-    num_segments: IntOutputLike,
+    inputs: Output | Input | StrValue,
+    segment_ids: Output | Input | IntValue,
+    num_segments: Output | Input | IntValue,
     *,
     separator: str | bytes | None = "",
     name: str | None = None,

@@ -3,8 +3,8 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import IntLike
-from tfinst.saved.declare import Attrs, Input, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import IntLike, IntValue, NumberValue, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
 class CloseSummaryWriterAttrs(Attrs):
@@ -23,7 +23,7 @@ class CloseSummaryWriterNode(Node):
     """Input 0, of dtype resource."""
 
 def close_summary_writer(
-    writer: OutputLike,
+    writer: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -63,11 +63,11 @@ class CreateSummaryDbWriterNode(Node):
     """Input 4, of dtype string."""
 
 def create_summary_db_writer(
-    writer: OutputLike,
-    db_uri: OutputLike,
-    experiment_name: OutputLike,
-    run_name: OutputLike,
-    user_name: OutputLike,
+    writer: Output | Input | Value,
+    db_uri: Output | Input | StrValue,
+    experiment_name: Output | Input | StrValue,
+    run_name: Output | Input | StrValue,
+    user_name: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -112,11 +112,11 @@ class CreateSummaryFileWriterNode(Node):
     """Input 4, of dtype string."""
 
 def create_summary_file_writer(
-    writer: OutputLike,
-    logdir: OutputLike,
-    max_queue: IntOutputLike,
-    flush_millis: IntOutputLike,
-    filename_suffix: OutputLike,
+    writer: Output | Input | Value,
+    logdir: Output | Input | StrValue,
+    max_queue: Output | Input | IntValue,
+    flush_millis: Output | Input | IntValue,
+    filename_suffix: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -153,7 +153,7 @@ class FlushSummaryWriterNode(Node):
     """Input 0, of dtype resource."""
 
 def flush_summary_writer(
-    writer: OutputLike,
+    writer: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -187,8 +187,8 @@ class ImportEventNode(Node):
     """Input 1, of dtype string."""
 
 def import_event(
-    writer: OutputLike,
-    event: OutputLike,
+    writer: Output | Input | Value,
+    event: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -280,11 +280,11 @@ class WriteAudioSummaryNode(Node):
     """Input 4, of dtype float32."""
 
 def write_audio_summary(
-    writer: OutputLike,
-    step: IntOutputLike,
-    tag: OutputLike,
-    tensor: OutputLike,
-    sample_rate: OutputLike,
+    writer: Output | Input | Value,
+    step: Output | Input | IntValue,
+    tag: Output | Input | StrValue,
+    tensor: Output | Input | NumberValue,
+    sample_rate: Output | Input | NumberValue,
     *,
     max_outputs: IntLike | None = 3,
     name: str | None = None,
@@ -326,9 +326,9 @@ class WriteGraphSummaryNode(Node):
     """Input 2, of dtype string."""
 
 def write_graph_summary(
-    writer: OutputLike,
-    step: IntOutputLike,
-    tensor: OutputLike,
+    writer: Output | Input | Value,
+    step: Output | Input | IntValue,
+    tensor: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -375,10 +375,10 @@ class WriteHistogramSummaryNode(Node):
     """
 
 def write_histogram_summary(
-    writer: OutputLike,
-    step: IntOutputLike,
-    tag: OutputLike,
-    values: OutputLike,
+    writer: Output | Input | Value,
+    step: Output | Input | IntValue,
+    tag: Output | Input | StrValue,
+    values: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -430,11 +430,11 @@ class WriteImageSummaryNode(Node):
     """Input 4, of dtype uint8."""
 
 def write_image_summary(
-    writer: OutputLike,
-    step: IntOutputLike,
-    tag: OutputLike,
-    tensor: OutputLike,
-    bad_color: IntOutputLike,
+    writer: Output | Input | Value,
+    step: Output | Input | IntValue,
+    tag: Output | Input | StrValue,
+    tensor: Output | Input | NumberValue,
+    bad_color: Output | Input | IntValue,
     *,
     max_images: IntLike | None = 3,
     name: str | None = None,
@@ -476,9 +476,9 @@ class WriteRawProtoSummaryNode(Node):
     """Input 2, of dtype string."""
 
 def write_raw_proto_summary(
-    writer: OutputLike,
-    step: IntOutputLike,
-    tensor: OutputLike,
+    writer: Output | Input | Value,
+    step: Output | Input | IntValue,
+    tensor: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -525,10 +525,10 @@ class WriteScalarSummaryNode(Node):
     """
 
 def write_scalar_summary(
-    writer: OutputLike,
-    step: IntOutputLike,
-    tag: OutputLike,
-    value: OutputLike,
+    writer: Output | Input | Value,
+    step: Output | Input | IntValue,
+    tag: Output | Input | StrValue,
+    value: Output | Input | NumberValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -575,11 +575,11 @@ class WriteSummaryNode(Node):
     """Input 4, of dtype string."""
 
 def write_summary(
-    writer: OutputLike,
-    step: IntOutputLike,
-    tensor: OutputLike,
-    tag: OutputLike,
-    summary_metadata: OutputLike,
+    writer: Output | Input | Value,
+    step: Output | Input | IntValue,
+    tensor: Output | Input | Value,
+    tag: Output | Input | StrValue,
+    summary_metadata: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class AllToAllAttrs(Attrs):
@@ -50,8 +50,8 @@ class AllToAllNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def all_to_all(
-    input: OutputLike,
-    group_assignment: IntOutputLike,
+    input: Output | Input | Value,
+    group_assignment: Output | Input | IntValue,
     *,
     concat_dimension: IntLike,
     split_dimension: IntLike,
@@ -108,8 +108,8 @@ class AssignVariableXlaConcatNDNode(Node):
     """Inputs from 1: a list of `N` tensors, at least 1, of dtype `T`."""
 
 def assign_variable_xla_concat_nd(
-    resource: OutputLike,
-    inputs: Sequence[OutputLike],
+    resource: Output | Input | Value,
+    inputs: Sequence[Output | Input | Value],
     *,
     num_concats: Sequence[IntLike],
     paddings: Sequence[IntLike] | None = (),
@@ -148,7 +148,7 @@ class CollateTPUEmbeddingMemoryNode(Node):
         """Output 0, of dtype string."""
 
 def collate_tpu_embedding_memory(
-    memory_configs: Sequence[OutputLike],
+    memory_configs: Sequence[Output | Input | StrValue],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -189,8 +189,8 @@ class CollectivePermuteNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def collective_permute(
-    input: OutputLike,
-    source_target_pairs: IntOutputLike,
+    input: Output | Input | NumberValue,
+    source_target_pairs: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -373,8 +373,8 @@ class ConfigureTPUEmbeddingHostNode(Node):
         """Output 0, of dtype string."""
 
 def configure_tpu_embedding_host(
-    common_config: OutputLike,
-    memory_config: OutputLike,
+    common_config: Output | Input | StrValue,
+    memory_config: Output | Input | StrValue,
     *,
     config: bytes | str,
     name: str | None = None,
@@ -406,7 +406,7 @@ class ConfigureTPUEmbeddingMemoryNode(Node):
         """Output 0, of dtype string."""
 
 def configure_tpu_embedding_memory(
-    common_config: OutputLike,
+    common_config: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -436,7 +436,7 @@ class ConnectTPUEmbeddingHostsNode(Node):
     """Inputs from 0: a list of `N` tensors, at least 1, of dtype string."""
 
 def connect_tpu_embedding_hosts(
-    network_configs: Sequence[OutputLike],
+    network_configs: Sequence[Output | Input | StrValue],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -473,8 +473,8 @@ class CrossReplicaSumNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def cross_replica_sum(
-    input: OutputLike,
-    group_assignment: IntOutputLike,
+    input: Output | Input | NumberValue,
+    group_assignment: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -504,7 +504,7 @@ class DTensorSetGlobalTPUArrayNode(Node):
     """Input 0, of dtype string."""
 
 def d_tensor_set_global_tpu_array(
-    topology: OutputLike,
+    topology: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -559,11 +559,11 @@ class DynamicEnqueueTPUEmbeddingArbitraryTensorBatchNode(Node):
     """Input `N + N + N + 1`, of dtype int32."""
 
 def dynamic_enqueue_tpu_embedding_arbitrary_tensor_batch(
-    sample_indices_or_row_splits: Sequence[IntOutputLike],
-    embedding_indices: Sequence[IntOutputLike],
-    aggregation_weights: Sequence[OutputLike],
-    mode_override: OutputLike,
-    device_ordinal: IntOutputLike,
+    sample_indices_or_row_splits: Sequence[Output | Input | IntValue],
+    embedding_indices: Sequence[Output | Input | IntValue],
+    aggregation_weights: Sequence[Output | Input | NumberValue],
+    mode_override: Output | Input | StrValue,
+    device_ordinal: Output | Input | IntValue,
     *,
     combiners: Sequence[str | bytes] | None = (),
     name: str | None = None,
@@ -642,11 +642,11 @@ class DynamicEnqueueTPUEmbeddingRaggedTensorBatchNode(Node):
     """Input `N + N + N + 1`, of dtype int32."""
 
 def dynamic_enqueue_tpu_embedding_ragged_tensor_batch(
-    sample_splits: Sequence[IntOutputLike],
-    embedding_indices: Sequence[IntOutputLike],
-    aggregation_weights: Sequence[OutputLike],
-    mode_override: OutputLike,
-    device_ordinal: IntOutputLike,
+    sample_splits: Sequence[Output | Input | IntValue],
+    embedding_indices: Sequence[Output | Input | IntValue],
+    aggregation_weights: Sequence[Output | Input | NumberValue],
+    mode_override: Output | Input | StrValue,
+    device_ordinal: Output | Input | IntValue,
     *,
     combiners: Sequence[str | bytes] | None = (),
     table_ids: Sequence[IntLike],
@@ -720,10 +720,10 @@ class EnqueueTPUEmbeddingArbitraryTensorBatchNode(Node):
     """Input `N + N + N`, of dtype string."""
 
 def enqueue_tpu_embedding_arbitrary_tensor_batch(
-    sample_indices_or_row_splits: Sequence[IntOutputLike],
-    embedding_indices: Sequence[IntOutputLike],
-    aggregation_weights: Sequence[OutputLike],
-    mode_override: OutputLike,
+    sample_indices_or_row_splits: Sequence[Output | Input | IntValue],
+    embedding_indices: Sequence[Output | Input | IntValue],
+    aggregation_weights: Sequence[Output | Input | NumberValue],
+    mode_override: Output | Input | StrValue,
     *,
     device_ordinal: IntLike | None = -1,
     combiners: Sequence[str | bytes] | None = (),
@@ -777,8 +777,8 @@ class EnqueueTPUEmbeddingBatchNode(Node):
     """Input `N`, of dtype string."""
 
 def enqueue_tpu_embedding_batch(
-    batch: Sequence[OutputLike],
-    mode_override: OutputLike,
+    batch: Sequence[Output | Input | StrValue],
+    mode_override: Output | Input | StrValue,
     *,
     device_ordinal: IntLike | None = -1,
     combiners: Sequence[str | bytes] | None = (),
@@ -823,8 +823,8 @@ class EnqueueTPUEmbeddingIntegerBatchNode(Node):
     """Input `N`, of dtype string."""
 
 def enqueue_tpu_embedding_integer_batch(
-    batch: Sequence[IntOutputLike],
-    mode_override: OutputLike,
+    batch: Sequence[Output | Input | IntValue],
+    mode_override: Output | Input | StrValue,
     *,
     device_ordinal: IntLike | None = -1,
     name: str | None = None,
@@ -900,10 +900,10 @@ class EnqueueTPUEmbeddingRaggedTensorBatchNode(Node):
     """Input `N + N + N`, of dtype string."""
 
 def enqueue_tpu_embedding_ragged_tensor_batch(
-    sample_splits: Sequence[IntOutputLike],
-    embedding_indices: Sequence[IntOutputLike],
-    aggregation_weights: Sequence[OutputLike],
-    mode_override: OutputLike,
+    sample_splits: Sequence[Output | Input | IntValue],
+    embedding_indices: Sequence[Output | Input | IntValue],
+    aggregation_weights: Sequence[Output | Input | NumberValue],
+    mode_override: Output | Input | StrValue,
     *,
     device_ordinal: IntLike | None = -1,
     combiners: Sequence[str | bytes] | None = (),
@@ -976,10 +976,10 @@ class EnqueueTPUEmbeddingSparseBatchNode(Node):
     """Input `N + N + N`, of dtype string."""
 
 def enqueue_tpu_embedding_sparse_batch(
-    sample_indices: Sequence[IntOutputLike],
-    embedding_indices: Sequence[IntOutputLike],
-    aggregation_weights: Sequence[OutputLike],
-    mode_override: OutputLike,
+    sample_indices: Sequence[Output | Input | IntValue],
+    embedding_indices: Sequence[Output | Input | IntValue],
+    aggregation_weights: Sequence[Output | Input | NumberValue],
+    mode_override: Output | Input | StrValue,
     *,
     device_ordinal: IntLike | None = -1,
     combiners: Sequence[str | bytes] | None = (),
@@ -1061,10 +1061,10 @@ class EnqueueTPUEmbeddingSparseTensorBatchNode(Node):
     """Input `N + N + N`, of dtype string."""
 
 def enqueue_tpu_embedding_sparse_tensor_batch(
-    sample_indices: Sequence[IntOutputLike],
-    embedding_indices: Sequence[IntOutputLike],
-    aggregation_weights: Sequence[OutputLike],
-    mode_override: OutputLike,
+    sample_indices: Sequence[Output | Input | IntValue],
+    embedding_indices: Sequence[Output | Input | IntValue],
+    aggregation_weights: Sequence[Output | Input | NumberValue],
+    mode_override: Output | Input | StrValue,
     *,
     device_ordinal: IntLike | None = -1,
     combiners: Sequence[str | bytes] | None = (),
@@ -1143,8 +1143,8 @@ class FinalizeTPUEmbeddingNode(Node):
     """Input 1, of dtype string."""
 
 def finalize_tpu_embedding(
-    common_config: OutputLike,
-    memory_config: OutputLike,
+    common_config: Output | Input | StrValue,
+    memory_config: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1180,8 +1180,8 @@ class FinalizeTPUEmbeddingV2Node(Node):
         """Output 1, of dtype string."""
 
 def finalize_tpu_embedding_v2(
-    common_config: OutputLike,
-    memory_config: OutputLike,
+    common_config: Output | Input | StrValue,
+    memory_config: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1340,7 +1340,7 @@ class InfeedEnqueueNode(Node):
     """Input 0, of dtype `dtype`."""
 
 def infeed_enqueue(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     shape: ShapeLike = None,
     layout: Sequence[IntLike] | None = (),
@@ -1384,7 +1384,7 @@ class InfeedEnqueuePrelinearizedBufferNode(Node):
     """Input 0, of dtype variant."""
 
 def infeed_enqueue_prelinearized_buffer(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     device_ordinal: IntLike | None = -1,
     name: str | None = None,
@@ -1436,7 +1436,7 @@ class InfeedEnqueueTupleNode(Node):
     """Inputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def infeed_enqueue_tuple(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     shapes: Sequence[ShapeLike],
     layouts: Sequence[IntLike] | None = (),
@@ -1553,14 +1553,14 @@ class LoadAllTPUEmbeddingParametersNode(Node):
     """
 
 def load_all_tpu_embedding_parameters(
-    parameters: Sequence[OutputLike],
-    auxiliary1: Sequence[OutputLike],
-    auxiliary2: Sequence[OutputLike],
-    auxiliary3: Sequence[OutputLike],
-    auxiliary4: Sequence[OutputLike],
-    auxiliary5: Sequence[OutputLike],
-    auxiliary6: Sequence[OutputLike],
-    auxiliary7: Sequence[OutputLike],
+    parameters: Sequence[Output | Input | NumberValue],
+    auxiliary1: Sequence[Output | Input | NumberValue],
+    auxiliary2: Sequence[Output | Input | NumberValue],
+    auxiliary3: Sequence[Output | Input | NumberValue],
+    auxiliary4: Sequence[Output | Input | NumberValue],
+    auxiliary5: Sequence[Output | Input | NumberValue],
+    auxiliary6: Sequence[Output | Input | NumberValue],
+    auxiliary7: Sequence[Output | Input | NumberValue],
     *,
     config: bytes | str,
     num_shards: IntLike,
@@ -1640,9 +1640,9 @@ class LoadTPUEmbeddingADAMParametersNode(Node):
     """Input 2, of dtype float32."""
 
 def load_tpu_embedding_adam_parameters(
-    parameters: OutputLike,
-    momenta: OutputLike,
-    velocities: OutputLike,
+    parameters: Output | Input | NumberValue,
+    momenta: Output | Input | NumberValue,
+    velocities: Output | Input | NumberValue,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1716,9 +1716,9 @@ class LoadTPUEmbeddingAdadeltaParametersNode(Node):
     """Input 2, of dtype float32."""
 
 def load_tpu_embedding_adadelta_parameters(
-    parameters: OutputLike,
-    accumulators: OutputLike,
-    updates: OutputLike,
+    parameters: Output | Input | NumberValue,
+    accumulators: Output | Input | NumberValue,
+    updates: Output | Input | NumberValue,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1792,9 +1792,9 @@ class LoadTPUEmbeddingAdagradMomentumParametersNode(Node):
     """Input 2, of dtype float32."""
 
 def load_tpu_embedding_adagrad_momentum_parameters(
-    parameters: OutputLike,
-    accumulators: OutputLike,
-    momenta: OutputLike,
+    parameters: Output | Input | NumberValue,
+    accumulators: Output | Input | NumberValue,
+    momenta: Output | Input | NumberValue,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1866,8 +1866,8 @@ class LoadTPUEmbeddingAdagradParametersNode(Node):
     """Input 1, of dtype float32."""
 
 def load_tpu_embedding_adagrad_parameters(
-    parameters: OutputLike,
-    accumulators: OutputLike,
+    parameters: Output | Input | NumberValue,
+    accumulators: Output | Input | NumberValue,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1942,10 +1942,10 @@ class LoadTPUEmbeddingCenteredRMSPropParametersNode(Node):
     """Input 3, of dtype float32."""
 
 def load_tpu_embedding_centered_rms_prop_parameters(
-    parameters: OutputLike,
-    ms: OutputLike,
-    mom: OutputLike,
-    mg: OutputLike,
+    parameters: Output | Input | NumberValue,
+    ms: Output | Input | NumberValue,
+    mom: Output | Input | NumberValue,
+    mg: Output | Input | NumberValue,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -2020,9 +2020,9 @@ class LoadTPUEmbeddingFTRLParametersNode(Node):
     """Input 2, of dtype float32."""
 
 def load_tpu_embedding_ftrl_parameters(
-    parameters: OutputLike,
-    accumulators: OutputLike,
-    linears: OutputLike,
+    parameters: Output | Input | NumberValue,
+    accumulators: Output | Input | NumberValue,
+    linears: Output | Input | NumberValue,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -2094,8 +2094,8 @@ class LoadTPUEmbeddingFrequencyEstimatorParametersNode(Node):
     """Input 1, of dtype float32."""
 
 def load_tpu_embedding_frequency_estimator_parameters(
-    parameters: OutputLike,
-    last_hit_step: OutputLike,
+    parameters: Output | Input | NumberValue,
+    last_hit_step: Output | Input | NumberValue,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -2171,10 +2171,10 @@ class LoadTPUEmbeddingMDLAdagradLightParametersNode(Node):
     """Input 3, of dtype float32."""
 
 def load_tpu_embedding_mdl_adagrad_light_parameters(
-    parameters: OutputLike,
-    accumulators: OutputLike,
-    weights: OutputLike,
-    benefits: OutputLike,
+    parameters: Output | Input | NumberValue,
+    accumulators: Output | Input | NumberValue,
+    weights: Output | Input | NumberValue,
+    benefits: Output | Input | NumberValue,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -2248,8 +2248,8 @@ class LoadTPUEmbeddingMomentumParametersNode(Node):
     """Input 1, of dtype float32."""
 
 def load_tpu_embedding_momentum_parameters(
-    parameters: OutputLike,
-    momenta: OutputLike,
+    parameters: Output | Input | NumberValue,
+    momenta: Output | Input | NumberValue,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -2320,8 +2320,8 @@ class LoadTPUEmbeddingProximalAdagradParametersNode(Node):
     """Input 1, of dtype float32."""
 
 def load_tpu_embedding_proximal_adagrad_parameters(
-    parameters: OutputLike,
-    accumulators: OutputLike,
+    parameters: Output | Input | NumberValue,
+    accumulators: Output | Input | NumberValue,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -2394,9 +2394,9 @@ class LoadTPUEmbeddingProximalYogiParametersNode(Node):
     """Input 2, of dtype float32."""
 
 def load_tpu_embedding_proximal_yogi_parameters(
-    parameters: OutputLike,
-    v: OutputLike,
-    m: OutputLike,
+    parameters: Output | Input | NumberValue,
+    v: Output | Input | NumberValue,
+    m: Output | Input | NumberValue,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -2470,9 +2470,9 @@ class LoadTPUEmbeddingRMSPropParametersNode(Node):
     """Input 2, of dtype float32."""
 
 def load_tpu_embedding_rms_prop_parameters(
-    parameters: OutputLike,
-    ms: OutputLike,
-    mom: OutputLike,
+    parameters: Output | Input | NumberValue,
+    ms: Output | Input | NumberValue,
+    mom: Output | Input | NumberValue,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -2542,7 +2542,7 @@ class LoadTPUEmbeddingStochasticGradientDescentParametersNode(Node):
     """Input 0, of dtype float32."""
 
 def load_tpu_embedding_stochastic_gradient_descent_parameters(
-    parameters: OutputLike,
+    parameters: Output | Input | NumberValue,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -2692,7 +2692,7 @@ class OutfeedDequeueTupleV2Node(Node):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def outfeed_dequeue_tuple_v2(
-    device_ordinal: IntOutputLike,
+    device_ordinal: Output | Input | IntValue,
     *,
     dtypes: Sequence[DTypeLike],
     shapes: Sequence[ShapeLike],
@@ -2738,7 +2738,7 @@ class OutfeedDequeueV2Node(Node):
         """Output 0, of dtype `dtype`."""
 
 def outfeed_dequeue_v2(
-    device_ordinal: IntOutputLike,
+    device_ordinal: Output | Input | IntValue,
     *,
     dtype: DTypeLike,
     shape: ShapeLike,
@@ -2777,7 +2777,7 @@ class OutfeedEnqueueNode(Node):
     """Input 0, of dtype `dtype`."""
 
 def outfeed_enqueue(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2812,7 +2812,7 @@ class OutfeedEnqueueTupleNode(Node):
     """Inputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def outfeed_enqueue_tuple(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2859,7 +2859,7 @@ class PrelinearizeNode(Node):
         """Output 0, of dtype variant."""
 
 def prelinearize(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     shape: ShapeLike = None,
     layout: Sequence[IntLike] | None = (),
@@ -2910,7 +2910,7 @@ class PrelinearizeTupleNode(Node):
         """Output 0, of dtype variant."""
 
 def prelinearize_tuple(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     shapes: Sequence[ShapeLike],
     layouts: Sequence[IntLike] | None = (),
@@ -2963,7 +2963,7 @@ class ReadVariableXlaSplitNDNode(Node):
         """Outputs from 0: a list of `N` tensors, at least 1, of dtype `T`."""
 
 def read_variable_xla_split_nd(
-    resource: OutputLike,
+    resource: Output | Input | Value,
     *,
     T: DTypeLike,
     N: IntLike,
@@ -4042,8 +4042,8 @@ class SendTPUEmbeddingGradientsNode(Node):
     """Inputs from `N`: a list of `NN` tensors, of dtype float32."""
 
 def send_tpu_embedding_gradients(
-    inputs: Sequence[OutputLike],
-    learning_rates: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | NumberValue],
+    learning_rates: Sequence[Output | Input | NumberValue],
     *,
     config: bytes | str,
     name: str | None = None,
@@ -4185,8 +4185,8 @@ class TPUCompileNode(Node):
         """Outputs from `num_computations + 1`: a list of `num_computations` tensors, of dtype bool."""
 
 def tpu_compile(
-    dynamic_shapes: Sequence[IntOutputLike],
-    guaranteed_constants: Sequence[OutputLike],
+    dynamic_shapes: Sequence[Output | Input | IntValue],
+    guaranteed_constants: Sequence[Output | Input | Value],
     *,
     num_computations: IntLike,
     function: FunctionLike,
@@ -4222,7 +4222,7 @@ class TPUCompileSucceededAssertNode(Node):
     """Input 0, of dtype string."""
 
 def tpu_compile_succeeded_assert(
-    compilation_status: OutputLike,
+    compilation_status: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -4309,8 +4309,8 @@ class TPUEmbeddingActivationsNode(Node):
         """Output 0, of dtype float32."""
 
 def tpu_embedding_activations(
-    embedding_variable: OutputLike,
-    sliced_activations: OutputLike,
+    embedding_variable: Output | Input | NumberValue,
+    sliced_activations: Output | Input | NumberValue,
     *,
     table_id: IntLike,
     lookup_id: IntLike,
@@ -4353,8 +4353,8 @@ class TPUExecuteNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tresults`."""
 
 def tpu_execute(
-    args: Sequence[OutputLike],
-    key: OutputLike,
+    args: Sequence[Output | Input | Value],
+    key: Output | Input | StrValue,
     *,
     Tresults: Sequence[DTypeLike],
     name: str | None = None,
@@ -4403,8 +4403,8 @@ class TPUExecuteAndUpdateVariablesNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tresults`."""
 
 def tpu_execute_and_update_variables(
-    args: Sequence[OutputLike],
-    key: OutputLike,
+    args: Sequence[Output | Input | Value],
+    key: Output | Input | StrValue,
     *,
     Tresults: Sequence[DTypeLike],
     device_var_reads_indices: Sequence[IntLike],
@@ -4490,8 +4490,8 @@ class TPUPartitionedCallNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 def tpu_partitioned_call(
-    args: Sequence[OutputLike],
-    device_ordinal: IntOutputLike,
+    args: Sequence[Output | Input | Value],
+    device_ordinal: Output | Input | IntValue,
     *,
     Tout: Sequence[DTypeLike],
     f: FunctionLike,
@@ -4542,7 +4542,7 @@ class TPUPartitionedInputNode(Node):
         """Output 0, of the same dtype as `inputs`."""
 
 def tpu_partitioned_input(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     partition_dim: IntLike | None = 0,
     name: str | None = None,
@@ -4593,7 +4593,7 @@ class TPUPartitionedInputV2Node(Node):
         """Output 0, of the same dtype as `inputs`."""
 
 def tpu_partitioned_input_v2(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     partition_dims: Sequence[IntLike],
     is_packed: bool | None = False,
@@ -4641,7 +4641,7 @@ class TPUPartitionedOutputNode(Node):
         """Outputs from 0: a list of `num_splits` tensors, at least 1, of the same dtype as `inputs`."""
 
 def tpu_partitioned_output(
-    inputs: OutputLike,
+    inputs: Output | Input | Value,
     *,
     num_splits: IntLike,
     partition_dim: IntLike | None = 0,
@@ -4689,7 +4689,7 @@ class TPUPartitionedOutputV2Node(Node):
         """Outputs from 0: a list of `num_splits` tensors, at least 1, of the same dtype as `inputs`."""
 
 def tpu_partitioned_output_v2(
-    inputs: OutputLike,
+    inputs: Output | Input | Value,
     *,
     num_splits: IntLike,
     partition_dims: Sequence[IntLike],
@@ -4867,7 +4867,7 @@ class TPUReplicatedInputNode(Node):
         """Output 0, of the same dtype as `inputs`."""
 
 def tpu_replicated_input(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     is_mirrored_variable: bool | None = False,
     index: IntLike | None = -1,
@@ -4912,7 +4912,7 @@ class TPUReplicatedOutputNode(Node):
         """Outputs from 0: a list of `num_replicas` tensors, at least 1, of the same dtype as `input`."""
 
 def tpu_replicated_output(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     num_replicas: IntLike,
     name: str | None = None,
@@ -4950,9 +4950,9 @@ class TPUReshardVariablesNode(Node):
     """Input `N + 1`, of dtype resource."""
 
 def tpu_reshard_variables(
-    vars: Sequence[OutputLike],
-    new_format_key: OutputLike,
-    format_state_var: OutputLike,
+    vars: Sequence[Output | Input | Value],
+    new_format_key: Output | Input | StrValue,
+    format_state_var: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5011,7 +5011,7 @@ class WorkerHeartbeatNode(Node):
         """Output 0, of dtype string."""
 
 def worker_heartbeat(
-    request: OutputLike,
+    request: Output | Input | StrValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5045,7 +5045,7 @@ class XlaClusterOutputNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_cluster_output(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -5092,7 +5092,7 @@ class XlaConcatNDNode(Node):
         """Output 0, of the same dtype as `inputs`."""
 
 def xla_concat_nd(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     num_concats: Sequence[IntLike],
     paddings: Sequence[IntLike] | None = (),
@@ -5135,7 +5135,7 @@ class XlaRecvTPUEmbeddingActivationsNode(Node):
         """Outputs from 0: a list of `num_tables` tensors, at least 1, of dtype float32."""
 
 def xla_recv_tpu_embedding_activations(
-    deduplication_data: OutputLike,
+    deduplication_data: Output | Input | Value,
     *,
     num_tables: IntLike,
     config: bytes | str,
@@ -5191,7 +5191,7 @@ class XlaRecvTPUEmbeddingActivationsV2Node(Node):
         """Outputs from 0: a list of `num_tables` tensors, at least 1, of dtype float32."""
 
 def xla_recv_tpu_embedding_activations_v2(
-    deduplication_data: OutputLike,
+    deduplication_data: Output | Input | Value,
     *,
     num_tables: IntLike,
     config: bytes | str,
@@ -5329,9 +5329,9 @@ class XlaSendTPUEmbeddingGradientsNode(Node):
     """Input `NumTables + NumLearningRateTags`, of dtype variant."""
 
 def xla_send_tpu_embedding_gradients(
-    gradients: Sequence[OutputLike],
-    learning_rates: Sequence[OutputLike],
-    deduplication_data: OutputLike,
+    gradients: Sequence[Output | Input | NumberValue],
+    learning_rates: Sequence[Output | Input | NumberValue],
+    deduplication_data: Output | Input | Value,
     *,
     config: bytes | str,
     name: str | None = None,
@@ -5391,9 +5391,9 @@ class XlaSendTPUEmbeddingGradientsV2Node(Node):
     """Input `NumTables + NumLearningRateTags`, of dtype variant."""
 
 def xla_send_tpu_embedding_gradients_v2(
-    gradients: Sequence[OutputLike],
-    learning_rates: Sequence[OutputLike],
-    deduplication_data: OutputLike,
+    gradients: Sequence[Output | Input | NumberValue],
+    learning_rates: Sequence[Output | Input | NumberValue],
+    deduplication_data: Output | Input | Value,
     *,
     config: bytes | str,
     embedding_partitions: bytes | str,
@@ -5450,7 +5450,7 @@ class XlaSplitNDNode(Node):
         """Outputs from 0: a list of `N` tensors, at least 1, of the same dtype as `input`."""
 
 def xla_split_nd(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     N: IntLike,
     num_splits: Sequence[IntLike],

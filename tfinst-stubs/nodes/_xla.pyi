@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, FunctionLike, FunctionRef, IntLike, ShapeLike
-from tfinst.saved.declare import Attrs, Input, InputList, IntOutputLike, Node, Output, OutputLike, Scope
+from tfinst.hints import DTypeLike, FloatLike, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
+from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class ConvertToCooTensorAttrs(Attrs):
@@ -45,9 +45,9 @@ class ConvertToCooTensorNode(Node):
         """Output 2, of dtype float32."""
 
 def convert_to_coo_tensor(
-    indices_or_row_splits: IntOutputLike,
-    values: IntOutputLike,
-    weights: OutputLike,
+    indices_or_row_splits: Output | Input | IntValue,
+    values: Output | Input | IntValue,
+    weights: Output | Input | NumberValue,
     *,
     sample_count: IntLike,
     combiner: str | bytes,
@@ -136,9 +136,9 @@ class ConvertToListOfSparseCoreCooTensorsNode(Node):
         """
 
 def convert_to_list_of_sparse_core_coo_tensors(
-    indices_or_row_splits: IntOutputLike,
-    values: IntOutputLike,
-    weights: OutputLike,
+    indices_or_row_splits: Output | Input | IntValue,
+    values: Output | Input | IntValue,
+    weights: Output | Input | NumberValue,
     *,
     sample_count: IntLike,
     num_sc_per_chip: IntLike,
@@ -262,11 +262,11 @@ class ConvertToSparseCoreCsrWrappedCooTensorNode(Node):
         """Output 6, of dtype int32."""
 
 def convert_to_sparse_core_csr_wrapped_coo_tensor(
-    sorted_row_ids_list: Sequence[IntOutputLike],
-    sorted_col_ids_list: Sequence[IntOutputLike],
-    sorted_gains_list: Sequence[OutputLike],
-    id_counts_list: Sequence[IntOutputLike],
-    splits: IntOutputLike,
+    sorted_row_ids_list: Sequence[Output | Input | IntValue],
+    sorted_col_ids_list: Sequence[Output | Input | IntValue],
+    sorted_gains_list: Sequence[Output | Input | NumberValue],
+    id_counts_list: Sequence[Output | Input | IntValue],
+    splits: Output | Input | IntValue,
     *,
     sample_count_per_sc: IntLike,
     num_replica: IntLike,
@@ -380,10 +380,10 @@ class GetMinibatchSplitsWithPhysicalReplicaNode(Node):
         """Output 6, of dtype int32."""
 
 def get_minibatch_splits_with_physical_replica(
-    program_key: OutputLike,
-    row_ids: IntOutputLike,
-    col_ids: IntOutputLike,
-    gains: OutputLike,
+    program_key: Output | Input | StrValue,
+    row_ids: Output | Input | IntValue,
+    col_ids: Output | Input | IntValue,
+    gains: Output | Input | NumberValue,
     *,
     sample_count: IntLike,
     num_replica: IntLike,
@@ -505,12 +505,12 @@ class GetMinibatchesInCsrWithPhysicalReplicaNode(Node):
         """Output 6, of dtype int32."""
 
 def get_minibatches_in_csr_with_physical_replica(
-    program_key: OutputLike,
-    row_ids: IntOutputLike,
-    col_ids: IntOutputLike,
-    gains: OutputLike,
-    splits: IntOutputLike,
-    id_counts: IntOutputLike,
+    program_key: Output | Input | StrValue,
+    row_ids: Output | Input | IntValue,
+    col_ids: Output | Input | IntValue,
+    gains: Output | Input | NumberValue,
+    splits: Output | Input | IntValue,
+    id_counts: Output | Input | IntValue,
     *,
     sample_count: IntLike,
     num_replica: IntLike,
@@ -614,9 +614,9 @@ class GetStatsFromListOfSparseCoreCooTensorsNode(Node):
         """Output 1, of dtype int32."""
 
 def get_stats_from_list_of_sparse_core_coo_tensors(
-    row_ids_list: Sequence[IntOutputLike],
-    col_ids_list: Sequence[IntOutputLike],
-    gains_list: Sequence[OutputLike],
+    row_ids_list: Sequence[Output | Input | IntValue],
+    col_ids_list: Sequence[Output | Input | IntValue],
+    gains_list: Sequence[Output | Input | NumberValue],
     *,
     sample_count_list: Sequence[IntLike],
     col_offset_list: Sequence[IntLike],
@@ -756,9 +756,9 @@ class SortListOfSparseCoreCooTensorsNode(Node):
         """Output 3, of dtype int32."""
 
 def sort_list_of_sparse_core_coo_tensors(
-    row_ids_list: Sequence[IntOutputLike],
-    col_ids_list: Sequence[IntOutputLike],
-    gains_list: Sequence[OutputLike],
+    row_ids_list: Sequence[Output | Input | IntValue],
+    col_ids_list: Sequence[Output | Input | IntValue],
+    gains_list: Sequence[Output | Input | NumberValue],
     *,
     sample_count_list: Sequence[IntLike],
     col_offset_list: Sequence[IntLike],
@@ -846,9 +846,9 @@ class StoreMinibatchStatisticsInFdoNode(Node):
     """Input 2, of dtype int32."""
 
 def store_minibatch_statistics_in_fdo(
-    program_key: OutputLike,
-    max_ids: IntOutputLike,
-    max_uniques: IntOutputLike,
+    program_key: Output | Input | StrValue,
+    max_ids: Output | Input | IntValue,
+    max_uniques: Output | Input | IntValue,
     *,
     sample_count: IntLike,
     num_replica: IntLike,
@@ -899,7 +899,7 @@ class TPUAnnotateTensorsWithDynamicShapeNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `tensors`."""
 
 def tpu_annotate_tensors_with_dynamic_shape(
-    tensors: Sequence[OutputLike],
+    tensors: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -940,8 +940,8 @@ class TPUCopyWithDynamicShapeNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `tensors`."""
 
 def tpu_copy_with_dynamic_shape(
-    tensors: Sequence[OutputLike],
-    unpadded_sizes: Sequence[IntOutputLike],
+    tensors: Sequence[Output | Input | Value],
+    unpadded_sizes: Sequence[Output | Input | IntValue],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -967,12 +967,12 @@ class XlaAllReduceAttrs(Attrs):
     def reduce_op(self) -> Literal["Min", "Max", "Mul", "Add", "Mean"]:
         """A string: 'Min', 'Max', 'Mul', 'Add' or 'Mean'."""
     @reduce_op.setter
-    def reduce_op(self, value: Literal["Min", "Max", "Mul", "Add", "Mean"] | bytes) -> None: ...
+    def reduce_op(self, value: Literal["Min", "Max", "Mul", "Add", "Mean", b"Min", b"Max", b"Mul", b"Add", b"Mean"]) -> None: ...
     @property
     def mode(self) -> Literal["CrossReplica", "CrossReplicaAndPartition"]:
         """A string: 'CrossReplica' or 'CrossReplicaAndPartition'."""
     @mode.setter
-    def mode(self, value: Literal["CrossReplica", "CrossReplicaAndPartition"] | bytes) -> None: ...
+    def mode(self, value: Literal["CrossReplica", "CrossReplicaAndPartition", b"CrossReplica", b"CrossReplicaAndPartition"]) -> None: ...
 
 @final
 class XlaAllReduceNode(Node):
@@ -988,11 +988,11 @@ class XlaAllReduceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_all_reduce(
-    input: OutputLike,
-    group_assignment: IntOutputLike,
+    input: Output | Input | NumberValue,
+    group_assignment: Output | Input | IntValue,
     *,
-    reduce_op: Literal["Min", "Max", "Mul", "Add", "Mean"] | bytes,
-    mode: Literal["CrossReplica", "CrossReplicaAndPartition"] | bytes,
+    reduce_op: Literal["Min", "Max", "Mul", "Add", "Mean", b"Min", b"Max", b"Mul", b"Add", b"Mean"],
+    mode: Literal["CrossReplica", "CrossReplicaAndPartition", b"CrossReplica", b"CrossReplicaAndPartition"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> XlaAllReduceNode:
@@ -1039,9 +1039,9 @@ class XlaBroadcastHelperNode(Node):
         """Output 1, of the same dtype as `lhs`."""
 
 def xla_broadcast_helper(
-    lhs: OutputLike,
-    rhs: OutputLike,
-    broadcast_dims: IntOutputLike,
+    lhs: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
+    broadcast_dims: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1123,7 +1123,7 @@ class XlaCallModuleNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 def xla_call_module(
-    args: Sequence[OutputLike],
+    args: Sequence[Output | Input | Value],
     *,
     version: IntLike,
     module: bytes | str,
@@ -1207,13 +1207,13 @@ class XlaConvNode(Node):
         """Output 0, of the same dtype as `lhs`."""
 
 def xla_conv(
-    lhs: OutputLike,
-    rhs: OutputLike,
-    window_strides: IntOutputLike,
-    padding: IntOutputLike,
-    lhs_dilation: IntOutputLike,
-    rhs_dilation: IntOutputLike,
-    feature_group_count: IntOutputLike,
+    lhs: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
+    window_strides: Output | Input | IntValue,
+    padding: Output | Input | IntValue,
+    lhs_dilation: Output | Input | IntValue,
+    rhs_dilation: Output | Input | IntValue,
+    feature_group_count: Output | Input | IntValue,
     *,
     dimension_numbers: bytes | str,
     precision_config: bytes | str,
@@ -1306,13 +1306,13 @@ class XlaConvV2Node(Node):
         """
 
 def xla_conv_v2(
-    lhs: OutputLike,
-    rhs: OutputLike,
-    window_strides: IntOutputLike,
-    padding: IntOutputLike,
-    lhs_dilation: IntOutputLike,
-    rhs_dilation: IntOutputLike,
-    feature_group_count: IntOutputLike,
+    lhs: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
+    window_strides: Output | Input | IntValue,
+    padding: Output | Input | IntValue,
+    lhs_dilation: Output | Input | IntValue,
+    rhs_dilation: Output | Input | IntValue,
+    feature_group_count: Output | Input | IntValue,
     *,
     dimension_numbers: bytes | str,
     precision_config: bytes | str,
@@ -1380,7 +1380,7 @@ class XlaCustomCallNode(Node):
         """Output 0, of dtype `dtype`."""
 
 def xla_custom_call(
-    args: Sequence[OutputLike],
+    args: Sequence[Output | Input | Value],
     *,
     target_name: str | bytes,
     backend_config: bytes | str,
@@ -1442,7 +1442,7 @@ class XlaCustomCallV2Node(Node):
         """Outputs from 0: a list of tensors, of dtypes `result_dtypes`."""
 
 def xla_custom_call_v2(
-    operands: Sequence[OutputLike],
+    operands: Sequence[Output | Input | Value],
     *,
     call_target_name: str | bytes,
     backend_config: bytes | str,
@@ -1502,7 +1502,7 @@ class XlaDequantizeNode(Node):
         """Output 0, of dtype bfloat16."""
 
 def xla_dequantize(
-    input: IntOutputLike,
+    input: Output | Input | IntValue,
     *,
     min_range: FloatLike,
     max_range: FloatLike,
@@ -1558,8 +1558,8 @@ class XlaDotNode(Node):
         """Output 0, of the same dtype as `lhs`."""
 
 def xla_dot(
-    lhs: OutputLike,
-    rhs: OutputLike,
+    lhs: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
     *,
     dimension_numbers: bytes | str,
     precision_config: bytes | str,
@@ -1625,8 +1625,8 @@ class XlaDotV2Node(Node):
         """
 
 def xla_dot_v2(
-    lhs: OutputLike,
-    rhs: OutputLike,
+    lhs: Output | Input | NumberValue,
+    rhs: Output | Input | NumberValue,
     *,
     dimension_numbers: bytes | str,
     precision_config: bytes | str,
@@ -1675,9 +1675,9 @@ class XlaDynamicSliceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_dynamic_slice(
-    input: OutputLike,
-    start_indices: IntOutputLike,
-    size_indices: IntOutputLike,
+    input: Output | Input | Value,
+    start_indices: Output | Input | IntValue,
+    size_indices: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1717,9 +1717,9 @@ class XlaDynamicUpdateSliceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_dynamic_update_slice(
-    input: OutputLike,
-    update: OutputLike,
-    indices: IntOutputLike,
+    input: Output | Input | Value,
+    update: Output | Input | Value,
+    indices: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -1760,8 +1760,8 @@ class XlaEinsumNode(Node):
         """Output 0, of the same dtype as `a`."""
 
 def xla_einsum(
-    a: OutputLike,
-    b: OutputLike,
+    a: Output | Input | NumberValue,
+    b: Output | Input | NumberValue,
     *,
     equation: str | bytes,
     name: str | None = None,
@@ -1816,9 +1816,9 @@ class XlaGatherNode(Node):
         """Output 0, of the same dtype as `operand`."""
 
 def xla_gather(
-    operand: OutputLike,
-    start_indices: IntOutputLike,
-    slice_sizes: IntOutputLike,
+    operand: Output | Input | Value,
+    start_indices: Output | Input | IntValue,
+    slice_sizes: Output | Input | IntValue,
     *,
     dimension_numbers: bytes | str,
     indices_are_sorted: bool,
@@ -1899,7 +1899,7 @@ class XlaHostComputeNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Toutputs`."""
 
 def xla_host_compute(
-    inputs: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
     *,
     Toutputs: Sequence[DTypeLike],
     ancestors: Sequence[str | bytes],
@@ -1965,8 +1965,8 @@ class XlaIfNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tout`."""
 
 def xla_if(
-    cond: OutputLike,
-    inputs: Sequence[OutputLike],
+    cond: Output | Input | Value,
+    inputs: Sequence[Output | Input | Value],
     *,
     then_branch: FunctionLike,
     else_branch: FunctionLike,
@@ -2015,8 +2015,8 @@ class XlaKeyValueSortNode(Node):
         """Output 1, of the same dtype as `values`."""
 
 def xla_key_value_sort(
-    keys: OutputLike,
-    values: OutputLike,
+    keys: Output | Input | NumberValue,
+    values: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2065,9 +2065,9 @@ class XlaLaunchNode(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tresults`."""
 
 def xla_launch(
-    constants: Sequence[OutputLike],
-    args: Sequence[OutputLike],
-    resources: Sequence[OutputLike],
+    constants: Sequence[Output | Input | Value],
+    args: Sequence[Output | Input | Value],
+    resources: Sequence[Output | Input | Value],
     *,
     Tresults: Sequence[DTypeLike],
     function: FunctionLike,
@@ -2122,7 +2122,7 @@ class XlaLaunchV2Node(Node):
         """Outputs from 0: a list of tensors, of dtypes `Tresults`."""
 
 def xla_launch_v2(
-    args: Sequence[OutputLike],
+    args: Sequence[Output | Input | Value],
     *,
     Tresults: Sequence[DTypeLike],
     constants: Sequence[IntLike],
@@ -2162,7 +2162,7 @@ class XlaOptimizationBarrierNode(Node):
         """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 def xla_optimization_barrier(
-    input: Sequence[OutputLike],
+    input: Sequence[Output | Input | Value],
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2204,11 +2204,11 @@ class XlaPadNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_pad(
-    input: OutputLike,
-    padding_value: OutputLike,
-    padding_low: IntOutputLike,
-    padding_high: IntOutputLike,
-    padding_interior: IntOutputLike,
+    input: Output | Input | Value,
+    padding_value: Output | Input | Value,
+    padding_low: Output | Input | IntValue,
+    padding_high: Output | Input | IntValue,
+    padding_interior: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2349,8 +2349,8 @@ class XlaReduceNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_reduce(
-    input: OutputLike,
-    init_value: OutputLike,
+    input: Output | Input | Value,
+    init_value: Output | Input | Value,
     *,
     dimensions_to_reduce: Sequence[IntLike],
     reducer: FunctionLike,
@@ -2398,7 +2398,7 @@ class XlaReducePrecisionNode(Node):
         """Output 0, of the same dtype as `operand`."""
 
 def xla_reduce_precision(
-    operand: OutputLike,
+    operand: Output | Input | NumberValue,
     *,
     exponent_bits: IntLike,
     mantissa_bits: IntLike,
@@ -2425,7 +2425,7 @@ class XlaReduceScatterAttrs(Attrs):
     def reduce_op(self) -> Literal["Min", "Max", "Mul", "Add", "Mean"]:
         """A string: 'Min', 'Max', 'Mul', 'Add' or 'Mean'."""
     @reduce_op.setter
-    def reduce_op(self, value: Literal["Min", "Max", "Mul", "Add", "Mean"] | bytes) -> None: ...
+    def reduce_op(self, value: Literal["Min", "Max", "Mul", "Add", "Mean", b"Min", b"Max", b"Mul", b"Add", b"Mean"]) -> None: ...
 
 @final
 class XlaReduceScatterNode(Node):
@@ -2443,11 +2443,11 @@ class XlaReduceScatterNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_reduce_scatter(
-    input: OutputLike,
-    group_assignment: IntOutputLike,
-    scatter_dimension: IntOutputLike,
+    input: Output | Input | NumberValue,
+    group_assignment: Output | Input | IntValue,
+    scatter_dimension: Output | Input | IntValue,
     *,
-    reduce_op: Literal["Min", "Max", "Mul", "Add", "Mean"] | bytes,
+    reduce_op: Literal["Min", "Max", "Mul", "Add", "Mean", b"Min", b"Max", b"Mul", b"Add", b"Mean"],
     name: str | None = None,
     scope: Scope | None = None,
 ) -> XlaReduceScatterNode:
@@ -2509,13 +2509,13 @@ class XlaReduceWindowNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_reduce_window(
-    input: OutputLike,
-    init_value: OutputLike,
-    window_dimensions: IntOutputLike,
-    window_strides: IntOutputLike,
-    base_dilations: IntOutputLike,
-    window_dilations: IntOutputLike,
-    padding: IntOutputLike,
+    input: Output | Input | Value,
+    init_value: Output | Input | Value,
+    window_dimensions: Output | Input | IntValue,
+    window_strides: Output | Input | IntValue,
+    base_dilations: Output | Input | IntValue,
+    window_dilations: Output | Input | IntValue,
+    padding: Output | Input | IntValue,
     *,
     computation: FunctionLike,
     name: str | None = None,
@@ -2559,8 +2559,8 @@ class XlaRemoveDynamicDimensionSizeNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_remove_dynamic_dimension_size(
-    input: OutputLike,
-    dim_index: IntOutputLike,
+    input: Output | Input | Value,
+    dim_index: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2626,9 +2626,9 @@ class XlaRngBitGeneratorNode(Node):
         """Output 1, of dtype `dtype`: uint8, int8, int32, int64, uint32 or uint64."""
 
 def xla_rng_bit_generator(
-    algorithm: IntOutputLike,
-    initial_state: IntOutputLike,
-    shape: IntOutputLike,
+    algorithm: Output | Input | IntValue,
+    initial_state: Output | Input | IntValue,
+    shape: Output | Input | IntValue,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -2690,9 +2690,9 @@ class XlaScatterNode(Node):
         """Output 0, of the same dtype as `operand`."""
 
 def xla_scatter(
-    operand: OutputLike,
-    scatter_indices: IntOutputLike,
-    updates: OutputLike,
+    operand: Output | Input | Value,
+    scatter_indices: Output | Input | IntValue,
+    updates: Output | Input | Value,
     *,
     update_computation: FunctionLike,
     dimension_numbers: bytes | str,
@@ -2762,12 +2762,12 @@ class XlaSelectAndScatterNode(Node):
         """Output 0, of the same dtype as `operand`."""
 
 def xla_select_and_scatter(
-    operand: OutputLike,
-    window_dimensions: IntOutputLike,
-    window_strides: IntOutputLike,
-    padding: IntOutputLike,
-    source: OutputLike,
-    init_value: OutputLike,
+    operand: Output | Input | NumberValue,
+    window_dimensions: Output | Input | IntValue,
+    window_strides: Output | Input | IntValue,
+    padding: Output | Input | IntValue,
+    source: Output | Input | NumberValue,
+    init_value: Output | Input | NumberValue,
     *,
     select: FunctionLike,
     scatter: FunctionLike,
@@ -2831,7 +2831,7 @@ class XlaSelfAdjointEigNode(Node):
         """Output 1, of the same dtype as `a`."""
 
 def xla_self_adjoint_eig(
-    a: OutputLike,
+    a: Output | Input | NumberValue,
     *,
     lower: bool,
     max_iter: IntLike,
@@ -2873,7 +2873,7 @@ class XlaSendNode(Node):
     """Input 0, of dtype `T`."""
 
 def xla_send(
-    tensor: OutputLike,
+    tensor: Output | Input | Value,
     *,
     tensor_name: str | bytes,
     name: str | None = None,
@@ -2910,7 +2910,7 @@ class XlaSendToHostNode(Node):
     """Input 0, of dtype `Tinput`."""
 
 def xla_send_to_host(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     key: str | bytes,
     name: str | None = None,
@@ -2943,8 +2943,8 @@ class XlaSetBoundNode(Node):
         """Output 0, of dtype int32."""
 
 def xla_set_bound(
-    input: IntOutputLike,
-    bound: IntOutputLike,
+    input: Output | Input | IntValue,
+    bound: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -2981,9 +2981,9 @@ class XlaSetDynamicDimensionSizeNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_set_dynamic_dimension_size(
-    input: OutputLike,
-    dim_index: IntOutputLike,
-    size: IntOutputLike,
+    input: Output | Input | Value,
+    dim_index: Output | Input | IntValue,
+    size: Output | Input | IntValue,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3027,7 +3027,7 @@ class XlaShardingNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_sharding(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     sharding: bytes | str | None = b"",
     unspecified_dims: Sequence[IntLike] | None = (),
@@ -3063,7 +3063,7 @@ class XlaSortNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_sort(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     name: str | None = None,
     scope: Scope | None = None,
@@ -3114,7 +3114,7 @@ class XlaSparseActivationsUnstackNode(Node):
         """Outputs from 0: a list of `num_tables` tensors, at least 1, of dtype `dtype`."""
 
 def xla_sparse_activations_unstack(
-    stacked_activations: OutputLike,
+    stacked_activations: Output | Input | Value,
     *,
     num_tables: IntLike,
     sample_counts: Sequence[IntLike],
@@ -3173,11 +3173,11 @@ class XlaSparseCoreAdagradNode(Node):
         """Output 1, of dtype float32."""
 
 def xla_sparse_core_adagrad(
-    indices: IntOutputLike,
-    gradient: OutputLike,
-    learning_rate: OutputLike,
-    accumulator: OutputLike,
-    embedding_table: OutputLike,
+    indices: Output | Input | IntValue,
+    gradient: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    accumulator: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
     *,
     feature_width: IntLike,
     name: str | None = None,
@@ -3259,14 +3259,14 @@ class XlaSparseCoreAdagradMomentumNode(Node):
         """Output 2, of dtype float32."""
 
 def xla_sparse_core_adagrad_momentum(
-    indices: IntOutputLike,
-    gradient: OutputLike,
-    learning_rate: OutputLike,
-    beta_1: OutputLike,
-    epsilon: OutputLike,
-    accumulator: OutputLike,
-    momentum: OutputLike,
-    embedding_table: OutputLike,
+    indices: Output | Input | IntValue,
+    gradient: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    beta_1: Output | Input | NumberValue,
+    epsilon: Output | Input | NumberValue,
+    accumulator: Output | Input | NumberValue,
+    momentum: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
     *,
     feature_width: IntLike,
     use_nesterov: bool,
@@ -3350,15 +3350,15 @@ class XlaSparseCoreAdamNode(Node):
         """Output 2, of dtype float32."""
 
 def xla_sparse_core_adam(
-    embedding_table: OutputLike,
-    indices: IntOutputLike,
-    gradient: OutputLike,
-    learning_rate: OutputLike,
-    momentum: OutputLike,
-    velocity: OutputLike,
-    beta_1: OutputLike,
-    beta_2: OutputLike,
-    epsilon: OutputLike,
+    embedding_table: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    gradient: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    momentum: Output | Input | NumberValue,
+    velocity: Output | Input | NumberValue,
+    beta_1: Output | Input | NumberValue,
+    beta_2: Output | Input | NumberValue,
+    epsilon: Output | Input | NumberValue,
     *,
     feature_width: IntLike,
     use_sum_inside_sqrt: bool,
@@ -3443,15 +3443,15 @@ class XlaSparseCoreFtrlNode(Node):
         """Output 2, of dtype float32."""
 
 def xla_sparse_core_ftrl(
-    embedding_table: OutputLike,
-    accumulator: OutputLike,
-    linear: OutputLike,
-    learning_rate: OutputLike,
-    indices: IntOutputLike,
-    gradient: OutputLike,
-    beta: OutputLike,
-    learning_rate_power: OutputLike,
-    l2_regularization_strength: OutputLike,
+    embedding_table: Output | Input | NumberValue,
+    accumulator: Output | Input | NumberValue,
+    linear: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    indices: Output | Input | IntValue,
+    gradient: Output | Input | NumberValue,
+    beta: Output | Input | NumberValue,
+    learning_rate_power: Output | Input | NumberValue,
+    l2_regularization_strength: Output | Input | NumberValue,
     *,
     feature_width: IntLike,
     multiply_linear_by_learning_rate: bool,
@@ -3514,10 +3514,10 @@ class XlaSparseCoreSgdNode(Node):
         """Output 0, of dtype float32."""
 
 def xla_sparse_core_sgd(
-    indices: IntOutputLike,
-    gradient: OutputLike,
-    learning_rate: OutputLike,
-    embedding_table: OutputLike,
+    indices: Output | Input | IntValue,
+    gradient: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
     *,
     feature_width: IntLike,
     name: str | None = None,
@@ -3590,11 +3590,11 @@ class XlaSparseDenseMatmulNode(Node):
         """Output 4, of dtype float32."""
 
 def xla_sparse_dense_matmul(
-    row_ids: IntOutputLike,
-    col_ids: IntOutputLike,
-    values: OutputLike,
-    offsets: IntOutputLike,
-    embedding_table: OutputLike,
+    row_ids: Output | Input | IntValue,
+    col_ids: Output | Input | IntValue,
+    values: Output | Input | NumberValue,
+    offsets: Output | Input | IntValue,
+    embedding_table: Output | Input | NumberValue,
     *,
     max_ids_per_partition: IntLike,
     max_unique_ids_per_partition: IntLike,
@@ -3714,20 +3714,20 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputNode(Node)
         """Output 2, of dtype float32."""
 
 def xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_adagrad_and_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_pos_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    weights: OutputLike,
-    preserved_valencies: IntOutputLike,
-    preserved_vectors: OutputLike,
-    preserved_weights: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    combiner_weights_learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    accumulator: OutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_pos_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    weights: Output | Input | NumberValue,
+    preserved_valencies: Output | Input | IntValue,
+    preserved_vectors: Output | Input | NumberValue,
+    preserved_weights: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    combiner_weights_learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    accumulator: Output | Input | NumberValue,
     *,
     clip_weight_min: FloatLike | None = ...,
     clip_weight_max: FloatLike | None = ...,
@@ -3897,21 +3897,21 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputNo
         """Output 3, of dtype float32."""
 
 def xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_adagrad_momentum_and_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_pos_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    weights: OutputLike,
-    preserved_valencies: IntOutputLike,
-    preserved_vectors: OutputLike,
-    preserved_weights: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    combiner_weights_learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    accumulator: OutputLike,
-    momenta: OutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_pos_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    weights: Output | Input | NumberValue,
+    preserved_valencies: Output | Input | IntValue,
+    preserved_vectors: Output | Input | NumberValue,
+    preserved_weights: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    combiner_weights_learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    accumulator: Output | Input | NumberValue,
+    momenta: Output | Input | NumberValue,
     *,
     use_nesterov: bool,
     exponent: FloatLike,
@@ -4088,21 +4088,21 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputNode(Node):
         """Output 3, of dtype float32."""
 
 def xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_adam_and_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_pos_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    weights: OutputLike,
-    preserved_valencies: IntOutputLike,
-    preserved_vectors: OutputLike,
-    preserved_weights: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    combiner_weights_learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    momenta: OutputLike,
-    velocity: OutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_pos_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    weights: Output | Input | NumberValue,
+    preserved_valencies: Output | Input | IntValue,
+    preserved_vectors: Output | Input | NumberValue,
+    preserved_weights: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    combiner_weights_learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    momenta: Output | Input | NumberValue,
+    velocity: Output | Input | NumberValue,
     *,
     use_sum_inside_sqrt: bool,
     beta1: FloatLike,
@@ -4247,19 +4247,19 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputNode(Node):
         """Output `N`, of dtype float32."""
 
 def xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_pos_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    weights: OutputLike,
-    preserved_valencies: IntOutputLike,
-    preserved_vectors: OutputLike,
-    preserved_weights: OutputLike,
-    activation_gradients: OutputLike,
-    tables: Sequence[OutputLike],
-    hyperparameters: Sequence[OutputLike],
-    combiner_weights_learning_rate: OutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_pos_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    weights: Output | Input | NumberValue,
+    preserved_valencies: Output | Input | IntValue,
+    preserved_vectors: Output | Input | NumberValue,
+    preserved_weights: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    tables: Sequence[Output | Input | NumberValue],
+    hyperparameters: Sequence[Output | Input | NumberValue],
+    combiner_weights_learning_rate: Output | Input | NumberValue,
     *,
     max_valency: IntLike,
     num_weights: IntLike,
@@ -4426,21 +4426,21 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputNode(Node):
         """Output 3, of dtype float32."""
 
 def xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_ftrl_and_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_pos_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    weights: OutputLike,
-    preserved_valencies: IntOutputLike,
-    preserved_vectors: OutputLike,
-    preserved_weights: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    combiner_weights_learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    accumulator: OutputLike,
-    linear: OutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_pos_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    weights: Output | Input | NumberValue,
+    preserved_valencies: Output | Input | IntValue,
+    preserved_vectors: Output | Input | NumberValue,
+    preserved_weights: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    combiner_weights_learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    accumulator: Output | Input | NumberValue,
+    linear: Output | Input | NumberValue,
     *,
     multiply_linear_by_learning_rate: bool,
     beta: FloatLike,
@@ -4588,19 +4588,19 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputNode(Node):
         """Output 1, of dtype float32."""
 
 def xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_sgd_and_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_pos_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    weights: OutputLike,
-    preserved_valencies: IntOutputLike,
-    preserved_vectors: OutputLike,
-    preserved_weights: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    combiner_weights_learning_rate: OutputLike,
-    embedding_table: OutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_pos_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    weights: Output | Input | NumberValue,
+    preserved_valencies: Output | Input | IntValue,
+    preserved_vectors: Output | Input | NumberValue,
+    preserved_weights: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    combiner_weights_learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
     *,
     clip_weight_min: FloatLike | None = ...,
     clip_weight_max: FloatLike | None = ...,
@@ -4729,13 +4729,13 @@ class XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputNode(Node):
         """Output 2, of dtype float32."""
 
 def xla_sparse_dense_matmul_custom_combiner_on_tc_with_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_pos_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    embedding_table: OutputLike,
-    weights: OutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_pos_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    weights: Output | Input | NumberValue,
     *,
     input_size: IntLike,
     max_valency: IntLike,
@@ -4836,15 +4836,15 @@ class XlaSparseDenseMatmulGradWithAdagradAndCsrInputNode(Node):
         """Output 1, of dtype float32."""
 
 def xla_sparse_dense_matmul_grad_with_adagrad_and_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    accumulator: OutputLike,
-    num_minibatches_per_physical_sparse_core: IntOutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    accumulator: Output | Input | NumberValue,
+    num_minibatches_per_physical_sparse_core: Output | Input | IntValue,
     *,
     clip_weight_min: FloatLike | None = ...,
     clip_weight_max: FloatLike | None = ...,
@@ -4947,15 +4947,15 @@ class XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeNode(Node):
         """Output 1, of dtype float32."""
 
 def xla_sparse_dense_matmul_grad_with_adagrad_and_static_buffer_size(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    accumulator: OutputLike,
-    num_minibatches_per_physical_sparse_core: IntOutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    accumulator: Output | Input | NumberValue,
+    num_minibatches_per_physical_sparse_core: Output | Input | IntValue,
     *,
     clip_weight_min: FloatLike | None = ...,
     clip_weight_max: FloatLike | None = ...,
@@ -5082,16 +5082,16 @@ class XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputNode(Node):
         """Output 2, of dtype float32."""
 
 def xla_sparse_dense_matmul_grad_with_adagrad_momentum_and_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    accumulator: OutputLike,
-    momenta: OutputLike,
-    num_minibatches_per_physical_sparse_core: IntOutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    accumulator: Output | Input | NumberValue,
+    momenta: Output | Input | NumberValue,
+    num_minibatches_per_physical_sparse_core: Output | Input | IntValue,
     *,
     use_nesterov: bool,
     exponent: FloatLike,
@@ -5236,16 +5236,16 @@ class XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeNode(Node):
         """Output 2, of dtype float32."""
 
 def xla_sparse_dense_matmul_grad_with_adagrad_momentum_and_static_buffer_size(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    accumulator: OutputLike,
-    momenta: OutputLike,
-    num_minibatches_per_physical_sparse_core: IntOutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    accumulator: Output | Input | NumberValue,
+    momenta: Output | Input | NumberValue,
+    num_minibatches_per_physical_sparse_core: Output | Input | IntValue,
     *,
     use_nesterov: bool,
     exponent: FloatLike,
@@ -5379,16 +5379,16 @@ class XlaSparseDenseMatmulGradWithAdamAndCsrInputNode(Node):
         """Output 2, of dtype float32."""
 
 def xla_sparse_dense_matmul_grad_with_adam_and_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    momenta: OutputLike,
-    velocity: OutputLike,
-    num_minibatches_per_physical_sparse_core: IntOutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    momenta: Output | Input | NumberValue,
+    velocity: Output | Input | NumberValue,
+    num_minibatches_per_physical_sparse_core: Output | Input | IntValue,
     *,
     use_sum_inside_sqrt: bool,
     beta1: FloatLike,
@@ -5526,16 +5526,16 @@ class XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeNode(Node):
         """Output 2, of dtype float32."""
 
 def xla_sparse_dense_matmul_grad_with_adam_and_static_buffer_size(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    momenta: OutputLike,
-    velocity: OutputLike,
-    num_minibatches_per_physical_sparse_core: IntOutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    momenta: Output | Input | NumberValue,
+    velocity: Output | Input | NumberValue,
+    num_minibatches_per_physical_sparse_core: Output | Input | IntValue,
     *,
     use_sum_inside_sqrt: bool,
     beta1: FloatLike,
@@ -5639,14 +5639,14 @@ class XlaSparseDenseMatmulGradWithCsrInputNode(Node):
         """Outputs from 0: a list of `N` tensors, at least 1, of the same dtype as `tables`."""
 
 def xla_sparse_dense_matmul_grad_with_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    activation_gradients: OutputLike,
-    tables: Sequence[OutputLike],
-    hyperparameters: Sequence[OutputLike],
-    num_minibatches_per_physical_sparse_core: IntOutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    tables: Sequence[Output | Input | NumberValue],
+    hyperparameters: Sequence[Output | Input | NumberValue],
+    num_minibatches_per_physical_sparse_core: Output | Input | IntValue,
     *,
     custom_computation: FunctionLike,
     table_name: str | bytes,
@@ -5766,16 +5766,16 @@ class XlaSparseDenseMatmulGradWithFtrlAndCsrInputNode(Node):
         """Output 2, of dtype float32."""
 
 def xla_sparse_dense_matmul_grad_with_ftrl_and_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    accumulator: OutputLike,
-    linear: OutputLike,
-    num_minibatches_per_physical_sparse_core: IntOutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    accumulator: Output | Input | NumberValue,
+    linear: Output | Input | NumberValue,
+    num_minibatches_per_physical_sparse_core: Output | Input | IntValue,
     *,
     multiply_linear_by_learning_rate: bool,
     beta: FloatLike,
@@ -5920,16 +5920,16 @@ class XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeNode(Node):
         """Output 2, of dtype float32."""
 
 def xla_sparse_dense_matmul_grad_with_ftrl_and_static_buffer_size(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    accumulator: OutputLike,
-    linear: OutputLike,
-    num_minibatches_per_physical_sparse_core: IntOutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    accumulator: Output | Input | NumberValue,
+    linear: Output | Input | NumberValue,
+    num_minibatches_per_physical_sparse_core: Output | Input | IntValue,
     *,
     multiply_linear_by_learning_rate: bool,
     beta: FloatLike,
@@ -6034,14 +6034,14 @@ class XlaSparseDenseMatmulGradWithSgdAndCsrInputNode(Node):
         """Output 0, of dtype float32."""
 
 def xla_sparse_dense_matmul_grad_with_sgd_and_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    num_minibatches_per_physical_sparse_core: IntOutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    num_minibatches_per_physical_sparse_core: Output | Input | IntValue,
     *,
     clip_weight_min: FloatLike | None = ...,
     clip_weight_max: FloatLike | None = ...,
@@ -6139,14 +6139,14 @@ class XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeNode(Node):
         """Output 0, of dtype float32."""
 
 def xla_sparse_dense_matmul_grad_with_sgd_and_static_buffer_size(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    activation_gradients: OutputLike,
-    learning_rate: OutputLike,
-    embedding_table: OutputLike,
-    num_minibatches_per_physical_sparse_core: IntOutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    activation_gradients: Output | Input | NumberValue,
+    learning_rate: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    num_minibatches_per_physical_sparse_core: Output | Input | IntValue,
     *,
     clip_weight_min: FloatLike | None = ...,
     clip_weight_max: FloatLike | None = ...,
@@ -6281,18 +6281,18 @@ class XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputNode(Node)
         """Outputs from 2: a list of `N` tensors, at least 1, of dtype float32."""
 
 def xla_sparse_dense_matmul_positional_weighted_grad_with_adagrad_and_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_pos_ids: IntOutputLike,
-    activation_gradients: OutputLike,
-    preserved_received_unique_vectors: OutputLike,
-    preserved_weights: OutputLike,
-    embedding_table: OutputLike,
-    embedding_table_accumulator: OutputLike,
-    embedding_table_learning_rate: OutputLike,
-    weights: Sequence[OutputLike],
-    hyperparameters: Sequence[OutputLike],
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_pos_ids: Output | Input | IntValue,
+    activation_gradients: Output | Input | NumberValue,
+    preserved_received_unique_vectors: Output | Input | NumberValue,
+    preserved_weights: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    embedding_table_accumulator: Output | Input | NumberValue,
+    embedding_table_learning_rate: Output | Input | NumberValue,
+    weights: Sequence[Output | Input | NumberValue],
+    hyperparameters: Sequence[Output | Input | NumberValue],
     *,
     clip_weight_min: FloatLike | None = ...,
     clip_weight_max: FloatLike | None = ...,
@@ -6414,12 +6414,12 @@ class XlaSparseDenseMatmulPositionalWeightedWithCsrInputNode(Node):
         """Output 1, of dtype float32."""
 
 def xla_sparse_dense_matmul_positional_weighted_with_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_pos_ids: IntOutputLike,
-    embedding_table: OutputLike,
-    weights: OutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_pos_ids: Output | Input | IntValue,
+    embedding_table: Output | Input | NumberValue,
+    weights: Output | Input | NumberValue,
     *,
     input_size: IntLike,
     num_weights: IntLike,
@@ -6520,12 +6520,12 @@ class XlaSparseDenseMatmulWithCsrInputNode(Node):
         """Output 0, of the same dtype as `embedding_table`."""
 
 def xla_sparse_dense_matmul_with_csr_input(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    embedding_table: OutputLike,
-    num_minibatches_per_physical_sparse_core: IntOutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    num_minibatches_per_physical_sparse_core: Output | Input | IntValue,
     *,
     input_size: IntLike,
     quantization_config_low: FloatLike,
@@ -6629,12 +6629,12 @@ class XlaSparseDenseMatmulWithStaticBufferSizeNode(Node):
         """Output 0, of dtype float32."""
 
 def xla_sparse_dense_matmul_with_static_buffer_size(
-    row_pointers: IntOutputLike,
-    sorted_sample_ids: IntOutputLike,
-    sorted_token_ids: IntOutputLike,
-    sorted_gains: OutputLike,
-    embedding_table: OutputLike,
-    num_minibatches_per_physical_sparse_core: IntOutputLike,
+    row_pointers: Output | Input | IntValue,
+    sorted_sample_ids: Output | Input | IntValue,
+    sorted_token_ids: Output | Input | IntValue,
+    sorted_gains: Output | Input | NumberValue,
+    embedding_table: Output | Input | NumberValue,
+    num_minibatches_per_physical_sparse_core: Output | Input | IntValue,
     *,
     input_size: IntLike,
     quantization_config_low: FloatLike,
@@ -6699,7 +6699,7 @@ class XlaSparseGradientsStackNode(Node):
         """Output 0, of dtype `dtype`."""
 
 def xla_sparse_gradients_stack(
-    unstacked_gradients: Sequence[OutputLike],
+    unstacked_gradients: Sequence[Output | Input | Value],
     *,
     interleaved: bool,
     dtype: DTypeLike,
@@ -6750,7 +6750,7 @@ class XlaSpmdFullToShardShapeNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_spmd_full_to_shard_shape(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     manual_sharding: bytes | str,
     dim: IntLike | None = -1,
@@ -6808,7 +6808,7 @@ class XlaSpmdShardToFullShapeNode(Node):
         """Output 0, of the same dtype as `input`."""
 
 def xla_spmd_shard_to_full_shape(
-    input: OutputLike,
+    input: Output | Input | Value,
     *,
     manual_sharding: bytes | str,
     full_shape: ShapeLike,
@@ -6871,7 +6871,7 @@ class XlaSvdNode(Node):
         """Output 2, of the same dtype as `a`."""
 
 def xla_svd(
-    a: OutputLike,
+    a: Output | Input | NumberValue,
     *,
     max_iter: IntLike,
     epsilon: FloatLike,
@@ -6930,8 +6930,8 @@ class XlaVariadicReduceNode(Node):
         """Outputs from 0: a list of `N` tensors, at least 1, of the same dtype as `input`."""
 
 def xla_variadic_reduce(
-    input: Sequence[OutputLike],
-    init_value: Sequence[OutputLike],
+    input: Sequence[Output | Input | Value],
+    init_value: Sequence[Output | Input | Value],
     *,
     dimensions_to_reduce: Sequence[IntLike],
     reducer: FunctionLike,
@@ -6982,8 +6982,8 @@ class XlaVariadicReduceV2Node(Node):
         """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `inputs`."""
 
 def xla_variadic_reduce_v2(
-    inputs: Sequence[OutputLike],
-    init_values: Sequence[OutputLike],
+    inputs: Sequence[Output | Input | Value],
+    init_values: Sequence[Output | Input | Value],
     *,
     dimensions_to_reduce: Sequence[IntLike],
     reducer: FunctionLike,
@@ -7032,8 +7032,8 @@ class XlaVariadicSortNode(Node):
         """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `inputs`."""
 
 def xla_variadic_sort(
-    inputs: Sequence[OutputLike],
-    dimension: IntOutputLike,
+    inputs: Sequence[Output | Input | Value],
+    dimension: Output | Input | IntValue,
     *,
     comparator: FunctionLike,
     is_stable: bool,
@@ -7080,7 +7080,7 @@ class XlaWhileNode(Node):
         """Outputs from 0: a list of tensors, of the same dtypes as `input`."""
 
 def xla_while(
-    input: Sequence[OutputLike],
+    input: Sequence[Output | Input | Value],
     *,
     cond: FunctionLike,
     body: FunctionLike,

@@ -5,7 +5,7 @@ from typing import Final, Literal, final
 
 import tensorflow as tf
 from tfinst.hints import Array, ArrayLike, DTypeLike, FloatLike, IntLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, BoolTensorLike, Input, InputList, Inst, IntTensorLike, NumberTensorLike, StrTensorLike, TensorLike
 from typing_extensions import deprecated
 
 @final
@@ -288,7 +288,7 @@ class BitcastInst(Inst):
         """
 
 def bitcast(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     type: DTypeLike,
     name: str | None = None,
@@ -450,7 +450,7 @@ class CheckNumericsInst(Inst):
         """Output 0, of the same dtype as `tensor`."""
 
 def check_numerics(
-    tensor: TensorLike,
+    tensor: NumberTensorLike,
     *,
     message: str | bytes,
     name: str | None = None,
@@ -489,7 +489,7 @@ class CheckNumericsV2Inst(Inst):
         """Output 0, of the same dtype as `tensor`."""
 
 def check_numerics_v2(
-    tensor: TensorLike,
+    tensor: NumberTensorLike,
     *,
     message: str | bytes,
     name: str | None = None,
@@ -841,7 +841,7 @@ def depth_to_space(
     input: TensorLike,
     *,
     block_size: IntLike,
-    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"] | None = "NHWC",
     name: str | None = None,
 ) -> DepthToSpaceInst:
     """Build a `DepthToSpace`: `input` -> `output`.
@@ -889,11 +889,11 @@ class DequantizeInst(Inst):
         """Output 0, of dtype `dtype`: bfloat16 or float32."""
 
 def dequantize(
-    input: TensorLike,
-    min_range: TensorLike,
-    max_range: TensorLike,
+    input: NumberTensorLike,
+    min_range: NumberTensorLike,
+    max_range: NumberTensorLike,
     *,
-    mode: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"] | bytes | None = "MIN_COMBINED",
+    mode: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED", b"MIN_COMBINED", b"MIN_FIRST", b"SCALED"] | None = "MIN_COMBINED",
     narrow_range: bool | None = False,
     axis: IntLike | None = -1,
     dtype: DTypeLike | None = ...,
@@ -938,7 +938,7 @@ class DiagInst(Inst):
         """Output 0, of the same dtype as `diagonal`."""
 
 def diag(
-    diagonal: TensorLike,
+    diagonal: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> DiagInst:
@@ -976,7 +976,7 @@ class DiagPartInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def diag_part(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> DiagPartInst:
@@ -1210,7 +1210,7 @@ def extract_image_patches(
     ksizes: Sequence[IntLike],
     strides: Sequence[IntLike],
     rates: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
 ) -> ExtractImagePatchesInst:
     """Build a `ExtractImagePatches`: `images` -> `patches`.
@@ -1259,11 +1259,11 @@ class ExtractVolumePatchesInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def extract_volume_patches(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     ksizes: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
 ) -> ExtractVolumePatchesInst:
     """Build a `ExtractVolumePatches`: `input` -> `patches`.
@@ -1307,7 +1307,7 @@ class FakeQuantWithMinMaxArgsInst(Inst):
         """Output 0, of dtype float32."""
 
 def fake_quant_with_min_max_args(
-    inputs: TensorLike,
+    inputs: NumberTensorLike,
     *,
     min: FloatLike | None = -6.0,
     max: FloatLike | None = 6.0,
@@ -1358,8 +1358,8 @@ class FakeQuantWithMinMaxArgsGradientInst(Inst):
         """Output 0, of dtype float32."""
 
 def fake_quant_with_min_max_args_gradient(
-    gradients: TensorLike,
-    inputs: TensorLike,
+    gradients: NumberTensorLike,
+    inputs: NumberTensorLike,
     *,
     min: FloatLike | None = -6.0,
     max: FloatLike | None = 6.0,
@@ -1409,9 +1409,9 @@ class FakeQuantWithMinMaxVarsInst(Inst):
         """Output 0, of dtype float32."""
 
 def fake_quant_with_min_max_vars(
-    inputs: TensorLike,
-    min: TensorLike,
-    max: TensorLike,
+    inputs: NumberTensorLike,
+    min: NumberTensorLike,
+    max: NumberTensorLike,
     *,
     num_bits: IntLike | None = 8,
     narrow_range: bool | None = False,
@@ -1465,10 +1465,10 @@ class FakeQuantWithMinMaxVarsGradientInst(Inst):
         """Output 2, of dtype float32."""
 
 def fake_quant_with_min_max_vars_gradient(
-    gradients: TensorLike,
-    inputs: TensorLike,
-    min: TensorLike,
-    max: TensorLike,
+    gradients: NumberTensorLike,
+    inputs: NumberTensorLike,
+    min: NumberTensorLike,
+    max: NumberTensorLike,
     *,
     num_bits: IntLike | None = 8,
     narrow_range: bool | None = False,
@@ -1517,9 +1517,9 @@ class FakeQuantWithMinMaxVarsPerChannelInst(Inst):
         """Output 0, of dtype float32."""
 
 def fake_quant_with_min_max_vars_per_channel(
-    inputs: TensorLike,
-    min: TensorLike,
-    max: TensorLike,
+    inputs: NumberTensorLike,
+    min: NumberTensorLike,
+    max: NumberTensorLike,
     *,
     num_bits: IntLike | None = 8,
     narrow_range: bool | None = False,
@@ -1573,10 +1573,10 @@ class FakeQuantWithMinMaxVarsPerChannelGradientInst(Inst):
         """Output 2, of dtype float32."""
 
 def fake_quant_with_min_max_vars_per_channel_gradient(
-    gradients: TensorLike,
-    inputs: TensorLike,
-    min: TensorLike,
-    max: TensorLike,
+    gradients: NumberTensorLike,
+    inputs: NumberTensorLike,
+    min: NumberTensorLike,
+    max: NumberTensorLike,
     *,
     num_bits: IntLike | None = 8,
     narrow_range: bool | None = False,
@@ -1663,7 +1663,7 @@ class FingerprintInst(Inst):
 
 def fingerprint(
     data: TensorLike,
-    method: TensorLike,
+    method: StrTensorLike,
     *,
     name: str | None = None,
 ) -> FingerprintInst:
@@ -2406,7 +2406,7 @@ def matrix_diag_part_v3(
     k: IntTensorLike,
     padding_value: TensorLike,
     *,
-    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] | bytes | None = "RIGHT_LEFT",
+    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"] | None = "RIGHT_LEFT",
     name: str | None = None,
 ) -> MatrixDiagPartV3Inst:
     """Build a `MatrixDiagPartV3`: `input`, `k`, `padding_value` -> `diagonal`.
@@ -2510,7 +2510,7 @@ def matrix_diag_v3(
     num_cols: IntTensorLike,
     padding_value: TensorLike,
     *,
-    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] | bytes | None = "RIGHT_LEFT",
+    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"] | None = "RIGHT_LEFT",
     name: str | None = None,
 ) -> MatrixDiagV3Inst:
     """Build a `MatrixDiagV3`: `diagonal`, `k`, `num_rows`, `num_cols`, `padding_value` -> `output`.
@@ -2641,7 +2641,7 @@ def matrix_set_diag_v3(
     diagonal: TensorLike,
     k: IntTensorLike,
     *,
-    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] | bytes | None = "RIGHT_LEFT",
+    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"] | None = "RIGHT_LEFT",
     name: str | None = None,
 ) -> MatrixSetDiagV3Inst:
     """Build a `MatrixSetDiagV3`: `input`, `diagonal`, `k` -> `output`.
@@ -2687,7 +2687,7 @@ def mirror_pad(
     input: TensorLike,
     paddings: IntTensorLike,
     *,
-    mode: Literal["REFLECT", "SYMMETRIC"] | bytes,
+    mode: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"],
     name: str | None = None,
 ) -> MirrorPadInst:
     """Build a `MirrorPad`: `input`, `paddings` -> `output`.
@@ -2732,7 +2732,7 @@ def mirror_pad_grad(
     input: TensorLike,
     paddings: IntTensorLike,
     *,
-    mode: Literal["REFLECT", "SYMMETRIC"] | bytes,
+    mode: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"],
     name: str | None = None,
 ) -> MirrorPadGradInst:
     """Build a `MirrorPadGrad`: `input`, `paddings` -> `output`.
@@ -3193,7 +3193,7 @@ class QuantizeAndDequantizeInst(Inst):
 
 @deprecated("QuantizeAndDequantize ends with GraphDef version 22.")
 def quantize_and_dequantize(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     signed_input: bool | None = True,
     num_bits: IntLike | None = 8,
@@ -3254,14 +3254,14 @@ class QuantizeAndDequantizeV2Inst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def quantize_and_dequantize_v2(
-    input: TensorLike,
-    input_min: TensorLike,
-    input_max: TensorLike,
+    input: NumberTensorLike,
+    input_min: NumberTensorLike,
+    input_max: NumberTensorLike,
     *,
     signed_input: bool | None = True,
     num_bits: IntLike | None = 8,
     range_given: bool | None = False,
-    round_mode: Literal["HALF_TO_EVEN", "HALF_UP"] | bytes | None = "HALF_TO_EVEN",
+    round_mode: Literal["HALF_TO_EVEN", "HALF_UP", b"HALF_TO_EVEN", b"HALF_UP"] | None = "HALF_TO_EVEN",
     narrow_range: bool | None = False,
     axis: IntLike | None = -1,
     name: str | None = None,
@@ -3319,9 +3319,9 @@ class QuantizeAndDequantizeV3Inst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def quantize_and_dequantize_v3(
-    input: TensorLike,
-    input_min: TensorLike,
-    input_max: TensorLike,
+    input: NumberTensorLike,
+    input_min: NumberTensorLike,
+    input_max: NumberTensorLike,
     num_bits: IntTensorLike,
     *,
     signed_input: bool | None = True,
@@ -3384,14 +3384,14 @@ class QuantizeAndDequantizeV4Inst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def quantize_and_dequantize_v4(
-    input: TensorLike,
-    input_min: TensorLike,
-    input_max: TensorLike,
+    input: NumberTensorLike,
+    input_min: NumberTensorLike,
+    input_max: NumberTensorLike,
     *,
     signed_input: bool | None = True,
     num_bits: IntLike | None = 8,
     range_given: bool | None = False,
-    round_mode: Literal["HALF_TO_EVEN", "HALF_UP"] | bytes | None = "HALF_TO_EVEN",
+    round_mode: Literal["HALF_TO_EVEN", "HALF_UP", b"HALF_TO_EVEN", b"HALF_UP"] | None = "HALF_TO_EVEN",
     narrow_range: bool | None = False,
     axis: IntLike | None = -1,
     name: str | None = None,
@@ -3450,10 +3450,10 @@ class QuantizeAndDequantizeV4GradInst(Inst):
         """Output 2, of the same dtype as `gradients`."""
 
 def quantize_and_dequantize_v4_grad(
-    gradients: TensorLike,
-    input: TensorLike,
-    input_min: TensorLike,
-    input_max: TensorLike,
+    gradients: NumberTensorLike,
+    input: NumberTensorLike,
+    input_min: NumberTensorLike,
+    input_max: NumberTensorLike,
     *,
     axis: IntLike | None = -1,
     name: str | None = None,
@@ -3512,13 +3512,13 @@ class QuantizeV2Inst(Inst):
         """Output 2, of dtype float32."""
 
 def quantize_v2(
-    input: TensorLike,
-    min_range: TensorLike,
-    max_range: TensorLike,
+    input: NumberTensorLike,
+    min_range: NumberTensorLike,
+    max_range: NumberTensorLike,
     *,
     T: DTypeLike,
-    mode: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"] | bytes | None = "MIN_COMBINED",
-    round_mode: Literal["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN"] | bytes | None = "HALF_AWAY_FROM_ZERO",
+    mode: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED", b"MIN_COMBINED", b"MIN_FIRST", b"SCALED"] | None = "MIN_COMBINED",
+    round_mode: Literal["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN", b"HALF_AWAY_FROM_ZERO", b"HALF_TO_EVEN"] | None = "HALF_AWAY_FROM_ZERO",
     narrow_range: bool | None = False,
     axis: IntLike | None = -1,
     ensure_minimum_range: FloatLike | None = 0.01,
@@ -3578,8 +3578,8 @@ class QuantizedConcatInst(Inst):
 def quantized_concat(
     concat_dim: IntTensorLike,
     values: Sequence[TensorLike],
-    input_mins: Sequence[TensorLike],
-    input_maxes: Sequence[TensorLike],
+    input_mins: Sequence[NumberTensorLike],
+    input_maxes: Sequence[NumberTensorLike],
     *,
     name: str | None = None,
 ) -> QuantizedConcatInst:
@@ -3636,9 +3636,9 @@ class QuantizedInstanceNormInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_instance_norm(
-    x: TensorLike,
-    x_min: TensorLike,
-    x_max: TensorLike,
+    x: NumberTensorLike,
+    x_min: NumberTensorLike,
+    x_max: NumberTensorLike,
     *,
     output_range_given: bool | None = False,
     given_y_min: FloatLike | None = 0.0,
@@ -3700,8 +3700,8 @@ class QuantizedReshapeInst(Inst):
 def quantized_reshape(
     tensor: TensorLike,
     shape: IntTensorLike,
-    input_min: TensorLike,
-    input_max: TensorLike,
+    input_min: NumberTensorLike,
+    input_max: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> QuantizedReshapeInst:
@@ -3929,7 +3929,7 @@ class ReverseInst(Inst):
 
 def reverse(
     tensor: TensorLike,
-    dims: TensorLike,
+    dims: BoolTensorLike,
     *,
     name: str | None = None,
 ) -> ReverseInst:
@@ -4463,7 +4463,7 @@ def space_to_depth(
     input: TensorLike,
     *,
     block_size: IntLike,
-    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"] | None = "NHWC",
     name: str | None = None,
 ) -> SpaceToDepthInst:
     """Build a `SpaceToDepth`: `input` -> `output`.

@@ -5,7 +5,7 @@ from typing import Final, Literal, final
 
 import tensorflow as tf
 from tfinst.hints import IntLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, NumberTensorLike, StrTensorLike, TensorLike
 
 @final
 class BoostedTreesAggregateStatsAttrs(Attrs):
@@ -38,8 +38,8 @@ class BoostedTreesAggregateStatsInst(Inst):
 
 def boosted_trees_aggregate_stats(
     node_ids: IntTensorLike,
-    gradients: TensorLike,
-    hessians: TensorLike,
+    gradients: NumberTensorLike,
+    hessians: NumberTensorLike,
     feature: IntTensorLike,
     *,
     max_splits: IntLike,
@@ -84,8 +84,8 @@ class BoostedTreesBucketizeInst(Inst):
         """Outputs from 0: a list of `num_features` tensors, of dtype int32."""
 
 def boosted_trees_bucketize(
-    float_values: Sequence[TensorLike],
-    bucket_boundaries: Sequence[TensorLike],
+    float_values: Sequence[NumberTensorLike],
+    bucket_boundaries: Sequence[NumberTensorLike],
     *,
     name: str | None = None,
 ) -> BoostedTreesBucketizeInst:
@@ -148,14 +148,14 @@ class BoostedTreesCalculateBestFeatureSplitInst(Inst):
 
 def boosted_trees_calculate_best_feature_split(
     node_id_range: IntTensorLike,
-    stats_summary: TensorLike,
-    l1: TensorLike,
-    l2: TensorLike,
-    tree_complexity: TensorLike,
-    min_node_weight: TensorLike,
+    stats_summary: NumberTensorLike,
+    l1: NumberTensorLike,
+    l2: NumberTensorLike,
+    tree_complexity: NumberTensorLike,
+    min_node_weight: NumberTensorLike,
     *,
     logits_dimension: IntLike,
-    split_type: Literal["inequality", "equality"] | bytes | None = "inequality",
+    split_type: Literal["inequality", "equality", b"inequality", b"equality"] | None = "inequality",
     name: str | None = None,
 ) -> BoostedTreesCalculateBestFeatureSplitInst:
     """Build a `BoostedTreesCalculateBestFeatureSplit`: `node_id_range`, `stats_summary`, `l1`, `l2`,
@@ -232,13 +232,13 @@ class BoostedTreesCalculateBestFeatureSplitV2Inst(Inst):
 
 def boosted_trees_calculate_best_feature_split_v2(
     node_id_range: IntTensorLike,
-    stats_summaries_list: Sequence[TensorLike],
-    split_types: TensorLike,
+    stats_summaries_list: Sequence[NumberTensorLike],
+    split_types: StrTensorLike,
     candidate_feature_ids: IntTensorLike,
-    l1: TensorLike,
-    l2: TensorLike,
-    tree_complexity: TensorLike,
-    min_node_weight: TensorLike,
+    l1: NumberTensorLike,
+    l2: NumberTensorLike,
+    tree_complexity: NumberTensorLike,
+    min_node_weight: NumberTensorLike,
     *,
     logits_dimension: IntLike,
     name: str | None = None,
@@ -314,11 +314,11 @@ class BoostedTreesCalculateBestGainsPerFeatureInst(Inst):
 
 def boosted_trees_calculate_best_gains_per_feature(
     node_id_range: IntTensorLike,
-    stats_summary_list: Sequence[TensorLike],
-    l1: TensorLike,
-    l2: TensorLike,
-    tree_complexity: TensorLike,
-    min_node_weight: TensorLike,
+    stats_summary_list: Sequence[NumberTensorLike],
+    l1: NumberTensorLike,
+    l2: NumberTensorLike,
+    tree_complexity: NumberTensorLike,
+    min_node_weight: NumberTensorLike,
     *,
     max_splits: IntLike,
     name: str | None = None,
@@ -369,10 +369,10 @@ class BoostedTreesCenterBiasInst(Inst):
 
 def boosted_trees_center_bias(
     tree_ensemble_handle: TensorLike,
-    mean_gradients: TensorLike,
-    mean_hessians: TensorLike,
-    l1: TensorLike,
-    l2: TensorLike,
+    mean_gradients: NumberTensorLike,
+    mean_hessians: NumberTensorLike,
+    l1: NumberTensorLike,
+    l2: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BoostedTreesCenterBiasInst:
@@ -414,7 +414,7 @@ class BoostedTreesCreateEnsembleInst(Inst):
 def boosted_trees_create_ensemble(
     tree_ensemble_handle: TensorLike,
     stamp_token: IntTensorLike,
-    tree_ensemble_serialized: TensorLike,
+    tree_ensemble_serialized: StrTensorLike,
     *,
     name: str | None = None,
 ) -> BoostedTreesCreateEnsembleInst:
@@ -456,7 +456,7 @@ class BoostedTreesCreateQuantileStreamResourceInst(Inst):
 
 def boosted_trees_create_quantile_stream_resource(
     quantile_stream_resource_handle: TensorLike,
-    epsilon: TensorLike,
+    epsilon: NumberTensorLike,
     num_streams: IntTensorLike,
     *,
     max_elements: IntLike | None = 1099511627776,
@@ -499,7 +499,7 @@ class BoostedTreesDeserializeEnsembleInst(Inst):
 def boosted_trees_deserialize_ensemble(
     tree_ensemble_handle: TensorLike,
     stamp_token: IntTensorLike,
-    tree_ensemble_serialized: TensorLike,
+    tree_ensemble_serialized: StrTensorLike,
     *,
     name: str | None = None,
 ) -> BoostedTreesDeserializeEnsembleInst:
@@ -703,9 +703,9 @@ class BoostedTreesMakeQuantileSummariesInst(Inst):
         """Outputs from 0: a list of `num_features` tensors, of dtype float32."""
 
 def boosted_trees_make_quantile_summaries(
-    float_values: Sequence[TensorLike],
-    example_weights: TensorLike,
-    epsilon: TensorLike,
+    float_values: Sequence[NumberTensorLike],
+    example_weights: NumberTensorLike,
+    epsilon: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BoostedTreesMakeQuantileSummariesInst:
@@ -754,8 +754,8 @@ class BoostedTreesMakeStatsSummaryInst(Inst):
 
 def boosted_trees_make_stats_summary(
     node_ids: IntTensorLike,
-    gradients: TensorLike,
-    hessians: TensorLike,
+    gradients: NumberTensorLike,
+    hessians: NumberTensorLike,
     bucketized_features_list: Sequence[IntTensorLike],
     *,
     max_splits: IntLike,
@@ -845,7 +845,7 @@ class BoostedTreesQuantileStreamResourceAddSummariesInst(Inst):
 
 def boosted_trees_quantile_stream_resource_add_summaries(
     quantile_stream_resource_handle: TensorLike,
-    summaries: Sequence[TensorLike],
+    summaries: Sequence[NumberTensorLike],
     *,
     name: str | None = None,
 ) -> BoostedTreesQuantileStreamResourceAddSummariesInst:
@@ -884,7 +884,7 @@ class BoostedTreesQuantileStreamResourceDeserializeInst(Inst):
 
 def boosted_trees_quantile_stream_resource_deserialize(
     quantile_stream_resource_handle: TensorLike,
-    bucket_boundaries: Sequence[TensorLike],
+    bucket_boundaries: Sequence[NumberTensorLike],
     *,
     name: str | None = None,
 ) -> BoostedTreesQuantileStreamResourceDeserializeInst:
@@ -1090,8 +1090,8 @@ class BoostedTreesSparseAggregateStatsInst(Inst):
 
 def boosted_trees_sparse_aggregate_stats(
     node_ids: IntTensorLike,
-    gradients: TensorLike,
-    hessians: TensorLike,
+    gradients: NumberTensorLike,
+    hessians: NumberTensorLike,
     feature_indices: IntTensorLike,
     feature_values: IntTensorLike,
     feature_shape: IntTensorLike,
@@ -1172,15 +1172,15 @@ class BoostedTreesSparseCalculateBestFeatureSplitInst(Inst):
 def boosted_trees_sparse_calculate_best_feature_split(
     node_id_range: IntTensorLike,
     stats_summary_indices: IntTensorLike,
-    stats_summary_values: TensorLike,
+    stats_summary_values: NumberTensorLike,
     stats_summary_shape: IntTensorLike,
-    l1: TensorLike,
-    l2: TensorLike,
-    tree_complexity: TensorLike,
-    min_node_weight: TensorLike,
+    l1: NumberTensorLike,
+    l2: NumberTensorLike,
+    tree_complexity: NumberTensorLike,
+    min_node_weight: NumberTensorLike,
     *,
     logits_dimension: IntLike,
-    split_type: Literal["inequality"] | bytes | None = "inequality",
+    split_type: Literal["inequality", b"inequality"] | None = "inequality",
     name: str | None = None,
 ) -> BoostedTreesSparseCalculateBestFeatureSplitInst:
     """Build a `BoostedTreesSparseCalculateBestFeatureSplit`: `node_id_range`, `stats_summary_indices`,
@@ -1310,12 +1310,12 @@ def boosted_trees_update_ensemble(
     tree_ensemble_handle: TensorLike,
     feature_ids: IntTensorLike,
     node_ids: Sequence[IntTensorLike],
-    gains: Sequence[TensorLike],
+    gains: Sequence[NumberTensorLike],
     thresholds: Sequence[IntTensorLike],
-    left_node_contribs: Sequence[TensorLike],
-    right_node_contribs: Sequence[TensorLike],
+    left_node_contribs: Sequence[NumberTensorLike],
+    right_node_contribs: Sequence[NumberTensorLike],
     max_depth: IntTensorLike,
-    learning_rate: TensorLike,
+    learning_rate: NumberTensorLike,
     *,
     pruning_mode: IntLike,
     name: str | None = None,
@@ -1414,13 +1414,13 @@ def boosted_trees_update_ensemble_v2(
     feature_ids: Sequence[IntTensorLike],
     dimension_ids: Sequence[IntTensorLike],
     node_ids: Sequence[IntTensorLike],
-    gains: Sequence[TensorLike],
+    gains: Sequence[NumberTensorLike],
     thresholds: Sequence[IntTensorLike],
-    left_node_contribs: Sequence[TensorLike],
-    right_node_contribs: Sequence[TensorLike],
-    split_types: Sequence[TensorLike],
+    left_node_contribs: Sequence[NumberTensorLike],
+    right_node_contribs: Sequence[NumberTensorLike],
+    split_types: Sequence[StrTensorLike],
     max_depth: IntTensorLike,
-    learning_rate: TensorLike,
+    learning_rate: NumberTensorLike,
     pruning_mode: IntTensorLike,
     *,
     logits_dimension: IntLike | None = 1,

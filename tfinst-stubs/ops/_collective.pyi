@@ -5,7 +5,7 @@ from typing import Final, Literal, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, FloatLike, IntLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, NumberTensorLike, TensorLike
 
 @final
 class CollectiveAllToAllV2Attrs(Attrs):
@@ -46,7 +46,7 @@ class CollectiveAllToAllV2Inst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def collective_all_to_all_v2(
-    input: TensorLike,
+    input: NumberTensorLike,
     group_size: IntTensorLike,
     group_key: IntTensorLike,
     instance_key: IntTensorLike,
@@ -102,7 +102,7 @@ class CollectiveAllToAllV3Inst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def collective_all_to_all_v3(
-    input: TensorLike,
+    input: NumberTensorLike,
     communicator: TensorLike,
     group_assignment: IntTensorLike,
     *,
@@ -429,7 +429,7 @@ class CollectiveGatherInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def collective_gather(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     group_size: IntLike,
     group_key: IntLike,
@@ -492,7 +492,7 @@ class CollectiveGatherV2Inst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def collective_gather_v2(
-    input: TensorLike,
+    input: NumberTensorLike,
     group_size: IntTensorLike,
     group_key: IntTensorLike,
     instance_key: IntTensorLike,
@@ -608,13 +608,13 @@ class CollectiveReduceInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def collective_reduce(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     group_size: IntLike,
     group_key: IntLike,
     instance_key: IntLike,
-    merge_op: Literal["Min", "Max", "Mul", "Add"] | bytes,
-    final_op: Literal["Id", "Div"] | bytes,
+    merge_op: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"],
+    final_op: Literal["Id", "Div", b"Id", b"Div"],
     subdiv_offsets: Sequence[IntLike],
     wait_for: Sequence[IntLike] | None = (),
     communication_hint: str | bytes | None = "auto",
@@ -684,14 +684,14 @@ class CollectiveReduceScatterV2Inst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def collective_reduce_scatter_v2(
-    input: TensorLike,
+    input: NumberTensorLike,
     group_size: IntTensorLike,
     group_key: IntTensorLike,
     instance_key: IntTensorLike,
     ordering_token: Sequence[TensorLike],
     *,
-    merge_op: Literal["Min", "Max", "Mul", "Add"] | bytes,
-    final_op: Literal["Id", "Div"] | bytes,
+    merge_op: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"],
+    final_op: Literal["Id", "Div", b"Id", b"Div"],
     communication_hint: str | bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0.0,
     is_stateless: bool | None = False,
@@ -762,14 +762,14 @@ class CollectiveReduceV2Inst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def collective_reduce_v2(
-    input: TensorLike,
+    input: NumberTensorLike,
     group_size: IntTensorLike,
     group_key: IntTensorLike,
     instance_key: IntTensorLike,
     ordering_token: Sequence[TensorLike],
     *,
-    merge_op: Literal["Min", "Max", "Mul", "Add"] | bytes,
-    final_op: Literal["Id", "Div"] | bytes,
+    merge_op: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"],
+    final_op: Literal["Id", "Div", b"Id", b"Div"],
     communication_hint: str | bytes | None = "auto",
     timeout_seconds: FloatLike | None = 0.0,
     is_stateless: bool | None = False,
@@ -825,11 +825,11 @@ class CollectiveReduceV3Inst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def collective_reduce_v3(
-    input: TensorLike,
+    input: NumberTensorLike,
     communicator: TensorLike,
     group_assignment: IntTensorLike,
     *,
-    reduction: Literal["Min", "Max", "Mul", "Add"] | bytes,
+    reduction: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"],
     timeout_seconds: FloatLike | None = 0.0,
     name: str | None = None,
 ) -> CollectiveReduceV3Inst:

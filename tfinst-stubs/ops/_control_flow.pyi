@@ -5,7 +5,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import IntLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, BoolTensorLike, Input, InputList, Inst, IntTensorLike, TensorLike
 
 @final
 class AbortAttrs(Attrs):
@@ -169,7 +169,7 @@ class LoopCondInst(Inst):
         """Output 0, of dtype bool."""
 
 def loop_cond(
-    input: TensorLike,
+    input: BoolTensorLike,
     *,
     name: str | None = None,
 ) -> LoopCondInst:
@@ -506,7 +506,7 @@ class RefSwitchInst(Inst):
 
 def ref_switch(
     data: TensorLike,
-    pred: TensorLike,
+    pred: BoolTensorLike,
     *,
     name: str | None = None,
 ) -> RefSwitchInst:
@@ -547,7 +547,7 @@ class SwitchInst(Inst):
 
 def switch(
     data: TensorLike,
-    pred: TensorLike,
+    pred: BoolTensorLike,
     *,
     name: str | None = None,
 ) -> SwitchInst:

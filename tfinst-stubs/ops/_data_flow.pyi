@@ -5,7 +5,7 @@ from typing import Final, Literal, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, FloatLike, IntLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, NumberTensorLike, StrTensorLike, TensorLike
 from typing_extensions import deprecated
 
 @final
@@ -36,9 +36,9 @@ class AccumulatorApplyGradientInst(Inst):
     """
 
 def accumulator_apply_gradient(
-    handle: TensorLike,
+    handle: StrTensorLike,
     local_step: IntTensorLike,
-    gradient: TensorLike,
+    gradient: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> AccumulatorApplyGradientInst:
@@ -73,7 +73,7 @@ class AccumulatorNumAccumulatedInst(Inst):
         """Output 0, of dtype int32."""
 
 def accumulator_num_accumulated(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> AccumulatorNumAccumulatedInst:
@@ -105,7 +105,7 @@ class AccumulatorSetGlobalStepInst(Inst):
     """Input 1, of dtype int64."""
 
 def accumulator_set_global_step(
-    handle: TensorLike,
+    handle: StrTensorLike,
     new_global_step: IntTensorLike,
     *,
     name: str | None = None,
@@ -148,7 +148,7 @@ class AccumulatorTakeGradientInst(Inst):
         """
 
 def accumulator_take_gradient(
-    handle: TensorLike,
+    handle: StrTensorLike,
     num_required: IntTensorLike,
     *,
     dtype: DTypeLike,
@@ -235,7 +235,7 @@ class BarrierCloseInst(Inst):
     """Input 0, of dtype string. A ref to a variable."""
 
 def barrier_close(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     cancel_pending_enqueues: bool | None = False,
     name: str | None = None,
@@ -269,7 +269,7 @@ class BarrierIncompleteSizeInst(Inst):
         """Output 0, of dtype int32."""
 
 def barrier_incomplete_size(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> BarrierIncompleteSizeInst:
@@ -308,8 +308,8 @@ class BarrierInsertManyInst(Inst):
     """Input 2, of dtype `T`."""
 
 def barrier_insert_many(
-    handle: TensorLike,
-    keys: TensorLike,
+    handle: StrTensorLike,
+    keys: StrTensorLike,
     values: TensorLike,
     *,
     component_index: IntLike,
@@ -346,7 +346,7 @@ class BarrierReadySizeInst(Inst):
         """Output 0, of dtype int32."""
 
 def barrier_ready_size(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> BarrierReadySizeInst:
@@ -393,7 +393,7 @@ class BarrierTakeManyInst(Inst):
         """Outputs from 2: a list of tensors, at least 1, of dtypes `component_types`."""
 
 def barrier_take_many(
-    handle: TensorLike,
+    handle: StrTensorLike,
     num_elements: IntTensorLike,
     *,
     component_types: Sequence[DTypeLike],
@@ -451,7 +451,7 @@ def conditional_accumulator(
     shape: ShapeLike,
     container: str | bytes | None = "",
     shared_name: str | bytes | None = "",
-    reduction_type: Literal["MEAN", "SUM"] | bytes | None = "MEAN",
+    reduction_type: Literal["MEAN", "SUM", b"MEAN", b"SUM"] | None = "MEAN",
     name: str | None = None,
 ) -> ConditionalAccumulatorInst:
     """Build a `ConditionalAccumulator`: no inputs -> `handle`.
@@ -485,7 +485,7 @@ class DeleteSessionTensorInst(Inst):
     """Input 0, of dtype string."""
 
 def delete_session_tensor(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> DeleteSessionTensorInst:
@@ -804,7 +804,7 @@ class GetSessionTensorInst(Inst):
         """Output 0, of dtype `dtype`."""
 
 def get_session_tensor(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -1826,7 +1826,7 @@ class QueueCloseInst(Inst):
     """Input 0, of dtype string. A ref to a variable."""
 
 def queue_close(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     cancel_pending_enqueues: bool | None = False,
     name: str | None = None,
@@ -1900,7 +1900,7 @@ class QueueDequeueInst(Inst):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 def queue_dequeue(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     component_types: Sequence[DTypeLike],
     timeout_ms: IntLike | None = -1,
@@ -1943,7 +1943,7 @@ class QueueDequeueManyInst(Inst):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 def queue_dequeue_many(
-    handle: TensorLike,
+    handle: StrTensorLike,
     n: IntTensorLike,
     *,
     component_types: Sequence[DTypeLike],
@@ -2033,7 +2033,7 @@ class QueueDequeueUpToInst(Inst):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `component_types`."""
 
 def queue_dequeue_up_to(
-    handle: TensorLike,
+    handle: StrTensorLike,
     n: IntTensorLike,
     *,
     component_types: Sequence[DTypeLike],
@@ -2162,7 +2162,7 @@ class QueueEnqueueInst(Inst):
     """Inputs from 1: a list of tensors, at least 1, of dtypes `Tcomponents`."""
 
 def queue_enqueue(
-    handle: TensorLike,
+    handle: StrTensorLike,
     components: Sequence[TensorLike],
     *,
     timeout_ms: IntLike | None = -1,
@@ -2203,7 +2203,7 @@ class QueueEnqueueManyInst(Inst):
     """Inputs from 1: a list of tensors, at least 1, of dtypes `Tcomponents`."""
 
 def queue_enqueue_many(
-    handle: TensorLike,
+    handle: StrTensorLike,
     components: Sequence[TensorLike],
     *,
     timeout_ms: IntLike | None = -1,
@@ -2321,7 +2321,7 @@ class QueueIsClosedInst(Inst):
         """Output 0, of dtype bool."""
 
 def queue_is_closed(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> QueueIsClosedInst:
@@ -2385,7 +2385,7 @@ class QueueSizeInst(Inst):
         """Output 0, of dtype int32."""
 
 def queue_size(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> QueueSizeInst:
@@ -2639,7 +2639,7 @@ class ResourceAccumulatorApplyGradientInst(Inst):
 def resource_accumulator_apply_gradient(
     handle: TensorLike,
     local_step: IntTensorLike,
-    gradient: TensorLike,
+    gradient: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ResourceAccumulatorApplyGradientInst:
@@ -2802,7 +2802,7 @@ def resource_conditional_accumulator(
     shape: ShapeLike,
     container: str | bytes | None = "",
     shared_name: str | bytes | None = "",
-    reduction_type: Literal["MEAN", "SUM"] | bytes | None = "MEAN",
+    reduction_type: Literal["MEAN", "SUM", b"MEAN", b"SUM"] | None = "MEAN",
     name: str | None = None,
 ) -> ResourceConditionalAccumulatorInst:
     """Build a `ResourceConditionalAccumulator`: no inputs -> `handle`.
@@ -2854,10 +2854,10 @@ class SparseAccumulatorApplyGradientInst(Inst):
     """Input 4, of dtype int64."""
 
 def sparse_accumulator_apply_gradient(
-    handle: TensorLike,
+    handle: StrTensorLike,
     local_step: IntTensorLike,
     gradient_indices: IntTensorLike,
-    gradient_values: TensorLike,
+    gradient_values: NumberTensorLike,
     gradient_shape: IntTensorLike,
     *,
     has_known_shape: bool,
@@ -2911,7 +2911,7 @@ class SparseAccumulatorTakeGradientInst(Inst):
         """Output 2, of dtype int64."""
 
 def sparse_accumulator_take_gradient(
-    handle: TensorLike,
+    handle: StrTensorLike,
     num_required: IntTensorLike,
     *,
     dtype: DTypeLike,
@@ -2964,7 +2964,7 @@ def sparse_conditional_accumulator(
     shape: ShapeLike,
     container: str | bytes | None = "",
     shared_name: str | bytes | None = "",
-    reduction_type: Literal["MEAN", "SUM"] | bytes | None = "MEAN",
+    reduction_type: Literal["MEAN", "SUM", b"MEAN", b"SUM"] | None = "MEAN",
     name: str | None = None,
 ) -> SparseConditionalAccumulatorInst:
     """Build a `SparseConditionalAccumulator`: no inputs -> `handle`.
@@ -3035,7 +3035,7 @@ class StackCloseInst(Inst):
     """Input 0, of dtype string. A ref to a variable."""
 
 def stack_close(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> StackCloseInst:
@@ -3100,7 +3100,7 @@ class StackPopInst(Inst):
         """Output 0, of dtype `elem_type`."""
 
 def stack_pop(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     elem_type: DTypeLike,
     name: str | None = None,
@@ -3178,7 +3178,7 @@ class StackPushInst(Inst):
         """Output 0, of the same dtype as `elem`."""
 
 def stack_push(
-    handle: TensorLike,
+    handle: StrTensorLike,
     elem: TensorLike,
     *,
     swap_memory: bool | None = False,
@@ -3549,7 +3549,7 @@ class TensorArrayCloseInst(Inst):
 
 @deprecated("TensorArrayClose ends with GraphDef version 16.")
 def tensor_array_close(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArrayCloseInst:
@@ -3580,7 +3580,7 @@ class TensorArrayCloseV2Inst(Inst):
 
 @deprecated("TensorArrayCloseV2 ends with GraphDef version 26.")
 def tensor_array_close_v2(
-    handle: TensorLike,
+    handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArrayCloseV2Inst:
@@ -3652,8 +3652,8 @@ class TensorArrayConcatInst(Inst):
 
 @deprecated("TensorArrayConcat ends with GraphDef version 16.")
 def tensor_array_concat(
-    handle: TensorLike,
-    flow_in: TensorLike,
+    handle: StrTensorLike,
+    flow_in: NumberTensorLike,
     *,
     dtype: DTypeLike,
     element_shape_except0: ShapeLike = None,
@@ -3699,8 +3699,8 @@ class TensorArrayConcatV2Inst(Inst):
         """Output 1, of dtype int64."""
 
 def tensor_array_concat_v2(
-    handle: TensorLike,
-    flow_in: TensorLike,
+    handle: StrTensorLike,
+    flow_in: NumberTensorLike,
     *,
     dtype: DTypeLike,
     element_shape_except0: ShapeLike = None,
@@ -3747,7 +3747,7 @@ class TensorArrayConcatV3Inst(Inst):
 
 def tensor_array_concat_v3(
     handle: TensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     dtype: DTypeLike,
     element_shape_except0: ShapeLike = None,
@@ -3794,9 +3794,9 @@ class TensorArrayGatherInst(Inst):
 
 @deprecated("TensorArrayGather ends with GraphDef version 16.")
 def tensor_array_gather(
-    handle: TensorLike,
+    handle: StrTensorLike,
     indices: IntTensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
@@ -3844,9 +3844,9 @@ class TensorArrayGatherV2Inst(Inst):
 
 @deprecated("TensorArrayGatherV2 ends with GraphDef version 26.")
 def tensor_array_gather_v2(
-    handle: TensorLike,
+    handle: StrTensorLike,
     indices: IntTensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
@@ -3895,7 +3895,7 @@ class TensorArrayGatherV3Inst(Inst):
 def tensor_array_gather_v3(
     handle: TensorLike,
     indices: IntTensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
@@ -3939,8 +3939,8 @@ class TensorArrayGradInst(Inst):
 
 @deprecated("TensorArrayGrad ends with GraphDef version 16.")
 def tensor_array_grad(
-    handle: TensorLike,
-    flow_in: TensorLike,
+    handle: StrTensorLike,
+    flow_in: NumberTensorLike,
     *,
     source: str | bytes,
     name: str | None = None,
@@ -3981,8 +3981,8 @@ class TensorArrayGradV2Inst(Inst):
 
 @deprecated("TensorArrayGradV2 ends with GraphDef version 26.")
 def tensor_array_grad_v2(
-    handle: TensorLike,
-    flow_in: TensorLike,
+    handle: StrTensorLike,
+    flow_in: NumberTensorLike,
     *,
     source: str | bytes,
     name: str | None = None,
@@ -4025,7 +4025,7 @@ class TensorArrayGradV3Inst(Inst):
 
 def tensor_array_grad_v3(
     handle: TensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     source: str | bytes,
     name: str | None = None,
@@ -4070,7 +4070,7 @@ class TensorArrayGradWithShapeInst(Inst):
 
 def tensor_array_grad_with_shape(
     handle: TensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     shape_to_prepend: IntTensorLike,
     *,
     source: str | bytes,
@@ -4115,8 +4115,8 @@ class TensorArrayPackInst(Inst):
 
 @deprecated("TensorArrayPack ends with GraphDef version 16.")
 def tensor_array_pack(
-    handle: TensorLike,
-    flow_in: TensorLike,
+    handle: StrTensorLike,
+    flow_in: NumberTensorLike,
     *,
     dtype: DTypeLike,
     element_shape: ShapeLike = None,
@@ -4161,9 +4161,9 @@ class TensorArrayReadInst(Inst):
 
 @deprecated("TensorArrayRead ends with GraphDef version 16.")
 def tensor_array_read(
-    handle: TensorLike,
+    handle: StrTensorLike,
     index: IntTensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -4207,9 +4207,9 @@ class TensorArrayReadV2Inst(Inst):
 
 @deprecated("TensorArrayReadV2 ends with GraphDef version 26.")
 def tensor_array_read_v2(
-    handle: TensorLike,
+    handle: StrTensorLike,
     index: IntTensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -4254,7 +4254,7 @@ class TensorArrayReadV3Inst(Inst):
 def tensor_array_read_v3(
     handle: TensorLike,
     index: IntTensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -4300,10 +4300,10 @@ class TensorArrayScatterInst(Inst):
 
 @deprecated("TensorArrayScatter ends with GraphDef version 19.")
 def tensor_array_scatter(
-    handle: TensorLike,
+    handle: StrTensorLike,
     indices: IntTensorLike,
     value: TensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArrayScatterInst:
@@ -4348,10 +4348,10 @@ class TensorArrayScatterV2Inst(Inst):
 
 @deprecated("TensorArrayScatterV2 ends with GraphDef version 26.")
 def tensor_array_scatter_v2(
-    handle: TensorLike,
+    handle: StrTensorLike,
     indices: IntTensorLike,
     value: TensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArrayScatterV2Inst:
@@ -4398,7 +4398,7 @@ def tensor_array_scatter_v3(
     handle: TensorLike,
     indices: IntTensorLike,
     value: TensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArrayScatterV3Inst:
@@ -4436,8 +4436,8 @@ class TensorArraySizeInst(Inst):
 
 @deprecated("TensorArraySize ends with GraphDef version 16.")
 def tensor_array_size(
-    handle: TensorLike,
-    flow_in: TensorLike,
+    handle: StrTensorLike,
+    flow_in: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArraySizeInst:
@@ -4473,8 +4473,8 @@ class TensorArraySizeV2Inst(Inst):
 
 @deprecated("TensorArraySizeV2 ends with GraphDef version 26.")
 def tensor_array_size_v2(
-    handle: TensorLike,
-    flow_in: TensorLike,
+    handle: StrTensorLike,
+    flow_in: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArraySizeV2Inst:
@@ -4510,7 +4510,7 @@ class TensorArraySizeV3Inst(Inst):
 
 def tensor_array_size_v3(
     handle: TensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArraySizeV3Inst:
@@ -4553,10 +4553,10 @@ class TensorArraySplitInst(Inst):
 
 @deprecated("TensorArraySplit ends with GraphDef version 16.")
 def tensor_array_split(
-    handle: TensorLike,
+    handle: StrTensorLike,
     value: TensorLike,
     lengths: IntTensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArraySplitInst:
@@ -4601,10 +4601,10 @@ class TensorArraySplitV2Inst(Inst):
 
 @deprecated("TensorArraySplitV2 ends with GraphDef version 26.")
 def tensor_array_split_v2(
-    handle: TensorLike,
+    handle: StrTensorLike,
     value: TensorLike,
     lengths: IntTensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArraySplitV2Inst:
@@ -4651,7 +4651,7 @@ def tensor_array_split_v3(
     handle: TensorLike,
     value: TensorLike,
     lengths: IntTensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArraySplitV3Inst:
@@ -4694,9 +4694,9 @@ class TensorArrayUnpackInst(Inst):
 
 @deprecated("TensorArrayUnpack ends with GraphDef version 20.")
 def tensor_array_unpack(
-    handle: TensorLike,
+    handle: StrTensorLike,
     value: TensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArrayUnpackInst:
@@ -4853,10 +4853,10 @@ class TensorArrayWriteInst(Inst):
 
 @deprecated("TensorArrayWrite ends with GraphDef version 16.")
 def tensor_array_write(
-    handle: TensorLike,
+    handle: StrTensorLike,
     index: IntTensorLike,
     value: TensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArrayWriteInst:
@@ -4901,10 +4901,10 @@ class TensorArrayWriteV2Inst(Inst):
 
 @deprecated("TensorArrayWriteV2 ends with GraphDef version 26.")
 def tensor_array_write_v2(
-    handle: TensorLike,
+    handle: StrTensorLike,
     index: IntTensorLike,
     value: TensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArrayWriteV2Inst:
@@ -4951,7 +4951,7 @@ def tensor_array_write_v3(
     handle: TensorLike,
     index: IntTensorLike,
     value: TensorLike,
-    flow_in: TensorLike,
+    flow_in: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TensorArrayWriteV3Inst:

@@ -5,7 +5,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, BoolTensorLike, Input, InputList, Inst, IntTensorLike, StrTensorLike, TensorLike
 
 @final
 class AnonymousIteratorAttrs(Attrs):
@@ -299,7 +299,7 @@ class AnonymousSeedGeneratorInst(Inst):
 def anonymous_seed_generator(
     seed: IntTensorLike,
     seed2: IntTensorLike,
-    reshuffle: TensorLike,
+    reshuffle: BoolTensorLike,
     *,
     name: str | None = None,
 ) -> AnonymousSeedGeneratorInst:
@@ -397,7 +397,7 @@ class BatchDatasetV2Inst(Inst):
 def batch_dataset_v2(
     input_dataset: TensorLike,
     batch_size: IntTensorLike,
-    drop_remainder: TensorLike,
+    drop_remainder: BoolTensorLike,
     *,
     parallel_copy: bool | None = False,
     output_types: Sequence[DTypeLike],
@@ -449,7 +449,7 @@ class CacheDatasetInst(Inst):
 
 def cache_dataset(
     input_dataset: TensorLike,
-    filename: TensorLike,
+    filename: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -500,7 +500,7 @@ class CacheDatasetV2Inst(Inst):
 
 def cache_dataset_v2(
     input_dataset: TensorLike,
-    filename: TensorLike,
+    filename: StrTensorLike,
     cache: TensorLike,
     *,
     output_types: Sequence[DTypeLike],
@@ -1210,7 +1210,7 @@ class FixedLengthRecordDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def fixed_length_record_dataset(
-    filenames: TensorLike,
+    filenames: StrTensorLike,
     header_bytes: IntTensorLike,
     record_bytes: IntTensorLike,
     footer_bytes: IntTensorLike,
@@ -1267,12 +1267,12 @@ class FixedLengthRecordDatasetV2Inst(Inst):
         """Output 0, of dtype variant."""
 
 def fixed_length_record_dataset_v2(
-    filenames: TensorLike,
+    filenames: StrTensorLike,
     header_bytes: IntTensorLike,
     record_bytes: IntTensorLike,
     footer_bytes: IntTensorLike,
     buffer_size: IntTensorLike,
-    compression_type: TensorLike,
+    compression_type: StrTensorLike,
     *,
     metadata: bytes | str | None = b"",
     name: str | None = None,
@@ -1586,7 +1586,7 @@ class IteratorFromStringHandleInst(Inst):
         """Output 0, of dtype resource."""
 
 def iterator_from_string_handle(
-    string_handle: TensorLike,
+    string_handle: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike] | None = ...,
     output_shapes: Sequence[ShapeLike] | None = None,
@@ -1627,7 +1627,7 @@ class IteratorFromStringHandleV2Inst(Inst):
         """Output 0, of dtype resource."""
 
 def iterator_from_string_handle_v2(
-    string_handle: TensorLike,
+    string_handle: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike] | None = ...,
     output_shapes: Sequence[ShapeLike] | None = None,
@@ -2128,7 +2128,7 @@ class MultiDeviceIteratorFromStringHandleInst(Inst):
         """Output 0, of dtype resource."""
 
 def multi_device_iterator_from_string_handle(
-    string_handle: TensorLike,
+    string_handle: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike] | None = ...,
     output_shapes: Sequence[ShapeLike] | None = None,
@@ -2346,7 +2346,7 @@ class OptimizeDatasetInst(Inst):
 
 def optimize_dataset(
     input_dataset: TensorLike,
-    optimizations: TensorLike,
+    optimizations: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2400,9 +2400,9 @@ class OptimizeDatasetV2Inst(Inst):
 
 def optimize_dataset_v2(
     input_dataset: TensorLike,
-    optimizations_enabled: TensorLike,
-    optimizations_disabled: TensorLike,
-    optimizations_default: TensorLike,
+    optimizations_enabled: StrTensorLike,
+    optimizations_disabled: StrTensorLike,
+    optimizations_default: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2574,7 +2574,7 @@ def padded_batch_dataset_v2(
     batch_size: IntTensorLike,
     padded_shapes: Sequence[IntTensorLike],
     padding_values: Sequence[TensorLike],
-    drop_remainder: TensorLike,
+    drop_remainder: BoolTensorLike,
     *,
     parallel_copy: bool | None = False,
     output_shapes: Sequence[ShapeLike],
@@ -2638,7 +2638,7 @@ def parallel_batch_dataset(
     input_dataset: TensorLike,
     batch_size: IntTensorLike,
     num_parallel_calls: IntTensorLike,
-    drop_remainder: TensorLike,
+    drop_remainder: BoolTensorLike,
     *,
     parallel_copy: bool | None = False,
     output_types: Sequence[DTypeLike],
@@ -3360,7 +3360,7 @@ class RewriteDatasetInst(Inst):
 
 def rewrite_dataset(
     input_dataset: TensorLike,
-    rewrite_name: TensorLike,
+    rewrite_name: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3905,8 +3905,8 @@ class TFRecordDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def tf_record_dataset(
-    filenames: TensorLike,
-    compression_type: TensorLike,
+    filenames: StrTensorLike,
+    compression_type: StrTensorLike,
     buffer_size: IntTensorLike,
     *,
     metadata: bytes | str | None = b"",
@@ -3952,8 +3952,8 @@ class TFRecordDatasetV2Inst(Inst):
         """Output 0, of dtype variant."""
 
 def tf_record_dataset_v2(
-    filenames: TensorLike,
-    compression_type: TensorLike,
+    filenames: StrTensorLike,
+    compression_type: StrTensorLike,
     buffer_size: IntTensorLike,
     byte_offsets: IntTensorLike,
     *,
@@ -4142,8 +4142,8 @@ class TextLineDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def text_line_dataset(
-    filenames: TensorLike,
-    compression_type: TensorLike,
+    filenames: StrTensorLike,
+    compression_type: StrTensorLike,
     buffer_size: IntTensorLike,
     *,
     metadata: bytes | str | None = b"",
@@ -4231,7 +4231,7 @@ def window_dataset(
     size: IntTensorLike,
     shift: IntTensorLike,
     stride: IntTensorLike,
-    drop_remainder: TensorLike,
+    drop_remainder: BoolTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],

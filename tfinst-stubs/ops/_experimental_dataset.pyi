@@ -5,7 +5,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, BoolTensorLike, Input, InputList, Inst, IntTensorLike, NumberTensorLike, StrTensorLike, TensorLike
 
 @final
 class AssertCardinalityDatasetAttrs(Attrs):
@@ -79,7 +79,7 @@ class AssertNextDatasetInst(Inst):
 
 def assert_next_dataset(
     input_dataset: TensorLike,
-    transformations: TensorLike,
+    transformations: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -124,7 +124,7 @@ class AssertPrevDatasetInst(Inst):
 
 def assert_prev_dataset(
     input_dataset: TensorLike,
-    transformations: TensorLike,
+    transformations: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -226,7 +226,7 @@ class BytesProducedStatsDatasetInst(Inst):
 
 def bytes_produced_stats_dataset(
     input_dataset: TensorLike,
-    tag: TensorLike,
+    tag: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -287,13 +287,13 @@ class CSVDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def csv_dataset(
-    filenames: TensorLike,
-    compression_type: TensorLike,
+    filenames: StrTensorLike,
+    compression_type: StrTensorLike,
     buffer_size: IntTensorLike,
-    header: TensorLike,
-    field_delim: TensorLike,
-    use_quote_delim: TensorLike,
-    na_value: TensorLike,
+    header: BoolTensorLike,
+    field_delim: StrTensorLike,
+    use_quote_delim: BoolTensorLike,
+    na_value: StrTensorLike,
     select_cols: IntTensorLike,
     record_defaults: Sequence[TensorLike],
     *,
@@ -365,13 +365,13 @@ class CSVDatasetV2Inst(Inst):
         """Output 0, of dtype variant."""
 
 def csv_dataset_v2(
-    filenames: TensorLike,
-    compression_type: TensorLike,
+    filenames: StrTensorLike,
+    compression_type: StrTensorLike,
     buffer_size: IntTensorLike,
-    header: TensorLike,
-    field_delim: TensorLike,
-    use_quote_delim: TensorLike,
-    na_value: TensorLike,
+    header: BoolTensorLike,
+    field_delim: StrTensorLike,
+    use_quote_delim: BoolTensorLike,
+    na_value: StrTensorLike,
     select_cols: IntTensorLike,
     record_defaults: Sequence[TensorLike],
     exclude_cols: IntTensorLike,
@@ -664,10 +664,10 @@ class DataServiceDatasetInst(Inst):
 
 def data_service_dataset(
     dataset_id: IntTensorLike,
-    processing_mode: TensorLike,
-    address: TensorLike,
-    protocol: TensorLike,
-    job_name: TensorLike,
+    processing_mode: StrTensorLike,
+    address: StrTensorLike,
+    protocol: StrTensorLike,
+    job_name: StrTensorLike,
     max_outstanding_requests: IntTensorLike,
     iteration_counter: TensorLike,
     *,
@@ -751,10 +751,10 @@ class DataServiceDatasetV2Inst(Inst):
 
 def data_service_dataset_v2(
     dataset_id: IntTensorLike,
-    processing_mode: TensorLike,
-    address: TensorLike,
-    protocol: TensorLike,
-    job_name: TensorLike,
+    processing_mode: StrTensorLike,
+    address: StrTensorLike,
+    protocol: StrTensorLike,
+    job_name: StrTensorLike,
     consumer_index: IntTensorLike,
     num_consumers: IntTensorLike,
     max_outstanding_requests: IntTensorLike,
@@ -846,10 +846,10 @@ class DataServiceDatasetV3Inst(Inst):
 
 def data_service_dataset_v3(
     dataset_id: IntTensorLike,
-    processing_mode: TensorLike,
-    address: TensorLike,
-    protocol: TensorLike,
-    job_name: TensorLike,
+    processing_mode: StrTensorLike,
+    address: StrTensorLike,
+    protocol: StrTensorLike,
+    job_name: StrTensorLike,
     consumer_index: IntTensorLike,
     num_consumers: IntTensorLike,
     max_outstanding_requests: IntTensorLike,
@@ -944,11 +944,11 @@ class DataServiceDatasetV4Inst(Inst):
         """Output 0, of dtype variant."""
 
 def data_service_dataset_v4(
-    dataset_id: TensorLike,
-    processing_mode: TensorLike,
-    address: TensorLike,
-    protocol: TensorLike,
-    job_name: TensorLike,
+    dataset_id: StrTensorLike,
+    processing_mode: StrTensorLike,
+    address: StrTensorLike,
+    protocol: StrTensorLike,
+    job_name: StrTensorLike,
     consumer_index: IntTensorLike,
     num_consumers: IntTensorLike,
     max_outstanding_requests: IntTensorLike,
@@ -1009,7 +1009,7 @@ class DatasetFromGraphInst(Inst):
         """Output 0, of dtype variant."""
 
 def dataset_from_graph(
-    graph_def: TensorLike,
+    graph_def: StrTensorLike,
     *,
     name: str | None = None,
 ) -> DatasetFromGraphInst:
@@ -1044,8 +1044,8 @@ class DatasetToTFRecordInst(Inst):
 
 def dataset_to_tf_record(
     input_dataset: TensorLike,
-    filename: TensorLike,
-    compression_type: TensorLike,
+    filename: StrTensorLike,
+    compression_type: StrTensorLike,
     *,
     name: str | None = None,
 ) -> DatasetToTFRecordInst:
@@ -1185,8 +1185,8 @@ class DistributedSaveInst(Inst):
 
 def distributed_save(
     dataset: TensorLike,
-    directory: TensorLike,
-    address: TensorLike,
+    directory: StrTensorLike,
+    address: StrTensorLike,
     *,
     metadata: bytes | str | None = b"",
     name: str | None = None,
@@ -1258,7 +1258,7 @@ class ExperimentalAssertNextDatasetInst(Inst):
 
 def experimental_assert_next_dataset(
     input_dataset: TensorLike,
-    transformations: TensorLike,
+    transformations: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -1356,7 +1356,7 @@ class ExperimentalBytesProducedStatsDatasetInst(Inst):
 
 def experimental_bytes_produced_stats_dataset(
     input_dataset: TensorLike,
-    tag: TensorLike,
+    tag: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -1417,13 +1417,13 @@ class ExperimentalCSVDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def experimental_csv_dataset(
-    filenames: TensorLike,
-    compression_type: TensorLike,
+    filenames: StrTensorLike,
+    compression_type: StrTensorLike,
     buffer_size: IntTensorLike,
-    header: TensorLike,
-    field_delim: TensorLike,
-    use_quote_delim: TensorLike,
-    na_value: TensorLike,
+    header: BoolTensorLike,
+    field_delim: StrTensorLike,
+    use_quote_delim: BoolTensorLike,
+    na_value: StrTensorLike,
     select_cols: IntTensorLike,
     record_defaults: Sequence[TensorLike],
     *,
@@ -1551,8 +1551,8 @@ class ExperimentalDatasetToTFRecordInst(Inst):
 
 def experimental_dataset_to_tf_record(
     input_dataset: TensorLike,
-    filename: TensorLike,
-    compression_type: TensorLike,
+    filename: StrTensorLike,
+    compression_type: StrTensorLike,
     *,
     name: str | None = None,
 ) -> ExperimentalDatasetToTFRecordInst:
@@ -1933,7 +1933,7 @@ class ExperimentalLMDBDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def experimental_lmdb_dataset(
-    filenames: TensorLike,
+    filenames: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -1977,7 +1977,7 @@ class ExperimentalLatencyStatsDatasetInst(Inst):
 
 def experimental_latency_stats_dataset(
     input_dataset: TensorLike,
-    tag: TensorLike,
+    tag: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2038,7 +2038,7 @@ def experimental_map_and_batch_dataset(
     other_arguments: Sequence[TensorLike],
     batch_size: IntTensorLike,
     num_parallel_calls: IntTensorLike,
-    drop_remainder: TensorLike,
+    drop_remainder: BoolTensorLike,
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -2146,7 +2146,7 @@ class ExperimentalMatchingFilesDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def experimental_matching_files_dataset(
-    patterns: TensorLike,
+    patterns: StrTensorLike,
     *,
     name: str | None = None,
 ) -> ExperimentalMatchingFilesDatasetInst:
@@ -2290,7 +2290,7 @@ def experimental_parallel_interleave_dataset(
     other_arguments: Sequence[TensorLike],
     cycle_length: IntTensorLike,
     block_length: IntTensorLike,
-    sloppy: TensorLike,
+    sloppy: BoolTensorLike,
     buffer_output_elements: IntTensorLike,
     prefetch_input_elements: IntTensorLike,
     *,
@@ -2624,8 +2624,8 @@ class ExperimentalSetStatsAggregatorDatasetInst(Inst):
 def experimental_set_stats_aggregator_dataset(
     input_dataset: TensorLike,
     stats_aggregator: TensorLike,
-    tag: TensorLike,
-    counter_prefix: TensorLike,
+    tag: StrTensorLike,
+    counter_prefix: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -2774,9 +2774,9 @@ class ExperimentalSqlDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def experimental_sql_dataset(
-    driver_name: TensorLike,
-    data_source_name: TensorLike,
-    query: TensorLike,
+    driver_name: StrTensorLike,
+    data_source_name: StrTensorLike,
+    query: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3609,7 +3609,7 @@ class LMDBDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def lmdb_dataset(
-    filenames: TensorLike,
+    filenames: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3653,7 +3653,7 @@ class LatencyStatsDatasetInst(Inst):
 
 def latency_stats_dataset(
     input_dataset: TensorLike,
-    tag: TensorLike,
+    tag: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3819,7 +3819,7 @@ class ListSnapshotChunksDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def list_snapshot_chunks_dataset(
-    snapshot_path: TensorLike,
+    snapshot_path: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -3868,7 +3868,7 @@ class LoadDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def load_dataset(
-    path: TensorLike,
+    path: StrTensorLike,
     reader_func_other_args: Sequence[TensorLike],
     *,
     output_types: Sequence[DTypeLike],
@@ -3936,7 +3936,7 @@ def map_and_batch_dataset(
     other_arguments: Sequence[TensorLike],
     batch_size: IntTensorLike,
     num_parallel_calls: IntTensorLike,
-    drop_remainder: TensorLike,
+    drop_remainder: BoolTensorLike,
     *,
     f: FunctionLike,
     output_types: Sequence[DTypeLike],
@@ -3983,7 +3983,7 @@ class MatchingFilesDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def matching_files_dataset(
-    patterns: TensorLike,
+    patterns: StrTensorLike,
     *,
     name: str | None = None,
 ) -> MatchingFilesDatasetInst:
@@ -4129,7 +4129,7 @@ def parallel_interleave_dataset(
     other_arguments: Sequence[TensorLike],
     cycle_length: IntTensorLike,
     block_length: IntTensorLike,
-    sloppy: TensorLike,
+    sloppy: BoolTensorLike,
     buffer_output_elements: IntTensorLike,
     prefetch_input_elements: IntTensorLike,
     *,
@@ -4555,7 +4555,7 @@ class RebatchDatasetV2Inst(Inst):
 def rebatch_dataset_v2(
     input_dataset: TensorLike,
     batch_sizes: IntTensorLike,
-    drop_remainder: TensorLike,
+    drop_remainder: BoolTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -4605,8 +4605,8 @@ class RegisterDatasetInst(Inst):
 
 def register_dataset(
     dataset: TensorLike,
-    address: TensorLike,
-    protocol: TensorLike,
+    address: StrTensorLike,
+    protocol: StrTensorLike,
     *,
     external_state_policy: IntLike,
     element_spec: bytes | str | None = b"",
@@ -4660,8 +4660,8 @@ class RegisterDatasetV2Inst(Inst):
 
 def register_dataset_v2(
     dataset: TensorLike,
-    address: TensorLike,
-    protocol: TensorLike,
+    address: StrTensorLike,
+    protocol: StrTensorLike,
     *,
     external_state_policy: IntLike,
     element_spec: bytes | str | None = b"",
@@ -4715,7 +4715,7 @@ class SamplingDatasetInst(Inst):
 
 def sampling_dataset(
     input_dataset: TensorLike,
-    rate: TensorLike,
+    rate: NumberTensorLike,
     seed: IntTensorLike,
     seed2: IntTensorLike,
     *,
@@ -4768,7 +4768,7 @@ class SaveDatasetInst(Inst):
 
 def save_dataset(
     input_dataset: TensorLike,
-    path: TensorLike,
+    path: StrTensorLike,
     shard_func_other_args: Sequence[TensorLike],
     *,
     compression: str | bytes | None = "",
@@ -4827,7 +4827,7 @@ class SaveDatasetV2Inst(Inst):
 
 def save_dataset_v2(
     input_dataset: TensorLike,
-    path: TensorLike,
+    path: StrTensorLike,
     shard_func_other_args: Sequence[TensorLike],
     *,
     compression: str | bytes | None = "",
@@ -4954,8 +4954,8 @@ class SetStatsAggregatorDatasetInst(Inst):
 def set_stats_aggregator_dataset(
     input_dataset: TensorLike,
     stats_aggregator: TensorLike,
-    tag: TensorLike,
-    counter_prefix: TensorLike,
+    tag: StrTensorLike,
+    counter_prefix: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -5103,7 +5103,7 @@ class SnapshotChunkDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def snapshot_chunk_dataset(
-    chunk_file: TensorLike,
+    chunk_file: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -5177,7 +5177,7 @@ class SnapshotDatasetInst(Inst):
 
 def snapshot_dataset(
     input_dataset: TensorLike,
-    path: TensorLike,
+    path: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -5253,7 +5253,7 @@ class SnapshotDatasetReaderInst(Inst):
         """Output 0, of dtype variant."""
 
 def snapshot_dataset_reader(
-    shard_dir: TensorLike,
+    shard_dir: StrTensorLike,
     start_index: IntTensorLike,
     *,
     output_types: Sequence[DTypeLike],
@@ -5328,7 +5328,7 @@ class SnapshotDatasetV2Inst(Inst):
 
 def snapshot_dataset_v2(
     input_dataset: TensorLike,
-    path: TensorLike,
+    path: StrTensorLike,
     reader_func_other_args: Sequence[TensorLike],
     shard_func_other_args: Sequence[TensorLike],
     *,
@@ -5439,9 +5439,9 @@ class SqlDatasetInst(Inst):
         """Output 0, of dtype variant."""
 
 def sql_dataset(
-    driver_name: TensorLike,
-    data_source_name: TensorLike,
-    query: TensorLike,
+    driver_name: StrTensorLike,
+    data_source_name: StrTensorLike,
+    query: StrTensorLike,
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],
@@ -5913,7 +5913,7 @@ class WeightedFlatMapDatasetInst(Inst):
 
 def weighted_flat_map_dataset(
     input_datasets: Sequence[TensorLike],
-    weights: Sequence[TensorLike],
+    weights: Sequence[NumberTensorLike],
     *,
     output_types: Sequence[DTypeLike],
     output_shapes: Sequence[ShapeLike],

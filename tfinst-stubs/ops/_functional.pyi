@@ -5,7 +5,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, StrTensorLike, TensorLike
 
 @final
 class CaseAttrs(Attrs):
@@ -319,7 +319,7 @@ class RemoteCallInst(Inst):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `Tout`."""
 
 def remote_call(
-    target: TensorLike,
+    target: StrTensorLike,
     args: Sequence[TensorLike],
     *,
     Tout: Sequence[DTypeLike],

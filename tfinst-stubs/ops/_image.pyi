@@ -5,7 +5,7 @@ from typing import Final, Literal, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, FloatLike, IntLike
-from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, NumberTensorLike, StrTensorLike
 from typing_extensions import deprecated
 
 @final
@@ -37,10 +37,10 @@ class AdjustContrastInst(Inst):
 
 @deprecated("AdjustContrast ends with GraphDef version 2.")
 def adjust_contrast(
-    images: TensorLike,
-    contrast_factor: TensorLike,
-    min_value: TensorLike,
-    max_value: TensorLike,
+    images: NumberTensorLike,
+    contrast_factor: NumberTensorLike,
+    min_value: NumberTensorLike,
+    max_value: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> AdjustContrastInst:
@@ -80,8 +80,8 @@ class AdjustContrastv2Inst(Inst):
         """Output 0, of the same dtype as `images`."""
 
 def adjust_contrastv2(
-    images: TensorLike,
-    contrast_factor: TensorLike,
+    images: NumberTensorLike,
+    contrast_factor: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> AdjustContrastv2Inst:
@@ -119,8 +119,8 @@ class AdjustHueInst(Inst):
         """Output 0, of the same dtype as `images`."""
 
 def adjust_hue(
-    images: TensorLike,
-    delta: TensorLike,
+    images: NumberTensorLike,
+    delta: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> AdjustHueInst:
@@ -158,8 +158,8 @@ class AdjustSaturationInst(Inst):
         """Output 0, of the same dtype as `images`."""
 
 def adjust_saturation(
-    images: TensorLike,
-    scale: TensorLike,
+    images: NumberTensorLike,
+    scale: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> AdjustSaturationInst:
@@ -214,12 +214,12 @@ class CombinedNonMaxSuppressionInst(Inst):
         """Output 3, of dtype int32."""
 
 def combined_non_max_suppression(
-    boxes: TensorLike,
-    scores: TensorLike,
+    boxes: NumberTensorLike,
+    scores: NumberTensorLike,
     max_output_size_per_class: IntTensorLike,
     max_total_size: IntTensorLike,
-    iou_threshold: TensorLike,
-    score_threshold: TensorLike,
+    iou_threshold: NumberTensorLike,
+    score_threshold: NumberTensorLike,
     *,
     pad_per_class: bool | None = False,
     clip_boxes: bool | None = True,
@@ -274,12 +274,12 @@ class CropAndResizeInst(Inst):
         """Output 0, of dtype float32."""
 
 def crop_and_resize(
-    image: TensorLike,
-    boxes: TensorLike,
+    image: NumberTensorLike,
+    boxes: NumberTensorLike,
     box_ind: IntTensorLike,
     crop_size: IntTensorLike,
     *,
-    method: Literal["bilinear", "nearest"] | bytes | None = "bilinear",
+    method: Literal["bilinear", "nearest", b"bilinear", b"nearest"] | None = "bilinear",
     extrapolation_value: FloatLike | None = 0.0,
     name: str | None = None,
 ) -> CropAndResizeInst:
@@ -327,12 +327,12 @@ class CropAndResizeGradBoxesInst(Inst):
         """Output 0, of dtype float32."""
 
 def crop_and_resize_grad_boxes(
-    grads: TensorLike,
-    image: TensorLike,
-    boxes: TensorLike,
+    grads: NumberTensorLike,
+    image: NumberTensorLike,
+    boxes: NumberTensorLike,
     box_ind: IntTensorLike,
     *,
-    method: Literal["bilinear"] | bytes | None = "bilinear",
+    method: Literal["bilinear", b"bilinear"] | None = "bilinear",
     name: str | None = None,
 ) -> CropAndResizeGradBoxesInst:
     """Build a `CropAndResizeGradBoxes`: `grads`, `image`, `boxes`, `box_ind` -> `output`.
@@ -378,13 +378,13 @@ class CropAndResizeGradImageInst(Inst):
         """Output 0, of dtype `T`: float32, float16 or float64."""
 
 def crop_and_resize_grad_image(
-    grads: TensorLike,
-    boxes: TensorLike,
+    grads: NumberTensorLike,
+    boxes: NumberTensorLike,
     box_ind: IntTensorLike,
     image_size: IntTensorLike,
     *,
     T: DTypeLike,
-    method: Literal["bilinear", "nearest"] | bytes | None = "bilinear",
+    method: Literal["bilinear", "nearest", b"bilinear", b"nearest"] | None = "bilinear",
     name: str | None = None,
 ) -> CropAndResizeGradImageInst:
     """Build a `CropAndResizeGradImage`: `grads`, `boxes`, `box_ind`, `image_size` -> `output`.
@@ -435,7 +435,7 @@ class DecodeAndCropJpegInst(Inst):
         """Output 0, of dtype uint8."""
 
 def decode_and_crop_jpeg(
-    contents: TensorLike,
+    contents: StrTensorLike,
     crop_window: IntTensorLike,
     *,
     channels: IntLike | None = 0,
@@ -484,7 +484,7 @@ class DecodeBmpInst(Inst):
         """Output 0, of dtype uint8."""
 
 def decode_bmp(
-    contents: TensorLike,
+    contents: StrTensorLike,
     *,
     channels: IntLike | None = 0,
     name: str | None = None,
@@ -518,7 +518,7 @@ class DecodeGifInst(Inst):
         """Output 0, of dtype uint8."""
 
 def decode_gif(
-    contents: TensorLike,
+    contents: StrTensorLike,
     *,
     name: str | None = None,
 ) -> DecodeGifInst:
@@ -557,7 +557,7 @@ class DecodeImageInst(Inst):
         """Output 0, of dtype `dtype`: uint8, uint16 or float32."""
 
 def decode_image(
-    contents: TensorLike,
+    contents: StrTensorLike,
     *,
     channels: IntLike | None = 0,
     dtype: DTypeLike | None = ...,
@@ -608,7 +608,7 @@ class DecodeJpegInst(Inst):
         """Output 0, of dtype uint8."""
 
 def decode_jpeg(
-    contents: TensorLike,
+    contents: StrTensorLike,
     *,
     channels: IntLike | None = 0,
     ratio: IntLike | None = 1,
@@ -657,7 +657,7 @@ class DecodeJxlInst(Inst):
         """Output 0, of dtype `dtype`: uint8."""
 
 def decode_jxl(
-    contents: TensorLike,
+    contents: StrTensorLike,
     *,
     channels: IntLike | None = 0,
     dtype: DTypeLike | None = ...,
@@ -698,7 +698,7 @@ class DecodePngInst(Inst):
         """Output 0, of dtype `dtype`: uint8 or uint16."""
 
 def decode_png(
-    contents: TensorLike,
+    contents: StrTensorLike,
     *,
     channels: IntLike | None = 0,
     dtype: DTypeLike | None = ...,
@@ -739,7 +739,7 @@ class DecodeWebPInst(Inst):
         """Output 0, of dtype `dtype`: uint8."""
 
 def decode_web_p(
-    contents: TensorLike,
+    contents: StrTensorLike,
     *,
     channels: IntLike | None = 0,
     dtype: DTypeLike | None = ...,
@@ -780,8 +780,8 @@ class DrawBoundingBoxesInst(Inst):
         """Output 0, of the same dtype as `images`."""
 
 def draw_bounding_boxes(
-    images: TensorLike,
-    boxes: TensorLike,
+    images: NumberTensorLike,
+    boxes: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> DrawBoundingBoxesInst:
@@ -821,9 +821,9 @@ class DrawBoundingBoxesV2Inst(Inst):
         """Output 0, of the same dtype as `images`."""
 
 def draw_bounding_boxes_v2(
-    images: TensorLike,
-    boxes: TensorLike,
-    colors: TensorLike,
+    images: NumberTensorLike,
+    boxes: NumberTensorLike,
+    colors: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> DrawBoundingBoxesV2Inst:
@@ -878,12 +878,12 @@ class EncodeJpegInst(Inst):
 def encode_jpeg(
     image: IntTensorLike,
     *,
-    format: Literal["", "grayscale", "rgb"] | bytes | None = "",
+    format: Literal["", "grayscale", "rgb", b"", b"grayscale", b"rgb"] | None = "",
     quality: IntLike | None = 95,
     progressive: bool | None = False,
     optimize_size: bool | None = False,
     chroma_downsampling: bool | None = True,
-    density_unit: Literal["in", "cm"] | bytes | None = "in",
+    density_unit: Literal["in", "cm", b"in", b"cm"] | None = "in",
     x_density: IntLike | None = 300,
     y_density: IntLike | None = 300,
     xmp_metadata: str | bytes | None = "",
@@ -1014,9 +1014,9 @@ class ExtractGlimpseInst(Inst):
         """Output 0, of dtype float32."""
 
 def extract_glimpse(
-    input: TensorLike,
+    input: NumberTensorLike,
     size: IntTensorLike,
-    offsets: TensorLike,
+    offsets: NumberTensorLike,
     *,
     centered: bool | None = True,
     normalized: bool | None = True,
@@ -1071,9 +1071,9 @@ class ExtractGlimpseV2Inst(Inst):
         """Output 0, of dtype float32."""
 
 def extract_glimpse_v2(
-    input: TensorLike,
+    input: NumberTensorLike,
     size: IntTensorLike,
-    offsets: TensorLike,
+    offsets: NumberTensorLike,
     *,
     centered: bool | None = True,
     normalized: bool | None = True,
@@ -1118,7 +1118,7 @@ class ExtractJpegShapeInst(Inst):
         """Output 0, of dtype `output_type`: int32 or int64."""
 
 def extract_jpeg_shape(
-    contents: TensorLike,
+    contents: StrTensorLike,
     *,
     output_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -1170,13 +1170,13 @@ class GenerateBoundingBoxProposalsInst(Inst):
         """Output 1, of dtype float32."""
 
 def generate_bounding_box_proposals(
-    scores: TensorLike,
-    bbox_deltas: TensorLike,
-    image_info: TensorLike,
-    anchors: TensorLike,
-    nms_threshold: TensorLike,
+    scores: NumberTensorLike,
+    bbox_deltas: NumberTensorLike,
+    image_info: NumberTensorLike,
+    anchors: NumberTensorLike,
+    nms_threshold: NumberTensorLike,
     pre_nms_topn: IntTensorLike,
-    min_size: TensorLike,
+    min_size: NumberTensorLike,
     *,
     post_nms_topn: IntLike | None = 300,
     name: str | None = None,
@@ -1220,7 +1220,7 @@ class HSVToRGBInst(Inst):
         """Output 0, of the same dtype as `images`."""
 
 def hsv_to_rgb(
-    images: TensorLike,
+    images: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> HSVToRGBInst:
@@ -1265,8 +1265,8 @@ class ImageProjectiveTransformV2Inst(Inst):
         """Output 0, of the same dtype as `images`."""
 
 def image_projective_transform_v2(
-    images: TensorLike,
-    transforms: TensorLike,
+    images: NumberTensorLike,
+    transforms: NumberTensorLike,
     output_shape: IntTensorLike,
     *,
     interpolation: str | bytes,
@@ -1321,10 +1321,10 @@ class ImageProjectiveTransformV3Inst(Inst):
         """Output 0, of the same dtype as `images`."""
 
 def image_projective_transform_v3(
-    images: TensorLike,
-    transforms: TensorLike,
+    images: NumberTensorLike,
+    transforms: NumberTensorLike,
     output_shape: IntTensorLike,
-    fill_value: TensorLike,
+    fill_value: NumberTensorLike,
     *,
     interpolation: str | bytes,
     fill_mode: str | bytes | None = "CONSTANT",
@@ -1371,8 +1371,8 @@ class NonMaxSuppressionInst(Inst):
         """Output 0, of dtype int32."""
 
 def non_max_suppression(
-    boxes: TensorLike,
-    scores: TensorLike,
+    boxes: NumberTensorLike,
+    scores: NumberTensorLike,
     max_output_size: IntTensorLike,
     *,
     iou_threshold: FloatLike | None = 0.5,
@@ -1420,10 +1420,10 @@ class NonMaxSuppressionV2Inst(Inst):
         """Output 0, of dtype int32."""
 
 def non_max_suppression_v2(
-    boxes: TensorLike,
-    scores: TensorLike,
+    boxes: NumberTensorLike,
+    scores: NumberTensorLike,
     max_output_size: IntTensorLike,
-    iou_threshold: TensorLike,
+    iou_threshold: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> NonMaxSuppressionV2Inst:
@@ -1472,11 +1472,11 @@ class NonMaxSuppressionV3Inst(Inst):
         """Output 0, of dtype int32."""
 
 def non_max_suppression_v3(
-    boxes: TensorLike,
-    scores: TensorLike,
+    boxes: NumberTensorLike,
+    scores: NumberTensorLike,
     max_output_size: IntTensorLike,
-    iou_threshold: TensorLike,
-    score_threshold: TensorLike,
+    iou_threshold: NumberTensorLike,
+    score_threshold: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> NonMaxSuppressionV3Inst:
@@ -1531,11 +1531,11 @@ class NonMaxSuppressionV4Inst(Inst):
         """Output 1, of dtype int32."""
 
 def non_max_suppression_v4(
-    boxes: TensorLike,
-    scores: TensorLike,
+    boxes: NumberTensorLike,
+    scores: NumberTensorLike,
     max_output_size: IntTensorLike,
-    iou_threshold: TensorLike,
-    score_threshold: TensorLike,
+    iou_threshold: NumberTensorLike,
+    score_threshold: NumberTensorLike,
     *,
     pad_to_max_output_size: bool | None = False,
     name: str | None = None,
@@ -1596,12 +1596,12 @@ class NonMaxSuppressionV5Inst(Inst):
         """Output 2, of dtype int32."""
 
 def non_max_suppression_v5(
-    boxes: TensorLike,
-    scores: TensorLike,
+    boxes: NumberTensorLike,
+    scores: NumberTensorLike,
     max_output_size: IntTensorLike,
-    iou_threshold: TensorLike,
-    score_threshold: TensorLike,
-    soft_nms_sigma: TensorLike,
+    iou_threshold: NumberTensorLike,
+    score_threshold: NumberTensorLike,
+    soft_nms_sigma: NumberTensorLike,
     *,
     pad_to_max_output_size: bool | None = False,
     name: str | None = None,
@@ -1650,11 +1650,11 @@ class NonMaxSuppressionWithOverlapsInst(Inst):
         """Output 0, of dtype int32."""
 
 def non_max_suppression_with_overlaps(
-    overlaps: TensorLike,
-    scores: TensorLike,
+    overlaps: NumberTensorLike,
+    scores: NumberTensorLike,
     max_output_size: IntTensorLike,
-    overlap_threshold: TensorLike,
-    score_threshold: TensorLike,
+    overlap_threshold: NumberTensorLike,
+    score_threshold: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> NonMaxSuppressionWithOverlapsInst:
@@ -1708,10 +1708,10 @@ class QuantizedResizeBilinearInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_resize_bilinear(
-    images: TensorLike,
+    images: NumberTensorLike,
     size: IntTensorLike,
-    min: TensorLike,
-    max: TensorLike,
+    min: NumberTensorLike,
+    max: NumberTensorLike,
     *,
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
@@ -1753,7 +1753,7 @@ class RGBToHSVInst(Inst):
         """Output 0, of the same dtype as `images`."""
 
 def rgb_to_hsv(
-    images: TensorLike,
+    images: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RGBToHSVInst:
@@ -1795,7 +1795,7 @@ class RandomCropInst(Inst):
 
 @deprecated("RandomCrop ends with GraphDef version 8.")
 def random_crop(
-    image: TensorLike,
+    image: NumberTensorLike,
     size: IntTensorLike,
     *,
     seed: IntLike | None = 0,
@@ -1842,7 +1842,7 @@ class ResizeAreaInst(Inst):
         """Output 0, of dtype float32."""
 
 def resize_area(
-    images: TensorLike,
+    images: NumberTensorLike,
     size: IntTensorLike,
     *,
     align_corners: bool | None = False,
@@ -1890,7 +1890,7 @@ class ResizeBicubicInst(Inst):
         """Output 0, of dtype float32."""
 
 def resize_bicubic(
-    images: TensorLike,
+    images: NumberTensorLike,
     size: IntTensorLike,
     *,
     align_corners: bool | None = False,
@@ -1938,8 +1938,8 @@ class ResizeBicubicGradInst(Inst):
         """Output 0, of the same dtype as `original_image`."""
 
 def resize_bicubic_grad(
-    grads: TensorLike,
-    original_image: TensorLike,
+    grads: NumberTensorLike,
+    original_image: NumberTensorLike,
     *,
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
@@ -1987,7 +1987,7 @@ class ResizeBilinearInst(Inst):
         """Output 0, of dtype float32."""
 
 def resize_bilinear(
-    images: TensorLike,
+    images: NumberTensorLike,
     size: IntTensorLike,
     *,
     align_corners: bool | None = False,
@@ -2035,8 +2035,8 @@ class ResizeBilinearGradInst(Inst):
         """Output 0, of the same dtype as `original_image`."""
 
 def resize_bilinear_grad(
-    grads: TensorLike,
-    original_image: TensorLike,
+    grads: NumberTensorLike,
+    original_image: NumberTensorLike,
     *,
     align_corners: bool | None = False,
     half_pixel_centers: bool | None = False,
@@ -2084,7 +2084,7 @@ class ResizeNearestNeighborInst(Inst):
         """Output 0, of the same dtype as `images`."""
 
 def resize_nearest_neighbor(
-    images: TensorLike,
+    images: NumberTensorLike,
     size: IntTensorLike,
     *,
     align_corners: bool | None = False,
@@ -2132,7 +2132,7 @@ class ResizeNearestNeighborGradInst(Inst):
         """Output 0, of the same dtype as `grads`."""
 
 def resize_nearest_neighbor_grad(
-    grads: TensorLike,
+    grads: NumberTensorLike,
     size: IntTensorLike,
     *,
     align_corners: bool | None = False,
@@ -2194,7 +2194,7 @@ class SampleDistortedBoundingBoxInst(Inst):
 
 def sample_distorted_bounding_box(
     image_size: IntTensorLike,
-    bounding_boxes: TensorLike,
+    bounding_boxes: NumberTensorLike,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -2266,8 +2266,8 @@ class SampleDistortedBoundingBoxV2Inst(Inst):
 
 def sample_distorted_bounding_box_v2(
     image_size: IntTensorLike,
-    bounding_boxes: TensorLike,
-    min_object_covered: TensorLike,
+    bounding_boxes: NumberTensorLike,
+    min_object_covered: NumberTensorLike,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -2329,10 +2329,10 @@ class ScaleAndTranslateInst(Inst):
         """Output 0, of dtype float32."""
 
 def scale_and_translate(
-    images: TensorLike,
+    images: NumberTensorLike,
     size: IntTensorLike,
-    scale: TensorLike,
-    translation: TensorLike,
+    scale: NumberTensorLike,
+    translation: NumberTensorLike,
     *,
     kernel_type: str | bytes | None = "lanczos3",
     antialias: bool | None = True,
@@ -2385,10 +2385,10 @@ class ScaleAndTranslateGradInst(Inst):
         """Output 0, of the same dtype as `grads`."""
 
 def scale_and_translate_grad(
-    grads: TensorLike,
-    original_image: TensorLike,
-    scale: TensorLike,
-    translation: TensorLike,
+    grads: NumberTensorLike,
+    original_image: NumberTensorLike,
+    scale: NumberTensorLike,
+    translation: NumberTensorLike,
     *,
     kernel_type: str | bytes | None = "lanczos3",
     antialias: bool | None = True,
@@ -2452,8 +2452,8 @@ class StatelessSampleDistortedBoundingBoxInst(Inst):
 
 def stateless_sample_distorted_bounding_box(
     image_size: IntTensorLike,
-    bounding_boxes: TensorLike,
-    min_object_covered: TensorLike,
+    bounding_boxes: NumberTensorLike,
+    min_object_covered: NumberTensorLike,
     seed: IntTensorLike,
     *,
     aspect_ratio_range: Sequence[FloatLike] | None = (0.75, 1.33),

@@ -5,7 +5,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, IntLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, StrTensorLike, TensorLike
 from typing_extensions import deprecated
 
 @final
@@ -250,7 +250,7 @@ class MatchingFilesInst(Inst):
         """Output 0, of dtype string."""
 
 def matching_files(
-    pattern: TensorLike,
+    pattern: StrTensorLike,
     *,
     name: str | None = None,
 ) -> MatchingFilesInst:
@@ -287,8 +287,8 @@ class MergeV2CheckpointsInst(Inst):
     """Input 1, of dtype string."""
 
 def merge_v2_checkpoints(
-    checkpoint_prefixes: TensorLike,
-    destination_prefix: TensorLike,
+    checkpoint_prefixes: StrTensorLike,
+    destination_prefix: StrTensorLike,
     *,
     delete_old_dirs: bool | None = True,
     allow_missing_files: bool | None = False,
@@ -325,7 +325,7 @@ class ReadFileInst(Inst):
         """Output 0, of dtype string."""
 
 def read_file(
-    filename: TensorLike,
+    filename: StrTensorLike,
     *,
     name: str | None = None,
 ) -> ReadFileInst:
@@ -357,7 +357,7 @@ class ReaderNumRecordsProducedInst(Inst):
         """Output 0, of dtype int64."""
 
 def reader_num_records_produced(
-    reader_handle: TensorLike,
+    reader_handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> ReaderNumRecordsProducedInst:
@@ -421,7 +421,7 @@ class ReaderNumWorkUnitsCompletedInst(Inst):
         """Output 0, of dtype int64."""
 
 def reader_num_work_units_completed(
-    reader_handle: TensorLike,
+    reader_handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> ReaderNumWorkUnitsCompletedInst:
@@ -489,8 +489,8 @@ class ReaderReadInst(Inst):
         """Output 1, of dtype string."""
 
 def reader_read(
-    reader_handle: TensorLike,
-    queue_handle: TensorLike,
+    reader_handle: StrTensorLike,
+    queue_handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> ReaderReadInst:
@@ -529,8 +529,8 @@ class ReaderReadUpToInst(Inst):
         """Output 1, of dtype string."""
 
 def reader_read_up_to(
-    reader_handle: TensorLike,
-    queue_handle: TensorLike,
+    reader_handle: StrTensorLike,
+    queue_handle: StrTensorLike,
     num_records: IntTensorLike,
     *,
     name: str | None = None,
@@ -643,7 +643,7 @@ class ReaderResetInst(Inst):
     """Input 0, of dtype string. A ref to a variable."""
 
 def reader_reset(
-    reader_handle: TensorLike,
+    reader_handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> ReaderResetInst:
@@ -705,8 +705,8 @@ class ReaderRestoreStateInst(Inst):
     """Input 1, of dtype string."""
 
 def reader_restore_state(
-    reader_handle: TensorLike,
-    state: TensorLike,
+    reader_handle: StrTensorLike,
+    state: StrTensorLike,
     *,
     name: str | None = None,
 ) -> ReaderRestoreStateInst:
@@ -740,7 +740,7 @@ class ReaderRestoreStateV2Inst(Inst):
 
 def reader_restore_state_v2(
     reader_handle: TensorLike,
-    state: TensorLike,
+    state: StrTensorLike,
     *,
     name: str | None = None,
 ) -> ReaderRestoreStateV2Inst:
@@ -773,7 +773,7 @@ class ReaderSerializeStateInst(Inst):
         """Output 0, of dtype string."""
 
 def reader_serialize_state(
-    reader_handle: TensorLike,
+    reader_handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> ReaderSerializeStateInst:
@@ -844,8 +844,8 @@ class RestoreInst(Inst):
         """Output 0, of dtype `dt`."""
 
 def restore(
-    file_pattern: TensorLike,
-    tensor_name: TensorLike,
+    file_pattern: StrTensorLike,
+    tensor_name: StrTensorLike,
     *,
     dt: DTypeLike,
     preferred_shard: IntLike | None = -1,
@@ -891,9 +891,9 @@ class RestoreSliceInst(Inst):
         """Output 0, of dtype `dt`."""
 
 def restore_slice(
-    file_pattern: TensorLike,
-    tensor_name: TensorLike,
-    shape_and_slice: TensorLike,
+    file_pattern: StrTensorLike,
+    tensor_name: StrTensorLike,
+    shape_and_slice: StrTensorLike,
     *,
     dt: DTypeLike,
     preferred_shard: IntLike | None = -1,
@@ -938,9 +938,9 @@ class RestoreV2Inst(Inst):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def restore_v2(
-    prefix: TensorLike,
-    tensor_names: TensorLike,
-    shape_and_slices: TensorLike,
+    prefix: StrTensorLike,
+    tensor_names: StrTensorLike,
+    shape_and_slices: StrTensorLike,
     *,
     dtypes: Sequence[DTypeLike],
     name: str | None = None,
@@ -981,8 +981,8 @@ class SaveInst(Inst):
     """Inputs from 2: a list of tensors, at least 1, of dtypes `T`."""
 
 def save(
-    filename: TensorLike,
-    tensor_names: TensorLike,
+    filename: StrTensorLike,
+    tensor_names: StrTensorLike,
     data: Sequence[TensorLike],
     *,
     name: str | None = None,
@@ -1024,9 +1024,9 @@ class SaveSlicesInst(Inst):
     """Inputs from 3: a list of tensors, at least 1, of dtypes `T`."""
 
 def save_slices(
-    filename: TensorLike,
-    tensor_names: TensorLike,
-    shapes_and_slices: TensorLike,
+    filename: StrTensorLike,
+    tensor_names: StrTensorLike,
+    shapes_and_slices: StrTensorLike,
     data: Sequence[TensorLike],
     *,
     name: str | None = None,
@@ -1069,9 +1069,9 @@ class SaveV2Inst(Inst):
     """Inputs from 3: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def save_v2(
-    prefix: TensorLike,
-    tensor_names: TensorLike,
-    shape_and_slices: TensorLike,
+    prefix: StrTensorLike,
+    tensor_names: StrTensorLike,
+    shape_and_slices: StrTensorLike,
     tensors: Sequence[TensorLike],
     *,
     name: str | None = None,
@@ -1111,7 +1111,7 @@ class ShardedFilenameInst(Inst):
         """Output 0, of dtype string."""
 
 def sharded_filename(
-    basename: TensorLike,
+    basename: StrTensorLike,
     shard: IntTensorLike,
     num_shards: IntTensorLike,
     *,
@@ -1149,7 +1149,7 @@ class ShardedFilespecInst(Inst):
         """Output 0, of dtype string."""
 
 def sharded_filespec(
-    basename: TensorLike,
+    basename: StrTensorLike,
     num_shards: IntTensorLike,
     *,
     name: str | None = None,
@@ -1423,8 +1423,8 @@ class WriteFileInst(Inst):
     """Input 1, of dtype string."""
 
 def write_file(
-    filename: TensorLike,
-    contents: TensorLike,
+    filename: StrTensorLike,
+    contents: StrTensorLike,
     *,
     name: str | None = None,
 ) -> WriteFileInst:

@@ -5,7 +5,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, TensorLike
+from tfinst.live.declare import Attrs, Input, InputList, Inst, NumberTensorLike, TensorLike
 from typing_extensions import deprecated
 
 @final
@@ -36,8 +36,8 @@ class BandedTriangularSolveInst(Inst):
         """Output 0, of the same dtype as `matrix`."""
 
 def banded_triangular_solve(
-    matrix: TensorLike,
-    rhs: TensorLike,
+    matrix: NumberTensorLike,
+    rhs: NumberTensorLike,
     *,
     lower: bool | None = True,
     adjoint: bool | None = False,
@@ -78,7 +78,7 @@ class BatchCholeskyInst(Inst):
 
 @deprecated("BatchCholesky ends with GraphDef version 13.")
 def batch_cholesky(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BatchCholeskyInst:
@@ -116,8 +116,8 @@ class BatchCholeskyGradInst(Inst):
 
 @deprecated("BatchCholeskyGrad ends with GraphDef version 13.")
 def batch_cholesky_grad(
-    l: TensorLike,
-    grad: TensorLike,
+    l: NumberTensorLike,
+    grad: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BatchCholeskyGradInst:
@@ -154,7 +154,7 @@ class BatchMatrixDeterminantInst(Inst):
 
 @deprecated("BatchMatrixDeterminant ends with GraphDef version 13.")
 def batch_matrix_determinant(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BatchMatrixDeterminantInst:
@@ -192,7 +192,7 @@ class BatchMatrixInverseInst(Inst):
 
 @deprecated("BatchMatrixInverse ends with GraphDef version 13.")
 def batch_matrix_inverse(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     adjoint: bool | None = False,
     name: str | None = None,
@@ -234,8 +234,8 @@ class BatchMatrixSolveInst(Inst):
 
 @deprecated("BatchMatrixSolve ends with GraphDef version 13.")
 def batch_matrix_solve(
-    matrix: TensorLike,
-    rhs: TensorLike,
+    matrix: NumberTensorLike,
+    rhs: NumberTensorLike,
     *,
     adjoint: bool | None = False,
     name: str | None = None,
@@ -280,9 +280,9 @@ class BatchMatrixSolveLsInst(Inst):
 
 @deprecated("BatchMatrixSolveLs ends with GraphDef version 13.")
 def batch_matrix_solve_ls(
-    matrix: TensorLike,
-    rhs: TensorLike,
-    l2_regularizer: TensorLike,
+    matrix: NumberTensorLike,
+    rhs: NumberTensorLike,
+    l2_regularizer: NumberTensorLike,
     *,
     fast: bool | None = True,
     name: str | None = None,
@@ -328,8 +328,8 @@ class BatchMatrixTriangularSolveInst(Inst):
 
 @deprecated("BatchMatrixTriangularSolve ends with GraphDef version 13.")
 def batch_matrix_triangular_solve(
-    matrix: TensorLike,
-    rhs: TensorLike,
+    matrix: NumberTensorLike,
+    rhs: NumberTensorLike,
     *,
     lower: bool | None = True,
     adjoint: bool | None = False,
@@ -370,7 +370,7 @@ class BatchSelfAdjointEigInst(Inst):
 
 @deprecated("BatchSelfAdjointEig ends with GraphDef version 11.")
 def batch_self_adjoint_eig(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BatchSelfAdjointEigInst:
@@ -410,7 +410,7 @@ class BatchSelfAdjointEigV2Inst(Inst):
 
 @deprecated("BatchSelfAdjointEigV2 ends with GraphDef version 13.")
 def batch_self_adjoint_eig_v2(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     compute_v: bool | None = True,
     name: str | None = None,
@@ -456,7 +456,7 @@ class BatchSvdInst(Inst):
 
 @deprecated("BatchSvd ends with GraphDef version 13.")
 def batch_svd(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     compute_uv: bool | None = True,
     full_matrices: bool | None = False,
@@ -495,7 +495,7 @@ class CholeskyInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def cholesky(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> CholeskyInst:
@@ -532,8 +532,8 @@ class CholeskyGradInst(Inst):
         """Output 0, of the same dtype as `l`."""
 
 def cholesky_grad(
-    l: TensorLike,
-    grad: TensorLike,
+    l: NumberTensorLike,
+    grad: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> CholeskyGradInst:
@@ -575,7 +575,7 @@ class EigInst(Inst):
         """Output 1, of the same dtype as `e`."""
 
 def eig(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     compute_v: bool | None = True,
     Tout: DTypeLike,
@@ -659,7 +659,7 @@ class LogMatrixDeterminantInst(Inst):
         """Output 1, of the same dtype as `input`."""
 
 def log_matrix_determinant(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> LogMatrixDeterminantInst:
@@ -698,7 +698,7 @@ class LuInst(Inst):
         """Output 1, of dtype `output_idx_type`: int32 or int64."""
 
 def lu(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     output_idx_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -735,7 +735,7 @@ class MatrixDeterminantInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_determinant(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> MatrixDeterminantInst:
@@ -771,7 +771,7 @@ class MatrixExponentialInst(Inst):
 
 @deprecated("MatrixExponential ends with GraphDef version 27.")
 def matrix_exponential(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> MatrixExponentialInst:
@@ -808,7 +808,7 @@ class MatrixInverseInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_inverse(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     adjoint: bool | None = False,
     name: str | None = None,
@@ -845,7 +845,7 @@ class MatrixLogarithmInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_logarithm(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> MatrixLogarithmInst:
@@ -884,8 +884,8 @@ class MatrixSolveInst(Inst):
         """Output 0, of the same dtype as `matrix`."""
 
 def matrix_solve(
-    matrix: TensorLike,
-    rhs: TensorLike,
+    matrix: NumberTensorLike,
+    rhs: NumberTensorLike,
     *,
     adjoint: bool | None = False,
     name: str | None = None,
@@ -929,9 +929,9 @@ class MatrixSolveLsInst(Inst):
         """Output 0, of the same dtype as `matrix`."""
 
 def matrix_solve_ls(
-    matrix: TensorLike,
-    rhs: TensorLike,
-    l2_regularizer: TensorLike,
+    matrix: NumberTensorLike,
+    rhs: NumberTensorLike,
+    l2_regularizer: NumberTensorLike,
     *,
     fast: bool | None = True,
     name: str | None = None,
@@ -970,7 +970,7 @@ class MatrixSquareRootInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def matrix_square_root(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> MatrixSquareRootInst:
@@ -1013,8 +1013,8 @@ class MatrixTriangularSolveInst(Inst):
         """Output 0, of the same dtype as `matrix`."""
 
 def matrix_triangular_solve(
-    matrix: TensorLike,
-    rhs: TensorLike,
+    matrix: NumberTensorLike,
+    rhs: NumberTensorLike,
     *,
     lower: bool | None = True,
     adjoint: bool | None = False,
@@ -1058,7 +1058,7 @@ class QrInst(Inst):
         """Output 1, of the same dtype as `input`."""
 
 def qr(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     full_matrices: bool | None = False,
     name: str | None = None,
@@ -1096,7 +1096,7 @@ class SelfAdjointEigInst(Inst):
 
 @deprecated("SelfAdjointEig ends with GraphDef version 11.")
 def self_adjoint_eig(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SelfAdjointEigInst:
@@ -1135,7 +1135,7 @@ class SelfAdjointEigV2Inst(Inst):
         """Output 1, of the same dtype as `input`."""
 
 def self_adjoint_eig_v2(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     compute_v: bool | None = True,
     name: str | None = None,
@@ -1180,7 +1180,7 @@ class SvdInst(Inst):
         """Output 2, of the same dtype as `input`."""
 
 def svd(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     compute_uv: bool | None = True,
     full_matrices: bool | None = False,
@@ -1227,10 +1227,10 @@ class TridiagonalMatMulInst(Inst):
         """Output 0, of the same dtype as `superdiag`."""
 
 def tridiagonal_mat_mul(
-    superdiag: TensorLike,
-    maindiag: TensorLike,
-    subdiag: TensorLike,
-    rhs: TensorLike,
+    superdiag: NumberTensorLike,
+    maindiag: NumberTensorLike,
+    subdiag: NumberTensorLike,
+    rhs: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TridiagonalMatMulInst:
@@ -1274,8 +1274,8 @@ class TridiagonalSolveInst(Inst):
         """Output 0, of the same dtype as `diagonals`."""
 
 def tridiagonal_solve(
-    diagonals: TensorLike,
-    rhs: TensorLike,
+    diagonals: NumberTensorLike,
+    rhs: NumberTensorLike,
     *,
     partial_pivoting: bool | None = True,
     perturb_singular: bool | None = False,

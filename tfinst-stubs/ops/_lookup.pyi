@@ -4,7 +4,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, FloatLike, IntLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, Inst, TensorLike
+from tfinst.live.declare import Attrs, Input, Inst, StrTensorLike, TensorLike
 
 @final
 class AnonymousHashTableAttrs(Attrs):
@@ -300,7 +300,7 @@ class InitializeTableInst(Inst):
     """Input 2, of dtype `Tval`."""
 
 def initialize_table(
-    table_handle: TensorLike,
+    table_handle: StrTensorLike,
     keys: TensorLike,
     values: TensorLike,
     *,
@@ -347,8 +347,8 @@ class InitializeTableFromTextFileInst(Inst):
     """Input 1, of dtype string."""
 
 def initialize_table_from_text_file(
-    table_handle: TensorLike,
-    filename: TensorLike,
+    table_handle: StrTensorLike,
+    filename: StrTensorLike,
     *,
     key_index: IntLike,
     value_index: IntLike,
@@ -403,7 +403,7 @@ class InitializeTableFromTextFileV2Inst(Inst):
 
 def initialize_table_from_text_file_v2(
     table_handle: TensorLike,
-    filename: TensorLike,
+    filename: StrTensorLike,
     *,
     key_index: IntLike,
     value_index: IntLike,
@@ -496,7 +496,7 @@ class LookupTableExportInst(Inst):
         """Output 1, of dtype `Tvalues`."""
 
 def lookup_table_export(
-    table_handle: TensorLike,
+    table_handle: StrTensorLike,
     *,
     Tkeys: DTypeLike,
     Tvalues: DTypeLike,
@@ -584,7 +584,7 @@ class LookupTableFindInst(Inst):
         """Output 0, of the same dtype as `default_value`."""
 
 def lookup_table_find(
-    table_handle: TensorLike,
+    table_handle: StrTensorLike,
     keys: TensorLike,
     default_value: TensorLike,
     *,
@@ -672,7 +672,7 @@ class LookupTableImportInst(Inst):
     """Input 2, of dtype `Tout`."""
 
 def lookup_table_import(
-    table_handle: TensorLike,
+    table_handle: StrTensorLike,
     keys: TensorLike,
     values: TensorLike,
     *,
@@ -758,7 +758,7 @@ class LookupTableInsertInst(Inst):
     """Input 2, of dtype `Tout`."""
 
 def lookup_table_insert(
-    table_handle: TensorLike,
+    table_handle: StrTensorLike,
     keys: TensorLike,
     values: TensorLike,
     *,
@@ -874,7 +874,7 @@ class LookupTableSizeInst(Inst):
         """Output 0, of dtype int64."""
 
 def lookup_table_size(
-    table_handle: TensorLike,
+    table_handle: StrTensorLike,
     *,
     name: str | None = None,
 ) -> LookupTableSizeInst:

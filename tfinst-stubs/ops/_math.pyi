@@ -5,7 +5,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, FloatLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, BoolTensorLike, Input, InputList, Inst, IntTensorLike, NumberTensorLike, TensorLike
 
 @final
 class AbsAttrs(Attrs):
@@ -29,7 +29,7 @@ class AbsInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def abs(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> AbsInst:
@@ -73,7 +73,7 @@ class AccumulateNV2Inst(Inst):
         """Output 0, of the same dtype as `inputs`."""
 
 def accumulate_nv2(
-    inputs: Sequence[TensorLike],
+    inputs: Sequence[NumberTensorLike],
     *,
     shape: ShapeLike,
     name: str | None = None,
@@ -112,7 +112,7 @@ class AcosInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def acos(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> AcosInst:
@@ -147,7 +147,7 @@ class AcoshInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def acosh(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> AcoshInst:
@@ -276,8 +276,8 @@ class AddV2Inst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def add_v2(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> AddV2Inst:
@@ -318,7 +318,7 @@ class AllInst(Inst):
         """Output 0, of dtype bool."""
 
 def all(
-    input: TensorLike,
+    input: BoolTensorLike,
     reduction_indices: IntTensorLike,
     *,
     keep_dims: bool | None = False,
@@ -359,7 +359,7 @@ class AngleInst(Inst):
         """Output 0, of dtype `Tout`: float32 or float64."""
 
 def angle(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -400,7 +400,7 @@ class AnyInst(Inst):
         """Output 0, of dtype bool."""
 
 def any(
-    input: TensorLike,
+    input: BoolTensorLike,
     reduction_indices: IntTensorLike,
     *,
     keep_dims: bool | None = False,
@@ -447,8 +447,8 @@ class ApproximateEqualInst(Inst):
         """Output 0, of dtype bool."""
 
 def approximate_equal(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     tolerance: FloatLike | None = 1e-05,
     name: str | None = None,
@@ -587,7 +587,7 @@ class AsinInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def asin(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> AsinInst:
@@ -622,7 +622,7 @@ class AsinhInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def asinh(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> AsinhInst:
@@ -657,7 +657,7 @@ class AtanInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def atan(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> AtanInst:
@@ -694,8 +694,8 @@ class Atan2Inst(Inst):
         """Output 0, of the same dtype as `y`."""
 
 def atan2(
-    y: TensorLike,
-    x: TensorLike,
+    y: NumberTensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> Atan2Inst:
@@ -731,7 +731,7 @@ class AtanhInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def atanh(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> AtanhInst:
@@ -778,8 +778,8 @@ class BatchMatMulInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def batch_mat_mul(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     adj_x: bool | None = False,
     adj_y: bool | None = False,
@@ -837,8 +837,8 @@ class BatchMatMulV2Inst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def batch_mat_mul_v2(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     adj_x: bool | None = False,
     adj_y: bool | None = False,
@@ -909,8 +909,8 @@ class BatchMatMulV3Inst(Inst):
         """
 
 def batch_mat_mul_v3(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     Tout: DTypeLike,
     adj_x: bool | None = False,
@@ -963,9 +963,9 @@ class BetaincInst(Inst):
         """Output 0, of the same dtype as `a`."""
 
 def betainc(
-    a: TensorLike,
-    b: TensorLike,
-    x: TensorLike,
+    a: NumberTensorLike,
+    b: NumberTensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BetaincInst:
@@ -1008,7 +1008,7 @@ class BincountInst(Inst):
 def bincount(
     arr: IntTensorLike,
     size: IntTensorLike,
-    weights: TensorLike,
+    weights: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BincountInst:
@@ -1047,7 +1047,7 @@ class BucketizeInst(Inst):
         """Output 0, of dtype int32."""
 
 def bucketize(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     boundaries: Sequence[FloatLike],
     name: str | None = None,
@@ -1127,7 +1127,7 @@ class CeilInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def ceil(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> CeilInst:
@@ -1171,9 +1171,9 @@ class ClipByValueInst(Inst):
         """Output 0, of the same dtype as `t`."""
 
 def clip_by_value(
-    t: TensorLike,
-    clip_value_min: TensorLike,
-    clip_value_max: TensorLike,
+    t: NumberTensorLike,
+    clip_value_min: NumberTensorLike,
+    clip_value_max: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ClipByValueInst:
@@ -1215,8 +1215,8 @@ class ComplexInst(Inst):
         """Output 0, of dtype `Tout`: complex64 or complex128."""
 
 def complex(
-    real: TensorLike,
-    imag: TensorLike,
+    real: NumberTensorLike,
+    imag: NumberTensorLike,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -1256,7 +1256,7 @@ class ComplexAbsInst(Inst):
         """Output 0, of dtype `Tout`: float32 or float64."""
 
 def complex_abs(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -1328,7 +1328,7 @@ class CosInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def cos(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> CosInst:
@@ -1363,7 +1363,7 @@ class CoshInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def cosh(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> CoshInst:
@@ -1404,8 +1404,8 @@ class CrossInst(Inst):
         """Output 0, of the same dtype as `a`."""
 
 def cross(
-    a: TensorLike,
-    b: TensorLike,
+    a: NumberTensorLike,
+    b: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> CrossInst:
@@ -1454,7 +1454,7 @@ class CumprodInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def cumprod(
-    x: TensorLike,
+    x: NumberTensorLike,
     axis: IntTensorLike,
     *,
     exclusive: bool | None = False,
@@ -1508,7 +1508,7 @@ class CumsumInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def cumsum(
-    x: TensorLike,
+    x: NumberTensorLike,
     axis: IntTensorLike,
     *,
     exclusive: bool | None = False,
@@ -1558,7 +1558,7 @@ class CumulativeLogsumexpInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def cumulative_logsumexp(
-    x: TensorLike,
+    x: NumberTensorLike,
     axis: IntTensorLike,
     *,
     exclusive: bool | None = False,
@@ -1609,7 +1609,7 @@ class DenseBincountInst(Inst):
 def dense_bincount(
     input: IntTensorLike,
     size: IntTensorLike,
-    weights: TensorLike,
+    weights: NumberTensorLike,
     *,
     binary_output: bool | None = False,
     name: str | None = None,
@@ -1648,7 +1648,7 @@ class DigammaInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def digamma(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> DigammaInst:
@@ -1689,8 +1689,8 @@ class DivInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def div(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> DivInst:
@@ -1729,8 +1729,8 @@ class DivNoNanInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def div_no_nan(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> DivNoNanInst:
@@ -1809,7 +1809,7 @@ class ErfInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def erf(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ErfInst:
@@ -1844,7 +1844,7 @@ class ErfcInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def erfc(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ErfcInst:
@@ -1879,7 +1879,7 @@ class ErfinvInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def erfinv(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ErfinvInst:
@@ -1924,7 +1924,7 @@ class EuclideanNormInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def euclidean_norm(
-    input: TensorLike,
+    input: NumberTensorLike,
     reduction_indices: IntTensorLike,
     *,
     keep_dims: bool | None = False,
@@ -1964,7 +1964,7 @@ class ExpInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def exp(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ExpInst:
@@ -1999,7 +1999,7 @@ class Expm1Inst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def expm1(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> Expm1Inst:
@@ -2034,7 +2034,7 @@ class FloorInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def floor(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> FloorInst:
@@ -2075,8 +2075,8 @@ class FloorDivInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def floor_div(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> FloorDivInst:
@@ -2119,8 +2119,8 @@ class FloorModInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def floor_mod(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> FloorModInst:
@@ -2163,8 +2163,8 @@ class GreaterInst(Inst):
         """Output 0, of dtype bool."""
 
 def greater(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> GreaterInst:
@@ -2207,8 +2207,8 @@ class GreaterEqualInst(Inst):
         """Output 0, of dtype bool."""
 
 def greater_equal(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> GreaterEqualInst:
@@ -2251,8 +2251,8 @@ class HistogramFixedWidthInst(Inst):
         """Output 0, of dtype `dtype`: int32 or int64."""
 
 def histogram_fixed_width(
-    values: TensorLike,
-    value_range: TensorLike,
+    values: NumberTensorLike,
+    value_range: NumberTensorLike,
     nbins: IntTensorLike,
     *,
     dtype: DTypeLike | None = ...,
@@ -2294,8 +2294,8 @@ class IgammaInst(Inst):
         """Output 0, of the same dtype as `a`."""
 
 def igamma(
-    a: TensorLike,
-    x: TensorLike,
+    a: NumberTensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> IgammaInst:
@@ -2333,8 +2333,8 @@ class IgammaGradAInst(Inst):
         """Output 0, of the same dtype as `a`."""
 
 def igamma_grad_a(
-    a: TensorLike,
-    x: TensorLike,
+    a: NumberTensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> IgammaGradAInst:
@@ -2372,8 +2372,8 @@ class IgammacInst(Inst):
         """Output 0, of the same dtype as `a`."""
 
 def igammac(
-    a: TensorLike,
-    x: TensorLike,
+    a: NumberTensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> IgammacInst:
@@ -2411,7 +2411,7 @@ class ImagInst(Inst):
         """Output 0, of dtype `Tout`: float32 or float64."""
 
 def imag(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -2452,7 +2452,7 @@ class InvInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def inv(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> InvInst:
@@ -2490,8 +2490,8 @@ class InvGradInst(Inst):
         """Output 0, of the same dtype as `y`."""
 
 def inv_grad(
-    y: TensorLike,
-    dy: TensorLike,
+    y: NumberTensorLike,
+    dy: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> InvGradInst:
@@ -2527,7 +2527,7 @@ class IsFiniteInst(Inst):
         """Output 0, of dtype bool."""
 
 def is_finite(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> IsFiniteInst:
@@ -2562,7 +2562,7 @@ class IsInfInst(Inst):
         """Output 0, of dtype bool."""
 
 def is_inf(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> IsInfInst:
@@ -2597,7 +2597,7 @@ class IsNanInst(Inst):
         """Output 0, of dtype bool."""
 
 def is_nan(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> IsNanInst:
@@ -2638,8 +2638,8 @@ class LessInst(Inst):
         """Output 0, of dtype bool."""
 
 def less(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> LessInst:
@@ -2682,8 +2682,8 @@ class LessEqualInst(Inst):
         """Output 0, of dtype bool."""
 
 def less_equal(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> LessEqualInst:
@@ -2720,7 +2720,7 @@ class LgammaInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def lgamma(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> LgammaInst:
@@ -2761,8 +2761,8 @@ class LinSpaceInst(Inst):
         """Output 0, of the same dtype as `start`."""
 
 def lin_space(
-    start: TensorLike,
-    stop: TensorLike,
+    start: NumberTensorLike,
+    stop: NumberTensorLike,
     num: IntTensorLike,
     *,
     name: str | None = None,
@@ -2800,7 +2800,7 @@ class LogInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def log(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> LogInst:
@@ -2835,7 +2835,7 @@ class Log1pInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def log1p(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> Log1pInst:
@@ -2869,8 +2869,8 @@ class LogicalAndInst(Inst):
         """Output 0, of dtype bool."""
 
 def logical_and(
-    x: TensorLike,
-    y: TensorLike,
+    x: BoolTensorLike,
+    y: BoolTensorLike,
     *,
     name: str | None = None,
 ) -> LogicalAndInst:
@@ -2903,7 +2903,7 @@ class LogicalNotInst(Inst):
         """Output 0, of dtype bool."""
 
 def logical_not(
-    x: TensorLike,
+    x: BoolTensorLike,
     *,
     name: str | None = None,
 ) -> LogicalNotInst:
@@ -2937,8 +2937,8 @@ class LogicalOrInst(Inst):
         """Output 0, of dtype bool."""
 
 def logical_or(
-    x: TensorLike,
-    y: TensorLike,
+    x: BoolTensorLike,
+    y: BoolTensorLike,
     *,
     name: str | None = None,
 ) -> LogicalOrInst:
@@ -2988,8 +2988,8 @@ class MatMulInst(Inst):
         """Output 0, of the same dtype as `a`."""
 
 def mat_mul(
-    a: TensorLike,
-    b: TensorLike,
+    a: NumberTensorLike,
+    b: NumberTensorLike,
     *,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
@@ -3044,7 +3044,7 @@ class MaxInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def max(
-    input: TensorLike,
+    input: NumberTensorLike,
     reduction_indices: IntTensorLike,
     *,
     keep_dims: bool | None = False,
@@ -3090,8 +3090,8 @@ class MaximumInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def maximum(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> MaximumInst:
@@ -3138,7 +3138,7 @@ class MeanInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def mean(
-    input: TensorLike,
+    input: NumberTensorLike,
     reduction_indices: IntTensorLike,
     *,
     keep_dims: bool | None = False,
@@ -3188,7 +3188,7 @@ class MinInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def min(
-    input: TensorLike,
+    input: NumberTensorLike,
     reduction_indices: IntTensorLike,
     *,
     keep_dims: bool | None = False,
@@ -3234,8 +3234,8 @@ class MinimumInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def minimum(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> MinimumInst:
@@ -3274,8 +3274,8 @@ class ModInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def mod(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ModInst:
@@ -3317,8 +3317,8 @@ class MulInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def mul(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> MulInst:
@@ -3357,8 +3357,8 @@ class MulNoNanInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def mul_no_nan(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> MulNoNanInst:
@@ -3394,7 +3394,7 @@ class NdtriInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def ndtri(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> NdtriInst:
@@ -3433,7 +3433,7 @@ class NegInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def neg(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> NegInst:
@@ -3471,8 +3471,8 @@ class NextAfterInst(Inst):
         """Output 0, of the same dtype as `x1`."""
 
 def next_after(
-    x1: TensorLike,
-    x2: TensorLike,
+    x1: NumberTensorLike,
+    x2: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> NextAfterInst:
@@ -3553,8 +3553,8 @@ class PolygammaInst(Inst):
         """Output 0, of the same dtype as `a`."""
 
 def polygamma(
-    a: TensorLike,
-    x: TensorLike,
+    a: NumberTensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> PolygammaInst:
@@ -3596,8 +3596,8 @@ class PowInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def pow(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> PowInst:
@@ -3644,7 +3644,7 @@ class ProdInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def prod(
-    input: TensorLike,
+    input: NumberTensorLike,
     reduction_indices: IntTensorLike,
     *,
     keep_dims: bool | None = False,
@@ -3695,9 +3695,9 @@ class QuantizeDownAndShrinkRangeInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantize_down_and_shrink_range(
-    input: TensorLike,
-    input_min: TensorLike,
-    input_max: TensorLike,
+    input: NumberTensorLike,
+    input_min: NumberTensorLike,
+    input_max: NumberTensorLike,
     *,
     out_type: DTypeLike,
     name: str | None = None,
@@ -3755,12 +3755,12 @@ class QuantizedAddInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_add(
-    x: TensorLike,
-    y: TensorLike,
-    min_x: TensorLike,
-    max_x: TensorLike,
-    min_y: TensorLike,
-    max_y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
+    min_x: NumberTensorLike,
+    max_x: NumberTensorLike,
+    min_y: NumberTensorLike,
+    max_y: NumberTensorLike,
     *,
     Toutput: DTypeLike | None = ...,
     name: str | None = None,
@@ -3826,12 +3826,12 @@ class QuantizedMatMulInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_mat_mul(
-    a: TensorLike,
-    b: TensorLike,
-    min_a: TensorLike,
-    max_a: TensorLike,
-    min_b: TensorLike,
-    max_b: TensorLike,
+    a: NumberTensorLike,
+    b: NumberTensorLike,
+    min_a: NumberTensorLike,
+    max_a: NumberTensorLike,
+    min_b: NumberTensorLike,
+    max_b: NumberTensorLike,
     *,
     Toutput: DTypeLike | None = ...,
     transpose_a: bool | None = False,
@@ -3897,12 +3897,12 @@ class QuantizedMulInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_mul(
-    x: TensorLike,
-    y: TensorLike,
-    min_x: TensorLike,
-    max_x: TensorLike,
-    min_y: TensorLike,
-    max_y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
+    min_x: NumberTensorLike,
+    max_x: NumberTensorLike,
+    min_y: NumberTensorLike,
+    max_y: NumberTensorLike,
     *,
     Toutput: DTypeLike | None = ...,
     name: str | None = None,
@@ -3957,7 +3957,7 @@ def ragged_bincount(
     splits: IntTensorLike,
     values: IntTensorLike,
     size: IntTensorLike,
-    weights: TensorLike,
+    weights: NumberTensorLike,
     *,
     binary_output: bool | None = False,
     name: str | None = None,
@@ -4005,9 +4005,9 @@ class RangeInst(Inst):
         """Output 0, of the same dtype as `start`."""
 
 def range(
-    start: TensorLike,
-    limit: TensorLike,
-    delta: TensorLike,
+    start: NumberTensorLike,
+    limit: NumberTensorLike,
+    delta: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RangeInst:
@@ -4047,7 +4047,7 @@ class RealInst(Inst):
         """Output 0, of dtype `Tout`: float32 or float64."""
 
 def real(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -4090,8 +4090,8 @@ class RealDivInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def real_div(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RealDivInst:
@@ -4132,7 +4132,7 @@ class ReciprocalInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def reciprocal(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ReciprocalInst:
@@ -4170,8 +4170,8 @@ class ReciprocalGradInst(Inst):
         """Output 0, of the same dtype as `y`."""
 
 def reciprocal_grad(
-    y: TensorLike,
-    dy: TensorLike,
+    y: NumberTensorLike,
+    dy: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ReciprocalGradInst:
@@ -4213,9 +4213,9 @@ class RequantizationRangeInst(Inst):
         """Output 1, of dtype float32."""
 
 def requantization_range(
-    input: TensorLike,
-    input_min: TensorLike,
-    input_max: TensorLike,
+    input: NumberTensorLike,
+    input_min: NumberTensorLike,
+    input_max: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RequantizationRangeInst:
@@ -4260,9 +4260,9 @@ class RequantizationRangePerChannelInst(Inst):
         """Output 1, of dtype float32."""
 
 def requantization_range_per_channel(
-    input: TensorLike,
-    input_min: TensorLike,
-    input_max: TensorLike,
+    input: NumberTensorLike,
+    input_min: NumberTensorLike,
+    input_max: NumberTensorLike,
     *,
     clip_value_max: FloatLike,
     name: str | None = None,
@@ -4316,11 +4316,11 @@ class RequantizeInst(Inst):
         """Output 2, of dtype float32."""
 
 def requantize(
-    input: TensorLike,
-    input_min: TensorLike,
-    input_max: TensorLike,
-    requested_output_min: TensorLike,
-    requested_output_max: TensorLike,
+    input: NumberTensorLike,
+    input_min: NumberTensorLike,
+    input_max: NumberTensorLike,
+    requested_output_min: NumberTensorLike,
+    requested_output_max: NumberTensorLike,
     *,
     out_type: DTypeLike,
     name: str | None = None,
@@ -4377,11 +4377,11 @@ class RequantizePerChannelInst(Inst):
         """Output 2, of dtype float32."""
 
 def requantize_per_channel(
-    input: TensorLike,
-    input_min: TensorLike,
-    input_max: TensorLike,
-    requested_output_min: TensorLike,
-    requested_output_max: TensorLike,
+    input: NumberTensorLike,
+    input_min: NumberTensorLike,
+    input_max: NumberTensorLike,
+    requested_output_min: NumberTensorLike,
+    requested_output_max: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -4423,7 +4423,7 @@ class RintInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def rint(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RintInst:
@@ -4462,7 +4462,7 @@ class RoundInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def round(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RoundInst:
@@ -4498,7 +4498,7 @@ class RsqrtInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def rsqrt(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RsqrtInst:
@@ -4535,8 +4535,8 @@ class RsqrtGradInst(Inst):
         """Output 0, of the same dtype as `y`."""
 
 def rsqrt_grad(
-    y: TensorLike,
-    dy: TensorLike,
+    y: NumberTensorLike,
+    dy: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RsqrtGradInst:
@@ -4580,7 +4580,7 @@ class SegmentMaxInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def segment_max(
-    data: TensorLike,
+    data: NumberTensorLike,
     segment_ids: IntTensorLike,
     *,
     name: str | None = None,
@@ -4630,7 +4630,7 @@ class SegmentMaxV2Inst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def segment_max_v2(
-    data: TensorLike,
+    data: NumberTensorLike,
     segment_ids: IntTensorLike,
     num_segments: IntTensorLike,
     *,
@@ -4678,7 +4678,7 @@ class SegmentMeanInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def segment_mean(
-    data: TensorLike,
+    data: NumberTensorLike,
     segment_ids: IntTensorLike,
     *,
     name: str | None = None,
@@ -4724,7 +4724,7 @@ class SegmentMinInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def segment_min(
-    data: TensorLike,
+    data: NumberTensorLike,
     segment_ids: IntTensorLike,
     *,
     name: str | None = None,
@@ -4774,7 +4774,7 @@ class SegmentMinV2Inst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def segment_min_v2(
-    data: TensorLike,
+    data: NumberTensorLike,
     segment_ids: IntTensorLike,
     num_segments: IntTensorLike,
     *,
@@ -4822,7 +4822,7 @@ class SegmentProdInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def segment_prod(
-    data: TensorLike,
+    data: NumberTensorLike,
     segment_ids: IntTensorLike,
     *,
     name: str | None = None,
@@ -4872,7 +4872,7 @@ class SegmentProdV2Inst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def segment_prod_v2(
-    data: TensorLike,
+    data: NumberTensorLike,
     segment_ids: IntTensorLike,
     num_segments: IntTensorLike,
     *,
@@ -4920,7 +4920,7 @@ class SegmentSumInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def segment_sum(
-    data: TensorLike,
+    data: NumberTensorLike,
     segment_ids: IntTensorLike,
     *,
     name: str | None = None,
@@ -4970,7 +4970,7 @@ class SegmentSumV2Inst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def segment_sum_v2(
-    data: TensorLike,
+    data: NumberTensorLike,
     segment_ids: IntTensorLike,
     num_segments: IntTensorLike,
     *,
@@ -5014,7 +5014,7 @@ class SelectInst(Inst):
         """Output 0, of the same dtype as `t`."""
 
 def select(
-    condition: TensorLike,
+    condition: BoolTensorLike,
     t: TensorLike,
     e: TensorLike,
     *,
@@ -5057,7 +5057,7 @@ class SelectV2Inst(Inst):
         """Output 0, of the same dtype as `t`."""
 
 def select_v2(
-    condition: TensorLike,
+    condition: BoolTensorLike,
     t: TensorLike,
     e: TensorLike,
     *,
@@ -5096,7 +5096,7 @@ class SigmoidInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def sigmoid(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SigmoidInst:
@@ -5133,8 +5133,8 @@ class SigmoidGradInst(Inst):
         """Output 0, of the same dtype as `y`."""
 
 def sigmoid_grad(
-    y: TensorLike,
-    dy: TensorLike,
+    y: NumberTensorLike,
+    dy: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SigmoidGradInst:
@@ -5174,7 +5174,7 @@ class SignInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def sign(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SignInst:
@@ -5210,7 +5210,7 @@ class SinInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def sin(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SinInst:
@@ -5245,7 +5245,7 @@ class SinhInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def sinh(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SinhInst:
@@ -5341,7 +5341,7 @@ def sparse_bincount(
     values: IntTensorLike,
     dense_shape: IntTensorLike,
     size: IntTensorLike,
-    weights: TensorLike,
+    weights: NumberTensorLike,
     *,
     binary_output: bool | None = False,
     name: str | None = None,
@@ -5394,8 +5394,8 @@ class SparseMatMulInst(Inst):
         """Output 0, of dtype float32."""
 
 def sparse_mat_mul(
-    a: TensorLike,
-    b: TensorLike,
+    a: NumberTensorLike,
+    b: NumberTensorLike,
     *,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
@@ -5449,7 +5449,7 @@ class SparseSegmentMeanInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def sparse_segment_mean(
-    data: TensorLike,
+    data: NumberTensorLike,
     indices: IntTensorLike,
     segment_ids: IntTensorLike,
     *,
@@ -5500,7 +5500,7 @@ class SparseSegmentMeanGradInst(Inst):
         """Output 0, of the same dtype as `grad`."""
 
 def sparse_segment_mean_grad(
-    grad: TensorLike,
+    grad: NumberTensorLike,
     indices: IntTensorLike,
     segment_ids: IntTensorLike,
     output_dim0: IntTensorLike,
@@ -5554,7 +5554,7 @@ class SparseSegmentMeanGradV2Inst(Inst):
         """Output 1, of the same dtype as `indices`."""
 
 def sparse_segment_mean_grad_v2(
-    grad: TensorLike,
+    grad: NumberTensorLike,
     indices: IntTensorLike,
     segment_ids: IntTensorLike,
     dense_output_dim0: IntTensorLike,
@@ -5610,7 +5610,7 @@ class SparseSegmentMeanWithNumSegmentsInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def sparse_segment_mean_with_num_segments(
-    data: TensorLike,
+    data: NumberTensorLike,
     indices: IntTensorLike,
     segment_ids: IntTensorLike,
     num_segments: IntTensorLike,
@@ -5663,7 +5663,7 @@ class SparseSegmentSqrtNInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def sparse_segment_sqrt_n(
-    data: TensorLike,
+    data: NumberTensorLike,
     indices: IntTensorLike,
     segment_ids: IntTensorLike,
     *,
@@ -5714,7 +5714,7 @@ class SparseSegmentSqrtNGradInst(Inst):
         """Output 0, of the same dtype as `grad`."""
 
 def sparse_segment_sqrt_n_grad(
-    grad: TensorLike,
+    grad: NumberTensorLike,
     indices: IntTensorLike,
     segment_ids: IntTensorLike,
     output_dim0: IntTensorLike,
@@ -5768,7 +5768,7 @@ class SparseSegmentSqrtNGradV2Inst(Inst):
         """Output 1, of the same dtype as `indices`."""
 
 def sparse_segment_sqrt_n_grad_v2(
-    grad: TensorLike,
+    grad: NumberTensorLike,
     indices: IntTensorLike,
     segment_ids: IntTensorLike,
     dense_output_dim0: IntTensorLike,
@@ -5824,7 +5824,7 @@ class SparseSegmentSqrtNWithNumSegmentsInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def sparse_segment_sqrt_n_with_num_segments(
-    data: TensorLike,
+    data: NumberTensorLike,
     indices: IntTensorLike,
     segment_ids: IntTensorLike,
     num_segments: IntTensorLike,
@@ -5881,7 +5881,7 @@ class SparseSegmentSumInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def sparse_segment_sum(
-    data: TensorLike,
+    data: NumberTensorLike,
     indices: IntTensorLike,
     segment_ids: IntTensorLike,
     *,
@@ -5933,7 +5933,7 @@ class SparseSegmentSumGradInst(Inst):
         """Output 0, of the same dtype as `grad`."""
 
 def sparse_segment_sum_grad(
-    grad: TensorLike,
+    grad: NumberTensorLike,
     indices: IntTensorLike,
     segment_ids: IntTensorLike,
     output_dim0: IntTensorLike,
@@ -5987,7 +5987,7 @@ class SparseSegmentSumGradV2Inst(Inst):
         """Output 1, of the same dtype as `indices`."""
 
 def sparse_segment_sum_grad_v2(
-    grad: TensorLike,
+    grad: NumberTensorLike,
     indices: IntTensorLike,
     segment_ids: IntTensorLike,
     dense_output_dim0: IntTensorLike,
@@ -6047,7 +6047,7 @@ class SparseSegmentSumWithNumSegmentsInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def sparse_segment_sum_with_num_segments(
-    data: TensorLike,
+    data: NumberTensorLike,
     indices: IntTensorLike,
     segment_ids: IntTensorLike,
     num_segments: IntTensorLike,
@@ -6091,7 +6091,7 @@ class SqrtInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def sqrt(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SqrtInst:
@@ -6128,8 +6128,8 @@ class SqrtGradInst(Inst):
         """Output 0, of the same dtype as `y`."""
 
 def sqrt_grad(
-    y: TensorLike,
-    dy: TensorLike,
+    y: NumberTensorLike,
+    dy: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SqrtGradInst:
@@ -6169,7 +6169,7 @@ class SquareInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def square(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SquareInst:
@@ -6209,8 +6209,8 @@ class SquaredDifferenceInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def squared_difference(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SquaredDifferenceInst:
@@ -6252,8 +6252,8 @@ class SubInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def sub(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SubInst:
@@ -6300,7 +6300,7 @@ class SumInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def sum(
-    input: TensorLike,
+    input: NumberTensorLike,
     reduction_indices: IntTensorLike,
     *,
     keep_dims: bool | None = False,
@@ -6340,7 +6340,7 @@ class TanInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def tan(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TanInst:
@@ -6375,7 +6375,7 @@ class TanhInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def tanh(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TanhInst:
@@ -6412,8 +6412,8 @@ class TanhGradInst(Inst):
         """Output 0, of the same dtype as `y`."""
 
 def tanh_grad(
-    y: TensorLike,
-    dy: TensorLike,
+    y: NumberTensorLike,
+    dy: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TanhGradInst:
@@ -6455,8 +6455,8 @@ class TruncateDivInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def truncate_div(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TruncateDivInst:
@@ -6495,8 +6495,8 @@ class TruncateModInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def truncate_mod(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> TruncateModInst:
@@ -6544,7 +6544,7 @@ class UnsortedSegmentMaxInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def unsorted_segment_max(
-    data: TensorLike,
+    data: NumberTensorLike,
     segment_ids: IntTensorLike,
     num_segments: IntTensorLike,
     *,
@@ -6596,7 +6596,7 @@ class UnsortedSegmentMinInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def unsorted_segment_min(
-    data: TensorLike,
+    data: NumberTensorLike,
     segment_ids: IntTensorLike,
     num_segments: IntTensorLike,
     *,
@@ -6648,7 +6648,7 @@ class UnsortedSegmentProdInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def unsorted_segment_prod(
-    data: TensorLike,
+    data: NumberTensorLike,
     segment_ids: IntTensorLike,
     num_segments: IntTensorLike,
     *,
@@ -6700,7 +6700,7 @@ class UnsortedSegmentSumInst(Inst):
         """Output 0, of the same dtype as `data`."""
 
 def unsorted_segment_sum(
-    data: TensorLike,
+    data: NumberTensorLike,
     segment_ids: IntTensorLike,
     num_segments: IntTensorLike,
     *,
@@ -6742,8 +6742,8 @@ class XdivyInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def xdivy(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> XdivyInst:
@@ -6781,8 +6781,8 @@ class Xlog1pyInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def xlog1py(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> Xlog1pyInst:
@@ -6820,8 +6820,8 @@ class XlogyInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def xlogy(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> XlogyInst:
@@ -6859,8 +6859,8 @@ class ZetaInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def zeta(
-    x: TensorLike,
-    q: TensorLike,
+    x: NumberTensorLike,
+    q: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ZetaInst:

@@ -6,7 +6,7 @@ from typing import Final, Literal, final
 
 import tensorflow as tf
 from tfinst.hints import Array, ArrayLike, DTypeLike, FloatLike, FunctionLike, FunctionRef, IntLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, BoolTensorLike, Input, InputList, Inst, IntTensorLike, NumberTensorLike, StrTensorLike, TensorLike
 from typing_extensions import deprecated
 
 @final
@@ -92,7 +92,7 @@ class AssertInst(Inst):
     """Inputs from 1: a list of tensors, at least 1, of dtypes `T`."""
 
 def assert_(
-    condition: TensorLike,
+    condition: BoolTensorLike,
     data: Sequence[TensorLike],
     *,
     summarize: IntLike | None = 3,
@@ -251,7 +251,7 @@ class AudioSpectrogramInst(Inst):
         """Output 0, of dtype float32."""
 
 def audio_spectrogram(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     window_size: IntLike,
     stride: IntLike,
@@ -297,8 +297,8 @@ class AudioSummaryInst(Inst):
 
 @deprecated("AudioSummary ends with GraphDef version 15.")
 def audio_summary(
-    tag: TensorLike,
-    tensor: TensorLike,
+    tag: StrTensorLike,
+    tensor: NumberTensorLike,
     *,
     sample_rate: FloatLike,
     max_outputs: IntLike | None = 3,
@@ -342,9 +342,9 @@ class AudioSummaryV2Inst(Inst):
         """Output 0, of dtype string."""
 
 def audio_summary_v2(
-    tag: TensorLike,
-    tensor: TensorLike,
-    sample_rate: TensorLike,
+    tag: StrTensorLike,
+    tensor: NumberTensorLike,
+    sample_rate: NumberTensorLike,
     *,
     max_outputs: IntLike | None = 3,
     name: str | None = None,
@@ -524,8 +524,8 @@ def batch_function(
     low_priority_batch_timeout_micros: IntLike | None = 0,
     low_priority_allowed_batch_sizes: Sequence[IntLike] | None = (),
     low_priority_max_enqueued_batches: IntLike | None = 0,
-    mixed_priority_policy: Literal["low_priority_padding_with_max_batch_size", "low_priority_padding_with_next_allowed_batch_size", "priority_isolation", "priority_merge"] | _bytes | None = "low_priority_padding_with_max_batch_size",
-    batch_padding_policy: Literal["PAD_UP", "BATCH_DOWN", "MINIMIZE_TPU_COST_PER_REQUEST"] | _bytes | None = "PAD_UP",
+    mixed_priority_policy: Literal["low_priority_padding_with_max_batch_size", "low_priority_padding_with_next_allowed_batch_size", "priority_isolation", "priority_merge", b"low_priority_padding_with_max_batch_size", b"low_priority_padding_with_next_allowed_batch_size", b"priority_isolation", b"priority_merge"] | None = "low_priority_padding_with_max_batch_size",
+    batch_padding_policy: Literal["PAD_UP", "BATCH_DOWN", "MINIMIZE_TPU_COST_PER_REQUEST", b"PAD_UP", b"BATCH_DOWN", b"MINIMIZE_TPU_COST_PER_REQUEST"] | None = "PAD_UP",
     Tout: Sequence[DTypeLike],
     enable_large_batch_splitting: bool | None = False,
     enable_priority_aware_batch_scheduler: bool | None = False,
@@ -724,7 +724,7 @@ class CTCBeamSearchDecoderInst(Inst):
         """Output `top_paths + top_paths + top_paths`, of the same dtype as `inputs`."""
 
 def ctc_beam_search_decoder(
-    inputs: TensorLike,
+    inputs: NumberTensorLike,
     sequence_length: IntTensorLike,
     *,
     beam_width: IntLike,
@@ -781,7 +781,7 @@ class CTCGreedyDecoderInst(Inst):
         """Output 3, of the same dtype as `inputs`."""
 
 def ctc_greedy_decoder(
-    inputs: TensorLike,
+    inputs: NumberTensorLike,
     sequence_length: IntTensorLike,
     *,
     merge_repeated: bool | None = False,
@@ -837,7 +837,7 @@ class CTCLossInst(Inst):
         """Output 1, of the same dtype as `inputs`."""
 
 def ctc_loss(
-    inputs: TensorLike,
+    inputs: NumberTensorLike,
     labels_indices: IntTensorLike,
     labels_values: IntTensorLike,
     sequence_length: IntTensorLike,
@@ -896,7 +896,7 @@ class CTCLossV2Inst(Inst):
         """Output 1, of dtype float32."""
 
 def ctc_loss_v2(
-    inputs: TensorLike,
+    inputs: NumberTensorLike,
     labels_indices: IntTensorLike,
     labels_values: IntTensorLike,
     sequence_length: IntTensorLike,
@@ -1417,7 +1417,7 @@ class CustomAggregatorInst(Inst):
         """Output 3, of dtype int64."""
 
 def custom_aggregator(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     id: str | _bytes,
     calibration_method: IntLike | None = 0,
@@ -1509,7 +1509,7 @@ def d_tensor_all_reduce(
     input: TensorLike,
     group_assignment: IntTensorLike,
     *,
-    reduce_op: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All"] | _bytes,
+    reduce_op: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All", b"Min", b"Max", b"Mul", b"Add", b"Mean", b"Any", b"All"],
     device_type: str | _bytes,
     name: str | None = None,
 ) -> DTensorAllReduceInst:
@@ -1636,7 +1636,7 @@ def d_tensor_reduce_scatter(
     group_assignment: IntTensorLike,
     scatter_dimension: IntTensorLike,
     *,
-    reduce_op: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All"] | _bytes,
+    reduce_op: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All", b"Min", b"Max", b"Mul", b"Add", b"Mean", b"Any", b"All"],
     device_type: str | _bytes,
     name: str | None = None,
 ) -> DTensorReduceScatterInst:
@@ -1678,9 +1678,9 @@ class DTensorRestoreV2Inst(Inst):
         """Outputs from 0: a list of tensors, at least 1, of dtypes `dtypes`."""
 
 def d_tensor_restore_v2(
-    prefix: TensorLike,
-    tensor_names: TensorLike,
-    shape_and_slices: TensorLike,
+    prefix: StrTensorLike,
+    tensor_names: StrTensorLike,
+    shape_and_slices: StrTensorLike,
     *,
     input_shapes: Sequence[ShapeLike],
     input_layouts: Sequence[str | _bytes],
@@ -2071,7 +2071,7 @@ class DecodeProtoV2Inst(Inst):
         """Outputs from 1: a list of tensors, of dtypes `output_types`."""
 
 def decode_proto_v2(
-    bytes: TensorLike,
+    bytes: StrTensorLike,
     *,
     message_type: str | _bytes,
     field_names: Sequence[str | _bytes],
@@ -2122,7 +2122,7 @@ class DecodeWavInst(Inst):
         """Output 1, of dtype int32."""
 
 def decode_wav(
-    contents: TensorLike,
+    contents: StrTensorLike,
     *,
     desired_channels: IntLike | None = -1,
     desired_samples: IntLike | None = -1,
@@ -2206,7 +2206,7 @@ class DenseCountSparseOutputInst(Inst):
 
 def dense_count_sparse_output(
     values: IntTensorLike,
-    weights: TensorLike,
+    weights: NumberTensorLike,
     *,
     minlength: IntLike | None = -1,
     maxlength: IntLike | None = -1,
@@ -2536,7 +2536,7 @@ class EncodeWavInst(Inst):
         """Output 0, of dtype string."""
 
 def encode_wav(
-    audio: TensorLike,
+    audio: NumberTensorLike,
     sample_rate: IntTensorLike,
     *,
     name: str | None = None,
@@ -2600,9 +2600,9 @@ class FileSystemSetConfigurationInst(Inst):
     """Input 2, of dtype string."""
 
 def file_system_set_configuration(
-    scheme: TensorLike,
-    key: TensorLike,
-    value: TensorLike,
+    scheme: StrTensorLike,
+    key: StrTensorLike,
+    value: StrTensorLike,
     *,
     name: str | None = None,
 ) -> FileSystemSetConfigurationInst:
@@ -2734,8 +2734,8 @@ class GenerateVocabRemappingInst(Inst):
         """Output 1, of dtype int32."""
 
 def generate_vocab_remapping(
-    new_vocab_file: TensorLike,
-    old_vocab_file: TensorLike,
+    new_vocab_file: StrTensorLike,
+    old_vocab_file: StrTensorLike,
     *,
     new_vocab_offset: IntLike,
     num_new_vocab: IntLike,
@@ -2783,8 +2783,8 @@ class HistogramSummaryInst(Inst):
         """Output 0, of dtype string."""
 
 def histogram_summary(
-    tag: TensorLike,
-    values: TensorLike,
+    tag: StrTensorLike,
+    values: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> HistogramSummaryInst:
@@ -2859,8 +2859,8 @@ class ImageSummaryInst(Inst):
         """Output 0, of dtype string."""
 
 def image_summary(
-    tag: TensorLike,
-    tensor: TensorLike,
+    tag: StrTensorLike,
+    tensor: NumberTensorLike,
     *,
     max_images: IntLike | None = 3,
     bad_color: ArrayLike | None = None,
@@ -2934,7 +2934,7 @@ class KMC2ChainInitializationInst(Inst):
         """Output 0, of dtype int64."""
 
 def kmc2_chain_initialization(
-    distances: TensorLike,
+    distances: NumberTensorLike,
     seed: IntTensorLike,
     *,
     name: str | None = None,
@@ -2975,7 +2975,7 @@ class KmeansPlusPlusInitializationInst(Inst):
         """Output 0, of dtype float32."""
 
 def kmeans_plus_plus_initialization(
-    points: TensorLike,
+    points: NumberTensorLike,
     num_to_sample: IntTensorLike,
     seed: IntTensorLike,
     num_retries_per_sample: IntTensorLike,
@@ -3014,7 +3014,7 @@ class KthOrderStatisticInst(Inst):
         """Output 0, of dtype float32."""
 
 def kth_order_statistic(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     k: IntLike,
     name: str | None = None,
@@ -3164,11 +3164,11 @@ class LoadAndRemapMatrixInst(Inst):
         """Output 0, of dtype float32."""
 
 def load_and_remap_matrix(
-    ckpt_path: TensorLike,
-    old_tensor_name: TensorLike,
+    ckpt_path: StrTensorLike,
+    old_tensor_name: StrTensorLike,
     row_remapping: IntTensorLike,
     col_remapping: IntTensorLike,
-    initializing_values: TensorLike,
+    initializing_values: NumberTensorLike,
     *,
     num_rows: IntLike,
     num_cols: IntLike,
@@ -3271,7 +3271,7 @@ class MakeUniqueInst(Inst):
         """Output 0, of dtype float32."""
 
 def make_unique(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> MakeUniqueInst:
@@ -3310,7 +3310,7 @@ class MergeDedupDataInst(Inst):
 
 def merge_dedup_data(
     integer_tensor: IntTensorLike,
-    float_tensor: TensorLike,
+    float_tensor: NumberTensorLike,
     *,
     tuple_mask: _bytes | str,
     config: _bytes | str | None = b"",
@@ -3348,7 +3348,7 @@ class MergeSummaryInst(Inst):
         """Output 0, of dtype string."""
 
 def merge_summary(
-    inputs: Sequence[TensorLike],
+    inputs: Sequence[StrTensorLike],
     *,
     name: str | None = None,
 ) -> MergeSummaryInst:
@@ -3391,7 +3391,7 @@ class MfccInst(Inst):
         """Output 0, of dtype float32."""
 
 def mfcc(
-    spectrogram: TensorLike,
+    spectrogram: NumberTensorLike,
     sample_rate: IntTensorLike,
     *,
     upper_frequency_limit: FloatLike | None = 4000.0,
@@ -3480,9 +3480,9 @@ class NcclAllReduceInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def nccl_all_reduce(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
-    reduction: Literal["min", "max", "prod", "sum"] | _bytes,
+    reduction: Literal["min", "max", "prod", "sum", b"min", b"max", b"prod", b"sum"],
     num_devices: IntLike,
     shared_name: str | _bytes,
     name: str | None = None,
@@ -3523,7 +3523,7 @@ class NcclBroadcastInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def nccl_broadcast(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     shape: ShapeLike,
     name: str | None = None,
@@ -3566,9 +3566,9 @@ class NcclReduceInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def nccl_reduce(
-    input: Sequence[TensorLike],
+    input: Sequence[NumberTensorLike],
     *,
-    reduction: Literal["min", "max", "prod", "sum"] | _bytes,
+    reduction: Literal["min", "max", "prod", "sum", b"min", b"max", b"prod", b"sum"],
     name: str | None = None,
 ) -> NcclReduceInst:
     """Build a `NcclReduce`: `input` -> `data`.
@@ -3607,8 +3607,8 @@ class NearestNeighborsInst(Inst):
         """Output 1, of dtype float32."""
 
 def nearest_neighbors(
-    points: TensorLike,
-    centers: TensorLike,
+    points: NumberTensorLike,
+    centers: NumberTensorLike,
     k: IntTensorLike,
     *,
     name: str | None = None,
@@ -3652,11 +3652,11 @@ class NegTrainInst(Inst):
 
 @deprecated("NegTrain ends with GraphDef version 19.")
 def neg_train(
-    w_in: TensorLike,
-    w_out: TensorLike,
+    w_in: NumberTensorLike,
+    w_out: NumberTensorLike,
     examples: IntTensorLike,
     labels: IntTensorLike,
-    lr: TensorLike,
+    lr: NumberTensorLike,
     *,
     vocab_count: Sequence[IntLike],
     num_negative_samples: IntLike,
@@ -3921,7 +3921,7 @@ class PrintV2Inst(Inst):
     """Input 0, of dtype string."""
 
 def print_v2(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     output_stream: str | _bytes | None = "stderr",
     end: str | _bytes | None = "\n",
@@ -4061,8 +4061,8 @@ class QuantizedConcatV2Inst(Inst):
 def quantized_concat_v2(
     values: Sequence[TensorLike],
     axis: IntTensorLike,
-    input_mins: Sequence[TensorLike],
-    input_maxes: Sequence[TensorLike],
+    input_mins: Sequence[NumberTensorLike],
+    input_maxes: Sequence[NumberTensorLike],
     *,
     name: str | None = None,
 ) -> QuantizedConcatV2Inst:
@@ -4118,7 +4118,7 @@ class RaggedCountSparseOutputInst(Inst):
 def ragged_count_sparse_output(
     splits: IntTensorLike,
     values: IntTensorLike,
-    weights: TensorLike,
+    weights: NumberTensorLike,
     *,
     minlength: IntLike | None = -1,
     maxlength: IntLike | None = -1,
@@ -4430,9 +4430,9 @@ class RaggedRangeInst(Inst):
         """Output 1, of the same dtype as `starts`."""
 
 def ragged_range(
-    starts: TensorLike,
-    limits: TensorLike,
-    deltas: TensorLike,
+    starts: NumberTensorLike,
+    limits: NumberTensorLike,
+    deltas: NumberTensorLike,
     *,
     Tsplits: DTypeLike | None = ...,
     name: str | None = None,
@@ -4941,7 +4941,7 @@ class RpcCallInst(Inst):
 
 def rpc_call(
     client: TensorLike,
-    method_name: TensorLike,
+    method_name: StrTensorLike,
     args: Sequence[TensorLike],
     timeout_in_ms: IntTensorLike,
     *,
@@ -5011,7 +5011,7 @@ class RpcClientInst(Inst):
         """Output 1, of dtype string."""
 
 def rpc_client(
-    server_address: TensorLike,
+    server_address: StrTensorLike,
     timeout_in_ms: IntTensorLike,
     *,
     shared_name: str | _bytes | None = "",
@@ -5076,7 +5076,7 @@ class RpcServerInst(Inst):
         """Output 0, of dtype resource."""
 
 def rpc_server(
-    server_address: TensorLike,
+    server_address: StrTensorLike,
     *,
     name: str | None = None,
 ) -> RpcServerInst:
@@ -5115,7 +5115,7 @@ class RpcServerRegisterInst(Inst):
 
 def rpc_server_register(
     server: TensorLike,
-    method_name: TensorLike,
+    method_name: StrTensorLike,
     captured_inputs: Sequence[TensorLike],
     *,
     f: FunctionLike,
@@ -5188,8 +5188,8 @@ class ScalarSummaryInst(Inst):
         """Output 0, of dtype string."""
 
 def scalar_summary(
-    tags: TensorLike,
-    values: TensorLike,
+    tags: StrTensorLike,
+    values: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ScalarSummaryInst:
@@ -5223,7 +5223,7 @@ class SdcaFprintInst(Inst):
         """Output 0, of dtype int64."""
 
 def sdca_fprint(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     name: str | None = None,
 ) -> SdcaFprintInst:
@@ -5318,16 +5318,16 @@ class SdcaOptimizerInst(Inst):
 def sdca_optimizer(
     sparse_example_indices: Sequence[IntTensorLike],
     sparse_feature_indices: Sequence[IntTensorLike],
-    sparse_feature_values: Sequence[TensorLike],
-    dense_features: Sequence[TensorLike],
-    example_weights: TensorLike,
-    example_labels: TensorLike,
+    sparse_feature_values: Sequence[NumberTensorLike],
+    dense_features: Sequence[NumberTensorLike],
+    example_weights: NumberTensorLike,
+    example_labels: NumberTensorLike,
     sparse_indices: Sequence[IntTensorLike],
-    sparse_weights: Sequence[TensorLike],
-    dense_weights: Sequence[TensorLike],
-    example_state_data: TensorLike,
+    sparse_weights: Sequence[NumberTensorLike],
+    dense_weights: Sequence[NumberTensorLike],
+    example_state_data: NumberTensorLike,
     *,
-    loss_type: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"] | _bytes,
+    loss_type: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss", b"logistic_loss", b"squared_loss", b"hinge_loss", b"smooth_hinge_loss", b"poisson_loss"],
     adaptative: bool | None = False,
     l1: FloatLike,
     l2: FloatLike,
@@ -5455,16 +5455,16 @@ class SdcaOptimizerV2Inst(Inst):
 def sdca_optimizer_v2(
     sparse_example_indices: Sequence[IntTensorLike],
     sparse_feature_indices: Sequence[IntTensorLike],
-    sparse_feature_values: Sequence[TensorLike],
-    dense_features: Sequence[TensorLike],
-    example_weights: TensorLike,
-    example_labels: TensorLike,
+    sparse_feature_values: Sequence[NumberTensorLike],
+    dense_features: Sequence[NumberTensorLike],
+    example_weights: NumberTensorLike,
+    example_labels: NumberTensorLike,
     sparse_indices: Sequence[IntTensorLike],
-    sparse_weights: Sequence[TensorLike],
-    dense_weights: Sequence[TensorLike],
-    example_state_data: TensorLike,
+    sparse_weights: Sequence[NumberTensorLike],
+    dense_weights: Sequence[NumberTensorLike],
+    example_state_data: NumberTensorLike,
     *,
-    loss_type: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"] | _bytes,
+    loss_type: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss", b"logistic_loss", b"squared_loss", b"hinge_loss", b"smooth_hinge_loss", b"poisson_loss"],
     adaptive: bool | None = False,
     l1: FloatLike,
     l2: FloatLike,
@@ -5534,7 +5534,7 @@ class SdcaShrinkL1Inst(Inst):
     """Inputs from 0: a list of `num_features` tensors, of dtype float32. A ref to a variable."""
 
 def sdca_shrink_l1(
-    weights: Sequence[TensorLike],
+    weights: Sequence[NumberTensorLike],
     *,
     l1: FloatLike,
     l2: FloatLike,
@@ -5755,7 +5755,7 @@ def sparse_count_sparse_output(
     indices: IntTensorLike,
     values: IntTensorLike,
     dense_shape: IntTensorLike,
-    weights: TensorLike,
+    weights: NumberTensorLike,
     *,
     minlength: IntLike | None = -1,
     maxlength: IntLike | None = -1,
@@ -5922,7 +5922,7 @@ class StochasticCastToIntInst(Inst):
         """Output 0, of dtype `Tout`: int8, int16 or int32."""
 
 def stochastic_cast_to_int(
-    input: TensorLike,
+    input: NumberTensorLike,
     key: IntTensorLike,
     counter: IntTensorLike,
     alg: IntTensorLike,
@@ -6279,9 +6279,9 @@ class TensorSummaryV2Inst(Inst):
         """Output 0, of dtype string."""
 
 def tensor_summary_v2(
-    tag: TensorLike,
+    tag: StrTensorLike,
     tensor: TensorLike,
-    serialized_summary_metadata: TensorLike,
+    serialized_summary_metadata: StrTensorLike,
     *,
     name: str | None = None,
 ) -> TensorSummaryV2Inst:
@@ -6408,7 +6408,7 @@ class TopKUniqueInst(Inst):
         """Output 1, of dtype int32."""
 
 def top_k_unique(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     k: IntLike,
     name: str | None = None,
@@ -6442,7 +6442,7 @@ class TopKWithUniqueInst(Inst):
         """Output 1, of dtype int32."""
 
 def top_k_with_unique(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     k: IntLike,
     name: str | None = None,
@@ -6662,8 +6662,8 @@ class UniformDequantizeInst(Inst):
         """Output 0, of dtype `Tout`: float32."""
 
 def uniform_dequantize(
-    input: TensorLike,
-    scales: TensorLike,
+    input: NumberTensorLike,
+    scales: NumberTensorLike,
     zero_points: IntTensorLike,
     *,
     Tout: DTypeLike,
@@ -6721,8 +6721,8 @@ class UniformQuantizeInst(Inst):
         """Output 0, of dtype `Tout`: qint8, quint8 or qint32."""
 
 def uniform_quantize(
-    input: TensorLike,
-    scales: TensorLike,
+    input: NumberTensorLike,
+    scales: NumberTensorLike,
     zero_points: IntTensorLike,
     *,
     Tout: DTypeLike,
@@ -6801,13 +6801,13 @@ class UniformQuantizedAddInst(Inst):
         """Output 0, of the same dtype as `lhs`."""
 
 def uniform_quantized_add(
-    lhs: TensorLike,
-    rhs: TensorLike,
-    lhs_scales: TensorLike,
+    lhs: NumberTensorLike,
+    rhs: NumberTensorLike,
+    lhs_scales: NumberTensorLike,
     lhs_zero_points: IntTensorLike,
-    rhs_scales: TensorLike,
+    rhs_scales: NumberTensorLike,
     rhs_zero_points: IntTensorLike,
-    output_scales: TensorLike,
+    output_scales: NumberTensorLike,
     output_zero_points: IntTensorLike,
     *,
     lhs_quantization_axis: IntLike | None = -1,
@@ -6883,10 +6883,10 @@ class UniformQuantizedClipByValueInst(Inst):
         """Output 0, of the same dtype as `operand`."""
 
 def uniform_quantized_clip_by_value(
-    operand: TensorLike,
-    min: TensorLike,
-    max: TensorLike,
-    scales: TensorLike,
+    operand: NumberTensorLike,
+    min: NumberTensorLike,
+    max: NumberTensorLike,
+    scales: NumberTensorLike,
     zero_points: IntTensorLike,
     *,
     quantization_axis: IntLike | None = -1,
@@ -6983,13 +6983,13 @@ class UniformQuantizedConvolutionInst(Inst):
         """Output 0, of dtype `Tout`: qint32."""
 
 def uniform_quantized_convolution(
-    lhs: TensorLike,
-    rhs: TensorLike,
-    lhs_scales: TensorLike,
+    lhs: NumberTensorLike,
+    rhs: NumberTensorLike,
+    lhs_scales: NumberTensorLike,
     lhs_zero_points: IntTensorLike,
-    rhs_scales: TensorLike,
+    rhs_scales: NumberTensorLike,
     rhs_zero_points: IntTensorLike,
-    output_scales: TensorLike,
+    output_scales: NumberTensorLike,
     output_zero_points: IntTensorLike,
     *,
     Tout: DTypeLike,
@@ -7101,9 +7101,9 @@ class UniformQuantizedConvolutionHybridInst(Inst):
         """Output 0, of dtype `Tout`: float32."""
 
 def uniform_quantized_convolution_hybrid(
-    lhs: TensorLike,
-    rhs: TensorLike,
-    rhs_scales: TensorLike,
+    lhs: NumberTensorLike,
+    rhs: NumberTensorLike,
+    rhs_scales: NumberTensorLike,
     rhs_zero_points: IntTensorLike,
     *,
     Tout: DTypeLike,
@@ -7201,13 +7201,13 @@ class UniformQuantizedDotInst(Inst):
         """Output 0, of dtype `Tout`: qint32."""
 
 def uniform_quantized_dot(
-    lhs: TensorLike,
-    rhs: TensorLike,
-    lhs_scales: TensorLike,
+    lhs: NumberTensorLike,
+    rhs: NumberTensorLike,
+    lhs_scales: NumberTensorLike,
     lhs_zero_points: IntTensorLike,
-    rhs_scales: TensorLike,
+    rhs_scales: NumberTensorLike,
     rhs_zero_points: IntTensorLike,
-    output_scales: TensorLike,
+    output_scales: NumberTensorLike,
     output_zero_points: IntTensorLike,
     *,
     Tout: DTypeLike,
@@ -7287,9 +7287,9 @@ class UniformQuantizedDotHybridInst(Inst):
         """Output 0, of dtype `Tout`: float32."""
 
 def uniform_quantized_dot_hybrid(
-    lhs: TensorLike,
-    rhs: TensorLike,
-    rhs_scales: TensorLike,
+    lhs: NumberTensorLike,
+    rhs: NumberTensorLike,
+    rhs_scales: NumberTensorLike,
     rhs_zero_points: IntTensorLike,
     *,
     Tout: DTypeLike,
@@ -7359,10 +7359,10 @@ class UniformRequantizeInst(Inst):
         """Output 0, of dtype `Tout`: qint8 or qint32."""
 
 def uniform_requantize(
-    input: TensorLike,
-    input_scales: TensorLike,
+    input: NumberTensorLike,
+    input_scales: NumberTensorLike,
     input_zero_points: IntTensorLike,
-    output_scales: TensorLike,
+    output_scales: NumberTensorLike,
     output_zero_points: IntTensorLike,
     *,
     Tout: DTypeLike,

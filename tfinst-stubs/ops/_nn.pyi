@@ -5,7 +5,7 @@ from typing import Final, Literal, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, FloatLike, IntLike
-from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, NumberTensorLike
 from typing_extensions import deprecated
 
 @final
@@ -44,7 +44,7 @@ class ApproxTopKInst(Inst):
         """Output 1, of dtype int32."""
 
 def approx_top_k(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     k: IntLike,
     reduction_dimension: IntLike | None = -1,
@@ -99,12 +99,12 @@ class AvgPoolInst(Inst):
         """Output 0, of the same dtype as `value`."""
 
 def avg_pool(
-    value: TensorLike,
+    value: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
 ) -> AvgPoolInst:
     """Build a `AvgPool`: `value` -> `output`.
@@ -150,12 +150,12 @@ class AvgPool3DInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def avg_pool3d(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     name: str | None = None,
 ) -> AvgPool3DInst:
     """Build a `AvgPool3D`: `input` -> `output`.
@@ -204,12 +204,12 @@ class AvgPool3DGradInst(Inst):
 
 def avg_pool3d_grad(
     orig_input_shape: IntTensorLike,
-    grad: TensorLike,
+    grad: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     name: str | None = None,
 ) -> AvgPool3DGradInst:
     """Build a `AvgPool3DGrad`: `orig_input_shape`, `grad` -> `output`.
@@ -259,12 +259,12 @@ class AvgPoolGradInst(Inst):
 
 def avg_pool_grad(
     orig_input_shape: IntTensorLike,
-    grad: TensorLike,
+    grad: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
 ) -> AvgPoolGradInst:
     """Build a `AvgPoolGrad`: `orig_input_shape`, `grad` -> `output`.
@@ -321,11 +321,11 @@ class BatchNormWithGlobalNormalizationInst(Inst):
 
 @deprecated("BatchNormWithGlobalNormalization ends with GraphDef version 9.")
 def batch_norm_with_global_normalization(
-    t: TensorLike,
-    m: TensorLike,
-    v: TensorLike,
-    beta: TensorLike,
-    gamma: TensorLike,
+    t: NumberTensorLike,
+    m: NumberTensorLike,
+    v: NumberTensorLike,
+    beta: NumberTensorLike,
+    gamma: NumberTensorLike,
     *,
     variance_epsilon: FloatLike,
     scale_after_normalization: bool,
@@ -396,11 +396,11 @@ class BatchNormWithGlobalNormalizationGradInst(Inst):
 
 @deprecated("BatchNormWithGlobalNormalizationGrad ends with GraphDef version 9.")
 def batch_norm_with_global_normalization_grad(
-    t: TensorLike,
-    m: TensorLike,
-    v: TensorLike,
-    gamma: TensorLike,
-    backprop: TensorLike,
+    t: NumberTensorLike,
+    m: NumberTensorLike,
+    v: NumberTensorLike,
+    gamma: NumberTensorLike,
+    backprop: NumberTensorLike,
     *,
     variance_epsilon: FloatLike,
     scale_after_normalization: bool,
@@ -453,10 +453,10 @@ class BiasAddInst(Inst):
         """Output 0, of the same dtype as `value`."""
 
 def bias_add(
-    value: TensorLike,
-    bias: TensorLike,
+    value: NumberTensorLike,
+    bias: NumberTensorLike,
     *,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
 ) -> BiasAddInst:
     """Build a `BiasAdd`: `value`, `bias` -> `output`.
@@ -499,9 +499,9 @@ class BiasAddGradInst(Inst):
         """Output 0, of the same dtype as `out_backprop`."""
 
 def bias_add_grad(
-    out_backprop: TensorLike,
+    out_backprop: NumberTensorLike,
     *,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
 ) -> BiasAddGradInst:
     """Build a `BiasAddGrad`: `out_backprop` -> `output`.
@@ -543,8 +543,8 @@ class BiasAddV1Inst(Inst):
         """Output 0, of the same dtype as `value`."""
 
 def bias_add_v1(
-    value: TensorLike,
-    bias: TensorLike,
+    value: NumberTensorLike,
+    bias: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BiasAddV1Inst:
@@ -597,13 +597,13 @@ class ConvInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def conv(
-    input: TensorLike,
-    filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["CHANNELS_FIRST", "CHANNELS_LAST"] | bytes | None = "CHANNELS_LAST",
+    data_format: Literal["CHANNELS_FIRST", "CHANNELS_LAST", b"CHANNELS_FIRST", b"CHANNELS_LAST"] | None = "CHANNELS_LAST",
     dilations: Sequence[IntLike] | None = (),
     batch_dims: IntLike | None = 1,
     groups: IntLike | None = 1,
@@ -662,14 +662,14 @@ class Conv2DInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def conv2d(
-    input: TensorLike,
-    filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
     use_cudnn_on_gpu: bool | None = True,
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
 ) -> Conv2DInst:
@@ -727,15 +727,15 @@ class Conv2DBackpropFilterInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def conv2d_backprop_filter(
-    input: TensorLike,
+    input: NumberTensorLike,
     filter_sizes: IntTensorLike,
-    out_backprop: TensorLike,
+    out_backprop: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
     use_cudnn_on_gpu: bool | None = True,
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
 ) -> Conv2DBackpropFilterInst:
@@ -794,15 +794,15 @@ class Conv2DBackpropFilterV2Inst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def conv2d_backprop_filter_v2(
-    input: TensorLike,
-    filter: TensorLike,
-    out_backprop: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    out_backprop: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
     use_cudnn_on_gpu: bool | None = True,
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
 ) -> Conv2DBackpropFilterV2Inst:
@@ -862,14 +862,14 @@ class Conv2DBackpropInputInst(Inst):
 
 def conv2d_backprop_input(
     input_sizes: IntTensorLike,
-    filter: TensorLike,
-    out_backprop: TensorLike,
+    filter: NumberTensorLike,
+    out_backprop: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
     use_cudnn_on_gpu: bool | None = True,
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
 ) -> Conv2DBackpropInputInst:
@@ -930,15 +930,15 @@ class Conv2DBackpropInputV2Inst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def conv2d_backprop_input_v2(
-    input: TensorLike,
-    filter: TensorLike,
-    out_backprop: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    out_backprop: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
     use_cudnn_on_gpu: bool | None = True,
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
 ) -> Conv2DBackpropInputV2Inst:
@@ -991,12 +991,12 @@ class Conv3DInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def conv3d(
-    input: TensorLike,
-    filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1, 1),
     name: str | None = None,
 ) -> Conv3DInst:
@@ -1047,12 +1047,12 @@ class Conv3DBackpropFilterInst(Inst):
 
 @deprecated("Conv3DBackpropFilter ends with GraphDef version 10.")
 def conv3d_backprop_filter(
-    input: TensorLike,
-    filter: TensorLike,
-    out_backprop: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    out_backprop: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1, 1),
     name: str | None = None,
 ) -> Conv3DBackpropFilterInst:
@@ -1104,13 +1104,13 @@ class Conv3DBackpropFilterV2Inst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def conv3d_backprop_filter_v2(
-    input: TensorLike,
+    input: NumberTensorLike,
     filter_sizes: IntTensorLike,
-    out_backprop: TensorLike,
+    out_backprop: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1, 1),
     name: str | None = None,
 ) -> Conv3DBackpropFilterV2Inst:
@@ -1162,12 +1162,12 @@ class Conv3DBackpropInputInst(Inst):
 
 @deprecated("Conv3DBackpropInput ends with GraphDef version 10.")
 def conv3d_backprop_input(
-    input: TensorLike,
-    filter: TensorLike,
-    out_backprop: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    out_backprop: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1, 1),
     name: str | None = None,
 ) -> Conv3DBackpropInputInst:
@@ -1222,12 +1222,12 @@ class Conv3DBackpropInputV2Inst(Inst):
 
 def conv3d_backprop_input_v2(
     input_sizes: IntTensorLike,
-    filter: TensorLike,
-    out_backprop: TensorLike,
+    filter: NumberTensorLike,
+    out_backprop: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1, 1),
     name: str | None = None,
 ) -> Conv3DBackpropInputV2Inst:
@@ -1366,13 +1366,13 @@ class DepthwiseConv2dNativeInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def depthwise_conv2d_native(
-    input: TensorLike,
-    filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
 ) -> DepthwiseConv2dNativeInst:
@@ -1427,14 +1427,14 @@ class DepthwiseConv2dNativeBackpropFilterInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def depthwise_conv2d_native_backprop_filter(
-    input: TensorLike,
+    input: NumberTensorLike,
     filter_sizes: IntTensorLike,
-    out_backprop: TensorLike,
+    out_backprop: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
 ) -> DepthwiseConv2dNativeBackpropFilterInst:
@@ -1491,13 +1491,13 @@ class DepthwiseConv2dNativeBackpropInputInst(Inst):
 
 def depthwise_conv2d_native_backprop_input(
     input_sizes: IntTensorLike,
-    filter: TensorLike,
-    out_backprop: TensorLike,
+    filter: NumberTensorLike,
+    out_backprop: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
 ) -> DepthwiseConv2dNativeBackpropInputInst:
@@ -1551,12 +1551,12 @@ class Dilation2DInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def dilation2d(
-    input: TensorLike,
-    filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
     rates: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
 ) -> Dilation2DInst:
     """Build a `Dilation2D`: `input`, `filter` -> `output`.
@@ -1609,13 +1609,13 @@ class Dilation2DBackpropFilterInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def dilation2d_backprop_filter(
-    input: TensorLike,
-    filter: TensorLike,
-    out_backprop: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    out_backprop: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
     rates: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
 ) -> Dilation2DBackpropFilterInst:
     """Build a `Dilation2DBackpropFilter`: `input`, `filter`, `out_backprop` -> `filter_backprop`.
@@ -1669,13 +1669,13 @@ class Dilation2DBackpropInputInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def dilation2d_backprop_input(
-    input: TensorLike,
-    filter: TensorLike,
-    out_backprop: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    out_backprop: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
     rates: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
 ) -> Dilation2DBackpropInputInst:
     """Build a `Dilation2DBackpropInput`: `input`, `filter`, `out_backprop` -> `in_backprop`.
@@ -1715,7 +1715,7 @@ class EluInst(Inst):
         """Output 0, of the same dtype as `features`."""
 
 def elu(
-    features: TensorLike,
+    features: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> EluInst:
@@ -1752,8 +1752,8 @@ class EluGradInst(Inst):
         """Output 0, of the same dtype as `gradients`."""
 
 def elu_grad(
-    gradients: TensorLike,
-    outputs: TensorLike,
+    gradients: NumberTensorLike,
+    outputs: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> EluGradInst:
@@ -1805,7 +1805,7 @@ class FractionalAvgPoolInst(Inst):
         """Output 2, of dtype int64."""
 
 def fractional_avg_pool(
-    value: TensorLike,
+    value: NumberTensorLike,
     *,
     pooling_ratio: Sequence[FloatLike],
     pseudo_random: bool | None = False,
@@ -1862,7 +1862,7 @@ class FractionalAvgPoolGradInst(Inst):
 
 def fractional_avg_pool_grad(
     orig_input_tensor_shape: IntTensorLike,
-    out_backprop: TensorLike,
+    out_backprop: NumberTensorLike,
     row_pooling_sequence: IntTensorLike,
     col_pooling_sequence: IntTensorLike,
     *,
@@ -1921,7 +1921,7 @@ class FractionalMaxPoolInst(Inst):
         """Output 2, of dtype int64."""
 
 def fractional_max_pool(
-    value: TensorLike,
+    value: NumberTensorLike,
     *,
     pooling_ratio: Sequence[FloatLike],
     pseudo_random: bool | None = False,
@@ -1981,9 +1981,9 @@ class FractionalMaxPoolGradInst(Inst):
         """Output 0, of the same dtype as `orig_input`."""
 
 def fractional_max_pool_grad(
-    orig_input: TensorLike,
-    orig_output: TensorLike,
-    out_backprop: TensorLike,
+    orig_input: NumberTensorLike,
+    orig_output: NumberTensorLike,
+    out_backprop: NumberTensorLike,
     row_pooling_sequence: IntTensorLike,
     col_pooling_sequence: IntTensorLike,
     *,
@@ -2054,15 +2054,15 @@ class FusedBatchNormInst(Inst):
         """Output 4, of the same dtype as `x`."""
 
 def fused_batch_norm(
-    x: TensorLike,
-    scale: TensorLike,
-    offset: TensorLike,
-    mean: TensorLike,
-    variance: TensorLike,
+    x: NumberTensorLike,
+    scale: NumberTensorLike,
+    offset: NumberTensorLike,
+    mean: NumberTensorLike,
+    variance: NumberTensorLike,
     *,
     epsilon: FloatLike | None = 0.0001,
     exponential_avg_factor: FloatLike | None = 1.0,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     is_training: bool | None = True,
     name: str | None = None,
 ) -> FusedBatchNormInst:
@@ -2131,14 +2131,14 @@ class FusedBatchNormGradInst(Inst):
         """Output 4, of the same dtype as `y_backprop`."""
 
 def fused_batch_norm_grad(
-    y_backprop: TensorLike,
-    x: TensorLike,
-    scale: TensorLike,
-    reserve_space_1: TensorLike,
-    reserve_space_2: TensorLike,
+    y_backprop: NumberTensorLike,
+    x: NumberTensorLike,
+    scale: NumberTensorLike,
+    reserve_space_1: NumberTensorLike,
+    reserve_space_2: NumberTensorLike,
     *,
     epsilon: FloatLike | None = 0.0001,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     is_training: bool | None = True,
     name: str | None = None,
 ) -> FusedBatchNormGradInst:
@@ -2208,14 +2208,14 @@ class FusedBatchNormGradV2Inst(Inst):
         """Output 4, of the same dtype as `reserve_space_1`."""
 
 def fused_batch_norm_grad_v2(
-    y_backprop: TensorLike,
-    x: TensorLike,
-    scale: TensorLike,
-    reserve_space_1: TensorLike,
-    reserve_space_2: TensorLike,
+    y_backprop: NumberTensorLike,
+    x: NumberTensorLike,
+    scale: NumberTensorLike,
+    reserve_space_1: NumberTensorLike,
+    reserve_space_2: NumberTensorLike,
     *,
     epsilon: FloatLike | None = 0.0001,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     is_training: bool | None = True,
     name: str | None = None,
 ) -> FusedBatchNormGradV2Inst:
@@ -2287,15 +2287,15 @@ class FusedBatchNormGradV3Inst(Inst):
         """Output 4, of the same dtype as `reserve_space_1`."""
 
 def fused_batch_norm_grad_v3(
-    y_backprop: TensorLike,
-    x: TensorLike,
-    scale: TensorLike,
-    reserve_space_1: TensorLike,
-    reserve_space_2: TensorLike,
-    reserve_space_3: TensorLike,
+    y_backprop: NumberTensorLike,
+    x: NumberTensorLike,
+    scale: NumberTensorLike,
+    reserve_space_1: NumberTensorLike,
+    reserve_space_2: NumberTensorLike,
+    reserve_space_3: NumberTensorLike,
     *,
     epsilon: FloatLike | None = 0.0001,
-    data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW", b"NHWC", b"NCHW", b"NDHWC", b"NCDHW"] | None = "NHWC",
     is_training: bool | None = True,
     name: str | None = None,
 ) -> FusedBatchNormGradV3Inst:
@@ -2368,15 +2368,15 @@ class FusedBatchNormV2Inst(Inst):
         """Output 4, of the same dtype as `scale`."""
 
 def fused_batch_norm_v2(
-    x: TensorLike,
-    scale: TensorLike,
-    offset: TensorLike,
-    mean: TensorLike,
-    variance: TensorLike,
+    x: NumberTensorLike,
+    scale: NumberTensorLike,
+    offset: NumberTensorLike,
+    mean: NumberTensorLike,
+    variance: NumberTensorLike,
     *,
     epsilon: FloatLike | None = 0.0001,
     exponential_avg_factor: FloatLike | None = 1.0,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     is_training: bool | None = True,
     name: str | None = None,
 ) -> FusedBatchNormV2Inst:
@@ -2451,15 +2451,15 @@ class FusedBatchNormV3Inst(Inst):
         """Output 5, of the same dtype as `scale`."""
 
 def fused_batch_norm_v3(
-    x: TensorLike,
-    scale: TensorLike,
-    offset: TensorLike,
-    mean: TensorLike,
-    variance: TensorLike,
+    x: NumberTensorLike,
+    scale: NumberTensorLike,
+    offset: NumberTensorLike,
+    mean: NumberTensorLike,
+    variance: NumberTensorLike,
     *,
     epsilon: FloatLike | None = 0.0001,
     exponential_avg_factor: FloatLike | None = 1.0,
-    data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW", b"NHWC", b"NCHW", b"NDHWC", b"NCDHW"] | None = "NHWC",
     is_training: bool | None = True,
     name: str | None = None,
 ) -> FusedBatchNormV3Inst:
@@ -2513,13 +2513,13 @@ class FusedPadConv2DInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def fused_pad_conv2d(
-    input: TensorLike,
+    input: NumberTensorLike,
     paddings: IntTensorLike,
-    filter: TensorLike,
+    filter: NumberTensorLike,
     *,
-    mode: Literal["REFLECT", "SYMMETRIC"] | bytes,
+    mode: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
 ) -> FusedPadConv2DInst:
     """Build a `FusedPadConv2D`: `input`, `paddings`, `filter` -> `output`.
@@ -2572,15 +2572,15 @@ class FusedResizeAndPadConv2DInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def fused_resize_and_pad_conv2d(
-    input: TensorLike,
+    input: NumberTensorLike,
     size: IntTensorLike,
     paddings: IntTensorLike,
-    filter: TensorLike,
+    filter: NumberTensorLike,
     *,
     resize_align_corners: bool | None = False,
-    mode: Literal["REFLECT", "SYMMETRIC"] | bytes,
+    mode: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
 ) -> FusedResizeAndPadConv2DInst:
     """Build a `FusedResizeAndPadConv2D`: `input`, `size`, `paddings`, `filter` -> `output`.
@@ -2625,7 +2625,7 @@ class InTopKInst(Inst):
         """Output 0, of dtype bool."""
 
 def in_top_k(
-    predictions: TensorLike,
+    predictions: NumberTensorLike,
     targets: IntTensorLike,
     *,
     k: IntLike,
@@ -2668,7 +2668,7 @@ class InTopKV2Inst(Inst):
         """Output 0, of dtype bool."""
 
 def in_top_kv2(
-    predictions: TensorLike,
+    predictions: NumberTensorLike,
     targets: IntTensorLike,
     k: IntTensorLike,
     *,
@@ -2715,7 +2715,7 @@ class IsotonicRegressionInst(Inst):
         """Output 1, of dtype int32."""
 
 def isotonic_regression(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     output_dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -2753,7 +2753,7 @@ class L2LossInst(Inst):
         """Output 0, of the same dtype as `t`."""
 
 def l2_loss(
-    t: TensorLike,
+    t: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> L2LossInst:
@@ -2796,7 +2796,7 @@ class LRNInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def lrn(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     depth_radius: IntLike | None = 5,
     bias: FloatLike | None = 1.0,
@@ -2853,9 +2853,9 @@ class LRNGradInst(Inst):
         """Output 0, of the same dtype as `input_grads`."""
 
 def lrn_grad(
-    input_grads: TensorLike,
-    input_image: TensorLike,
-    output_image: TensorLike,
+    input_grads: NumberTensorLike,
+    input_image: NumberTensorLike,
+    output_image: NumberTensorLike,
     *,
     depth_radius: IntLike | None = 5,
     bias: FloatLike | None = 1.0,
@@ -2902,7 +2902,7 @@ class LeakyReluInst(Inst):
         """Output 0, of the same dtype as `features`."""
 
 def leaky_relu(
-    features: TensorLike,
+    features: NumberTensorLike,
     *,
     alpha: FloatLike | None = 0.2,
     name: str | None = None,
@@ -2945,8 +2945,8 @@ class LeakyReluGradInst(Inst):
         """Output 0, of the same dtype as `gradients`."""
 
 def leaky_relu_grad(
-    gradients: TensorLike,
-    features: TensorLike,
+    gradients: NumberTensorLike,
+    features: NumberTensorLike,
     *,
     alpha: FloatLike | None = 0.2,
     name: str | None = None,
@@ -2984,7 +2984,7 @@ class LogSoftmaxInst(Inst):
         """Output 0, of the same dtype as `logits`."""
 
 def log_softmax(
-    logits: TensorLike,
+    logits: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> LogSoftmaxInst:
@@ -3031,13 +3031,13 @@ class MaxPoolInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def max_pool(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"] | None = "NHWC",
     name: str | None = None,
 ) -> MaxPoolInst:
     """Build a `MaxPool`: `input` -> `output`.
@@ -3085,12 +3085,12 @@ class MaxPool3DInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def max_pool3d(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     name: str | None = None,
 ) -> MaxPool3DInst:
     """Build a `MaxPool3D`: `input` -> `output`.
@@ -3142,14 +3142,14 @@ class MaxPool3DGradInst(Inst):
         """Output 0, of the same dtype as `grad`."""
 
 def max_pool3d_grad(
-    orig_input: TensorLike,
-    orig_output: TensorLike,
-    grad: TensorLike,
+    orig_input: NumberTensorLike,
+    orig_output: NumberTensorLike,
+    grad: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     name: str | None = None,
 ) -> MaxPool3DGradInst:
     """Build a `MaxPool3DGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
@@ -3205,14 +3205,14 @@ class MaxPool3DGradGradInst(Inst):
         """Output 0, of the same dtype as `orig_input`."""
 
 def max_pool3d_grad_grad(
-    orig_input: TensorLike,
-    orig_output: TensorLike,
-    grad: TensorLike,
+    orig_input: NumberTensorLike,
+    orig_output: NumberTensorLike,
+    grad: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | bytes | None = "NDHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"] | None = "NDHWC",
     name: str | None = None,
 ) -> MaxPool3DGradGradInst:
     """Build a `MaxPool3DGradGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
@@ -3271,15 +3271,15 @@ class MaxPoolGradInst(Inst):
         """Output 0, of the same dtype as `orig_input`."""
 
 def max_pool_grad(
-    orig_input: TensorLike,
-    orig_output: TensorLike,
-    grad: TensorLike,
+    orig_input: NumberTensorLike,
+    orig_output: NumberTensorLike,
+    grad: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | bytes,
+    padding: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"],
     explicit_paddings: Sequence[IntLike] | None = (),
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
 ) -> MaxPoolGradInst:
     """Build a `MaxPoolGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
@@ -3337,14 +3337,14 @@ class MaxPoolGradGradInst(Inst):
         """Output 0, of the same dtype as `orig_input`."""
 
 def max_pool_grad_grad(
-    orig_input: TensorLike,
-    orig_output: TensorLike,
-    grad: TensorLike,
+    orig_input: NumberTensorLike,
+    orig_output: NumberTensorLike,
+    grad: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
 ) -> MaxPoolGradGradInst:
     """Build a `MaxPoolGradGrad`: `orig_input`, `orig_output`, `grad` -> `output`.
@@ -3401,14 +3401,14 @@ class MaxPoolGradGradV2Inst(Inst):
         """Output 0, of the same dtype as `orig_input`."""
 
 def max_pool_grad_grad_v2(
-    orig_input: TensorLike,
-    orig_output: TensorLike,
-    grad: TensorLike,
+    orig_input: NumberTensorLike,
+    orig_output: NumberTensorLike,
+    grad: NumberTensorLike,
     ksize: IntTensorLike,
     strides: IntTensorLike,
     *,
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
 ) -> MaxPoolGradGradV2Inst:
     """Build a `MaxPoolGradGradV2`: `orig_input`, `orig_output`, `grad`, `ksize`, `strides` -> `output`.
@@ -3467,13 +3467,13 @@ class MaxPoolGradGradWithArgmaxInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def max_pool_grad_grad_with_argmax(
-    input: TensorLike,
-    grad: TensorLike,
+    input: NumberTensorLike,
+    grad: NumberTensorLike,
     argmax: IntTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     include_batch_in_index: bool | None = False,
     name: str | None = None,
 ) -> MaxPoolGradGradWithArgmaxInst:
@@ -3531,14 +3531,14 @@ class MaxPoolGradV2Inst(Inst):
         """Output 0, of the same dtype as `orig_input`."""
 
 def max_pool_grad_v2(
-    orig_input: TensorLike,
-    orig_output: TensorLike,
-    grad: TensorLike,
+    orig_input: NumberTensorLike,
+    orig_output: NumberTensorLike,
+    grad: NumberTensorLike,
     ksize: IntTensorLike,
     strides: IntTensorLike,
     *,
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
 ) -> MaxPoolGradV2Inst:
     """Build a `MaxPoolGradV2`: `orig_input`, `orig_output`, `grad`, `ksize`, `strides` -> `output`.
@@ -3597,13 +3597,13 @@ class MaxPoolGradWithArgmaxInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def max_pool_grad_with_argmax(
-    input: TensorLike,
-    grad: TensorLike,
+    input: NumberTensorLike,
+    grad: NumberTensorLike,
     argmax: IntTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     include_batch_in_index: bool | None = False,
     name: str | None = None,
 ) -> MaxPoolGradWithArgmaxInst:
@@ -3655,12 +3655,12 @@ class MaxPoolV2Inst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def max_pool_v2(
-    input: TensorLike,
+    input: NumberTensorLike,
     ksize: IntTensorLike,
     strides: IntTensorLike,
     *,
-    padding: Literal["SAME", "VALID"] | bytes,
-    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | bytes | None = "NHWC",
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
+    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"] | None = "NHWC",
     name: str | None = None,
 ) -> MaxPoolV2Inst:
     """Build a `MaxPoolV2`: `input`, `ksize`, `strides` -> `output`.
@@ -3715,12 +3715,12 @@ class MaxPoolWithArgmaxInst(Inst):
         """Output 1, of dtype `Targmax`: int32 or int64."""
 
 def max_pool_with_argmax(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
     Targmax: DTypeLike | None = ...,
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     include_batch_in_index: bool | None = False,
     name: str | None = None,
 ) -> MaxPoolWithArgmaxInst:
@@ -3769,7 +3769,7 @@ class NthElementInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def nth_element(
-    input: TensorLike,
+    input: NumberTensorLike,
     n: IntTensorLike,
     *,
     reverse: bool | None = False,
@@ -3823,13 +3823,13 @@ class QuantizedAvgPoolInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_avg_pool(
-    input: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
+    input: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
 ) -> QuantizedAvgPoolInst:
     """Build a `QuantizedAvgPool`: `input`, `min_input`, `max_input` -> `output`, `min_output`, `max_output`.
@@ -3908,21 +3908,21 @@ class QuantizedBatchNormWithGlobalNormalizationInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_batch_norm_with_global_normalization(
-    t: TensorLike,
-    t_min: TensorLike,
-    t_max: TensorLike,
-    m: TensorLike,
-    m_min: TensorLike,
-    m_max: TensorLike,
-    v: TensorLike,
-    v_min: TensorLike,
-    v_max: TensorLike,
-    beta: TensorLike,
-    beta_min: TensorLike,
-    beta_max: TensorLike,
-    gamma: TensorLike,
-    gamma_min: TensorLike,
-    gamma_max: TensorLike,
+    t: NumberTensorLike,
+    t_min: NumberTensorLike,
+    t_max: NumberTensorLike,
+    m: NumberTensorLike,
+    m_min: NumberTensorLike,
+    m_max: NumberTensorLike,
+    v: NumberTensorLike,
+    v_min: NumberTensorLike,
+    v_max: NumberTensorLike,
+    beta: NumberTensorLike,
+    beta_min: NumberTensorLike,
+    beta_max: NumberTensorLike,
+    gamma: NumberTensorLike,
+    gamma_min: NumberTensorLike,
+    gamma_max: NumberTensorLike,
     *,
     out_type: DTypeLike,
     variance_epsilon: FloatLike,
@@ -3998,12 +3998,12 @@ class QuantizedBiasAddInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_bias_add(
-    input: TensorLike,
-    bias: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_bias: TensorLike,
-    max_bias: TensorLike,
+    input: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_bias: NumberTensorLike,
+    max_bias: NumberTensorLike,
     *,
     out_type: DTypeLike,
     name: str | None = None,
@@ -4071,16 +4071,16 @@ class QuantizedConv2DInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d(
-    input: TensorLike,
-    filter: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
 ) -> QuantizedConv2DInst:
@@ -4152,16 +4152,16 @@ class QuantizedConv2DAndReluInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_and_relu(
-    input: TensorLike,
-    filter: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -4239,18 +4239,18 @@ class QuantizedConv2DAndReluAndRequantizeInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_and_relu_and_requantize(
-    input: TensorLike,
-    filter: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
-    min_freezed_output: TensorLike,
-    max_freezed_output: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
+    min_freezed_output: NumberTensorLike,
+    max_freezed_output: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -4330,18 +4330,18 @@ class QuantizedConv2DAndRequantizeInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_and_requantize(
-    input: TensorLike,
-    filter: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
-    min_freezed_output: TensorLike,
-    max_freezed_output: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
+    min_freezed_output: NumberTensorLike,
+    max_freezed_output: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -4415,16 +4415,16 @@ class QuantizedConv2DPerChannelInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_per_channel(
-    input: TensorLike,
-    filter: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
 ) -> QuantizedConv2DPerChannelInst:
@@ -4498,17 +4498,17 @@ class QuantizedConv2DWithBiasInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias(
-    input: TensorLike,
-    filter: TensorLike,
-    bias: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -4585,17 +4585,17 @@ class QuantizedConv2DWithBiasAndReluInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias_and_relu(
-    input: TensorLike,
-    filter: TensorLike,
-    bias: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -4679,19 +4679,19 @@ class QuantizedConv2DWithBiasAndReluAndRequantizeInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias_and_relu_and_requantize(
-    input: TensorLike,
-    filter: TensorLike,
-    bias: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
-    min_freezed_output: TensorLike,
-    max_freezed_output: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
+    min_freezed_output: NumberTensorLike,
+    max_freezed_output: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -4778,19 +4778,19 @@ class QuantizedConv2DWithBiasAndRequantizeInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias_and_requantize(
-    input: TensorLike,
-    filter: TensorLike,
-    bias: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
-    min_freezed_output: TensorLike,
-    max_freezed_output: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
+    min_freezed_output: NumberTensorLike,
+    max_freezed_output: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -4885,22 +4885,22 @@ class QuantizedConv2DWithBiasSignedSumAndReluAndRequantizeInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias_signed_sum_and_relu_and_requantize(
-    input: TensorLike,
-    filter: TensorLike,
-    bias: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
-    min_freezed_output: TensorLike,
-    max_freezed_output: TensorLike,
-    summand: TensorLike,
-    min_summand: TensorLike,
-    max_summand: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
+    min_freezed_output: NumberTensorLike,
+    max_freezed_output: NumberTensorLike,
+    summand: NumberTensorLike,
+    min_summand: NumberTensorLike,
+    max_summand: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -4985,18 +4985,18 @@ class QuantizedConv2DWithBiasSumAndReluInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias_sum_and_relu(
-    input: TensorLike,
-    filter: TensorLike,
-    bias: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
-    summand: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
+    summand: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5089,22 +5089,22 @@ class QuantizedConv2DWithBiasSumAndReluAndRequantizeInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_conv2d_with_bias_sum_and_relu_and_requantize(
-    input: TensorLike,
-    filter: TensorLike,
-    bias: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
-    min_freezed_output: TensorLike,
-    max_freezed_output: TensorLike,
-    summand: TensorLike,
-    min_summand: TensorLike,
-    max_summand: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
+    min_freezed_output: NumberTensorLike,
+    max_freezed_output: NumberTensorLike,
+    summand: NumberTensorLike,
+    min_summand: NumberTensorLike,
+    max_summand: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5183,16 +5183,16 @@ class QuantizedDepthwiseConv2DInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_depthwise_conv2d(
-    input: TensorLike,
-    filter: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
 ) -> QuantizedDepthwiseConv2DInst:
@@ -5264,17 +5264,17 @@ class QuantizedDepthwiseConv2DWithBiasInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_depthwise_conv2d_with_bias(
-    input: TensorLike,
-    filter: TensorLike,
-    bias: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
 ) -> QuantizedDepthwiseConv2DWithBiasInst:
@@ -5349,17 +5349,17 @@ class QuantizedDepthwiseConv2DWithBiasAndReluInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_depthwise_conv2d_with_bias_and_relu(
-    input: TensorLike,
-    filter: TensorLike,
-    bias: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5443,19 +5443,19 @@ class QuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_depthwise_conv2d_with_bias_and_relu_and_requantize(
-    input: TensorLike,
-    filter: TensorLike,
-    bias: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
-    min_filter: TensorLike,
-    max_filter: TensorLike,
-    min_freezed_output: TensorLike,
-    max_freezed_output: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
+    min_filter: NumberTensorLike,
+    max_filter: NumberTensorLike,
+    min_freezed_output: NumberTensorLike,
+    max_freezed_output: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     padding_list: Sequence[IntLike] | None = (),
     name: str | None = None,
@@ -5535,18 +5535,18 @@ class QuantizedMatMulWithBiasInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_mat_mul_with_bias(
-    a: TensorLike,
-    b: TensorLike,
-    bias: TensorLike,
-    min_a: TensorLike,
-    max_a: TensorLike,
-    min_b: TensorLike,
-    max_b: TensorLike,
+    a: NumberTensorLike,
+    b: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_a: NumberTensorLike,
+    max_a: NumberTensorLike,
+    min_b: NumberTensorLike,
+    max_b: NumberTensorLike,
     *,
     Toutput: DTypeLike | None = ...,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
-    input_quant_mode: Literal["MIN_FIRST", "SCALED"] | bytes | None = "MIN_FIRST",
+    input_quant_mode: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"] | None = "MIN_FIRST",
     name: str | None = None,
 ) -> QuantizedMatMulWithBiasInst:
     """Build a `QuantizedMatMulWithBias`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b` -> `out`, `min_out`,
@@ -5620,20 +5620,20 @@ class QuantizedMatMulWithBiasAndDequantizeInst(Inst):
         """Output 0, of dtype `Toutput`: float32."""
 
 def quantized_mat_mul_with_bias_and_dequantize(
-    a: TensorLike,
-    b: TensorLike,
-    bias: TensorLike,
-    min_a: TensorLike,
-    max_a: TensorLike,
-    min_b: TensorLike,
-    max_b: TensorLike,
-    min_freezed_output: TensorLike,
-    max_freezed_output: TensorLike,
+    a: NumberTensorLike,
+    b: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_a: NumberTensorLike,
+    max_a: NumberTensorLike,
+    min_b: NumberTensorLike,
+    max_b: NumberTensorLike,
+    min_freezed_output: NumberTensorLike,
+    max_freezed_output: NumberTensorLike,
     *,
     Toutput: DTypeLike,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
-    input_quant_mode: Literal["MIN_FIRST", "SCALED"] | bytes | None = "MIN_FIRST",
+    input_quant_mode: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"] | None = "MIN_FIRST",
     name: str | None = None,
 ) -> QuantizedMatMulWithBiasAndDequantizeInst:
     """Build a `QuantizedMatMulWithBiasAndDequantize`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b`,
@@ -5707,18 +5707,18 @@ class QuantizedMatMulWithBiasAndReluInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_mat_mul_with_bias_and_relu(
-    a: TensorLike,
-    b: TensorLike,
-    bias: TensorLike,
-    min_a: TensorLike,
-    max_a: TensorLike,
-    min_b: TensorLike,
-    max_b: TensorLike,
+    a: NumberTensorLike,
+    b: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_a: NumberTensorLike,
+    max_a: NumberTensorLike,
+    min_b: NumberTensorLike,
+    max_b: NumberTensorLike,
     *,
     Toutput: DTypeLike | None = ...,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
-    input_quant_mode: Literal["MIN_FIRST", "SCALED"] | bytes | None = "MIN_FIRST",
+    input_quant_mode: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"] | None = "MIN_FIRST",
     name: str | None = None,
 ) -> QuantizedMatMulWithBiasAndReluInst:
     """Build a `QuantizedMatMulWithBiasAndRelu`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b` -> `out`,
@@ -5796,20 +5796,20 @@ class QuantizedMatMulWithBiasAndReluAndRequantizeInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_mat_mul_with_bias_and_relu_and_requantize(
-    a: TensorLike,
-    b: TensorLike,
-    bias: TensorLike,
-    min_a: TensorLike,
-    max_a: TensorLike,
-    min_b: TensorLike,
-    max_b: TensorLike,
-    min_freezed_output: TensorLike,
-    max_freezed_output: TensorLike,
+    a: NumberTensorLike,
+    b: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_a: NumberTensorLike,
+    max_a: NumberTensorLike,
+    min_b: NumberTensorLike,
+    max_b: NumberTensorLike,
+    min_freezed_output: NumberTensorLike,
+    max_freezed_output: NumberTensorLike,
     *,
     Toutput: DTypeLike | None = ...,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
-    input_quant_mode: Literal["MIN_FIRST", "SCALED"] | bytes | None = "MIN_FIRST",
+    input_quant_mode: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"] | None = "MIN_FIRST",
     name: str | None = None,
 ) -> QuantizedMatMulWithBiasAndReluAndRequantizeInst:
     """Build a `QuantizedMatMulWithBiasAndReluAndRequantize`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b`,
@@ -5889,20 +5889,20 @@ class QuantizedMatMulWithBiasAndRequantizeInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_mat_mul_with_bias_and_requantize(
-    a: TensorLike,
-    b: TensorLike,
-    bias: TensorLike,
-    min_a: TensorLike,
-    max_a: TensorLike,
-    min_b: TensorLike,
-    max_b: TensorLike,
-    min_freezed_output: TensorLike,
-    max_freezed_output: TensorLike,
+    a: NumberTensorLike,
+    b: NumberTensorLike,
+    bias: NumberTensorLike,
+    min_a: NumberTensorLike,
+    max_a: NumberTensorLike,
+    min_b: NumberTensorLike,
+    max_b: NumberTensorLike,
+    min_freezed_output: NumberTensorLike,
+    max_freezed_output: NumberTensorLike,
     *,
     Toutput: DTypeLike | None = ...,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
-    input_quant_mode: Literal["MIN_FIRST", "SCALED"] | bytes | None = "MIN_FIRST",
+    input_quant_mode: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"] | None = "MIN_FIRST",
     name: str | None = None,
 ) -> QuantizedMatMulWithBiasAndRequantizeInst:
     """Build a `QuantizedMatMulWithBiasAndRequantize`: `a`, `b`, `bias`, `min_a`, `max_a`, `min_b`, `max_b`,
@@ -5963,13 +5963,13 @@ class QuantizedMaxPoolInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_max_pool(
-    input: TensorLike,
-    min_input: TensorLike,
-    max_input: TensorLike,
+    input: NumberTensorLike,
+    min_input: NumberTensorLike,
+    max_input: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    padding: Literal["SAME", "VALID"] | bytes,
+    padding: Literal["SAME", "VALID", b"SAME", b"VALID"],
     name: str | None = None,
 ) -> QuantizedMaxPoolInst:
     """Build a `QuantizedMaxPool`: `input`, `min_input`, `max_input` -> `output`, `min_output`, `max_output`.
@@ -6019,9 +6019,9 @@ class QuantizedReluInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_relu(
-    features: TensorLike,
-    min_features: TensorLike,
-    max_features: TensorLike,
+    features: NumberTensorLike,
+    min_features: NumberTensorLike,
+    max_features: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -6072,9 +6072,9 @@ class QuantizedRelu6Inst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_relu6(
-    features: TensorLike,
-    min_features: TensorLike,
-    max_features: TensorLike,
+    features: NumberTensorLike,
+    min_features: NumberTensorLike,
+    max_features: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -6127,10 +6127,10 @@ class QuantizedReluXInst(Inst):
         """Output 2, of dtype float32."""
 
 def quantized_relu_x(
-    features: TensorLike,
-    max_value: TensorLike,
-    min_features: TensorLike,
-    max_features: TensorLike,
+    features: NumberTensorLike,
+    max_value: NumberTensorLike,
+    min_features: NumberTensorLike,
+    max_features: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -6175,7 +6175,7 @@ class ReluInst(Inst):
         """Output 0, of the same dtype as `features`."""
 
 def relu(
-    features: TensorLike,
+    features: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ReluInst:
@@ -6215,7 +6215,7 @@ class Relu6Inst(Inst):
         """Output 0, of the same dtype as `features`."""
 
 def relu6(
-    features: TensorLike,
+    features: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> Relu6Inst:
@@ -6257,8 +6257,8 @@ class Relu6GradInst(Inst):
         """Output 0, of the same dtype as `gradients`."""
 
 def relu6_grad(
-    gradients: TensorLike,
-    features: TensorLike,
+    gradients: NumberTensorLike,
+    features: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> Relu6GradInst:
@@ -6301,8 +6301,8 @@ class ReluGradInst(Inst):
         """Output 0, of the same dtype as `gradients`."""
 
 def relu_grad(
-    gradients: TensorLike,
-    features: TensorLike,
+    gradients: NumberTensorLike,
+    features: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ReluGradInst:
@@ -6339,7 +6339,7 @@ class SeluInst(Inst):
         """Output 0, of the same dtype as `features`."""
 
 def selu(
-    features: TensorLike,
+    features: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SeluInst:
@@ -6376,8 +6376,8 @@ class SeluGradInst(Inst):
         """Output 0, of the same dtype as `gradients`."""
 
 def selu_grad(
-    gradients: TensorLike,
-    outputs: TensorLike,
+    gradients: NumberTensorLike,
+    outputs: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SeluGradInst:
@@ -6413,7 +6413,7 @@ class SoftmaxInst(Inst):
         """Output 0, of the same dtype as `logits`."""
 
 def softmax(
-    logits: TensorLike,
+    logits: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SoftmaxInst:
@@ -6452,8 +6452,8 @@ class SoftmaxCrossEntropyWithLogitsInst(Inst):
         """Output 1, of the same dtype as `features`."""
 
 def softmax_cross_entropy_with_logits(
-    features: TensorLike,
-    labels: TensorLike,
+    features: NumberTensorLike,
+    labels: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SoftmaxCrossEntropyWithLogitsInst:
@@ -6489,7 +6489,7 @@ class SoftplusInst(Inst):
         """Output 0, of the same dtype as `features`."""
 
 def softplus(
-    features: TensorLike,
+    features: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SoftplusInst:
@@ -6526,8 +6526,8 @@ class SoftplusGradInst(Inst):
         """Output 0, of the same dtype as `gradients`."""
 
 def softplus_grad(
-    gradients: TensorLike,
-    features: TensorLike,
+    gradients: NumberTensorLike,
+    features: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SoftplusGradInst:
@@ -6563,7 +6563,7 @@ class SoftsignInst(Inst):
         """Output 0, of the same dtype as `features`."""
 
 def softsign(
-    features: TensorLike,
+    features: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SoftsignInst:
@@ -6600,8 +6600,8 @@ class SoftsignGradInst(Inst):
         """Output 0, of the same dtype as `gradients`."""
 
 def softsign_grad(
-    gradients: TensorLike,
-    features: TensorLike,
+    gradients: NumberTensorLike,
+    features: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SoftsignGradInst:
@@ -6643,7 +6643,7 @@ class SparseSoftmaxCrossEntropyWithLogitsInst(Inst):
         """Output 1, of the same dtype as `features`."""
 
 def sparse_softmax_cross_entropy_with_logits(
-    features: TensorLike,
+    features: NumberTensorLike,
     labels: IntTensorLike,
     *,
     name: str | None = None,
@@ -6691,7 +6691,7 @@ class TopKInst(Inst):
 
 @deprecated("TopK ends with GraphDef version 7.")
 def top_k(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     k: IntLike,
     sorted: bool | None = True,
@@ -6745,7 +6745,7 @@ class TopKV2Inst(Inst):
         """Output 1, of dtype `index_type`: int16, int32 or int64."""
 
 def top_kv2(
-    input: TensorLike,
+    input: NumberTensorLike,
     k: IntTensorLike,
     *,
     sorted: bool | None = True,

@@ -6,7 +6,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, IntLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, BoolTensorLike, Input, InputList, Inst, IntTensorLike, StrTensorLike, TensorLike
 
 @final
 class DecodeCSVAttrs(Attrs):
@@ -42,7 +42,7 @@ class DecodeCSVInst(Inst):
         """Outputs from 0: a list of tensors, at least 1, of the same dtypes as `record_defaults`."""
 
 def decode_csv(
-    records: TensorLike,
+    records: StrTensorLike,
     record_defaults: Sequence[TensorLike],
     *,
     field_delim: str | _bytes | None = ",",
@@ -88,7 +88,7 @@ class DecodeCompressedInst(Inst):
         """Output 0, of dtype string."""
 
 def decode_compressed(
-    bytes: TensorLike,
+    bytes: StrTensorLike,
     *,
     compression_type: str | _bytes | None = "",
     name: str | None = None,
@@ -122,7 +122,7 @@ class DecodeJSONExampleInst(Inst):
         """Output 0, of dtype string."""
 
 def decode_json_example(
-    json_examples: TensorLike,
+    json_examples: StrTensorLike,
     *,
     name: str | None = None,
 ) -> DecodeJSONExampleInst:
@@ -165,7 +165,7 @@ class DecodePaddedRawInst(Inst):
         """
 
 def decode_padded_raw(
-    input_bytes: TensorLike,
+    input_bytes: StrTensorLike,
     fixed_length: IntTensorLike,
     *,
     out_type: DTypeLike,
@@ -213,7 +213,7 @@ class DecodeRawInst(Inst):
         """
 
 def decode_raw(
-    bytes: TensorLike,
+    bytes: StrTensorLike,
     *,
     out_type: DTypeLike,
     little_endian: bool | None = True,
@@ -278,10 +278,10 @@ class ParseExampleInst(Inst):
         """
 
 def parse_example(
-    serialized: TensorLike,
-    names: TensorLike,
-    sparse_keys: Sequence[TensorLike],
-    dense_keys: Sequence[TensorLike],
+    serialized: StrTensorLike,
+    names: StrTensorLike,
+    sparse_keys: Sequence[StrTensorLike],
+    dense_keys: Sequence[StrTensorLike],
     dense_defaults: Sequence[TensorLike],
     *,
     sparse_types: Sequence[DTypeLike],
@@ -364,11 +364,11 @@ class ParseExampleV2Inst(Inst):
         """
 
 def parse_example_v2(
-    serialized: TensorLike,
-    names: TensorLike,
-    sparse_keys: TensorLike,
-    dense_keys: TensorLike,
-    ragged_keys: TensorLike,
+    serialized: StrTensorLike,
+    names: StrTensorLike,
+    sparse_keys: StrTensorLike,
+    dense_keys: StrTensorLike,
+    ragged_keys: StrTensorLike,
     dense_defaults: Sequence[TensorLike],
     *,
     num_sparse: IntLike,
@@ -492,8 +492,8 @@ class ParseSequenceExampleInst(Inst):
         """
 
 def parse_sequence_example(
-    serialized: TensorLike,
-    debug_name: TensorLike,
+    serialized: StrTensorLike,
+    debug_name: StrTensorLike,
     context_dense_defaults: Sequence[TensorLike],
     *,
     feature_list_dense_missing_assumed_empty: Sequence[str | _bytes],
@@ -689,15 +689,15 @@ class ParseSequenceExampleV2Inst(Inst):
         """
 
 def parse_sequence_example_v2(
-    serialized: TensorLike,
-    debug_name: TensorLike,
-    context_sparse_keys: TensorLike,
-    context_dense_keys: TensorLike,
-    context_ragged_keys: TensorLike,
-    feature_list_sparse_keys: TensorLike,
-    feature_list_dense_keys: TensorLike,
-    feature_list_ragged_keys: TensorLike,
-    feature_list_dense_missing_assumed_empty: TensorLike,
+    serialized: StrTensorLike,
+    debug_name: StrTensorLike,
+    context_sparse_keys: StrTensorLike,
+    context_dense_keys: StrTensorLike,
+    context_ragged_keys: StrTensorLike,
+    feature_list_sparse_keys: StrTensorLike,
+    feature_list_dense_keys: StrTensorLike,
+    feature_list_ragged_keys: StrTensorLike,
+    feature_list_dense_missing_assumed_empty: BoolTensorLike,
     context_dense_defaults: Sequence[TensorLike],
     *,
     Ncontext_sparse: IntLike | None = 0,
@@ -803,7 +803,7 @@ class ParseSingleExampleInst(Inst):
         """
 
 def parse_single_example(
-    serialized: TensorLike,
+    serialized: StrTensorLike,
     dense_defaults: Sequence[TensorLike],
     *,
     num_sparse: IntLike,
@@ -929,14 +929,14 @@ class ParseSingleSequenceExampleInst(Inst):
         """
 
 def parse_single_sequence_example(
-    serialized: TensorLike,
-    feature_list_dense_missing_assumed_empty: TensorLike,
-    context_sparse_keys: Sequence[TensorLike],
-    context_dense_keys: Sequence[TensorLike],
-    feature_list_sparse_keys: Sequence[TensorLike],
-    feature_list_dense_keys: Sequence[TensorLike],
+    serialized: StrTensorLike,
+    feature_list_dense_missing_assumed_empty: StrTensorLike,
+    context_sparse_keys: Sequence[StrTensorLike],
+    context_dense_keys: Sequence[StrTensorLike],
+    feature_list_sparse_keys: Sequence[StrTensorLike],
+    feature_list_dense_keys: Sequence[StrTensorLike],
     context_dense_defaults: Sequence[TensorLike],
-    debug_name: TensorLike,
+    debug_name: StrTensorLike,
     *,
     context_sparse_types: Sequence[DTypeLike] | None = ...,
     feature_list_dense_types: Sequence[DTypeLike] | None = ...,
@@ -1000,7 +1000,7 @@ class ParseTensorInst(Inst):
         """Output 0, of dtype `out_type`."""
 
 def parse_tensor(
-    serialized: TensorLike,
+    serialized: StrTensorLike,
     *,
     out_type: DTypeLike,
     name: str | None = None,
@@ -1072,7 +1072,7 @@ class StringToNumberInst(Inst):
         """Output 0, of dtype `out_type`: float32, float64, int32, int64, uint32 or uint64."""
 
 def string_to_number(
-    string_tensor: TensorLike,
+    string_tensor: StrTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,

@@ -4,7 +4,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, IntLike
-from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, NumberTensorLike, TensorLike
 from typing_extensions import deprecated
 
 @final
@@ -41,7 +41,7 @@ class MultinomialInst(Inst):
         """Output 0, of dtype `output_dtype`: int32 or int64."""
 
 def multinomial(
-    logits: TensorLike,
+    logits: NumberTensorLike,
     num_samples: IntTensorLike,
     *,
     seed: IntLike | None = 0,
@@ -141,10 +141,10 @@ class ParameterizedTruncatedNormalInst(Inst):
 
 def parameterized_truncated_normal(
     shape: IntTensorLike,
-    means: TensorLike,
-    stdevs: TensorLike,
-    minvals: TensorLike,
-    maxvals: TensorLike,
+    means: NumberTensorLike,
+    stdevs: NumberTensorLike,
+    minvals: NumberTensorLike,
+    maxvals: NumberTensorLike,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -196,7 +196,7 @@ class RandomGammaInst(Inst):
 
 def random_gamma(
     shape: IntTensorLike,
-    alpha: TensorLike,
+    alpha: NumberTensorLike,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -238,8 +238,8 @@ class RandomGammaGradInst(Inst):
         """Output 0, of the same dtype as `alpha`."""
 
 def random_gamma_grad(
-    alpha: TensorLike,
-    sample: TensorLike,
+    alpha: NumberTensorLike,
+    sample: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RandomGammaGradInst:
@@ -334,7 +334,7 @@ class RandomPoissonInst(Inst):
 @deprecated("RandomPoisson ends with GraphDef version 25.")
 def random_poisson(
     shape: IntTensorLike,
-    rate: TensorLike,
+    rate: NumberTensorLike,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -385,7 +385,7 @@ class RandomPoissonV2Inst(Inst):
 
 def random_poisson_v2(
     shape: IntTensorLike,
-    rate: TensorLike,
+    rate: NumberTensorLike,
     *,
     seed: IntLike | None = 0,
     seed2: IntLike | None = 0,
@@ -744,8 +744,8 @@ def stateful_random_binomial(
     resource: TensorLike,
     algorithm: IntTensorLike,
     shape: IntTensorLike,
-    counts: TensorLike,
-    probs: TensorLike,
+    counts: NumberTensorLike,
+    probs: NumberTensorLike,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -1083,7 +1083,7 @@ class StatelessMultinomialInst(Inst):
         """Output 0, of dtype `output_dtype`: int32 or int64."""
 
 def stateless_multinomial(
-    logits: TensorLike,
+    logits: NumberTensorLike,
     num_samples: IntTensorLike,
     seed: IntTensorLike,
     *,
@@ -1142,10 +1142,10 @@ class StatelessParameterizedTruncatedNormalInst(Inst):
 def stateless_parameterized_truncated_normal(
     shape: IntTensorLike,
     seed: IntTensorLike,
-    means: TensorLike,
-    stddevs: TensorLike,
-    minvals: TensorLike,
-    maxvals: TensorLike,
+    means: NumberTensorLike,
+    stddevs: NumberTensorLike,
+    minvals: NumberTensorLike,
+    maxvals: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> StatelessParameterizedTruncatedNormalInst:
@@ -1200,8 +1200,8 @@ class StatelessRandomBinomialInst(Inst):
 def stateless_random_binomial(
     shape: IntTensorLike,
     seed: IntTensorLike,
-    counts: TensorLike,
-    probs: TensorLike,
+    counts: NumberTensorLike,
+    probs: NumberTensorLike,
     *,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
@@ -1251,7 +1251,7 @@ class StatelessRandomGammaV2Inst(Inst):
 def stateless_random_gamma_v2(
     shape: IntTensorLike,
     seed: IntTensorLike,
-    alpha: TensorLike,
+    alpha: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> StatelessRandomGammaV2Inst:
@@ -1302,7 +1302,7 @@ def stateless_random_gamma_v3(
     key: IntTensorLike,
     counter: IntTensorLike,
     alg: IntTensorLike,
-    alpha: TensorLike,
+    alpha: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> StatelessRandomGammaV3Inst:
@@ -1553,7 +1553,7 @@ class StatelessRandomPoissonInst(Inst):
 def stateless_random_poisson(
     shape: IntTensorLike,
     seed: IntTensorLike,
-    lam: TensorLike,
+    lam: NumberTensorLike,
     *,
     dtype: DTypeLike,
     name: str | None = None,

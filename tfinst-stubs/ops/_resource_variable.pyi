@@ -5,7 +5,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, IntLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, NumberTensorLike, TensorLike
 
 @final
 class AssignAddVariableOpAttrs(Attrs):
@@ -449,7 +449,7 @@ class ResourceScatterAddInst(Inst):
 def resource_scatter_add(
     resource: TensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ResourceScatterAddInst:
@@ -497,7 +497,7 @@ class ResourceScatterDivInst(Inst):
 def resource_scatter_div(
     resource: TensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ResourceScatterDivInst:
@@ -545,7 +545,7 @@ class ResourceScatterMaxInst(Inst):
 def resource_scatter_max(
     resource: TensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ResourceScatterMaxInst:
@@ -593,7 +593,7 @@ class ResourceScatterMinInst(Inst):
 def resource_scatter_min(
     resource: TensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ResourceScatterMinInst:
@@ -641,7 +641,7 @@ class ResourceScatterMulInst(Inst):
 def resource_scatter_mul(
     resource: TensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ResourceScatterMulInst:
@@ -689,7 +689,7 @@ class ResourceScatterSubInst(Inst):
 def resource_scatter_sub(
     resource: TensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ResourceScatterSubInst:

@@ -5,7 +5,7 @@ from typing import Final, Literal, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, BoolTensorLike, Input, InputList, Inst, IntTensorLike, NumberTensorLike, TensorLike
 
 @final
 class RiscAbsAttrs(Attrs):
@@ -26,7 +26,7 @@ class RiscAbsInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_abs(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscAbsInst:
@@ -58,8 +58,8 @@ class RiscAddInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_add(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscAddInst:
@@ -94,10 +94,10 @@ class RiscBinaryArithmeticInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_binary_arithmetic(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
-    op_type: Literal["ADD", "SUB", "MUL", "DIV", "REM", "MIN", "POW"] | bytes,
+    op_type: Literal["ADD", "SUB", "MUL", "DIV", "REM", "MIN", "POW", b"ADD", b"SUB", b"MUL", b"DIV", b"REM", b"MIN", b"POW"],
     name: str | None = None,
 ) -> RiscBinaryArithmeticInst:
     """Build a `RiscBinaryArithmetic`: `x`, `y` -> `z`.
@@ -132,10 +132,10 @@ class RiscBinaryComparisonInst(Inst):
         """Output 0, of dtype bool."""
 
 def risc_binary_comparison(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
-    op_type: Literal["EQ", "NE", "GE", "GT", "LE", "LT"] | bytes,
+    op_type: Literal["EQ", "NE", "GE", "GT", "LE", "LT", b"EQ", b"NE", b"GE", b"GT", b"LE", b"LT"],
     name: str | None = None,
 ) -> RiscBinaryComparisonInst:
     """Build a `RiscBinaryComparison`: `x`, `y` -> `z`.
@@ -270,7 +270,7 @@ class RiscCeilInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_ceil(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscCeilInst:
@@ -300,7 +300,7 @@ class RiscCholeskyInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def risc_cholesky(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscCholeskyInst:
@@ -378,9 +378,9 @@ class RiscConditionInst(Inst):
         """Output 0, of dtype `DstT`: bfloat16, float16, float32 or float64."""
 
 def risc_condition(
-    pred: TensorLike,
-    input_true: TensorLike,
-    input_false: TensorLike,
+    pred: BoolTensorLike,
+    input_true: NumberTensorLike,
+    input_false: NumberTensorLike,
     *,
     func_true: FunctionLike,
     func_false: FunctionLike,
@@ -426,11 +426,11 @@ class RiscConvInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def risc_conv(
-    input: TensorLike,
-    filter: TensorLike,
+    input: NumberTensorLike,
+    filter: NumberTensorLike,
     *,
     strides: Sequence[IntLike],
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     dilations: Sequence[IntLike] | None = (1, 1, 1, 1),
     name: str | None = None,
 ) -> RiscConvInst:
@@ -464,7 +464,7 @@ class RiscCosInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_cos(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscCosInst:
@@ -496,8 +496,8 @@ class RiscDivInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_div(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscDivInst:
@@ -534,8 +534,8 @@ class RiscDotInst(Inst):
         """Output 0, of the same dtype as `a`."""
 
 def risc_dot(
-    a: TensorLike,
-    b: TensorLike,
+    a: NumberTensorLike,
+    b: NumberTensorLike,
     *,
     transpose_a: bool | None = False,
     transpose_b: bool | None = False,
@@ -570,7 +570,7 @@ class RiscExpInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_exp(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscExpInst:
@@ -600,7 +600,7 @@ class RiscFftInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def risc_fft(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscFftInst:
@@ -630,7 +630,7 @@ class RiscFloorInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_floor(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscFloorInst:
@@ -708,7 +708,7 @@ class RiscImagInst(Inst):
         """Output 0, of dtype `Tout`: float32 or float64."""
 
 def risc_imag(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -740,7 +740,7 @@ class RiscIsFiniteInst(Inst):
         """Output 0, of dtype bool."""
 
 def risc_is_finite(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscIsFiniteInst:
@@ -770,7 +770,7 @@ class RiscLogInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_log(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscLogInst:
@@ -799,8 +799,8 @@ class RiscLogicalAndInst(Inst):
         """Output 0, of dtype bool."""
 
 def risc_logical_and(
-    x: TensorLike,
-    y: TensorLike,
+    x: BoolTensorLike,
+    y: BoolTensorLike,
     *,
     name: str | None = None,
 ) -> RiscLogicalAndInst:
@@ -828,7 +828,7 @@ class RiscLogicalNotInst(Inst):
         """Output 0, of dtype bool."""
 
 def risc_logical_not(
-    x: TensorLike,
+    x: BoolTensorLike,
     *,
     name: str | None = None,
 ) -> RiscLogicalNotInst:
@@ -857,8 +857,8 @@ class RiscLogicalOrInst(Inst):
         """Output 0, of dtype bool."""
 
 def risc_logical_or(
-    x: TensorLike,
-    y: TensorLike,
+    x: BoolTensorLike,
+    y: BoolTensorLike,
     *,
     name: str | None = None,
 ) -> RiscLogicalOrInst:
@@ -891,8 +891,8 @@ class RiscMaxInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_max(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscMaxInst:
@@ -925,8 +925,8 @@ class RiscMinInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_min(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscMinInst:
@@ -959,8 +959,8 @@ class RiscMulInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_mul(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscMulInst:
@@ -991,7 +991,7 @@ class RiscNegInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_neg(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscNegInst:
@@ -1027,9 +1027,9 @@ class RiscPadInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def risc_pad(
-    input: TensorLike,
+    input: NumberTensorLike,
     paddings: IntTensorLike,
-    constant_values: TensorLike,
+    constant_values: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscPadInst:
@@ -1069,12 +1069,12 @@ class RiscPoolInst(Inst):
         """Output 0, of the same dtype as `value`."""
 
 def risc_pool(
-    value: TensorLike,
+    value: NumberTensorLike,
     *,
     ksize: Sequence[IntLike],
     strides: Sequence[IntLike],
-    pooling_type: Literal["AVG", "MAX"] | bytes,
-    data_format: Literal["NHWC", "NCHW"] | bytes | None = "NHWC",
+    pooling_type: Literal["AVG", "MAX", b"AVG", b"MAX"],
+    data_format: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"] | None = "NHWC",
     name: str | None = None,
 ) -> RiscPoolInst:
     """Build a `RiscPool`: `value` -> `output`.
@@ -1109,8 +1109,8 @@ class RiscPowInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_pow(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscPowInst:
@@ -1143,7 +1143,7 @@ class RiscRealInst(Inst):
         """Output 0, of dtype `Tout`: float32 or float64."""
 
 def risc_real(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     Tout: DTypeLike | None = ...,
     name: str | None = None,
@@ -1181,10 +1181,10 @@ class RiscReduceInst(Inst):
         """Output 0, of the same dtype as `tensor`."""
 
 def risc_reduce(
-    tensor: TensorLike,
+    tensor: NumberTensorLike,
     axis: IntTensorLike,
     *,
-    reduce_type: Literal["MEAN", "SUM"] | bytes,
+    reduce_type: Literal["MEAN", "SUM", b"MEAN", b"SUM"],
     name: str | None = None,
 ) -> RiscReduceInst:
     """Build a `RiscReduce`: `tensor`, `axis` -> `output`.
@@ -1217,8 +1217,8 @@ class RiscRemInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_rem(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscRemInst:
@@ -1253,7 +1253,7 @@ class RiscReshapeInst(Inst):
         """Output 0, of the same dtype as `tensor`."""
 
 def risc_reshape(
-    tensor: TensorLike,
+    tensor: NumberTensorLike,
     shape: IntTensorLike,
     *,
     name: str | None = None,
@@ -1289,7 +1289,7 @@ class RiscReverseInst(Inst):
         """Output 0, of the same dtype as `tensor`."""
 
 def risc_reverse(
-    tensor: TensorLike,
+    tensor: NumberTensorLike,
     axis: IntTensorLike,
     *,
     name: str | None = None,
@@ -1328,7 +1328,7 @@ class RiscScatterInst(Inst):
 
 def risc_scatter(
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     shape: IntTensorLike,
     *,
     name: str | None = None,
@@ -1363,7 +1363,7 @@ class RiscShapeInst(Inst):
         """Output 0, of dtype `out_type`: int32 or int64."""
 
 def risc_shape(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     out_type: DTypeLike | None = ...,
     name: str | None = None,
@@ -1395,7 +1395,7 @@ class RiscSignInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_sign(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscSignInst:
@@ -1431,7 +1431,7 @@ class RiscSliceInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def risc_slice(
-    input: TensorLike,
+    input: NumberTensorLike,
     begin: IntTensorLike,
     size: IntTensorLike,
     *,
@@ -1471,10 +1471,10 @@ class RiscSortInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def risc_sort(
-    input: TensorLike,
+    input: NumberTensorLike,
     axis: IntTensorLike,
     *,
-    direction: Literal["ASCENDING", "DESCENDING"] | bytes,
+    direction: Literal["ASCENDING", "DESCENDING", b"ASCENDING", b"DESCENDING"],
     name: str | None = None,
 ) -> RiscSortInst:
     """Build a `RiscSort`: `input`, `axis` -> `output`.
@@ -1541,8 +1541,8 @@ class RiscSubInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_sub(
-    x: TensorLike,
-    y: TensorLike,
+    x: NumberTensorLike,
+    y: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> RiscSubInst:
@@ -1615,8 +1615,8 @@ class RiscTriangularSolveInst(Inst):
         """Output 0, of the same dtype as `matrix`."""
 
 def risc_triangular_solve(
-    matrix: TensorLike,
-    rhs: TensorLike,
+    matrix: NumberTensorLike,
+    rhs: NumberTensorLike,
     *,
     lower: bool | None = True,
     adjoint: bool | None = False,
@@ -1653,9 +1653,9 @@ class RiscUnaryInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def risc_unary(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
-    op_type: Literal["ABL", "CEIL", "COS", "EXP", "FLOOR", "IMAG", "LOG", "NEG", "REAL", "SIGN"] | bytes,
+    op_type: Literal["ABL", "CEIL", "COS", "EXP", "FLOOR", "IMAG", "LOG", "NEG", "REAL", "SIGN", b"ABL", b"CEIL", b"COS", b"EXP", b"FLOOR", b"IMAG", b"LOG", b"NEG", b"REAL", b"SIGN"],
     name: str | None = None,
 ) -> RiscUnaryInst:
     """Build a `RiscUnary`: `x` -> `y`.

@@ -5,7 +5,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, IntLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, BoolTensorLike, Input, InputList, Inst, IntTensorLike, NumberTensorLike, StrTensorLike, TensorLike
 
 @final
 class AddManySparseToTensorsMapAttrs(Attrs):
@@ -135,7 +135,7 @@ class DeserializeManySparseInst(Inst):
         """Output 2, of dtype int64."""
 
 def deserialize_many_sparse(
-    serialized_sparse: TensorLike,
+    serialized_sparse: StrTensorLike,
     *,
     dtype: DTypeLike,
     name: str | None = None,
@@ -338,12 +338,12 @@ class SparseAddInst(Inst):
 
 def sparse_add(
     a_indices: IntTensorLike,
-    a_values: TensorLike,
+    a_values: NumberTensorLike,
     a_shape: IntTensorLike,
     b_indices: IntTensorLike,
-    b_values: TensorLike,
+    b_values: NumberTensorLike,
     b_shape: IntTensorLike,
-    thresh: TensorLike,
+    thresh: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SparseAddInst:
@@ -401,7 +401,7 @@ class SparseAddGradInst(Inst):
         """Output 1, of the same dtype as `backprop_val_grad`."""
 
 def sparse_add_grad(
-    backprop_val_grad: TensorLike,
+    backprop_val_grad: NumberTensorLike,
     a_indices: IntTensorLike,
     b_indices: IntTensorLike,
     sum_indices: IntTensorLike,
@@ -601,7 +601,7 @@ def sparse_cross_hashed(
     shapes: Sequence[IntTensorLike],
     dense_inputs: Sequence[TensorLike],
     num_buckets: IntTensorLike,
-    strong_hash: TensorLike,
+    strong_hash: BoolTensorLike,
     salt: IntTensorLike,
     *,
     name: str | None = None,
@@ -666,7 +666,7 @@ def sparse_cross_v2(
     values: Sequence[TensorLike],
     shapes: Sequence[IntTensorLike],
     dense_inputs: Sequence[TensorLike],
-    sep: TensorLike,
+    sep: StrTensorLike,
     *,
     name: str | None = None,
 ) -> SparseCrossV2Inst:
@@ -719,9 +719,9 @@ class SparseDenseCwiseAddInst(Inst):
 
 def sparse_dense_cwise_add(
     sp_indices: IntTensorLike,
-    sp_values: TensorLike,
+    sp_values: NumberTensorLike,
     sp_shape: IntTensorLike,
-    dense: TensorLike,
+    dense: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SparseDenseCwiseAddInst:
@@ -772,9 +772,9 @@ class SparseDenseCwiseDivInst(Inst):
 
 def sparse_dense_cwise_div(
     sp_indices: IntTensorLike,
-    sp_values: TensorLike,
+    sp_values: NumberTensorLike,
     sp_shape: IntTensorLike,
-    dense: TensorLike,
+    dense: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SparseDenseCwiseDivInst:
@@ -825,9 +825,9 @@ class SparseDenseCwiseMulInst(Inst):
 
 def sparse_dense_cwise_mul(
     sp_indices: IntTensorLike,
-    sp_values: TensorLike,
+    sp_values: NumberTensorLike,
     sp_shape: IntTensorLike,
-    dense: TensorLike,
+    dense: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SparseDenseCwiseMulInst:
@@ -975,7 +975,7 @@ class SparseReduceMaxInst(Inst):
 
 def sparse_reduce_max(
     input_indices: IntTensorLike,
-    input_values: TensorLike,
+    input_values: NumberTensorLike,
     input_shape: IntTensorLike,
     reduction_axes: IntTensorLike,
     *,
@@ -1036,7 +1036,7 @@ class SparseReduceMaxSparseInst(Inst):
 
 def sparse_reduce_max_sparse(
     input_indices: IntTensorLike,
-    input_values: TensorLike,
+    input_values: NumberTensorLike,
     input_shape: IntTensorLike,
     reduction_axes: IntTensorLike,
     *,
@@ -1093,7 +1093,7 @@ class SparseReduceSumInst(Inst):
 
 def sparse_reduce_sum(
     input_indices: IntTensorLike,
-    input_values: TensorLike,
+    input_values: NumberTensorLike,
     input_shape: IntTensorLike,
     reduction_axes: IntTensorLike,
     *,
@@ -1155,7 +1155,7 @@ class SparseReduceSumSparseInst(Inst):
 
 def sparse_reduce_sum_sparse(
     input_indices: IntTensorLike,
-    input_values: TensorLike,
+    input_values: NumberTensorLike,
     input_shape: IntTensorLike,
     reduction_axes: IntTensorLike,
     *,
@@ -1355,7 +1355,7 @@ class SparseSliceGradInst(Inst):
         """Output 0, of the same dtype as `backprop_val_grad`."""
 
 def sparse_slice_grad(
-    backprop_val_grad: TensorLike,
+    backprop_val_grad: NumberTensorLike,
     input_indices: IntTensorLike,
     input_start: IntTensorLike,
     output_indices: IntTensorLike,
@@ -1403,7 +1403,7 @@ class SparseSoftmaxInst(Inst):
 
 def sparse_softmax(
     sp_indices: IntTensorLike,
-    sp_values: TensorLike,
+    sp_values: NumberTensorLike,
     sp_shape: IntTensorLike,
     *,
     name: str | None = None,
@@ -1459,10 +1459,10 @@ class SparseSparseMaximumInst(Inst):
 
 def sparse_sparse_maximum(
     a_indices: IntTensorLike,
-    a_values: TensorLike,
+    a_values: NumberTensorLike,
     a_shape: IntTensorLike,
     b_indices: IntTensorLike,
-    b_values: TensorLike,
+    b_values: NumberTensorLike,
     b_shape: IntTensorLike,
     *,
     name: str | None = None,
@@ -1524,10 +1524,10 @@ class SparseSparseMinimumInst(Inst):
 
 def sparse_sparse_minimum(
     a_indices: IntTensorLike,
-    a_values: TensorLike,
+    a_values: NumberTensorLike,
     a_shape: IntTensorLike,
     b_indices: IntTensorLike,
-    b_values: TensorLike,
+    b_values: NumberTensorLike,
     b_shape: IntTensorLike,
     *,
     name: str | None = None,
@@ -1640,9 +1640,9 @@ class SparseTensorDenseAddInst(Inst):
 
 def sparse_tensor_dense_add(
     a_indices: IntTensorLike,
-    a_values: TensorLike,
+    a_values: NumberTensorLike,
     a_shape: IntTensorLike,
-    b: TensorLike,
+    b: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SparseTensorDenseAddInst:

@@ -4,7 +4,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike
-from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, NumberTensorLike, TensorLike
 
 @final
 class CSRSparseMatrixComponentsAttrs(Attrs):
@@ -153,7 +153,7 @@ class DenseToCSRSparseMatrixInst(Inst):
         """Output 0, of dtype variant."""
 
 def dense_to_csr_sparse_matrix(
-    dense_input: TensorLike,
+    dense_input: NumberTensorLike,
     indices: IntTensorLike,
     *,
     name: str | None = None,
@@ -198,8 +198,8 @@ class SparseMatrixAddInst(Inst):
 def sparse_matrix_add(
     a: TensorLike,
     b: TensorLike,
-    alpha: TensorLike,
-    beta: TensorLike,
+    alpha: NumberTensorLike,
+    beta: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SparseMatrixAddInst:
@@ -662,7 +662,7 @@ class SparseTensorToCSRSparseMatrixInst(Inst):
 
 def sparse_tensor_to_csr_sparse_matrix(
     indices: IntTensorLike,
-    values: TensorLike,
+    values: NumberTensorLike,
     dense_shape: IntTensorLike,
     *,
     name: str | None = None,

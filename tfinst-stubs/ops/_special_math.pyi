@@ -3,7 +3,7 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.live.declare import Attrs, Input, Inst, TensorLike
+from tfinst.live.declare import Attrs, Input, Inst, NumberTensorLike
 
 @final
 class BesselI0Attrs(Attrs):
@@ -27,7 +27,7 @@ class BesselI0Inst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_i0(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BesselI0Inst:
@@ -62,7 +62,7 @@ class BesselI0eInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_i0e(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BesselI0eInst:
@@ -97,7 +97,7 @@ class BesselI1Inst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_i1(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BesselI1Inst:
@@ -132,7 +132,7 @@ class BesselI1eInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_i1e(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BesselI1eInst:
@@ -167,7 +167,7 @@ class BesselJ0Inst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_j0(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BesselJ0Inst:
@@ -202,7 +202,7 @@ class BesselJ1Inst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_j1(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BesselJ1Inst:
@@ -237,7 +237,7 @@ class BesselK0Inst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_k0(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BesselK0Inst:
@@ -272,7 +272,7 @@ class BesselK0eInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_k0e(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BesselK0eInst:
@@ -307,7 +307,7 @@ class BesselK1Inst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_k1(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BesselK1Inst:
@@ -342,7 +342,7 @@ class BesselK1eInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_k1e(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BesselK1eInst:
@@ -377,7 +377,7 @@ class BesselY0Inst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_y0(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BesselY0Inst:
@@ -412,7 +412,7 @@ class BesselY1Inst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def bessel_y1(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BesselY1Inst:
@@ -447,7 +447,7 @@ class DawsnInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def dawsn(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> DawsnInst:
@@ -482,7 +482,7 @@ class ExpintInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def expint(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> ExpintInst:
@@ -517,7 +517,7 @@ class FresnelCosInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def fresnel_cos(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> FresnelCosInst:
@@ -552,7 +552,7 @@ class FresnelSinInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def fresnel_sin(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> FresnelSinInst:
@@ -587,7 +587,7 @@ class SpenceInst(Inst):
         """Output 0, of the same dtype as `x`."""
 
 def spence(
-    x: TensorLike,
+    x: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> SpenceInst:

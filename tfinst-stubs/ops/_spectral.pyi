@@ -4,7 +4,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike
-from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, NumberTensorLike
 from typing_extensions import deprecated
 
 @final
@@ -27,7 +27,7 @@ class BatchFFTInst(Inst):
 
 @deprecated("BatchFFT ends with GraphDef version 15.")
 def batch_fft(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BatchFFTInst:
@@ -60,7 +60,7 @@ class BatchFFT2DInst(Inst):
 
 @deprecated("BatchFFT2D ends with GraphDef version 15.")
 def batch_fft2d(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BatchFFT2DInst:
@@ -93,7 +93,7 @@ class BatchFFT3DInst(Inst):
 
 @deprecated("BatchFFT3D ends with GraphDef version 15.")
 def batch_fft3d(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BatchFFT3DInst:
@@ -126,7 +126,7 @@ class BatchIFFTInst(Inst):
 
 @deprecated("BatchIFFT ends with GraphDef version 15.")
 def batch_ifft(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BatchIFFTInst:
@@ -159,7 +159,7 @@ class BatchIFFT2DInst(Inst):
 
 @deprecated("BatchIFFT2D ends with GraphDef version 15.")
 def batch_ifft2d(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BatchIFFT2DInst:
@@ -192,7 +192,7 @@ class BatchIFFT3DInst(Inst):
 
 @deprecated("BatchIFFT3D ends with GraphDef version 15.")
 def batch_ifft3d(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> BatchIFFT3DInst:
@@ -227,7 +227,7 @@ class FFTInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def fft(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> FFTInst:
@@ -262,7 +262,7 @@ class FFT2DInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def fft2d(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> FFT2DInst:
@@ -297,7 +297,7 @@ class FFT3DInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def fft3d(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> FFT3DInst:
@@ -336,7 +336,7 @@ class FFTNDInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def fftnd(
-    input: TensorLike,
+    input: NumberTensorLike,
     fft_length: IntTensorLike,
     axes: IntTensorLike,
     *,
@@ -375,7 +375,7 @@ class IFFTInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def ifft(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> IFFTInst:
@@ -410,7 +410,7 @@ class IFFT2DInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def ifft2d(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> IFFT2DInst:
@@ -445,7 +445,7 @@ class IFFT3DInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def ifft3d(
-    input: TensorLike,
+    input: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> IFFT3DInst:
@@ -484,7 +484,7 @@ class IFFTNDInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def ifftnd(
-    input: TensorLike,
+    input: NumberTensorLike,
     fft_length: IntTensorLike,
     axes: IntTensorLike,
     *,
@@ -527,7 +527,7 @@ class IRFFTInst(Inst):
         """Output 0, of dtype `Treal`: float32 or float64."""
 
 def irfft(
-    input: TensorLike,
+    input: NumberTensorLike,
     fft_length: IntTensorLike,
     *,
     Treal: DTypeLike | None = ...,
@@ -570,7 +570,7 @@ class IRFFT2DInst(Inst):
         """Output 0, of dtype `Treal`: float32 or float64."""
 
 def irfft2d(
-    input: TensorLike,
+    input: NumberTensorLike,
     fft_length: IntTensorLike,
     *,
     Treal: DTypeLike | None = ...,
@@ -613,7 +613,7 @@ class IRFFT3DInst(Inst):
         """Output 0, of dtype `Treal`: float32 or float64."""
 
 def irfft3d(
-    input: TensorLike,
+    input: NumberTensorLike,
     fft_length: IntTensorLike,
     *,
     Treal: DTypeLike | None = ...,
@@ -658,7 +658,7 @@ class IRFFTNDInst(Inst):
         """Output 0, of dtype `Treal`: float32 or float64."""
 
 def irfftnd(
-    input: TensorLike,
+    input: NumberTensorLike,
     fft_length: IntTensorLike,
     axes: IntTensorLike,
     *,
@@ -703,7 +703,7 @@ class RFFTInst(Inst):
         """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 def rfft(
-    input: TensorLike,
+    input: NumberTensorLike,
     fft_length: IntTensorLike,
     *,
     Tcomplex: DTypeLike | None = ...,
@@ -746,7 +746,7 @@ class RFFT2DInst(Inst):
         """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 def rfft2d(
-    input: TensorLike,
+    input: NumberTensorLike,
     fft_length: IntTensorLike,
     *,
     Tcomplex: DTypeLike | None = ...,
@@ -789,7 +789,7 @@ class RFFT3DInst(Inst):
         """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 def rfft3d(
-    input: TensorLike,
+    input: NumberTensorLike,
     fft_length: IntTensorLike,
     *,
     Tcomplex: DTypeLike | None = ...,
@@ -834,7 +834,7 @@ class RFFTNDInst(Inst):
         """Output 0, of dtype `Tcomplex`: complex64 or complex128."""
 
 def rfftnd(
-    input: TensorLike,
+    input: NumberTensorLike,
     fft_length: IntTensorLike,
     axes: IntTensorLike,
     *,

@@ -4,7 +4,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, IntLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, NumberTensorLike, TensorLike
 
 @final
 class AssignAttrs(Attrs):
@@ -83,8 +83,8 @@ class AssignAddInst(Inst):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def assign_add(
-    ref: TensorLike,
-    value: TensorLike,
+    ref: NumberTensorLike,
+    value: NumberTensorLike,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -131,8 +131,8 @@ class AssignSubInst(Inst):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def assign_sub(
-    ref: TensorLike,
-    value: TensorLike,
+    ref: NumberTensorLike,
+    value: NumberTensorLike,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -593,9 +593,9 @@ class ScatterAddInst(Inst):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_add(
-    ref: TensorLike,
+    ref: NumberTensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -648,9 +648,9 @@ class ScatterDivInst(Inst):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_div(
-    ref: TensorLike,
+    ref: NumberTensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -698,9 +698,9 @@ class ScatterMaxInst(Inst):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_max(
-    ref: TensorLike,
+    ref: NumberTensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -747,9 +747,9 @@ class ScatterMinInst(Inst):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_min(
-    ref: TensorLike,
+    ref: NumberTensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -801,9 +801,9 @@ class ScatterMulInst(Inst):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_mul(
-    ref: TensorLike,
+    ref: NumberTensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     use_locking: bool | None = False,
     name: str | None = None,
@@ -858,9 +858,9 @@ class ScatterNdAddInst(Inst):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_nd_add(
-    ref: TensorLike,
+    ref: NumberTensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     use_locking: bool | None = False,
     bad_indices_policy: str | bytes | None = "",
@@ -917,9 +917,9 @@ class ScatterNdMaxInst(Inst):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_nd_max(
-    ref: TensorLike,
+    ref: NumberTensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     use_locking: bool | None = False,
     bad_indices_policy: str | bytes | None = "",
@@ -976,9 +976,9 @@ class ScatterNdMinInst(Inst):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_nd_min(
-    ref: TensorLike,
+    ref: NumberTensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     use_locking: bool | None = False,
     bad_indices_policy: str | bytes | None = "",
@@ -1035,9 +1035,9 @@ class ScatterNdSubInst(Inst):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_nd_sub(
-    ref: TensorLike,
+    ref: NumberTensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     use_locking: bool | None = False,
     bad_indices_policy: str | bytes | None = "",
@@ -1145,9 +1145,9 @@ class ScatterSubInst(Inst):
         """Output 0, of the same dtype as `ref`. A ref to a variable."""
 
 def scatter_sub(
-    ref: TensorLike,
+    ref: NumberTensorLike,
     indices: IntTensorLike,
-    updates: TensorLike,
+    updates: NumberTensorLike,
     *,
     use_locking: bool | None = False,
     name: str | None = None,

@@ -5,7 +5,7 @@ from typing import Final, Literal, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, IntLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, StrTensorLike, TensorLike
 
 @final
 class AsStringAttrs(Attrs):
@@ -86,7 +86,7 @@ class DecodeBase64Inst(Inst):
         """Output 0, of dtype string."""
 
 def decode_base64(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     name: str | None = None,
 ) -> DecodeBase64Inst:
@@ -121,7 +121,7 @@ class EncodeBase64Inst(Inst):
         """Output 0, of dtype string."""
 
 def encode_base64(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     pad: bool | None = False,
     name: str | None = None,
@@ -162,7 +162,7 @@ class ReduceJoinInst(Inst):
         """Output 0, of dtype string."""
 
 def reduce_join(
-    inputs: TensorLike,
+    inputs: StrTensorLike,
     reduction_indices: IntTensorLike,
     *,
     keep_dims: bool | None = False,
@@ -202,8 +202,8 @@ class RegexFullMatchInst(Inst):
         """Output 0, of dtype bool."""
 
 def regex_full_match(
-    input: TensorLike,
-    pattern: TensorLike,
+    input: StrTensorLike,
+    pattern: StrTensorLike,
     *,
     name: str | None = None,
 ) -> RegexFullMatchInst:
@@ -243,9 +243,9 @@ class RegexReplaceInst(Inst):
         """Output 0, of dtype string."""
 
 def regex_replace(
-    input: TensorLike,
-    pattern: TensorLike,
-    rewrite: TensorLike,
+    input: StrTensorLike,
+    pattern: StrTensorLike,
+    rewrite: StrTensorLike,
     *,
     replace_global: bool | None = True,
     name: str | None = None,
@@ -284,7 +284,7 @@ class StaticRegexFullMatchInst(Inst):
         """Output 0, of dtype bool."""
 
 def static_regex_full_match(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     pattern: str | bytes,
     name: str | None = None,
@@ -325,7 +325,7 @@ class StaticRegexReplaceInst(Inst):
         """Output 0, of dtype string."""
 
 def static_regex_replace(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     pattern: str | bytes,
     rewrite: str | bytes,
@@ -415,7 +415,7 @@ class StringJoinInst(Inst):
         """Output 0, of dtype string."""
 
 def string_join(
-    inputs: Sequence[TensorLike],
+    inputs: Sequence[StrTensorLike],
     *,
     separator: str | bytes | None = "",
     name: str | None = None,
@@ -452,9 +452,9 @@ class StringLengthInst(Inst):
         """Output 0, of dtype int32."""
 
 def string_length(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
-    unit: Literal["BYTE", "UTF8_CHAR"] | bytes | None = "BYTE",
+    unit: Literal["BYTE", "UTF8_CHAR", b"BYTE", b"UTF8_CHAR"] | None = "BYTE",
     name: str | None = None,
 ) -> StringLengthInst:
     """Build a `StringLength`: `input` -> `output`.
@@ -489,7 +489,7 @@ class StringLowerInst(Inst):
         """Output 0, of dtype string."""
 
 def string_lower(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     encoding: str | bytes | None = "",
     name: str | None = None,
@@ -542,7 +542,7 @@ class StringNGramsInst(Inst):
         """Output 1, of the same dtype as `data_splits`."""
 
 def string_n_grams(
-    data: TensorLike,
+    data: StrTensorLike,
     data_splits: IntTensorLike,
     *,
     separator: str | bytes,
@@ -597,8 +597,8 @@ class StringSplitInst(Inst):
         """Output 2, of dtype int64."""
 
 def string_split(
-    input: TensorLike,
-    delimiter: TensorLike,
+    input: StrTensorLike,
+    delimiter: StrTensorLike,
     *,
     skip_empty: bool | None = True,
     name: str | None = None,
@@ -642,8 +642,8 @@ class StringSplitV2Inst(Inst):
         """Output 2, of dtype int64."""
 
 def string_split_v2(
-    input: TensorLike,
-    sep: TensorLike,
+    input: StrTensorLike,
+    sep: StrTensorLike,
     *,
     maxsplit: IntLike | None = -1,
     name: str | None = None,
@@ -678,7 +678,7 @@ class StringStripInst(Inst):
         """Output 0, of dtype string."""
 
 def string_strip(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     name: str | None = None,
 ) -> StringStripInst:
@@ -713,7 +713,7 @@ class StringToHashBucketInst(Inst):
         """Output 0, of dtype int64."""
 
 def string_to_hash_bucket(
-    string_tensor: TensorLike,
+    string_tensor: StrTensorLike,
     *,
     num_buckets: IntLike,
     name: str | None = None,
@@ -750,7 +750,7 @@ class StringToHashBucketFastInst(Inst):
         """Output 0, of dtype int64."""
 
 def string_to_hash_bucket_fast(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     num_buckets: IntLike,
     name: str | None = None,
@@ -789,7 +789,7 @@ class StringToHashBucketStrongInst(Inst):
         """Output 0, of dtype int64."""
 
 def string_to_hash_bucket_strong(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     num_buckets: IntLike,
     key: Sequence[IntLike],
@@ -828,7 +828,7 @@ class StringUpperInst(Inst):
         """Output 0, of dtype string."""
 
 def string_upper(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     encoding: str | bytes | None = "",
     name: str | None = None,
@@ -871,11 +871,11 @@ class SubstrInst(Inst):
         """Output 0, of dtype string."""
 
 def substr(
-    input: TensorLike,
+    input: StrTensorLike,
     pos: IntTensorLike,
     len: IntTensorLike,
     *,
-    unit: Literal["BYTE", "UTF8_CHAR"] | bytes | None = "BYTE",
+    unit: Literal["BYTE", "UTF8_CHAR", b"BYTE", b"UTF8_CHAR"] | None = "BYTE",
     name: str | None = None,
 ) -> SubstrInst:
     """Build a `Substr`: `input`, `pos`, `len` -> `output`.
@@ -922,10 +922,10 @@ class UnicodeDecodeInst(Inst):
         """Output 1, of dtype int32."""
 
 def unicode_decode(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     input_encoding: str | bytes,
-    errors: Literal["strict", "replace", "ignore"] | bytes | None = "replace",
+    errors: Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"] | None = "replace",
     replacement_char: IntLike | None = 65533,
     replace_control_characters: bool | None = False,
     Tsplits: DTypeLike | None = ...,
@@ -979,10 +979,10 @@ class UnicodeDecodeWithOffsetsInst(Inst):
         """Output 2, of dtype int64."""
 
 def unicode_decode_with_offsets(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     input_encoding: str | bytes,
-    errors: Literal["strict", "replace", "ignore"] | bytes | None = "replace",
+    errors: Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"] | None = "replace",
     replacement_char: IntLike | None = 65533,
     replace_control_characters: bool | None = False,
     Tsplits: DTypeLike | None = ...,
@@ -1035,8 +1035,8 @@ def unicode_encode(
     input_values: IntTensorLike,
     input_splits: IntTensorLike,
     *,
-    errors: Literal["ignore", "replace", "strict"] | bytes | None = "replace",
-    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"] | bytes,
+    errors: Literal["ignore", "replace", "strict", b"ignore", b"replace", b"strict"] | None = "replace",
+    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE", b"UTF-8", b"UTF-16-BE", b"UTF-32-BE"],
     replacement_char: IntLike | None = 65533,
     name: str | None = None,
 ) -> UnicodeEncodeInst:
@@ -1115,11 +1115,11 @@ class UnicodeTranscodeInst(Inst):
         """Output 0, of dtype string."""
 
 def unicode_transcode(
-    input: TensorLike,
+    input: StrTensorLike,
     *,
     input_encoding: str | bytes,
-    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"] | bytes,
-    errors: Literal["strict", "replace", "ignore"] | bytes | None = "replace",
+    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE", b"UTF-8", b"UTF-16-BE", b"UTF-32-BE"],
+    errors: Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"] | None = "replace",
     replacement_char: IntLike | None = 65533,
     replace_control_characters: bool | None = False,
     name: str | None = None,
@@ -1168,7 +1168,7 @@ class UnsortedSegmentJoinInst(Inst):
         """Output 0, of dtype string."""
 
 def unsorted_segment_join(
-    inputs: TensorLike,
+    inputs: StrTensorLike,
     segment_ids: IntTensorLike,
     num_segments: IntTensorLike,
     *,

@@ -4,7 +4,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import IntLike
-from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, Inst, IntTensorLike, NumberTensorLike, StrTensorLike, TensorLike
 
 @final
 class CloseSummaryWriterAttrs(Attrs):
@@ -62,10 +62,10 @@ class CreateSummaryDbWriterInst(Inst):
 
 def create_summary_db_writer(
     writer: TensorLike,
-    db_uri: TensorLike,
-    experiment_name: TensorLike,
-    run_name: TensorLike,
-    user_name: TensorLike,
+    db_uri: StrTensorLike,
+    experiment_name: StrTensorLike,
+    run_name: StrTensorLike,
+    user_name: StrTensorLike,
     *,
     name: str | None = None,
 ) -> CreateSummaryDbWriterInst:
@@ -109,10 +109,10 @@ class CreateSummaryFileWriterInst(Inst):
 
 def create_summary_file_writer(
     writer: TensorLike,
-    logdir: TensorLike,
+    logdir: StrTensorLike,
     max_queue: IntTensorLike,
     flush_millis: IntTensorLike,
-    filename_suffix: TensorLike,
+    filename_suffix: StrTensorLike,
     *,
     name: str | None = None,
 ) -> CreateSummaryFileWriterInst:
@@ -180,7 +180,7 @@ class ImportEventInst(Inst):
 
 def import_event(
     writer: TensorLike,
-    event: TensorLike,
+    event: StrTensorLike,
     *,
     name: str | None = None,
 ) -> ImportEventInst:
@@ -261,9 +261,9 @@ class WriteAudioSummaryInst(Inst):
 def write_audio_summary(
     writer: TensorLike,
     step: IntTensorLike,
-    tag: TensorLike,
-    tensor: TensorLike,
-    sample_rate: TensorLike,
+    tag: StrTensorLike,
+    tensor: NumberTensorLike,
+    sample_rate: NumberTensorLike,
     *,
     max_outputs: IntLike | None = 3,
     name: str | None = None,
@@ -305,7 +305,7 @@ class WriteGraphSummaryInst(Inst):
 def write_graph_summary(
     writer: TensorLike,
     step: IntTensorLike,
-    tensor: TensorLike,
+    tensor: StrTensorLike,
     *,
     name: str | None = None,
 ) -> WriteGraphSummaryInst:
@@ -352,7 +352,7 @@ class WriteHistogramSummaryInst(Inst):
 def write_histogram_summary(
     writer: TensorLike,
     step: IntTensorLike,
-    tag: TensorLike,
+    tag: StrTensorLike,
     values: TensorLike,
     *,
     name: str | None = None,
@@ -402,8 +402,8 @@ class WriteImageSummaryInst(Inst):
 def write_image_summary(
     writer: TensorLike,
     step: IntTensorLike,
-    tag: TensorLike,
-    tensor: TensorLike,
+    tag: StrTensorLike,
+    tensor: NumberTensorLike,
     bad_color: IntTensorLike,
     *,
     max_images: IntLike | None = 3,
@@ -446,7 +446,7 @@ class WriteRawProtoSummaryInst(Inst):
 def write_raw_proto_summary(
     writer: TensorLike,
     step: IntTensorLike,
-    tensor: TensorLike,
+    tensor: StrTensorLike,
     *,
     name: str | None = None,
 ) -> WriteRawProtoSummaryInst:
@@ -493,8 +493,8 @@ class WriteScalarSummaryInst(Inst):
 def write_scalar_summary(
     writer: TensorLike,
     step: IntTensorLike,
-    tag: TensorLike,
-    value: TensorLike,
+    tag: StrTensorLike,
+    value: NumberTensorLike,
     *,
     name: str | None = None,
 ) -> WriteScalarSummaryInst:
@@ -542,8 +542,8 @@ def write_summary(
     writer: TensorLike,
     step: IntTensorLike,
     tensor: TensorLike,
-    tag: TensorLike,
-    summary_metadata: TensorLike,
+    tag: StrTensorLike,
+    summary_metadata: StrTensorLike,
     *,
     name: str | None = None,
 ) -> WriteSummaryInst:

@@ -5,7 +5,7 @@ from typing import Final, final
 
 import tensorflow as tf
 from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, ShapeLike
-from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, TensorLike
+from tfinst.live.declare import Attrs, Input, InputList, Inst, IntTensorLike, NumberTensorLike, StrTensorLike, TensorLike
 
 @final
 class AllToAllAttrs(Attrs):
@@ -129,7 +129,7 @@ class CollateTPUEmbeddingMemoryInst(Inst):
         """Output 0, of dtype string."""
 
 def collate_tpu_embedding_memory(
-    memory_configs: Sequence[TensorLike],
+    memory_configs: Sequence[StrTensorLike],
     *,
     name: str | None = None,
 ) -> CollateTPUEmbeddingMemoryInst:
@@ -168,7 +168,7 @@ class CollectivePermuteInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def collective_permute(
-    input: TensorLike,
+    input: NumberTensorLike,
     source_target_pairs: IntTensorLike,
     *,
     name: str | None = None,
@@ -317,8 +317,8 @@ class ConfigureTPUEmbeddingHostInst(Inst):
         """Output 0, of dtype string."""
 
 def configure_tpu_embedding_host(
-    common_config: TensorLike,
-    memory_config: TensorLike,
+    common_config: StrTensorLike,
+    memory_config: StrTensorLike,
     *,
     config: bytes | str,
     name: str | None = None,
@@ -348,7 +348,7 @@ class ConfigureTPUEmbeddingMemoryInst(Inst):
         """Output 0, of dtype string."""
 
 def configure_tpu_embedding_memory(
-    common_config: TensorLike,
+    common_config: StrTensorLike,
     *,
     name: str | None = None,
 ) -> ConfigureTPUEmbeddingMemoryInst:
@@ -376,7 +376,7 @@ class ConnectTPUEmbeddingHostsInst(Inst):
     """Inputs from 0: a list of `N` tensors, at least 1, of dtype string."""
 
 def connect_tpu_embedding_hosts(
-    network_configs: Sequence[TensorLike],
+    network_configs: Sequence[StrTensorLike],
     *,
     name: str | None = None,
 ) -> ConnectTPUEmbeddingHostsInst:
@@ -411,7 +411,7 @@ class CrossReplicaSumInst(Inst):
         """Output 0, of the same dtype as `input`."""
 
 def cross_replica_sum(
-    input: TensorLike,
+    input: NumberTensorLike,
     group_assignment: IntTensorLike,
     *,
     name: str | None = None,
@@ -440,7 +440,7 @@ class DTensorSetGlobalTPUArrayInst(Inst):
     """Input 0, of dtype string."""
 
 def d_tensor_set_global_tpu_array(
-    topology: TensorLike,
+    topology: StrTensorLike,
     *,
     name: str | None = None,
 ) -> DTensorSetGlobalTPUArrayInst:
@@ -492,8 +492,8 @@ class DynamicEnqueueTPUEmbeddingArbitraryTensorBatchInst(Inst):
 def dynamic_enqueue_tpu_embedding_arbitrary_tensor_batch(
     sample_indices_or_row_splits: Sequence[IntTensorLike],
     embedding_indices: Sequence[IntTensorLike],
-    aggregation_weights: Sequence[TensorLike],
-    mode_override: TensorLike,
+    aggregation_weights: Sequence[NumberTensorLike],
+    mode_override: StrTensorLike,
     device_ordinal: IntTensorLike,
     *,
     combiners: Sequence[str | bytes] | None = (),
@@ -561,8 +561,8 @@ class DynamicEnqueueTPUEmbeddingRaggedTensorBatchInst(Inst):
 def dynamic_enqueue_tpu_embedding_ragged_tensor_batch(
     sample_splits: Sequence[IntTensorLike],
     embedding_indices: Sequence[IntTensorLike],
-    aggregation_weights: Sequence[TensorLike],
-    mode_override: TensorLike,
+    aggregation_weights: Sequence[NumberTensorLike],
+    mode_override: StrTensorLike,
     device_ordinal: IntTensorLike,
     *,
     combiners: Sequence[str | bytes] | None = (),
@@ -631,8 +631,8 @@ class EnqueueTPUEmbeddingArbitraryTensorBatchInst(Inst):
 def enqueue_tpu_embedding_arbitrary_tensor_batch(
     sample_indices_or_row_splits: Sequence[IntTensorLike],
     embedding_indices: Sequence[IntTensorLike],
-    aggregation_weights: Sequence[TensorLike],
-    mode_override: TensorLike,
+    aggregation_weights: Sequence[NumberTensorLike],
+    mode_override: StrTensorLike,
     *,
     device_ordinal: IntLike | None = -1,
     combiners: Sequence[str | bytes] | None = (),
@@ -678,8 +678,8 @@ class EnqueueTPUEmbeddingBatchInst(Inst):
     """Input `N`, of dtype string."""
 
 def enqueue_tpu_embedding_batch(
-    batch: Sequence[TensorLike],
-    mode_override: TensorLike,
+    batch: Sequence[StrTensorLike],
+    mode_override: StrTensorLike,
     *,
     device_ordinal: IntLike | None = -1,
     combiners: Sequence[str | bytes] | None = (),
@@ -720,7 +720,7 @@ class EnqueueTPUEmbeddingIntegerBatchInst(Inst):
 
 def enqueue_tpu_embedding_integer_batch(
     batch: Sequence[IntTensorLike],
-    mode_override: TensorLike,
+    mode_override: StrTensorLike,
     *,
     device_ordinal: IntLike | None = -1,
     name: str | None = None,
@@ -781,8 +781,8 @@ class EnqueueTPUEmbeddingRaggedTensorBatchInst(Inst):
 def enqueue_tpu_embedding_ragged_tensor_batch(
     sample_splits: Sequence[IntTensorLike],
     embedding_indices: Sequence[IntTensorLike],
-    aggregation_weights: Sequence[TensorLike],
-    mode_override: TensorLike,
+    aggregation_weights: Sequence[NumberTensorLike],
+    mode_override: StrTensorLike,
     *,
     device_ordinal: IntLike | None = -1,
     combiners: Sequence[str | bytes] | None = (),
@@ -849,8 +849,8 @@ class EnqueueTPUEmbeddingSparseBatchInst(Inst):
 def enqueue_tpu_embedding_sparse_batch(
     sample_indices: Sequence[IntTensorLike],
     embedding_indices: Sequence[IntTensorLike],
-    aggregation_weights: Sequence[TensorLike],
-    mode_override: TensorLike,
+    aggregation_weights: Sequence[NumberTensorLike],
+    mode_override: StrTensorLike,
     *,
     device_ordinal: IntLike | None = -1,
     combiners: Sequence[str | bytes] | None = (),
@@ -917,8 +917,8 @@ class EnqueueTPUEmbeddingSparseTensorBatchInst(Inst):
 def enqueue_tpu_embedding_sparse_tensor_batch(
     sample_indices: Sequence[IntTensorLike],
     embedding_indices: Sequence[IntTensorLike],
-    aggregation_weights: Sequence[TensorLike],
-    mode_override: TensorLike,
+    aggregation_weights: Sequence[NumberTensorLike],
+    mode_override: StrTensorLike,
     *,
     device_ordinal: IntLike | None = -1,
     combiners: Sequence[str | bytes] | None = (),
@@ -990,8 +990,8 @@ class FinalizeTPUEmbeddingInst(Inst):
     """Input 1, of dtype string."""
 
 def finalize_tpu_embedding(
-    common_config: TensorLike,
-    memory_config: TensorLike,
+    common_config: StrTensorLike,
+    memory_config: StrTensorLike,
     *,
     name: str | None = None,
 ) -> FinalizeTPUEmbeddingInst:
@@ -1025,8 +1025,8 @@ class FinalizeTPUEmbeddingV2Inst(Inst):
         """Output 1, of dtype string."""
 
 def finalize_tpu_embedding_v2(
-    common_config: TensorLike,
-    memory_config: TensorLike,
+    common_config: StrTensorLike,
+    memory_config: StrTensorLike,
     *,
     name: str | None = None,
 ) -> FinalizeTPUEmbeddingV2Inst:
@@ -1343,14 +1343,14 @@ class LoadAllTPUEmbeddingParametersInst(Inst):
     """
 
 def load_all_tpu_embedding_parameters(
-    parameters: Sequence[TensorLike],
-    auxiliary1: Sequence[TensorLike],
-    auxiliary2: Sequence[TensorLike],
-    auxiliary3: Sequence[TensorLike],
-    auxiliary4: Sequence[TensorLike],
-    auxiliary5: Sequence[TensorLike],
-    auxiliary6: Sequence[TensorLike],
-    auxiliary7: Sequence[TensorLike],
+    parameters: Sequence[NumberTensorLike],
+    auxiliary1: Sequence[NumberTensorLike],
+    auxiliary2: Sequence[NumberTensorLike],
+    auxiliary3: Sequence[NumberTensorLike],
+    auxiliary4: Sequence[NumberTensorLike],
+    auxiliary5: Sequence[NumberTensorLike],
+    auxiliary6: Sequence[NumberTensorLike],
+    auxiliary7: Sequence[NumberTensorLike],
     *,
     config: bytes | str,
     num_shards: IntLike,
@@ -1413,9 +1413,9 @@ class LoadTPUEmbeddingADAMParametersInst(Inst):
     """Input 2, of dtype float32."""
 
 def load_tpu_embedding_adam_parameters(
-    parameters: TensorLike,
-    momenta: TensorLike,
-    velocities: TensorLike,
+    parameters: NumberTensorLike,
+    momenta: NumberTensorLike,
+    velocities: NumberTensorLike,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1472,9 +1472,9 @@ class LoadTPUEmbeddingAdadeltaParametersInst(Inst):
     """Input 2, of dtype float32."""
 
 def load_tpu_embedding_adadelta_parameters(
-    parameters: TensorLike,
-    accumulators: TensorLike,
-    updates: TensorLike,
+    parameters: NumberTensorLike,
+    accumulators: NumberTensorLike,
+    updates: NumberTensorLike,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1531,9 +1531,9 @@ class LoadTPUEmbeddingAdagradMomentumParametersInst(Inst):
     """Input 2, of dtype float32."""
 
 def load_tpu_embedding_adagrad_momentum_parameters(
-    parameters: TensorLike,
-    accumulators: TensorLike,
-    momenta: TensorLike,
+    parameters: NumberTensorLike,
+    accumulators: NumberTensorLike,
+    momenta: NumberTensorLike,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1588,8 +1588,8 @@ class LoadTPUEmbeddingAdagradParametersInst(Inst):
     """Input 1, of dtype float32."""
 
 def load_tpu_embedding_adagrad_parameters(
-    parameters: TensorLike,
-    accumulators: TensorLike,
+    parameters: NumberTensorLike,
+    accumulators: NumberTensorLike,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1647,10 +1647,10 @@ class LoadTPUEmbeddingCenteredRMSPropParametersInst(Inst):
     """Input 3, of dtype float32."""
 
 def load_tpu_embedding_centered_rms_prop_parameters(
-    parameters: TensorLike,
-    ms: TensorLike,
-    mom: TensorLike,
-    mg: TensorLike,
+    parameters: NumberTensorLike,
+    ms: NumberTensorLike,
+    mom: NumberTensorLike,
+    mg: NumberTensorLike,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1708,9 +1708,9 @@ class LoadTPUEmbeddingFTRLParametersInst(Inst):
     """Input 2, of dtype float32."""
 
 def load_tpu_embedding_ftrl_parameters(
-    parameters: TensorLike,
-    accumulators: TensorLike,
-    linears: TensorLike,
+    parameters: NumberTensorLike,
+    accumulators: NumberTensorLike,
+    linears: NumberTensorLike,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1765,8 +1765,8 @@ class LoadTPUEmbeddingFrequencyEstimatorParametersInst(Inst):
     """Input 1, of dtype float32."""
 
 def load_tpu_embedding_frequency_estimator_parameters(
-    parameters: TensorLike,
-    last_hit_step: TensorLike,
+    parameters: NumberTensorLike,
+    last_hit_step: NumberTensorLike,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1825,10 +1825,10 @@ class LoadTPUEmbeddingMDLAdagradLightParametersInst(Inst):
     """Input 3, of dtype float32."""
 
 def load_tpu_embedding_mdl_adagrad_light_parameters(
-    parameters: TensorLike,
-    accumulators: TensorLike,
-    weights: TensorLike,
-    benefits: TensorLike,
+    parameters: NumberTensorLike,
+    accumulators: NumberTensorLike,
+    weights: NumberTensorLike,
+    benefits: NumberTensorLike,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1885,8 +1885,8 @@ class LoadTPUEmbeddingMomentumParametersInst(Inst):
     """Input 1, of dtype float32."""
 
 def load_tpu_embedding_momentum_parameters(
-    parameters: TensorLike,
-    momenta: TensorLike,
+    parameters: NumberTensorLike,
+    momenta: NumberTensorLike,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1940,8 +1940,8 @@ class LoadTPUEmbeddingProximalAdagradParametersInst(Inst):
     """Input 1, of dtype float32."""
 
 def load_tpu_embedding_proximal_adagrad_parameters(
-    parameters: TensorLike,
-    accumulators: TensorLike,
+    parameters: NumberTensorLike,
+    accumulators: NumberTensorLike,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -1997,9 +1997,9 @@ class LoadTPUEmbeddingProximalYogiParametersInst(Inst):
     """Input 2, of dtype float32."""
 
 def load_tpu_embedding_proximal_yogi_parameters(
-    parameters: TensorLike,
-    v: TensorLike,
-    m: TensorLike,
+    parameters: NumberTensorLike,
+    v: NumberTensorLike,
+    m: NumberTensorLike,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -2056,9 +2056,9 @@ class LoadTPUEmbeddingRMSPropParametersInst(Inst):
     """Input 2, of dtype float32."""
 
 def load_tpu_embedding_rms_prop_parameters(
-    parameters: TensorLike,
-    ms: TensorLike,
-    mom: TensorLike,
+    parameters: NumberTensorLike,
+    ms: NumberTensorLike,
+    mom: NumberTensorLike,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -2111,7 +2111,7 @@ class LoadTPUEmbeddingStochasticGradientDescentParametersInst(Inst):
     """Input 0, of dtype float32."""
 
 def load_tpu_embedding_stochastic_gradient_descent_parameters(
-    parameters: TensorLike,
+    parameters: NumberTensorLike,
     *,
     table_id: IntLike | None = -1,
     table_name: str | bytes | None = "",
@@ -3315,8 +3315,8 @@ class SendTPUEmbeddingGradientsInst(Inst):
     """Inputs from `N`: a list of `NN` tensors, of dtype float32."""
 
 def send_tpu_embedding_gradients(
-    inputs: Sequence[TensorLike],
-    learning_rates: Sequence[TensorLike],
+    inputs: Sequence[NumberTensorLike],
+    learning_rates: Sequence[NumberTensorLike],
     *,
     config: bytes | str,
     name: str | None = None,
@@ -3479,7 +3479,7 @@ class TPUCompileSucceededAssertInst(Inst):
     """Input 0, of dtype string."""
 
 def tpu_compile_succeeded_assert(
-    compilation_status: TensorLike,
+    compilation_status: StrTensorLike,
     *,
     name: str | None = None,
 ) -> TPUCompileSucceededAssertInst:
@@ -3553,8 +3553,8 @@ class TPUEmbeddingActivationsInst(Inst):
         """Output 0, of dtype float32."""
 
 def tpu_embedding_activations(
-    embedding_variable: TensorLike,
-    sliced_activations: TensorLike,
+    embedding_variable: NumberTensorLike,
+    sliced_activations: NumberTensorLike,
     *,
     table_id: IntLike,
     lookup_id: IntLike,
@@ -3596,7 +3596,7 @@ class TPUExecuteInst(Inst):
 
 def tpu_execute(
     args: Sequence[TensorLike],
-    key: TensorLike,
+    key: StrTensorLike,
     *,
     Tresults: Sequence[DTypeLike],
     name: str | None = None,
@@ -3638,7 +3638,7 @@ class TPUExecuteAndUpdateVariablesInst(Inst):
 
 def tpu_execute_and_update_variables(
     args: Sequence[TensorLike],
-    key: TensorLike,
+    key: StrTensorLike,
     *,
     Tresults: Sequence[DTypeLike],
     device_var_reads_indices: Sequence[IntLike],
@@ -4096,7 +4096,7 @@ class TPUReshardVariablesInst(Inst):
 
 def tpu_reshard_variables(
     vars: Sequence[TensorLike],
-    new_format_key: TensorLike,
+    new_format_key: StrTensorLike,
     format_state_var: TensorLike,
     *,
     name: str | None = None,
@@ -4152,7 +4152,7 @@ class WorkerHeartbeatInst(Inst):
         """Output 0, of dtype string."""
 
 def worker_heartbeat(
-    request: TensorLike,
+    request: StrTensorLike,
     *,
     name: str | None = None,
 ) -> WorkerHeartbeatInst:
@@ -4417,8 +4417,8 @@ class XlaSendTPUEmbeddingGradientsInst(Inst):
     """Input `NumTables + NumLearningRateTags`, of dtype variant."""
 
 def xla_send_tpu_embedding_gradients(
-    gradients: Sequence[TensorLike],
-    learning_rates: Sequence[TensorLike],
+    gradients: Sequence[NumberTensorLike],
+    learning_rates: Sequence[NumberTensorLike],
     deduplication_data: TensorLike,
     *,
     config: bytes | str,
@@ -4465,8 +4465,8 @@ class XlaSendTPUEmbeddingGradientsV2Inst(Inst):
     """Input `NumTables + NumLearningRateTags`, of dtype variant."""
 
 def xla_send_tpu_embedding_gradients_v2(
-    gradients: Sequence[TensorLike],
-    learning_rates: Sequence[TensorLike],
+    gradients: Sequence[NumberTensorLike],
+    learning_rates: Sequence[NumberTensorLike],
     deduplication_data: TensorLike,
     *,
     config: bytes | str,

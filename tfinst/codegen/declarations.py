@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tfinst import _tensorflow
 from tfinst._binding.builders import shown_default
-from tfinst.codegen.hints import RAW_ATTR_HINTS, Hints
+from tfinst.codegen.hints import Hints, RawHints
 from tfinst.codegen.specs import Spec, raw_parameters
 from tfinst.codegen.text import literal, stub_default
 from tfinst.schema import Attr, Op, describe, naming
@@ -27,7 +27,14 @@ class Family(NamedTuple):
 
 FAMILIES = (
     Family("ops", "tfinst.live", "tf.Tensor", "{}TensorLike", {"name": "str | None"}, False),
-    Family("nodes", "tfinst.saved", "Output", "{}OutputLike", {"name": "str | None", "scope": "Scope | None"}, True),
+    Family(
+        "nodes",
+        "tfinst.saved",
+        "Output",
+        "Output | Input | {}Value",
+        {"name": "str | None", "scope": "Scope | None"},
+        True,
+    ),
 )
 
 
@@ -70,7 +77,7 @@ def family_module(family: Family, specs: Sequence[Spec]) -> tuple[list[Classes],
 
 def raw_ops_module(specs: Sequence[Spec]) -> tuple[list[Function], Hints]:
     # jedi would offer `tf` as one of the module's names.
-    hints = Hints({"tf", *(spec.op.name for spec in specs)})
+    hints = RawHints({"tf", *(spec.op.name for spec in specs)}, "_tfinst_raw_ops._hints")
     return [_raw_op(spec, hints) for spec in specs], hints
 
 
@@ -108,7 +115,7 @@ def _classes(family: Family, spec: Spec, hints: Hints) -> Classes:
         *(f"{naming.argument_name(arg.name)}: {hints.for_input(op, arg, family.input_alias)}" for arg in op.inputs),
         "*",
         *(
-            _attr_parameter(naming.attr_parameter(attr.name), attr, shown_default(attr), hints, {})
+            _attr_parameter(naming.attr_parameter(attr.name), attr, shown_default(attr), hints)
             for attr in op.parameters
         ),
         *(f"{name}: {hints(hint)} = None" for name, hint in family.options.items()),
@@ -127,15 +134,21 @@ def _raw_op(spec: Spec, hints: Hints) -> Function:
     names, given, docs = raw_parameters(op, raw_op), inspect.signature(raw_op).parameters, _member_docs(spec)
     inputs = {arg.name: hints.for_input(op, arg, "Raw{}TensorLike") for arg in op.inputs}
     parameters = [
-        f"{key}: {inputs[name]}"
-        if name in inputs
-        else _attr_parameter(key, op.attr[name], given[key].default, hints, RAW_ATTR_HINTS)
+        f"{key}: {inputs[name]}" if name in inputs else _attr_parameter(key, op.attr[name], given[key].default, hints)
         for key, name in names.items()
     ]
     results = [hints.of_output(arg, "tf.Tensor") for arg in op.outputs] or [hints("tf.Operation | None")]
-    returns = results[0] if len(results) == 1 else f"_raw_outputs.{op.name}Output"
+    returns = results[0] if len(results) == 1 else f"_outputs.{op.name}Output"
     first_lines = {key: docs[name].partition("\n")[0] for key, name in names.items()}
-    doc = _with_parameters(_doc(describe.summary(op), spec), first_lines)
+    summary = describe.summary(op)
+    if (
+        spec.is_stateful
+        and len(op.outputs) == 1
+        and (length := op.outputs[0].list_attr)
+        and not op.attr[length].minimum
+    ):
+        summary += "\n\nIn a graph, the result is the `tf.Operation` if the list would be empty."
+    doc = _with_parameters(_doc(summary, spec), first_lines)
     parameters = ["*", *parameters, f"name: {hints('str | None')} = None"]
     return Function(op.name, parameters, returns, doc, _deprecation(op, hints))
 
@@ -146,9 +159,9 @@ def _raw_fields(spec: Spec, hints: Hints) -> list[Member]:
     return [Member(field, arg.name, hints.of_output(arg, "tf.Tensor"), docs[arg.name]) for field, arg in named]
 
 
-def _attr_parameter(name: str, attr: Attr, default: object, hints: Hints, item_hints: Mapping[str, str]) -> str:
+def _attr_parameter(name: str, attr: Attr, default: object, hints: Hints) -> str:
     is_optional = default is not inspect.Parameter.empty
-    text = f"{name}: {hints.for_attr(attr, or_none=is_optional, item_hint=item_hints.get(attr.item_kind))}"
+    text = f"{name}: {hints.for_attr(attr, or_none=is_optional)}"
     if not is_optional:
         return text
     is_simple = default is None or attr.item_kind in ("int", "float", "bool", "string", "bytes")

@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import ClassVar
 
+from tfinst._binding import values
 from tfinst.codegen.text import literal
 from tfinst.schema import Arg, Attr, Op
 
@@ -12,8 +14,8 @@ _MODULES = {
     "collections.abc": "Sequence",
     "typing": "Final Literal final",
     "typing_extensions": "deprecated",
-    "tfinst.hints": "Array ArrayLike DTypeLike FloatLike FunctionLike FunctionRef IntLike RawFunctionLike "
-    "RawIntTensorLike RawTensorLike ShapeLike TensorProto",
+    "tfinst.hints": "Array ArrayLike DTypeLike FloatLike FunctionLike FunctionRef IntLike ShapeLike "
+    "Value BoolValue IntValue NumberValue StrValue",
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
 _STANDARD = ("builtins", "collections.abc", "typing")
@@ -30,16 +32,25 @@ _ATTR_HINTS = {
     "tensor": ("Array", "ArrayLike"),
     "func": ("FunctionRef", "FunctionLike"),
 }
-# tf.raw_ops is stricter than tfinst's builders.
-RAW_ATTR_HINTS = {"tensor": "TensorProto | str", "func": "RawFunctionLike"}
+# The inputs that take only some Python values, by the dtypes that they allow. The first that fits counts.
+_INPUT_KINDS = {
+    "Bool": "bool",
+    "Str": "string",
+    "Int": r"u?int\d+",
+    "Number": r"q?u?int\d+|b?float\w+|complex\d+",
+}
 
 
 class Hints:
     """Spells hints so that no name declared in the module, such as a member called `bytes`, shadows them."""
 
-    def __init__(self, declared: Collection[str], runtime: str = "") -> None:
+    _given: ClassVar = {kind: given for kind, (_, given) in _ATTR_HINTS.items()}
+    _module_of: ClassVar = _MODULE_OF
+
+    def __init__(self, declared: Collection[str], home: str = "") -> None:
+        """`home` is the module of the names that have no other."""
         self._declared = declared
-        self._runtime = runtime
+        self._home = home
         self._used: set[str] = set()
 
     def __call__(self, hint: str) -> str:
@@ -47,21 +58,25 @@ class Hints:
         return re.sub(r"(?<![.\w])(?!None\b)\w+", lambda found: self._spell(found[0]), hint)
 
     def of_attr(self, attr: Attr) -> str:
-        item = self._enum(attr) or self(_ATTR_HINTS[attr.item_kind][0])
+        item = self._literal(attr.allowed) if _is_enum(attr) else self(_ATTR_HINTS[attr.item_kind][0])
         return f"{self('list')}[{item}]" if attr.is_list else item
 
-    def for_attr(self, attr: Attr, *, or_none: bool = False, item_hint: str | None = None) -> str:
-        """What may be given for an attribute. An enum takes `bytes` too, which is what `get_attr` returns."""
-        enum = self._enum(attr)
-        item = f"{enum} | {self('bytes')}" if enum else self(item_hint or _ATTR_HINTS[attr.item_kind][1])
+    def for_attr(self, attr: Attr, *, or_none: bool = False) -> str:
+        """What may be given for an attribute. An enum may be `bytes` too, which is what `get_attr` returns."""
+        if _is_enum(attr):
+            item = self._literal([*attr.allowed, *map(values.as_bytes, attr.allowed)])
+        else:
+            item = self(self._given[attr.item_kind])
         hint = f"{self('Sequence')}[{item}]" if attr.is_list else item
-        return hint + " | None" * (or_none and attr.kind != "shape")
+        return f"{hint} | None" if or_none and attr.kind != "shape" else hint
 
     def for_input(self, op: Op, arg: Arg, alias: str) -> str:
-        """What may be given for an input. `alias` has a `{}` where `Int` goes for an integer-only one."""
+        """What may be given for an input. `alias` has a `{}` where a kind such as `Int` goes."""
         dtypes = (arg.dtype,) if arg.dtype else op.attr[arg.dtype_attr or arg.dtypes_attr].allowed
-        is_integer = bool(dtypes) and all(re.fullmatch(r"u?int\d+", dtype) for dtype in dtypes)
-        item = alias.format("Int" * is_integer)
+        fitting = (
+            kind for kind, pattern in _INPUT_KINDS.items() if all(re.fullmatch(pattern, name) for name in dtypes)
+        )
+        item = alias.format(next(fitting, "") if dtypes else "")
         return self(f"Sequence[{item}]" if arg.list_attr else item)
 
     def of_output(self, arg: Arg, item: str) -> str:
@@ -71,7 +86,7 @@ class Hints:
         """Import lines for every hint spelled so far: the standard library's, then the rest."""
         names = defaultdict(list)
         for name in sorted(self._used - {"tf"}):
-            module, local = _MODULE_OF.get(name, self._runtime), self._spell(name)
+            module, local = self._module_of.get(name, self._home), self._spell(name)
             if module != "builtins" or local != name:
                 names[module].append(name if local == name else f"{name} as {local}")
         lines = {module: f"from {module} import {', '.join(found)}" for module, found in sorted(names.items())}
@@ -79,11 +94,20 @@ class Hints:
         tensorflow = [f"import tensorflow as {self._spell('tf')}"] if "tf" in self._used else []
         return [group for group in (standard, [*tensorflow, *lines.values()]) if group]
 
-    def _enum(self, attr: Attr) -> str:
-        if attr.item_kind == "string" and attr.allowed:
-            return f"{self('Literal')}[{', '.join(map(literal, attr.allowed))}]"
-        return ""
+    def _literal(self, allowed: Iterable[str | bytes]) -> str:
+        return f"{self('Literal')}[{', '.join(map(literal, allowed))}]"
 
     def _spell(self, name: str) -> str:
         self._used.add(name)
         return "_" + name if name in self._declared else name
+
+
+class RawHints(Hints):
+    """`tf.raw_ops` is stricter than tfinst's builders, and its stubs import nothing of tfinst's."""
+
+    _given: ClassVar = Hints._given | {"tensor": "TensorProto | str", "func": "RawFunctionLike"}
+    _module_of: ClassVar = {name: module for name, module in _MODULE_OF.items() if module != "tfinst.hints"}
+
+
+def _is_enum(attr: Attr) -> bool:
+    return attr.item_kind == "string" and bool(attr.allowed)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tensorflow.core.framework.op_def_pb2 import OpDef
 
-from tfinst.codegen.render import BUILT_IN, SUBPACKAGES, Layout, render
+from tfinst.codegen.render import CUSTOM, SUBPACKAGES, Layout, render
 from tfinst.codegen.specs import make_specs
 from tfinst.errors import GenerateError
 
@@ -21,7 +21,7 @@ def generate(
     op_defs: Iterable[OpDef], out: Path, layout: Layout, *, origin: str = "", docs: bool = False, check: bool = False
 ) -> list[Path]:
     """Render ops into a folder, and return the files that were stale. With `check`, write nothing."""
-    files = render(make_specs(op_defs, by_topic=layout == BUILT_IN, docs=docs), layout, origin)
+    files = render(make_specs(op_defs, by_topic=layout != CUSTOM, docs=docs), layout, origin)
     folders = {out / root / name for root in layout for name in SUBPACKAGES}
     present = [path for folder in sorted(folders) for path in sorted(folder.glob("_*"))]
     return synchronise(files, out, present, check=check)

@@ -23,9 +23,10 @@ class Layout(NamedTuple):
 
     runtime: Path
     stubs: Path
+    raw_stubs: Path = Path()
 
 
-BUILT_IN = Layout(Path("tfinst"), Path("tfinst-stubs"))
+BUILT_IN = Layout(Path("tfinst"), Path("tfinst-stubs"), Path("tfinst-tensorflow/_tfinst_raw_ops-stubs"))
 CUSTOM = Layout(Path(), Path())
 
 
@@ -35,21 +36,21 @@ def render(specs: Sequence[Spec], layout: Layout, origin: str = "") -> dict[Path
         topics[spec.topic].append(spec)
     op_types = {topic: [spec.op.name for spec in members] for topic, members in topics.items()}
     definitions = layout.runtime / "_definitions"
-    files = {definitions / "__init__.py": _fill("catalog.py", format=catalog.FORMAT, origin=origin, topics=op_types)}
+    files = {definitions / "__init__.py": fill("catalog.py", format=catalog.FORMAT, origin=origin, topics=op_types)}
     for topic, members in topics.items():
-        files[definitions / f"{topic}.py"] = _fill("definitions.py", ops=[spec.op for spec in members])
+        files[definitions / f"{topic}.py"] = fill("definitions.py", ops=[spec.op for spec in members])
     for family in declarations.FAMILIES:
         runtime, stubs = layout.runtime / family.name, layout.stubs / family.name
         exports = {}
         for topic, members in topics.items():
             classes, hint = declarations.family_module(family, members)
             exports[topic] = [name for op in classes for name in (op.attrs_name, op.name, op.builder.name)]
-            files[runtime / f"{topic}.py"] = _fill("topic.py", family=family, topic=topic, classes=classes)
+            files[runtime / f"{topic}.py"] = fill("topic.py", family=family, topic=topic, classes=classes)
             files[stubs / f"{topic}.pyi"] = _fill_stub("topic.pyi", hint, family=family, classes=classes)
-        files[runtime / "__init__.py"] = _fill("family.py", family=family, exports=exports)
-        files[stubs / "__init__.pyi"] = _fill("family.pyi", family=family, exports=exports)
+        files[runtime / "__init__.py"] = fill("family.py", family=family, exports=exports)
+        files[stubs / "__init__.pyi"] = fill("family.pyi", family=family, exports=exports)
     if layout == CUSTOM:
-        return files | {Path("__init__.py"): _fill("package.py"), Path("py.typed"): HEADER + "\n"}
+        return files | {Path("__init__.py"): fill("package.py"), Path("py.typed"): HEADER + "\n"}
     return files | _built_in_only([spec for spec in specs if spec.has_raw_op], layout)
 
 
@@ -57,21 +58,24 @@ def _built_in_only(specs: Sequence[Spec], layout: Layout) -> dict[Path, str]:
     raw_ops, hint = declarations.raw_ops_module(specs)
     names = [raw_op.name for raw_op in raw_ops]
     return {
-        layout.runtime / "raw_ops.py": _fill("raw_ops.py", names=names),
-        layout.stubs / "raw_ops.pyi": _fill_stub("raw_ops.pyi", hint, raw_ops=raw_ops, names=names),
-        layout.stubs / "_raw_outputs.pyi": _fill("raw_outputs.pyi", tuples=declarations.raw_outputs_module(specs)),
-        layout.stubs / "__init__.pyi": _fill("tfinst.pyi", exports=tfinst._EXPORTS, names=tfinst.__all__),
+        layout.runtime / "raw_ops.py": fill("raw_ops.py", names=names),
+        layout.stubs / "raw_ops.pyi": fill("raw_ops.pyi"),
+        layout.raw_stubs / "_hints.pyi": f"{HEADER}\n{Path(tfinst.__file__).with_name('_raw_hints.py').read_text()}",
+        layout.raw_stubs / "__init__.pyi": _fill_stub("raw_functions.pyi", hint, raw_ops=raw_ops, names=names),
+        layout.raw_stubs / "_outputs.pyi": fill("raw_outputs.pyi", tuples=declarations.raw_outputs_module(specs)),
+        layout.stubs / "__init__.pyi": fill("tfinst.pyi", exports=tfinst._EXPORTS, names=tfinst.__all__),
     }
 
 
-def _fill(template: str, **context: object) -> str:
+def fill(template: str, **context: object) -> str:
+    """The text of a generated file."""
     return f"{HEADER}\n{_environment().get_template(template + '.jinja').render(context)}"
 
 
 def _fill_stub(template: str, hint: Hints, **context: object) -> str:
     # The imports stand first, but are known only once the body has asked for its hints.
     body = _environment().get_template(template + ".jinja").render(context, hint=hint)
-    return _fill("imports.pyi", groups=hint.imports()) + body
+    return fill("imports.pyi", groups=hint.imports()) + body
 
 
 @cache

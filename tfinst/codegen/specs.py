@@ -37,6 +37,7 @@ class Spec(NamedTuple):
     topic: str
     prose: Mapping[str, str]
     has_raw_op: bool
+    is_stateful: bool
 
 
 def public_op_defs() -> list[OpDef]:
@@ -52,7 +53,8 @@ def make_specs(op_defs: Iterable[OpDef], *, by_topic: bool, docs: bool) -> list[
         op = _checked(op_def, is_own=by_topic or hasattr(_tensorflow.public.raw_ops, op_def.name))
         raw_op = _raw_op(op)
         prose = (_own_prose(op_def) or _raw_op_prose(op, raw_op)) if docs else {}
-        specs.append(Spec(op, _topic(op, raw_op) if by_topic else "_custom", prose, raw_op is not None))
+        topic = _topic(op, raw_op) if by_topic else "_custom"
+        specs.append(Spec(op, topic, prose, raw_op is not None, op_def.is_stateful))
     for name_of in (naming.class_stem, naming.builder_name):
         _require_distinct("ops", {spec.op.name: name_of(spec.op.name) for spec in specs})
     sizes = Counter(spec.topic for spec in specs)

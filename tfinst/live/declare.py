@@ -3,16 +3,31 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
+from tfinst import hints
 from tfinst._binding.builders import make_builder
 from tfinst._binding.members import Attrs, Member
-from tfinst.hints import RawIntTensorLike, RawTensorLike
 from tfinst.live.building import build
 from tfinst.live.inst import Input, InputList, Inst
 
-__all__ = ["Attrs", "Input", "InputList", "Inst", "IntTensorLike", "Member", "TensorLike", "builder"]
+__all__ = [
+    "Attrs",
+    "BoolTensorLike",
+    "Input",
+    "InputList",
+    "Inst",
+    "IntTensorLike",
+    "Member",
+    "NumberTensorLike",
+    "StrTensorLike",
+    "TensorLike",
+    "builder",
+]
 
-TensorLike: TypeAlias = "Input | RawTensorLike | Sequence[TensorLike | None]"
-IntTensorLike: TypeAlias = "Input | RawIntTensorLike | Sequence[IntTensorLike | None]"
+TensorLike: TypeAlias = Input | hints.RawTensorLike | Sequence["TensorLike"]
+BoolTensorLike: TypeAlias = Input | hints.RawBoolTensorLike | hints.Items["BoolTensorLike"]
+IntTensorLike: TypeAlias = Input | hints.RawIntTensorLike | hints.Items["IntTensorLike"]
+NumberTensorLike: TypeAlias = Input | hints.RawNumberTensorLike | hints.Items["NumberTensorLike"]
+StrTensorLike: TypeAlias = Input | hints.RawStrTensorLike | hints.Items["StrTensorLike"]
 
 
 def builder(cls: type[Inst]) -> Callable[..., Inst]:

@@ -24,12 +24,16 @@ class Inst(members.View):
     """A `tf.Operation` with named arguments. The base of the classes in `tfinst.ops`."""
 
     _family = "ops"
-    op: tf.Operation
-    """The operation."""
     # The operation, or the adapter of a tape's stand-in.
     _operation: Any
     # TensorFlow's own list, which it appends to when it gives an operation more outputs.
     _outputs: Any
+
+    if TYPE_CHECKING:  # At run time a plain attribute, which reads faster.
+
+        @property
+        def op(self) -> tf.Operation:
+            """The operation."""
 
     def __init__(self, op: tf.Operation) -> None:
         """View an operation. Raises `OpTypeError` if it is of another op type than the class."""
@@ -70,14 +74,14 @@ class Inst(members.View):
         kind = f"Inst of {self.op_type}" if type(self) is Inst else type(self).__name__
         return f"<{kind} {_label(self.op)} ({inputs}) -> ({outputs})>"
 
-    if not TYPE_CHECKING:  # A checker that saw __setattr__ would allow any assignment.
+    if not TYPE_CHECKING:  # A checker that saw these would allow any assignment, and take this for a tensor.
 
         def __setattr__(self, name: str, value: object) -> NoReturn:
             raise _read_only(self, name)
 
-    def __tf_tensor__(self, dtype: object = None, name: object = None) -> NoReturn:
-        outputs = " or ".join(f".{arg.name}()" for arg in self._definition.outputs)
-        raise OpTypeError(f"{self!r} is not a tensor{f': use {outputs}' if outputs else ''}")
+        def __tf_tensor__(self, dtype: object = None, name: object = None) -> NoReturn:
+            outputs = " or ".join(f".{arg.name}()" for arg in self._definition.outputs)
+            raise OpTypeError(f"{self!r} is not a tensor{f': use {outputs}' if outputs else ''}")
 
     def _as_graph_element(self) -> tf.Operation:
         """Lets `Session.run` and `tf.control_dependencies` take an instance for its operation."""
@@ -215,8 +219,10 @@ class Input:
     def __repr__(self) -> str:
         return f"<Input {self._index} {self._name!r} of {_label(self._op)}>"
 
-    def __tf_tensor__(self, dtype: object = None, name: object = None) -> NoReturn:
-        raise OpTypeError(f"{self!r} is a handle, not a tensor: use its .source")
+    if not TYPE_CHECKING:  # A checker that saw this would take a handle for a tensor.
+
+        def __tf_tensor__(self, dtype: object = None, name: object = None) -> NoReturn:
+            raise OpTypeError(f"{self!r} is a handle, not a tensor: use its .source")
 
 
 @final

@@ -1,19 +1,17 @@
 """Finds operations in a graph and in the functions that it reaches."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeAlias, TypeVar, overload
+from typing import TypeAlias, TypeVar, overload
 
 import tensorflow as tf
 
 from tfinst import _tensorflow
 from tfinst._binding import protos, values
 from tfinst.errors import OpTypeError, not_a_graph
+from tfinst.hints import ConcreteFunction
 from tfinst.live.inst import Inst, matcher
 
-if TYPE_CHECKING:
-    from tensorflow.types.experimental import ConcreteFunction
-
-_Source: TypeAlias = "tf.Graph | ConcreteFunction[..., object]"
+_Source: TypeAlias = tf.Graph | ConcreteFunction
 _A = TypeVar("_A", bound=Inst)
 _B = TypeVar("_B", bound=Inst)
 _C = TypeVar("_C", bound=Inst)

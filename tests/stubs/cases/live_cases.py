@@ -51,6 +51,7 @@ def mistakes_in_reading(op: tf.Operation, x: tf.Tensor) -> tf.Tensor:
     print(ops.SplitInsst)  # type: ignore[attr-defined]
     print(tfinst.fnid)  # type: ignore[attr-defined]
     conv.attrs.strides = [1]  # type: ignore[misc]
+    conv.op = op  # type: ignore[misc]
     return conv.input  # type: ignore[return-value]
 
 
@@ -61,7 +62,7 @@ def building(x: tf.Tensor, variable: tf.Variable, conv: Conv2DInst, stage: MapSt
     ops.add_v2(1, [[1.0, 2.0], (3, 4)])
     ops.add_v2(np.float32(1), [x, x])
     ops.reshape(x, x.shape)
-    ops.reshape(x, (x.shape[0], -1))
+    ops.squeeze(x, squeeze_dims=range(1))
     ops.gather_v2(x, [[0], [1]], np.int64(0), batch_dims=np.int64(0))
     ops.concat_v2((x, conv.input), 0)
     ops.add_n(stage.values)
@@ -86,3 +87,5 @@ def mistakes_in_building(x: tf.Tensor) -> None:
     ops.add_n(x)  # type: ignore[arg-type]
     ops.gather_v2(x, [0], 0.5)  # type: ignore[arg-type]
     ops.relu(ops.relu(x))  # type: ignore[arg-type]
+    ops.logical_not(1.5)  # type: ignore[arg-type]
+    ops.relu("text")  # type: ignore[arg-type]
