@@ -1,24 +1,14 @@
 """Edits of edges, names and attributes. Each result is run by TensorFlow."""
 
-import contextlib
-
 import numpy as np
 import pytest
 import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 import tfinst
-from tests.support.graphs import FLOAT, Traced, constant, graph_of, names, node
+from tests.support.graphs import FLOAT, Traced, constant, graph_of, names, node, refused
 from tests.support.models import evaluate, v1
 from tfinst import nodes
-
-
-@contextlib.contextmanager
-def refused(model, message):
-    before = model.graph_def
-    with pytest.raises(tfinst.EditError, match=message):
-        yield
-    assert model.graph_def == before
 
 
 def chain(x):
@@ -231,3 +221,68 @@ def test_a_broken_graph_can_be_repaired():
     model.node("p").x.set(model.node("a").output())
     model.node("n").x.set(second.output())
     assert model.check() == [] and evaluate(model.graph_def, "n:0") == 6
+
+
+def test_deleting_attributes(traced):
+    case = traced(
+        lambda x: tf.shape(tf.reduce_sum(x, 0, keepdims=True, name="sum"), tf.int64), x=[None], add_shapes=True
+    )
+    total = case.node("sum")
+    total.proto.attr["stray"].i = 1
+    del total.attrs.stray, total.attrs.keep_dims, total.attrs.keep_dims, total.attrs.Tidx
+    assert set(total.proto.attr) == {"T"} and total.output().shape != [1]
+    with refused(case.model, "attribute 'T' of 'sum'.* has no default"):
+        del total.attrs.T
+    with pytest.raises(AttributeError, match="did you mean 'keep_dims'"):
+        del total.attrs.keepdims
+    case = traced(lambda x: tf.raw_ops.Shape(input=x, out_type=tf.int64, name="shape"), x=None)
+    with refused(case.model, "fixes a length or a dtype"):
+        del case.node("shape").attrs.out_type
+
+
+def test_setting_a_device(traced):
+    case = traced(chain, x=[])
+    case.model.set_device(case.node("neg"), "/device:GPU:7")
+    with pytest.raises(tf.errors.InvalidArgumentError, match="GPU:7"):
+        case.run(x=2)
+    with refused(case.model, "'neg'.*'/gpu:one' is no device name"):
+        case.model.set_device(case.node("neg"), "/gpu:one")
+    case.model.set_device(case.node("neg"), None)
+    assert case.run(x=2) == 4
+
+
+def test_a_whole_list_is_one_edge():
+    def compute(x):
+        return tf.concat(tf.split(x, 3, name="s"), 0, name="c")
+
+    original = Traced("function", compute, x=[3]).original
+    (concat,) = (proto for proto in original.library.function[0].node_def if proto.name == "c")
+    concat.input[:3] = ["s:output"]
+    model = tfinst.load(original)
+    (split,), (joined,) = model.find(nodes.SplitNode), model.find(nodes.ConcatV2Node)
+    assert joined.values.sources == split.output() and joined.axis.constant() == 0
+    assert split.output()[2].consumers() == [joined.values[2]] and model.graph_def == original
+    split.output()[1].replace_uses([7.0])
+    split.rename("parts")
+    assert evaluate(model.graph_def, "result:0", {"x:0": [1, 2, 3]}).tolist() == [1, 7, 3]
+
+
+def test_a_functions_caller_may_set_a_length():
+    count = AttrValue(placeholder="N")
+    body = [
+        constant("axis", 0),
+        node("s", "Split", "axis:output:0", "x", T=FLOAT, num_split=count),
+        node("sum", "AddN", "s:output", T=FLOAT, N=count),
+    ]
+    signature = {"name": "Fold", "attr": [{"name": "N", "type": "int"}]}
+    signature |= {"input_arg": [{"name": "x", "type": 1}], "output_arg": [{"name": "y", "type": 1}]}
+    graph_def = graph_of(constant("c", [1.0, 2.0]), node("y", "Fold", "c", N=AttrValue(i=2)))
+    graph_def.library.function.add(signature=signature, node_def=body, ret={"y": "sum:sum:0"})
+    model = tfinst.load(graph_def)
+    (total,) = model.find(nodes.AddNNode)
+    (whole,) = total.inputs.sources
+    assert whole.node.name == "s" and whole.consumers(nodes.AddNNode, nodes.NegNode) == [total]
+    with refused(model, "its caller sets the lengths"):
+        total.inputs.set([1.0])
+    whole.node.rename("parts")
+    assert evaluate(model.graph_def, "y:0").tolist() == [3]

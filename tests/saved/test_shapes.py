@@ -69,3 +69,13 @@ def test_a_signatures_shape_is_dropped(tmp_path):
         signature = meta_graph.signature_def["serving_default"]
         assert tf.TensorShape(signature.outputs["y"].tensor_shape).is_compatible_with([4])
         assert tf.TensorShape(signature.inputs["x"].tensor_shape) == [2]
+
+
+@pytest.mark.parametrize("add_shapes", [True, False])
+def test_an_output_has_the_shape_that_the_file_gives(traced, add_shapes):
+    case = traced(lambda x: tf.multiply(x, tf.constant([1.0, 2.0], name="c"), "mul"), add_shapes, x=[None, 2])
+    assert case.node("c").output().shape == [2] and case.model.node("x").output().shape.as_list() == [None, 2]
+    if add_shapes:
+        assert case.input("x").shape.as_list() == case.node("mul").z().shape.as_list() == [None, 2]
+    case.node("c").attrs.value = [[[1.0]]]
+    assert case.node("c").output().shape == [1, 1, 1] and case.node("mul").z().shape.rank is None

@@ -1,5 +1,8 @@
 """Small graphs, made by TensorFlow in a main graph or in a function, or spelled by hand where TensorFlow refuses."""
 
+import contextlib
+
+import pytest
 import tensorflow as tf
 from google.protobuf import text_format
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
@@ -37,6 +40,14 @@ class Traced:
         return evaluate(
             self.model.graph_def, "result:0", {f"{name}:0": value for name, value in feeds.items()}
         ).tolist()
+
+
+@contextlib.contextmanager
+def refused(model, message):
+    before = model.graph_def
+    with pytest.raises(tfinst.EditError, match=message):
+        yield
+    assert model.graph_def == before
 
 
 def node(name, op, *inputs, **attrs):

@@ -4,7 +4,6 @@ from tfinst._commands import report
 from tfinst._commands.terminal import printable
 from tfinst.saved.model import Scope
 from tfinst.saved.node import Node
-from tfinst.saved.operands import try_resolve
 from tfinst.saved.references import Role
 from tfinst.saved.store import Record, named_node
 
@@ -70,7 +69,7 @@ def _neighbourhood(scope: Scope, centre: Record, depth: int) -> set[Record]:
 
 def _output_prefix(scope: Scope, edge: str) -> str:
     """Which output an edge leaves, where the node has several."""
-    source = try_resolve(scope._body, edge)
+    source = scope._body.try_resolve(edge)
     op = source and source.record.definition
     if source is None or op is None or not op.outputs or not (place := source.place()):
         return ""

@@ -12,7 +12,8 @@ from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 
 from tfinst import _tensorflow
 from tfinst.errors import Error
-from tfinst.saved.model import Model, Scope, tensor_names
+from tfinst.saved.model import Model, Scope
+from tfinst.saved.references import tensor_names
 from tfinst.saved.node import Input, Node, Output
 from tfinst.schema import Attr, protos, values
 

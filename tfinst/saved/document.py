@@ -27,7 +27,7 @@ class Document:
         if body.function and self.store.functions.get(body.name) is not body:
             raise EditError(f"{body} was removed")
         if body not in self._editors:
-            self._editors[body] = Editor(body, self.references.of(body), self.shapes)
+            self._editors[body] = Editor(body, self.references, self.shapes)
         return self._editors[body]
 
     def prune(self, keep: Collection[Record]) -> None:

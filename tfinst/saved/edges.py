@@ -8,18 +8,21 @@ import tensorflow as tf
 from tfinst import _tensorflow, saved
 from tfinst.errors import EditError, GraphError, brief
 from tfinst.hints import Array, IntValue, Value
-from tfinst.saved import operands
-from tfinst.saved.references import Role
+from tfinst.saved import operands, shapes
 from tfinst.saved.store import Record, Source
 from tfinst.schema import Attr
 
 if TYPE_CHECKING:
     from tfinst.saved.node import Site
 
-_A = TypeVar("_A", bound="saved.Node")
-_B = TypeVar("_B", bound="saved.Node")
-_C = TypeVar("_C", bound="saved.Node")
-_D = TypeVar("_D", bound="saved.Node")
+A = TypeVar("A", bound="saved.Node")
+B = TypeVar("B", bound="saved.Node")
+C = TypeVar("C", bound="saved.Node")
+D = TypeVar("D", bound="saved.Node")
+E = TypeVar("E", bound="saved.Node")
+F = TypeVar("F", bound="saved.Node")
+G = TypeVar("G", bound="saved.Node")
+H = TypeVar("H", bound="saved.Node")
 
 _VALUE = Attr("value", "tensor")
 
@@ -50,8 +53,8 @@ class Output:
     @property
     def name(self) -> str:
         """The tensor's name, `node:index`, as a session feeds and fetches it; or the function argument's name."""
-        record, port = self._source
-        return record.proto.name if record.is_argument else f"{record.proto.name}:{port}"
+        record = self._source.record
+        return record.proto.name if record.is_argument else self._source.name
 
     @property
     def argument(self) -> str:
@@ -68,16 +71,47 @@ class Output:
             raise GraphError(f"the dtype of {self.name!r} is unknown: op {record.proto.op!r} has no definition")
         return dtype
 
-    def consumers(self) -> list["Input"]:
-        """The data inputs that this output feeds."""
-        record = self._source.record.alive()
-        found = []
-        for use in self._site.index.to(record.proto.name):
-            is_mine = use.role is Role.INPUT and operands.try_resolve(record.body, use.text) == self._source
-            user = use.owner
-            if is_mine and isinstance(user, Record) and (place := user.locate(user.op, user.op.inputs, use.key)):
-                found.append(Input(self._site, user, *place))
-        return found
+    @property
+    def shape(self) -> tf.TensorShape:
+        """What the file says, or a constant's or placeholder's own; else unknown. `Model.infer_shapes` finds more."""
+        self._source.record.alive()
+        self._site.document.shapes.settle()
+        return shapes.of(self._source, self._site.document.references)
+
+    @overload
+    def consumers(self) -> list["Input"]: ...
+    @overload
+    def consumers(self, a: type[A], /) -> list[A]: ...
+    @overload
+    def consumers(self, a: type[A], b: type[B], /) -> list[A | B]: ...
+    @overload
+    def consumers(self, a: type[A], b: type[B], c: type[C], /) -> list[A | B | C]: ...
+    @overload
+    def consumers(self, a: type[A], b: type[B], c: type[C], d: type[D], /) -> list[A | B | C | D]: ...
+    @overload
+    def consumers(self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], /) -> list[A | B | C | D | E]: ...
+    @overload
+    def consumers(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], /
+    ) -> list[A | B | C | D | E | F]: ...
+    @overload
+    def consumers(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], /
+    ) -> list[A | B | C | D | E | F | G]: ...
+    @overload
+    def consumers(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], h: type[H], /
+    ) -> list[A | B | C | D | E | F | G | H]: ...
+    @overload
+    def consumers(self, *classes: type["saved.Node"]) -> list["saved.Node"]: ...
+    def consumers(self, *classes: type["saved.Node"]) -> "list[Input] | list[saved.Node]":  # type: ignore[misc]
+        """The data inputs that this output feeds. Given classes: the nodes of those classes that it feeds."""
+        self._source.record.alive()
+        uses = [(use.owner, use.key) for use in self._site.index.uses(self._source) if isinstance(use.owner, Record)]
+        if classes:
+            return self._site.select(dict.fromkeys(user for user, _ in uses), classes)
+        places = ((user, user.locate(user.op, user.op.inputs, slot)) for user, slot in uses)
+        return [Input(self._site, user, *place) for user, place in places if place]
 
     def replace_uses(self, output: "OutputLike") -> None:
         """Move data edges, function returns and signature outputs to another output, or to a new constant.
@@ -132,13 +166,27 @@ class Input:
         return Output(self._site, self._resolve())
 
     @overload
-    def producer(self, a: type[_A], /) -> _A | None: ...
+    def producer(self, a: type[A], /) -> A | None: ...
     @overload
-    def producer(self, a: type[_A], b: type[_B], /) -> _A | _B | None: ...
+    def producer(self, a: type[A], b: type[B], /) -> A | B | None: ...
     @overload
-    def producer(self, a: type[_A], b: type[_B], c: type[_C], /) -> _A | _B | _C | None: ...
+    def producer(self, a: type[A], b: type[B], c: type[C], /) -> A | B | C | None: ...
     @overload
-    def producer(self, a: type[_A], b: type[_B], c: type[_C], d: type[_D], /) -> _A | _B | _C | _D | None: ...
+    def producer(self, a: type[A], b: type[B], c: type[C], d: type[D], /) -> A | B | C | D | None: ...
+    @overload
+    def producer(self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], /) -> A | B | C | D | E | None: ...
+    @overload
+    def producer(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], /
+    ) -> A | B | C | D | E | F | None: ...
+    @overload
+    def producer(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], /
+    ) -> A | B | C | D | E | F | G | None: ...
+    @overload
+    def producer(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], h: type[H], /
+    ) -> A | B | C | D | E | F | G | H | None: ...
     @overload
     def producer(self, *classes: type["saved.Node"]) -> "saved.Node | None": ...
     def producer(self, *classes: type["saved.Node"]) -> "saved.Node | None":
@@ -153,7 +201,7 @@ class Input:
         while record.proto.op == "Identity" and record not in seen:
             seen.add(record)
             record = Input(self._site, record, 0, 0)._resolve().record
-        if record.proto.op not in ("Const", "HostConst"):
+        if record.proto.op not in shapes.CONSTANTS:
             return None
         try:
             return _tensorflow.make_ndarray(record.attr_value(_VALUE).tensor)
@@ -185,7 +233,7 @@ class Input:
         record = self._record
         slot = self.index if self._fixed_slot is None or record.is_removed else self._fixed_slot
         try:
-            return record.body.resolve(record.proto.input[slot])
+            return record.body.resolve(record.inputs[slot])
         except IndexError:
             raise GraphError(f"{record} lacks its input {self.name!r}") from None
         except GraphError as error:

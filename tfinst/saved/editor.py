@@ -1,6 +1,5 @@
 """The edits of one scope. Each checks everything first and then cannot fail, so it is whole or refused."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -11,36 +10,36 @@ from tensorflow.core.framework.tensor_pb2 import TensorProto
 
 from tfinst import _tensorflow
 from tfinst._binding import builders, values
-from tfinst.errors import EditError, did_you_mean
-from tfinst.saved import operands
+from tfinst.errors import EditError, NoSuchAttributeError, did_you_mean
+from tfinst.saved import bypassing, operands
 from tfinst.saved.frames import SWITCHES, Frames
 from tfinst.saved.operands import Operand
-from tfinst.saved.order import Order, is_back_edge, parents
-from tfinst.saved.references import Index, Reference, Role
+from tfinst.saved.order import MERGES, Order, is_back_edge, parents
+from tfinst.saved.references import Index, Reference, References, Role
 from tfinst.saved.shapes import SavedShapes, forget
-from tfinst.saved.store import Body, Record, Source
+from tfinst.saved.store import NODE_NAME, UNDEFINED, Body, Record, Source, device_fault
 from tfinst.schema import Arg, Op
-
-_NODE_NAME = re.compile(r"[A-Za-z0-9.][\w./-]*(>[A-Za-z0-9.][\w./-]*)*", re.ASCII)
 
 
 class Editor:
-    def __init__(self, body: Body, index: Index, shapes: SavedShapes) -> None:
-        self._body, self._index, self._shapes = body, index, shapes
-        self._order = Order(body, index)
+    def __init__(self, body: Body, references: References, shapes: SavedShapes) -> None:
+        self._body, self._references, self._shapes = body, references, shapes
+        self._index = references.of(body)
+        self._order = Order(body, self._index)
         self._frames = Frames(body)
         self._suffixes: Counter[str] = Counter()
 
     def set_inputs(self, record: Record, arg: Arg, span: range, given: Sequence[object], is_whole: bool) -> None:
         """Rewire some slots of an argument. Only a whole list may change its length or its dtypes."""
         what = f"cannot set input {arg.name!r} of {record}: it"
+        self._require_fixed_lists()
         if span.stop > record.data_count():
             raise EditError(f"{what} lies past the {record.data_count()} inputs that the node has")
         op = record.definition
         frozen = _why_frozen(op, arg) if is_whole else "is one slot"
         if frozen and len(given) != len(span):
             raise EditError(f"{what} must stay {len(span)} long, as it {frozen}")
-        olds = [operands.try_resolve(self._body, record.proto.input[slot]) for slot in span]
+        olds = [self._body.try_resolve(record.inputs[slot]) for slot in span]
         news, dtypes = [], []
         for offset, value in enumerate(given):
             wanted = self._expected(record, arg, span, offset, olds) if frozen or arg.length_attr else None
@@ -79,19 +78,18 @@ class Editor:
         if before and not controls and not count and self._frames.loops(record):
             raise EditError(f"{what} needs one to stay in its loop")
         self._require_edges(record, controls, Source(before[0] if before else record, 0), what)
-        self._splice(record, slice(count, None), [f"^{control.proto.name}" for control in dict.fromkeys(controls)])
-        for control in controls:
-            self._order.link(control, record)
+        self._write_controls(record, controls)
         self._frames.reset()
 
     def replace_uses(self, old: Source, value: object) -> None:
         what = f"cannot replace the uses of {old.spelling()!r} in {self._body}: the new output"
+        self._require_fixed_lists()
         wanted = operands.dtype_of(old, self._index)
         new, dtype = self._operand(value, wanted, what)
         if dtype is not None and (fault := builders.dtype_fault(Arg(""), dtype, wanted)):
             raise EditError(f"{what} {fault}")
         is_constant = isinstance(new, TensorProto) or new.record.proto.op == "Const"
-        moving = [use for use in self._index.to(old.record.proto.name) if self._moves(use, old, is_constant)]
+        moving = [use for use in self._index.uses(old) if self._moves(use, old, is_constant)]
         if isinstance(new, Source):
             ancestors = self._order.ancestors(
                 new.record, {use.owner for use in moving if isinstance(use.owner, Record)}
@@ -109,7 +107,7 @@ class Editor:
         source = self._realize(new, f"{old.record.proto.name}/value", old)
         self._shapes.note_edit(self._body)
         for use in moving:
-            self._index.write(use, f"{source.record.proto.name}:{source.port}" if use.info else source.spelling())
+            self._index.write(use, use.spelling(source))
             if use.info:
                 forget(use.info.tensor_shape)
             if isinstance(use.owner, Record):
@@ -134,6 +132,74 @@ class Editor:
         discard(record, self._index)
         self._order.discard(record)
 
+    def bypass(self, record: Record) -> None:
+        what = f"cannot bypass {record}"
+        self._require_fixed_lists()
+        uses = self._index.to(record.proto.name) if self._body.by_name[record.proto.name] is record else []
+        moves = {use: self._passed_on(record, use, what) for use in uses if use.role not in (Role.CONTROL, Role.HINT)}
+        followers = [use for use in uses if use.role is Role.CONTROL]
+        awaited = bypassing.awaited(record, self._index, self._frames) if followers else []
+        controls = record.controls()
+        gains = {use: controls for use in moves if use.role is not Role.CAPTURE} | dict.fromkeys(followers, awaited)
+        for use, gained in gains.items():
+            if any(other.proto.op in SWITCHES for other in gained):
+                raise EditError(f"{what}: {use} would wait for a Switch, which fires on both of its branches")
+            if gained and (
+                use.info or (use in moves and isinstance(use.owner, Record) and use.owner.proto.op in MERGES)
+            ):
+                raise EditError(f"{what}: {use} cannot wait for its control input {gained[0].proto.name!r}")
+
+        # The values stay the same, and so do their shapes, unless the node was what ensured them.
+        if record.proto.op == "EnsureShape":
+            self._shapes.note(record)
+        self._shapes.settle()
+        for use, source in moves.items():
+            self._index.write(use, use.spelling(source))
+            if isinstance(use.owner, Record):
+                self._order.link(source.record, use.owner)
+        waits: dict[Record | None, list[Record]] = {}
+        for use, gained in gains.items():
+            if gained or use.role is Role.CONTROL:
+                waits.setdefault(use.owner if isinstance(use.owner, Record) else None, []).extend(gained)
+        for user, gained in waits.items():
+            if user:
+                self._write_controls(user, [other for other in user.controls() + gained if other is not record])
+            else:
+                effects = [
+                    other for other in gained if other in controls or self._body.store.is_stateful(other.proto.op)
+                ]
+                self._write_control_returns(
+                    [other for other in self._body.control_returns() + effects if other is not record]
+                )
+        self.remove(record)
+
+    def set_control_returns(self, records: Sequence[Record]) -> None:
+        if not self._body.function:
+            raise EditError("the main graph has no control returns: only a function has")
+        self._write_control_returns(records)
+
+    def set_device(self, record: Record, device: str) -> None:
+        if fault := device_fault(device):
+            raise EditError(f"cannot set the device of {record}: {fault}")
+        record.proto.device = device
+
+    def delete(self, record: Record, op: Op, name: str) -> None:
+        what = f"cannot delete attribute {name!r} of {record}"
+        attr, attrs = op.attr.get(name), record.proto.attr
+        self._shapes.settle()
+        if attr is None and name not in attrs:
+            raise NoSuchAttributeError(f"{what}: it has none{did_you_mean(name, {*attrs, *op.attr})}")
+        if attr and attr.is_required:
+            raise EditError(f"{what}: it has no default")
+        if name in attrs:
+            if attr and attrs[name] != values.default(attr):
+                self.assign(record, op, name, values.default(attr))
+            elif op is UNDEFINED:
+                self._shapes.note(record)
+            self._index.discard(record)
+            del attrs[name]
+            self._index.add(record)
+
     def assign(self, record: Record, op: Op, name: str, value: AttrValue) -> None:
         what = f"cannot set attribute {name!r} of {record}"
         if name in op.structural:
@@ -149,6 +215,7 @@ class Editor:
     ) -> Record:
         """A new node. Each input comes with the name that its constant would get."""
         what = f"cannot add a {op.name} to {self._body}"
+        self._require_fixed_lists()
         if name is not None:
             self._require_free(name, what)
         if op.removed_in and self._body.store.graph.versions.producer >= op.removed_in:
@@ -185,10 +252,41 @@ class Editor:
         return constant, values.as_dtype(constant.dtype)
 
     def _moves(self, use: Reference, old: Source, to_constant: bool) -> bool:
-        if use.role not in (Role.INPUT, Role.RESULT) and not (use.role is Role.CAPTURE and to_constant):
-            return False
-        is_back = isinstance(use.owner, Record) and is_back_edge(old.record, use.owner)
-        return not is_back and operands.try_resolve(self._body, use.text) == old
+        if use.role is Role.CAPTURE:
+            return to_constant or bool(self._body.function)
+        return not (isinstance(use.owner, Record) and is_back_edge(old.record, use.owner))
+
+    def _passed_on(self, record: Record, use: Reference, what: str) -> Source:
+        """The input that the node hands to one of its uses."""
+        output = use.source(self._body) if use.carries_data else None
+        if output is None:
+            raise EditError(f"{what}: it is in use by {use}")
+        if record.proto.op not in bypassing.PASS_ON:
+            raise EditError(f"{what}: {use} takes its result, and {record.proto.op} does not pass its input on")
+        is_there = isinstance(output.port, int) and output.port < record.data_count()
+        source = self._body.try_resolve(record.inputs[int(output.port)]) if is_there else None
+        if source is None or source.record is record:
+            raise EditError(f"{what}: its input is broken")
+        return source
+
+    def _write_controls(self, record: Record, controls: Sequence[Record]) -> None:
+        edges = [f"^{control.proto.name}" for control in dict.fromkeys(controls)]
+        self._splice(record, slice(record.data_count(), None), edges)
+        for control in controls:
+            self._order.link(control, record)
+
+    def _write_control_returns(self, records: Sequence[Record]) -> None:
+        function = self._body.function
+        assert function is not None
+        names = list(dict.fromkeys(record.proto.name for record in records))
+        with self._references.relisted(self._body):
+            function.signature.control_output[:] = names
+            function.control_ret.clear()
+            function.control_ret.update(zip(names, names, strict=True))
+
+    def _require_fixed_lists(self) -> None:
+        if self._body.has_open_lists:
+            raise EditError(f"cannot rewire {self._body}: its caller sets the lengths of its lists")
 
     def _require_edges(self, consumer: Record, sources: Sequence[Record], anchor: Source | None, what: str) -> None:
         for source in sources:
@@ -198,7 +296,7 @@ class Editor:
                 raise EditError(f"{what} would make a cycle, as {source.proto.name!r} is computed from the node")
 
     def _require_free(self, name: str, what: str) -> None:
-        if not isinstance(name, str) or not _NODE_NAME.fullmatch(name):
+        if not isinstance(name, str) or not NODE_NAME.fullmatch(name):
             raise EditError(f"{what}: {name!r} is no valid name; use letters, digits and . _ / -")
         if name in self._body.by_name:
             raise EditError(f"{what}: the name {name!r} is taken")
@@ -216,7 +314,7 @@ class Editor:
                 )
 
     def _free_name(self, stem: str) -> str:
-        stem = name = stem if _NODE_NAME.fullmatch(stem) else "Const"
+        stem = name = stem if NODE_NAME.fullmatch(stem) else "Const"
         while name in self._body.by_name or self._index.to(name):
             self._suffixes[stem] += 1
             name = f"{stem}_{self._suffixes[stem]}"
@@ -251,7 +349,7 @@ class Editor:
 
     def _splice(self, record: Record, slots: slice, edges: list[str]) -> None:
         self._index.discard(record)
-        record.proto.input[slots] = edges
+        record.inputs[slots] = edges
         self._index.add(record)
 
     def _linked(self, source: Source, consumer: Record, slot: int, old: Source | None) -> None:

@@ -29,6 +29,10 @@ class Frames:
     def loops(self, record: Record) -> Context:
         return tuple(frame for frame in self.context(record) if frame is not None)
 
+    def is_flow(self, record: Record) -> bool:
+        """Whether the node lies in a loop or a branch, or ends one."""
+        return bool(self.context(record)) or record.proto.op in MERGES + _EXITS
+
     def add(self, record: Record) -> None:
         self._has_flow |= record.proto.op in SWITCHES + _ENTERS
         if self._contexts:

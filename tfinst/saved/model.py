@@ -12,13 +12,14 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef, 
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tfinst import _tensorflow
-from tfinst.errors import EditError, LoadError, NotFoundError, did_you_mean, not_a_graph
-from tfinst.saved import pruning, reading, writing
+from tfinst.errors import EditError, LoadError, NotFoundError, brief, did_you_mean, not_a_graph
+from tfinst.saved import pruning, reading, signatures, writing
 from tfinst.saved.check import Problem, problems, unregistered_ops
 from tfinst.saved.document import Document
 from tfinst.saved.edges import Output
 from tfinst.saved.node import Node, Site
 from tfinst.saved.origin import Origin
+from tfinst.saved.references import INTERNAL_SIGNATURES, tensor_names
 from tfinst.saved.scope import Named, Searchable
 from tfinst.saved.scope import Scope as Scope
 from tfinst.saved.store import Body, Record, named_node
@@ -36,8 +37,8 @@ _Source: TypeAlias = (
 class Signature(Searchable):
     """One way to call a model. `find` and `nodes` cover what its outputs need, called functions included."""
 
-    def __init__(self, sites: Mapping[Body, Site], key: str, proto: SignatureDef) -> None:
-        self._sites, self._key, self._proto = sites, key, proto
+    def __init__(self, sites: Mapping[Body, Site], key: str) -> None:
+        self._sites, self._key = sites, key
         self._main = next(iter(sites.values()))
 
     @property
@@ -58,6 +59,13 @@ class Signature(Searchable):
 
     def __repr__(self) -> str:
         return f"<Signature {self._key!r} {sorted(self._proto.inputs)} -> {sorted(self._proto.outputs)}>"
+
+    @property
+    def _proto(self) -> SignatureDef:
+        proto = self._main.body.store.meta_graph.signature_def.get(self._key)
+        if proto is None:
+            raise EditError(f"signature {self._key!r} was dropped")
+        return proto
 
     def _tensors(self, side: str, infos: Mapping[str, TensorInfo]) -> Mapping[str, Output]:
         owner = f"of signature {self._key!r}"
@@ -108,9 +116,8 @@ class Model(Searchable):
     @property
     def signatures(self) -> Mapping[str, Signature]:
         """The signatures by key, without the two in which TensorFlow keeps its init and train ops."""
-        found = sorted(self._store.meta_graph.signature_def.items())
-        public = ((key, proto) for key, proto in found if not key.startswith("__saved_model_"))
-        return Named("signature", ((key, Signature(self._sites, key, proto)) for key, proto in public))
+        keys = (key for key in sorted(self._store.meta_graph.signature_def) if not key.startswith(INTERNAL_SIGNATURES))
+        return Named("signature", ((key, Signature(self._sites, key)) for key in keys))
 
     @property
     def collections(self) -> list[str]:
@@ -140,6 +147,41 @@ class Model(Searchable):
     def unregistered_ops(self) -> list[str]:
         """The op types that the model defines and TensorFlow lacks: each needs its library loaded."""
         return unregistered_ops(self._store)
+
+    def bypass(self, node: Node) -> None:
+        """Remove a node that passes its input on, such as an `Identity`, or whose outputs nothing uses.
+
+        Its consumers take its input, and whatever waited for it waits for what it waited for.
+        """
+        site = self._site_of(node)
+        site.editor.bypass(site.record(node, "cannot bypass"))
+
+    def set_device(self, node: Node, device: str | None) -> None:
+        """Place a node on a device, such as `/device:CPU:0`. With None, TensorFlow chooses."""
+        site = self._site_of(node)
+        site.editor.set_device(site.record(node, "cannot set the device"), "" if device is None else device)
+
+    def set_signature(
+        self, key: str, inputs: Mapping[str, Output] | None = None, outputs: Mapping[str, Output] | None = None
+    ) -> None:
+        """Add or replace a signature, from outputs of the main graph. A side that is left out stays as it is.
+
+        A model with an object graph must be frozen first.
+        """
+        main, what = self._sites[self._store.main], f"cannot set signature {key!r}"
+        sides = {}
+        for side, given in (("inputs", inputs), ("outputs", outputs)):
+            if isinstance(given, Mapping):
+                sides[side] = {name: main.operand(output, what) for name, output in given.items()}
+            elif given is not None:
+                raise EditError(f"{what}: {side} must map names to outputs, got {brief(given)}")
+        signatures.write(self._document, key, sides)
+
+    def drop_signature(self, key: str) -> None:
+        """Forget a signature, so that `prune` no longer keeps what only it needs."""
+        if key not in self.signatures:
+            raise EditError(f"the model has no signature {key!r}{did_you_mean(key, self.signatures)}")
+        signatures.drop(self._document, key)
 
     def drop_collection(self, key: str) -> None:
         """Forget a collection, so that `prune` no longer keeps what only it needs."""
@@ -202,21 +244,6 @@ def load(source: _Source, *, tags: str | Iterable[str] | None = None) -> Model:
     else:
         raise LoadError(f"wanted a path, a graph's proto, a tf.Graph or a concrete function, {not_a_graph(source)}")
     return Model(root, _meta_graph(root, tags, label), origin)
-
-
-def tensor_names(infos: Mapping[str, TensorInfo]) -> dict[str, tuple[str, TensorInfo]]:
-    """One side of a signature, with sparse and composite tensors taken apart."""
-    names: dict[str, tuple[str, TensorInfo]] = {}
-    pending = sorted(infos.items())
-    for key, info in pending:
-        if info.HasField("coo_sparse"):
-            parts = ("indices", "values", "dense_shape")
-            names |= {f"{key}.{part}": (getattr(info.coo_sparse, f"{part}_tensor_name"), info) for part in parts}
-        elif info.HasField("composite_tensor"):
-            pending += [(f"{key}.{number}", part) for number, part in enumerate(info.composite_tensor.components)]
-        else:
-            names[key] = info.name, info
-    return names
 
 
 def _meta_graph(root: reading.Root, tags: str | Iterable[str] | None, label: str) -> MetaGraphDef | None:

@@ -98,7 +98,7 @@ class Node(members.View):
         kind = f"Node of {self.op_type!r}" if type(self) is Node else type(self).__name__
         if self._record.is_removed:
             return f"<{kind} {self._record}, removed>"
-        op, edges = self._definition, self._record.proto.input
+        op, edges = self._definition, self._record.inputs
         try:
             spans = zip(op.inputs, self._record.spans(op, op.inputs), strict=True)
             inputs = [
@@ -128,6 +128,9 @@ class Node(members.View):
         except ArgumentError as error:
             raise EditError(f"cannot edit {record}: {error}") from error
         self._site.editor.assign(record, op, attr.name, encoded)
+
+    def _delete(self, name: str) -> None:
+        self._site.editor.delete(self._record.alive(), self._definition, name)
 
     @classmethod
     def _input_accessor(cls, position: int, key: str) -> property:

@@ -9,28 +9,20 @@ from tensorflow.core.framework.tensor_pb2 import TensorProto
 
 from tfinst import _tensorflow
 from tfinst._binding import values
-from tfinst.errors import GraphError, brief
-from tfinst.saved.references import Index, Role
-from tfinst.saved.store import Body, Record, Source
+from tfinst.errors import brief
+from tfinst.saved.references import Index
+from tfinst.saved.store import Record, Source
 from tfinst.schema import Attr
 
 Operand: TypeAlias = Source | TensorProto
-
-
-def try_resolve(body: Body, edge: str) -> Source | None:
-    try:
-        return body.resolve(edge)
-    except GraphError:
-        return None
 
 
 def dtype_of(source: Source, index: Index) -> tf.DType | None:
     """An output's dtype. For an op with no definition it is what a consumer expects, if any says."""
     if (dtype := source.dtype()) is not None:
         return dtype
-    for reference in index.to(source.record.proto.name):
-        is_input = reference.role is Role.INPUT and try_resolve(source.record.body, reference.text) == source
-        if is_input and isinstance(reference.owner, Record) and (dtype := reference.owner.expects(reference.key)[1]):
+    for use in index.uses(source):
+        if isinstance(use.owner, Record) and (dtype := use.owner.expects(use.key)[1]):
             return dtype
     return None
 

@@ -1,5 +1,6 @@
 """Everything that names a node, listed once. Rename, replace, remove, prune and check all work from this list."""
 
+import contextlib
 import enum
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -11,7 +12,10 @@ from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, CollectionDef,
 
 from tfinst import _tensorflow
 from tfinst._binding import values
-from tfinst.saved.store import Body, Record, Store, named_node
+from tfinst.saved.store import Body, Record, Source, Store, is_index, named_node
+
+INTERNAL_SIGNATURES = "__saved_model_"
+"""TensorFlow keeps its init and train ops in signatures whose keys start so. They name ops, not tensors."""
 
 _COLOCATION = b"loc:@"
 _NAME_FIELDS = {
@@ -33,10 +37,10 @@ class Role(enum.Enum):
     """What edits do about a reference. `rename` respells them all."""
 
     INPUT = "a data input: `replace_uses` moves it"
-    CONTROL = "a control input: it stays"
+    CONTROL = "a control input or a control return: it stays, unless its node is bypassed"
     RESULT = "a function's return or a signature's output: `replace_uses` moves it, and `prune` keeps its node"
     ROOT = "state around the graph, such as the saver: it stays, and `prune` keeps its node"
-    CAPTURE = "a constant of the object graph: a root that `replace_uses` moves to another constant"
+    CAPTURE = "a tensor of the object graph: a root that `replace_uses` moves, in the main graph only to a constant"
     HINT = "a colocation, or a place in a control flow context: it is dropped with its node"
 
 
@@ -52,6 +56,17 @@ class Reference:
     def text(self) -> str:
         text: str = getattr(self.holder, self.key) if isinstance(self.holder, Message) else self.holder[self.key]
         return text
+
+    @property
+    def carries_data(self) -> bool:
+        return self.role in (Role.INPUT, Role.RESULT, Role.CAPTURE)
+
+    def source(self, body: Body) -> Source | None:
+        return body.try_resolve(self.text)
+
+    def spelling(self, source: Source) -> str:
+        """How this place would name another output."""
+        return source.name if self.info else source.spelling()
 
     def write(self, text: str) -> None:
         """Respell it; a hint is dropped by writing an empty text."""
@@ -89,20 +104,48 @@ class _Colocation(Reference):
             del self.holder["_class"]
 
 
+class Capture(Reference):
+    """A tensor that functions take as a bound input: a constant, or what a custom gradient keeps of a function."""
+
+    __slots__ = ("number",)
+
+    def __init__(self, number: int, owner: str, holder: Message, key: str) -> None:
+        super().__init__(Role.CAPTURE, owner, holder, key)
+        self.number = number
+
+    def source(self, body: Body) -> Source | None:
+        # Even in a function, it is spelled as in a graph.
+        name, _, port = self.text.partition(":")
+        record = body.by_name.get(name)
+        return Source(record, int(port or 0)) if record and is_index(port or "0") else None
+
+    def spelling(self, source: Source) -> str:
+        return source.name if source.record.body.function else source.record.proto.name
+
+
 class Index:
     """The references of one scope, by the name that they hold."""
 
     def __init__(self, body: Body, outer: list[Reference]) -> None:
-        self.outer = outer
+        self._body = body
+        self.outer: list[Reference] = []
         self._by_name: defaultdict[str, dict[Reference, None]] = defaultdict(dict)
+        # Those whose text ends in a number above 0, once more, so that no edit scans all the outputs of a node.
+        self._by_number: defaultdict[tuple[str, int], dict[Reference, None]] = defaultdict(dict)
         self._by_owner: dict[Record, list[Reference]] = {}
         for record in body.records():
             self.add(record)
-        for reference in outer:
-            self._by_name[named_node(reference.text)][reference] = None
+        self.set_outer(outer)
 
     def to(self, name: str) -> list[Reference]:
         return list(self._by_name.get(name, ()))
+
+    def uses(self, source: Source) -> list[Reference]:
+        """The references that take the value of one output."""
+        name = source.record.proto.name
+        numbers = {_number(source.spelling()), _number(source.name)}
+        found = self.to(name) if 0 in numbers else [use for n in numbers for use in self._by_number.get((name, n), ())]
+        return [use for use in found if use.carries_data and use.source(self._body) == source]
 
     def held_by(self, record: Record) -> list[Reference]:
         """A node's own references: its inputs in order, then its colocations."""
@@ -110,31 +153,53 @@ class Index:
 
     def add(self, record: Record) -> None:
         held = self._by_owner[record] = []
-        edges, attrs = record.proto.input, record.proto.attr
+        edges, attrs = record.inputs, record.proto.attr
         for slot, edge in enumerate(edges):
             held.append(Reference(Role.CONTROL if edge.startswith("^") else Role.INPUT, record, edges, slot))
-            self._by_name[named_node(edge)][held[-1]] = None
+            self._remember(held[-1], edge)
         for entry in attrs["_class"].list.s if "_class" in attrs else ():
             if entry.startswith(_COLOCATION):
                 held.append(_Colocation(Role.HINT, record, attrs, values.as_text(entry[len(_COLOCATION) :])))
-                self._by_name[named_node(held[-1].text)][held[-1]] = None
+                self._remember(held[-1], held[-1].text)
+
+    def set_outer(self, references: list[Reference]) -> None:
+        for reference in self.outer:
+            self.forget(reference)
+        self.outer = references
+        for reference in references:
+            self._remember(reference, reference.text)
 
     def discard(self, record: Record) -> None:
         for reference in self._by_owner.pop(record):
             self.forget(reference)
 
     def forget(self, reference: Reference) -> None:
-        name = named_node(reference.text)
-        if holders := self._by_name.get(name):
-            holders.pop(reference, None)
-            if not holders:
-                del self._by_name[name]
+        text = reference.text
+        _drop(self._by_name, named_node(text), reference)
+        _drop(self._by_number, (named_node(text), _number(text)), reference)
 
     def write(self, reference: Reference, text: str) -> None:
         self.forget(reference)
         reference.write(text)
+        self._remember(reference, text)
+
+    def _remember(self, reference: Reference, text: str) -> None:
         if text:
             self._by_name[named_node(text)][reference] = None
+            if ":" in text and (number := _number(text)):
+                self._by_number[named_node(text), number][reference] = None
+
+
+def _number(text: str) -> int:
+    _, colon, last = text.rpartition(":")
+    return int(last) if colon and is_index(last) else 0
+
+
+def _drop(groups: dict[Any, dict[Reference, None]], key: object, reference: Reference) -> None:
+    if group := groups.get(key):
+        group.pop(reference, None)
+        if not group:
+            del groups[key]
 
 
 class References:
@@ -147,21 +212,30 @@ class References:
 
     def of(self, body: Body) -> Index:
         if body not in self._indexes:
-            self._indexes[body] = Index(body, list(self._of_function(body) if body.function else self._of_main()))
+            with self._store.lock:
+                if body not in self._indexes:
+                    self._indexes[body] = Index(body, self._outer(body))
         return self._indexes[body]
 
+    @contextlib.contextmanager
+    def relisted(self, body: Body) -> Iterator[None]:
+        """For adding or deleting places outside the nodes."""
+        index = self.of(body)
+        index.set_outer([])
+        yield
+        index.set_outer(self._outer(body))
+
     def drop_collection(self, key: str) -> None:
-        index = self.of(self._store.main)
-        dropped = set(self._collections.pop(key).references)
-        for reference in dropped:
-            index.forget(reference)
-        index.outer = [reference for reference in index.outer if reference not in dropped]
-        del self._store.meta_graph.collection_def[key]
+        with self.relisted(self._store.main):
+            del self._collections[key], self._store.meta_graph.collection_def[key]
 
     def settle(self) -> None:
         """Write the collections' serialized items back."""
         for collection in self._collections.values():
             collection.settle()
+
+    def _outer(self, body: Body) -> list[Reference]:
+        return list(self._of_function(body) if body.function else self._of_main())
 
     def _of_main(self) -> Iterator[Reference]:
         meta_graph = self._store.meta_graph
@@ -171,8 +245,7 @@ class References:
                 ("output", Role.RESULT, signature.outputs),
             ):
                 for name, info in sorted(infos.items()):
-                    # The signatures that TensorFlow keeps for itself name ops, not tensors.
-                    is_tensor = not key.startswith("__saved_model_")
+                    is_tensor = not key.startswith(INTERNAL_SIGNATURES)
                     for reference in _named_in(
                         info, role if is_tensor else Role.ROOT, f"{side} {name!r} of signature {key!r}"
                     ):
@@ -182,28 +255,30 @@ class References:
         for asset in meta_graph.asset_file_def:
             yield from _named_in(asset, Role.ROOT, f"asset {asset.filename!r}")
         for key, collection in sorted(meta_graph.collection_def.items()):
-            self._collections[key] = _Collection(key, collection)
+            if key not in self._collections:
+                self._collections[key] = _Collection(key, collection)
             yield from self._collections[key].references
-        for saved in meta_graph.object_graph_def.nodes:
+        for number, saved in enumerate(meta_graph.object_graph_def.nodes):
             if saved.HasField("constant"):
-                yield Reference(Role.CAPTURE, "a constant of the object graph", saved.constant, "operation")
+                yield Capture(number, "a constant of the object graph", saved.constant, "operation")
 
     def _of_function(self, body: Body) -> Iterator[Reference]:
         assert body.function is not None
         for key in sorted(body.function.ret):
             yield Reference(Role.RESULT, f"return {key!r} of {body}", body.function.ret, key)
         for key in sorted(body.function.control_ret):
-            yield Reference(Role.ROOT, f"control return {key!r} of {body}", body.function.control_ret, key)
-        for captured in self._captured.get(body.name, ()):
-            yield Reference(Role.ROOT, "a captured tensor of the object graph", captured, "name")
+            yield Reference(Role.CONTROL, f"control return {key!r} of {body}", body.function.control_ret, key)
+        yield from self.captured.get(body.name, ())
 
     @cached_property
-    def _captured(self) -> dict[str, list[Message]]:
-        by_function: dict[str, list[Message]] = {}
-        for saved in self._store.meta_graph.object_graph_def.nodes:
+    def captured(self) -> dict[str, list[Capture]]:
+        """The tensors that custom gradients keep, by the function that computes them."""
+        by_function = defaultdict(list)
+        for number, saved in enumerate(self._store.meta_graph.object_graph_def.nodes):
             if saved.HasField("captured_tensor"):
-                by_function.setdefault(saved.captured_tensor.concrete_function, []).append(saved.captured_tensor)
-        return by_function
+                capture = Capture(number, "a custom gradient's captured tensor", saved.captured_tensor, "name")
+                by_function[saved.captured_tensor.concrete_function].append(capture)
+        return dict(by_function)
 
 
 class _Collection:
@@ -253,6 +328,21 @@ class _Collection:
                 self._contexts.append((context, members, pairs))
                 for holder in (members, *pairs):
                     yield from (Reference(Role.HINT, where, holder, place) for place in range(len(holder)))
+
+
+def tensor_names(infos: Mapping[str, TensorInfo]) -> dict[str, tuple[str, TensorInfo]]:
+    """One side of a signature, with sparse and composite tensors taken apart."""
+    names: dict[str, tuple[str, TensorInfo]] = {}
+    pending = sorted(infos.items())
+    for key, info in pending:
+        if info.HasField("coo_sparse"):
+            parts = ("indices", "values", "dense_shape")
+            names |= {f"{key}.{part}": (getattr(info.coo_sparse, f"{part}_tensor_name"), info) for part in parts}
+        elif info.HasField("composite_tensor"):
+            pending += [(f"{key}.{number}", part) for number, part in enumerate(info.composite_tensor.components)]
+        else:
+            names[key] = info.name, info
+    return names
 
 
 def _named_in(message: Message, role: Role, where: str) -> Iterator[Reference]:

@@ -7,15 +7,11 @@ from typing import TypeVar, final, overload
 from tensorflow.core.framework.function_pb2 import FunctionDef
 
 from tfinst.errors import NotFoundError, did_you_mean
-from tfinst.saved.edges import Output
+from tfinst.saved.edges import A, B, C, D, E, F, G, H, Output
 from tfinst.saved.node import Node, Site
 from tfinst.saved.store import Record, in_bulk, named_node
 
 _T = TypeVar("_T")
-_A = TypeVar("_A", bound=Node)
-_B = TypeVar("_B", bound=Node)
-_C = TypeVar("_C", bound=Node)
-_D = TypeVar("_D", bound=Node)
 
 
 class Searchable:
@@ -26,13 +22,27 @@ class Searchable:
         return self.find()
 
     @overload
-    def find(self, a: type[_A], /) -> list[_A]: ...
+    def find(self, a: type[A], /) -> list[A]: ...
     @overload
-    def find(self, a: type[_A], b: type[_B], /) -> list[_A | _B]: ...
+    def find(self, a: type[A], b: type[B], /) -> list[A | B]: ...
     @overload
-    def find(self, a: type[_A], b: type[_B], c: type[_C], /) -> list[_A | _B | _C]: ...
+    def find(self, a: type[A], b: type[B], c: type[C], /) -> list[A | B | C]: ...
     @overload
-    def find(self, a: type[_A], b: type[_B], c: type[_C], d: type[_D], /) -> list[_A | _B | _C | _D]: ...
+    def find(self, a: type[A], b: type[B], c: type[C], d: type[D], /) -> list[A | B | C | D]: ...
+    @overload
+    def find(self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], /) -> list[A | B | C | D | E]: ...
+    @overload
+    def find(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], /
+    ) -> list[A | B | C | D | E | F]: ...
+    @overload
+    def find(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], /
+    ) -> list[A | B | C | D | E | F | G]: ...
+    @overload
+    def find(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], h: type[H], /
+    ) -> list[A | B | C | D | E | F | G | H]: ...
     @overload
     def find(self, *classes: type[Node]) -> list[Node]: ...
     def find(self, *classes: type[Node]) -> list[Node]:  # type: ignore[misc]
@@ -80,6 +90,16 @@ class Scope(Searchable):
         return Named("return", ((name, self._site.output(edge, f"return {name!r}")) for name, edge in edges.items()))
 
     @property
+    def control_returns(self) -> list[Node]:
+        """The nodes that a function runs for their effects, in a new list. Assign a list to change them."""
+        return self._site.select(self._body.control_returns(), ())
+
+    @control_returns.setter
+    def control_returns(self, nodes: Iterable[Node]) -> None:
+        what = f"cannot set the control returns of {self._body}"
+        self._site.editor.set_control_returns([self._site.record(node, what) for node in nodes])
+
+    @property
     def function_def(self) -> FunctionDef | None:
         """A copy of the function as it is now; None for the main graph."""
         self._site.document.settle()
@@ -100,7 +120,7 @@ class Scope(Searchable):
     def sinks(self) -> list[Node]:
         """The nodes that no other node waits for. In a frozen graph, these give the results."""
         records = self._body.records()
-        needed = {named_node(edge) for record in records for edge in record.proto.input}
+        needed = {named_node(edge) for record in records for edge in record.inputs}
         return self._site.select([record for record in records if record.proto.name not in needed], ())
 
     def __repr__(self) -> str:

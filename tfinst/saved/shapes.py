@@ -1,16 +1,57 @@
-"""Drops the saved shapes that edits may have made stale. TensorFlow trusts them, and would compute wrong numbers."""
+"""Reads saved shapes, and drops those that edits may have made stale: TensorFlow would trust them."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import tensorflow as tf
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
 from tensorflow.core.framework.types_pb2 import DT_RESOURCE
 
 from tfinst.saved.references import References, Role, inner_messages
-from tfinst.saved.store import Body, Record, Store
+from tfinst.saved.store import Body, Record, Source, Store
 
-_LOOPS = ("While", "StatelessWhile")
+CONSTANTS = ("Const", "HostConst")
+PLACEHOLDERS = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
+LOOPS = ("While", "StatelessWhile")
 # These pass their last inputs to their functions' arguments, in order.
-_CALLS = ("PartitionedCall", "StatefulPartitionedCall", "If", "StatelessIf", "Case", "StatelessCase", *_LOOPS)
+CALLS = ("PartitionedCall", "StatefulPartitionedCall", "If", "StatelessIf", "Case", "StatelessCase", *LOOPS)
+
+
+def of(source: Source, references: References) -> tf.TensorShape:
+    """The first shape of a known rank that the file gives an output."""
+    for proto in _stated(source, references):
+        if not proto.unknown_rank:
+            return tf.TensorShape([dim.size if dim.size >= 0 else None for dim in proto.dim])
+    return tf.TensorShape(None)  # type: ignore[arg-type]
+
+
+def _stated(source: Source, references: References) -> Iterator[TensorShapeProto]:
+    record, port = source
+    attrs, function = record.proto.attr, record.body.function
+    if record.proto.op in CONSTANTS and "value" in attrs:
+        yield attrs["value"].tensor.tensor_shape
+    if function and record.is_argument:
+        position = list(record.body.arguments).index(record.proto.name)
+        # For a resource, the function states the shape of the variable.
+        if not _is_resource(record):
+            yield from _listed(function.arg_attr.get(position, record.proto).attr, "_output_shapes", 0)
+            yield from _listed(function.attr, "_input_shapes", position)
+    elif isinstance(port, int):
+        yield from _listed(attrs, "_output_shapes", port)
+    # Up to GraphDef version 21, a placeholder of unknown shape was written as a scalar.
+    own = attrs.get("shape") if record.proto.op in PLACEHOLDERS else None
+    if own and (own.shape.dim or record.body.store.graph.versions.producer > 21):
+        yield own.shape
+    if record.body.store.meta_graph.signature_def and not function:
+        for reference in references.of(record.body).outer:
+            info = reference.info
+            if info and info.name and info.HasField("tensor_shape") and reference.source(record.body) == source:
+                yield info.tensor_shape
+
+
+def _listed(attrs: Mapping[str, AttrValue], name: str, position: int) -> Sequence[TensorShapeProto]:
+    return attrs[name].list.shape[position : position + 1] if name in attrs else ()
 
 
 def forget(shape: TensorShapeProto) -> None:
@@ -44,6 +85,11 @@ class SavedShapes:
         self._done.difference_update(self._store.functions[name] for name in record.called())
         self._changed += [(record, slot) for slot in range(record.data_count())]
 
+    def reset(self) -> None:
+        """For when shapes have been stored, which later edits must drop again."""
+        self.settle()
+        self._done.clear()
+
     def settle(self) -> None:
         while self._edited or self._changed:
             if self._edited:
@@ -66,7 +112,7 @@ class SavedShapes:
         if "output_shapes" in attrs and record.called():
             for shape in attrs["output_shapes"].list.shape:
                 forget(shape)
-        if record.proto.op in _LOOPS:
+        if record.proto.op in LOOPS:
             self._enter_functions(record, None)
         if record.is_argument:
             _clear_argument(record)
@@ -82,7 +128,7 @@ class SavedShapes:
             return
         for name in caller.called():
             arguments = list(self._store.functions[name].arguments.values())
-            if slot is not None and caller.proto.op in (*_CALLS, name):
+            if slot is not None and caller.proto.op in (*CALLS, name):
                 position = slot - caller.data_count() + len(arguments)
                 arguments = arguments[position : position + 1] if position >= 0 else []
             else:

@@ -2,7 +2,10 @@
 
 import contextlib
 import gc
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+import threading
+from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import tensorflow as tf
@@ -10,15 +13,18 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.function_pb2 import FunctionDef
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.node_def_pb2 import NodeDef
+from tensorflow.core.framework.op_def_pb2 import OpDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
+from tfinst import _tensorflow
 from tfinst._binding import protos, values
-from tfinst.errors import EditError, GraphError
+from tfinst.errors import EditError, GraphError, brief
 from tfinst.schema import Arg, Attr, Op, catalog, slots
 
 Port: TypeAlias = int | str
-"""An output's flat index. In a function, an op with no definition has only the edge's own spelling, `y:0`."""
+"""An output's flat index. In a function, where that cannot be counted, it is the edge's own spelling, `y:0`."""
 
+NODE_NAME = re.compile(r"[A-Za-z0-9.][\w./-]*(>[A-Za-z0-9.][\w./-]*)*", re.ASCII)
 MAX_OUTPUTS = 2**20
 _ARGUMENT = Op("_Arg", outputs=(Arg("output", dtype_attr="T"),), attrs=(Attr("T", "type"),))
 _REF_OFFSET = 100
@@ -29,6 +35,17 @@ UNDEFINED = Op("", inputs=(Arg("inputs", length_attr="?"),))
 def named_node(edge: str) -> str:
     """The node's name in any spelling of an edge: `n`, `^n`, `n:1`, `n:indices:0`."""
     return edge.removeprefix("^").partition(":")[0]
+
+
+def device_fault(device: str) -> str:
+    """Why TensorFlow would refuse a node's device; empty if it would not."""
+    try:
+        if isinstance(device, str):
+            tf.DeviceSpec.from_string(device)
+            return ""
+    except ValueError:
+        pass
+    return f"{brief(device)} is no device name, such as '/device:CPU:0'"
 
 
 @contextlib.contextmanager
@@ -66,6 +83,15 @@ class Record:
     def op(self) -> Op:
         return self.body.store.definition(self.proto.op) or UNDEFINED
 
+    @property
+    def inputs(self) -> MutableSequence[str]:
+        """The edges, one for each slot. In a function, the proto may name a whole list by one edge."""
+        return self.body.spelled_out.get(self, self.proto.input)
+
+    def controls(self) -> list["Record"]:
+        named = (self.body.by_name.get(edge[1:]) for edge in self.proto.input if edge.startswith("^"))
+        return list(filter(None, named))
+
     def alive(self) -> "Record":
         if self.is_removed:
             raise EditError(f"{self} was removed")
@@ -83,12 +109,18 @@ class Record:
         return value
 
     def length(self, arg: Arg, op: Op) -> int:
-        if op is UNDEFINED:
-            return self.data_count()
+        # Where a function leaves a length to its caller, the edges are all that can be counted.
+        if op is UNDEFINED or (self.body.has_open_lists and arg in op.inputs and self.is_open(arg)):
+            return max(self.data_count() - len(op.inputs) + 1, 0)
         length = values.list_length(arg, self.attr_value(op.attr[arg.list_attr]))
         if not 0 <= length <= max(MAX_OUTPUTS, len(self.proto.input)):
             raise GraphError(f"attribute {arg.list_attr!r} of {self} is {length}, which no list is as long as")
         return length
+
+    def is_open(self, arg: Arg) -> bool:
+        """Whether the function's caller sets the length of this list."""
+        value = self.proto.attr.get(arg.list_attr)
+        return bool(value and value.placeholder)
 
     def spans(self, op: Op, args: Sequence[Arg]) -> list[range]:
         return slots.spans(args, lambda arg: self.length(arg, op))
@@ -119,7 +151,7 @@ class Record:
 
     def data_count(self) -> int:
         """How many inputs come before the control inputs at the end."""
-        edges = self.proto.input
+        edges = self.inputs
         count = len(edges)
         while count and edges[count - 1].startswith("^"):
             count -= 1
@@ -136,6 +168,10 @@ class Source(NamedTuple):
 
     record: Record
     port: Port
+
+    @property
+    def name(self) -> str:
+        return f"{self.record.proto.name}:{self.port}"
 
     def place(self) -> tuple[Op, Arg, int] | None:
         """The definition, the argument and the offset in it; None if the op has no definition."""
@@ -158,6 +194,18 @@ class Source(NamedTuple):
         return f"{name}:{self.port}" if self.port else name
 
 
+class _Edges(list[str]):
+    """The proto keeps its own spelling until one of these is written."""
+
+    def __init__(self, proto: NodeDef, edges: list[str]) -> None:
+        super().__init__(edges)
+        self._proto = proto
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        super().__setitem__(key, value)
+        self._proto.input[:] = self
+
+
 class Body:
     """The nodes of the main graph or of one function."""
 
@@ -167,6 +215,10 @@ class Body:
         self._protos = function.node_def if function else store.graph.node
         self._records = [Record(proto, self) for proto in self._protos]
         self._removed = 0
+        self.has_open_lists = (
+            any(attr.type in ("int", "list(type)") for attr in function.signature.attr) if function else False
+        )
+        """Whether the function's caller may set the lengths of lists in it."""
         self.arguments = {
             arg.name: Record(NodeDef(name=arg.name, attr={"T": AttrValue(type=arg.type)} if arg.type else {}), self)
             for arg in (function.signature.input_arg if function else ())
@@ -181,6 +233,33 @@ class Body:
         """The nodes, in file order."""
         return [record for record in self._records if not record.is_removed]
 
+    def control_returns(self) -> list[Record]:
+        if self.function is None:
+            return []
+        names = (self.function.control_ret.get(key, "") for key in self.function.signature.control_output)
+        return list(filter(None, map(self.by_name.get, names)))
+
+    @cached_property
+    def spelled_out(self) -> dict[Record, "_Edges"]:
+        """The nodes that name a whole list, `split:output`, each with an edge for every item."""
+        records = self.records() if self.function else ()
+        found = {
+            record: _Edges(record.proto, [item for edge in record.proto.input for item in self._items(edge)])
+            for record in records
+            if any(edge.count(":") == 1 for edge in record.proto.input)
+        }
+        # Of two threads that got here, the first one's lists count.
+        return vars(self).setdefault("spelled_out", found)  # type: ignore[no-any-return]
+
+    def _items(self, edge: str) -> list[str]:
+        name, _, arg_name = edge.partition(":")
+        record = self.by_name.get(name)
+        for arg in record.op.outputs if record else ():
+            if record and arg.name == arg_name and arg.list_attr:
+                with contextlib.suppress(GraphError):
+                    return [f"{edge}:{offset}" for offset in range(record.length(arg, record.op))]
+        return [edge]
+
     def resolve(self, edge: str) -> Source:
         """The output that a data edge names. The error completes a sentence about the edge's owner."""
         name, _, port = edge.partition(":")
@@ -191,8 +270,10 @@ class Body:
         if not port and self.function is None:
             return Source(record, 0)
         op = record.definition
+        if self.has_open_lists and port and (record.is_argument or any(map(record.is_open, record.op.outputs))):
+            return Source(record, port)
         if self.function is None or record.is_argument:
-            found = int(port or 0) if _is_index(port or "0") else None
+            found = int(port or 0) if is_index(port or "0") else None
             if found is not None and (op is None or record.locate(op, op.outputs, found)):
                 return Source(record, found)
         elif op is None and port:
@@ -200,9 +281,18 @@ class Body:
         elif op is not None:
             arg_name, _, offset = port.partition(":")
             for arg, span in zip(op.outputs, record.spans(op, op.outputs), strict=True):
-                if arg.name == arg_name and _is_index(offset or "0") and int(offset or 0) < len(span):
+                if arg.name == arg_name and is_index(offset or "0") and int(offset or 0) < len(span):
+                    # A function may return a whole list.
+                    if not offset and len(span) > 1:
+                        return Source(record, port)
                     return Source(record, span[int(offset or 0)])
         raise GraphError(f"names {edge!r}, an output that {name!r} does not have")
+
+    def try_resolve(self, edge: str) -> Source | None:
+        try:
+            return self.resolve(edge)
+        except GraphError:
+            return None
 
     def append(self, proto: NodeDef) -> Record:
         self._protos.append(proto)
@@ -243,6 +333,8 @@ class Store:
 
     def __init__(self, graph: GraphDef, meta_graph: MetaGraphDef) -> None:
         self.graph, self.meta_graph = graph, meta_graph
+        self.lock = threading.RLock()
+        """For the work that is put off until a read, as several threads may read."""
         with in_bulk():
             self.main = Body(self, None)
             self.functions = {function.signature.name: Body(self, function) for function in graph.library.function}
@@ -276,12 +368,20 @@ class Store:
         return found
 
     def own_definition(self, op_type: str) -> Op | None:
-        body = self.functions.get(op_type)
-        op_def = body.function.signature if body and body.function else self.own_op_defs.get(op_type)
+        op_def = self._own_op_def(op_type)
         try:
             return protos.from_op_def(op_def) if op_def else None
         except ValueError:
             return None
+
+    def is_stateful(self, op_type: str) -> bool:
+        """An op with no definition may be."""
+        op_def = self._own_op_def(op_type) or _tensorflow.registered_op(op_type)
+        return op_def is None or op_def.is_stateful
+
+    def _own_op_def(self, op_type: str) -> OpDef | None:
+        body = self.functions.get(op_type)
+        return body.function.signature if body and body.function else self.own_op_defs.get(op_type)
 
 
 def delete_where(field: Any, is_doomed: Callable[[Any], bool]) -> None:
@@ -291,5 +391,5 @@ def delete_where(field: Any, is_doomed: Callable[[Any], bool]) -> None:
         del field[len(field) - count :]
 
 
-def _is_index(text: str) -> bool:
+def is_index(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) < 10
