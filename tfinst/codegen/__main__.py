@@ -5,9 +5,10 @@ import sys
 from pathlib import Path
 
 from tfinst import _tensorflow
-from tfinst.codegen.package import generate
-from tfinst.codegen.render import BUILT_IN
-from tfinst.codegen.specs import public_op_defs
+from tfinst.codegen.package import synchronise
+from tfinst.codegen.render import BUILT_IN, render
+from tfinst.codegen.specs import make_specs, public_op_defs
+from tfinst.codegen.tensorflow_stubs import render as tensorflow_stubs
 from tfinst.errors import GenerateError
 
 PINNED = "2.22.0"
@@ -16,7 +17,7 @@ _CHECKOUT = Path(__file__).parents[2]
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tfinst.codegen", description=__doc__)
-    parser.add_argument("--out", type=Path, help="a folder for the installed TensorFlow's ops, which git will ignore")
+    parser.add_argument("--out", type=Path, help="a folder for the installed TensorFlow, which git will ignore")
     parser.add_argument("--docs", action="store_true", help="add TensorFlow's prose; needs --out")
     parser.add_argument("--check", action="store_true", help="write nothing, and exit 1 if the files are stale")
     options = parser.parse_args()
@@ -30,7 +31,13 @@ def main() -> int:
             )
         if is_checkout and options.docs:
             raise GenerateError("TensorFlow's prose is not committed: use `make generate OUT=DIR DOCS=1`")
-        stale = generate(public_op_defs(), out, BUILT_IN, docs=options.docs, check=options.check)
+        # In a folder for an editor, the stub packages stand side by side, so that one setting finds them all.
+        layout = BUILT_IN if is_checkout else BUILT_IN._replace(raw_stubs=Path(BUILT_IN.raw_stubs.name))
+        stubs = layout.raw_stubs.with_name("tensorflow-stubs")
+        files = render(make_specs(public_op_defs(), by_topic=True, docs=options.docs), layout)
+        files |= tensorflow_stubs.render(stubs)
+        present = [path for folder in (*layout, stubs) for path in sorted((out / folder).rglob("*"))]
+        stale = synchronise(files, out, present, check=options.check)
     except GenerateError as error:
         print(error, file=sys.stderr)
         return 2
@@ -39,9 +46,10 @@ def main() -> int:
         return int(bool(stale))
     if is_checkout:
         # Only here: of two partial stub packages, pyright reads the installed one.
-        (out / BUILT_IN.stubs / "py.typed").write_bytes(b"partial\n")
+        for folder in (layout.stubs, stubs):
+            (out / folder / "py.typed").write_bytes(b"partial\n")
     else:
-        for folder in BUILT_IN:
+        for folder in (*layout, stubs):
             (out / folder / ".gitignore").write_text("*\n")
     print(f"{len(stale)} files changed in {out}")
     return 0

@@ -1,0 +1,1 @@
+"""Renders `tensorflow-stubs` from the installed TensorFlow."""

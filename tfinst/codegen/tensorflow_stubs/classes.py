@@ -1,0 +1,95 @@
+"""What a class has at run time: its bases as a stub can name them, and its members."""
+
+import ast
+import enum
+import inspect
+import sys
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from tfinst.codegen.tensorflow_stubs.functions import signature_of
+from tfinst.codegen.tensorflow_stubs.surface import Place, Surface
+
+# Checkers match these by their members, and as bases they would need type arguments.
+_STRUCTURAL = ("abc", "collections.abc", "contextlib", "typing")
+_OF_EVERY_OBJECT = set(dir(object)) - {"__init__", "__new__", "__lt__", "__le__", "__gt__", "__ge__"}
+_NOT_FOR_USERS = {"__del__", "__class_getitem__", "__copy__", "__deepcopy__", "__getstate__", "__setstate__"}
+
+
+class InstanceAttribute:
+    """Stands for the value of what a method assigns to `self`."""
+
+
+class Outline(NamedTuple):
+    """`fields` are those of a named tuple. `members` include those of the bases that have no public name."""
+
+    bases: list[Place]
+    fields: tuple[str, ...]
+    members: dict[str, object]
+
+
+def outline(cls: type, surface: Surface) -> Outline:
+    bases: dict[type, Place] = {}
+    for base in cls.__mro__[1:-1]:
+        if (place := _place(base, surface)) and not any(base in nearer.__mro__ for nearer in bases):
+            bases[base] = place
+    inherited = {ancestor for base in bases for ancestor in base.__mro__}
+    members: dict[str, object] = {}
+    for owner in reversed(cls.__mro__[:-1]):
+        if owner in inherited:
+            members = {name: value for name, value in members.items() if name not in vars(owner)}
+        elif owner.__module__ not in ("typing", "typing_extensions"):
+            assigned = (name for name in _assigned(owner) if not hasattr(cls, name))
+            members |= dict.fromkeys(assigned, InstanceAttribute) | dict(vars(owner))
+    if isinstance(cls, enum.EnumMeta):
+        members = {name: value for name, value in members.items() if not name.startswith("_")} | dict(cls.__members__)
+    fields = getattr(cls, "_fields", ()) if bases.pop(tuple, None) else ()
+    shown = {
+        name: value
+        for name, value in members.items()
+        if _is_public(name, value) and name not in fields and not _only_overrides(name, value, bases, inherited)
+    }
+    return Outline(list(bases.values()), fields, shown)
+
+
+def _place(cls: type, surface: Surface) -> Place | None:
+    is_standard = cls.__module__.partition(".")[0] in sys.stdlib_module_names and cls.__module__ not in _STRUCTURAL
+    return Place(cls.__module__, cls.__name__) if is_standard else surface.home(cls)
+
+
+def _is_public(name: str, value: object) -> bool:
+    if not (name.startswith("__") and name.endswith("__")):
+        return not name.startswith("_")
+    # The `__new__` of a class written in C takes anything, and would hide `__init__` from checkers.
+    return inspect.isroutine(value) and not inspect.isbuiltin(value) and name not in _OF_EVERY_OBJECT | _NOT_FOR_USERS
+
+
+def _only_overrides(name: str, value: object, bases: dict[type, Place], inherited: set[type]) -> bool:
+    """A base's declaration may have types, which a repeat would hide."""
+    for base in bases:
+        if hasattr(base, name) and name not in vars(object):
+            if not inspect.isfunction(value) or not inspect.isfunction(theirs := getattr(base, name)):
+                return not isinstance(value, classmethod | staticmethod)
+            return list(signature_of(value).parameters) == list(signature_of(theirs).parameters)
+    return value is InstanceAttribute and any(name in _assigned(ancestor) for ancestor in inherited)
+
+
+def _assigned(cls: type) -> list[str]:
+    return _assignments(cls.__module__).get(cls.__name__, [])
+
+
+@cache
+def _assignments(module: str) -> dict[str, list[str]]:
+    """By class, the attributes that its methods assign to `self`."""
+    if not getattr(sys.modules.get(module), "__file__", "").endswith(".py"):
+        return {}
+    tree = ast.parse(inspect.getsource(sys.modules[module]))
+    return {node.name: list(_stored_on_self(node)) for node in tree.body if isinstance(node, ast.ClassDef)}
+
+
+def _stored_on_self(cls: ast.ClassDef) -> Iterator[str]:
+    for node in ast.walk(cls):
+        match node:
+            case ast.Attribute(ast.Name("self"), name, ast.Store()):
+                yield name
