@@ -13,7 +13,7 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tfinst import _tensorflow
 from tfinst.errors import EditError, LoadError, NotFoundError, brief, did_you_mean, not_a_graph
-from tfinst.saved import pruning, reading, signatures, writing
+from tfinst.saved import freezing, inference, pruning, reading, signatures, writing
 from tfinst.saved.check import Problem, problems, unregistered_ops
 from tfinst.saved.document import Document
 from tfinst.saved.edges import Output
@@ -196,6 +196,24 @@ class Model(Searchable):
             raise EditError("cannot prune: the model has no signature, so say what to `keep`")
         self._document.prune(records)
         self._list_functions()
+
+    def freeze(self, signature: str = "serving_default") -> "Model":
+        """A new model of one signature, with its calls inlined and its variables as constants.
+
+        Unlike `load`, this hands the graph to TensorFlow, which runs the model's restore and init ops.
+        """
+        if signature not in self.signatures:
+            others = f"it has {list(self.signatures)}" if self.signatures else "give it one with set_signature"
+            raise NotFoundError(f"cannot freeze: the model has no signature {signature!r}; {others}")
+        self._document.settle()
+        return Model(*freezing.freeze(self._store, signature, self._origin), Origin())
+
+    def infer_shapes(self) -> None:
+        """Work the shapes out again and store them. A conflict raises `EditError`, and changes nothing.
+
+        Unlike `load`, this hands the graph to TensorFlow, which imports it.
+        """
+        inference.infer(self._document)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the kind of file that was loaded, as text for a `.pbtxt` path. A failure leaves the path as it was."""

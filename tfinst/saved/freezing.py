@@ -1,0 +1,189 @@
+"""Makes one flat graph of a signature: Grappler inlines the calls, and a session gives the variables and tables."""
+
+import copy
+from collections.abc import Collection, Iterable, Mapping
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
+from tensorflow.core.framework.graph_pb2 import GraphDef
+from tensorflow.core.framework.node_def_pb2 import NodeDef
+from tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
+from tensorflow.core.protobuf.config_pb2 import ConfigProto
+from tensorflow.core.protobuf.device_properties_pb2 import DeviceProperties, NamedDevice
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, TensorInfo
+
+from tfinst import _tensorflow
+from tfinst.errors import EditError
+from tfinst.hints import Array
+from tfinst.saved import constants
+from tfinst.saved.document import Document
+from tfinst.saved.importing import refusals, require_libraries
+from tfinst.saved.origin import Origin
+from tfinst.saved.reading import MAX_BYTES
+from tfinst.saved.references import Role, tensor_names
+from tfinst.saved.restoring import INIT, TABLES, VARIABLES, Setup
+from tfinst.saved.store import Store, named_node
+
+_INIT_NODE = "init_frozen_tables"
+
+
+def freeze(store: Store, key: str, origin: Origin) -> tuple[GraphDef, MetaGraphDef]:
+    """The frozen graph, and a meta graph to go around it."""
+    with refusals(f"cannot freeze {key!r}"):
+        source = store.meta_graph
+        frozen = MetaGraphDef(signature_def={key: source.signature_def[key]}, meta_info_def=source.meta_info_def)
+        frozen.meta_info_def.ClearField("function_aliases")
+        signature, setup = frozen.signature_def[key], Setup(source, origin)
+        roots = [*_names(signature.inputs), *_names(signature.outputs), *setup.roots]
+        flat = _inlined(store.graph, roots, source.meta_info_def.stripped_default_attrs)
+
+        graph = copy.deepcopy(flat)
+        _cut(Document(graph, frozen), _names(signature.inputs))
+        variables, tables = _state(_pruned(graph, frozen), _names(signature.inputs), setup.touched(flat))
+        constants.pass_by_value(graph, variables)
+        state = [*variables, *tables]
+        contents = setup.read(_pruned(flat, None, [*setup.roots, *(node.name for node in state)]).graph, state)
+        for node in variables:
+            node.CopyFrom(constants.constant(node.name, contents.pop(node.name), node.attr["dtype"].type))
+        _tidy(graph, {node.name for node in variables})
+        if fills := [f"^{_fill(graph, table, *contents[table.name])}" for table in tables]:
+            graph.node.add(name=_INIT_NODE, op="NoOp", input=fills)
+            frozen.signature_def[INIT].outputs[INIT].name = _INIT_NODE
+        _pruned(graph, frozen)
+        return graph, frozen
+
+
+def _names(infos: Mapping[str, TensorInfo]) -> list[str]:
+    return [name for name, _ in tensor_names(infos).values()]
+
+
+def _pruned(graph: GraphDef, meta_graph: MetaGraphDef | None, keep: Iterable[str] = ()) -> Store:
+    document = Document(graph, meta_graph)
+    by_name, names = document.store.main.by_name, set(map(named_node, keep))
+    if missing := names - by_name.keys():
+        raise EditError(f"the signature or the loader needs the missing node {min(missing)!r}")
+    document.prune([by_name[name] for name in names])
+    document.settle()
+    return document.store
+
+
+def _inlined(source: GraphDef, roots: Collection[str], strip_defaults: bool) -> GraphDef:
+    item = MetaGraphDef()
+    item.graph_def.CopyFrom(source)
+    # Grappler takes this collection as the nodes to keep.
+    item.collection_def["train_op"].node_list.value.extend(roots)
+    for function in item.graph_def.library.function:
+        # Either would stop the inlining. The first offers other bodies for other devices.
+        for name in ("api_implements", "_noinline"):
+            function.attr.pop(name, None)
+    require_libraries(_pruned(item.graph_def, None, roots))
+    for node in item.graph_def.node:
+        if node.op == "Placeholder":
+            # Grappler wants a shape, and allocates a tensor of it.
+            node.attr["shape"].CopyFrom(AttrValue(shape=TensorShapeProto()))
+
+    config = ConfigProto()
+    # For this executor, Grappler does not lower If and While to version 1 control flow.
+    config.experimental.executor_type = "SINGLE_THREADED_EXECUTOR"
+    options = config.graph_options.rewrite_options
+    options.optimizers.append("function")
+    options.min_graph_nodes = options.meta_optimizer_timeout_ms = -1
+    options.fail_on_optimizer_errors = True
+    # The default cluster claims the machine's devices, and turns on the allocator's statistics.
+    cpu = NamedDevice(name="/CPU:0", properties=DeviceProperties(type="CPU"))
+    cluster = _tensorflow.private("grappler.cluster.Cluster")(devices=[cpu])
+    optimize = _tensorflow.private("grappler.tf_optimizer.OptimizeGraph")
+    graph: GraphDef = optimize(config, item, verbose=False, cluster=cluster, strip_default_attributes=strip_defaults)
+    # Grappler drops the main graph's saved shapes, and leaves empty colocations.
+    originals = {node.name: node for node in source.node}
+    for node in graph.node:
+        original = originals.get(node.name, node)
+        if original.op == "Placeholder":
+            node.CopyFrom(original)
+        elif "_output_shapes" in original.attr:
+            node.attr["_output_shapes"].CopyFrom(original.attr["_output_shapes"])
+        node.attr.pop("_class", None)
+        node.ClearField("experimental_debug_info")
+    return graph
+
+
+def _cut(document: Document, feeds: Iterable[str]) -> None:
+    """A version 1 signature may feed any tensor. A placeholder takes its place, and its name if it can."""
+    main = document.store.main
+    for fed in dict.fromkeys(map(main.resolve, feeds)):
+        node, dtype = fed.record.proto, fed.dtype()
+        if node.op not in ("Placeholder", "PlaceholderWithDefault") and dtype:
+            placeholder = NodeDef(name=node.name, op="Placeholder")
+            placeholder.attr["dtype"].type = dtype.base_dtype.as_datatype_enum
+            if fed.record.locate(fed.record.op, fed.record.op.outputs, 1) is None:
+                node.CopyFrom(placeholder)
+                continue
+            placeholder.name += f"/fed_{fed.port}"
+            for reference in document.references.of(main).to(node.name):
+                if reference.role in (Role.INPUT, Role.RESULT, Role.ROOT) and main.resolve(reference.text) == fed:
+                    reference.write(f"{placeholder.name}:0")
+            main.append(placeholder)
+
+
+def _state(store: Store, feeds: Iterable[str], set_up: Collection[str]) -> tuple[list[NodeDef], list[NodeDef]]:
+    """The variables, and the tables that the loader fills. Refuses what a frozen graph could not be given."""
+    fed = set(map(named_node, feeds))
+    variables, tables, size = [], [], 0
+    for record in (record for body in store.bodies() for record in body.records()):
+        node = record.proto
+        if record.body.function:
+            if node.op in (*VARIABLES, *TABLES):
+                raise EditError(f"{record} is a {node.op} in a function that cannot be inlined")
+        elif node.op in VARIABLES:
+            dtype, shape = tf.as_dtype(node.attr["dtype"].type), tf.TensorShape(node.attr["shape"].shape)
+            if dtype == tf.variant:
+                raise EditError(f"the variable {record} holds a variant, which a constant cannot")
+            if (size := size + (shape.num_elements() or 0) * dtype.size) > MAX_BYTES:
+                raise EditError(f"with the variable {record}, the graph would be over protobuf's limit of 2 GB")
+            variables.append(node)
+        elif node.op == "Placeholder" and node.name not in fed:
+            raise EditError(f"its outputs need the placeholder {record}, which is none of its inputs")
+        elif node.name in set_up and node.op in TABLES:
+            tables.append(node)
+        elif node.name in set_up and store.is_stateful(node.op):
+            raise EditError(f"{record} ({node.op}) is set up by the loader, and only variables and tables come along")
+    return variables, tables
+
+
+def _tidy(graph: GraphDef, variables: Collection[str]) -> None:
+    """Drops the wiring of calls and reads. Its control edges would keep old weights alive through any later edit."""
+    # These are always there, in no branch or loop, so waiting for one orders nothing.
+    given: set[str] = set()
+    passed: dict[str, str] = {}
+    for node in constants.in_order(graph.node):
+        kept = (edge for edge in node.input if not (edge.startswith("^") and edge[1:] in given))
+        edges = node.input[:] = [passed.get(edge.removesuffix(":0"), edge) for edge in kept]
+        if node.op in ("Const", "Placeholder", "NoOp", "Identity") and given.issuperset(map(named_node, edges)):
+            given.add(node.name)
+        if (
+            node.op == "Identity"
+            and len(edges) == 1
+            and (node.name.startswith("Func/") or named_node(edges[0]) in variables)
+        ):
+            passed[node.name] = edges[0]
+
+
+def _fill(graph: GraphDef, table: NodeDef, keys: Array, values: Array) -> str:
+    """Adds a node that puts the entries into a table, and returns its name."""
+    if "Dense" not in table.op:
+        # The same model should give the same file. A dense table's order is its buckets'.
+        order = np.argsort(keys)
+        keys, values = keys[order], values[order]
+    types = {"Tin": table.attr["key_dtype"], "Tout": table.attr["value_dtype"]}
+    edges = [table.name]
+    for part, array, dtype in zip(("keys", "values"), (keys, values), types.values(), strict=True):
+        edges.append(f"{table.name}/frozen_{part}")
+        graph.node.append(constants.constant(edges[-1], array, dtype.type))
+        if array.ndim > 1:
+            # The import's shape function wants vectors, though its kernel does not.
+            attrs = {"dtype": dtype, "shape": AttrValue(shape=TensorShapeProto(unknown_rank=True))}
+            graph.node.add(name=f"{edges[-1]}/any_shape", op="PlaceholderWithDefault", input=edges[-1:], attr=attrs)
+            edges[-1] += "/any_shape"
+    op = "LookupTableImportV2" if table.op.endswith("V2") else "LookupTableImport"
+    return graph.node.add(name=f"{table.name}/frozen_import", op=op, input=edges, attr=types).name

@@ -1,0 +1,238 @@
+"""Has TensorFlow work out a model's shapes, in one import of a graph that holds the functions' bodies too."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import reduce
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
+from tensorflow.core.framework.graph_pb2 import GraphDef
+from tensorflow.core.framework.node_def_pb2 import NodeDef
+from tensorflow.core.framework.types_pb2 import DT_INT32, DT_INT64, DT_RESOURCE
+
+from tfinst import _tensorflow
+from tfinst.errors import EditError
+from tfinst.saved.document import Document
+from tfinst.saved.importing import refusals, require_libraries
+from tfinst.saved.references import inner_messages
+from tfinst.saved.shapes import CALLS, LOOPS
+from tfinst.saved.shapes import of as shape_of
+from tfinst.saved.store import Body, Record, Source
+
+_SAVED = "_output_shapes"
+# TensorFlow does not look into a branch or a loop, so each one in a row of them takes another import.
+_MOST_IMPORTS = 10
+_LARGEST_READ = 64
+_NODE = re.compile(r"'\{\{node (\S+)\}\} = (\w+)\[.*?' with", re.DOTALL)
+
+
+def infer(document: Document) -> None:
+    document.settle()
+    store = document.store
+    with refusals("cannot infer the shapes"):
+        require_libraries(store)
+        try:
+            # Saved shapes are the only trace of `set_shape`, so they count unless they contradict the graph.
+            probe = _Probe(document, trusts_saved=True)
+        except EditError:
+            probe = _Probe(document, trusts_saved=False)
+        signatures = (proto for key, proto in store.meta_graph.signature_def.items() if "__saved_model_" not in key)
+        inner = (message for signature in signatures for message in inner_messages(signature))
+        infos = [message for message in inner if message.DESCRIPTOR.name == "TensorInfo" and message.name]
+        found = [probe.shape(store.main.resolve(info.name)) for info in infos]
+
+    for info, shape in zip(infos, found, strict=True):
+        saved = tf.TensorShape(info.tensor_shape if info.HasField("tensor_shape") else None)
+        info.tensor_shape.CopyFrom((shape.merge_with(saved) if shape.is_compatible_with(saved) else shape).as_proto())
+    for record, shapes in probe.shapes.items():
+        if record.is_argument:
+            _store_argument(record, shapes)
+        elif shapes:
+            record.proto.attr[_SAVED].CopyFrom(_listed(shapes))
+            if record.proto.op in CALLS and "output_shapes" in record.proto.attr:
+                record.proto.attr["output_shapes"].CopyFrom(_listed(shapes))
+    for body, results in probe.results.items():
+        if traced := store.meta_graph.object_graph_def.concrete_functions.get(body.name):
+            # The specs after a composite one cannot be matched to results by their position.
+            for spec, result in zip(_leading_specs(traced.output_signature), results, strict=False):
+                if spec is None:
+                    break
+                spec.shape.CopyFrom(probe.shape(result).as_proto())
+    document.shapes.reset()
+
+
+class _Probe:
+    """The main graph, and beside it the body of each function whose shapes are wanted."""
+
+    def __init__(self, document: Document, trusts_saved: bool) -> None:
+        store = self._store = document.store
+        self._references, self._trusts_saved = document.references, trusts_saved
+        self._graph = GraphDef(versions=store.graph.versions, library=store.graph.library)
+        self._nodes: dict[Record, NodeDef] = {}
+        self._prefixes: dict[Body, str] = {}
+        self._calls: list[Record] = []
+        self.shapes: dict[Record, list[tf.TensorShape]] = {}
+        self.results: dict[Body, list[Source]] = {}
+        self._sites = Counter(name for body in store.bodies() for record in body.records() for name in record.called())
+        self._sites.update(store.meta_graph.object_graph_def.concrete_functions.keys())
+        self._add(store.main, None)
+        for body in store.functions.values():
+            if not trusts_saved or _lacks_shapes(body):
+                self._add(body, None)
+        for _ in range(_MOST_IMPORTS):
+            self._import()
+            if not sum(map(self._refine, self._calls)):
+                break
+
+    def shape(self, source: Source) -> tf.TensorShape:
+        return self.shapes[source.record][int(source.port)]
+
+    def _add(self, body: Body, caller: Record | None) -> None:
+        """A function's arguments come from its caller if it has no other, and are otherwise as it declares them."""
+        function = body.function
+        if body in self._prefixes or (function and not _is_plain(body)):
+            return
+        prefix = self._prefixes[body] = f"tfinst.{len(self._prefixes)}/" if function else ""
+        for position, argument in enumerate(body.arguments.values()):
+            self._nodes[argument] = self._argument(argument, position, caller)
+        for record in body.records():
+            node = self._nodes[record] = self._graph.node.add()
+            node.CopyFrom(_stand_in(record.proto))
+            node.device = ""
+            for name in ("_class",) if self._trusts_saved else ("_class", _SAVED):
+                node.attr.pop(name, None)
+            if function:
+                node.name = prefix + node.name
+                node.input[:] = [self._edge(body.resolve(edge)) for edge in node.input if not edge.startswith("^")]
+        if function:
+            self.results[body] = _results(body)
+        for record in body.records():
+            if record.proto.op in CALLS:
+                self._calls.append(record)
+                for callee in map(self._store.functions.__getitem__, record.called()):
+                    if "PartitionedCall" not in record.proto.op or _lacks_shapes(callee):
+                        self._add(callee, record if self._sites[callee.name] == 1 else None)
+
+    def _argument(self, argument: Record, position: int, caller: Record | None) -> NodeDef:
+        function: Any = argument.body.function
+        arg = function.signature.input_arg[position]
+        node = self._graph.node.add(name=self._prefixes[argument.body] + arg.name)
+        if caller:
+            node.op, node.attr["T"].type = "Identity", arg.type
+            node.input.append(self._edge(self._given(caller, position - len(argument.body.arguments))))
+        elif arg.type == DT_RESOURCE and len(arg.handle_data) == 1:
+            node.op, node.attr["dtype"].type = "VarHandleOp", arg.handle_data[0].dtype
+            node.attr["shape"].shape.CopyFrom(arg.handle_data[0].shape)
+        else:
+            node.op, node.attr["dtype"].type = "Placeholder", arg.type
+        if arg.type != DT_RESOURCE and (self._trusts_saved or not caller):
+            node.attr[_SAVED].CopyFrom(_listed([shape_of(Source(argument, 0), self._references)]))
+        return node
+
+    def _given(self, caller: Record, from_end: int) -> Source:
+        """What feeds an argument. The loop's own output has the shape that holds on every turn."""
+        slot = caller.data_count() + from_end
+        if caller.proto.op in LOOPS:
+            body = self._store.functions[caller.proto.attr["body"].func.name]
+            record = _results(body)[slot].record
+            for _ in body.by_name:
+                if record.proto.op != "Identity":
+                    break
+                record = body.resolve(record.proto.input[0]).record
+            if record is not list(body.arguments.values())[slot]:
+                return Source(caller, slot)
+        return caller.body.resolve(caller.proto.input[slot])
+
+    def _edge(self, source: Source) -> str:
+        return f"{self._prefixes[source.record.body]}{source.record.proto.name}:{source.port}"
+
+    def _import(self) -> None:
+        with tf.Graph().as_default() as graph:
+            try:
+                _tensorflow.public.import_graph_def(self._graph, name="")
+            except ValueError as error:
+                raise EditError(self._in_own_names(str(error))) from None
+        for record, node in self._nodes.items():
+            self.shapes[record] = [output.shape for output in graph.get_operation_by_name(node.name).outputs]
+
+    def _in_own_names(self, message: str) -> str:
+        places = [body for body, prefix in self._prefixes.items() if prefix and prefix in message]
+        if found := _NODE.search(message):
+            message = _NODE.sub(r"'\1' (\2) with", message)
+            if not places and found[1] not in self._store.main.by_name:
+                # From inside a call, TensorFlow does not say which function.
+                places = [body for body in self._prefixes if found[1] in body.by_name]
+        message = re.sub(r"tfinst\.\d+/", "", message)
+        return f"in {' or '.join(map(str, places))}, {message}" if places else message
+
+    def _refine(self, call: Record) -> bool:
+        """Tells a call what its functions return. True if that is news."""
+        is_loop = call.proto.op in LOOPS
+        names = [call.proto.attr["body"].func.name] if is_loop else call.called()
+        options = [self.results.get(self._store.functions[name]) for name in names if name in self._store.functions]
+        if is_loop:
+            options.append([call.body.resolve(edge) for edge in call.proto.input[: call.data_count()]])
+        if not options or None in options:
+            return False
+        shapes = list(self.shapes[call])
+        for port, sources in enumerate(zip(*options, strict=True)):
+            common = reduce(tf.TensorShape.most_specific_compatible_shape, map(self.shape, sources))
+            if common.is_compatible_with(shapes[port]):
+                shapes[port] = shapes[port].merge_with(common)
+        self._nodes[call].attr[_SAVED].CopyFrom(_listed(shapes))
+        return shapes != self.shapes[call]
+
+
+def _store_argument(argument: Record, shapes: list[tf.TensorShape]) -> None:
+    function: Any = argument.body.function
+    position = list(argument.body.arguments).index(argument.proto.name)
+    if function.signature.input_arg[position].type != DT_RESOURCE:
+        function.arg_attr[position].attr[_SAVED].CopyFrom(_listed(shapes))
+        if "_input_shapes" in function.attr:
+            for shape in function.attr["_input_shapes"].list.shape[position : position + 1]:
+                shape.CopyFrom(shapes[0].as_proto())
+
+
+def _lacks_shapes(body: Body) -> bool:
+    return any(_SAVED not in record.proto.attr and record.op.outputs for record in body.records())
+
+
+def _is_plain(body: Body) -> bool:
+    """A hand-written function may have attributes of its own, or an edge for a whole list. No graph can."""
+    function: Any = body.function
+    edges = (*function.ret.values(), *(edge for record in body.records() for edge in record.proto.input))
+    return not function.signature.attr and all(edge.count(":") != 1 for edge in edges)
+
+
+def _results(body: Body) -> list[Source]:
+    function: Any = body.function
+    return [body.resolve(function.ret.get(arg.name, "")) for arg in function.signature.output_arg]
+
+
+def _stand_in(node: NodeDef) -> NodeDef:
+    """A placeholder for weights, which no shape depends on and which would be copied several times."""
+    if node.op == "Const" and "value" in node.attr:
+        tensor = node.attr["value"].tensor
+        size = math.prod(dim.size for dim in tensor.tensor_shape.dim)
+        if size > _LARGEST_READ and tensor.dtype not in (DT_INT32, DT_INT64):
+            attrs = {"dtype": AttrValue(type=tensor.dtype), "shape": AttrValue(shape=tensor.tensor_shape)}
+            return NodeDef(name=node.name, op="Placeholder", attr=attrs)
+    return node
+
+
+def _listed(shapes: list[tf.TensorShape]) -> AttrValue:
+    return AttrValue(list=AttrValue.ListValue(shape=[shape.as_proto() for shape in shapes]))
+
+
+def _leading_specs(value: Any) -> Iterator[Any]:
+    """The tensors of a traced function's result, in the order of `tf.nest.flatten`; None for a composite one."""
+    kind = value.WhichOneof("kind")
+    if kind in ("tensor_spec_value", "type_spec_value"):
+        yield value.tensor_spec_value if kind == "tensor_spec_value" else None
+    items = [item for _, item in sorted(value.dict_value.fields.items())]
+    items += [*value.list_value.values, *value.tuple_value.values]
+    for item in items + [pair.value for pair in value.named_tuple_value.values]:
+        yield from _leading_specs(item)

@@ -1,0 +1,99 @@
+"""Sets a model up as TensorFlow's loader does, in a session of its own, to read its variables and tables."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tensorflow.core.framework.graph_pb2 import GraphDef
+from tensorflow.core.framework.node_def_pb2 import NodeDef
+from tensorflow.core.protobuf.config_pb2 import ConfigProto
+from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, MetaGraphDef
+
+from tfinst import _tensorflow
+from tfinst.errors import EditError
+from tfinst.saved import pruning
+from tfinst.saved.origin import ASSETS, CHECKPOINT, Origin
+from tfinst.saved.store import Store, named_node
+
+tf = _tensorflow.public
+
+INIT = "__saved_model_init_op"
+VARIABLES = ("VarHandleOp", "VariableV2", "Variable")
+_REF_TABLES = ("HashTable", "MutableHashTable", "MutableHashTableOfTensors", "MutableDenseHashTable")
+TABLES = (*_REF_TABLES, *(f"{op}V2" for op in _REF_TABLES))
+
+
+class Setup:
+    """The restore op and then the init op, fed with the paths of the checkpoint and the assets."""
+
+    def __init__(self, meta_graph: MetaGraphDef, origin: Origin) -> None:
+        self._origin = origin
+        collections, saver = meta_graph.collection_def, meta_graph.saver_def
+        signature = meta_graph.signature_def.get(INIT)
+        inits = [info.name for info in signature.outputs.values()] if signature else []
+        for key in ("saved_model_main_op", "legacy_init_op"):
+            inits += collections[key].node_list.value if key in collections else []
+        packed = collections["saved_model_assets"].any_list.value if "saved_model_assets" in collections else []
+        assets = meta_graph.asset_file_def or [AssetFileDef.FromString(item.value) for item in packed]
+        self._files = {asset.tensor_info.name: ASSETS + asset.filename for asset in assets}
+        self._steps = inits[:1]
+        if saver.restore_op_name and origin.has_checkpoint:
+            self._files[saver.filename_tensor_name] = CHECKPOINT
+            self._steps.insert(0, saver.restore_op_name)
+        self.roots = [*self._steps, *self._files]
+
+    def touched(self, graph: GraphDef) -> set[str]:
+        """The nodes that take part."""
+        main = Store(graph, MetaGraphDef()).main
+        return {record.proto.name for record in pruning.upstream(main.by_name[named_node(name)] for name in self.roots)}
+
+    def read(self, graph_def: GraphDef, state: Sequence[NodeDef]) -> dict[str, Any]:
+        """By name, the value of each variable, and the keys and values of each table."""
+        if not state:
+            return {}
+        folder = self._origin.folder
+        if self._files and folder is None:
+            raise EditError(f"{state[0].name!r} has no value: load the model from its folder, which has its assets")
+        self._require_same_weights()
+        contents = self._run(graph_def, state, {name: Path(folder or "", file) for name, file in self._files.items()})
+        self._require_same_weights()
+        assets = os.fsencode(Path(folder or "", ASSETS))
+        for name, value in contents.items():
+            if folder and isinstance(value, bytes) and value.startswith(assets):
+                raise EditError(f"the variable {name!r} holds the path of an asset, which a constant could not follow")
+        return contents
+
+    def _require_same_weights(self) -> None:
+        if fault := self._origin.fault():
+            raise EditError(fault)
+
+    def _run(self, graph_def: GraphDef, state: Sequence[NodeDef], paths: dict[str, Path]) -> dict[str, Any]:
+        for node in graph_def.node:
+            node.device = ""
+        config = ConfigProto(device_count={"GPU": 0}, allow_soft_placement=True, use_per_session_threads=True)
+        # The first session of a process sizes this pool for all later work.
+        config.intra_op_parallelism_threads = tf.config.threading.get_intra_op_parallelism_threads()
+        config.graph_options.rewrite_options.disable_meta_optimizer = True
+        with tf.Graph().as_default() as graph, tf.compat.v1.Session(config=config) as session:
+            tf.import_graph_def(graph_def, name="")
+            reads = {node.name: _read(graph.get_operation_by_name(node.name)) for node in state}
+            feeds = {name: os.fsencode(path) for name, path in paths.items()}
+            for step in self._steps:
+                session.run(graph.get_operation_by_name(named_node(step)), feeds)
+            try:
+                contents: dict[str, Any] = session.run(reads)
+            except (tf.errors.FailedPreconditionError, tf.errors.AbortedError) as error:
+                cause = "its checkpoint lacks it" if self._origin.has_checkpoint else "the model has no checkpoint"
+                raise EditError(f"{error.op.inputs[0].op.name!r} has no value: {cause}") from None
+        return contents
+
+
+def _read(op: Any) -> object:
+    (handle,) = op.outputs
+    if op.type in TABLES:
+        export = tf.raw_ops.LookupTableExport if op.type in _REF_TABLES else tf.raw_ops.LookupTableExportV2
+        return export(table_handle=handle, Tkeys=op.get_attr("key_dtype"), Tvalues=op.get_attr("value_dtype"))
+    if op.type == "VarHandleOp":
+        return tf.raw_ops.ReadVariableOp(resource=handle, dtype=op.get_attr("dtype"))
+    return tf.raw_ops.Identity(input=handle)
