@@ -9,9 +9,10 @@ import pytest
 from tests.support import tools
 
 PACKAGE = tools.ROOT / "tfinst"
-FOR_ALL = {"errors", "_tensorflow", "schema"}
+FOR_ALL = {"errors", "_lazy", "_tensorflow", "schema"}
 ALLOWED = {
     "errors": set(),
+    "_lazy": set(),
     "_tensorflow": set(),
     "schema": set(),
     "_binding": set(),
@@ -26,7 +27,9 @@ ALLOWED = {
     "raw_ops": {"live"},
     "nodes": {"saved"},
     "_plugin_config": {"lint"},
-    "mypy_plugin": {"lint", "_plugin_config", "_definitions"},
+    "_plugin": {"lint", "_choices"},
+    "_choices": set(),
+    "mypy_plugin": {"lint", "_plugin", "_plugin_config", "_definitions"},
     "_commands": {"_binding", "hints", "saved", "codegen", "lint"},
     "cli": {"_commands"},
     "__main__": {"cli"},
@@ -52,7 +55,9 @@ def test_layers():
 
 
 def test_one_module_names_tensorflow_s_private_ones():
-    users = [path.name for path in PACKAGE.rglob("*.py") if re.search(r"tensorflow\.python\b", path.read_text("utf-8"))]
+    # The generator of TensorFlow's stubs writes about them.
+    paths = set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("codegen/tensorflow_stubs/*.py"))
+    users = [path.name for path in paths if re.search(r"tensorflow\.python\b", path.read_text("utf-8"))]
     assert users == ["_tensorflow.py"]
 
 

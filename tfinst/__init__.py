@@ -3,6 +3,8 @@
 import importlib as _importlib
 import typing as _typing
 
+from tfinst import _lazy
+
 # Loaded on first use, so that importing tfinst does not import TensorFlow.
 _EXPORTS = {
     "tfinst.errors": (
@@ -24,20 +26,19 @@ _EXPORTS = {
     "tfinst._binding.members": ("Attrs",),
     "tfinst._binding.values": ("FunctionRef",),
 }
-_SUBMODULES = ("nodes", "ops", "raw_ops", "saved")
+_SUBMODULES = ("hints", "nodes", "ops", "raw_ops", "saved")
 
-__all__ = sorted(name for names in _EXPORTS.values() for name in names)
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+__all__ = sorted(_HOMES)
+
+
+def _load(name: str) -> object:
+    if name in _SUBMODULES:
+        return _importlib.import_module(f"{__name__}.{name}")
+    return getattr(_importlib.import_module(_HOMES[name]), name)
+
 
 # Checkers read the names from tfinst-stubs/__init__.pyi. One that saw __getattr__ would make every typo Any.
 if not _typing.TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name in _SUBMODULES:
-            return _importlib.import_module(f"{__name__}.{name}")
-        for module, names in _EXPORTS.items():
-            if name in names:
-                return globals().setdefault(name, getattr(_importlib.import_module(module), name))
-        raise AttributeError(f"module 'tfinst' has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return [*__all__, *_SUBMODULES]
+    __getattr__, __dir__ = _lazy.exports(__name__, [*_HOMES, *_SUBMODULES], _load)[1:]

@@ -41,7 +41,7 @@ class NoSuchAttributeError(Error, AttributeError):
 
 
 class NoSuchImportError(Error, ImportError):
-    """A `from` import asked for a class or builder that does not exist."""
+    """Never raised, but programs may name it: a failed `from` import gives Python's own `ImportError`."""
 
 
 class NotFoundError(Error, KeyError):

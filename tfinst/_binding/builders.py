@@ -1,7 +1,7 @@
 """What the builders of both families share: their signature, and what the arguments say of the attributes."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from inspect import Parameter, Signature
 from typing import Any, TypeVar
 
 import tensorflow as tf
@@ -13,6 +13,7 @@ from tfinst._binding.members import View
 from tfinst.errors import ArgumentError, brief, did_you_mean
 from tfinst.schema import describe, naming
 from tfinst.schema.definition import Arg, Attr, Op
+from tfinst.schema.families import FAMILIES
 
 _View = TypeVar("_View", bound=View)
 _Tensor = TypeVar("_Tensor")
@@ -21,11 +22,19 @@ _Tensor = TypeVar("_Tensor")
 def make_builder(cls: type[_View], build: Callable[..., _View]) -> Callable[..., _View]:
     """The builder of a class. It calls `build(cls, inputs, attrs, **options)`, the attributes by their own names."""
     op = cls._definition
-    docs = describe.of_parameters(op, cls._family)
     inputs = [naming.argument_name(arg.name) for arg in op.inputs]
     attrs = {naming.attr_parameter(attr.name): attr for attr in op.parameters}
-    options = list(docs)[len(inputs) + len(attrs) :]
-    required = {*inputs, *(key for key, attr in attrs.items() if attr.is_required)}
+    options = FAMILIES[cls._family].options
+    signature = Signature(
+        [
+            *(Parameter(key, Parameter.POSITIONAL_OR_KEYWORD) for key in inputs),
+            *(Parameter(key, Parameter.KEYWORD_ONLY, default=shown_default(attr)) for key, attr in attrs.items()),
+            *(Parameter(key, Parameter.KEYWORD_ONLY, default=None) for key in options),
+        ],
+        return_annotation=cls,
+    )
+    known = set(signature.parameters)
+    required = {key for key, parameter in signature.parameters.items() if parameter.default is Parameter.empty}
 
     def builder(*args: object, **given: object) -> _View:
         if len(args) > len(inputs):
@@ -34,8 +43,8 @@ def make_builder(cls: type[_View], build: Callable[..., _View]) -> Callable[...,
             if key in given:
                 raise ArgumentError(f"{op.name}: {key!r} is given twice")
             given[key] = value
-        if not (required <= given.keys() <= docs.keys()):
-            raise _wrong_names(op, given, docs, required)
+        if not (required <= given.keys() <= known):
+            raise _wrong_names(op, given, signature.parameters, required)
         chosen = {
             attr.name: given[key]
             for key, attr in attrs.items()
@@ -46,16 +55,9 @@ def make_builder(cls: type[_View], build: Callable[..., _View]) -> Callable[...,
 
     builder.__name__ = builder.__qualname__ = naming.builder_name(op.name)
     builder.__module__ = cls.__module__
-    builder.__doc__ = f"{describe.of_builder(op, cls._family)}\n\n{describe.args_section(docs)}"
-    parameter = inspect.Parameter
-    vars(builder)["__signature__"] = inspect.Signature(
-        [
-            *(parameter(key, parameter.POSITIONAL_OR_KEYWORD) for key in inputs),
-            *(parameter(key, parameter.KEYWORD_ONLY, default=shown_default(attr)) for key, attr in attrs.items()),
-            *(parameter(key, parameter.KEYWORD_ONLY, default=None) for key in options),
-        ],
-        return_annotation=cls,
-    )
+    arguments = describe.args_section(describe.of_parameters(op, cls._family))
+    builder.__doc__ = f"{describe.of_builder(op, cls._family)}\n\n{arguments}"
+    vars(builder)["__signature__"] = signature
     _tensorflow.hide_from_autograph(builder)
     return builder
 
@@ -63,11 +65,11 @@ def make_builder(cls: type[_View], build: Callable[..., _View]) -> Callable[...,
 def shown_default(attr: Attr) -> object:
     """An attribute's default in a builder's signature."""
     if attr.is_required:
-        return inspect.Parameter.empty
+        return Parameter.empty
     return None if attr.item_kind in ("shape", "tensor") else attr.default
 
 
-def _wrong_names(op: Op, given: Mapping[str, object], known: Mapping[str, str], required: set[str]) -> ArgumentError:
+def _wrong_names(op: Op, given: Mapping[str, object], known: Collection[str], required: set[str]) -> ArgumentError:
     for key in given:
         if key not in known:
             advice = ": it follows from the inputs" if key in op.implied else did_you_mean(key, known)

@@ -1,4 +1,4 @@
-"""What the classes of both families share: members that are declared by name, and `attrs`."""
+"""What the classes of both families share: members that are made from a definition, and `attrs`."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -13,13 +13,9 @@ from tfinst.schema.definition import Arg, Attr, Op
 
 
 class Member(NamedTuple):
-    """In a generated class: the accessor of the argument or attribute of this name."""
+    """In a class of format 1, it holds the place of the accessor that the definition gives."""
 
     name: str
-
-
-def _declared(cls: type) -> list[tuple[str, str]]:
-    return [(key, value.name) for key, value in vars(cls).items() if isinstance(value, Member)]
 
 
 def refusal(name: str, advice: str) -> Callable[[object, object], NoReturn]:
@@ -42,8 +38,8 @@ class Attrs:
     def __init_subclass__(cls, definition: Op | None = None) -> None:
         if definition:
             cls.__doc__ = describe.of_attrs(definition)
-            for key, name in _declared(cls):
-                setattr(cls, key, _attr_property(definition, definition.attr[name]))
+            for attr in definition.attrs:
+                setattr(cls, naming.attr_name(attr.name), _attr_property(definition, attr))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Attrs):
@@ -86,12 +82,11 @@ def _attr_property(op: Op, attr: Attr) -> property:
 @lru_cache(maxsize=1024)
 def attrs_class(op: Op) -> type[Attrs]:
     """The attributes class of an op that has no generated one."""
-    members = {naming.attr_name(attr.name): Member(attr.name) for attr in op.attrs}
-    return type("Attrs", (Attrs,), {"__slots__": (), **members}, definition=op)
+    return type("Attrs", (Attrs,), {"__slots__": ()}, definition=op)
 
 
 class View:
-    """The base of `Inst` and `Node`. It turns a generated class's declarations into accessors."""
+    """The base of `Inst` and `Node`. It turns a subclass's definition into accessors."""
 
     op_type: str
     """The op's name in TensorFlow's registry."""
@@ -105,17 +100,15 @@ class View:
             return
         cls.op_type, cls._definition, cls._attrs_class = definition.name, definition, attrs
         cls.__doc__ = describe.of_class(definition, cls._family)
-        inputs, outputs = ([arg.name for arg in args] for args in (definition.inputs, definition.outputs))
         # For `inst.value?`, IPython would otherwise show only the docstring of `Input`.
         docs: dict[str, str] = {}
         cls.__custom_documentations__ = docs  # type: ignore[attr-defined]
-        for key, name in _declared(cls):
-            if name in inputs:
-                position = inputs.index(name)
-                arg, accessor = definition.inputs[position], cls._input_accessor(position, key)
+        for position, arg in enumerate(definition.inputs + definition.outputs):
+            key = naming.argument_name(arg.name)
+            if position < len(definition.inputs):
+                accessor = cls._input_accessor(position, key)
             else:
-                position = outputs.index(name)
-                arg, accessor = definition.outputs[position], cls._output_accessor(position)
+                accessor = cls._output_accessor(position - len(definition.inputs))
                 accessor.__name__, accessor.__qualname__ = key, f"{cls.__name__}.{key}"  # type: ignore[attr-defined]
             accessor.__doc__ = docs[key] = describe.of_argument(definition, arg)
             setattr(cls, key, accessor)

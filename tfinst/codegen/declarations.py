@@ -10,32 +10,7 @@ from tfinst.codegen.hints import Hints, RawHints
 from tfinst.codegen.specs import Spec, raw_parameters
 from tfinst.codegen.text import literal, stub_default
 from tfinst.schema import Attr, Op, describe, naming
-
-
-class Family(NamedTuple):
-    name: str
-    runtime: str
-    output: str
-    input_alias: str
-    options: Mapping[str, str]
-    is_editable: bool
-
-    @property
-    def base(self) -> str:
-        return naming.CLASS_SUFFIXES[self.name]
-
-
-FAMILIES = (
-    Family("ops", "tfinst.live", "tf.Tensor", "{}TensorLike", {"name": "str | None"}, False),
-    Family(
-        "nodes",
-        "tfinst.saved",
-        "Output",
-        "Output | Input | {}Value",
-        {"name": "str | None", "scope": "Scope | None"},
-        True,
-    ),
-)
+from tfinst.schema.families import Family
 
 
 class Member(NamedTuple):
@@ -89,7 +64,7 @@ def raw_outputs_module(specs: Sequence[Spec]) -> dict[str, list[Member]]:
 
 def _classes(family: Family, spec: Spec, hints: Hints) -> Classes:
     op = spec.op
-    stem = naming.class_stem(op.name)
+    names = naming.exported(op.name, family.name)
     docs = _member_docs(spec)
     inputs = [
         Member(
@@ -98,7 +73,7 @@ def _classes(family: Family, spec: Spec, hints: Hints) -> Classes:
         for arg in op.inputs
     ]
     outputs = [
-        Member(naming.argument_name(arg.name), arg.name, hints.of_output(arg, family.output), docs[arg.name])
+        Member(naming.argument_name(arg.name), arg.name, hints.of_output(arg, family.output_hint), docs[arg.name])
         for arg in op.outputs
     ]
     attrs = [
@@ -112,20 +87,19 @@ def _classes(family: Family, spec: Spec, hints: Hints) -> Classes:
         for attr in op.attrs
     ]
     parameters = [
-        *(f"{naming.argument_name(arg.name)}: {hints.for_input(op, arg, family.input_alias)}" for arg in op.inputs),
+        *(f"{naming.argument_name(arg.name)}: {hints.for_input(op, arg, family.input_hint)}" for arg in op.inputs),
         "*",
         *(
             _attr_parameter(naming.attr_parameter(attr.name), attr, shown_default(attr), hints)
             for attr in op.parameters
         ),
-        *(f"{name}: {hints(hint)} = None" for name, hint in family.options.items()),
+        *(f"{name}: {hints(option.hint)} = None" for name, option in family.options.items()),
     ]
-    name = stem + family.base
     summary = _doc(describe.of_builder(op, family.name), spec)
     builder_doc = _with_parameters(summary, describe.of_parameters(op, family.name))
-    builder = Function(naming.builder_name(op.name), parameters, name, builder_doc, _deprecation(op, hints))
+    builder = Function(names.builder, parameters, names.view, builder_doc, _deprecation(op, hints))
     class_doc, attrs_doc = _doc(describe.of_class(op, family.name), spec), describe.of_attrs(op)
-    return Classes(op.name, name, class_doc, inputs, outputs, stem + "Attrs", attrs_doc, attrs, builder, summary)
+    return Classes(op.name, names.view, class_doc, inputs, outputs, names.attrs, attrs_doc, attrs, builder, summary)
 
 
 def _raw_op(spec: Spec, hints: Hints) -> Function:

@@ -20,7 +20,7 @@ def literal(value: object) -> str:
         )
         return f"{type(value).__name__}({', '.join(fields)})"
     if isinstance(value, tuple):
-        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+        return f"({literal(value[0])},)" if len(value) == 1 else f"({', '.join(map(literal, value))})"
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, float) and not math.isfinite(value):
@@ -44,7 +44,7 @@ def docstring(text: str, indent: int) -> str:
     for line in text.strip().split("\n"):
         safe = _escaped(line.rstrip()).replace('"""', '\\"\\"\\"')
         hanging = " " * (len(safe) - len(safe.lstrip(" ")))
-        lines += _wrapped(safe, WIDTH - indent - 6, hanging + "    " * bool(hanging)) or [""]
+        lines += _wrapped(safe, WIDTH - indent - 6, f"{hanging}    " if hanging else "") or [""]
     if len(lines) == 1 and not lines[0].endswith('"'):
         return f'"""{lines[0]}"""'
     return '"""' + textwrap.indent("\n".join([*lines, '"""']), " " * indent).lstrip(" ")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from tfinst import hints
+from tfinst._binding import classes
 from tfinst._binding.builders import make_builder
 from tfinst._binding.members import Attrs, Member
 from tfinst.live.building import build
@@ -21,6 +22,7 @@ __all__ = [
     "StrTensorLike",
     "TensorLike",
     "builder",
+    "exports",
 ]
 
 TensorLike: TypeAlias = Input | hints.RawTensorLike | Sequence["TensorLike"]
@@ -32,3 +34,7 @@ StrTensorLike: TypeAlias = Input | hints.RawStrTensorLike | hints.Items["StrTens
 
 def builder(cls: type[Inst]) -> Callable[..., Inst]:
     return make_builder(cls, build)
+
+
+def exports(module: str) -> classes.Exports:
+    return classes.exports(module, Inst, builder)

@@ -1,7 +1,6 @@
 """An operation by its arguments' names, and the handles of its inputs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast, final, overload
 
 import tensorflow as tf
@@ -141,14 +140,13 @@ class Inst(members.View):
         return among_lists
 
 
-class _InputAccessor(cached_property[object]):
+class _InputAccessor:
     """Makes an input's handle on the first read. Handles hold no tensor, so they cannot go stale."""
 
     def __init__(self, args: Sequence[Arg], position: int, key: str) -> None:
         self._args, self._position, self._member = args, position, key
         self._fixed = slots.fixed_key(args, position)
 
-    # Before Python 3.12 the inherited method takes a lock that all instances share.
     def __get__(self, inst: Any, owner: object = None) -> Any:
         if inst is None:
             return self

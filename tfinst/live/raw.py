@@ -1,19 +1,12 @@
 """Serves TensorFlow's own raw op functions to `tfinst.raw_ops`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
 
-from tfinst import _tensorflow
-from tfinst.schema.catalog import missing_name
+from tfinst import _lazy, _tensorflow
 
 
-def exports(module: str, names: Sequence[str]) -> tuple[list[str], Callable[[str], object], Callable[[], list[str]]]:
-    """`__all__`, `__getattr__` and `__dir__`: those of the names that the installed TensorFlow has."""
+def exports(module: str, names: Iterable[str] | None = None) -> _lazy.Exports:
+    """The raw ops that the installed TensorFlow has: all, or those of these names."""
     functions = vars(_tensorflow.public.raw_ops)
-    present = [name for name in names if name in functions]
-
-    def load(name: str) -> object:
-        if name in functions and not name.startswith("_"):
-            return functions[name]
-        raise missing_name(f"{module} of TensorFlow {_tensorflow.VERSION}", name, present)
-
-    return present, load, lambda: list(present)
+    present = {name: functions[name] for name in names or functions if name in functions and not name.startswith("_")}
+    return _lazy.exports(module, present, present.get, label=f"{module} of TensorFlow {_tensorflow.VERSION}")

@@ -1,12 +1,12 @@
 """The lazy way from an op type or a name to generated code, for the built-in ops and rendered packages alike."""
 
-import importlib
-import opcode
-import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
+from importlib import import_module
 
-from tfinst.errors import Error, NoSuchAttributeError, NoSuchImportError, VersionError, did_you_mean
+from tfinst import _lazy
+from tfinst._lazy import missing_name as missing_name
+from tfinst.errors import VersionError
 from tfinst.schema import naming
 from tfinst.schema.definition import Op
 
@@ -32,10 +32,8 @@ def register(module: str, *, format: int, topics: Mapping[str, Iterable[str]], o
 @cache
 def find_class(op_type: str, family: str) -> type | None:
     """The generated class of an op type in `ops` or `nodes`."""
-    if place := _place(op_type, family):
-        found: type = getattr(
-            importlib.import_module(place), naming.class_stem(op_type) + naming.CLASS_SUFFIXES[family]
-        )
+    if package := _package_of(op_type):
+        found: type = getattr(import_module(f"{package}.{family}"), naming.exported(op_type, family).view)
         return found
     return None
 
@@ -43,54 +41,42 @@ def find_class(op_type: str, family: str) -> type | None:
 @cache
 def find_definition(op_type: str) -> Op | None:
     """The definition that an op's generated classes carry. This does not import TensorFlow."""
-    if place := _place(op_type, "_definitions"):
-        found: Op = importlib.import_module(place).DEFINITIONS[op_type]
-        return found
-    return None
+    package = _package_of(op_type)
+    return definition(package, op_type) if package else None
 
 
 def op_types() -> list[str]:
     """The ops that have generated classes, those of imported packages too. This loads no definition."""
-    importlib.import_module(f"{_BUILT_IN}._definitions")
-    return [op_type for topics in _topics.values() for op_type in topics]
+    return [op_type for package in _packages() for op_type in _topics[package]]
+
+
+def topics(package: str) -> Mapping[str, str]:
+    """The ops of one rendered package, each with the module that defines it."""
+    import_module(f"{package}._definitions")
+    return _topics[package]
+
+
+def definition(package: str, op_type: str) -> Op:
+    found: Op = import_module(f"{package}._definitions.{_topics[package][op_type]}").DEFINITIONS[op_type]
+    return found
 
 
 def origin(cls: type) -> str:
-    """How to register the op of a generated class with TensorFlow; empty if TensorFlow itself should have it."""
-    return _origins.get(cls.__module__.rsplit(".", 2)[0], "")
+    """How to register the op of a class in `ops` with TensorFlow; empty if TensorFlow itself should have it."""
+    return _origins.get(cls.__module__.rpartition(".ops")[0], "")
 
 
-def _place(op_type: str, subpackage: str) -> str | None:
-    importlib.import_module(f"{_BUILT_IN}._definitions")
-    # The built-in classes come first, so that importing a package never changes what `wrap` gives for them.
-    for package in (_BUILT_IN, *reversed(_topics)):
-        if topic := _topics[package].get(op_type):
-            return f"{package}.{subpackage}.{topic}"
-    return None
-
-
-def exports(
-    package: str, topics: Mapping[str, Iterable[str]]
-) -> tuple[list[str], Callable[[str], object], Callable[[], list[str]]]:
-    """`__all__`, `__getattr__` and `__dir__` for a package that loads each of its modules on first use."""
+def exports(package: str, topics: Mapping[str, Iterable[str]]) -> _lazy.Exports:
+    """For the `ops` or `nodes` of format 1, which spells out its classes in a module for each topic."""
     topic_of = {name: topic for topic, names in topics.items() for name in names}
-
-    def load(name: str) -> object:
-        if name in topic_of:
-            found = getattr(importlib.import_module(f"{package}.{topic_of[name]}"), name)
-            setattr(sys.modules[package], name, found)
-            return found
-        raise missing_name(package, name, topic_of)
-
-    return list(topic_of), load, lambda: list(topic_of)
+    return _lazy.exports(package, topic_of, lambda name: getattr(import_module(f"{package}.{topic_of[name]}"), name))
 
 
-def missing_name(module: str, name: str, known: Iterable[str]) -> Error:
-    """The error for a module's `__getattr__` to raise."""
-    if name.startswith("_"):
-        return NoSuchAttributeError(f"{module} has no {name!r}")
-    # `from module import name` would swap an AttributeError, and its advice, for Python's own message.
-    asker = sys._getframe(2)
-    is_import = asker.f_code.co_code[asker.f_lasti] == opcode.opmap["IMPORT_FROM"]
-    kind = NoSuchImportError if is_import else NoSuchAttributeError
-    return kind(f"{module} has no {name!r}{did_you_mean(name, known)}")
+def _packages() -> list[str]:
+    import_module(f"{_BUILT_IN}._definitions")
+    # The built-in classes come first, so that importing a package never changes what `wrap` gives for them.
+    return [_BUILT_IN, *(package for package in reversed(list(_topics)) if package != _BUILT_IN)]
+
+
+def _package_of(op_type: str) -> str | None:
+    return next((package for package in _packages() if op_type in _topics[package]), None)

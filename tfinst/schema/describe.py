@@ -4,18 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tfinst.schema import naming
 from tfinst.schema.definition import Arg, Attr, Op
+from tfinst.schema.families import FAMILIES
 
 _NOUNS = {"bytes": "byte string", "type": "dtype", "func": "function"}
-_CLASS_LEADS = {"ops": "A built", "nodes": "A saved"}
-_BUILDER_LEADS = {"ops": "Build a", "nodes": "Add a"}
-_EXTRA_PARAMETERS = {
-    "ops": {"name": "The operation's name, within the current name scope."},
-    "nodes": {"name": "The node's name, which must be free.", "scope": "Where to add the node, if no input says so."},
-}
 
 
 def of_class(op: Op, family: str) -> str:
-    return f"{_CLASS_LEADS[family]} {summary(op)}"
+    return f"{FAMILIES[family].class_lead} {summary(op)}"
 
 
 def of_attrs(op: Op) -> str:
@@ -23,7 +18,7 @@ def of_attrs(op: Op) -> str:
 
 
 def of_builder(op: Op, family: str) -> str:
-    return f"{_BUILDER_LEADS[family]} {summary(op)}"
+    return f"{FAMILIES[family].builder_lead} {summary(op)}"
 
 
 def of_parameters(op: Op, family: str) -> dict[str, str]:
@@ -31,12 +26,13 @@ def of_parameters(op: Op, family: str) -> dict[str, str]:
     return {
         **{naming.argument_name(arg.name): of_argument(op, arg) for arg in op.inputs},
         **{naming.attr_parameter(attr.name): of_attr(op, attr) for attr in op.parameters},
-        **_EXTRA_PARAMETERS[family],
+        **{name: option.doc for name, option in FAMILIES[family].options.items()},
     }
 
 
 def args_section(parameters: Mapping[str, str]) -> str:
-    return "Args:" * bool(parameters) + "".join(f"\n    {name}: {text}" for name, text in parameters.items())
+    lines = [f"    {name}: {text}" for name, text in parameters.items()]
+    return "\n".join(["Args:", *lines]) if lines else ""
 
 
 def summary(op: Op) -> str:
@@ -67,7 +63,8 @@ def of_attr(op: Op, attr: Attr) -> str:
     text += _allowed(attr) + "."
     if attr.name in op.structural:
         fixed = [f"`{arg.name}`" for arg in op.inputs + op.outputs if attr.name in arg.attr_names]
-        text += f" The {'length' if attr.kind == 'int' else noun + 's' * attr.is_list} of {listed(fixed, 'and')}."
+        what = "length" if attr.kind == "int" else "dtypes" if attr.is_list else "dtype"
+        text += f" The {what} of {listed(fixed, 'and')}."
     return text if attr.is_required else f"{text} Default: {_default(attr, attr.default, attr.is_list)}."
 
 
@@ -79,7 +76,9 @@ def listed(words: Iterable[str], conjunction: str = "or") -> str:
 def _start(before: Sequence[Arg]) -> str:
     terms = [arg.length_attr or f"len({arg.dtypes_attr})" for arg in before if arg.list_attr]
     singles = len(before) - len(terms)
-    return f"`{' + '.join(terms + [str(singles)] * bool(singles))}`" if terms else str(singles)
+    if not terms:
+        return str(singles)
+    return f"`{' + '.join([*terms, str(singles)] if singles else terms)}`"
 
 
 def _dtype(op: Op, arg: Arg) -> str:

@@ -2,6 +2,9 @@
 
 import keyword
 import re
+from typing import NamedTuple
+
+from tfinst.schema.families import FAMILIES
 
 RESERVED = frozenset(
     {
@@ -18,9 +21,21 @@ RESERVED = frozenset(
         "named_outputs",
     }
 )
-CLASS_SUFFIXES = {"ops": "Inst", "nodes": "Node"}
+CLASS_SUFFIXES = {name: family.base for name, family in FAMILIES.items()}
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])")
+
+
+class Exported(NamedTuple):
+    attrs: str
+    view: str
+    builder: str
+
+
+def exported(op_type: str, family: str) -> Exported:
+    """An op's three names in `ops` or `nodes`."""
+    stem = class_stem(op_type)
+    return Exported(stem + "Attrs", stem + CLASS_SUFFIXES[family], builder_name(op_type))
 
 
 def class_stem(op_type: str) -> str:
