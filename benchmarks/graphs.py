@@ -15,3 +15,14 @@ def large(form: str, size: int) -> GraphDef:
     for number in range(1, size):
         graph.node.add(name=f"n{number}", op="LeakyRelu", input=[f"n{(number - 1) * (form == 'deep')}"], attr=attrs)
     return graph
+
+
+def split(size: int) -> GraphDef:
+    """One node with many outputs, and one that adds them all up."""
+    graph = GraphDef(versions={"producer": 1000})
+    for name, dtype in (("axis", "DT_INT32"), ("x", "DT_FLOAT")):
+        graph.node.add(name=name, op="Placeholder", attr={"dtype": {"type": dtype}})
+    attrs = {"T": {"type": "DT_FLOAT"}}
+    graph.node.add(name="split", op="Split", input=["axis", "x"], attr={**attrs, "num_split": {"i": size}})
+    graph.node.add(name="sum", op="AddN", input=[f"split:{n}" for n in range(size)], attr={**attrs, "N": {"i": size}})
+    return graph

@@ -4,7 +4,7 @@ import tensorflow as tf
 
 import tfinst
 from tests.support.graphs import Traced, names, refused
-from tests.support.models import evaluate, results, v1
+from tests.support.models import evaluate, export, results, v1
 from tfinst import nodes
 
 
@@ -25,7 +25,7 @@ def test_consumers_take_the_input_and_the_control_inputs(traced):
 
 
 def test_checks_are_removed_and_effects_keep_their_order(tmp_path):
-    def export(folder, is_checked):
+    def checked(folder, is_checked):
         module = tf.Module()
         module.v = tf.Variable(1.0)
 
@@ -38,17 +38,15 @@ def test_checks_are_removed_and_effects_keep_their_order(tmp_path):
             module.v.assign(5.0)
             return {"y": tf.math.is_nan(tf.debugging.check_numerics(y, "y") if is_checked else y)}
 
-        module.f = tf.function(compute, input_signature=[tf.TensorSpec([], name="x")], autograph=False)
-        tf.saved_model.save(module, tmp_path / folder, module.f)
-        return tmp_path / folder
+        return export(tmp_path / folder, compute, module, x=[])
 
-    model = tfinst.load(export("checked", True))
+    model = tfinst.load(checked("checked", True))
     for check in model.find(nodes.AssertNode, nodes.CheckNumericsNode):
         model.bypass(check)
     model.prune()
     assert model.find(nodes.AssertNode, nodes.AllNode, nodes.GreaterNode) == [] and model.check() == []
     model.save(tmp_path / "edited")
-    assert results(tmp_path / "edited", x=-9.0) == results(export("fresh", False), x=-9.0)
+    assert results(tmp_path / "edited", x=-9.0) == results(checked("fresh", False), x=-9.0)
     loaded = tf.saved_model.load(tmp_path / "edited")
     loaded.f(1.0)
     assert loaded.v == 5

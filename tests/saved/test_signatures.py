@@ -6,7 +6,7 @@ import tensorflow as tf
 
 import tfinst
 from tests.support.graphs import Traced, names, refused
-from tests.support.models import results
+from tests.support.models import export, results
 from tfinst import nodes
 
 
@@ -66,10 +66,7 @@ def test_bad_signatures_are_refused(case):
 
 
 def test_an_object_graph_would_disagree(tmp_path):
-    module = tf.Module()
-    module.f = tf.function(tf.negative, input_signature=[tf.TensorSpec([])])
-    tf.saved_model.save(module, tmp_path, module.f)
-    model = tfinst.load(tmp_path)
+    model = tfinst.load(export(tmp_path, tf.negative, x=[]))
     with refused(model, "freeze"):
         model.set_signature("other", outputs=model.signatures["serving_default"].outputs)
     with refused(model, "freeze"):

@@ -79,6 +79,24 @@ def served(folder):
         yield session, v1.saved_model.load(session, meta_graph(folder).meta_info_def.tags, str(folder))
 
 
+def export(folder, compute, module=None, **shapes):
+    """Saves a module whose function `f` is its default signature."""
+    module = module or tf.Module()
+    specs = [tf.TensorSpec(shape, name=name) for name, shape in shapes.items()]
+    module.f = tf.function(compute, input_signature=specs, autograph=False)
+    tf.saved_model.save(module, folder, module.f)
+    return folder
+
+
+def gradient(folder, x, function="f"):
+    """Of a function's output `y`."""
+    loaded, x = tf.saved_model.load(folder), tf.constant(x)
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = getattr(loaded, function)(x)["y"]
+    return tape.gradient(y, x).numpy().tolist()
+
+
 def results(folder, **feeds):
     """What the default signature gives in `tf.saved_model.load`, and in the version 1 loader."""
     loaded = tf.saved_model.load(folder)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 from tfinst.errors import Error, GraphError
+from tfinst.saved import hazards
 from tfinst.saved.order import cycles
 from tfinst.saved.origin import Origin
 from tfinst.saved.references import References, Role
@@ -42,6 +43,7 @@ def problems(store: Store, references: References, origin: Origin | None) -> Ite
                 yield Problem(body.name, record.proto.name, message)
         for node, message in _of_body(body, references):
             yield Problem(body.name, node, message)
+    yield from map(Problem._make, hazards.problems(store, references))
 
 
 def unregistered_ops(store: Store) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from tfinst._binding import classes
 from tfinst._binding.builders import make_builder
 from tfinst._binding.members import Attrs, Member
 from tfinst.saved.building import build
@@ -9,8 +10,24 @@ from tfinst.saved.edges import Input, InputList, IntOutputLike, Output, OutputLi
 from tfinst.saved.node import Node
 from tfinst.saved.scope import Scope
 
-__all__ = ["Attrs", "Input", "InputList", "IntOutputLike", "Member", "Node", "Output", "OutputLike", "Scope", "builder"]
+__all__ = [
+    "Attrs",
+    "Input",
+    "InputList",
+    "IntOutputLike",
+    "Member",
+    "Node",
+    "Output",
+    "OutputLike",
+    "Scope",
+    "builder",
+    "exports",
+]
 
 
 def builder(cls: type[Node]) -> Callable[..., Node]:
     return make_builder(cls, build)
+
+
+def exports(module: str) -> classes.Exports:
+    return classes.exports(module, Node, builder)

@@ -1,15 +1,15 @@
 """The one owner of a model's protos and of all that is worked out from them. The public classes are views of it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
 from tfinst.errors import EditError
-from tfinst.saved import pruning
+from tfinst.saved import effects, pruning
 from tfinst.saved.editor import Editor
 from tfinst.saved.reading import Root
-from tfinst.saved.references import References
+from tfinst.saved.references import Index, References
 from tfinst.saved.shapes import SavedShapes
 from tfinst.saved.store import Body, Record, Store
 
@@ -22,21 +22,52 @@ class Document:
         self.references = References(self.store)
         self.shapes = SavedShapes(self.store, self.references)
         self._editors: dict[Body, Editor] = {}
+        self._lagging: set[Body] = set()
 
-    def editor(self, body: Body) -> Editor:
+    def index(self, body: Body) -> Index:
+        self.catch_up(body)
+        return self.references.of(body)
+
+    def editor(self, body: Body, may_lag: bool = False) -> Editor:
         if body.function and self.store.functions.get(body.name) is not body:
             raise EditError(f"{body} was removed")
         if body not in self._editors:
             self._editors[body] = Editor(body, self.references, self.shapes)
+        if may_lag:
+            self._lagging.add(body)
+        else:
+            self.catch_up(body)
         return self._editors[body]
 
+    def set_control_returns(self, body: Body, records: Sequence[Record]) -> None:
+        """TensorFlow runs them only if it must run the call, so each call becomes a control return in its turn."""
+        editor = self.editor(body)
+        has_gained = not set(records) <= set(body.control_returns())
+        editor.set_control_returns(records)
+        for call in self.store.callers(body) if has_gained else ():
+            if call.body.function and not effects.runs_every_effect(call.body):
+                self.set_control_returns(call.body, [*call.body.control_returns(), call])
+
     def prune(self, keep: Collection[Record]) -> None:
-        self.shapes.settle()
+        self.settle_nodes()
         pruning.prune(self.store, self.references, keep)
 
+    def catch_up(self, body: Body) -> None:
+        """Write the edges that edits put off, before they are read."""
+        if body.behind:
+            self._editors[body].wiring.catch_up()
+
+    def settle_nodes(self) -> None:
+        """Also drop the stale shapes, before a node's proto is seen."""
+        with self.store.lock:
+            while self._lagging:
+                self.catch_up(self._lagging.pop())
+            self.shapes.settle()
+
     def settle(self) -> None:
-        """Do what edits put off, before the protos are copied or written."""
-        self.shapes.settle()
-        self.references.settle()
-        for body in self.store.bodies():
-            body.compact()
+        """Do all that edits put off, before the protos are copied or written."""
+        with self.store.lock:
+            self.settle_nodes()
+            self.references.settle()
+            for body in self.store.bodies():
+                body.compact()

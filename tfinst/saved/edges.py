@@ -75,7 +75,7 @@ class Output:
     def shape(self) -> tf.TensorShape:
         """What the file says, or a constant's or placeholder's own; else unknown. `Model.infer_shapes` finds more."""
         self._source.record.alive()
-        self._site.document.shapes.settle()
+        self._site.document.settle_nodes()
         return shapes.of(self._source, self._site.document.references)
 
     @overload
@@ -120,7 +120,10 @@ class Output:
         """
         self._source.record.alive()
         new = self._site.operand(output, f"cannot replace the uses of {self.name!r}")
-        self._site.editor.replace_uses(self._source, new)
+        self._site.document.editor(self._site.body, may_lag=True).replace_uses(self._source, new)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return saved.Scope.output, (self._site.scope, self._source.spelling())
 
     def __eq__(self, other: object) -> bool:
         return self._source == other._source if isinstance(other, Output) else NotImplemented
@@ -136,16 +139,24 @@ class Output:
 class Input:
     """One input of a saved node. It follows its argument when a list before it changes length."""
 
-    __slots__ = ("_fixed_slot", "_offset", "_position", "_record", "_site")
+    __slots__ = ("_fixed_slot", "_node", "_offset", "_position", "_record", "_site")
 
-    def __init__(self, site: "Site", record: Record, position: int, offset: int, fixed_slot: int | None = None) -> None:
-        self._site, self._record = site, record
+    def __init__(
+        self,
+        site: "Site",
+        record: Record,
+        position: int,
+        offset: int,
+        fixed_slot: int | None = None,
+        node: "saved.Node | None" = None,
+    ) -> None:
+        self._site, self._record, self._node = site, record, node
         self._position, self._offset, self._fixed_slot = position, offset, fixed_slot
 
     @property
     def node(self) -> "saved.Node":
         """The node that has this input."""
-        return self._site.node(self._record)
+        return self._node or self._site.node(self._record)
 
     @property
     def name(self) -> str:
@@ -155,6 +166,8 @@ class Input:
     @property
     def index(self) -> int:
         """The position among the node's inputs."""
+        if self._fixed_slot is not None and not self._record.is_removed:
+            return self._fixed_slot
         span = self._record.input_span(self._position)
         if self._offset >= len(span):
             raise EditError(f"input {self.name!r} of {self._record} no longer has an item {self._offset}")
@@ -163,7 +176,17 @@ class Input:
     @property
     def source(self) -> Output:
         """The output that feeds this input."""
-        return Output(self._site, self._resolve())
+        record = self._record
+        body = record.body
+        if record in body.behind:
+            self._site.document.catch_up(body)
+        slot = self.index if self._fixed_slot is None or record.is_removed else self._fixed_slot
+        try:
+            return Output(self._site, body.resolve(record.inputs[slot]))
+        except IndexError:
+            raise GraphError(f"{record} lacks its input {self.name!r}") from None
+        except GraphError as error:
+            raise GraphError(f"input {self.name!r} of {record} {error}") from None
 
     @overload
     def producer(self, a: type[A], /) -> A | None: ...
@@ -191,22 +214,25 @@ class Input:
     def producer(self, *classes: type["saved.Node"]) -> "saved.Node | None": ...
     def producer(self, *classes: type["saved.Node"]) -> "saved.Node | None":
         """The node that feeds this input, if it is of one of the classes. A function's argument has none."""
-        record = self._resolve().record
+        record = self.source._source.record
         return next(iter(self._site.select([] if record.is_argument else [record], classes)), None)
 
-    def constant(self) -> "Array | None":
-        """The value, in a new array, if a constant feeds this input directly or through `Identity` nodes."""
-        record = self._resolve().record
+    def constant(self) -> Array | None:
+        """The value, in a new array, if a constant feeds this input directly or through `Identity` nodes.
+
+        A constant that has no array, such as a variant or a damaged tensor, gives None.
+        """
+        record = self.source._source.record
         seen = set()
         while record.proto.op == "Identity" and record not in seen:
             seen.add(record)
-            record = Input(self._site, record, 0, 0)._resolve().record
+            record = Input(self._site, record, 0, 0).source._source.record
         if record.proto.op not in shapes.CONSTANTS:
             return None
         try:
             return _tensorflow.make_ndarray(record.attr_value(_VALUE).tensor)
-        except (TypeError, ValueError) as error:
-            raise GraphError(f"attribute 'value' of {record} is no valid tensor: {error}") from error
+        except (GraphError, TypeError, ValueError, KeyError, MemoryError):
+            return None
 
     def set(self, value: "OutputLike") -> None:
         """Feed this input from an output, or from a new constant."""
@@ -215,6 +241,9 @@ class Input:
     def __call__(self) -> "Input":
         """This handle: the spelling of TensorFlow's Rust bindings."""
         return self
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _named_input, (self.node, self._position, self._offset)
 
     def __eq__(self, other: object) -> bool:
         return self._identity() == other._identity() if isinstance(other, Input) else NotImplemented
@@ -228,16 +257,6 @@ class Input:
 
     def _identity(self) -> tuple[Record, int, int]:
         return self._record, self._position, self._offset
-
-    def _resolve(self) -> Source:
-        record = self._record
-        slot = self.index if self._fixed_slot is None or record.is_removed else self._fixed_slot
-        try:
-            return record.body.resolve(record.inputs[slot])
-        except IndexError:
-            raise GraphError(f"{record} lacks its input {self.name!r}") from None
-        except GraphError as error:
-            raise GraphError(f"input {self.name!r} of {record} {error}") from None
 
 
 @final
@@ -280,6 +299,9 @@ class InputList(Sequence[Input]):
             return [Input(self._site, self._record, self._position, offset) for offset in offsets[key]]
         return Input(self._site, self._record, self._position, offsets[key])
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return _named_input, (self._site.node(self._record), self._position, None)
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, InputList):
             return NotImplemented
@@ -292,5 +314,10 @@ class InputList(Sequence[Input]):
         return f"<InputList {self._record.op.inputs[self._position].name!r} of {self._record}>"
 
 
-OutputLike: TypeAlias = "Output | Input | Value"
-IntOutputLike: TypeAlias = "Output | Input | IntValue"
+def _named_input(node: "saved.Node", position: int, offset: int | None) -> Input | InputList:
+    found = list(node.named_inputs().values())[position]
+    return found[offset] if isinstance(found, InputList) and offset is not None else found
+
+
+OutputLike: TypeAlias = Output | Input | Value
+IntOutputLike: TypeAlias = Output | Input | IntValue

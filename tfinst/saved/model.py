@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, final
+from typing import TypeAlias, final
 
 import tensorflow as tf
 from tensorflow.core.framework.graph_pb2 import GraphDef
@@ -12,7 +12,9 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef, 
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tfinst import _tensorflow
+from tfinst._binding.read_only import Named
 from tfinst.errors import EditError, LoadError, NotFoundError, brief, did_you_mean, not_a_graph
+from tfinst.hints import ConcreteFunction
 from tfinst.saved import freezing, inference, pruning, reading, signatures, writing
 from tfinst.saved.check import Problem, problems, unregistered_ops
 from tfinst.saved.document import Document
@@ -20,17 +22,12 @@ from tfinst.saved.edges import Output
 from tfinst.saved.node import Node, Site
 from tfinst.saved.origin import Origin
 from tfinst.saved.references import INTERNAL_SIGNATURES, tensor_names
-from tfinst.saved.scope import Named, Searchable
 from tfinst.saved.scope import Scope as Scope
+from tfinst.saved.scope import Searchable
 from tfinst.saved.store import Body, Record, named_node
 from tfinst.schema import Op
 
-if TYPE_CHECKING:
-    from tensorflow.types.experimental import ConcreteFunction
-
-_Source: TypeAlias = (
-    "str | os.PathLike[str] | GraphDef | MetaGraphDef | SavedModel | tf.Graph | ConcreteFunction[..., object]"
-)
+_Source: TypeAlias = str | os.PathLike[str] | GraphDef | MetaGraphDef | SavedModel | tf.Graph | ConcreteFunction
 
 
 @final
@@ -57,6 +54,9 @@ class Signature(Searchable):
         self._main.document.settle()
         return copy.deepcopy(self._proto)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return _signature_of, (self._main.model, self._key)
+
     def __repr__(self) -> str:
         return f"<Signature {self._key!r} {sorted(self._proto.inputs)} -> {sorted(self._proto.outputs)}>"
 
@@ -73,6 +73,7 @@ class Signature(Searchable):
         return Named(side, ((key, self._main.output(name, f"{side} {key!r} {owner}")) for key, (name, _) in parts))
 
     def _contents(self) -> Iterator[tuple[Site, list[Record]]]:
+        self._main.document.settle_nodes()
         body = self._main.body
         fed, fetched = (
             {body.by_name[named_node(output.name)] for output in side.values()} for side in (self.inputs, self.outputs)
@@ -90,7 +91,7 @@ class Model(Searchable):
     def __init__(self, root: reading.Root, meta_graph: MetaGraphDef | None, origin: Origin) -> None:
         self._document, self._origin = Document(root, meta_graph), origin
         self._store = self._document.store
-        self._sites = {body: Site(self._document, body, Scope) for body in self._store.bodies()}
+        self._sites = {body: Site(self, self._document, body, Scope) for body in self._store.bodies()}
         self._list_functions()
 
     @property
@@ -139,7 +140,8 @@ class Model(Searchable):
         return self._store.definition(op_type)
 
     def check(self) -> list[Problem]:
-        """What would stop TensorFlow from importing or running the model."""
+        """What would stop TensorFlow from importing or running the model, or have it compute the wrong thing."""
+        self._document.settle_nodes()
         return list(
             problems(self._store, self._document.references, self._origin if self.kind == "SavedModel" else None)
         )
@@ -190,9 +192,9 @@ class Model(Searchable):
         self._document.references.drop_collection(key)
 
     def prune(self, keep: Iterable[str | Node | Output] = ()) -> None:
-        """Remove the nodes and functions that neither `keep` nor the signatures, saver and collections need."""
+        """Remove the nodes and functions that neither `keep` nor the signatures, saver, collections or objects need."""
         records = {self._kept(item) for item in ([keep] if isinstance(keep, str | Node | Output) else keep)}
-        if not records and not self.signatures:
+        if not records and not self.signatures and not self._store.meta_graph.object_graph_def.nodes:
             raise EditError("cannot prune: the model has no signature, so say what to `keep`")
         self._document.prune(records)
         self._list_functions()
@@ -219,6 +221,18 @@ class Model(Searchable):
         """Write the kind of file that was loaded, as text for a `.pbtxt` path. A failure leaves the path as it was."""
         self._document.settle()
         writing.save(self._document.root, self._store.meta_graph, self._origin, Path(path), overwrite)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        self._document.settle()
+        root, meta_graph = self._document.root, self._store.meta_graph
+        if isinstance(root, SavedModel):
+            position = next(position for position, other in enumerate(root.meta_graphs) if other is meta_graph)
+            return _saved_model, (root, position, self._origin)
+        return Model, (root, meta_graph, self._origin)
+
+    def __copy__(self) -> "Model":
+        """Any copy is independent."""
+        return copy.deepcopy(self)
 
     def __repr__(self) -> str:
         count = sum(len(records) for _, records in self._contents())
@@ -262,6 +276,14 @@ def load(source: _Source, *, tags: str | Iterable[str] | None = None) -> Model:
     else:
         raise LoadError(f"wanted a path, a graph's proto, a tf.Graph or a concrete function, {not_a_graph(source)}")
     return Model(root, _meta_graph(root, tags, label), origin)
+
+
+def _saved_model(root: SavedModel, position: int, origin: Origin) -> Model:
+    return Model(root, root.meta_graphs[position], origin)
+
+
+def _signature_of(model: Model, key: str) -> Signature:
+    return model.signatures[key]
 
 
 def _meta_graph(root: reading.Root, tags: str | Iterable[str] | None, label: str) -> MetaGraphDef | None:

@@ -9,6 +9,7 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from tfinst import saved
 from tfinst._binding import builders, members
+from tfinst._binding.read_only import Named, Sealed
 from tfinst.errors import ArgumentError, EditError, GraphError, OpTypeError, VersionError, brief
 from tfinst.saved.document import Document
 from tfinst.saved.edges import Input, InputList, IntOutputLike, Output, OutputLike
@@ -19,8 +20,11 @@ from tfinst.schema import Attr, catalog, slots
 
 __all__ = ["Input", "InputList", "IntOutputLike", "Node", "Output", "OutputLike", "Site"]
 
+# Past `Sealed`, which would cost a call for each node that is found.
+_set = object.__setattr__
 
-class Node(members.View):
+
+class Node(members.View, Sealed):
     """A `NodeDef` with named arguments. The base of the classes in `tfinst.nodes`."""
 
     _family = "nodes"
@@ -44,7 +48,7 @@ class Node(members.View):
     @property
     def proto(self) -> NodeDef:
         """The model's own `NodeDef`. Change its name, inputs and attributes only through tfinst."""
-        self._site.document.shapes.settle()
+        self._site.document.settle_nodes()
         return self._record.alive().proto
 
     @property
@@ -71,14 +75,15 @@ class Node(members.View):
     def named_inputs(self) -> dict[str, Input | InputList]:
         """Every input, under the definition's name and in its order. With no definition, all are `inputs`."""
         place = self._site, self._record
-        return {
-            arg.name: InputList(*place, position) if arg.list_attr else Input(*place, position, 0)
+        handles = (
+            (arg.name, InputList(*place, position) if arg.list_attr else Input(*place, position, 0))
             for position, arg in enumerate(self._definition.inputs)
-        }
+        )
+        return Named("input", handles)
 
     def named_outputs(self) -> dict[str, Output | list[Output]]:
         """Every output, under the definition's name and in its order."""
-        return {arg.name: self._output(position) for position, arg in enumerate(self._definition.outputs)}
+        return Named("output", ((arg.name, self._output(at)) for at, arg in enumerate(self._definition.outputs)))
 
     def rename(self, name: str) -> None:
         """Rename the node, and respell everything that names it."""
@@ -87,6 +92,10 @@ class Node(members.View):
     def remove(self) -> None:
         """Remove a node that nothing uses."""
         self._site.editor.remove(self._record.alive())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A deep copy or a pickle of a view holds a copy of its model."""
+        return saved.Scope.node, (self.scope, self._record.alive().proto.name)
 
     def __eq__(self, other: object) -> bool:
         return self._record is other._record if isinstance(other, Node) else NotImplemented
@@ -98,6 +107,7 @@ class Node(members.View):
         kind = f"Node of {self.op_type!r}" if type(self) is Node else type(self).__name__
         if self._record.is_removed:
             return f"<{kind} {self._record}, removed>"
+        self._site.document.catch_up(self._record.body)
         op, edges = self._definition, self._record.inputs
         try:
             spans = zip(op.inputs, self._record.spans(op, op.inputs), strict=True)
@@ -117,6 +127,8 @@ class Node(members.View):
         return outputs if op.outputs[position].list_attr else outputs[0]
 
     def _attr_value(self, attr: Attr) -> AttrValue:
+        if attr.name == "output_shapes":
+            self._site.document.settle_nodes()
         return self._record.alive().attr_value(attr)
 
     def _assign(self, attr: Attr, value: object) -> None:
@@ -138,7 +150,7 @@ class Node(members.View):
         if cls._definition.inputs[position].list_attr:
             return property(lambda self: InputList(self._site, self._record, position), refuse)
         slot = position if slots.fixed_key(cls._definition.inputs, position) == position else None
-        return property(lambda self: Input(self._site, self._record, position, 0, slot), refuse)
+        return property(lambda self: Input(self._site, self._record, position, 0, slot, self), refuse)
 
     @classmethod
     def _output_accessor(cls, position: int) -> Callable[["Node"], object]:
@@ -148,13 +160,15 @@ class Node(members.View):
 class Site:
     """One scope of a document, as its views see it: it turns records into views, and views back into records."""
 
-    def __init__(self, document: Document, body: Body, scope: Callable[["Site"], "saved.Scope"]) -> None:
-        self.document, self.body = document, body
+    def __init__(
+        self, model: "saved.Model", document: Document, body: Body, scope: Callable[["Site"], "saved.Scope"]
+    ) -> None:
+        self.model, self.document, self.body = model, document, body
         self.scope = scope(self)
 
     @property
     def index(self) -> Index:
-        return self.document.references.of(self.body)
+        return self.document.index(self.body)
 
     @property
     def editor(self) -> Editor:
@@ -194,9 +208,10 @@ class Site:
 
         def make(record: Record) -> Node:
             node = cls.__new__(cls)
-            node._record, node._site = record, self
+            _set(node, "_record", record)
+            _set(node, "_site", self)
             if cls is Node:
-                node.op_type, node._definition, node._attrs_class = op_type, definition, members.attrs_class(definition)
+                vars(node).update(op_type=op_type, _definition=definition, _attrs_class=members.attrs_class(definition))
             return node
 
         return make

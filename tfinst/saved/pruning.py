@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable, Mapping
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 from tfinst._binding import values
-from tfinst.saved.editor import discard
+from tfinst.saved import effects
 from tfinst.saved.references import References, Role
 from tfinst.saved.store import Body, Record, Store, delete_where, named_node
+from tfinst.saved.wiring import discard
 
 # A function names its partners in these attributes.
 _PARTNERS = ("forward_function_name", "backward_function_name")
@@ -29,13 +30,17 @@ def upstream(roots: Iterable[Record], stop_at: Collection[Record] = ()) -> set[R
 
 def prune(store: Store, references: References, keep: Collection[Record]) -> None:
     bodies = [store.main, *(record.body for record in keep)]
-    bodies += filter(None, map(store.functions.get, store.meta_graph.object_graph_def.concrete_functions))
+    bodies += filter(
+        None, map(store.functions.get, [*store.meta_graph.object_graph_def.concrete_functions, *references.captured])
+    )
     kept: dict[Body, set[Record]] = {}
     for body in bodies:
         if body not in kept:
             outer = (reference for reference in references.of(body).outer if reference.role is not Role.HINT)
             roots = filter(None, (body.by_name.get(named_node(reference.text)) for reference in outer))
-            kept[body] = upstream([*roots, *(record for record in keep if record.body is body)])
+            kept[body] = upstream(
+                [*roots, *effects.must_run(body), *(record for record in keep if record.body is body)]
+            )
             bodies += filter(None, map(store.functions.get, _functions_needed(store, body, kept[body])))
 
     for body in list(store.bodies()):
@@ -51,15 +56,15 @@ def prune(store: Store, references: References, keep: Collection[Record]) -> Non
     delete_where(library.function, lambda function: function.signature.name not in store.functions)
     delete_where(library.gradient, lambda pair: pair.function_name not in store.functions)
     delete_where(library.registered_gradients, lambda entry: entry.gradient_func not in store.functions)
+    aliases = store.meta_graph.meta_info_def.function_aliases
+    for name in set(aliases) - store.functions.keys():
+        del aliases[name]
 
 
 def _functions_needed(store: Store, body: Body, records: Collection[Record]) -> list[str]:
     """The functions that kept nodes call, with those that TensorFlow may use in their place or for their gradient."""
     library = store.graph.library
-    names = [name for record in records for name in record.called()]
-    if library.registered_gradients:
-        used = {_text(record.proto.attr, "_gradient_op_type") for record in records}
-        names += [entry.gradient_func for entry in library.registered_gradients if entry.registered_op_type in used]
+    names = [name for record in records for name in record.called() + record.gradients()]
     if function := body.function:
         names += values.function_names(function.attr.values())
         names += [_text(function.attr, key) for key in _PARTNERS]

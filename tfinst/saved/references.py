@@ -18,7 +18,7 @@ INTERNAL_SIGNATURES = "__saved_model_"
 """TensorFlow keeps its init and train ops in signatures whose keys start so. They name ops, not tensors."""
 
 _COLOCATION = b"loc:@"
-_NAME_FIELDS = {
+NAME_FIELDS = {
     "TensorInfo": ("name",),
     "CooSparse": ("values_tensor_name", "indices_tensor_name", "dense_shape_tensor_name"),
     "SaverDef": ("filename_tensor_name", "save_tensor_name", "restore_op_name"),
@@ -31,6 +31,7 @@ _NAME_FIELDS = {
     ),
     "NodeList": ("value",),
 }
+"""The fields that name nodes, by their message. Edges, colocations, returns and captures have code of their own."""
 
 
 class Role(enum.Enum):
@@ -140,10 +141,17 @@ class Index:
     def to(self, name: str) -> list[Reference]:
         return list(self._by_name.get(name, ()))
 
+    def to_node(self, record: Record) -> list[Reference]:
+        """Edges mean the first node of a name, so a duplicate has none."""
+        return self.to(record.proto.name) if self._body.by_name.get(record.proto.name) is record else []
+
+    def names(self, record: Record) -> bool:
+        return record.proto.name in self._by_name
+
     def uses(self, source: Source) -> list[Reference]:
         """The references that take the value of one output."""
         name = source.record.proto.name
-        numbers = {_number(source.spelling()), _number(source.name)}
+        numbers = {_number(source.spelling()), _number(source.name)} if source.port else {0}
         found = self.to(name) if 0 in numbers else [use for n in numbers for use in self._by_number.get((name, n), ())]
         return [use for use in found if use.carries_data and use.source(self._body) == source]
 
@@ -347,7 +355,7 @@ def tensor_names(infos: Mapping[str, TensorInfo]) -> dict[str, tuple[str, Tensor
 
 def _named_in(message: Message, role: Role, where: str) -> Iterator[Reference]:
     for inner in inner_messages(message):
-        for field in _NAME_FIELDS.get(inner.DESCRIPTOR.name, ()):
+        for field in NAME_FIELDS.get(inner.DESCRIPTOR.name, ()):
             value = getattr(inner, field)
             if not isinstance(value, str):
                 yield from (Reference(role, where, value, place) for place in range(len(value)))

@@ -2,19 +2,19 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TypeVar, final, overload
+from typing import final, overload
 
 from tensorflow.core.framework.function_pb2 import FunctionDef
 
+from tfinst import saved
+from tfinst._binding.read_only import Named, Sealed
 from tfinst.errors import NotFoundError, did_you_mean
 from tfinst.saved.edges import A, B, C, D, E, F, G, H, Output
 from tfinst.saved.node import Node, Site
-from tfinst.saved.store import Record, in_bulk, named_node
-
-_T = TypeVar("_T")
+from tfinst.saved.store import Record, named_node
 
 
-class Searchable:
+class Searchable(Sealed):
     """A part of a model that holds nodes."""
 
     def nodes(self) -> list[Node]:
@@ -47,22 +47,10 @@ class Searchable:
     def find(self, *classes: type[Node]) -> list[Node]: ...
     def find(self, *classes: type[Node]) -> list[Node]:  # type: ignore[misc]
         """The nodes of these classes, in file order. The list is new, so the graph can be edited in a loop over it."""
-        with in_bulk():
-            return [node for site, records in self._contents() for node in site.select(records, classes)]
+        return [node for site, records in self._contents() for node in site.select(records, classes)]
 
     def _contents(self) -> Iterator[tuple[Site, list[Record]]]:
         raise NotImplementedError
-
-
-class Named(dict[str, _T]):
-    """A dict whose KeyError offers the nearest names."""
-
-    def __init__(self, kind: str, items: Iterable[tuple[str, _T]]) -> None:
-        super().__init__(items)
-        self._kind = kind
-
-    def __missing__(self, name: str) -> _T:
-        raise NotFoundError(f"there is no {self._kind} {name!r}{did_you_mean(str(name), self)}")
 
 
 @final
@@ -97,7 +85,7 @@ class Scope(Searchable):
     @control_returns.setter
     def control_returns(self, nodes: Iterable[Node]) -> None:
         what = f"cannot set the control returns of {self._body}"
-        self._site.editor.set_control_returns([self._site.record(node, what) for node in nodes])
+        self._site.document.set_control_returns(self._body, [self._site.record(node, what) for node in nodes])
 
     @property
     def function_def(self) -> FunctionDef | None:
@@ -119,12 +107,20 @@ class Scope(Searchable):
 
     def sinks(self) -> list[Node]:
         """The nodes that no other node waits for. In a frozen graph, these give the results."""
+        self._site.document.catch_up(self._body)
         records = self._body.records()
         needed = {named_node(edge) for record in records for edge in record.inputs}
         return self._site.select([record for record in records if record.proto.name not in needed], ())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _scope_of, (self._site.model, self.name)
 
     def __repr__(self) -> str:
         return f"<Scope: {self._body}>"
 
     def _contents(self) -> Iterator[tuple[Site, list[Record]]]:
         yield self._site, self._body.records()
+
+
+def _scope_of(model: "saved.Model", name: str) -> Scope:
+    return model.functions[name] if name else model.main

@@ -1,15 +1,26 @@
 """Reads saved shapes, and drops those that edits may have made stale: TensorFlow would trust them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import tensorflow as tf
+from google.protobuf.message import Message
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
 from tensorflow.core.framework.types_pb2 import DT_RESOURCE
 
-from tfinst.saved.references import References, Role, inner_messages
+from tfinst.saved.references import Capture, Reference, References, Role, inner_messages
 from tfinst.saved.store import Body, Record, Source, Store
+
+SHAPE_FIELDS = {
+    "TensorInfo": "tensor_shape",
+    "TensorSpecProto": "shape",
+    "BoundedTensorSpecProto": "shape",
+    "StructuredValue": "tensor_shape_value",
+    "DtypeAndShape": "shape",
+}
+"""The shapes that are saved outside attributes, by the message that holds them."""
 
 CONSTANTS = ("Const", "HostConst")
 PLACEHOLDERS = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
@@ -23,7 +34,7 @@ def of(source: Source, references: References) -> tf.TensorShape:
     for proto in _stated(source, references):
         if not proto.unknown_rank:
             return tf.TensorShape([dim.size if dim.size >= 0 else None for dim in proto.dim])
-    return tf.TensorShape(None)  # type: ignore[arg-type]
+    return tf.TensorShape(None)
 
 
 def _stated(source: Source, references: References) -> Iterator[TensorShapeProto]:
@@ -58,6 +69,14 @@ def forget(shape: TensorShapeProto) -> None:
     shape.CopyFrom(TensorShapeProto(unknown_rank=True))
 
 
+def _forget_within(message: Message) -> None:
+    """In a signature's tensor or a function's result, with the parts and the spec of a composite one."""
+    for inner in inner_messages(message):
+        field = SHAPE_FIELDS.get(inner.DESCRIPTOR.name)
+        if field and inner.HasField(field):
+            forget(getattr(inner, field))
+
+
 class SavedShapes:
     """Edits only note what they changed. `settle` walks on from there when a proto is about to be seen."""
 
@@ -68,7 +87,6 @@ class SavedShapes:
         self._edited: list[Body] = []
         # Nothing downstream of these has a saved shape, so no node or function is walked twice.
         self._done: set[Record | Body] = set()
-        self._callers: dict[str, list[Record]] | None = None
 
     def note(self, record: Record, slot: int | None = None) -> None:
         self._changed.append((record, slot))
@@ -79,9 +97,36 @@ class SavedShapes:
             self._done.add(body)
             self._edited.append(body)
 
+    def note_use(self, use: Reference, body: Body) -> None:
+        """For a reference whose tensor may have another shape."""
+        if use.role is Role.INPUT and isinstance(use.owner, Record):
+            self._changed.append((use.owner, use.key))
+        elif use.info is not None:
+            _forget_within(use.info)
+        elif isinstance(use, Capture):
+            for argument in self._bound.get(use.number, ()):
+                self.note(argument)
+        elif use.role is Role.RESULT and body.function:
+            for arg in body.function.signature.output_arg:
+                if arg.name == use.key:
+                    _forget_within(arg)
+
+    def set(self, record: Record, name: str, value: AttrValue) -> None:
+        """Write an attribute that states shapes, so that only a later edit drops them."""
+        self.settle()
+        is_fed = record.proto.op in PLACEHOLDERS
+        # What held for any shape of the old kind holds for a narrower one.
+        if not is_fed or not tf.TensorShape(value.shape).is_subtype_of(of(Source(record, 0), self._references)):
+            self.note(record)
+        self.reset()
+        record.proto.attr[name].CopyFrom(value)
+        record.proto.attr.pop("_output_shapes", None)
+        for use in self._references.of(record.body).to_node(record) if is_fed else ():
+            if use.info and use.info.name:
+                use.info.tensor_shape.CopyFrom(value.shape)
+
     def note_call(self, record: Record) -> None:
         """For a node that has begun to call a function."""
-        self._callers = None
         self._done.difference_update(self._store.functions[name] for name in record.called())
         self._changed += [(record, slot) for slot in range(record.data_count())]
 
@@ -116,11 +161,14 @@ class SavedShapes:
             self._enter_functions(record, None)
         if record.is_argument:
             _clear_argument(record)
-        for reference in self._references.of(record.body).to(record.proto.name):
-            if reference.role is Role.INPUT and isinstance(reference.owner, Record):
-                self._changed.append((reference.owner, reference.key))
-            elif reference.info is not None:
-                forget(reference.info.tensor_shape)
+        for name in filter(self._store.functions.__contains__, record.gradients()):
+            self._changed += [
+                (argument, None)
+                for argument in self._store.functions[name].arguments.values()
+                if not _is_resource(argument)
+            ]
+        for use in self._references.of(record.body).to(record.proto.name):
+            self.note_use(use, record.body)
 
     def _enter_functions(self, caller: Record, slot: int | None) -> None:
         op = caller.definition
@@ -136,18 +184,20 @@ class SavedShapes:
             self._changed += [(argument, None) for argument in arguments]
 
     def _leave_function(self, body: Body) -> None:
-        if self._callers is None:
-            self._callers = {}
-            for record in (record for scope in self._store.bodies() for record in scope.records()):
-                for name in record.called():
-                    self._callers.setdefault(name, []).append(record)
-        for caller in self._callers.get(body.name, ()):
-            if not caller.is_removed:
-                self.note(caller)
+        for caller in self._store.callers(body):
+            self.note(caller)
         if traced := self._store.meta_graph.object_graph_def.concrete_functions.get(body.name):
-            for message in inner_messages(traced.output_signature):
-                if message.DESCRIPTOR.name == "TensorSpecProto":
-                    forget(message.shape)
+            _forget_within(traced.output_signature)
+
+    @cached_property
+    def _bound(self) -> dict[int, list[Record]]:
+        """The arguments that stand for each object of the object graph. They are the last ones of their function."""
+        found: dict[int, list[Record]] = {}
+        for name, traced in self._store.meta_graph.object_graph_def.concrete_functions.items():
+            arguments = self._store.functions[name].arguments.values() if name in self._store.functions else ()
+            for number, argument in zip(reversed(traced.bound_inputs), reversed(list(arguments)), strict=False):
+                found.setdefault(number, []).append(argument)
+        return found
 
 
 def _is_resource(argument: Record) -> bool:
@@ -158,8 +208,7 @@ def _is_resource(argument: Record) -> bool:
 def _clear_argument(argument: Record) -> None:
     function: Any = argument.body.function
     position = list(argument.body.arguments).index(argument.proto.name)
-    for handle in function.signature.input_arg[position].handle_data:
-        forget(handle.shape)
+    _forget_within(function.signature.input_arg[position])
     if _is_resource(argument):
         return
     if "_input_shapes" in function.attr:

@@ -1,7 +1,6 @@
 """A model's protos, indexed by name. The protos stay the only copy of the graph."""
 
 import contextlib
-import gc
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
@@ -48,18 +47,6 @@ def device_fault(device: str) -> str:
     return f"{brief(device)} is no device name, such as '/device:CPU:0'"
 
 
-@contextlib.contextmanager
-def in_bulk() -> Iterator[None]:
-    """For making an object per node. None is garbage, yet each collection would scan all of TensorFlow's objects."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 class Record:
     """One node, or one argument of a function."""
 
@@ -86,7 +73,7 @@ class Record:
     @property
     def inputs(self) -> MutableSequence[str]:
         """The edges, one for each slot. In a function, the proto may name a whole list by one edge."""
-        return self.body.spelled_out.get(self, self.proto.input)
+        return self.body.spelled_out.get(self, self.proto.input) if self.body.function else self.proto.input
 
     def controls(self) -> list["Record"]:
         named = (self.body.by_name.get(edge[1:]) for edge in self.proto.input if edge.startswith("^"))
@@ -162,6 +149,14 @@ class Record:
         names = [self.proto.op, *values.function_names(self.proto.attr.values())]
         return [name for name in names if name in self.body.store.functions]
 
+    def gradients(self) -> list[str]:
+        """The function of the node's custom gradient, if it has one."""
+        registered = self.proto.attr.get("_gradient_op_type")
+        entries = self.body.store.graph.library.registered_gradients if registered else ()
+        return [
+            entry.gradient_func for entry in entries if registered and entry.registered_op_type.encode() == registered.s
+        ]
+
 
 class Source(NamedTuple):
     """One output."""
@@ -215,6 +210,8 @@ class Body:
         self._protos = function.node_def if function else store.graph.node
         self._records = [Record(proto, self) for proto in self._protos]
         self._removed = 0
+        self.behind: set[Record] = set()
+        """Unused nodes with an edge that is yet to be rewritten: see `Wiring.move`."""
         self.has_open_lists = (
             any(attr.type in ("int", "list(type)") for attr in function.signature.attr) if function else False
         )
@@ -335,15 +332,37 @@ class Store:
         self.graph, self.meta_graph = graph, meta_graph
         self.lock = threading.RLock()
         """For the work that is put off until a read, as several threads may read."""
-        with in_bulk():
-            self.main = Body(self, None)
-            self.functions = {function.signature.name: Body(self, function) for function in graph.library.function}
+        self.main = Body(self, None)
+        self.functions = {function.signature.name: Body(self, function) for function in graph.library.function}
         self.own_op_defs = {op.name: op for op in meta_graph.meta_info_def.stripped_op_list.op}
         self._definitions: dict[str, Op] = {}
+        self._callers: dict[str, dict[Record, None]] | None = None
 
     def bodies(self) -> Iterator[Body]:
         yield self.main
         yield from self.functions.values()
+
+    def callers(self, body: Body) -> list[Record]:
+        if self._callers is None:
+            self._callers = {}
+            for record in (record for scope in self.bodies() for record in scope.records()):
+                self.note_call(record)
+        return [
+            record
+            for record in self._callers.get(body.name, ())
+            if not record.is_removed and body.name in record.called()
+        ]
+
+    def note_call(self, record: Record) -> None:
+        if self._callers is not None:
+            for name in record.called():
+                self._callers.setdefault(name, {})[record] = None
+
+    def define(self, op_type: str) -> None:
+        """A model that lists the definitions of its ops must list a new one too."""
+        if self.own_op_defs and op_type not in self.own_op_defs and (op_def := _tensorflow.registered_op(op_type)):
+            self.meta_graph.meta_info_def.stripped_op_list.op.append(op_def)
+            self.own_op_defs[op_type] = op_def
 
     def reached(self, records: Iterable[Record]) -> set[Body]:
         """The functions that the nodes call, however indirectly."""

@@ -1,0 +1,95 @@
+"""What `check` reports of a model that TensorFlow loads, but that an edit has left to compute the wrong thing."""
+
+from collections.abc import Iterator, Mapping
+
+from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
+from tensorflow.core.protobuf.saved_object_graph_pb2 import SavedBareConcreteFunction, SavedObject
+
+from tfinst.saved import effects
+from tfinst.saved.pruning import upstream
+from tfinst.saved.references import INTERNAL_SIGNATURES, References, Role, tensor_names
+from tfinst.saved.store import Body, Record, Source, Store
+
+
+def problems(store: Store, references: References) -> Iterator[tuple[str, str, str]]:
+    """Each as its scope, node and message."""
+    functions = _signature_functions(store)
+    for key, signature in sorted(store.meta_graph.signature_def.items()):
+        inputs, outputs = _sides(signature, store.main)
+        if key.startswith(INTERNAL_SIGNATURES) or not outputs:
+            continue
+        fed = {source.record for source in inputs.values()}
+        needed = upstream((source.record for source in outputs.values()), stop_at=fed) - fed
+        for name in sorted(record.proto.name for record in needed if record.proto.op == "Placeholder"):
+            yield "", name, f"signature {key!r} needs this placeholder, and has no input that feeds it"
+        if key in functions and (record := _first_difference(functions[key], inputs, outputs)):
+            seen = f"the version 1 loader runs signature {key!r} through an edit here that tf.saved_model.load ignores"
+            yield "", record.proto.name, f"{seen}: edit its function instead, or freeze the model first"
+    for body in store.functions.values():
+        for record in () if effects.runs_every_effect(body) else body.records():
+            if _is_only_an_effect(record) and all(use.role is Role.HINT for use in references.of(body).to_node(record)):
+                yield body.name, record.proto.name, "nothing waits for it, so it may not run: add it to control_returns"
+
+
+def _is_only_an_effect(record: Record) -> bool:
+    return bool(record.op.name) and not record.op.outputs and effects.has_effect(record)
+
+
+def _sides(signature: SignatureDef, main: Body) -> Iterator[dict[str, Source]]:
+    """The inputs and the outputs. Names that are missing are reported elsewhere."""
+    for infos in (signature.inputs, signature.outputs):
+        yield {key: source for key, (name, _) in tensor_names(infos).items() if (source := main.try_resolve(name))}
+
+
+def _signature_functions(store: Store) -> dict[str, SavedBareConcreteFunction]:
+    """What `tf.saved_model.load` calls for each signature."""
+    objects = dict(enumerate(store.meta_graph.object_graph_def.nodes))
+
+    def children(saved: SavedObject | None) -> dict[str, SavedObject]:
+        return (
+            {child.local_name: objects[child.node_id] for child in saved.children if child.node_id in objects}
+            if saved
+            else {}
+        )
+
+    found = children(children(objects.get(0)).get("signatures"))
+    return {
+        key: saved.bare_concrete_function for key, saved in found.items() if saved.HasField("bare_concrete_function")
+    }
+
+
+def _first_difference(
+    function: SavedBareConcreteFunction, inputs: Mapping[str, Source], outputs: Mapping[str, Source]
+) -> Record | None:
+    """As exported, a signature's main graph is one call of its function, on its inputs and what the function binds."""
+    call = next(iter(outputs.values())).record
+    if call.called() != [function.concrete_function_name] or call.controls():
+        return call
+    ports = [source.port for key, source in sorted(outputs.items()) if "." not in key]
+    if other := next((source.record for source in outputs.values() if source.record is not call), None):
+        return other
+    if ports != sorted(set(ports), key=int):
+        return call
+    objects = call.body.store.meta_graph.object_graph_def
+    traced = objects.concrete_functions.get(function.concrete_function_name)
+    bound = (
+        [objects.nodes[number] for number in traced.bound_inputs if 0 <= number < len(objects.nodes)] if traced else []
+    )
+    given = list(filter(None, map(call.body.try_resolve, call.inputs)))
+    count = len(given) - len(bound)
+    keywords = dict(enumerate(function.argument_keywords))
+    for position, source in enumerate(given):
+        if position < count:
+            is_same = source in inputs.values() and inputs.get(keywords.get(position, ""), source) == source
+        else:
+            is_same = _stands_for(source.record, bound[position - count])
+        if not is_same:
+            return source.record
+    return None
+
+
+def _stands_for(record: Record, saved: SavedObject) -> bool:
+    if saved.HasField("constant"):
+        return record.proto.name == saved.constant.operation
+    shared_name = record.proto.attr.get("shared_name")
+    return not shared_name or shared_name.s.startswith(saved.variable.name.encode())
