@@ -8,7 +8,6 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 from google.protobuf.message import Message
 from tensorflow.core.framework.attr_value_pb2 import AttrValue, NameAttrList
@@ -18,7 +17,7 @@ from tensorflow.core.framework.tensor_pb2 import TensorProto
 from tfinst.errors import VersionError
 
 public: Any = tf
-VERSION: str = public.__version__
+VERSION = tf.__version__
 
 
 @cache
@@ -75,7 +74,7 @@ def load_library_ops(path: str) -> list[OpDef]:
     """Load an op library, and return the ops that it registers. Raises an OSError if it does not load."""
     try:
         handle = _c_api("TF_LoadLibrary")(path)
-    except public.errors.OpError as error:
+    except tf.errors.OpError as error:
         raise OSError(error.message) from error
     return list(OpList.FromString(_c_api("TF_GetOpList")(handle)).op)
 
@@ -97,7 +96,7 @@ def test_op_types() -> set[str]:
 
 def raw_op_fields(op_type: str) -> tuple[str, ...]:
     """The fields of the named tuple that a raw op with several outputs returns."""
-    module = import_module(getattr(public.raw_ops, op_type).__module__)
+    module = import_module(getattr(tf.raw_ops, op_type).__module__)
     fields: tuple[str, ...] = getattr(module, f"_{op_type}Output")._fields
     return fields
 
@@ -111,15 +110,13 @@ def collection_message(key: str) -> type[Message] | None:
 # Values
 
 
-def make_ndarray(proto: TensorProto) -> "np.ndarray[Any, np.dtype[Any]]":
-    array: np.ndarray[Any, np.dtype[Any]] = public.make_ndarray(proto)
-    return array
+make_ndarray = tf.make_ndarray
 
 
 def make_tensor_proto(value: object, dtype: tf.DType | None = None) -> TensorProto:
     if isinstance(value, tf.TensorShape):
         value = value.as_list()
-    proto: TensorProto = public.make_tensor_proto(value, dtype)
+    proto: TensorProto = tf.make_tensor_proto(value, dtype)
     if dtype is not None and proto.dtype != dtype.as_datatype_enum:
         raise TypeError(f"wanted {dtype.name}, got {tf.as_dtype(proto.dtype).name}")
     return proto
@@ -142,7 +139,7 @@ def attr_value(op: tf.Operation, name: str) -> AttrValue | None:
     try:
         _c_api("TF_OperationGetAttrValueProto")(member(op, "_c_op"), name, buffer)
         return AttrValue.FromString(_c_api("TF_GetBuffer")(buffer))
-    except public.errors.InvalidArgumentError:
+    except tf.errors.InvalidArgumentError:
         return None
     finally:
         _c_api("TF_DeleteBuffer")(buffer)
@@ -158,12 +155,9 @@ def stand_in_attrs(op: Any) -> dict[str, object]:
     return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
-is_symbolic: Callable[[object], bool] = public.is_symbolic_tensor
-
-
 def graph_of(source: Any) -> tf.Graph | None:
     """A graph itself, or that of a concrete function; None for anything else."""
-    graph = source.graph if isinstance(source, public.types.experimental.ConcreteFunction) else source
+    graph = source.graph if isinstance(source, tf.types.experimental.ConcreteFunction) else source
     return graph if isinstance(graph, tf.Graph) else None
 
 
@@ -192,9 +186,6 @@ def function_body(function: Any, library: tf.Graph) -> tf.Graph:
 
 
 # Building
-
-
-default_graph: Callable[[], tf.Graph] = public.compat.v1.get_default_graph
 
 
 def graph_for(inputs: Iterable[object]) -> tf.Graph:

@@ -62,11 +62,6 @@ def as_bytes(text: str | bytes) -> bytes:
     return text if isinstance(text, bytes) else str.encode(text, "utf-8", "surrogateescape")
 
 
-def _as_shape(proto: TensorShapeProto) -> tf.TensorShape:
-    shape: tf.TensorShape = _tensorflow.public.TensorShape(proto)
-    return shape
-
-
 def _encode_number(kind: type, convert: Callable[[Any], object]) -> Callable[[object], object]:
     def encode(value: object) -> object:
         if not isinstance(value, kind):
@@ -82,8 +77,8 @@ def _encode_bool(value: object) -> bool:
     return bool(value)
 
 
-def _encode_shape(value: object) -> TensorShapeProto:
-    return value if isinstance(value, TensorShapeProto) else _tensorflow.public.TensorShape(value).as_proto()
+def _encode_shape(value: Any) -> TensorShapeProto:
+    return value if isinstance(value, TensorShapeProto) else tf.TensorShape(value).as_proto()
 
 
 def _encode_function(value: object) -> NameAttrList:
@@ -110,8 +105,8 @@ _KINDS = {
     "string": _Kind("s", "a string", as_text, as_bytes),
     "bytes": _Kind("s", "bytes", bytes, as_bytes),
     "type": _Kind("type", "a dtype", as_dtype, lambda value: tf.as_dtype(value).base_dtype.as_datatype_enum),
-    "shape": _Kind("shape", "a shape", _as_shape, _encode_shape),
-    "tensor": _Kind("tensor", "an array", _tensorflow.make_ndarray, _tensorflow.make_tensor_proto),
+    "shape": _Kind("shape", "a shape", tf.TensorShape, _encode_shape),
+    "tensor": _Kind("tensor", "an array", tf.make_ndarray, _tensorflow.make_tensor_proto),
     "func": _Kind("func", "a concrete function or its name", FunctionRef, _encode_function),
 }
 ITEM_KINDS = frozenset(_KINDS)

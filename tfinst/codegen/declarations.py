@@ -4,6 +4,8 @@ import inspect
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import tensorflow as tf
+
 from tfinst import _tensorflow
 from tfinst._binding.builders import shown_default
 from tfinst.codegen.hints import Hints, RawHints
@@ -104,7 +106,7 @@ def _classes(family: Family, spec: Spec, hints: Hints) -> Classes:
 
 def _raw_op(spec: Spec, hints: Hints) -> Function:
     op = spec.op
-    raw_op = getattr(_tensorflow.public.raw_ops, op.name)
+    raw_op = getattr(tf.raw_ops, op.name)
     names, given, docs = raw_parameters(op, raw_op), inspect.signature(raw_op).parameters, _member_docs(spec)
     inputs = {arg.name: hints.for_input(op, arg, "Raw{}TensorLike") for arg in op.inputs}
     parameters = [

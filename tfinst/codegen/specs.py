@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import tensorflow as tf
 from tensorflow.core.framework.op_def_pb2 import OpDef
 
 from tfinst import _tensorflow
@@ -50,7 +51,7 @@ def make_specs(op_defs: Iterable[OpDef], *, by_topic: bool, docs: bool) -> list[
     """Sorted by name, so that the output does not depend on the registry's order."""
     specs = []
     for op_def in sorted(op_defs, key=lambda op_def: op_def.name):
-        op = _checked(op_def, is_own=by_topic or hasattr(_tensorflow.public.raw_ops, op_def.name))
+        op = _checked(op_def, is_own=by_topic or hasattr(tf.raw_ops, op_def.name))
         raw_op = _raw_op(op)
         prose = (_own_prose(op_def) or _raw_op_prose(op, raw_op)) if docs else {}
         topic = _topic(op, raw_op) if by_topic else "_custom"
@@ -75,7 +76,7 @@ def _raw_op(op: Op) -> Callable[..., object] | None:
     """Not for a definition that only shares the name, as one from another version of TensorFlow may."""
     installed = protos.installed(op.name)
     is_same = installed and installed.matches(op, "names") and list(installed.attr) == list(op.attr)
-    return vars(_tensorflow.public.raw_ops).get(op.name) if is_same else None
+    return vars(tf.raw_ops).get(op.name) if is_same else None
 
 
 def _checked(op_def: OpDef, is_own: bool) -> Op:

@@ -21,7 +21,7 @@ _DTYPE = attrgetter("dtype")
 
 
 def build(cls: type[_Inst], inputs: list[object], given: Mapping[str, object], name: str | None) -> _Inst:
-    if _tensorflow.public.executing_eagerly():
+    if tf.executing_eagerly():
         raise EagerModeError(
             f"eager mode has no operation to return for {cls.op_type}: build it inside tf.function or a tf.Graph, "
             "or call tfinst.raw_ops to get the tensors"
@@ -31,7 +31,7 @@ def build(cls: type[_Inst], inputs: list[object], given: Mapping[str, object], n
     inputs, name = list(map(_without_handles, inputs)), name or op.name.lstrip("_")
     flat: list[Any] = [item for value in inputs for item in (value if type(value) is list else (value,))]
     try:
-        default = _tensorflow.default_graph()
+        default = tf.compat.v1.get_default_graph()
         if not (op.removed_in or op.function_attrs) and _tensorflow.need_no_other_ops(flat, default):
             dtypes = tuple([tuple(map(_DTYPE, value)) if type(value) is list else _DTYPE(value) for value in inputs])
             if (implied := _implied(op.name, dtypes)) is not None:
@@ -98,7 +98,7 @@ def _dtype_of(value: object) -> tf.DType | None:
 
 def _convert(op: Op, value: object, arg: Arg, offset: int, wanted: tf.DType | None) -> tuple[tf.Tensor, tf.DType]:
     """Follows TensorFlow's own steps, so that constants get the dtypes and names that `tf.raw_ops` gives them."""
-    if isinstance(value, tf.Tensor) and _tensorflow.is_symbolic(value):
+    if isinstance(value, tf.Tensor) and tf.is_symbolic_tensor(value):
         return value, value.dtype
     name = f"{arg.name}_{offset}" if arg.list_attr else arg.name
     attr = op.attr.get(arg.dtype_attr)
@@ -124,7 +124,7 @@ def _add_functions(
             if hasattr(function, "add_to_graph"):
                 _tensorflow.add_function(function, graph)
     # An op that is rebuilt in another graph names functions of the graph that it came from.
-    graphs = [graph, *(tensor.graph for tensor in inputs if _tensorflow.is_symbolic(tensor))]
+    graphs = [graph, *(tensor.graph for tensor in inputs if tf.is_symbolic_tensor(tensor))]
     for name in values.function_names(attrs.values()):
         if function := _tensorflow.find_function(name, graphs):
             _tensorflow.add_function(function, graph)

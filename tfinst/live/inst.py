@@ -202,7 +202,7 @@ class Input:
         """The operation that feeds this input, if it is of one of the classes. An eager tensor has none."""
         match = matcher(classes)
         source = self.source
-        return match(source.op) if _tensorflow.is_symbolic(source) else None
+        return match(source.op) if tf.is_symbolic_tensor(source) else None
 
     def __call__(self) -> "Input":
         """This handle: the spelling of TensorFlow's Rust bindings."""
@@ -292,7 +292,7 @@ def matcher(classes: Sequence[type[Inst]]) -> Callable[[tf.Operation], Inst | No
 def _require_stand_in(found: object) -> None:
     if _tensorflow.is_tape_stand_in(found):
         return
-    if isinstance(found, Inst) or _tensorflow.is_symbolic(found):
+    if isinstance(found, Inst) or tf.is_symbolic_tensor(found):
         what = f"the tensor {found.name!r}" if isinstance(found, tf.Tensor) else repr(found)
         raise OpTypeError(f"wanted a tf.Operation, got {what}: pass its .op")
     if isinstance(found, tf.Tensor):
@@ -314,4 +314,4 @@ def _label(op: tf.Operation) -> str:
 def _tensor_label(tensor: tf.Tensor | None) -> str:
     if tensor is None:
         return "<dropped>"
-    return tensor.name if _tensorflow.is_symbolic(tensor) else f"<eager {tensor.dtype.name}>"
+    return tensor.name if tf.is_symbolic_tensor(tensor) else f"<eager {tensor.dtype.name}>"
