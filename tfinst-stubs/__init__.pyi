@@ -16,6 +16,7 @@ from tfinst.errors import VersionError as VersionError
 from tfinst.live import Input as Input
 from tfinst.live import InputList as InputList
 from tfinst.live import Inst as Inst
+from tfinst.live import consumers as consumers
 from tfinst.live import find as find
 from tfinst.live import wrap as wrap
 from tfinst.saved import load as load
@@ -25,5 +26,5 @@ from tfinst._binding.values import FunctionRef as FunctionRef
 __all__ = [
     "ArgumentError", "Attrs", "DroppedTensorError", "EagerModeError", "EditError", "Error", "FunctionRef",
     "GenerateError", "GraphError", "Input", "InputList", "Inst", "LoadError", "NotFoundError", "OpTypeError",
-    "SaveError", "VersionError", "find", "load", "wrap",
+    "SaveError", "VersionError", "consumers", "find", "load", "wrap",
 ]

@@ -21,7 +21,7 @@ _EXPORTS = {
         "SaveError",
         "VersionError",
     ),
-    "tfinst.live": ("Input", "InputList", "Inst", "find", "wrap"),
+    "tfinst.live": ("Input", "InputList", "Inst", "consumers", "find", "wrap"),
     "tfinst.saved": ("load",),
     "tfinst._binding.members": ("Attrs",),
     "tfinst._binding.values": ("FunctionRef",),

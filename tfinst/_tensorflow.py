@@ -194,10 +194,11 @@ def graph_for(inputs: Iterable[object]) -> tf.Graph:
 
 
 def need_no_other_ops(inputs: Sequence[Any], graph: Any) -> bool:
-    """Whether an op takes these as they are, with no constant, capture or `Enter` to go in its name scope."""
-    is_outside_flow = member(graph, "_control_flow_context") is None
+    """Whether an op takes these as they are, with no constant, capture, `Enter` or callback's op in its name scope."""
+    if member(graph, "_control_flow_context") is not None or has_op_callbacks():
+        return False
     symbolic = private("framework.ops.SymbolicTensor")
-    return is_outside_flow and all(type(value) is symbolic and value.graph is graph for value in inputs)
+    return all(type(value) is symbolic and value.graph is graph for value in inputs)
 
 
 def convert_to_tensor(value: object, name: str, dtype: tf.DType | None, hint: tf.DType | None, ref: bool) -> tf.Tensor:
@@ -221,19 +222,30 @@ def create_op(
     inputs: list[tf.Tensor],
     attrs: Mapping[str, AttrValue],
     refs: Sequence[tf.Tensor],
-) -> tf.Operation:
-    """What `tf.raw_ops` does once its arguments are converted."""
+) -> tuple[tf.Operation, list[tf.Tensor]]:
+    """What `tf.raw_ops` does once its arguments are converted. Op callbacks may put tensors in the outputs' place."""
     op_def = private("framework.op_def_registry.get")(op_type)
     with _colocated(graph, refs) if refs else contextlib.nullcontext():
-        op: tf.Operation = member(graph, "_create_op_internal")(op_type, inputs, name=name, attrs=attrs, op_def=op_def)
-    if private("framework.op_callbacks.should_invoke_op_callbacks")():
-        private("framework.op_callbacks.invoke_op_callbacks")(
-            op_type, tuple(op.inputs), attrs, tuple(op.outputs), op_name=op.name, graph=graph
-        )
-    if private("eager.execute.must_record_gradient")() and op.outputs:
+        op = member(graph, "_create_op_internal")(op_type, inputs, name=name, attrs=attrs, op_def=op_def)
+    if not has_op_callbacks():
+        return op, op.outputs
+    with_defaults = {attr.name: attr_value(op, attr.name) for attr in op_def.attr}
+    returned = private("framework.op_callbacks.invoke_op_callbacks")(
+        op_type, tuple(op.inputs), with_defaults, tuple(op.outputs), op_name=op.name, graph=graph
+    )
+    return op, op.outputs if returned is None else list(returned)
+
+
+def record_gradient(op: tf.Operation, outputs: list[tf.Tensor]) -> None:
+    """Tells every open tape of an operation. Its gradient's ops go into the name scope of this call."""
+    if outputs and private("eager.execute.must_record_gradient")():
+        op_def = private("framework.op_def_registry.get")(op.type)
         flat_attrs = tuple(item for attr in op_def.attr for item in (attr.name, op.get_attr(attr.name)))
-        private("eager.execute.record_gradient")(op_type, op.inputs, flat_attrs, op.outputs[:])
-    return op
+        private("eager.execute.record_gradient")(op.type, op.inputs, flat_attrs, outputs[:])
+
+
+def has_op_callbacks() -> bool:
+    return bool(private("framework.op_callbacks.should_invoke_op_callbacks")())
 
 
 def _colocated(graph: tf.Graph, tensors: Sequence[tf.Tensor]) -> contextlib.ExitStack:

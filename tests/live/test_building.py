@@ -109,6 +109,28 @@ def test_a_call_rebuilt_in_a_branch_brings_its_function():
     assert name in [function.signature.name for function in graph.as_graph_def().library.function]
 
 
+@pytest.fixture
+def checked_numerics():
+    tf.debugging.enable_check_numerics()
+    yield
+    tf.debugging.disable_check_numerics()
+
+
+def test_op_callbacks_replace_the_outputs_as_in_raw_ops(checked_numerics):
+    found = []
+    for log in (lambda x: tf.raw_ops.Log(x=x), lambda x: ops.log(x).y()):
+        with tf.Graph().as_default() as graph, tf.GradientTape() as tape:
+            x = v1.placeholder(tf.float32, [])
+            tape.watch(x)
+            y = log(x)
+            with v1.Session() as session:
+                assert session.run(tape.gradient(y, x), {x: 4.0}) == 0.25
+                with pytest.raises(tf.errors.InvalidArgumentError, match="Detected Infinity or NaN"):
+                    session.run(y, {x: -1.0})
+        found.append((y.name, [(op.name, op.type) for op in graph.get_operations()]))
+    assert found[0] == found[1]
+
+
 def test_eager_mode_says_what_to_do():
     with pytest.raises(tfinst.EagerModeError, match=r"Relu.*tf\.function.*tfinst\.raw_ops"):
         ops.relu(1.0)

@@ -1,3 +1,4 @@
+import copy
 import gc
 import inspect
 import pydoc
@@ -150,6 +151,40 @@ def test_a_live_operation_is_read_only(graph):
     ):
         with pytest.raises(AttributeError):
             setattr(owner, name, None)
+        with pytest.raises(AttributeError):
+            delattr(owner, name)
+    assert inst.input.index == 0 and inst.op.type == "Conv2D"
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_copies(graph, duplicate):
+    inst = Conv2DInst(conv())
+    assert duplicate(inst) == inst and duplicate(inst).attrs == duplicate(inst.attrs) == inst.attrs
+    node = tfinst.load(graph).node(inst.op.name)
+    before = duplicate(node.attrs)
+    node.attrs.padding = "VALID"
+    assert before.padding == "SAME"
+    with pytest.raises(tfinst.Error, match="cannot change 'padding' of a copy"):
+        before.padding = "SAME"
+    assert node.attrs.padding == "VALID"
+
+
+def test_constant(graph):
+    fed = v1.placeholder_with_default([1, 2], [2])
+    inst = ops.select_v2(True, tf.identity(tf.identity([3, 4])), fed)
+    assert inst.t.constant().tolist() == [3, 4] and inst.condition.constant().tolist() is True
+    inst.t.constant()[0] = 9
+    assert inst.t.constant().tolist() == v1.Session().run(inst.t.source).tolist()
+    assert inst.e.constant() is None
+
+
+def test_a_constant_that_is_no_array(graph):
+    const = ops.const(value=tf.make_tensor_proto(1), dtype=tf.int32).op.node_def
+    const.attr["dtype"].type = const.attr["value"].tensor.dtype = tf.variant.as_datatype_enum
+    (op,) = tf.import_graph_def(v1.GraphDef(node=[const]), return_elements=[const.name])
+    assert ops.identity(op.outputs[0]).input.constant() is None
+    with pytest.raises(tfinst.GraphError, match="attribute 'value' of <ConstInst"):
+        _ = ConstInst(op).attrs.value
 
 
 def test_a_handle_follows_a_version_1_loop_being_closed(graph):

@@ -40,6 +40,19 @@ def test_a_function_called_by_its_name_is_searched(graph):
     assert len([inst for inst in tfinst.find(graph) if type(inst) is tfinst.Inst]) == 1
 
 
+def test_consumers(graph):
+    x = tf.constant(1.0)
+    fed = [function(x).op for function in [tf.sin, lambda x: x * x, tf.cos] * 30]
+    assert [inst.op for inst in tfinst.consumers(x)] == fed
+    assert [inst.op for inst in tfinst.consumers(x, CosInst, SinInst)] == [op for op in fed if op.type != "Mul"]
+    with pytest.raises(tfinst.OpTypeError, match=r"wanted a tensor.*\.source, got <Input"):
+        tfinst.consumers(SinInst(fed[0]).x)
+
+
+def test_an_eager_tensor_has_no_consumers():
+    assert tfinst.consumers(tf.constant(1.0)) == []
+
+
 def test_wrong_arguments(traced):
     with pytest.raises(tfinst.OpTypeError, match="get_concrete_function"):
         tfinst.find(tf.function(lambda: 1), NegInst)

@@ -31,6 +31,7 @@ def test_attributes_repr_and_kept_tensors(monkeypatch, traced):
     assert split.op is op and split == tfinst.wrap(op)
     assert (split.attrs.num_split, split.attrs.T) == (2, tf.float32)
     assert split.split_dim.source is op.inputs[0]
+    assert split.split_dim.constant().tolist() == 1
     assert "value=<dropped>" in repr(split)
     assert (split.split_dim.producer(ops.ConstInst) is not None) == traced
     with pytest.raises(tfinst.Error, match="dropped input 'value' of Split, because"):

@@ -20,7 +20,7 @@ SHARED = {"value", "split_dim", "output", "attrs", "op_type", "named_inputs", "n
 OFFERED = {
     "split.": SHARED | {"op"},
     "node.": SHARED | {"name", "proto", "scope", "control_inputs", "rename", "remove"},
-    "split.value.": {"op", "index", "name", "source", "producer"},
+    "split.value.": {"op", "index", "name", "source", "producer", "constant"},
     "conv.attrs.": {"T", "strides", "use_cudnn_on_gpu", "padding", "explicit_paddings", "data_format", "dilations"},
 }
 MODULES = {"ops.": ops, "nodes.": nodes, "raw_ops.": raw_ops}

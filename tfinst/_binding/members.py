@@ -1,13 +1,15 @@
 """What the classes of both families share: members that are made from a definition, and `attrs`."""
 
+import copy
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, NoReturn, TypeVar
 
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
+from typing_extensions import Self
 
 from tfinst._binding import values
-from tfinst.errors import Error, NoSuchAttributeError, OpTypeError, brief
+from tfinst.errors import Error, GraphError, NoSuchAttributeError, OpTypeError, brief
 from tfinst.schema import describe, naming
 from tfinst.schema.definition import Arg, Attr, Op
 
@@ -49,6 +51,13 @@ class Attrs:
             mine._attr_value(attr) == theirs._attr_value(attr) for attr in mine._definition.attrs
         )
 
+    def __copy__(self) -> Self:
+        """The values as they are, read-only."""
+        return type(self)(_Snapshot(self._view))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.__copy__()
+
     def __delattr__(self, name: str) -> None:
         own_names = {naming.attr_name(attr.name): attr.name for attr in self._view._definition.attrs}
         self._view._delete(own_names.get(name, name))
@@ -71,7 +80,11 @@ def _attr_property(op: Op, attr: Attr) -> property:
     decode = values.decoder(attr)
 
     def read(self: Attrs) -> object:
-        return decode(self._view._attr_value(attr))
+        value = self._view._attr_value(attr)
+        try:
+            return decode(value)
+        except (TypeError, ValueError, KeyError, MemoryError) as error:
+            raise GraphError(f"attribute {attr.name!r} of {self._view!r} cannot be read: {error}") from error
 
     def write(self: Attrs, value: object) -> None:
         self._view._assign(attr, value)
@@ -143,6 +156,23 @@ class View:
     def _delete(self, name: str) -> None:
         """`del view.attrs.name`, by the definition's spelling. The op may have no such attribute."""
         raise NoSuchAttributeError(f"cannot delete attribute {name!r} of {self!r}")
+
+
+class _Snapshot(View):
+    """What a copy of `attrs` reads from."""
+
+    def __init__(self, view: View) -> None:
+        vars(self).update(op_type=view.op_type, _definition=view._definition)
+        self._values = {attr.name: copy.deepcopy(view._attr_value(attr)) for attr in view._definition.attrs}
+
+    def _attr_value(self, attr: Attr) -> AttrValue:
+        return self._values[attr.name]
+
+    def _assign(self, attr: Attr, value: object) -> NoReturn:
+        self._delete(attr.name)
+
+    def _delete(self, name: str) -> NoReturn:
+        raise NoSuchAttributeError(f"cannot change {name!r} of a copy of the attributes of {self.op_type}")
 
 
 _View = TypeVar("_View", bound=View)

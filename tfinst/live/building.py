@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
@@ -12,11 +12,12 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tfinst import _tensorflow
 from tfinst._binding import builders, protos, values
 from tfinst.errors import ArgumentError, EagerModeError, VersionError
-from tfinst.live.inst import Input, InputList, Inst
+from tfinst.live.inst import Input, InputList, Inst, with_outputs
 from tfinst.live.installed import installed_definition
 from tfinst.schema import Arg, Op
 
 _Inst = TypeVar("_Inst", bound=Inst)
+_Added: TypeAlias = tuple[tf.Operation, list[tf.Tensor]]
 _DTYPE = attrgetter("dtype")
 
 
@@ -28,28 +29,34 @@ def build(cls: type[_Inst], inputs: list[object], given: Mapping[str, object], n
         )
     op = installed_definition(cls)
     attrs = _for_installed(cls._definition, op, builders.encode_attrs(cls._definition, given))
-    inputs, name = list(map(_without_handles, inputs)), name or op.name.lstrip("_")
-    flat: list[Any] = [item for value in inputs for item in (value if type(value) is list else (value,))]
     try:
-        default = tf.compat.v1.get_default_graph()
-        if not (op.removed_in or op.function_attrs) and _tensorflow.need_no_other_ops(flat, default):
-            dtypes = tuple([tuple(map(_DTYPE, value)) if type(value) is list else _DTYPE(value) for value in inputs])
-            if (implied := _implied(op.name, dtypes)) is not None:
-                return _create(cls, default, name, flat, attrs | implied)
-        graph = _tensorflow.graph_for(flat)
-        if op.removed_in and graph.graph_def_versions.producer >= op.removed_in:
-            raise VersionError(
-                f"{op.name} ended with GraphDef version {op.removed_in}, before TensorFlow {_tensorflow.VERSION}"
-            )
-        with contextlib.nullcontext() if graph is default else graph.as_default(), graph.name_scope(name) as scope:
-            tensors, implied = builders.bind_inputs(op, inputs, _dtype_of, partial(_convert, op))
-            if op.function_attrs:
-                _add_functions(op, given, attrs, graph, tensors)
-            return _create(cls, graph, scope, tensors, attrs | implied)
+        operation, outputs = _add(op, name or op.name.lstrip("_"), list(map(_without_handles, inputs)), attrs, given)
     except ArgumentError:
         raise
     except (TypeError, ValueError) as error:
         raise ArgumentError(f"{op.name}{op.layout}: {error}") from error
+    _tensorflow.record_gradient(operation, outputs)
+    return with_outputs(cls(operation), outputs)
+
+
+def _add(op: Op, name: str, inputs: list[Any], attrs: dict[str, AttrValue], given: Mapping[str, object]) -> _Added:
+    flat = [item for value in inputs for item in (value if type(value) is list else (value,))]
+    default = tf.compat.v1.get_default_graph()
+    # Skipping the name scope and the conversions is what makes a builder faster than tf.raw_ops.
+    if not (op.removed_in or op.function_attrs) and _tensorflow.need_no_other_ops(flat, default):
+        dtypes = tuple([tuple(map(_DTYPE, value)) if type(value) is list else _DTYPE(value) for value in inputs])
+        if (implied := _implied(op.name, dtypes)) is not None:
+            return _create(op, default, name, flat, attrs | implied)
+    graph = _tensorflow.graph_for(flat)
+    if op.removed_in and graph.graph_def_versions.producer >= op.removed_in:
+        raise VersionError(
+            f"{op.name} ended with GraphDef version {op.removed_in}, before TensorFlow {_tensorflow.VERSION}"
+        )
+    with contextlib.nullcontext() if graph is default else graph.as_default(), graph.name_scope(name) as scope:
+        tensors, implied = builders.bind_inputs(op, inputs, _dtype_of, partial(_convert, op))
+        if op.function_attrs:
+            _add_functions(op, given, attrs, graph, tensors)
+        return _create(op, graph, scope, tensors, attrs | implied)
 
 
 @lru_cache(maxsize=4096)
@@ -61,13 +68,10 @@ def _implied(op_type: str, dtypes: tuple[Any, ...]) -> dict[str, AttrValue] | No
     return builders.bind_inputs(op, dtypes, tf.as_dtype, lambda dtype, *_: (dtype, dtype))[1]
 
 
-def _create(
-    cls: type[_Inst], graph: tf.Graph, name: str, inputs: list[tf.Tensor], attrs: dict[str, AttrValue]
-) -> _Inst:
-    op = cls._definition
+def _create(op: Op, graph: tf.Graph, name: str, inputs: list[tf.Tensor], attrs: dict[str, AttrValue]) -> _Added:
     # TensorFlow pairs arguments with flat inputs here, so of a list of refs it takes the first.
     refs = [tensor for arg, tensor in zip(op.inputs, inputs, strict=False) if arg.is_ref]
-    return cls(_tensorflow.create_op(graph, op.name, name, inputs, attrs, refs))
+    return _tensorflow.create_op(graph, op.name, name, inputs, attrs, refs)
 
 
 def _for_installed(rendered: Op, installed: Op, attrs: dict[str, AttrValue]) -> dict[str, AttrValue]:

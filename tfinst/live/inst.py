@@ -1,22 +1,30 @@
 """An operation by its arguments' names, and the handles of its inputs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast, final, overload
+from typing import TYPE_CHECKING, Any, NoReturn, cast, final, overload
 
+import numpy as np
 import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
+from typing_extensions import Never, Self, TypeVar
 
 from tfinst import _tensorflow
 from tfinst._binding import members, protos, values
 from tfinst.errors import NoSuchAttributeError, OpTypeError, VersionError, brief
+from tfinst.hints import Array
 from tfinst.live.installed import installed_definition
 from tfinst.live.tape import KeptTensors, TapeOperation
 from tfinst.schema import Arg, Attr, catalog, slots
 
-_A = TypeVar("_A", bound="Inst")
-_B = TypeVar("_B", bound="Inst")
-_C = TypeVar("_C", bound="Inst")
-_D = TypeVar("_D", bound="Inst")
+# A class that is not given adds nothing to the union.
+A = TypeVar("A", bound="Inst")
+B = TypeVar("B", bound="Inst", default=Never)
+C = TypeVar("C", bound="Inst", default=Never)
+D = TypeVar("D", bound="Inst", default=Never)
+E = TypeVar("E", bound="Inst", default=Never)
+F = TypeVar("F", bound="Inst", default=Never)
+G = TypeVar("G", bound="Inst", default=Never)
+H = TypeVar("H", bound="Inst", default=Never)
 
 
 class Inst(members.View):
@@ -67,6 +75,10 @@ class Inst(members.View):
     def __hash__(self) -> int:
         return hash(self.op)
 
+    def __deepcopy__(self, memo: object) -> Self:
+        """Nothing of an instance can change, and TensorFlow cannot copy an operation."""
+        return self
+
     def __repr__(self) -> str:
         inputs = self._show(self._definition.inputs, self._operation.inputs)
         outputs = self._show(self._definition.outputs, self._outputs)
@@ -76,6 +88,9 @@ class Inst(members.View):
     if not TYPE_CHECKING:  # A checker that saw these would allow any assignment, and take this for a tensor.
 
         def __setattr__(self, name: str, value: object) -> NoReturn:
+            raise _read_only(self, name)
+
+        def __delattr__(self, name: str) -> NoReturn:
             raise _read_only(self, name)
 
         def __tf_tensor__(self, dtype: object = None, name: object = None) -> NoReturn:
@@ -189,13 +204,12 @@ class Input:
         return self._name
 
     @overload
-    def producer(self, a: type[_A], /) -> _A | None: ...
+    def producer(self, a: type[A], /) -> A | None: ...
     @overload
-    def producer(self, a: type[_A], b: type[_B], /) -> _A | _B | None: ...
-    @overload
-    def producer(self, a: type[_A], b: type[_B], c: type[_C], /) -> _A | _B | _C | None: ...
-    @overload
-    def producer(self, a: type[_A], b: type[_B], c: type[_C], d: type[_D], /) -> _A | _B | _C | _D | None: ...
+    def producer(
+        self, a: type[A], b: type[B], c: type[C] = ..., d: type[D] = ...,
+        e: type[E] = ..., f: type[F] = ..., g: type[G] = ..., h: type[H] = ..., /,
+    ) -> A | B | C | D | E | F | G | H | None: ...  # fmt: skip
     @overload
     def producer(self, *classes: type[Inst]) -> Inst | None: ...
     def producer(self, *classes: type[Inst]) -> Inst | None:
@@ -203,6 +217,20 @@ class Input:
         match = matcher(classes)
         source = self.source
         return match(source.op) if tf.is_symbolic_tensor(source) else None
+
+    def constant(self) -> Array | None:
+        """The value, in a new array, if a constant feeds this input directly or through `Identity` operations.
+
+        An eager tensor, which a `GradientTape` gives a gradient function, counts as a constant.
+        """
+        source = self.source
+        while tf.is_symbolic_tensor(source) and source.op.type == "Identity":
+            source = source.op.inputs[0]
+        if not source.dtype.is_numpy_compatible:
+            return None
+        if not tf.is_symbolic_tensor(source):
+            return np.array(source.numpy(), source.dtype.as_numpy_dtype)
+        return tf.make_ndarray(source.op.get_attr("value")) if source.op.type in ("Const", "HostConst") else None
 
     def __call__(self) -> "Input":
         """This handle: the spelling of TensorFlow's Rust bindings."""
@@ -275,6 +303,12 @@ def wrap(op: tf.Operation) -> Inst:
     if not isinstance(op, tf.Operation):
         _require_stand_in(op)
     return cast(type[Inst], catalog.find_class(op.type, "ops") or Inst)(op)
+
+
+def with_outputs(inst: A, outputs: list[tf.Tensor]) -> A:
+    """For a new instance, the outputs as op callbacks left them."""
+    vars(inst)["_outputs"] = outputs
+    return inst
 
 
 def matcher(classes: Sequence[type[Inst]]) -> Callable[[tf.Operation], Inst | None]:

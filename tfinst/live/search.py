@@ -1,31 +1,26 @@
 """Finds operations in a graph and in the functions that it reaches."""
 
 from collections.abc import Iterator
-from typing import TypeAlias, TypeVar, overload
+from typing import TypeAlias, overload
 
 import tensorflow as tf
 
 from tfinst import _tensorflow
 from tfinst._binding import protos, values
-from tfinst.errors import OpTypeError, not_a_graph
+from tfinst.errors import OpTypeError, brief, not_a_graph
 from tfinst.hints import ConcreteFunction
-from tfinst.live.inst import Inst, matcher
+from tfinst.live.inst import A, B, C, D, E, F, G, H, Inst, matcher
 
 _Source: TypeAlias = tf.Graph | ConcreteFunction
-_A = TypeVar("_A", bound=Inst)
-_B = TypeVar("_B", bound=Inst)
-_C = TypeVar("_C", bound=Inst)
-_D = TypeVar("_D", bound=Inst)
 
 
 @overload
-def find(source: _Source, a: type[_A], /) -> list[_A]: ...
+def find(source: _Source, a: type[A], /) -> list[A]: ...
 @overload
-def find(source: _Source, a: type[_A], b: type[_B], /) -> list[_A | _B]: ...
-@overload
-def find(source: _Source, a: type[_A], b: type[_B], c: type[_C], /) -> list[_A | _B | _C]: ...
-@overload
-def find(source: _Source, a: type[_A], b: type[_B], c: type[_C], d: type[_D], /) -> list[_A | _B | _C | _D]: ...
+def find(
+    source: _Source, a: type[A], b: type[B], c: type[C] = ..., d: type[D] = ...,
+    e: type[E] = ..., f: type[F] = ..., g: type[G] = ..., h: type[H] = ..., /,
+) -> list[A | B | C | D | E | F | G | H]: ...  # fmt: skip
 @overload
 def find(source: _Source, /, *classes: type[Inst]) -> list[Inst]: ...
 def find(source: _Source, /, *classes: type[Inst]) -> list[Inst]:  # type: ignore[misc]
@@ -38,6 +33,25 @@ def find(source: _Source, /, *classes: type[Inst]) -> list[Inst]:  # type: ignor
         advice = ": call its own .find(...)" if type(source).__module__.startswith("tfinst.saved") else ""
         raise OpTypeError(f"wanted a tf.Graph or a concrete function, {not_a_graph(source)}{advice}")
     return [inst for inst in map(matcher(classes), _operations(graph)) if inst is not None]
+
+
+@overload
+def consumers(tensor: tf.Tensor, a: type[A], /) -> list[A]: ...
+@overload
+def consumers(
+    tensor: tf.Tensor, a: type[A], b: type[B], c: type[C] = ..., d: type[D] = ...,
+    e: type[E] = ..., f: type[F] = ..., g: type[G] = ..., h: type[H] = ..., /,
+) -> list[A | B | C | D | E | F | G | H]: ...  # fmt: skip
+@overload
+def consumers(tensor: tf.Tensor, /, *classes: type[Inst]) -> list[Inst]: ...
+def consumers(tensor: tf.Tensor, /, *classes: type[Inst]) -> list[Inst]:  # type: ignore[misc]
+    """The operations of these classes that a tensor feeds, each once, oldest first. An eager tensor has none."""
+    match = matcher(classes)
+    if not isinstance(tensor, tf.Tensor):
+        raise OpTypeError(f"wanted a tensor, such as an output or an input's .source, got {brief(tensor)}")
+    fed = set(tensor.consumers()) if tf.is_symbolic_tensor(tensor) else set()
+    in_order = sorted(fed, key=lambda op: _tensorflow.member(op, "_id"))
+    return [inst for inst in map(match, in_order) if inst is not None]
 
 
 def _operations(root: tf.Graph) -> Iterator[tf.Operation]:

@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import tensorflow as tf
@@ -29,7 +29,25 @@ def reading(op: tf.Operation, graph: tf.Graph) -> None:
     assert_type(tfinst.wrap(op), tfinst.Inst)
     assert_type(tfinst.find(graph, Conv2DInst), list[Conv2DInst])
     assert_type(tfinst.find(graph, AddInst, AddV2Inst, MulInst, SubInst), list[AddInst | AddV2Inst | MulInst | SubInst])
-    assert_type(tfinst.find(graph, AddInst, AddV2Inst, MulInst, SubInst, SendInst), list[tfinst.Inst])
+    assert_type(tfinst.consumers(split.value.source, MulInst), list[MulInst])
+    assert_type(tfinst.consumers(split.value.source, MulInst, SubInst), list[MulInst | SubInst])
+    assert_type(tfinst.consumers(split.value.source), list[tfinst.Inst])
+    assert_type(split.value.constant(), np.ndarray[Any, np.dtype[Any]] | None)
+
+
+Eight: TypeAlias = AddInst | AddV2Inst | Conv2DInst | MapStageInst | MulInst | SendInst | SplitInst | SubInst
+
+
+def searching(x: tf.Tensor, graph: tf.Graph, handle: tfinst.Input, some: list[type[tfinst.Inst]]) -> None:
+    eight = (AddInst, AddV2Inst, Conv2DInst, MapStageInst, MulInst, SendInst, SplitInst, SubInst)
+    assert_type(tfinst.find(graph, *eight), list[Eight])
+    assert_type(tfinst.consumers(x, *eight), list[Eight])
+    assert_type(handle.producer(*eight), Eight | None)
+    assert_type(tfinst.find(graph, *eight, ops.NegInst), list[tfinst.Inst])
+    assert_type(tfinst.find(graph, *some), list[tfinst.Inst])
+    declared: list[MulInst | SubInst] = tfinst.find(graph, MulInst, SubInst)
+    wider: list[tfinst.Inst] = tfinst.find(graph, MulInst, SubInst)
+    print(declared, wider)
 
 
 def matching(op: tf.Operation) -> None:
@@ -52,6 +70,7 @@ def mistakes_in_reading(op: tf.Operation, x: tf.Tensor) -> tf.Tensor:
     print(tfinst.fnid)  # type: ignore[attr-defined]
     conv.attrs.strides = [1]  # type: ignore[misc]
     conv.op = op  # type: ignore[misc]
+    tf.gather(conv.input, x)  # type: ignore[call-overload]
     return conv.input  # type: ignore[return-value]
 
 
@@ -62,6 +81,7 @@ def building(x: tf.Tensor, variable: tf.Variable, conv: Conv2DInst, stage: MapSt
     ops.add_v2(1, [[1.0, 2.0], (3, 4)])
     ops.add_v2(np.float32(1), [x, x])
     ops.reshape(x, x.shape)
+    ops.reshape(x, (x.shape[0], -1))
     ops.squeeze(x, squeeze_dims=range(1))
     ops.gather_v2(x, [[0], [1]], np.int64(0), batch_dims=np.int64(0))
     ops.concat_v2((x, conv.input), 0)
