@@ -190,10 +190,10 @@ def test_a_new_node_joins_its_tpu_cluster():
 
 
 @pytest.mark.filterwarnings("ignore:.*tf.lite.Interpreter")
-@pytest.mark.parametrize("saved_shape", [[None, None, None, 3], None])
+@pytest.mark.parametrize("saved_shape", [[None, None, None, 3], [2, 4, 4, 3]])
 def test_an_inputs_shape_reaches_its_signature(tmp_path, saved_shape):
     def compute(x):
-        return {"y": tf.nn.relu(x)}
+        return {"y": tf.nn.conv2d(x, tf.ones([1, 1, 3, 2]), 1, "SAME")}
 
     model = tfinst.load(export(tmp_path / "old", compute, x=saved_shape))
     model.signatures["serving_default"].inputs["x"].node.attrs.shape = [1, 8, 8, 3]
@@ -204,6 +204,7 @@ def test_an_inputs_shape_reaches_its_signature(tmp_path, saved_shape):
     assert edited.tensor_shape == fresh.tensor_shape
     lite = tf.lite.Interpreter(model_content=tf.lite.TFLiteConverter.from_saved_model(str(folders[0])).convert())
     assert lite.get_input_details()[0]["shape_signature"].tolist() == [1, 8, 8, 3]
+    assert results(folders[0], x=np.ones([1, 8, 8, 3], "f")) == results(folders[1], x=np.ones([1, 8, 8, 3], "f"))
 
 
 def test_check_reports_an_orphaned_input():

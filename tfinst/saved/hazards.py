@@ -62,6 +62,7 @@ def _first_difference(
     function: SavedBareConcreteFunction, inputs: Mapping[str, Source], outputs: Mapping[str, Source]
 ) -> Record | None:
     """As exported, a signature's main graph is one call of its function, on its inputs and what the function binds."""
+    outputs = {key: _origin(source, inputs) for key, source in outputs.items()}
     call = next(iter(outputs.values())).record
     if call.called() != [function.concrete_function_name] or call.controls():
         return call
@@ -75,7 +76,7 @@ def _first_difference(
     bound = (
         [objects.nodes[number] for number in traced.bound_inputs if 0 <= number < len(objects.nodes)] if traced else []
     )
-    given = list(filter(None, map(call.body.try_resolve, call.inputs)))
+    given = [_origin(source, inputs) for source in map(call.body.try_resolve, call.inputs) if source]
     count = len(given) - len(bound)
     keywords = dict(enumerate(function.argument_keywords))
     for position, source in enumerate(given):
@@ -86,6 +87,16 @@ def _first_difference(
         if not is_same:
             return source.record
     return None
+
+
+def _origin(source: Source, inputs: Mapping[str, Source]) -> Source:
+    """An `Identity` makes no difference."""
+    for _ in source.record.body.by_name:
+        edges = source.record.inputs
+        if source.record.proto.op != "Identity" or len(edges) != 1 or source in inputs.values():
+            break
+        source = source.record.body.try_resolve(edges[0]) or source
+    return source
 
 
 def _stands_for(record: Record, saved: SavedObject) -> bool:

@@ -113,15 +113,10 @@ class SavedShapes:
 
     def set(self, record: Record, name: str, value: AttrValue) -> None:
         """Write an attribute that states shapes, so that only a later edit drops them."""
-        self.settle()
-        is_fed = record.proto.op in PLACEHOLDERS
-        # What held for any shape of the old kind holds for a narrower one.
-        if not is_fed or not tf.TensorShape(value.shape).is_subtype_of(of(Source(record, 0), self._references)):
-            self.note(record)
+        self.note(record)
         self.reset()
         record.proto.attr[name].CopyFrom(value)
-        record.proto.attr.pop("_output_shapes", None)
-        for use in self._references.of(record.body).to_node(record) if is_fed else ():
+        for use in self._references.of(record.body).to_node(record) if record.proto.op in PLACEHOLDERS else ():
             if use.info and use.info.name:
                 use.info.tensor_shape.CopyFrom(value.shape)
 
