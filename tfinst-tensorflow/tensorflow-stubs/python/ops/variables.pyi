@@ -75,7 +75,7 @@ class Variable(Tensor):
     def assign(
         self,
         value: TensorLike,
-        use_locking: BoolLike | None = None,
+        use_locking: BoolLike | None = False,
         name: str | None = None,
         read_value: Literal[True] = True,
     ) -> Variable: ...
@@ -83,7 +83,7 @@ class Variable(Tensor):
     def assign(
         self,
         value: TensorLike,
-        use_locking: BoolLike | None = None,
+        use_locking: BoolLike | None = False,
         name: str | None = None,
         read_value: BoolLike = True,
     ) -> Varies: ...
@@ -91,7 +91,7 @@ class Variable(Tensor):
     def assign_add(
         self,
         delta: TensorLike,
-        use_locking: BoolLike | None = None,
+        use_locking: BoolLike | None = False,
         name: str | None = None,
         read_value: Literal[True] = True,
     ) -> Variable: ...
@@ -99,7 +99,7 @@ class Variable(Tensor):
     def assign_add(
         self,
         delta: TensorLike,
-        use_locking: BoolLike | None = None,
+        use_locking: BoolLike | None = False,
         name: str | None = None,
         read_value: BoolLike = True,
     ) -> Varies: ...
@@ -107,7 +107,7 @@ class Variable(Tensor):
     def assign_sub(
         self,
         delta: TensorLike,
-        use_locking: BoolLike | None = None,
+        use_locking: BoolLike | None = False,
         name: str | None = None,
         read_value: Literal[True] = True,
     ) -> Variable: ...
@@ -115,7 +115,7 @@ class Variable(Tensor):
     def assign_sub(
         self,
         delta: TensorLike,
-        use_locking: BoolLike | None = None,
+        use_locking: BoolLike | None = False,
         name: str | None = None,
         read_value: BoolLike = True,
     ) -> Varies: ...

@@ -12,6 +12,7 @@ from typing_extensions import ParamSpec, Self, TypeVar
 _P = ParamSpec("_P", default=...)
 _R_co = TypeVar("_R_co", covariant=True, default=Any)
 _Bound = ParamSpec("_Bound")
+_Owner = TypeVar("_Owner")
 _Result = TypeVar("_Result")
 
 # These are interfaces at run time. Each has the members of its one implementation, which has no public name.
@@ -86,11 +87,16 @@ class PolymorphicFunction(Callable[_P, _R_co]):
     def experimental_get_compiler_ir(self, *args: object, **kwargs: object) -> abc.Callable[..., Varies]: ...
     def experimental_get_tracing_count(self) -> int: ...
     def pretty_printed_concrete_signatures(self, verbose: bool = True) -> str: ...
+    # It binds like a method if its first parameter takes the class or the instance, which a static method's does not.
+    @overload
+    def __get__(  # type: ignore[misc]
+        self: abc.Callable[Concatenate[type[_Owner], _Bound], _Result], instance: object, owner: type[_Owner], /
+    ) -> PolymorphicFunction[_Bound, _Result]: ...
     @overload
     def __get__(self, instance: None, owner: type | None, /) -> Self: ...
     @overload
     def __get__(
-        self: PolymorphicFunction[Concatenate[Any, _Bound], _Result], instance: object, owner: type | None, /
+        self: abc.Callable[Concatenate[_Owner, _Bound], _Result], instance: _Owner, owner: type | None, /
     ) -> PolymorphicFunction[_Bound, _Result]: ...
     @overload
     def __get__(self, instance: object, owner: type | None, /) -> Self: ...

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from tensorflow._types import ShapeLike, Unknown, Varies
 from tensorflow.python.framework.dtypes import DType
@@ -17,7 +17,7 @@ class FuncGraph(Graph):
     structured_outputs: Varies
     is_control_flow_graph: bool
     outer_graph: Graph
-    variables: Sequence[Variable]
+    variables: tuple[Variable, ...]
     def __init__(
         self,
         name: str,
@@ -39,7 +39,7 @@ class FuncGraph(Graph):
     @property
     def function_captures(self) -> Unknown: ...
     @property
-    def variable_captures(self) -> Sequence[Variable]: ...
+    def variable_captures(self) -> tuple[Variable, ...]: ...
     @property
     def trainable_variables(self) -> tuple[Variable, ...]: ...
     @property

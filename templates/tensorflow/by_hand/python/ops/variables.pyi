@@ -74,7 +74,7 @@ class Variable(Tensor):
     def assign(
         self,
         value: TensorLike,
-        use_locking: BoolLike | None = None,
+        use_locking: BoolLike | None = False,
         name: str | None = None,
         read_value: Literal[True] = True,
     ) -> Variable: ...
@@ -82,7 +82,7 @@ class Variable(Tensor):
     def assign(
         self,
         value: TensorLike,
-        use_locking: BoolLike | None = None,
+        use_locking: BoolLike | None = False,
         name: str | None = None,
         read_value: BoolLike = True,
     ) -> Varies: ...
@@ -90,7 +90,7 @@ class Variable(Tensor):
     def assign_add(
         self,
         delta: TensorLike,
-        use_locking: BoolLike | None = None,
+        use_locking: BoolLike | None = False,
         name: str | None = None,
         read_value: Literal[True] = True,
     ) -> Variable: ...
@@ -98,7 +98,7 @@ class Variable(Tensor):
     def assign_add(
         self,
         delta: TensorLike,
-        use_locking: BoolLike | None = None,
+        use_locking: BoolLike | None = False,
         name: str | None = None,
         read_value: BoolLike = True,
     ) -> Varies: ...
@@ -106,7 +106,7 @@ class Variable(Tensor):
     def assign_sub(
         self,
         delta: TensorLike,
-        use_locking: BoolLike | None = None,
+        use_locking: BoolLike | None = False,
         name: str | None = None,
         read_value: Literal[True] = True,
     ) -> Variable: ...
@@ -114,7 +114,7 @@ class Variable(Tensor):
     def assign_sub(
         self,
         delta: TensorLike,
-        use_locking: BoolLike | None = None,
+        use_locking: BoolLike | None = False,
         name: str | None = None,
         read_value: BoolLike = True,
     ) -> Varies: ...

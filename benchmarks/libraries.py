@@ -1,0 +1,125 @@
+"""What TensorFlow's stubs add to mypy's report on libraries that others wrote. This one downloads packages.
+
+mypy checks each library, untyped functions included, with no stubs, with types-tensorflow and with ours. An error is
+added if the run with no stubs has none of its code on its line. Run this module to list those that ours add.
+"""
+
+import json
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import venv
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from mypy import build, nodes
+from mypy.main import process_options
+from mypy.server.subexpr import get_subexpressions
+from mypy.types import AnyType, get_proper_type
+
+from benchmarks.measure import ROOT, Result
+
+LIBRARIES = {"gpflow": "2.11.2", "trieste": "4.6.1", "tf2onnx": "1.17.0"}
+THEIRS = ("types-tensorflow==2.18.0.20261204", "types-protobuf==7.37.0.20261223")
+
+
+class Error(NamedTuple):
+    file: str
+    line: int
+    code: str
+    message: str
+
+
+class Call(NamedTuple):
+    """A call that is spelt `tf.<name>(...)`, with any dots in the name."""
+
+    file: str
+    line: int
+    name: str
+    is_rejected: bool
+    is_any: bool
+
+
+class Report(NamedTuple):
+    errors: list[Error]
+    calls: list[Call]
+
+
+def results() -> Iterator[Result]:
+    reports = _reports()
+    for library in LIBRARIES:
+        ours, theirs = (
+            sum(Path(error.file).parts[0] == library for error in reports[stubs].errors) for stubs in ("ours", "theirs")
+        )
+        yield Result(f"errors added on {library}", ours, "by types-tensorflow", theirs, 1 / 3, "errors")
+    for stubs, label, aims in (("ours", "", (0.01, 0.02)), ("theirs", ", types-tensorflow", (None, None))):
+        calls = reports[stubs].calls
+        counts = {"rejected": sum(call.is_rejected for call in calls), "Any": sum(call.is_any for call in calls)}
+        for (what, count), aim in zip(counts.items(), aims, strict=True):
+            yield Result(f"tf.* calls that are {what}{label}", count, "all tf.* calls", len(calls), aim, "calls")
+
+
+def _reports() -> dict[str, Report]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        _install(folder / "source", *(f"{library}=={version}" for library, version in LIBRARIES.items()))
+        _install(folder / "theirs", *THEIRS)
+        known = {error[:3] for error in _check(folder).errors}
+        reports = {"theirs": _check(folder, folder / "theirs"), "ours": _check(folder, ROOT / "tfinst-tensorflow")}
+    return {
+        stubs: report._replace(errors=[error for error in report.errors if error[:3] not in known])
+        for stubs, report in reports.items()
+    }
+
+
+def _install(target: Path, *requirements: str) -> None:
+    options = ("--quiet", "--no-deps", f"--python={sys.executable}", f"--target={target}")
+    subprocess.run([sys.executable, "-m", "uv", "pip", "install", *options, *requirements], check=True)
+
+
+def _check(folder: Path, *stubs: Path) -> Report:
+    source = folder / "source"
+    with tempfile.TemporaryDirectory() as environment:
+        # It borrows this environment's packages, but not its .pth files, so it finds no stubs but the given ones.
+        venv.create(environment, symlinks=True)
+        (site_packages,) = Path(environment).glob("lib/*/site-packages")
+        (site_packages / "borrowed.pth").write_text("\n".join(map(str, (*stubs, sysconfig.get_path("purelib")))))
+        flags = ["--config-file=", "--ignore-missing-imports", "--check-untyped-defs", "--no-incremental", "-O=json"]
+        flags += [f"--python-executable={environment}/bin/python", "--cache-dir=/dev/null"]
+        files, options = process_options([*flags, *(str(source / library) for library in LIBRARIES)])
+        options.preserve_asts = options.export_types = True
+        result = build.build(files, options)
+    errors = [
+        Error(str(Path(found["file"]).resolve().relative_to(source)), found["line"], found["code"], found["message"])
+        for found in map(json.loads, result.errors)
+        if found["severity"] == "error"
+    ]
+    calls = [
+        call
+        for file in files
+        for call in _calls(result, file.module, str(Path(file.path or "").relative_to(source)), errors)
+    ]
+    return Report(errors, calls)
+
+
+def _calls(result: build.BuildResult, module: str, file: str, errors: list[Error]) -> Iterator[Call]:
+    errors = [error for error in errors if error.file == file]
+    for call in dict.fromkeys(get_subexpressions(result.files[module])):
+        # Code that mypy takes to be unreachable has no types.
+        if not (
+            isinstance(call, nodes.CallExpr) and isinstance(call.callee, nodes.MemberExpr) and call in result.types
+        ):
+            continue
+        name = nodes.get_member_expr_fullname(call.callee) or ""
+        if name.startswith("tf."):
+            lines = range(call.line, (call.end_line or call.line) + 1)
+            quoted = [f'{word} "{part}"' for part in name.split(".")[1:] for word in ("to", "of", "for", "attribute")]
+            is_rejected = any(error.line in lines and any(each in error.message for each in quoted) for error in errors)
+            yield Call(file, call.line, name, is_rejected, isinstance(get_proper_type(result.types[call]), AnyType))
+
+
+if __name__ == "__main__":
+    for added in _reports()["ours"].errors:
+        print(f"{added.file}:{added.line}: {added.message}  [{added.code}]")
