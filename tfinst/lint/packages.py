@@ -1,0 +1,104 @@
+"""The definitions in the packages from `tfinst generate` that a configuration lists. None of their code is run."""
+
+import ast
+import configparser
+import contextlib
+import re
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from tfinst.errors import LoadError, VersionError
+from tfinst.schema import Arg, Attr, Op, catalog
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+_CONFIG_NAMES = ("pyproject.toml", "mypy.ini", ".mypy.ini", "setup.cfg")
+_CONSTRUCTORS: dict[str, Callable[..., object]] = {"Op": Op, "Arg": Arg, "Attr": Attr, "float": float}
+
+
+def nearest_config(folder: Path) -> Path | None:
+    """The first file that lists packages, in a folder or above it. Those of other tools may be in any state."""
+    for file in (place / name for place in (folder, *folder.parents) for name in _CONFIG_NAMES):
+        with contextlib.suppress(OSError):
+            if b"tfinst" in file.read_bytes() and listed(file):
+                return file
+    return None
+
+
+def listed(config: Path) -> list[str]:
+    try:
+        text = config.read_text("utf-8-sig")
+        if config.suffix == ".toml":
+            packages = tomllib.loads(text).get("tool", {}).get("tfinst", {}).get("packages", [])
+        else:
+            parser = configparser.RawConfigParser()
+            parser.read_string(text)
+            packages = parser.get("tfinst", "packages", fallback="")
+    except (OSError, ValueError, AttributeError, configparser.Error) as error:
+        raise LoadError(f"{config}: cannot read it: {' '.join(str(error).split())}") from None
+    if isinstance(packages, str):
+        return re.findall(r"[^\s,]+", packages)
+    if not (isinstance(packages, list) and all(isinstance(package, str) for package in packages)):
+        raise LoadError(f"{config}: `packages` under [tool.tfinst] must be a list of package names")
+    return packages
+
+
+def definition_files(config: Path, first: Iterable[str], last: Iterable[str]) -> dict[str, Path]:
+    """By module name. A package is looked for in `first`, then in the project, then in `last`."""
+    roots: list[str | Path] = [*first, config.parent, config.parent / "src", *last]
+    files = {}
+    for package in listed(config):
+        folder = next(filter(Path.is_dir, (Path(root, *package.split("."), "_definitions") for root in roots)), None)
+        if folder is None:
+            raise LoadError(f"{config}: found no package {package!r} from `tfinst generate`; check the search path")
+        for file in sorted({folder / "__init__.py", *folder.glob("_*.py")}):
+            files[f"{package}._definitions.{file.stem}".removesuffix(".__init__")] = file
+    return files
+
+
+def read_definitions(files: Iterable[Path]) -> dict[str, Op]:
+    definitions: dict[str, Op] = {}
+    for file in files:
+        try:
+            tree = ast.parse(file.read_bytes())
+            if file.name == "__init__.py":
+                _check_format(file, tree)
+            else:
+                definitions |= _definitions(tree)
+        except (OSError, SyntaxError, ValueError, TypeError, LookupError, AttributeError):
+            raise LoadError(f"{file}: this generated file is damaged; run `tfinst generate` again") from None
+    return definitions
+
+
+def _check_format(file: Path, tree: ast.Module) -> None:
+    (number,) = (_data(node.value) for node in ast.walk(tree) if isinstance(node, ast.keyword) and node.arg == "format")
+    if number > catalog.FORMAT:
+        raise VersionError(
+            f"{file}: it has format {number} and this tfinst reads up to {catalog.FORMAT}: upgrade tfinst"
+        )
+
+
+def _definitions(tree: ast.Module) -> dict[str, Op]:
+    (table,) = (statement.value for statement in tree.body if isinstance(statement, ast.Assign | ast.AnnAssign))
+    ops: dict[str, Op] = _data(table)
+    for op in ops.values():
+        if not {name for arg in op.inputs + op.outputs for name in arg.attr_names} <= op.attr.keys():
+            raise ValueError(op.name)
+    return ops
+
+
+def _data(node: ast.expr | None) -> Any:
+    match node:
+        case ast.Call(func=ast.Name(id=name)):
+            keywords = {str(keyword.arg): _data(keyword.value) for keyword in node.keywords}
+            return _CONSTRUCTORS[name](*map(_data, node.args), **keywords)
+        case ast.Dict():
+            return dict(zip(map(_data, node.keys), map(_data, node.values), strict=True))
+        case ast.Tuple():
+            return tuple(map(_data, node.elts))
+    return ast.literal_eval(node or "")
