@@ -1,20 +1,12 @@
 """Give an op that has no gradient one, written with its instance class."""
 
-from collections.abc import Callable
-from typing import TypeVar, cast
-
 import tensorflow as tf
 
 from tfinst import raw_ops
 from tfinst.ops import UniqueInst
 
-_F = TypeVar("_F", bound=Callable[..., object])
 
-# types-tensorflow leaves this decorator untyped, which would make each function under it untyped too.
-register_gradient = cast(Callable[[str], Callable[[_F], _F]], tf.RegisterGradient)
-
-
-@register_gradient("Unique")
+@tf.RegisterGradient("Unique")
 def unique_gradient(op: tf.Operation, grad: tf.Tensor, _: object) -> tf.Tensor:
     """Equal elements share the gradient of the value that stands for them."""
     unique = UniqueInst(op)

@@ -11,8 +11,9 @@ from tests.support import every_op, tools
 
 pytestmark = pytest.mark.slow
 
-CONFIG = "[mypy]\nplugins = tfinst.mypy_plugin\ndisable_error_code = untyped-decorator, misc, no-untyped-call\n"
+CONFIG = "[mypy]\nplugins = tfinst.mypy_plugin\ndisable_error_code = misc, no-untyped-call\n"
 CASES = """
+from collections.abc import Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -20,20 +21,26 @@ from tensorflow import RegisterGradient
 from tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
 from typing_extensions import assert_type
 
+from tfinst import ops, raw_ops
+
 NAME = "Relu"
 
 
 @tf.RegisterGradient("Conv2D")
-def conv(op: tf.Operation, other: tf.Operation, number: int, name: str) -> None:
+def conv(op: tf.Operation, other: tf.Operation, number: int = 0, name: str = "") -> None:
     op.inputs[2]  # Conv2D has no input 2: it has 0 (input), 1 (filter)
     op.inputs[-3]  # Conv2D has no input -3
     op.outputs[1]  # Conv2D has no output 1: it has 0 (output)
     op.get_attr("stridez")  # Conv2D has no attribute 'stridez'; did you mean 'strides'?
-    op.get_attr("padding") == "SAME"  # Non-overlapping equality check
+    op.get_attr("padding") == "SAME"  # the attribute 'padding' of Conv2D is bytes
+    op.get_attr("padding") == "SAME"  #type: ignore[comparison-overlap]
+    op.inputs[2]  #type: ignore[op-index]
+    op.inputs[2]  #tfinst: ignore
     [op.inputs[5] for _ in "ab"]  # Conv2D has no input 5
     lambda: op.inputs[6]  # Conv2D has no input 6
     assert_type(op.get_attr("padding"), bytes)
-    assert_type(op.get_attr("strides"), list[int])
+    assert_type(op.get_attr("strides"), Sequence[int])
+    assert_type(op.get_attr("dilations"), Sequence[int] | None)
     assert_type(op.get_attr("T"), tf.DType)
     assert_type(op.get_attr(name="use_cudnn_on_gpu"), bool)
     assert_type(op.get_attr(name), Any)
@@ -57,13 +64,13 @@ def by_its_bare_name(operation: tf.Operation) -> None:
 
 @tf.RegisterGradient("Neg")
 @tf.RegisterGradient("Sub")
-def for_two(op: tf.Operation) -> None:
+def for_two(op: tf.Operation, grad: object) -> None:
     op.inputs[1]
     op.inputs[2]  # Neg or Sub has no input 2
 
 
 @tf.RegisterGradient("ConcatV2")
-def with_a_list(op: tf.Operation) -> None:
+def with_a_list(op: tf.Operation, grad: object) -> None:
     op.inputs[9]
     op.outputs[1]  # ConcatV2 has no output 1
 
@@ -79,24 +86,77 @@ def computed(op: tf.Operation) -> None:
 
 
 @tf.RegisterGradient("Relu")
-def reassigned(op: tf.Operation) -> None:
+def reassigned(op: tf.Operation, grad: object) -> None:
     op, _ = op.inputs[0].op, 0
     op.inputs[9], op.get_attr("x")
 
 
 @tf.RegisterGradient("Relu")
-def looping(op: tf.Operation) -> None:
+def looping(op: tf.Operation, grad: object) -> None:
     for op in op.inputs[0].consumers():
         op.inputs[9]
 
 
 def unregistered(op: tf.Operation) -> None:
     op.inputs[9], op.get_attr("x")
+
+
+@tf.RegisterGradient("Unique")
+def misfit(op: tf.Operation, grad: object) -> object:  # the gradient of Unique takes
+    return grad, grad  # the gradient of Unique returns
+
+
+@tf.RegisterGradient("Uniqe")  # there is no op 'Uniqe'
+def misspelt(op: tf.Operation) -> None: ...
+
+
+class Converter:
+    def guarded(self, op: tf.Operation, untyped: Any) -> None:
+        if op.type in ("Conv2D", "Relu"):
+            assert_type(op.get_attr("dilations"), list[int])
+            max(op.get_attr("stride"), 1)  # Conv2D or Relu has no attribute 'stride'
+        assert_type(op.get_attr("dilations"), Any)
+        if op.type in ("Cumsum", "Pack", "Unique"):
+            assert_type(op.get_attr("T"), tf.DType)
+
+    def with_nothing_typed(self, node: Any) -> None:
+        if node.op == "Conv2D":
+            node.attr["stride"]  # Conv2D has no attribute 'stride'
+
+
+@tf.RegisterGradient("Conv2D")
+def passed_on(op: tf.Operation, x: tf.Tensor) -> None:
+    padding, dilations = op.get_attr("padding"), op.get_attr("dilations")
+    raw_ops.Conv2D(input=x, filter=x, strides=op.get_attr("strides"), padding=padding, dilations=dilations)
+    ops.conv2d(x, x, strides=[1], padding=padding, data_format=op.get_attr("data_format"))
+    ops.conv2d(x, x, strides=[1], padding=b"same")  # Argument "padding" to "conv2d" has incompatible type
+
+
+for each in tf.Graph().get_operations():
+    each.type == "Conv2d"  # there is no op 'Conv2d'
+"""
+CALLS = """import tensorflow as tf
+
+def layer(x: tf.Tensor, padding: str) -> None:
+    tf.nn.conv2d(x, x, 1, "same")
+    tf.nn.relu(tf.abs(tf.nn.conv2d(x, x, 1, padding="FULL")))
+    tf.pad(x, [[0, 0]] * 4, mode="wrap")
+    tf.nn.conv2d(x, x, 1, "VALID")
+    tf.nn.conv2d(x, x, 1, padding)
+    tf.pad(x, [[0, 0]] * 4, mode="reflect")
+"""
+UNTYPED = """def convert(op):
+    if op.type == "Conv2D":
+        op.get_attr("stride")
+
+    def typed() -> None:
+        if op.type == "Conv2D":
+            op.inputs[2]
 """
 CUSTOM = """import tensorflow as tf
 
 @tf.RegisterGradient("Scale")
-def scale(op: tf.Operation) -> None:
+def scale(op: tf.Operation, grad: object) -> None:
     op.get_attr("factor"), op.get_attr("factr")
 """
 
@@ -108,12 +168,51 @@ def project(tmp_path):
 
 
 def test_reports_and_silence_with_a_cold_and_a_warm_cache(project, mypy_cache):
-    expected = [(number, line.partition("  # ")[2]) for number, line in enumerate(CASES.split("\n"), 1) if "#" in line]
+    expected = [(number, line.partition("  # ")[2]) for number, line in enumerate(CASES.split("\n"), 1) if "# " in line]
     for edit in ("", "", "# Checked again, with TensorFlow's stubs from the cache."):
         (project / "cases.py").write_text(CASES + edit)
         found = tools.reports(tools.mypy("cases.py", mypy_cache, cwd=project).stdout)
+        found.remove(next(report for report in found if report[3] == "comparison-overlap"))
+        found.sort()
         assert [line for _, line, _, _ in found] == [number for number, _ in expected], found
         assert all(report[2].startswith(start) for report, (_, start) in zip(found, expected, strict=True)), found
+
+
+def test_a_string_that_tensorflow_refuses(project, mypy_cache):
+    refused = []
+    for number, line in enumerate(CALLS.splitlines()[3:], 4):
+        try:
+            eval(line.strip(), {"tf": tf, "x": tf.ones([1, 1, 1, 1]), "padding": "SAME"})
+        except (ValueError, tf.errors.InvalidArgumentError):
+            refused.append((number, "op-choice"))
+    (project / "calls.py").write_text(CALLS)
+    found = tools.reports(tools.mypy("calls.py", mypy_cache, cwd=project).stdout)
+    assert [(line, code) for _, line, _, code in found] == refused
+    assert found[0][2] == "conv2d takes 'SAME' or 'VALID' as its padding, not 'same'"
+
+
+def test_only_in_the_functions_that_mypy_checks(project, mypy_cache):
+    (project / "untyped.py").write_text(UNTYPED)
+    for flag, codes in (("--no-check-untyped-defs", ["op-index"]), ("--check-untyped-defs", ["op-attr", "op-index"])):
+        output = tools.python("-m", "mypy", flag, mypy_cache, "untyped.py", cwd=project).stdout
+        assert [code for *_, code in tools.reports(output)] == codes, output
+
+
+def test_under_stubs_that_leave_get_attr_to_a_catch_all(project):
+    """As types-tensorflow does, which stays installed after an upgrade and then shadows tfinst's stubs."""
+    stubs = project / "site/tensorflow-stubs"
+    (stubs / "core/framework").mkdir(parents=True)
+    for empty in ("core/__init__", "core/framework/__init__", "core/framework/attr_value_pb2"):
+        (stubs / f"{empty}.pyi").touch()
+    (stubs / "__init__.pyi").write_text(
+        "from typing import Any\nclass DType: ...\nclass Operation:\n    def __getattr__(self, name: str) -> Any: ..."
+    )
+    (project / "user.py").write_text(
+        "import tensorflow as tf\ndef f(op: tf.Operation) -> None:\n    assert op.type == 'Relu'\n"
+        "    len(op.get_attr('T'))\n    op.inputs[1]\n"
+    )
+    output = tools.mypy("user.py", cwd=project, PYTHONPATH=str(project / "site")).stdout
+    assert 'incompatible type "DType"' in output and "[op-index]" in output, output
 
 
 def test_it_does_not_import_tensorflow(project, mypy_cache):
@@ -145,6 +244,47 @@ def test_a_generated_package(tmp_path, mypy_cache, file, text):
     definitions = tmp_path / "lib/frozen/_definitions/_custom.py"
     definitions.write_text(definitions.read_text().replace('"factor"', '"factr"'))
     assert messages() == ["Scale has no attribute 'factor'; did you mean 'factr'?"]
+
+
+@pytest.fixture
+def with_a_package(project):
+    (project / "mypy.ini").write_text(CONFIG + "[tfinst]\npackages = frozen\n")
+    (project / "user.py").write_text(
+        'def f(op) -> None:\n    if op.type == "Scale":\n        op.get_attr("factr")\n        op.get_attr("factor")\n'
+    )
+    shutil.copytree(tools.FIXTURES / "format1", project / "frozen")
+    return project / "frozen/_definitions/_custom.py"
+
+
+def test_the_daemon_sees_a_package_that_was_generated_again(project, with_a_package, mypy_cache):
+    def lines(*command):
+        result = tools.python("-m", "mypy.dmypy", *command, cwd=project)
+        assert "Traceback" not in result.stdout + result.stderr
+        return [line for _, line, _, code in tools.reports(result.stdout) if code == "op-attr"]
+
+    original = with_a_package.read_text()
+    run = ("run", "--timeout=300", "--", "--no-site-packages", "--ignore-missing-imports", "user.py")
+    try:
+        assert lines(*run) == [3]
+        with_a_package.write_text(original.replace('"factor"', '"factr"'))
+        assert lines("check", "user.py") == [4]
+        with_a_package.write_text(original.replace('"factor"', '"neither"'))
+        assert lines("recheck") == [3, 4]
+        with_a_package.write_text("")
+        assert "is damaged" in tools.python("-m", "mypy.dmypy", "recheck", cwd=project).stdout
+        with_a_package.write_text(original)
+        assert lines("recheck") == [3]
+        with_a_package.write_text(original.replace('"factor"', '"factr"'))
+        assert lines(*run) == [4]
+    finally:
+        tools.python("-m", "mypy.dmypy", "kill", cwd=project)
+
+
+def test_a_damaged_package_gives_one_line(project, with_a_package, mypy_cache):
+    with_a_package.write_text(with_a_package.read_text()[:400])
+    result = tools.mypy("user.py", "--no-error-summary", mypy_cache, cwd=project)
+    (line,) = (result.stdout + result.stderr).splitlines()
+    assert "_custom.py: error: this generated file is damaged" in line and result.returncode == 2
 
 
 def annotated(path):
@@ -194,6 +334,11 @@ def test_on_tensorflow_s_own_gradients(project, mypy_cache):
         # `bytes` compared with `str`, which is never equal.
         ("_SpaceToDepthGrad", "comparison-overlap"),
         ("_DepthToSpaceGrad", "comparison-overlap"),
+        ("_SpaceToDepthGrad", "op-bytes"),
+        ("_DepthToSpaceGrad", "op-bytes"),
+        # One parameter for two outputs.
+        ("_SparseSparseMaximumGrad", "op-gradient"),
+        ("_SparseSparseMinimumGrad", "op-gradient"),
         # `bytes` formatted into a message.
         ("_PreventGradientGrad", "str-bytes-safe"),
         ("_CheckNumericsGrad", "str-bytes-safe"),
