@@ -1,14 +1,22 @@
 import re
+import shutil
 
 import pytest
 import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 import tfinst
+from tests.support import models
 from tests.support.graphs import FLOAT, INT, Traced, constant, graph_of, node
 from tests.support.models import evaluate, v1
 
 TYPES = AttrValue(list={"type": [1]})
+
+
+def const(**tensor):
+    return node("n", "Const", dtype=FLOAT, value=AttrValue(tensor=tensor))
+
+
 # Each node is added to a graph of a float `a` and an int `i`.
 FAULTS = {
     "missing node": (node("n", "Neg", "b", T=FLOAT), "input 'x' names the missing node 'b'"),
@@ -31,6 +39,15 @@ FAULTS = {
     ),
     "colocation": (node("n", "NoOp", _class=AttrValue(list={"s": [b"loc:@b"]})), "names the missing node 'b'"),
     "no definition": (node("n", "Mystery", "a"), "op 'Mystery' has no definition"),
+    "space in a name": (node("a b", "NoOp"), "'a b' is no valid name"),
+    "reserved name": (node("_n", "NoOp"), "'_n' is no valid name"),
+    "device": (v1.NodeDef(name="n", op="NoOp", device="/gpu:first"), "'/gpu:first' is no device name"),
+    "constant's dtype": (const(dtype="DT_INT32"), "attribute 'value' must be float32, not int32"),
+    "constant's size": (const(dtype="DT_FLOAT", tensor_content=b"12"), "a tensor of 2 bytes, which is no float32"),
+    "no dtype": (node("n", "Placeholder", dtype=AttrValue(type=0)), "attribute 'dtype' cannot be dtype 0"),
+    "ref dtype": (node("n", "Placeholder", dtype=AttrValue(type=101)), "attribute 'dtype' cannot be float32_ref"),
+    "saved shapes": (node("n", "Neg", "a", T=FLOAT, _output_shapes=AttrValue(list={})), "0 shapes for 1 outputs"),
+    "colocation's kind": (node("n", "NoOp", _class=AttrValue(i=1)), "attribute '_class' must be of kind"),
     "removed op": (node("n", "TopK", "a", T=FLOAT, k=AttrValue(i=1)), "ended with GraphDef version 7"),
 }
 
@@ -43,11 +60,166 @@ def only_problem(source):
 @pytest.mark.parametrize(("faulty", "message"), FAULTS.values(), ids=FAULTS)
 def test_what_tensorflow_refuses_is_one_problem(faulty, message):
     graph_def = graph_of(constant("a", [1.0]), constant("i", [1]), faulty)
-    with pytest.raises((ValueError, tf.errors.OpError)):
+    with pytest.raises((ValueError, TypeError, tf.errors.OpError)):
         evaluate(graph_def, faulty.name)
     problem = only_problem(graph_def)
     assert (problem.scope, problem.node) == ("", faulty.name)
     assert re.search(message, problem.message), problem
+
+
+def add_twin(graph_def, function, call):
+    graph_def.library.function.append(function)
+    graph_def.library.function[-1].node_def[0].op = "Abs"
+
+
+def name_as_an_op(graph_def, function, call):
+    function.signature.name = call.attr["f"].func.name = "Sin"
+
+
+def feed_an_int(graph_def, function, call):
+    graph_def.node.append(constant("i", 1))
+    call.input[0], call.attr["Tin"].list.type[0] = "i", INT.type
+
+
+def loop_with_no_start(graph_def, function, call):
+    merge = node("merge", "Merge", "next", T=FLOAT, N=AttrValue(i=1))
+    graph_def.node.extend([merge, node("next", "NextIteration", "merge", T=FLOAT)])
+
+
+def read_as_an_int(graph_def, function, call):
+    variable = node("v", "VarHandleOp", dtype=FLOAT, shape=AttrValue(shape={}))
+    graph_def.node.extend([variable, node("read", "ReadVariableOp", "v", dtype=INT)])
+
+
+# Each changes a graph that calls one function.
+GRAPH_FAULTS = {
+    "min_consumer is 100000": lambda graph_def, *_: setattr(graph_def.versions, "min_consumer", 100_000),
+    "among the graph's bad_consumers": lambda graph_def, *_: graph_def.versions.bad_consumers.append(
+        tf.version.GRAPH_DEF_VERSION
+    ),
+    "duplicate name: another function": add_twin,
+    "duplicate name: an op": name_as_an_op,
+    "takes 'x' as float32, not int32 as attribute 'Tin' says": feed_an_int,
+    "takes 1 tensor, not 0": lambda _, __, call: (call.input.pop(), call.attr["Tin"].list.type.pop()),
+    "attribute 'f' names no function": lambda _, __, call: call.attr["f"].func.ClearField("name"),
+    "gradients names the missing function 'g'": lambda graph_def, function, _: graph_def.library.gradient.add(
+        function_name=function.signature.name, gradient_func="g"
+    ),
+    "is its own gradient": lambda graph_def, function, _: graph_def.library.gradient.add(
+        function_name=function.signature.name, gradient_func=function.signature.name
+    ),
+    "waits for 'next', the next iteration": loop_with_no_start,
+    "must be float32, as the variable 'v' is": read_as_an_int,
+}
+
+
+@pytest.mark.parametrize(("message", "damage"), GRAPH_FAULTS.items(), ids=GRAPH_FAULTS)
+def test_faults_of_the_whole_graph_and_its_library(message, damage):
+    graph_def = Traced("function", lambda x: -x, x=[]).original
+    damage(graph_def, graph_def.library.function[0], graph_def.node[1])
+    with pytest.raises((ValueError, tf.errors.OpError)):
+        evaluate(graph_def, "result:0", {"x:0": 1.0})
+    assert message in str(only_problem(graph_def))
+
+
+def test_a_function_that_is_there_twice_alike_is_no_problem():
+    graph_def = Traced("function", lambda x: -x, x=[]).original
+    graph_def.library.function.append(graph_def.library.function[0])
+    assert evaluate(graph_def, "result:0", {"x:0": 1.0}) == -1 and tfinst.load(graph_def).check() == []
+
+
+def test_the_installed_definition_counts_and_not_the_models_own():
+    meta_graph = v1.MetaGraphDef(graph_def=graph_of(constant("a", 1.0), node("n", "Neg", "a", "a", T=FLOAT)))
+    args = [{"name": name, "type_attr": "T"} for name in "xyz"]
+    meta_graph.meta_info_def.stripped_op_list.op.add(
+        name="Neg", input_arg=args[:2], output_arg=args[2:], attr=[{"name": "T", "type": "type"}]
+    )
+    with pytest.raises(ValueError), tf.Graph().as_default():
+        v1.train.import_meta_graph(meta_graph)
+    assert "is (x, y) -> (z) in this model, but (x) -> (y) in TensorFlow" in only_problem(meta_graph).message
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exported")
+    (folder / "words.txt").write_text("word")
+    module = tf.Module()
+    module.v = tf.Variable(3.0)
+    module.table = tf.lookup.StaticHashTable(
+        tf.lookup.TextFileInitializer(str(folder / "words.txt"), tf.string, -2, tf.int64, -1), 0
+    )
+    module.f = tf.function(
+        lambda x: tf.multiply(tf.sin(x, "sin"), module.v, "mul"), [tf.TensorSpec([])], autograph=False
+    )
+    tf.saved_model.save(module, folder / "model", module.f)
+    return folder / "model"
+
+
+def in_graph(change):
+    def damage(folder):
+        saved_model = models.read(folder)
+        meta_graph = saved_model.meta_graphs[0]
+        library = meta_graph.graph_def.library
+        change(meta_graph, next(each for each in library.function if each.node_def[0].name == "sin"))
+        (folder / "saved_model.pb").write_bytes(saved_model.SerializeToString())
+
+    return damage
+
+
+def spell_short(meta_graph, function):
+    next(each for each in function.node_def if each.name == "mul").input[0] = "sin:y"
+
+
+def recur(meta_graph, function):
+    function.node_def[0].attr["_again"].func.name = function.signature.name
+
+
+def other_checkpoint(folder):
+    tf.train.Checkpoint(w=tf.Variable(1.0)).write(str(folder / "variables" / "variables"))
+
+
+SAVED_MODEL_FAULTS = {
+    "needs weights, but .* has no variables/variables.index": lambda folder: shutil.rmtree(folder / "variables"),
+    "index is missing, damaged": lambda folder: (folder / "variables" / "variables.index").write_text("version 1"),
+    r"variables.data-\* is missing": lambda folder: next(folder.glob("variables/*.data*")).unlink(),
+    "the saver restores 'v/.*does not hold": other_checkpoint,
+    "needs an asset, but .* has no assets/words.txt": lambda folder: shutil.rmtree(folder / "assets"),
+    "reads 'sin:y' only when it is spelt with an index": in_graph(spell_short),
+    "is recursive": in_graph(recur),
+    "there twice": in_graph(lambda meta_graph, function: meta_graph.graph_def.library.function.append(function)),
+    "names the missing object 99": in_graph(
+        lambda meta_graph, _: meta_graph.object_graph_def.nodes[0].children.add(node_id=99, local_name="gone")
+    ),
+    "captures the missing object 99": in_graph(
+        lambda meta_graph, function: meta_graph.object_graph_def.concrete_functions[
+            function.signature.name
+        ].bound_inputs.append(99)
+    ),
+    "the saver names no restore op": in_graph(lambda meta_graph, _: meta_graph.saver_def.ClearField("restore_op_name")),
+}
+
+
+@pytest.mark.parametrize(("message", "damage"), SAVED_MODEL_FAULTS.items(), ids=SAVED_MODEL_FAULTS)
+def test_what_a_saved_models_loaders_refuse(exported, message, damage, tmp_path):
+    folder = shutil.copytree(exported, tmp_path / "model")
+    assert tfinst.load(folder).check() == []
+    damage(folder)
+    with pytest.raises((ValueError, LookupError, AssertionError, tf.errors.OpError, OSError)):
+        tf.saved_model.load(folder)
+        with models.served(folder):
+            pass
+    assert re.search(message, str(only_problem(folder)))
+
+
+def test_a_model_that_lacks_the_weights_it_was_loaded_with(exported, tmp_path):
+    messages = [problem.message for problem in tfinst.load(models.read(exported)).check()]
+    assert (
+        "the model needs weights, but it was loaded from no folder, so it has no variables/variables.index" in messages
+    )
+    model = tfinst.load(shutil.copytree(exported, tmp_path / "model"))
+    shutil.rmtree(tmp_path / "model")
+    (problem,) = model.check()
+    assert str(problem).endswith("has gone since the model was loaded")
 
 
 def test_an_unknown_attribute():

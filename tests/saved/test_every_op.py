@@ -12,10 +12,31 @@ from tfinst import nodes
 pytestmark = pytest.mark.slow
 
 
+def fitting_functions(op_type, inputs, attrs):
+    """For the ops that call a function with their own inputs."""
+
+    def function(takes, returns):
+        traced = tf.function(lambda *_: [tf.zeros([], dtype) for dtype in returns], autograph=False)
+        return traced.get_concrete_function(*(tf.TensorSpec(None, dtype) for dtype in takes))
+
+    kind = op_type.removeprefix("Stateless").removeprefix("Stateful")
+    if kind not in ("PartitionedCall", "If", "Case", "While", "For"):
+        return {}
+    dtypes = [tensor.dtype for tensor in inputs["args" if kind == "PartitionedCall" else "input"]]
+    if kind == "While":
+        return {"cond": function(dtypes, [tf.bool]), "body": function(dtypes, dtypes)}
+    if kind == "For":
+        return {"body": function([tf.int32, *dtypes], dtypes)}
+    callee = function(dtypes, attrs["Tout"])
+    named = {"f": callee, "then_branch": callee, "else_branch": callee, "branches": [callee]}
+    return {name: named[name] for name in named.keys() & attrs.keys()}
+
+
 def built_ops(empty=False):
     for op_def in every_op.with_a_class(nodes, "Node"):
         with tf.Graph().as_default():
-            if built := every_op.build(op_def, *every_op.arguments(op_def, empty)):
+            inputs, attrs = every_op.arguments(op_def, empty)
+            if built := every_op.build(op_def, inputs, attrs | fitting_functions(op_def.name, inputs, attrs)):
                 yield op_def, built
 
 
@@ -42,7 +63,7 @@ def test_accessors(empty):
         for name, made in built.outputs.items():
             assert names(getattr(node, member(name))()) == names(made), op_def.name
         oracle.assert_scope_agrees(model.main, built.op.graph)
-        assert [problem for problem in model.check() if "function" not in problem.message] == []
+        assert model.check() == [], op_def.name
         assert model.graph_def == graph_def
     assert count >= every_op.AT_LEAST
 

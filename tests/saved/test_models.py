@@ -25,8 +25,8 @@ def test_an_untouched_model_saves_to_an_equal_proto(path, tmp_path):
     for node in model.nodes():
         repr(node), repr(node.attrs)
     undefined = {problem.message for problem in model.check()}
-    assert all("has no definition" in message for message in undefined)
-    assert bool(undefined) == (path.name == "custom_opdef.pbtxt")
+    assert all("has no definition" in message or "needs weights" in message for message in undefined)
+    assert bool(undefined) == (path.name in ("custom_opdef.pbtxt", "sentiment_graph_only"))
     model.save(tmp_path / path.name)
     assert models.read(tmp_path / path.name) == models.read(path)
 

@@ -403,3 +403,21 @@ def test_paths_that_cannot_be_written(tmp_path):
         for name in ("loop", "file/inner", "pipe", "x" * 300):
             with pytest.raises(tfinst.SaveError, match="cannot save to"):
                 tfinst.load(root).save(tmp_path / name, overwrite=True)
+
+
+@pytest.mark.parametrize("name", ["frozen", "frozen_1.0", "frozen.v2", "frozen/saved_model.pb"])
+def test_a_graph_with_a_signature_is_a_saved_model_without_variables(edited, name, tmp_path):
+    frozen = edited.freeze()
+    folder = tmp_path / name.partition("/")[0]
+    for _ in range(2):
+        frozen.save(tmp_path / name, overwrite=True)
+    assert [path.name for path in folder.iterdir()] == ["saved_model.pb"]
+    assert tf.saved_model.load(folder).signatures["serving_default"](tf.constant(2.0))["output_0"] == 5
+
+
+def test_a_frozen_model_is_a_graph_def_by_its_suffix_and_is_never_put_beside_weights(edited, tmp_path):
+    frozen = edited.freeze()
+    frozen.save(tmp_path / "frozen.pb")
+    assert models.read(tmp_path / "frozen.pb") == frozen.graph_def
+    with pytest.raises(tfinst.SaveError, match="did not come with the weights"):
+        frozen.save(tmp_path / "model", overwrite=True)

@@ -1,20 +1,30 @@
 """Finds what would stop TensorFlow from importing or running a graph."""
 
 import contextlib
+import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
+import tensorflow as tf
+from google.protobuf.message import DecodeError
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
+from tensorflow.core.framework.tensor_pb2 import TensorProto
 
-from tfinst.errors import Error, GraphError
-from tfinst.saved import hazards
-from tfinst.saved.order import cycles
+from tfinst import _tensorflow
+from tfinst._binding import builders, protos, values
+from tfinst.errors import Error, GraphError, VersionError
+from tfinst.saved import check_functions, check_saved_model, hazards
+from tfinst.saved.check_functions import PLAIN_DTYPES
+from tfinst.saved.order import MERGES, cycles, is_back_edge
 from tfinst.saved.origin import Origin
 from tfinst.saved.references import References, Role
-from tfinst.saved.store import Body, Record, Store, named_node
-from tfinst.schema import Op, builders, protos, values
+from tfinst.saved.store import NODE_NAME, Body, Record, Store, device_fault, named_node
+from tfinst.schema import Arg, Attr, Op
 
-_CALLS = ("PartitionedCall", "StatefulPartitionedCall")
+# Those with an underscore that an import reads.
+_HIDDEN_ATTRS = (Attr("_class", "list(string)"), Attr("_gradient_op_type", "string"))
+_VARIABLE_USES = ("ReadVariableOp", "ResourceGather", "AssignVariableOp", "AssignAddVariableOp", "AssignSubVariableOp")
 
 
 class Problem(NamedTuple):
@@ -23,27 +33,30 @@ class Problem(NamedTuple):
     scope: str
     """The function's name; empty for the main graph."""
     node: str
-    """The name of the node that is at fault, or that is missing."""
+    """The name of the node that is at fault, or that is missing; empty for a fault of a whole function or model."""
     message: str
 
     def __str__(self) -> str:
-        return f"{f'function {self.scope!r}, ' if self.scope else ''}node {self.node!r}: {self.message}"
+        places = [f"{kind} {name!r}" for kind, name in (("function", self.scope), ("node", self.node)) if name]
+        return f"{', '.join(places)}: {self.message}" if places else self.message
 
 
 def problems(store: Store, references: References, origin: Origin | None) -> Iterator[Problem]:
-    # What the model or the installed TensorFlow allows is no problem, even if the generated class does not know it.
-    definitions: dict[str, list[Op]] = {}
+    """`origin` is None unless the model is a SavedModel."""
+    yield from (Problem("", "", message) for message in (*_of_versions(store), *_of_collections(store)))
+    op_type_of = cache(lambda name: _op_type(store, name))
     for body in store.bodies():
+        for name, argument in body.arguments.items():
+            yield from (Problem(body.name, name, message) for message in _of_argument(argument))
         for record in body.records():
-            op_type = record.proto.op
-            if op_type not in definitions:
-                known = store.definition(op_type), store.own_definition(op_type), protos.installed(op_type)
-                definitions[op_type] = [op for op in known if op]
-            for message in _of_node(record, definitions[op_type]):
+            for message in _of_node(record, *op_type_of(record.proto.op)):
                 yield Problem(body.name, record.proto.name, message)
         for node, message in _of_body(body, references):
             yield Problem(body.name, node, message)
+    yield from map(Problem._make, check_functions.faults(store))
     yield from map(Problem._make, hazards.problems(store, references))
+    if origin:
+        yield from map(Problem._make, check_saved_model.faults(store, origin))
 
 
 def unregistered_ops(store: Store) -> list[str]:
@@ -52,37 +65,114 @@ def unregistered_ops(store: Store) -> list[str]:
     return sorted(op_type for op_type in used if store.definition(op_type) and not protos.installed(op_type))
 
 
-def _of_node(record: Record, definitions: list[Op]) -> Iterator[str]:
-    store = record.body.store
-    if record.body.by_name[record.proto.name] is not record:
+def _of_versions(store: Store) -> Iterator[str]:
+    versions, ours = store.graph.versions, tf.version
+    this = f"TensorFlow {ours.VERSION} has GraphDef version {ours.GRAPH_DEF_VERSION}"
+    if versions.min_consumer > ours.GRAPH_DEF_VERSION:
+        yield f"the graph's min_consumer is {versions.min_consumer}, but {this}"
+    if ours.GRAPH_DEF_VERSION in versions.bad_consumers:
+        yield f"{this}, which is among the graph's bad_consumers"
+    if versions.producer < ours.GRAPH_DEF_VERSION_MIN_PRODUCER:
+        yield f"the graph's producer is {versions.producer}, which no TensorFlow reads"
+
+
+def _of_collections(store: Store) -> Iterator[str]:
+    for key, collection in sorted(store.meta_graph.collection_def.items()):
+        if kind := _tensorflow.collection_message(key):
+            try:
+                for item in collection.bytes_list.value:
+                    kind.FromString(item)
+            except DecodeError:
+                yield f"collection {key!r} holds something that is no {kind.DESCRIPTOR.name}"
+
+
+def _op_type(store: Store, name: str) -> tuple[list[Op], str]:
+    """The definitions to check a node against, first the one that TensorFlow goes by; and the op's own fault."""
+    meant = store.definition(name)
+    if meant is None:
+        return [], f"op {name!r} has no definition, in TensorFlow or in the model, and is no function of it"
+    own = store.own_definition(name)
+    op = (None if name in store.functions else protos.installed(name)) or own or meant
+    if not op.matches(meant, "slots"):
+        return [], f"op {name!r} is {meant.layout} in this model, but {op.layout} in TensorFlow {tf.version.VERSION}"
+    is_removed = 0 < op.removed_in <= store.graph.versions.producer
+    fault = f"op {name!r} ended with GraphDef version {op.removed_in}, before this model's" if is_removed else ""
+    return [op, own or op, meant], fault
+
+
+def _of_name(name: str) -> Iterator[str]:
+    if not NODE_NAME.fullmatch(name):
+        yield f"{name!r} is no valid name: use ASCII letters, digits and '.', and after the first also '_', '-', '/'"
+
+
+def _of_argument(record: Record) -> Iterator[str]:
+    yield from _of_name(record.proto.name)
+    if (dtype := record.proto.attr.get("T")) and dtype.type not in PLAIN_DTYPES:
+        yield f"an argument cannot be {values.dtype_name(dtype.type)}"
+
+
+def _of_node(record: Record, definitions: list[Op], op_fault: str) -> Iterator[str]:
+    proto = record.proto
+    yield from _of_name(proto.name)
+    if record.body.by_name[proto.name] is not record:
         yield "duplicate name: an earlier node or argument has it"
-    for name, value in sorted(record.proto.attr.items()):
-        for function in () if name.startswith("_") else values.function_names([value]):
-            if function not in store.functions and store.definition(function) is None:
-                yield f"attribute {name!r} names the missing function {function!r}"
-    if not definitions:
-        yield f"op {record.proto.op!r} has no definition, in TensorFlow or in the model, and is no function of it"
-    else:
-        op = definitions[0]
-        if op.removed_in and store.graph.versions.producer >= op.removed_in:
-            yield f"op {op.name!r} ended with GraphDef version {op.removed_in}, before this model's"
+    if proto.device and (fault := device_fault(proto.device)):
+        yield f"device {fault}"
+    if op_fault:
+        yield op_fault
+    if definitions:
         yield from _of_attrs(record, definitions)
         with contextlib.suppress(GraphError):
-            yield from _of_counts(record, op)
+            yield from () if record.body.has_open_lists else _of_counts(record, definitions[0])
     yield from _of_edges(record)
 
 
 def _of_attrs(record: Record, definitions: list[Op]) -> Iterator[str]:
-    op = definitions[0]
+    op, attrs = definitions[0], record.proto.attr
     for attr in op.attrs:
-        if attr.is_required and attr.name not in record.proto.attr:
+        if attr.is_required and attr.name not in attrs:
             yield f"attribute {attr.name!r} is missing"
-    for name, value in sorted(record.proto.attr.items()):
-        faults = [values.fault(known.attr[name], value) for known in definitions if name in known.attr]
-        if not faults and not name.startswith("_") and not _repeats_dtype(record, op, value):
-            yield f"attribute {name!r} is unknown to {op.name}"
-        elif faults and all(faults) and not (record.body.function and value.placeholder):
-            yield f"attribute {name!r} {faults[0]}"
+    for name, value in sorted(attrs.items()):
+        if name not in op.attr:
+            # TensorFlow ignores an attribute that a newer one added, so only a misspelt one is a problem.
+            is_known = name.startswith("_") or any(name in known.attr for known in definitions)
+            if not is_known and not _repeats_dtype(record, op, value):
+                yield f"attribute {name!r} is unknown to {op.name}"
+        elif not (record.body.function and value.placeholder):
+            attr = op.attr[name]
+            faults = (_item_fault(attr.item_kind, item) for item in values.items(attr, value))
+            if fault := values.fault(attr, value) or next(filter(None, faults), ""):
+                yield f"attribute {name!r} {fault}"
+    if op.name in ("Const", "HostConst") and "dtype" in attrs and "value" in attrs:
+        wanted, found = attrs["dtype"].type, attrs["value"].tensor.dtype
+        if wanted and found and wanted != found:
+            yield f"attribute 'value' must be {values.dtype_name(wanted)}, not {values.dtype_name(found)}"
+    for attr in (attr for attr in _HIDDEN_ATTRS if attr.name in attrs):
+        if fault := values.kind_fault(attr, attrs[attr.name]):
+            yield f"attribute {attr.name!r} {fault}"
+        elif any(item.decode(errors="ignore").encode() != item for item in values.items(attr, attrs[attr.name])):
+            yield f"attribute {attr.name!r} is not UTF-8 text"
+
+
+def _item_fault(kind: str, item: Any) -> str:
+    """Why a raw value is no dtype, shape or tensor at all."""
+    if kind == "type" and item not in PLAIN_DTYPES:
+        return f"cannot be {values.dtype_name(item)}"
+    if kind == "shape" and any(item.unknown_rank or dim.size < -1 for dim in item.dim):
+        return "is no valid shape"
+    return _tensor_fault(item) if kind == "tensor" else ""
+
+
+def _tensor_fault(tensor: TensorProto) -> str:
+    dims = [dim.size for dim in tensor.tensor_shape.dim]
+    if tensor.dtype not in PLAIN_DTYPES or min(dims, default=0) < 0:
+        return "is a tensor with no valid dtype or shape"
+    dtype = values.as_dtype(tensor.dtype)
+    # Strings, and numbers of less than a byte, are packed in other ways.
+    is_packed = dtype.is_floating or dtype.is_integer or dtype.is_complex or dtype.is_bool
+    if is_packed and dtype.size > 1 and (found := len(tensor.tensor_content)) not in (0, math.prod(dims) * dtype.size):
+        return f"is a tensor of {found} bytes, which is no {dtype.name}{dims}"
+    return ""
 
 
 def _repeats_dtype(record: Record, op: Op, value: AttrValue) -> bool:
@@ -91,7 +181,7 @@ def _repeats_dtype(record: Record, op: Op, value: AttrValue) -> bool:
 
 
 def _of_counts(record: Record, op: Op) -> Iterator[str]:
-    found = sum(not edge.startswith("^") for edge in record.proto.input)
+    found = sum(not edge.startswith("^") for edge in record.inputs)
     lengths = {
         arg.name: values.list_length(arg, record.attr_value(op.attr[arg.list_attr]))
         for arg in op.inputs
@@ -101,22 +191,26 @@ def _of_counts(record: Record, op: Op) -> Iterator[str]:
     if found != wanted:
         names = (f"{lengths[arg.name]} x {arg.name!r}" if arg.list_attr else repr(arg.name) for arg in op.inputs)
         yield f"has {found} data inputs, but {op.name} takes {wanted}{': ' * bool(op.inputs)}{', '.join(names)}"
-    for name in record.called()[:1] if op.name in _CALLS else ():
-        if found != (wanted := len(record.body.store.functions[name].arguments)):
-            yield f"input 'args' has {found} inputs, but function {name!r} takes {wanted}"
+    if (saved := record.proto.attr.get("_output_shapes")) and saved.WhichOneof("value") in (None, "list"):
+        outputs = sum(map(len, record.spans(op, op.outputs)))
+        if len(saved.list.shape) < outputs:
+            yield f"attribute '_output_shapes' has {len(saved.list.shape)} shapes for {outputs} outputs"
 
 
 def _of_edges(record: Record) -> Iterator[str]:
     body = record.body
     slot = 0
     control = ""
-    for edge in record.proto.input:
+    for edge in record.inputs:
         if edge.startswith("^"):
             control = edge
             if edge[1:] not in body.by_name:
                 yield f"a control input names the missing node {edge[1:]!r}"
             continue
-        arg, wanted = record.expects(slot)
+        try:
+            arg, wanted = record.expects(slot)
+        except VersionError:
+            arg, wanted = Arg("inputs"), None
         slot += 1
         if control:
             yield f"control input {control!r} stands before the data input {arg.name!r}"
@@ -132,6 +226,21 @@ def _of_edges(record: Record) -> Iterator[str]:
         with contextlib.suppress(Error):
             if (found := source.dtype()) is not None and (fault := builders.dtype_fault(arg, found, wanted)):
                 yield f"input {arg.name!r} {fault} (from {edge!r})"
+        if source.record.proto.op == "VarHandleOp" and record.proto.op in _VARIABLE_USES and slot == 1:
+            held, used = (each.proto.attr.get("dtype") for each in (source.record, record))
+            if held and used and held.type != used.type:
+                yield f"attribute 'dtype' must be {values.dtype_name(held.type)}, as the variable {edge!r} is"
+    if record.proto.op in MERGES:
+        yield from _of_merge(record)
+
+
+def _of_merge(record: Record) -> Iterator[str]:
+    """A loop's back edge carries data, and something else starts the loop."""
+    edges = record.proto.input
+    sources = (record.body.by_name.get(named_node(edge)) for edge in edges)
+    back = [edge for edge, source in zip(edges, sources, strict=True) if source and is_back_edge(source, record)]
+    if any(edge.startswith("^") for edge in back) or 0 < len(back) == record.data_count():
+        yield f"waits for {back[-1]!r}, the next iteration, before its first"
 
 
 def _of_body(body: Body, references: References) -> Iterator[tuple[str, str]]:
@@ -162,5 +271,7 @@ def _of_body(body: Body, references: References) -> Iterator[tuple[str, str]]:
                     raise GraphError(f"must be {values.dtype_name(declared)}, not {dtype.name}")
             elif reference.role is not Role.HINT and name not in body.by_name:
                 raise GraphError(f"names the missing node {name!r}")
+            elif reference.role is not Role.HINT and reference.text != name:
+                body.resolve(reference.text)
         except Error as error:
             yield name, f"{reference} {error}"

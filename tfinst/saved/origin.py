@@ -6,6 +6,9 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from google.protobuf.message import DecodeError
+from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, MetaGraphDef
+
 from tfinst.saved.replacing import STAGING
 
 CHECKPOINT = "variables/variables"
@@ -20,8 +23,6 @@ class Origin:
     folder: Path | None = None
     weights: Mapping[str, object] = dataclasses.field(default_factory=dict)
     """The stamp of each file, by its name in the folder."""
-    prefix: str = ""
-    """The model owns the files whose names start with this."""
 
     @classmethod
     def of(cls, folder: Path) -> "Origin":
@@ -42,11 +43,6 @@ class Origin:
     def has_checkpoint(self) -> bool:
         return self.has(CHECKPOINT)
 
-    def only_assets(self) -> "Origin":
-        """For a model that was made from this one, and holds the variables' values itself."""
-        assets = {name: stamp for name, stamp in self.weights.items() if name.startswith(ASSETS)}
-        return Origin(self.folder, assets, "assets")
-
     def differing_in(self, folder: Path) -> str | None:
         """The first of the weights that a folder lacks or has otherwise."""
         return next((name for name, stamp in self.weights.items() if _stamp(folder / name) != stamp), None)
@@ -61,11 +57,17 @@ class Origin:
     def files(self) -> list[str]:
         """What the folder holds of this model, as `entries` names it."""
         names = entries(self.folder) if self.folder else ()
-        return [
-            name
-            for name in names
-            if name.startswith(self.prefix) and (name in self.weights or not name.startswith(CHECKPOINT))
-        ]
+        return [name for name in names if name in self.weights or not name.startswith(CHECKPOINT)]
+
+
+def asset_names(meta_graph: MetaGraphDef) -> list[str]:
+    """The files of `assets/` that the loaders feed to the graph."""
+    assets = list(meta_graph.asset_file_def)
+    # Older exporters list them in a collection.
+    if not assets and (collection := meta_graph.collection_def.get("saved_model_assets")):
+        with contextlib.suppress(DecodeError):
+            assets = [AssetFileDef.FromString(item.value) for item in collection.any_list.value]
+    return [asset.filename for asset in assets]
 
 
 def entries(folder: Path, name: str = "", above: tuple[Path, ...] = ()) -> Iterator[str]:

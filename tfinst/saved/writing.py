@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -15,15 +14,15 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tfinst.errors import SaveError
-from tfinst.saved import replacing, weights
-from tfinst.saved.origin import ASSETS, CHECKPOINT, Origin
+from tfinst.saved import replacing
+from tfinst.saved.origin import ASSETS, CHECKPOINT, Origin, asset_names
 from tfinst.saved.reading import MAX_BYTES, SAVED_MODEL_FILES, Root
 
 _FINGERPRINT = "fingerprint.pb"
 # Keras 2 would build the replaced model's layers from it.
 _KERAS_LAYERS = "keras_metadata.pb"
-# `net_1.0_224` and `v1.2` are folders.
-_FILE_SUFFIX = re.compile(r"\.[A-Za-z]\w*")
+# Not any suffix, since `net_1.0` and `model.v2` are names for folders.
+_FILE_SUFFIXES = (".pb", ".pbtxt", ".graphdef", ".meta", ".proto", ".prototxt", ".bin", ".txt")
 
 
 class _RefusedError(Exception):
@@ -34,7 +33,7 @@ def save(root: Root, meta_graph: MetaGraphDef, origin: Origin, path: Path, overw
     """`meta_graph` has the signatures that were given to a GraphDef."""
     names_graph = path.name in SAVED_MODEL_FILES
     try:
-        is_lone = _FILE_SUFFIX.fullmatch(path.suffix) and not names_graph and not path.is_dir()
+        is_lone = path.suffix in _FILE_SUFFIXES and not names_graph
         if isinstance(root, GraphDef) and meta_graph.signature_def and not is_lone:
             root = _as_saved_model(root, meta_graph)
         if isinstance(root, SavedModel) and (names_graph or path.suffix != ".pbtxt"):
@@ -139,7 +138,7 @@ def _require_own_weights(root: Root, origin: Origin, folder: Path, brings: bool)
     """Weights that a save would neither replace nor may delete must be those that the graph was loaded with."""
     meta_graphs = root.meta_graphs if isinstance(root, SavedModel) else ()
     there = Origin.of(folder)
-    for kind in (CHECKPOINT, ASSETS) if any(map(weights.asset_names, meta_graphs)) else (CHECKPOINT,):
+    for kind in (CHECKPOINT, ASSETS) if any(map(asset_names, meta_graphs)) else (CHECKPOINT,):
         is_own = origin.has(kind) and (brings or origin.differing_in(folder) is None)
         if there.has(kind) and not is_own:
             part = folder / kind.partition("/")[0]

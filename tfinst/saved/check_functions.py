@@ -1,0 +1,114 @@
+"""The faults of a graph's library of functions, and of the calls to them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import TypeAlias
+
+from tensorflow.core.framework.function_pb2 import FunctionDef
+from tensorflow.core.framework.node_def_pb2 import NodeDef
+from tensorflow.core.framework.op_def_pb2 import OpDef
+from tensorflow.core.framework.types_pb2 import DataType
+
+from tfinst._binding import protos, values
+from tfinst.saved.store import Store
+
+Fault: TypeAlias = tuple[str, str, str]
+"""The scope, the node and the message of a `Problem`."""
+
+PLAIN_DTYPES = frozenset(number for name, number in DataType.items() if number and not name.endswith("_REF"))
+
+# For each attribute that names functions, the attributes that hold the dtypes of their arguments and their returns.
+_CALL = {"f": ("Tin", "Tout")}
+_IF = {"then_branch": ("Tin", "Tout"), "else_branch": ("Tin", "Tout")}
+_CASE = {"branches": ("Tin", "Tout")}
+_WHILE = {"cond": ("T", ""), "body": ("T", "T")}
+_CALLS = {
+    **{"PartitionedCall": _CALL, "StatefulPartitionedCall": _CALL, "For": {"body": ("", "T")}},
+    **{"If": _IF, "StatelessIf": _IF, "Case": _CASE, "StatelessCase": _CASE, "While": _WHILE, "StatelessWhile": _WHILE},
+}
+
+
+def faults(store: Store) -> Iterator[Fault]:
+    for body in store.bodies():
+        for record in body.records():
+            yield from ((body.name, record.proto.name, message) for message in call_faults(record.proto, store))
+    for function in store.graph.library.function:
+        yield from ((function.signature.name, "", message) for message in _of_function(function, store))
+    yield from _of_gradients(store)
+
+
+def cycle(needs: Mapping[str, Iterable[str]]) -> list[str]:
+    """Names of which each needs the next, and the last is the first; empty if there are none."""
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        return list(reversed(error.args[1]))
+    return []
+
+
+def call_faults(proto: NodeDef, store: Store) -> Iterator[str]:
+    """Why the functions that a node names are missing, or do not fit it."""
+    attrs = proto.attr
+    for name, value in sorted(attrs.items()):
+        for function in () if name.startswith("_") else values.function_names([value]):
+            if function not in store.functions and store.definition(function) is None:
+                yield f"attribute {name!r} names the missing function {function!r}"
+    for name, dtype_attrs in _CALLS.get(proto.op, {}).items():
+        named = attrs.get(name)
+        for callee in () if named is None else [named.func] if named.HasField("func") else named.list.func:
+            if not callee.name or (callee.name not in store.functions and store.definition(callee.name)):
+                yield f"attribute {name!r} names no function"
+            elif (body := store.functions.get(callee.name)) and body.function:
+                signature = body.function.signature
+                sides = zip(("takes", "returns"), (signature.input_arg, signature.output_arg), dtype_attrs, strict=True)
+                for verb, args, dtype_attr in sides:
+                    if dtype_attr in attrs and (fault := _mismatch(args, attrs[dtype_attr].list.type)):
+                        yield f"function {callee.name!r} {verb} {fault} as attribute {dtype_attr!r} says"
+                if name == "cond" and len(signature.output_arg) != 1:
+                    yield f"function {callee.name!r} returns {len(signature.output_arg)} tensors, not one condition"
+
+
+def _mismatch(args: Sequence[OpDef.ArgDef], dtypes: Sequence[int]) -> str:
+    if any(arg.number_attr or arg.type_list_attr for arg in args):
+        return ""
+    if len(args) != len(dtypes):
+        return f"{len(args)} {'tensor' if len(args) == 1 else 'tensors'}, not {len(dtypes)}"
+    for arg, dtype in zip(args, dtypes, strict=True):
+        if arg.type and arg.type != dtype:
+            return f"{arg.name!r} as {values.dtype_name(arg.type)}, not {values.dtype_name(dtype)}"
+    return ""
+
+
+def _of_function(function: FunctionDef, store: Store) -> Iterator[str]:
+    signature = function.signature
+    if function != store.functions[signature.name].function:
+        yield "duplicate name: another function has it"
+    if protos.installed(signature.name):
+        yield "duplicate name: an op has it"
+    try:
+        protos.from_op_def(signature)
+    except ValueError as error:
+        yield str(error)
+    for kind, args in (("arguments", signature.input_arg), ("returns", signature.output_arg)):
+        for name, count in Counter(arg.name for arg in args).items():
+            if count > 1:
+                yield f"duplicate name: {count} {kind} are called {name!r}"
+    for name in signature.control_output:
+        if name not in function.control_ret:
+            yield f"control return {name!r} names nothing"
+    shapes = function.attr.get("_input_shapes")
+    if shapes and 0 < len(shapes.list.shape) < len(signature.input_arg):
+        yield f"attribute '_input_shapes' has {len(shapes.list.shape)} shapes for {len(signature.input_arg)} arguments"
+
+
+def _of_gradients(store: Store) -> Iterator[Fault]:
+    gradients: dict[str, str] = {}
+    for entry in store.graph.library.gradient:
+        name, gradient = entry.function_name, entry.gradient_func
+        for missing in sorted({name, gradient} - store.functions.keys()):
+            yield "", "", f"the library's list of gradients names the missing function {missing!r}"
+        if gradients.setdefault(name, gradient) != gradient:
+            yield name, "", f"has two gradients, {gradients[name]!r} and {gradient!r}"
+    if names := cycle({name: [gradient] for name, gradient in gradients.items()}):
+        yield names[0], "", f"is its own gradient: {' -> '.join(map(repr, names))}"
