@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 
 from tfinst._commands import report, terminal
-from tfinst.saved.model import load
+from tfinst.saved import load
 
 
 def run(options: Namespace) -> int:

@@ -4,45 +4,46 @@ import base64
 import contextlib
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 
 from tfinst import _tensorflow
+from tfinst._binding import protos, values
 from tfinst.errors import Error
-from tfinst.saved.model import Model, Scope
+from tfinst.saved import Input, Model, Node, Output, Scope
 from tfinst.saved.references import tensor_names
-from tfinst.saved.node import Input, Node, Output
-from tfinst.schema import Attr, protos, values
+from tfinst.schema import Attr
 
 FORMAT = 1
 """The version of the JSON. Keys may be added under one version; none is removed or changes its meaning."""
 
 Data: TypeAlias = dict[str, Any]
 
+_Handle = TypeVar("_Handle", Input, Output)
+
 _SHOWN_ELEMENTS = 16
 _KIND_OF_FIELD = {"s": "string", "i": "int", "f": "float", "b": "bool"}
 
 
 def of_model(model: Model) -> Data:
-    meta_graph = model._store.meta_graph
-    signatures = {key: meta_graph.signature_def[key] for key in model.signatures}
+    signatures = {key: signature.proto for key, signature in model.signatures.items()}
     return {
-        "kind": model._document.root.DESCRIPTOR.name,
-        "tags": sorted(meta_graph.meta_info_def.tags),
+        "kind": model.kind,
+        "tags": model.tags,
         "signatures": {
             key: {"inputs": _tensors(proto.inputs), "outputs": _tensors(proto.outputs)}
             for key, proto in signatures.items()
         },
-        "functions": {name: {"nodes": len(scope._body.records())} for name, scope in model.functions.items()},
-        **_counts([model.main, *model.functions.values()]),
+        "functions": {name: {"nodes": len(scope.nodes())} for name, scope in model.functions.items()},
+        **_counts(model.nodes()),
     }
 
 
 def of_function(scope: Scope) -> Data:
-    function = scope._body.function
+    function = scope.function_def
     assert function is not None
     return {
         "function": scope.name,
@@ -51,21 +52,20 @@ def of_function(scope: Scope) -> Data:
             {"name": arg.name, "dtype": _dtype_name(arg.type), "source": function.ret.get(arg.name)}
             for arg in function.signature.output_arg
         ],
-        **_counts([scope]),
+        **_counts(scope.nodes()),
     }
 
 
-def of_node(node: Node) -> Data:
+def of_node(node: Node, model: Model) -> Data:
     proto = node.proto
-    inputs = [{"name": label, "index": slot, **_source(node, edge)} for slot, (label, edge) in enumerate(edges(node))]
+    inputs = [{"name": label, "index": slot, **_source(source)} for slot, (label, source) in enumerate(edges(node))]
     outputs = []
     with contextlib.suppress(Error):
-        for name, found in node.named_outputs().items():
-            for offset, output in enumerate(found if isinstance(found, list) else [found]):
-                label = f"{name}[{offset}]" if isinstance(found, list) else name
-                consumers = [{"node": handle.node.name, "input": _label(handle)} for handle in output.consumers()]
-                outputs.append({"name": label, "index": output.index, "dtype": _dtype(output), "consumers": consumers})
-    declared = node._definition.attr
+        for output, label in labels(node.named_outputs()).items():
+            consumers = [{"node": handle.node.name, "input": _label(handle)} for handle in output.consumers()]
+            outputs.append({"name": label, "index": output.index, "dtype": _dtype(output), "consumers": consumers})
+    definition = model.definition(node.op_type)
+    declared = definition.attr if definition else {}
     defaults = {name: attr for name, attr in declared.items() if name not in proto.attr and not attr.is_required}
     stored = {**{name: values.default(attr) for name, attr in defaults.items()}, **proto.attr}
     names = [*(name for name in declared if name in stored), *sorted(stored.keys() - declared.keys())]
@@ -82,27 +82,47 @@ def of_node(node: Node) -> Data:
     }
 
 
-def edges(node: Node) -> Iterator[tuple[str, str]]:
-    """Each data edge with its argument's name, or with `?` where the node has too many or its lists are broken."""
+def labels(named: Mapping[str, _Handle | Sequence[_Handle]]) -> dict[_Handle, str]:
+    """A node's inputs or outputs, each with its argument's name and its place in a list."""
+    found: dict[_Handle, str] = {}
+    for name, handles in named.items():
+        if isinstance(handles, Sequence):
+            found |= {handle: f"{name}[{offset}]" for offset, handle in enumerate(handles)}
+        else:
+            found[handles] = name
+    return found
+
+
+def edges(node: Node) -> list[tuple[str, Output | str]]:
+    """The label and the source of each data edge. The label is `?` where the node has too many or broken lists."""
     spelled = [edge for edge in node.proto.input if not edge.startswith("^")]
-    labels: list[str] = []
+    handles: dict[Input, str] = {}
     with contextlib.suppress(Error):
-        for handle in node.named_inputs().values():
-            labels += map(_label, [handle] if isinstance(handle, Input) else handle[: len(spelled)])
-    return zip(labels + ["?"] * len(spelled), spelled, strict=False)
+        handles = labels(node.named_inputs())
+        # In a function, one edge may name a whole list.
+        if len(handles) > len(spelled):
+            return [(label, handle.source) for handle, label in handles.items()]
+    names = [*handles.values(), *["?"] * len(spelled)]
+    return [(label, resolve(node.scope, edge)) for label, edge in zip(names, spelled, strict=False)]
+
+
+def resolve(scope: Scope, edge: str) -> Output | str:
+    """A broken edge stays as it is spelt."""
+    try:
+        return scope.output(edge)
+    except Error:
+        return edge
 
 
 def _label(handle: Input) -> str:
-    is_item = handle.node._definition.inputs[handle._position].list_attr
-    return f"{handle.name}[{handle._offset}]" if is_item else handle.name
+    whole = handle.node.named_inputs()[handle.name]
+    return handle.name if isinstance(whole, Input) else f"{handle.name}[{handle.index - whole[0].index}]"
 
 
-def _source(node: Node, edge: str) -> Data:
-    try:
-        output = Output(node._site, node.scope._body.resolve(edge))
-    except Error:
-        return {"source": edge, "op": None, "dtype": None}
-    return {"source": output.name, "op": output.node and output.node.op_type, "dtype": _dtype(output)}
+def _source(source: Output | str) -> Data:
+    if isinstance(source, str):
+        return {"source": source, "op": None, "dtype": None}
+    return {"source": source.name, "op": source.node and source.node.op_type, "dtype": _dtype(source)}
 
 
 def _dtype(output: Output) -> str | None:
@@ -116,8 +136,8 @@ def _dtype_name(number: int) -> str | None:
     return values.dtype_name(number) if number else None
 
 
-def _counts(scopes: Sequence[Scope]) -> Data:
-    counts = Counter(record.proto.op for scope in scopes for record in scope._body.records())
+def _counts(nodes: Sequence[Node]) -> Data:
+    counts = Counter(node.op_type for node in nodes)
     return {"nodes": counts.total(), "ops": dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))}
 
 

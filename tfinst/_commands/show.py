@@ -5,8 +5,7 @@ from argparse import Namespace
 
 from tfinst._commands import dot, report, tables, terminal
 from tfinst.errors import NotFoundError, did_you_mean
-from tfinst.saved.model import Model, Scope, load
-from tfinst.saved.node import Node
+from tfinst.saved import Model, Node, Scope, load
 from tfinst.saved.store import named_node
 
 
@@ -21,7 +20,7 @@ def run(options: Namespace) -> int:
         print(dot.draw(model.main if isinstance(subject, Model) else subject, options.depth))
         return 0
     if isinstance(subject, Node):
-        data, show = report.of_node(subject), tables.show_node
+        data, show = report.of_node(subject, model), tables.show_node
     elif isinstance(subject, Scope):
         data, show = report.of_function(subject), tables.show_function
     else:
