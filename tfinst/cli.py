@@ -1,6 +1,7 @@
 """The command line's arguments and exit codes. TensorFlow is imported only once a command runs."""
 
 import argparse
+import contextlib
 import importlib
 import io
 import os
@@ -25,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with terminal.working("Starting TensorFlow"):
+        with contextlib.nullcontext() if options.command == "lint" else terminal.working("Starting TensorFlow"):
             command = importlib.import_module(f"tfinst._commands.{options.command}")
         status: int = command.run(options)
         sys.stdout.flush()
@@ -55,7 +56,7 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="tfinst",
-        description="Look into TensorFlow models, and generate typed classes for custom ops.",
+        description="Look into TensorFlow models, find op mistakes in code, and generate typed classes for custom ops.",
         epilog="Exit codes: 0 for success, 1 for problems or stale files, 2 for bad input.",
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -75,6 +76,10 @@ def _parser() -> argparse.ArgumentParser:
         group.add_argument("--json", action="store_true", help="print JSON")
     forms.add_argument("--dot", action="store_true", help="print a Graphviz drawing of the graph, function or node")
     show.add_argument("--depth", type=int, default=2, metavar="N", help="draw N edges around NODE (default: 2)")
+
+    lint = add("lint", "find mistakes about ops in Python source, without running it")
+    lint.add_argument("paths", metavar="PATH", nargs="+", type=Path, help="a Python file, or a folder to search")
+    lint.add_argument("--json", action="store_true", help="print JSON")
 
     generate = add("generate", "render a typed package for custom ops")
     generate.add_argument("--out", metavar="DIR", type=Path, required=True, help="the package's folder")

@@ -1,9 +1,8 @@
 """`tfinst check`."""
 
-import json
 from argparse import Namespace
 
-from tfinst._commands import report, terminal
+from tfinst._commands import terminal
 from tfinst.saved import load
 
 
@@ -11,7 +10,7 @@ def run(options: Namespace) -> int:
     with terminal.working(f"Checking {options.model}"):
         problems = load(options.model, tags=options.tags).check()
     if options.json:
-        print(json.dumps({"format": report.FORMAT, "problems": [problem._asdict() for problem in problems]}, indent=2))
+        terminal.print_json({"problems": [problem._asdict() for problem in problems]})
     else:
         for problem in problems:
             print(terminal.printable(str(problem)))

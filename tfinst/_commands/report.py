@@ -17,9 +17,6 @@ from tfinst.saved import Input, Model, Node, Output, Scope
 from tfinst.saved.references import tensor_names
 from tfinst.schema import Attr
 
-FORMAT = 1
-"""The version of the JSON. Keys may be added under one version; none is removed or changes its meaning."""
-
 Data: TypeAlias = dict[str, Any]
 
 _Handle = TypeVar("_Handle", Input, Output)

@@ -1,6 +1,5 @@
 """`tfinst show`."""
 
-import json
 from argparse import Namespace
 
 from tfinst._commands import dot, report, tables, terminal
@@ -26,7 +25,7 @@ def run(options: Namespace) -> int:
     else:
         data, show = report.of_model(subject), tables.show_model
     if options.json:
-        print(json.dumps({"format": report.FORMAT, **data}, indent=2, allow_nan=False))
+        terminal.print_json(data)
     else:
         show(data)
     return 0

@@ -1,10 +1,18 @@
 """What the commands need of the terminal."""
 
 import contextlib
+import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+
+_FORMAT = 1
+"""The version of the JSON. Keys may be added under one version; none is removed or changes its meaning."""
+
+
+def print_json(data: Mapping[str, object]) -> None:
+    print(json.dumps({"format": _FORMAT, **data}, indent=2, allow_nan=False))
 
 
 def printable(text: str) -> str:
