@@ -306,3 +306,31 @@ def test_weights_that_are_missing_or_changed(dense, tmp_path):
         model.freeze()
     with pytest.raises(EditError, match=r"cannot freeze .*[Cc]hecksum"):
         tfinst.load(tmp_path / "model").freeze()
+
+
+REFUSED = {
+    "sentiment_graph_only": {KEY: "no checkpoint"},
+    "adult_rf": {KEY: "load its library"},
+    "regression_savedmodel": {"train": "writes the variable"},
+    "counter": dict.fromkeys(["incr_counter", "incr_counter_by", "reset_counter"], "writes the variable 'counter'"),
+}
+# `tf.saved_model.load` cannot serve these as they come, either.
+ONLY_VERSION_1 = ("model_types_test", "half_plus_three")
+
+
+@pytest.mark.slow
+@models.each()
+def test_every_signature_of_the_public_models(path, tmp_path):
+    model = tfinst.load(path)
+    if path.name not in models.NOT_IMPORTABLE:
+        model.infer_shapes()
+        models.imported(model.graph_def)
+    for number, (key, signature) in enumerate(model.signatures.items()):
+        if cause := REFUSED.get(path.name, {}).get(key):
+            with pytest.raises(EditError, match=cause):
+                model.freeze(key)
+            continue
+        model.freeze(key).save(tmp_path / str(number))
+        feeds = {name: models.sample(x.name, x.dtype, x.shape) for name, x in signature.inputs.items()}
+        loaders = [serving.in_version_1, *([] if path.name in ONLY_VERSION_1 else [serving.in_version_2])]
+        assert_serves(tmp_path / str(number), feeds, serving.in_version_1(path, feeds, key), key, loaders, 1e-5)
