@@ -230,7 +230,7 @@ def test_an_lstm(tmp_path):
     stack = [layers.Embedding(9, 3), layers.LSTM(4), layers.Dropout(0.5), layers.Dense(2)]
     model = tf.keras.Sequential([tf.keras.Input([5], dtype="int32", name="x"), *stack])
     frozen = frozen_alike(serving.export_keras(tmp_path / "model", model), {"x": np.int32([[1, 2, 3, 4, 8]])})
-    assert op_types(frozen).count("While") == 1 and len(frozen.functions) == 2
+    assert sum(op.endswith("While") for op in op_types(frozen)) == 1 and len(frozen.functions) == 2
 
 
 # Refusals

@@ -8,6 +8,7 @@ import graphlib
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.function_pb2 import FunctionDef
 from tensorflow.core.framework.graph_pb2 import GraphDef
@@ -30,7 +31,7 @@ class Variable(NamedTuple):
 
 
 def constant(name: str, value: object, dtype: int) -> NodeDef:
-    tensor = _tensorflow.make_tensor_proto(value, _tensorflow.public.as_dtype(dtype))
+    tensor = _tensorflow.make_tensor_proto(value, tf.as_dtype(dtype))
     node = NodeDef(name=name, op="Const", attr={"dtype": AttrValue(type=tensor.dtype)})
     node.attr["value"].tensor.CopyFrom(tensor)
     return node

@@ -3,11 +3,11 @@
 import contextlib
 from collections.abc import Iterator
 
+import tensorflow as tf
+
 from tfinst import _tensorflow
 from tfinst.errors import EditError, GraphError
 from tfinst.saved.store import Store
-
-tf = _tensorflow.public
 
 
 @contextlib.contextmanager

@@ -1,10 +1,9 @@
 """Has TensorFlow work out a model's shapes, in one import of a graph that holds the functions' bodies too."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import tensorflow as tf
@@ -13,7 +12,6 @@ from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.types_pb2 import DT_INT32, DT_INT64, DT_RESOURCE
 
-from tfinst import _tensorflow
 from tfinst.errors import EditError
 from tfinst.saved.document import Document
 from tfinst.saved.importing import refusals, require_libraries
@@ -25,7 +23,6 @@ from tfinst.saved.store import Body, Record, Source
 _SAVED = "_output_shapes"
 # TensorFlow does not look into a branch or a loop, so each one in a row of them takes another import.
 _MOST_IMPORTS = 10
-_LARGEST_READ = 64
 _NODE = re.compile(r"'\{\{node (\S+)\}\} = (\w+)\[.*?' with", re.DOTALL)
 
 
@@ -73,18 +70,16 @@ class _Probe:
         self._graph = GraphDef(versions=store.graph.versions, library=store.graph.library)
         self._nodes: dict[Record, NodeDef] = {}
         self._prefixes: dict[Body, str] = {}
-        self._calls: list[Record] = []
+        self._variables: dict[bytes, NodeDef] = {}
         self.shapes: dict[Record, list[tf.TensorShape]] = {}
         self.results: dict[Body, list[Source]] = {}
-        self._sites = Counter(name for body in store.bodies() for record in body.records() for name in record.called())
-        self._sites.update(store.meta_graph.object_graph_def.concrete_functions.keys())
         self._add(store.main, None)
         for body in store.functions.values():
             if not trusts_saved or _lacks_shapes(body):
                 self._add(body, None)
         for _ in range(_MOST_IMPORTS):
             self._import()
-            if not sum(map(self._refine, self._calls)):
+            if not sum(self._refine(record) for record in self._nodes if record.proto.op in CALLS):
                 break
 
     def shape(self, source: Source) -> tf.TensorShape:
@@ -111,23 +106,32 @@ class _Probe:
             self.results[body] = _results(body)
         for record in body.records():
             if record.proto.op in CALLS:
-                self._calls.append(record)
                 for callee in map(self._store.functions.__getitem__, record.called()):
                     if "PartitionedCall" not in record.proto.op or _lacks_shapes(callee):
-                        self._add(callee, record if self._sites[callee.name] == 1 else None)
+                        self._add(callee, record if self._has_one_caller(callee.name) else None)
+
+    def _has_one_caller(self, name: str) -> bool:
+        return name not in self._store.meta_graph.object_graph_def.concrete_functions and self._callers[name] == 1
+
+    @cached_property
+    def _callers(self) -> Counter[str]:
+        return Counter(name for body in self._store.bodies() for record in body.records() for name in record.called())
 
     def _argument(self, argument: Record, position: int, caller: Record | None) -> NodeDef:
         function: Any = argument.body.function
         arg = function.signature.input_arg[position]
-        node = self._graph.node.add(name=self._prefixes[argument.body] + arg.name)
+        name = self._prefixes[argument.body] + arg.name
+        if arg.type == DT_RESOURCE and len(arg.handle_data) == 1 and not caller:
+            # Most arguments are variables, and one node can stand for all of a kind.
+            (data,) = arg.handle_data
+            if (kind := data.SerializeToString()) not in self._variables:
+                attrs = {"dtype": AttrValue(type=data.dtype), "shape": AttrValue(shape=data.shape)}
+                self._variables[kind] = self._graph.node.add(name=name, op="VarHandleOp", attr=attrs)
+            return self._variables[kind]
+        node = self._graph.node.add(name=name, op="Identity" if caller else "Placeholder")
+        node.attr["T" if caller else "dtype"].type = arg.type
         if caller:
-            node.op, node.attr["T"].type = "Identity", arg.type
             node.input.append(self._edge(self._given(caller, position - len(argument.body.arguments))))
-        elif arg.type == DT_RESOURCE and len(arg.handle_data) == 1:
-            node.op, node.attr["dtype"].type = "VarHandleOp", arg.handle_data[0].dtype
-            node.attr["shape"].shape.CopyFrom(arg.handle_data[0].shape)
-        else:
-            node.op, node.attr["dtype"].type = "Placeholder", arg.type
         if arg.type != DT_RESOURCE and (self._trusts_saved or not caller):
             node.attr[_SAVED].CopyFrom(_listed([shape_of(Source(argument, 0), self._references)]))
         return node
@@ -147,16 +151,18 @@ class _Probe:
         return caller.body.resolve(caller.proto.input[slot])
 
     def _edge(self, source: Source) -> str:
-        return f"{self._prefixes[source.record.body]}{source.record.proto.name}:{source.port}"
+        record, port = source
+        name = self._nodes[record].name if record.is_argument else self._prefixes[record.body] + record.proto.name
+        return f"{name}:{port}"
 
     def _import(self) -> None:
         with tf.Graph().as_default() as graph:
             try:
-                _tensorflow.public.import_graph_def(self._graph, name="")
+                tf.import_graph_def(self._graph, name="")
             except ValueError as error:
                 raise EditError(self._in_own_names(str(error))) from None
-        for record, node in self._nodes.items():
-            self.shapes[record] = [output.shape for output in graph.get_operation_by_name(node.name).outputs]
+        found = {op.name: [output.shape for output in op.outputs] for op in graph.get_operations()}
+        self.shapes = {record: found[node.name] for record, node in self._nodes.items()}
 
     def _in_own_names(self, message: str) -> str:
         places = [body for body, prefix in self._prefixes.items() if prefix and prefix in message]
@@ -214,13 +220,11 @@ def _results(body: Body) -> list[Source]:
 
 def _stand_in(node: NodeDef) -> NodeDef:
     """A placeholder for weights, which no shape depends on and which would be copied several times."""
-    if node.op == "Const" and "value" in node.attr:
-        tensor = node.attr["value"].tensor
-        size = math.prod(dim.size for dim in tensor.tensor_shape.dim)
-        if size > _LARGEST_READ and tensor.dtype not in (DT_INT32, DT_INT64):
-            attrs = {"dtype": AttrValue(type=tensor.dtype), "shape": AttrValue(shape=tensor.tensor_shape)}
-            return NodeDef(name=node.name, op="Placeholder", attr=attrs)
-    return node
+    tensor = node.attr["value"].tensor if node.op == "Const" and "value" in node.attr else None
+    if tensor is None or len(tensor.tensor_shape.dim) < 2 or tensor.dtype in (DT_INT32, DT_INT64):
+        return node
+    attrs = {"dtype": AttrValue(type=tensor.dtype), "shape": AttrValue(shape=tensor.tensor_shape)}
+    return NodeDef(name=node.name, op="Placeholder", attr=attrs)
 
 
 def _listed(shapes: list[tf.TensorShape]) -> AttrValue:

@@ -5,18 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import tensorflow as tf
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.protobuf.config_pb2 import ConfigProto
 from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, MetaGraphDef
 
-from tfinst import _tensorflow
 from tfinst.errors import EditError
 from tfinst.saved import pruning
 from tfinst.saved.origin import ASSETS, CHECKPOINT, Origin
 from tfinst.saved.store import Store, named_node
-
-tf = _tensorflow.public
 
 INIT = "__saved_model_init_op"
 VARIABLES = ("VarHandleOp", "VariableV2", "Variable")
@@ -89,7 +87,7 @@ class Setup:
         return contents
 
 
-def _read(op: Any) -> object:
+def _read(op: tf.Operation) -> object:
     (handle,) = op.outputs
     if op.type in TABLES:
         export = tf.raw_ops.LookupTableExport if op.type in _REF_TABLES else tf.raw_ops.LookupTableExportV2
