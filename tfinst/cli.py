@@ -14,6 +14,7 @@ from tfinst._commands import terminal
 from tfinst.errors import Error
 
 _BAD_INPUT = 2
+_SHADOWED = "tfinst: types-tensorflow shadows tfinst's stubs for TensorFlow: run `pip uninstall types-tensorflow`\n"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -21,25 +22,46 @@ class _Parser(argparse.ArgumentParser):
         self.exit(_BAD_INPUT, f"{self.prog}: {terminal.printable(message)} (see --help)\n")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        # Slow to import, and only needed here.
+        from importlib import metadata
+
+        print(f"tfinst {metadata.version('tfinst')}")
+        parser.exit(message=_SHADOWED if any(metadata.distributions(name="types-tensorflow")) else None)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parse(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with contextlib.nullcontext() if options.command == "lint" else terminal.working("Starting TensorFlow"):
-            command = importlib.import_module(f"tfinst._commands.{options.command}")
-        status: int = command.run(options)
-        sys.stdout.flush()
-    except Error as error:
+        try:
+            return _run(_parse(arguments))
+        finally:
+            _flush()
+    except BrokenPipeError:
+        return 141
+    except (Error, OSError) as error:
         print(f"tfinst: {terminal.printable(str(error))}", file=sys.stderr)
         return _BAD_INPUT
-    except BrokenPipeError:
-        # Python would report the closed pipe again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except KeyboardInterrupt:
         return 130
+
+
+def _run(options: argparse.Namespace) -> int:
+    with contextlib.nullcontext() if options.command == "lint" else terminal.working("Starting TensorFlow"):
+        command = importlib.import_module(f"tfinst._commands.{options.command}")
+    status: int = command.run(options)
     return status
+
+
+def _flush() -> None:
+    try:
+        print(end="", flush=True)
+    except OSError:
+        # Python would report it again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
@@ -50,6 +72,8 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         options.node = rest.pop(0)
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if options.command == "show" and options.dot and (options.nodes or options.ops):
+        parser.error("--dot is not allowed with --nodes or --op")
     return options
 
 
@@ -59,6 +83,7 @@ def _parser() -> argparse.ArgumentParser:
         description="Look into TensorFlow models, find op mistakes in code, and generate typed classes for custom ops.",
         epilog="Exit codes: 0 for success, 1 for problems or stale files, 2 for bad input.",
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def add(name: str, summary: str) -> argparse.ArgumentParser:
@@ -66,16 +91,25 @@ def _parser() -> argparse.ArgumentParser:
 
     show = add("show", "print a model's signatures and op counts, or one node by its arguments' names")
     check = add("check", "print what would stop TensorFlow from importing or running a model")
-    for command in (show, check):
+    freeze = add("freeze", "write one signature as a flat graph, with its variables as constants")
+    for command in (show, check, freeze):
         command.add_argument("model", metavar="MODEL", type=Path, help="a SavedModel, MetaGraphDef or GraphDef")
         command.add_argument("--tags", help="the tags of the meta graph to read, separated by commas")
     show.add_argument("node", metavar="NODE", nargs="?", help="the name of a node, or of a function")
     show.add_argument("--function", metavar="NAME", help="the function to show, or to look for NODE in")
+    show.add_argument("--nodes", action="store_true", help="list the nodes with their outputs' dtypes and shapes")
+    show.add_argument(
+        "--op", dest="ops", metavar="TYPE", action="append", default=[], help="list only the nodes of this op type"
+    )
     forms = show.add_mutually_exclusive_group()
     for group in (forms, check):
         group.add_argument("--json", action="store_true", help="print JSON")
     forms.add_argument("--dot", action="store_true", help="print a Graphviz drawing of the graph, function or node")
     show.add_argument("--depth", type=int, default=2, metavar="N", help="draw N edges around NODE (default: 2)")
+
+    freeze.add_argument("out", metavar="OUT", type=Path, help="a folder for a SavedModel, or a .pb or .pbtxt file")
+    freeze.add_argument("--signature", metavar="KEY", default="serving_default", help="default: serving_default")
+    freeze.add_argument("--overwrite", action="store_true", help="replace the model at OUT")
 
     lint = add("lint", "find mistakes about ops in Python source, without running it")
     lint.add_argument("paths", metavar="PATH", nargs="+", type=Path, help="a Python file, or a folder to search")

@@ -148,12 +148,40 @@ def test_a_bad_source_writes_nothing(refusal, options, message):
     assert not Path("out").exists()
 
 
-@pytest.mark.slow
-def test_a_compiled_op_with_a_gradient(tmp_path, mypy_cache):
+def test_an_op_list_defines_a_models_op(tfinst_command):
+    Path("model.pbtxt").write_text(as_text(graph_of(node("a", "Scale"))))
+    assert tfinst_command(*GENERATE, "--model=model.pbtxt").returncode == 0
+    assert tfinst_command(*GENERATE, "--check").returncode == 0
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("library")
     tools.require_program("g++")
     flags = (*tf.sysconfig.get_compile_flags(), *tf.sysconfig.get_link_flags())
     source = tools.FIXTURES / "scale_op.cc"
-    tools.run("g++", "-shared", "-fPIC", "-w", source, "-o", "scale.so", *flags, cwd=tmp_path, check=True)
+    tools.run("g++", "-shared", "-fPIC", "-w", source, "-o", "scale.so", *flags, cwd=folder, check=True)
+    return folder / "scale.so"
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_library_that_is_cut_short(library, refusal):
+    Path("cut.so").write_bytes(library.read_bytes()[:5000])
+    assert "cannot load cut.so" in refusal("generate", "--out=out", "--library=cut.so")
+
+
+@pytest.mark.slow
+def test_a_library_and_a_module_with_the_same_op(library, tmp_path):
+    shutil.copy(library, tmp_path)
+    (tmp_path / "wrapper.py").write_text("import tensorflow as tf; tf.load_op_library('./scale.so')")
+    generate = ("-m", "tfinst", "generate", "--out=out", "--import=wrapper", "--library", library)
+    assert tools.python(*generate, cwd=tmp_path, check=True).stdout.startswith("out: 1 op, ")
+
+
+@pytest.mark.slow
+def test_a_compiled_op_with_a_gradient(library, tmp_path, mypy_cache):
+    shutil.copy(library, tmp_path)
     tools.python("-m", "tfinst", "generate", "--out=scaling", "--library=scale.so", "--docs", cwd=tmp_path, check=True)
     assert "What to multiply by." in (tmp_path / "scaling/ops/_custom.pyi").read_text()
     (tmp_path / "user.py").write_text(WITH_SCALE)

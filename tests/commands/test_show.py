@@ -90,6 +90,52 @@ def test_a_function(tfinst_command, traced):
     assert tfinst_command("show", "g.pb", traced.scope.name).stdout.startswith(f"Function {traced.scope.name}: 5 nodes")
 
 
+def test_a_graph_with_no_signature_shows_its_placeholders_and_results(tfinst_command):
+    with tf.Graph().as_default() as graph:
+        tf.constant(1, name="unused")
+        tf.math.top_k(v1.placeholder(tf.float32, [None, 4], "x"), name="top")
+    Path("g.pb").write_bytes(graph.as_graph_def(add_shapes=True).SerializeToString())
+    data = strict_json(tfinst_command("show", "g.pb", "--json"))
+    assert [[entry["name"] for entry in data[key]] for key in ("placeholders", "results")] == [["x"], ["top"]]
+    rows = [" ".join(line.split()) for line in tfinst_command("show", "g.pb").stdout.splitlines()]
+    assert {"x Placeholder output float32 [?, 4]", "top TopKV2 indices int32 [?, 1]"} <= set(rows)
+
+
+def test_nodes_have_the_dtypes_and_shapes_that_tensorflow_gives(tfinst_command):
+    with tf.Graph().as_default() as graph:
+        tf.group(tf.split(v1.placeholder(tf.float32, [None, 4]), 2, 1), tf.shape(v1.placeholder(tf.string)))
+    Path("g.pb").write_bytes(graph.as_graph_def(add_shapes=True).SerializeToString())
+    listed = strict_json(tfinst_command("show", "g.pb", "--nodes", "--json"))["nodes"]
+    for entry, op in zip(listed, graph.get_operations(), strict=True):
+        assert (entry["scope"], entry["name"], entry["op"]) == ("", op.name, op.type)
+        found = [(each["tensor"], each["dtype"], tf.TensorShape(each["shape"]).as_proto()) for each in entry["outputs"]]
+        assert found == [(tensor.name, tensor.dtype.name, tensor.shape.as_proto()) for tensor in op.outputs]
+    assert "group_deps NoOp - - -" in " ".join(tfinst_command("show", "g.pb", "--nodes").stdout.split())
+
+
+def test_nodes_by_op_and_by_function(tfinst_command, refusal, traced):
+    def listed(*options):
+        return [entry["name"] for entry in strict_json(tfinst_command("show", "g.pb", "--json", *options))["nodes"]]
+
+    assert listed("--nodes", "--op=Split", "--op=ConcatV2") == ["halves", "joined"]
+    assert listed("--op=Identity") == ["result", "Identity"] and listed("--op=Conv2D") == []
+    assert listed("--op=Identity", "--function", traced.scope.name) == ["Identity"]
+    assert f"Function {traced.scope.name}\n" in tfinst_command("show", "g.pb", "--op=Split").stdout
+    assert refusal("show", "g.pb", "--nodes", "--op=split").endswith("no op 'split'; did you mean 'Split'?")
+
+
+def test_an_edge_that_names_a_whole_list(tfinst_command, traced):
+    joined = next(each for each in traced.original.library.function[0].node_def if each.name == "joined")
+    joined.input[:2] = ["halves:output"]
+    Path("g.pb").write_bytes(traced.original.SerializeToString())
+    inputs = strict_json(tfinst_command("show", "g.pb", "joined", "--json"))["inputs"]
+    assert [(entry["name"], entry["source"]) for entry in inputs] == [
+        ("values[0]", "halves:0"),
+        ("values[1]", "halves:1"),
+        ("axis", "joined/axis:0"),
+    ]
+
+
 def test_drawings(tfinst_command, traced):
     whole = drawn(tfinst_command("show", "g.pb", traced.scope.name, "--dot"))
     assert {"x", "Split", "split_dim", "output[0] > values[1]", "axis", "return"} <= set(whole)
@@ -111,7 +157,7 @@ def test_names_stay_text_in_a_broken_graph(tfinst_command):
     path = write(constant(ODD, 1.0), node("user", "Neg", ODD, "gone", T=FLOAT), node("other", ODD))
     assert strict_json(tfinst_command("show", path, "user", "--json"))["inputs"][0]["source"] == f"{ODD}:0"
     assert {PRINTED, "gone", "(missing)"} <= set(drawn(tfinst_command("show", path, "--dot")))
-    for arguments in (["show", path], ["show", path, "user"], ["show", path, ODD]):
+    for arguments in (["show", path], ["show", path, "--nodes"], ["show", path, "user"], ["show", path, ODD]):
         assert PRINTED in tfinst_command(*arguments).stdout
     assert "\x1b" not in tfinst_command("check", path).stdout
 

@@ -8,11 +8,15 @@ from tfinst.saved import load
 
 def run(options: Namespace) -> int:
     with terminal.working(f"Checking {options.model}"):
-        problems = load(options.model, tags=options.tags).check()
+        model = load(options.model, tags=options.tags)
+        problems, unregistered = model.check(), model.unregistered_ops()
     if options.json:
-        terminal.print_json({"problems": [problem._asdict() for problem in problems]})
+        libraries = {"unregistered_ops": unregistered} if unregistered else {}
+        terminal.print_json({"problems": [problem._asdict() for problem in problems], **libraries})
     else:
         for problem in problems:
             print(terminal.printable(str(problem)))
+        if unregistered:
+            print(terminal.printable(f"note: TensorFlow needs an op library for {', '.join(unregistered)}"))
         print(f"{len(problems) or 'no'} problem{'s' * (len(problems) != 1)}")
     return int(bool(problems))

@@ -1,9 +1,12 @@
 """`tfinst generate`: gathers definitions from the sources on the command line, and renders them."""
 
+import faulthandler
 import importlib
+import multiprocessing
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +15,7 @@ from tensorflow.core.framework.op_def_pb2 import OpDef, OpList
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
 from tfinst import _tensorflow
+from tfinst._binding import protos
 from tfinst._commands import terminal
 from tfinst.codegen.package import generate
 from tfinst.codegen.render import CUSTOM
@@ -28,7 +32,7 @@ class _Source(NamedTuple):
 
 def run(options: Namespace) -> int:
     with terminal.working("Generating"):
-        sources = _narrowed(list(_sources(options)), options.ops)
+        sources = _narrowed(_sources(options), options.ops)
         if not sources:
             raise GenerateError("say where the ops are: --library, --import, --model, --op-list or --op")
         origin = describe.listed(dict.fromkeys(source.origin for source in sources), "and")
@@ -44,17 +48,16 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _sources(options: Namespace) -> Iterator[_Source]:
-    for path in map(Path, options.libraries):
-        yield _Source(str(path), _of_library(path), f"load {path.name} with tf.load_op_library")
+def _sources(options: Namespace) -> list[_Source]:
+    sources = list(_of_libraries(map(Path, options.libraries))) if options.libraries else []
     for module in options.modules:
-        yield _Source(f"module {module}", _of_module(module), f"import {module}")
+        sources.append(_Source(f"module {module}", _of_module(module), f"import {module}"))
     for path in map(Path, options.op_lists):
         op_list = reading.read_proto(path, (OpList,))
         assert isinstance(op_list, OpList)
-        yield _Source(str(path), list(op_list.op))
-    for path in map(Path, options.models):
-        yield _Source(str(path), _of_model(path))
+        sources.append(_Source(str(path), list(op_list.op)))
+    given = {op.name: op for source in reversed(sources) for op in source.op_defs}
+    return sources + [_Source(str(path), _of_model(path, given)) for path in map(Path, options.models)]
 
 
 def _narrowed(sources: list[_Source], names: list[str]) -> list[_Source]:
@@ -82,24 +85,31 @@ def _merged(sources: list[_Source]) -> list[OpDef]:
     for source in sources:
         for op_def in source.op_defs:
             kept, label = first.setdefault(op_def.name, (op_def, source.label))
-            if _arguments(kept) != _arguments(op_def):
+            if kept is not op_def and not _agree(kept, op_def):
                 raise GenerateError(f"{op_def.name!r} is defined in two ways, in {label} and in {source.label}")
     return [op_def for op_def, _ in first.values()]
 
 
-def _arguments(op_def: OpDef) -> object:
-    sides = (op_def.input_arg, op_def.output_arg)
-    return [
-        [(arg.name, arg.type, arg.type_attr, arg.number_attr, arg.type_list_attr) for arg in args] for args in sides
-    ]
-
-
-def _of_library(path: Path) -> list[OpDef]:
+def _agree(one: OpDef, other: OpDef) -> bool:
     try:
-        # Given a bare name, the loader would search the system's folders and not this one.
-        return _tensorflow.load_library_ops(str(path.absolute()))
-    except OSError as error:
-        raise GenerateError(f"cannot load {path}: {str(error).removeprefix(f'{path.absolute()}: ')}") from error
+        return protos.from_op_def(one).matches(protos.from_op_def(other), "dtypes")
+    except ValueError:
+        return one == other
+
+
+def _of_libraries(paths: Iterable[Path]) -> Iterator[_Source]:
+    """Loads them in another process: a damaged one crashes the loader, and `--import` may bring the same ops again."""
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    with ProcessPoolExecutor(1, context, initializer=faulthandler.disable) as pool:
+        for path in paths:
+            try:
+                # Given a bare name, the loader would search the system's folders and not this one.
+                op_defs = pool.submit(_tensorflow.load_library_ops, str(path.absolute())).result()
+            except BrokenProcessPool:
+                raise GenerateError(f"cannot load {path}: it crashed the loader, and may be cut short") from None
+            except OSError as error:
+                raise GenerateError(f"cannot load {path}: {str(error).removeprefix(f'{path.absolute()}: ')}") from error
+            yield _Source(str(path), op_defs, f"load {path.name} with tf.load_op_library")
 
 
 def _of_module(module: str) -> list[OpDef]:
@@ -115,8 +125,8 @@ def _of_module(module: str) -> list[OpDef]:
     return [op for op in _tensorflow.registered_ops() if op.name not in before]
 
 
-def _of_model(path: Path) -> list[OpDef]:
-    root = reading.read_model(reading.model_file(path))
+def _of_model(path: Path, given: Mapping[str, OpDef]) -> list[OpDef]:
+    root = reading.read_source(path)[0]
     if isinstance(root, GraphDef):
         graphs = [(root, OpList())]
     else:
@@ -129,10 +139,10 @@ def _of_model(path: Path) -> list[OpDef]:
         used = {node.op for nodes in (graph.node, *functions.values()) for node in nodes}
         for name in sorted((used | own.keys()) - functions.keys()):
             if catalog.find_definition(name) is None:
-                op_def = own.get(name) or _tensorflow.registered_op(name)
+                op_def = own.get(name) or given.get(name) or _tensorflow.registered_op(name)
                 if op_def is None:
                     raise GenerateError(
-                        f"{path} uses {name!r} and does not define it: give its --library or --import too"
+                        f"{path} uses {name!r} and does not define it: give its --library, --import or --op-list too"
                     )
                 found[name] = op_def
     return list(found.values())

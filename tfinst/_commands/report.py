@@ -21,6 +21,7 @@ Data: TypeAlias = dict[str, Any]
 
 _Handle = TypeVar("_Handle", Input, Output)
 
+_PLACEHOLDERS = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
 _SHOWN_ELEMENTS = 16
 _KIND_OF_FIELD = {"s": "string", "i": "int", "f": "float", "b": "bool"}
 
@@ -36,7 +37,15 @@ def of_model(model: Model) -> Data:
         },
         "functions": {name: {"nodes": len(scope.nodes())} for name, scope in model.functions.items()},
         **_counts(model.nodes()),
+        **({} if signatures else _ends(model.main)),
     }
+
+
+def of_nodes(nodes: Sequence[Node]) -> Data:
+    listed = [
+        {"scope": node.scope.name, "name": node.name, "op": node.op_type, "outputs": _outputs(node)} for node in nodes
+    ]
+    return {"nodes": listed}
 
 
 def of_function(scope: Scope) -> Data:
@@ -109,6 +118,32 @@ def resolve(scope: Scope, edge: str) -> Output | str:
         return scope.output(edge)
     except Error:
         return edge
+
+
+def _ends(main: Scope) -> Data:
+    """What stands for a signature in a graph that has none."""
+    placeholders = [node for node in main.nodes() if node.op_type in _PLACEHOLDERS]
+    results = [node for node in main.sinks() if node.op_type not in (*_PLACEHOLDERS, "Const")]
+    return {"placeholders": of_nodes(placeholders)["nodes"], "results": of_nodes(results)["nodes"]}
+
+
+def _outputs(node: Node) -> list[Data]:
+    try:
+        outputs = labels(node.named_outputs())
+    except Error:
+        return []
+    return [
+        {"name": label, "tensor": output.name, "dtype": _dtype(output), "shape": _shape(output)}
+        for output, label in outputs.items()
+    ]
+
+
+def _shape(output: Output) -> list[int | None] | None:
+    try:
+        shape = output.shape
+    except Error:
+        return None
+    return None if shape.rank is None else list(shape)
 
 
 def _label(handle: Input) -> str:

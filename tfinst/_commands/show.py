@@ -13,12 +13,15 @@ def run(options: Namespace) -> int:
         model = load(options.model, tags=options.tags)
         try:
             subject = _subject(model, options.function, options.node)
+            nodes = _listed(model, subject, options.ops) if options.nodes or options.ops else None
         except NotFoundError as error:
             raise NotFoundError(f"{options.model}: {error}") from None
     if options.dot:
         print(dot.draw(model.main if isinstance(subject, Model) else subject, options.depth))
         return 0
-    if isinstance(subject, Node):
+    if nodes is not None:
+        data, show = report.of_nodes(nodes), tables.show_nodes
+    elif isinstance(subject, Node):
         data, show = report.of_node(subject, model), tables.show_node
     elif isinstance(subject, Scope):
         data, show = report.of_function(subject), tables.show_function
@@ -29,6 +32,14 @@ def run(options: Namespace) -> int:
     else:
         show(data)
     return 0
+
+
+def _listed(model: Model, subject: Model | Scope | Node, op_types: list[str]) -> list[Node]:
+    for op_type in op_types:
+        if model.definition(op_type) is None and op_type not in (used := {node.op_type for node in model.nodes()}):
+            raise NotFoundError(f"there is no op {op_type!r}{did_you_mean(op_type, used)}")
+    nodes = [subject] if isinstance(subject, Node) else subject.nodes()
+    return [node for node in nodes if not op_types or node.op_type in op_types]
 
 
 def _subject(model: Model, function: str | None, name: str | None) -> Model | Scope | Node:

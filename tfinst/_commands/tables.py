@@ -1,5 +1,6 @@
 """Prints a report: as tables on a terminal, and as plain aligned text in a pipe."""
 
+import itertools
 import json
 import sys
 from collections.abc import Iterable, Sequence
@@ -25,8 +26,16 @@ def show_model(data: Data) -> None:
             for name, tensor in tensors.items()
         ]
         _table(f"Signature {key}", ("side", "key", "tensor", "dtype", "shape"), rows)
+    _nodes("Placeholders", data.get("placeholders", ()))
+    _nodes("Results", data.get("results", ()))
     _table("Functions", ("function", "nodes"), [(name, entry["nodes"]) for name, entry in data["functions"].items()])
     _table("Ops", ("op", "count"), data["ops"].items())
+
+
+def show_nodes(data: Data) -> None:
+    _heading(_count(len(data["nodes"]), "node"))
+    for scope, nodes in itertools.groupby(data["nodes"], lambda node: node["scope"]):
+        _nodes(f"Function {scope}" if scope else "Main graph", nodes)
 
 
 def show_function(data: Data) -> None:
@@ -50,6 +59,15 @@ def show_node(data: Data) -> None:
     _table("Outputs", ("output", "dtype", "consumer"), outputs)
     attrs = [(name, _value(value) + " (default)" * (name in data["defaults"])) for name, value in data["attrs"].items()]
     _table("Attributes", ("attribute", "value"), attrs)
+
+
+def _nodes(title: str, nodes: Iterable[Data]) -> None:
+    """A row for each output, and one for a node that has none."""
+    rows: list[Sequence[object]] = []
+    for node in nodes:
+        outputs = [(output["name"], output["dtype"], _shape(output["shape"])) for output in node["outputs"]]
+        rows += [(node["name"], node["op"], *output) for output in outputs or [("-", "-", "-")]]
+    _table(title, ("node", "op", "output", "dtype", "shape"), rows)
 
 
 def _count(number: int, noun: str) -> str:
