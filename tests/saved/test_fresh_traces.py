@@ -142,6 +142,18 @@ def test_a_new_effect_runs_once_it_is_a_control_return(tmp_path, is_used):
         evaluate(model.graph_def, signature.outputs["y"].name, {signature.inputs["x"].name: -1})
 
 
+def test_a_new_call_with_effects_must_be_waited_for():
+    checked = tf.function(lambda x: (tf.raw_ops.Assert(condition=x > 0, data=[x]), x)[1])
+    case = Traced("function", lambda x: checked(tf.abs(x)), x=[])
+    (old,) = case.scope.find(nodes.StatefulPartitionedCallNode)
+    new = nodes.partitioned_call([case.input("x")], Tout=[tf.float32], f=old.attrs.f)
+    old.output()[0].replace_uses(new.output()[0])
+    assert [problem.node for problem in case.model.check()] == [new.name]
+    case.scope.control_returns += [new]
+    with pytest.raises(tf.errors.InvalidArgumentError, match="assertion failed"):
+        case.run(x=-1)
+
+
 def test_a_function_with_no_control_returns_keeps_its_effects(graph):
     counter = v1.Variable(0.0, use_resource=True)
 
@@ -258,13 +270,15 @@ def test_what_tensorflow_would_refuse_is_refused():
     innermost = tf.function(tf.negative)
     inner = tf.function(lambda x: innermost(x))
     case = Traced("function", lambda x: inner(x) + tf.function(tf.add)(x, x), x=[])
-    call, _ = case.scope.find(nodes.PartitionedCallNode)
+    call, binary = case.scope.find(nodes.PartitionedCallNode)
     (deeper,) = case.model.functions[call.attrs.f.name].find(nodes.PartitionedCallNode)
     for node in (call, deeper):
         with refused(case.model, "would call itself"):
             node.attrs.f = case.scope.name
     with refused(case.model, "would call itself"):
         nodes.partitioned_call([case.input("x")], Tout=[tf.float32], f=case.scope.name)
+    with refused(case.model, "takes 2 tensors, not 1"):
+        call.attrs.f = binary.attrs.f
     with refused(case.model, "'identity_RetVal' is taken"):
         call.rename("identity_RetVal")
     call.attrs.f = deeper.attrs.f

@@ -86,6 +86,16 @@ class Edits(RuleBasedStateMachine):
     def remove(self, number):
         self.attempt(self.node(number).remove)
 
+    @rule(number=PICK)
+    def bypass(self, number):
+        found = self.model.find(nodes.IdentityNode, nodes.SinNode)
+        self.attempt(self.model.bypass, pick(found, number) if found else self.node(number))
+
+    @rule(number=PICK, controls=st.lists(PICK, max_size=2))
+    def set_control_returns(self, number, controls):
+        scope = self.node(number).scope
+        self.attempt(setattr, scope, "control_returns", [pick(scope.nodes(), control) for control in controls])
+
     @rule(number=PICK, slot=PICK, source=PICK)
     def set_input(self, number, slot, source):
         node = self.node(number)

@@ -272,6 +272,6 @@ def _of_body(body: Body, references: References) -> Iterator[tuple[str, str]]:
             elif reference.role is not Role.HINT and name not in body.by_name:
                 raise GraphError(f"names the missing node {name!r}")
             elif reference.role is not Role.HINT and reference.text != name:
-                body.resolve(reference.text)
+                (reference.source(body) or body.resolve(reference.text)).place()
         except Error as error:
             yield name, f"{reference} {error}"

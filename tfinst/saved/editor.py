@@ -10,6 +10,7 @@ from tensorflow.core.framework.tensor_pb2 import TensorProto
 from tfinst._binding import builders, values
 from tfinst.errors import EditError, NoSuchAttributeError, did_you_mean
 from tfinst.saved import bypassing, clusters, effects, operands
+from tfinst.saved.check_functions import call_faults
 from tfinst.saved.frames import SWITCHES
 from tfinst.saved.operands import Operand
 from tfinst.saved.order import is_back_edge, parents
@@ -259,6 +260,8 @@ class Editor:
                 raise EditError(f"{what}: the model has no function {name!r}{did_you_mean(name, store.functions)}")
             if callee and self._body.function and self._body in {callee, *store.reached(callee.records())}:
                 raise EditError(f"{what}: {self._body} would call itself")
+        for fault in call_faults(proto, store):
+            raise EditError(f"{what}: {fault}")
 
 
 def _why_frozen(record: Record, arg: Arg) -> str:

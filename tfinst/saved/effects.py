@@ -15,7 +15,7 @@ _ONLY_YIELDS = re.compile("Random|Multinomial|TruncatedNormal|ReadVariable|Resou
 
 
 def has_effect(record: Record) -> bool:
-    return record.body.store.is_stateful(record.proto.op) and not _ONLY_YIELDS.search(record.proto.op)
+    return record.body.store.is_stateful(record.proto.op) and not _ONLY_YIELDS.match(record.proto.op)
 
 
 def runs_every_effect(body: Body) -> bool:

@@ -8,7 +8,8 @@ from tensorflow.core.protobuf.saved_object_graph_pb2 import SavedBareConcreteFun
 from tfinst.saved import effects
 from tfinst.saved.pruning import upstream
 from tfinst.saved.references import INTERNAL_SIGNATURES, References, Role, tensor_names
-from tfinst.saved.store import Body, Record, Source, Store
+from tfinst.saved.shapes import CALLS
+from tfinst.saved.store import UNDEFINED, Body, Record, Source, Store
 
 
 def problems(store: Store, references: References) -> Iterator[tuple[str, str, str]]:
@@ -27,12 +28,19 @@ def problems(store: Store, references: References) -> Iterator[tuple[str, str, s
             yield "", record.proto.name, f"{seen}: edit its function instead, or freeze the model first"
     for body in store.functions.values():
         for record in () if effects.runs_every_effect(body) else body.records():
-            if _is_only_an_effect(record) and all(use.role is Role.HINT for use in references.of(body).to_node(record)):
+            if _may_not_run(record, references):
                 yield body.name, record.proto.name, "nothing waits for it, so it may not run: add it to control_returns"
 
 
-def _is_only_an_effect(record: Record) -> bool:
-    return bool(record.op.name) and not record.op.outputs and effects.has_effect(record)
+def _may_not_run(record: Record, references: References) -> bool:
+    """Even of a call whose results are used, TensorFlow runs the effects only if a control edge asks for them."""
+    op, store = record.op, record.body.store
+    if op is UNDEFINED or (op.outputs and record.proto.op not in CALLS) or not effects.has_effect(record):
+        return False
+    if any(use.role is Role.CONTROL for use in references.of(record.body).to_node(record)):
+        return False
+    inner = (other for callee in store.reached([record]) for other in callee.control_returns())
+    return not op.outputs or any(effects.has_effect(other) and not other.called() for other in inner)
 
 
 def _sides(signature: SignatureDef, main: Body) -> Iterator[dict[str, Source]]:

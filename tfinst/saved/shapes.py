@@ -55,7 +55,7 @@ def _stated(source: Source, references: References) -> Iterator[TensorShapeProto
     if own and (own.shape.dim or record.body.store.graph.versions.producer > 21):
         yield own.shape
     if record.body.store.meta_graph.signature_def and not function:
-        for reference in references.of(record.body).outer:
+        for reference in references.of(record.body).to_node(record):
             info = reference.info
             if info and info.name and info.HasField("tensor_shape") and reference.source(record.body) == source:
                 yield info.tensor_shape
