@@ -40,6 +40,8 @@ class Call(NamedTuple):
     name: str
     is_rejected: bool
     is_any: bool
+    takes_any: bool
+    """An argument is Any, or a display that holds Any. It might be ragged, so no stub can tell the result."""
 
 
 class Report(NamedTuple):
@@ -54,11 +56,15 @@ def results() -> Iterator[Result]:
             sum(Path(error.file).parts[0] == library for error in reports[stubs].errors) for stubs in ("ours", "theirs")
         )
         yield Result(f"errors added on {library}", ours, "by types-tensorflow", theirs, 1 / 3, "errors")
-    for stubs, label, aims in (("ours", "", (0.01, 0.02)), ("theirs", ", types-tensorflow", (None, None))):
+    for stubs, label, (few, some) in (("ours", "", (0.01, 0.02)), ("theirs", ", types-tensorflow", (None, None))):
         calls = reports[stubs].calls
-        counts = {"rejected": sum(call.is_rejected for call in calls), "Any": sum(call.is_any for call in calls)}
-        for (what, count), aim in zip(counts.items(), aims, strict=True):
-            yield Result(f"tf.* calls that are {what}{label}", count, "all tf.* calls", len(calls), aim, "calls")
+        typed = [call for call in calls if not call.takes_any]
+        for work, count, baseline, among, aim in (
+            ("rejected", sum(call.is_rejected for call in calls), "all tf.* calls", calls, few),
+            ("that give Any", sum(call.is_any for call in calls), "all tf.* calls", calls, None),
+            ("that give Any", sum(call.is_any for call in typed), "those that take no Any", typed, some),
+        ):
+            yield Result(f"calls {work}{label}", count, baseline, len(among), aim, "calls")
 
 
 def _reports() -> dict[str, Report]:
@@ -105,6 +111,9 @@ def _check(folder: Path, *stubs: Path) -> Report:
 
 
 def _calls(result: build.BuildResult, module: str, file: str, errors: list[Error]) -> Iterator[Call]:
+    def is_any(expression: nodes.Expression) -> bool:
+        return isinstance(get_proper_type(result.types.get(expression)), AnyType)
+
     errors = [error for error in errors if error.file == file]
     for call in dict.fromkeys(get_subexpressions(result.files[module])):
         # Code that mypy takes to be unreachable has no types.
@@ -117,7 +126,14 @@ def _calls(result: build.BuildResult, module: str, file: str, errors: list[Error
             lines = range(call.line, (call.end_line or call.line) + 1)
             quoted = [f'{word} "{part}"' for part in name.split(".")[1:] for word in ("to", "of", "for", "attribute")]
             is_rejected = any(error.line in lines and any(each in error.message for each in quoted) for error in errors)
-            yield Call(file, call.line, name, is_rejected, isinstance(get_proper_type(result.types[call]), AnyType))
+            parts = [part for argument in call.args for part in _parts(argument)]
+            yield Call(file, call.line, name, is_rejected, is_any(call), any(map(is_any, parts)))
+
+
+def _parts(argument: nodes.Expression) -> list[nodes.Expression]:
+    if isinstance(argument, nodes.ListComprehension):
+        return [argument.generator.left_expr]
+    return argument.items if isinstance(argument, nodes.ListExpr | nodes.TupleExpr) else [argument]
 
 
 if __name__ == "__main__":

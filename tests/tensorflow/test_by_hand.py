@@ -7,6 +7,7 @@ import inspect
 import re
 import types
 import typing
+from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
@@ -29,9 +30,10 @@ PUBLIC_CLASSES = [name for name in CLASSES if not name.startswith("_")]
 MODULES = {node.name: module for module, node in DECLARED if not node.name.startswith("_")}
 
 LOGIC = "r?(and|or|xor)|invert"
-ARITHMETIC = "r?(add|sub|mul|truediv|floordiv|mod|divmod|pow|matmul|lshift|rshift)|lt|le|gt|ge|eq|ne|abs|neg|pos|round"
-PROTOCOLS = "int|float|complex|index|call|get|getitem|setitem|len|iter|next|enter|exit|array"
+ARITHMETIC = "r?(add|sub|mul|truediv|floordiv|mod|divmod|pow|matmul|lshift|rshift)|lt|le|gt|ge|eq|ne|abs|neg|pos"
+PROTOCOLS = "round|int|float|complex|index|call|get|getitem|setitem|len|iter|next|enter|exit|array"
 NOT_AT_RUN_TIME = {
+    "Tensor": {"__contains__"},  # Python falls back on __iter__.
     "RaggedTensor": {"__iter__"},  # Python falls back on __getitem__.
     "TensorArray": {"mark_used"},  # It is on the wrapper that `write` returns.
 }
@@ -132,7 +134,7 @@ def test_parameters_of_functions_agree(name):
 def test_parameters_of_methods_agree(name):
     for member, nodes in members(name).items():
         holder = next((each for each in (runtime(name), *holders(name)) if hasattr(each, member)), None)
-        if holder is None or (member.startswith("_") and member != "__init__"):
+        if holder is None or (member.startswith("__") and member != "__init__"):
             continue
         real = inspect.getattr_static(holder, member, None)
         function = getattr(real, "__func__", real)
@@ -154,11 +156,15 @@ def test_operators_give_what_the_stubs_say(name):
     assert operators
     for member, node in operators.items():
         value = [[True]] if re.fullmatch(f"__({LOGIC})__", member) else [[2.0]]
-        operands = [value] * (len(node.args.posonlyargs) - len(node.args.defaults) > 1)
-        if not hasattr(runtime(name), member):
-            continue  # A variable inherits `__round__` in the stubs alone.
+        operands = [value] * (len(node.args.posonlyargs) - 1)
         result = getattr(make.get(name, tf.constant)(value), member)(*operands)
         assert isinstance(result, runtime(ast.unparse(node.returns))), member
+
+
+@pytest.mark.pinned
+def test_round_gives_a_tensor():
+    """On TensorFlow 2.15 it raises, unless NumPy's behaviour is switched on."""
+    assert isinstance(round(tf.constant(1.5)), tf.Tensor)
 
 
 def conforms(value, hint):
@@ -172,7 +178,7 @@ def conforms(value, hint):
         value = value._tf_should_use_wrapped_value
     if not isinstance(value, origin):
         return False
-    if not arguments or origin not in (tuple, list, set, dict, tf.data.Dataset):
+    if not arguments or origin not in (Sequence, tuple, list, set, dict, tf.data.Dataset):
         return True
     if origin is tuple and arguments[-1] is not ...:
         return len(value) == len(arguments) and all(map(conforms, value, arguments))

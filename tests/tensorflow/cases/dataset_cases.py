@@ -99,6 +99,7 @@ def reading() -> None:
     assert_type(iterator.get_next_as_optional(), tf.experimental.Optional)
     assert_type((numbers.cardinality(), numbers.as_numpy_iterator().save()), tuple[tf.Tensor, tf.Tensor])
     assert_type((numbers.options(), numbers.as_numpy_iterator()), tuple[tf.data.Options, tf.data.NumpyIterator])
-    print(list(numbers.as_numpy_iterator()), numbers.reduce(np.int64(0), tf.add).numpy())
+    print(list(numbers.as_numpy_iterator()))
+    assert_type(numbers.reduce(np.int64(0), tf.add), tf.Tensor)
 
     print(next(iterator).shpae)  # type: ignore[attr-defined]

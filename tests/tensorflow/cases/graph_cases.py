@@ -1,5 +1,6 @@
 """Graphs, operations, control flow, gradients and modules."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -73,7 +74,7 @@ def loops() -> None:
 
     state = tf.while_loop(lambda i, _: i < 2, step, (zero, tf.TensorArray(tf.float32, 2)))
     assert_type(state, tuple[tf.Tensor, tf.TensorArray])
-    assert_type(tf.while_loop(lambda i: i < 2, lambda i: [i + 1], [zero]), list[tf.Tensor])
+    assert_type(tf.while_loop(lambda i: i < 2, lambda i: (i + 1,), [zero]), Sequence[tf.Tensor])
     _, filled = tf.while_loop(lambda i, _: i < 2, step, [zero, tf.TensorArray(tf.float32, 2)])
     count, _ = tf.while_loop(lambda i, _: i < 2, lambda i, y: (tf.add(i, 1), y), (0, x), maximum_iterations=zero + 5)
     print(filled.stack(), count.numpy())
@@ -86,10 +87,14 @@ def tapes() -> None:
         y = v * x
         with tape.stop_recording():
             assert_type(tape, tf.GradientTape)
-    assert_type(tape.gradient(y, v), tf.Tensor | Any)
+        gathered = tf.gather(v, [0])
     assert_type(tape.gradient(y, [v, unused]), list[tf.Tensor | Any])
     assert_type(tape.gradient([y], (v, x), unconnected_gradients="zero"), tuple[tf.Tensor | Any, ...])
     assert_type(tape.gradient(y, {"v": v}), dict[str, tf.Tensor | Any])
+    listed: list[tf.Tensor] = tape.gradient(y, [v])
+    print(listed)
+    assert_type(tape.gradient(y, v) * 2, tf.Tensor | Any)
+    assert_type(tape.gradient(gathered, v).indices, tf.Tensor | Any)
     assert_type(tape.jacobian(y, v, experimental_use_pfor=False), tf.Tensor | Any)
     assert_type(tape.batch_jacobian(y, x, experimental_use_pfor=False), tf.Tensor)
     assert_type(tape.watched_variables(), tuple[tf.Variable, ...])

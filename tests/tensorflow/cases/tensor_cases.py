@@ -18,13 +18,13 @@ def tensors() -> None:
     assert_type((x.shape, x.get_shape()), tuple[tf.TensorShape, tf.TensorShape])
     assert_type((x.device, x.backing_device, x.is_packed), tuple[str, str, bool])
     assert_type(x.ndim, int | Any)
-    for same in (x.cpu(), x.ref().deref(), x.experimental_ref().deref(), abs(x), round(x), x == 1, x != [1, 2]):
+    for same in (x.cpu(), x.ref().deref(), x.experimental_ref().deref(), abs(x), x == 1, x != [1, 2]):
         assert_type(same, tf.Tensor)
     for part in (x[one], x[:one, ::-1], x[np.int64(0)], x[x > 0], x[None], x[np.array([True, False])]):
         assert_type(part, tf.Tensor)
     for mixed in (x + np.ones(2), [1.0, 2.0] - x, x @ [[1], [2]], x - np.float32(1), x / [x[0, 0], 2]):
         assert_type(mixed, tf.Tensor)
-    print(int(one), float(one), complex(one), len(x), range(one), "ab"[one], {x.ref(): 1})
+    print(int(one), float(one), complex(one), len(x), range(one), "ab"[one], 1 in x[0], max(one, one), {x.ref(): 1})
     print(np.asarray(x).T, np.mean(x), np.zeros(x.shape), np.prod(x.shape), np.ones(4).reshape(x.shape))
 
     print(x["a"])  # type: ignore[index]
@@ -134,7 +134,8 @@ def specs() -> None:
     assert_type((spec.value_type, spec.experimental_type_proto()), tuple[type[Any], type[Any]])
     assert_type(spec.flatten(), list[tf.types.experimental.TraceType])
     assert_type(spec.to_tensors(x), list[tf.Tensor])
-    assert_type(tf.IndexedSlicesSpec([None, 2]).is_compatible_with(spec), bool)
+    kinds: tuple[tf.TypeSpec, tf.TypeSpec[Any]] = spec, tf.IndexedSlicesSpec([None, 2])
+    assert_type(kinds[1].is_compatible_with(spec), bool)
 
 
 def sparse_tensors() -> None:
@@ -162,7 +163,7 @@ def ragged_tensors() -> None:
         *(kind.from_nested_row_lengths(values, [[3]]), kind.from_nested_row_splits(values, [[0, 3]])),
         *(kind.from_nested_value_rowids(values, [[0, 0, 1]]), kind.from_uniform_row_length(values, 3)),
         *(kind.from_sparse(ragged.to_sparse()), ragged.with_values(values), ragged.with_flat_values(values)),
-        *(ragged.with_row_splits_dtype(tf.int32), ragged + 1, x[:, :1] * ragged, ~(ragged > 1)),
+        *(ragged.with_row_splits_dtype(tf.int32), ragged[:, :1], ragged + 1, x[:, :1] * ragged, ~(ragged > 1)),
     ):
         assert_type(same, tf.RaggedTensor)
     for dense in (
@@ -176,7 +177,7 @@ def ragged_tensors() -> None:
     assert_type(ragged.to_sparse(), tf.SparseTensor)
     assert_type(ragged.to_list(), list[Any])
     assert_type(ragged.numpy(), np.ndarray[Any, np.dtype[Any]])
-    print([row.numpy() for row in ragged], ragged[:, :1].to_list(), ragged[0].numpy())
+    print([row.numpy() for row in ragged], ragged[0].numpy())
 
     spec = tf.RaggedTensorSpec.from_value(ragged)
     assert_type(tf.RaggedTensorSpec.from_value(ragged), tf.RaggedTensorSpec)

@@ -1,7 +1,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import _GeneratorContextManager
 from types import TracebackType
-from typing import Literal, TypeAlias, overload
+from typing import Literal, TypeAlias, overload, type_check_only
 
 import tensorflow as tf
 from tensorflow._types import BoolLike, MaybeNone, Varies
@@ -11,7 +11,16 @@ from typing_extensions import Self, TypeVar
 
 _Key = TypeVar("_Key")
 _Unconnected: TypeAlias = tf.UnconnectedGradients | Literal["none", "zero"] | str
-# None for a source that the target does not depend on, and IndexedSlices for one that was only gathered from.
+
+@type_check_only
+class _TensorOrSlices(Tensor):
+    """A gradient is IndexedSlices where its source was only gathered from. Most code takes it for a tensor."""
+
+    values: Tensor
+    indices: Tensor
+    dense_shape: Tensor
+
+# In a list or a dict the subclass would not pass for a `Tensor`, as those are invariant.
 _Gradient: TypeAlias = Tensor | MaybeNone
 
 class GradientTape:
@@ -31,7 +40,7 @@ class GradientTape:
         sources: Tensor,
         output_gradients: object = None,
         unconnected_gradients: _Unconnected = ...,
-    ) -> _Gradient: ...
+    ) -> _TensorOrSlices | MaybeNone: ...
     @overload
     def gradient(
         self,

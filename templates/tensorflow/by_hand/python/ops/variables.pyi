@@ -28,7 +28,7 @@ class Variable(Tensor):
     def __init__(
         self,
         initial_value: TensorLike | Callable[[], TensorLike] | None = None,
-        trainable: BoolLike | None = None,
+        trainable: object = None,
         validate_shape: BoolLike = True,
         caching_device: str | Callable[[Operation], object] | None = None,
         name: str | None = None,

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import overload
 
 from tensorflow._types import BoolLike, ListOf, Structure, TensorLike, Varies
@@ -19,6 +19,8 @@ def while_loop_v2(
     maximum_iterations: TensorLike | None = None,
     name: str | None = None,
 ) -> _State: ...
+
+# A list in a graph, but in eager mode a tuple if the body returns one.
 @overload
 def while_loop_v2(
     cond: Callable[..., object],
@@ -30,7 +32,7 @@ def while_loop_v2(
     swap_memory: BoolLike = False,
     maximum_iterations: TensorLike | None = None,
     name: str | None = None,
-) -> list[Tensor]: ...
+) -> Sequence[Tensor]: ...
 @overload
 def while_loop_v2(
     cond: Callable[..., object],
