@@ -105,6 +105,8 @@ def test_written_output_shapes_stay():
     (branch,) = case.model.find(nodes.StatelessIfNode)
     branch.attrs.output_shapes = [[2]]
     assert case.run(x=[1, 2]) == [1, 2] and branch.attrs.output_shapes == [[2]]
+    given = {name: getattr(branch.attrs, name) for name in ("Tout", "then_branch", "else_branch", "output_shapes")}
+    assert nodes.if_(branch.cond, branch.input, **given).attrs.output_shapes == [[2]]
     branch.input[0].set([1.0, 2.0, 3.0])
     assert branch.attrs.output_shapes[0].rank is None and case.run(x=[1]) == [1, 2, 3]
 

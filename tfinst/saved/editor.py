@@ -78,10 +78,9 @@ class Editor:
     def replace_uses(self, old: Source, value: object) -> None:
         what = f"cannot replace the uses of {old.spelling()!r} in {self._body}: the new output"
         self._require_fixed_lists()
-        cluster = clusters.of(old.record)
-        new_cluster = clusters.of(value.record) if isinstance(value, Source) else cluster
-        ends = {old.record, value.record} if isinstance(value, Source) else {old.record}
-        if new_cluster != cluster or not ends.isdisjoint(self._body.behind):
+        ends = [old.record, value.record if isinstance(value, Source) else old.record]
+        cluster, new_cluster = map(clusters.of, ends)
+        if new_cluster != cluster or not self._body.behind.isdisjoint(ends):
             self.wiring.catch_up()
         wanted = operands.dtype_of(old, self._index)
         new, dtype = self._operand(value, wanted, what)
@@ -160,7 +159,7 @@ class Editor:
         if name in op.structural:
             raise EditError(f"{what}: it fixes a length or a dtype; build a new node instead")
         if name == "output_shapes" or (name == "shape" and record.proto.op in PLACEHOLDERS):
-            self._shapes.set(record, name, value)
+            self._shapes.state(record, name, value)
             return
         is_call = op.attr[name].item_kind == "func"
         if is_call:
@@ -200,6 +199,8 @@ class Editor:
         )
         if op.function_attrs:
             self._called(record)
+            if "output_shapes" in attrs:
+                self._shapes.state(record, "output_shapes", attrs["output_shapes"])
         else:
             effects.declare(record)
         return record

@@ -3,7 +3,11 @@
 from collections.abc import Iterator, Mapping
 
 from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
-from tensorflow.core.protobuf.saved_object_graph_pb2 import SavedBareConcreteFunction, SavedObject
+from tensorflow.core.protobuf.saved_object_graph_pb2 import (
+    SavedBareConcreteFunction,
+    SavedConcreteFunction,
+    SavedObject,
+)
 
 from tfinst.saved import effects
 from tfinst.saved.pruning import upstream
@@ -51,19 +55,13 @@ def _sides(signature: SignatureDef, main: Body) -> Iterator[dict[str, Source]]:
 
 def _signature_functions(store: Store) -> dict[str, SavedBareConcreteFunction]:
     """What `tf.saved_model.load` calls for each signature."""
-    objects = dict(enumerate(store.meta_graph.object_graph_def.nodes))
+    objects, absent = dict(enumerate(store.meta_graph.object_graph_def.nodes)), SavedObject()
 
-    def children(saved: SavedObject | None) -> dict[str, SavedObject]:
-        return (
-            {child.local_name: objects[child.node_id] for child in saved.children if child.node_id in objects}
-            if saved
-            else {}
-        )
+    def children(saved: SavedObject) -> dict[str, SavedObject]:
+        return {child.local_name: objects.get(child.node_id, absent) for child in saved.children}
 
-    found = children(children(objects.get(0)).get("signatures"))
-    return {
-        key: saved.bare_concrete_function for key, saved in found.items() if saved.HasField("bare_concrete_function")
-    }
+    found = children(children(objects.get(0, absent)).get("signatures", absent)).items()
+    return {key: saved.bare_concrete_function for key, saved in found if saved.HasField("bare_concrete_function")}
 
 
 def _first_difference(
@@ -74,16 +72,16 @@ def _first_difference(
     call = next(iter(outputs.values())).record
     if call.called() != [function.concrete_function_name] or call.controls():
         return call
-    ports = [source.port for key, source in sorted(outputs.items()) if "." not in key]
-    if other := next((source.record for source in outputs.values() if source.record is not call), None):
-        return other
-    if ports != sorted(set(ports), key=int):
+    for source in outputs.values():
+        if source.record is not call:
+            return source.record
+    # The function returns them in the order of their keys.
+    ports = [int(outputs[key].port) for key in sorted(outputs) if "." not in key]
+    if ports != sorted(set(ports)):
         return call
     objects = call.body.store.meta_graph.object_graph_def
-    traced = objects.concrete_functions.get(function.concrete_function_name)
-    bound = (
-        [objects.nodes[number] for number in traced.bound_inputs if 0 <= number < len(objects.nodes)] if traced else []
-    )
+    traced = objects.concrete_functions.get(function.concrete_function_name, SavedConcreteFunction())
+    bound = [objects.nodes[number] for number in traced.bound_inputs if 0 <= number < len(objects.nodes)]
     given = [_origin(source, inputs) for source in map(call.body.try_resolve, call.inputs) if source]
     count = len(given) - len(bound)
     keywords = dict(enumerate(function.argument_keywords))

@@ -111,7 +111,7 @@ class SavedShapes:
                 if arg.name == use.key:
                     _forget_within(arg)
 
-    def set(self, record: Record, name: str, value: AttrValue) -> None:
+    def state(self, record: Record, name: str, value: AttrValue) -> None:
         """Write an attribute that states shapes, so that only a later edit drops them."""
         self.note(record)
         self.reset()
