@@ -39,6 +39,10 @@ class _Walker(Evaluator):
         match statement:
             case ast.Assign():
                 self._assign(statement.targets, statement.value)
+            case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name() as receiver))):
+                # A method that is called for its effect may set the object's members.
+                self.evaluate(statement.value)
+                self.state.forget_members(self.evaluate(receiver))
             case ast.Expr():
                 self.evaluate(statement.value)
             case ast.If():

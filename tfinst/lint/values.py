@@ -87,6 +87,14 @@ class State:
         types = self.types.get(value.holder)
         return None if types is None else types | value.assigned_types
 
+    def forget_members(self, owner: Value) -> None:
+        """But for those that never change on TensorFlow's objects."""
+        for value in self.types:
+            while value.owner and value.owner is not owner:
+                value = value.owner
+            if value.owner and value.step not in ("op", *_MEMBER_KINDS):
+                self.bound[value] = Value(value.kind)
+
     def join(self, other: "State") -> "State":
         """What holds where two ways meet."""
         if not (self.is_reachable and other.is_reachable):
