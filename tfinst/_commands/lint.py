@@ -1,6 +1,5 @@
 """`tfinst lint`."""
 
-import json
 import os
 import sys
 from argparse import Namespace
@@ -40,7 +39,7 @@ def run(options: Namespace) -> int:
             fail(file, error)
     if options.json:
         listed = [{"path": str(file), **found._asdict()} for file, found in findings]
-        print(json.dumps({"format": 1, "findings": listed, "errors": errors}, indent=2))
+        terminal.print_json({"findings": listed, "errors": errors})
     else:
         for file, found in findings:
             print(terminal.printable(f"{file}:{found.line}:{found.column}: {found.message} [{found.code}]"))

@@ -36,13 +36,13 @@ def listed(config: Path) -> list[str]:
         if config.suffix == ".toml":
             packages = tomllib.loads(text).get("tool", {}).get("tfinst", {}).get("packages", [])
         else:
-            parser = configparser.RawConfigParser()
+            parser = configparser.RawConfigParser(inline_comment_prefixes=("#", ";"))
             parser.read_string(text)
             packages = parser.get("tfinst", "packages", fallback="")
     except (OSError, ValueError, AttributeError, configparser.Error) as error:
         raise LoadError(f"{config}: cannot read it: {' '.join(str(error).split())}") from None
     if isinstance(packages, str):
-        return re.findall(r"[^\s,]+", packages)
+        return re.findall(r"""[^\s,"']+""", packages)
     if not (isinstance(packages, list) and all(isinstance(package, str) for package in packages)):
         raise LoadError(f"{config}: `packages` under [tool.tfinst] must be a list of package names")
     return packages
