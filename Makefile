@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 HAND_WRITTEN := tfinst tests examples benchmarks
+# Kept out of the environment, where it would shadow our stubs. The tests and benchmarks compare with it.
+BASELINE := types-tensorflow==2.18.0.20261204
 # TensorFlow's start-up log would bury the output.
 export TF_CPP_MIN_LOG_LEVEL ?= 3
 # uv installs no bytecode, and the tests start TensorFlow many times.
@@ -33,7 +35,9 @@ bench: $(READY)
 $(READY): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip uninstall --quiet --python $(BIN)/python types-tensorflow
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]"
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target $(VENV)/baseline $(BASELINE)
 	touch $@
 
 # Each entry is TENSORFLOW-PYTHON. uv finds each Python on PATH, or else downloads it.

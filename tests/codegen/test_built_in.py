@@ -5,6 +5,7 @@ import shutil
 import sys
 
 import pytest
+import tensorflow as tf
 
 from tests.support import tools
 from tests.support.language_server import LanguageServer
@@ -12,14 +13,15 @@ from tfinst import _tensorflow
 from tfinst.codegen import __main__ as command
 
 GENERATED = (
+    "tfinst/_choices.py",
     "tfinst/_definitions",
     "tfinst/ops",
     "tfinst/nodes",
     "tfinst/raw_ops.py",
     "tfinst-stubs",
-    "tfinst-tensorflow/_tfinst_raw_ops-stubs",
+    "tfinst-tensorflow",
 )
-PROSE = _tensorflow.public.raw_ops.Split.__doc__.splitlines()[0]
+PROSE = tf.raw_ops.Split.__doc__.splitlines()[0]
 
 
 def generated_files(root):
@@ -33,7 +35,7 @@ def test_the_committed_files_are_what_the_templates_render_from_nothing(tmp_path
     copy = tools.copy_of_checkout(tmp_path)
     for name in generated_files(copy):
         (copy / name).unlink()
-    shutil.copy(tools.ROOT / "tfinst/ops/_array.py", copy / "tfinst/ops/_no_longer_rendered.py")
+    shutil.copy(tools.ROOT / "tfinst/_definitions/_array.py", copy / "tfinst/ops/_no_longer_rendered.py")
     check = tools.python("-m", "tfinst.codegen", "--check", cwd=copy)
     assert check.returncode == 1 and "_array.pyi is stale: run `make generate`" in check.stdout
     tools.python("-m", "tfinst.codegen", cwd=copy, check=True)

@@ -11,7 +11,8 @@ import pytest
 from tests.support import tools
 
 pytestmark = pytest.mark.slow
-CASES = sorted(Path(__file__).with_name("cases").glob("*.py"))
+OWN_CASES = sorted(Path(__file__).with_name("cases").glob("*.py"))
+CASES = OWN_CASES + sorted((tools.ROOT / "tests/tensorflow/cases").glob("*.py"))
 MISTAKE = re.compile(r"  # type: ignore\[.*\]")
 RUN = """
 import sys, tfinst
@@ -20,6 +21,15 @@ import custom.nodes, tensorflow as tf
 assert not tfinst.__file__.startswith(sys.argv[1])
 traced = tf.function(lambda: ops.split(0, [1, 2], num_split=2).output()).get_concrete_function()
 print([half.numpy().tolist() for half in traced()], tfinst.load(traced).find(nodes.SplitNode)[0].attrs.num_split)
+"""
+GRADIENT = """
+import tensorflow as tf
+from typing_extensions import assert_type
+
+@tf.RegisterGradient("Conv2D")  # type: ignore[untyped-decorator]
+def gradient(op: tf.Operation, grad: tf.Tensor) -> tuple[tf.Tensor, None]:
+    assert_type(op.get_attr("padding"), bytes)
+    return grad, None
 """
 
 
@@ -64,6 +74,35 @@ def test_user_code_runs(project):
 def test_mypy(project):
     names = [Path(shutil.copy(case, project)).name for case in CASES]
     activated(project, "python", "-m", "mypy", "--strict", *names, "custom", check=True)
+
+
+def test_no_file_is_among_another_distributions(project):
+    (record,) = project.glob(".venv/lib/*/site-packages/tfinst-*.dist-info/RECORD")
+    top_level = {line.partition(",")[0].partition("/")[0] for line in record.read_text().splitlines()}
+    assert all("tfinst" in name for name in top_level - {".."}), top_level
+
+
+@pytest.mark.pinned
+@pytest.mark.parametrize("project", ["wheel"], indirect=True)
+def test_with_types_tensorflow_left_from_an_upgrade(project):
+    if not tools.BASELINE.is_dir():
+        pytest.skip("`make` did not set up this environment")
+    (site_packages,) = project.glob(".venv/lib/*/site-packages")
+    theirs = [shutil.copytree(path, site_packages / path.name) for path in tools.BASELINE.glob("t*")]
+    try:
+        assert "pip uninstall types-tensorflow" in activated(project, "tfinst", "--version", check=True).stderr
+        (project / "plugin.ini").write_text("[mypy]\nplugins = tfinst.mypy_plugin\n")
+        (project / "gradient.py").write_text(GRADIENT)
+        names = [Path(shutil.copy(case, project)).name for case in OWN_CASES]
+        options = ("--strict", "--config-file=plugin.ini", "--cache-dir=shadowed")
+        output = activated(project, "python", "-m", "mypy", *options, *names, "gradient.py", "custom").stdout
+        lines = [(project / file).read_text().splitlines()[line - 1] for file, line, *_ in tools.reports(output)]
+        # Those stubs lack tf.gather, and give a dimension the type `int | None`.
+        assert lines and all("tf.gather(" in line or ".shape[0]" in line for line in lines), output
+    finally:
+        for path in theirs:
+            shutil.rmtree(path)
+    assert activated(project, "tfinst", "--version", check=True).stderr == ""
 
 
 def pyright(project, names):

@@ -12,6 +12,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
 BIN = Path(sys.executable).parent
+# Where `make` puts types-tensorflow.
+BASELINE = BIN.parent / "baseline"
 
 
 def run(*command, cwd, check=False, **environment):

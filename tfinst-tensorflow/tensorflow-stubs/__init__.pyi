@@ -68,7 +68,6 @@ from tensorflow._types import (
     BoolLike,
     DTypeLike,
     FloatLike,
-    IntLike,
     IntTensorLike,
     MaybeNone,
     NumpyValue,
@@ -323,7 +322,7 @@ class zeros_initializer:
 
 def Assert(
     condition: TensorLike,
-    data: Iterable[object],
+    data: Iterable[object] | None,
     summarize: TensorLike | None = None,
     name: str | None = None,
 ) -> Operation | MaybeNone: ...
@@ -353,11 +352,11 @@ def add_n(inputs: Iterable[TensorLike], name: str | None = None) -> Tensor: ...
 def add_n(inputs: Sequence[RaggedLike], name: str | None = None) -> RaggedTensor: ...
 def approx_top_k(
     input: TensorLike,
-    k: IntLike,
-    reduction_dimension: IntLike | None = -1,
+    k: FloatLike,
+    reduction_dimension: FloatLike | None = -1,
     recall_target: FloatLike | None = 0.95,
     is_max_k: BoolLike | None = True,
-    reduction_input_size_override: IntLike | None = -1,
+    reduction_input_size_override: FloatLike | None = -1,
     aggregate_to_topk: BoolLike | None = True,
     name: str | None = None,
 ) -> ApproxTopKOutput: ...
@@ -375,8 +374,8 @@ def argmin(
 ) -> Tensor: ...
 def argsort(
     values: TensorLike,
-    axis: IntTensorLike | None = -1,
-    direction: Literal["ASCENDING", "DESCENDING"] | str | bytes | None = "ASCENDING",
+    axis: TensorLike | None = -1,
+    direction: Literal["ASCENDING", "DESCENDING"] | str | bytes | Tensor | None = "ASCENDING",
     stable: BoolLike | None = False,
     name: str | None = None,
 ) -> Tensor: ...
@@ -384,20 +383,20 @@ def as_dtype(type_value: DTypeLike) -> DType: ...
 @overload
 def as_string(
     input: TensorLike,
-    precision: IntLike | None = -1,
+    precision: FloatLike | None = -1,
     scientific: BoolLike | None = False,
     shortest: BoolLike | None = False,
-    width: IntLike | None = -1,
+    width: FloatLike | None = -1,
     fill: str | bytes | None = "",
     name: str | None = None,
 ) -> Tensor: ...
 @overload
 def as_string(
     input: RaggedTensor,
-    precision: IntLike | None = -1,
+    precision: FloatLike | None = -1,
     scientific: BoolLike | None = False,
     shortest: BoolLike | None = False,
-    width: IntLike | None = -1,
+    width: FloatLike | None = -1,
     fill: str | bytes | None = "",
     name: str | None = None,
 ) -> RaggedTensor: ...
@@ -564,37 +563,37 @@ def control_dependencies(control_inputs: Iterable[object] | None) -> AbstractCon
 def conv(
     input: TensorLike,
     filter: TensorLike,
-    strides: Iterable[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | str | bytes,
-    explicit_paddings: Iterable[IntLike] | None = ...,
-    data_format: Literal["CHANNELS_FIRST", "CHANNELS_LAST"] | str | bytes | None = "CHANNELS_LAST",
-    dilations: Iterable[IntLike] | None = ...,
-    batch_dims: IntLike | None = 1,
-    groups: IntLike | None = 1,
+    strides: Iterable[FloatLike],
+    padding: Literal["SAME", "VALID", "EXPLICIT"] | str | bytes | Tensor,
+    explicit_paddings: Iterable[FloatLike] | None = ...,
+    data_format: Literal["CHANNELS_FIRST", "CHANNELS_LAST"] | str | bytes | Tensor | None = "CHANNELS_LAST",
+    dilations: Iterable[FloatLike] | None = ...,
+    batch_dims: FloatLike | None = 1,
+    groups: FloatLike | None = 1,
     name: str | None = None,
 ) -> Tensor: ...
 def conv2d_backprop_filter_v2(
     input: TensorLike,
     filter: TensorLike,
     out_backprop: TensorLike,
-    strides: Iterable[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | str | bytes,
+    strides: Iterable[FloatLike],
+    padding: Literal["SAME", "VALID", "EXPLICIT"] | str | bytes | Tensor,
     use_cudnn_on_gpu: BoolLike | None = True,
-    explicit_paddings: Iterable[IntLike] | None = ...,
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = "NHWC",
-    dilations: Iterable[IntLike] | None = ...,
+    explicit_paddings: Iterable[FloatLike] | None = ...,
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
+    dilations: Iterable[FloatLike] | None = ...,
     name: str | None = None,
 ) -> Tensor: ...
 def conv2d_backprop_input_v2(
     input: TensorLike,
     filter: TensorLike,
     out_backprop: TensorLike,
-    strides: Iterable[IntLike],
-    padding: Literal["SAME", "VALID", "EXPLICIT"] | str | bytes,
+    strides: Iterable[FloatLike],
+    padding: Literal["SAME", "VALID", "EXPLICIT"] | str | bytes | Tensor,
     use_cudnn_on_gpu: BoolLike | None = True,
-    explicit_paddings: Iterable[IntLike] | None = ...,
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = "NHWC",
-    dilations: Iterable[IntLike] | None = ...,
+    explicit_paddings: Iterable[FloatLike] | None = ...,
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
+    dilations: Iterable[FloatLike] | None = ...,
     name: str | None = None,
 ) -> Tensor: ...
 def convert_to_tensor(
@@ -631,6 +630,8 @@ def device(device_name: str | LogicalDevice | DeviceSpec | None) -> AbstractCont
 @overload
 def divide(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
+def divide(x: SparseTensor, y: TensorLike, name: str | None = None) -> SparseTensor: ...
+@overload
 def divide(x: RaggedTensor, y: RaggedLike, name: str | None = None) -> RaggedTensor: ...
 @overload
 def divide(x: TensorLike, y: RaggedTensor, name: str | None = None) -> RaggedTensor: ...
@@ -638,14 +639,14 @@ def divide(x: TensorLike, y: RaggedTensor, name: str | None = None) -> RaggedTen
 def dynamic_partition(
     data: TensorLike,
     partitions: IntTensorLike,
-    num_partitions: IntLike,
+    num_partitions: FloatLike,
     name: str | None = None,
 ) -> list[Tensor]: ...
 @overload
 def dynamic_partition(
     data: RaggedTensor,
     partitions: RaggedLike,
-    num_partitions: IntLike,
+    num_partitions: FloatLike,
     name: str | None = None,
 ) -> list[RaggedTensor]: ...
 def dynamic_stitch(indices: Iterable[IntTensorLike], data: Iterable[TensorLike], name: str | None = None) -> Tensor: ...
@@ -676,9 +677,9 @@ def expand_dims(input: TensorLike, axis: IntTensorLike, name: str | None = None)
 def expand_dims(input: RaggedTensor, axis: IntTensorLike, name: str | None = None) -> RaggedTensor: ...
 def extract_volume_patches(
     input: TensorLike,
-    ksizes: Iterable[IntLike],
-    strides: Iterable[IntLike],
-    padding: Literal["SAME", "VALID"] | str | bytes,
+    ksizes: Iterable[FloatLike],
+    strides: Iterable[FloatLike],
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor,
     name: str | None = None,
 ) -> Tensor: ...
 def eye(
@@ -698,7 +699,7 @@ def fill(
     name: str | None = None,
     layout: Layout | None = None,
 ) -> Varies: ...
-def fingerprint(data: TensorLike, method: str | bytes | None = "farmhash64", name: str | None = None) -> Tensor: ...
+def fingerprint(data: TensorLike, method: TensorLike | None = "farmhash64", name: str | None = None) -> Tensor: ...
 @overload
 def floor(x: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
@@ -727,7 +728,7 @@ def gather(
     indices: IntTensorLike,
     validate_indices: TensorLike | None = None,
     axis: IntTensorLike | None = None,
-    batch_dims: IntTensorLike | None = 0,
+    batch_dims: TensorLike | None = 0,
     name: str | None = None,
 ) -> Tensor: ...
 @overload
@@ -736,7 +737,7 @@ def gather(
     indices: RaggedLike,
     validate_indices: TensorLike | None = None,
     axis: IntTensorLike | None = None,
-    batch_dims: IntTensorLike | None = 0,
+    batch_dims: TensorLike | None = 0,
     name: str | None = None,
 ) -> Varies: ...
 @overload
@@ -745,14 +746,14 @@ def gather(
     indices: RaggedTensor,
     validate_indices: TensorLike | None = None,
     axis: IntTensorLike | None = None,
-    batch_dims: IntTensorLike | None = 0,
+    batch_dims: TensorLike | None = 0,
     name: str | None = None,
 ) -> RaggedTensor: ...
 @overload
 def gather_nd(
     params: TensorLike,
     indices: IntTensorLike,
-    batch_dims: IntTensorLike | None = 0,
+    batch_dims: TensorLike | None = 0,
     name: str | None = None,
     bad_indices_policy: str | bytes | None = "",
 ) -> Tensor: ...
@@ -760,7 +761,7 @@ def gather_nd(
 def gather_nd(
     params: RaggedTensor,
     indices: RaggedLike,
-    batch_dims: IntTensorLike | None = 0,
+    batch_dims: TensorLike | None = 0,
     name: str | None = None,
     bad_indices_policy: str | bytes | None = "",
 ) -> Varies: ...
@@ -768,7 +769,7 @@ def gather_nd(
 def gather_nd(
     params: TensorLike,
     indices: RaggedTensor,
-    batch_dims: IntTensorLike | None = 0,
+    batch_dims: TensorLike | None = 0,
     name: str | None = None,
     bad_indices_policy: str | bytes | None = "",
 ) -> Varies: ...
@@ -1021,7 +1022,7 @@ def nondifferentiable_batch_function(
 ) -> Callable[[Callable[..., Unknown]], Callable[..., Unknown]]: ...
 def norm(
     tensor: TensorLike,
-    ord: Literal["euclidean", "fro"] | str | bytes | FloatLike | None = "euclidean",
+    ord: Literal["euclidean", "fro"] | str | bytes | Tensor | FloatLike | None = "euclidean",
     axis: IntTensorLike | None = None,
     keepdims: TensorLike | None = None,
     name: str | None = None,
@@ -1083,7 +1084,7 @@ def ones_like(
 def pad(
     tensor: TensorLike,
     paddings: IntTensorLike,
-    mode: Literal["CONSTANT", "REFLECT", "SYMMETRIC"] | str | bytes | None = "CONSTANT",
+    mode: Literal["CONSTANT", "REFLECT", "SYMMETRIC"] | str | bytes | Tensor | None = "CONSTANT",
     constant_values: TensorLike | None = 0,
     name: str | None = None,
 ) -> Tensor: ...
@@ -1111,7 +1112,7 @@ def random_index_shuffle(
     index: IntTensorLike,
     seed: IntTensorLike,
     max_index: IntTensorLike,
-    rounds: IntLike | None = 4,
+    rounds: FloatLike | None = 4,
     name: str | None = None,
 ) -> Tensor: ...
 def range(
@@ -1159,12 +1160,20 @@ def reduce_any(
     keepdims: BoolLike | None = False,
     name: str | None = None,
 ) -> Varies: ...
+@overload
 def reduce_logsumexp(
     input_tensor: TensorLike,
     axis: IntTensorLike | None = None,
     keepdims: BoolLike | None = False,
     name: str | None = None,
 ) -> Tensor: ...
+@overload
+def reduce_logsumexp(
+    input_tensor: RaggedTensor,
+    axis: IntTensorLike | None = None,
+    keepdims: BoolLike | None = False,
+    name: str | None = None,
+) -> Varies: ...
 @overload
 def reduce_max(
     input_tensor: TensorLike,
@@ -1240,12 +1249,20 @@ def register_tensor_conversion_function(
     conversion_func: Callable[..., Unknown],
     priority: TensorLike | None = 100,
 ) -> None: ...
+@overload
 def repeat(
     input: TensorLike,
     repeats: TensorLike,
     axis: IntTensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
+@overload
+def repeat(
+    input: RaggedTensor,
+    repeats: TensorLike,
+    axis: IntTensorLike | None = None,
+    name: str | None = None,
+) -> Varies: ...
 def required_space_to_batch_paddings(
     input_shape: TensorLike,
     block_shape: TensorLike,
@@ -1282,8 +1299,6 @@ def round(x: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
 def round(x: RaggedTensor, name: str | None = None) -> RaggedTensor: ...
 @overload
-def saturate_cast(value: IndexedSlices, dtype: DTypeLike, name: str | None = None) -> IndexedSlices: ...
-@overload
 def saturate_cast(value: TensorLike, dtype: DTypeLike, name: str | None = None) -> Tensor: ...
 @overload
 def saturate_cast(value: RaggedTensor, dtype: DTypeLike, name: str | None = None) -> RaggedTensor: ...
@@ -1316,7 +1331,7 @@ def scatter_nd(
 def searchsorted(
     sorted_sequence: TensorLike,
     values: TensorLike,
-    side: Literal["left", "right"] | str | bytes | None = "left",
+    side: Literal["left", "right"] | str | bytes | Tensor | None = "left",
     out_type: DTypeLike | None = ...,
     name: str | None = None,
 ) -> Tensor: ...
@@ -1362,8 +1377,8 @@ def size(input: RaggedTensor, out_type: DTypeLike | None = None, name: str | Non
 def slice(input_: TensorLike, begin: IntTensorLike, size: IntTensorLike, name: str | None = None) -> Tensor: ...
 def sort(
     values: TensorLike,
-    axis: IntTensorLike | None = -1,
-    direction: Literal["ASCENDING", "DESCENDING"] | str | bytes | None = "ASCENDING",
+    axis: TensorLike | None = -1,
+    direction: Literal["ASCENDING", "DESCENDING"] | str | bytes | Tensor | None = "ASCENDING",
     name: str | None = None,
 ) -> Tensor: ...
 def space_to_batch(
@@ -1411,9 +1426,9 @@ def squeeze(input: TensorLike, axis: IntTensorLike | None = None, name: str | No
 @overload
 def squeeze(input: RaggedTensor, axis: IntTensorLike | None = None, name: str | None = None) -> Varies: ...
 @overload
-def stack(values: TensorLike, axis: IntTensorLike | None = 0, name: str | None = "stack") -> Tensor: ...
+def stack(values: TensorLike, axis: TensorLike | None = 0, name: str | None = "stack") -> Tensor: ...
 @overload
-def stack(values: Sequence[RaggedLike], axis: IntTensorLike | None = 0, name: str | None = "stack") -> RaggedTensor: ...
+def stack(values: Sequence[RaggedLike], axis: TensorLike | None = 0, name: str | None = "stack") -> RaggedTensor: ...
 @overload
 def stop_gradient(input: IndexedSlices, name: str | None = None) -> IndexedSlices: ...
 @overload
@@ -1428,7 +1443,7 @@ def strided_slice(
     input_: TensorLike,
     begin: IntTensorLike,
     end: IntTensorLike,
-    strides: IntTensorLike | None = None,
+    strides: TensorLike | None = None,
     begin_mask: TensorLike | None = 0,
     end_mask: TensorLike | None = 0,
     ellipsis_mask: TensorLike | None = 0,
@@ -1529,7 +1544,7 @@ def tuple(
     tensors: Iterable[Unknown],
     control_inputs: Iterable[Unknown] | None = None,
     name: str | None = None,
-) -> list[Tensor | MaybeNone]: ...
+) -> Varies: ...
 def type_spec_from_value(value: object) -> Varies: ...
 def unique(x: TensorLike, out_idx: DTypeLike | None = ..., name: str | None = None) -> UniqueOutput: ...
 def unique_with_counts(

@@ -36,6 +36,9 @@ def main() -> int:
         stubs = layout.raw_stubs.with_name("tensorflow-stubs")
         files = render(make_specs(public_op_defs(), by_topic=True, docs=options.docs), layout)
         files |= tensorflow_stubs.render(stubs)
+        if is_checkout:
+            # Only here: of two partial stub packages, pyright reads the installed one.
+            files |= {folder / "py.typed": "partial\n" for folder in (layout.stubs, stubs)}
         present = [path for folder in (*layout, stubs) for path in sorted((out / folder).rglob("*"))]
         stale = synchronise(files, out, present, check=options.check)
     except GenerateError as error:
@@ -44,11 +47,7 @@ def main() -> int:
     if options.check:
         print("".join(f"{path} is stale: run `make generate`\n" for path in stale), end="")
         return int(bool(stale))
-    if is_checkout:
-        # Only here: of two partial stub packages, pyright reads the installed one.
-        for folder in (layout.stubs, stubs):
-            (out / folder / "py.typed").write_bytes(b"partial\n")
-    else:
+    if not is_checkout:
         for folder in (*layout, stubs):
             (out / folder / ".gitignore").write_text("*\n")
     print(f"{len(stale)} files changed in {out}")

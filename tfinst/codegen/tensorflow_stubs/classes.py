@@ -4,7 +4,7 @@ import ast
 import enum
 import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -14,7 +14,15 @@ from tfinst.codegen.tensorflow_stubs.surface import Place, Surface
 # Checkers match these by their members, and as bases they would need type arguments.
 _STRUCTURAL = ("abc", "collections.abc", "contextlib", "typing")
 _OF_EVERY_OBJECT = set(dir(object)) - {"__init__", "__new__", "__lt__", "__le__", "__gt__", "__ge__"}
-_NOT_FOR_USERS = {"__del__", "__class_getitem__", "__copy__", "__deepcopy__", "__getstate__", "__setstate__"}
+_NOT_FOR_USERS = {
+    "__del__",
+    "__getattr__",
+    "__class_getitem__",
+    "__copy__",
+    "__deepcopy__",
+    "__getstate__",
+    "__setstate__",
+}
 
 
 class InstanceAttribute:
@@ -71,8 +79,14 @@ def _only_overrides(name: str, value: object, bases: dict[type, Place], inherite
         if hasattr(base, name) and name not in vars(object):
             if not inspect.isfunction(value) or not inspect.isfunction(theirs := getattr(base, name)):
                 return not isinstance(value, classmethod | staticmethod)
-            return list(signature_of(value).parameters) == list(signature_of(theirs).parameters)
+            return _parameters(value) == _parameters(theirs)
     return value is InstanceAttribute and any(name in _assigned(ancestor) for ancestor in inherited)
+
+
+def _parameters(function: Callable[..., object]) -> list[tuple[str, object, bool]]:
+    return [
+        (name, found.kind, found.default is found.empty) for name, found in signature_of(function).parameters.items()
+    ]
 
 
 def _assigned(cls: type) -> list[str]:

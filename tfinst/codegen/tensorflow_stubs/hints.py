@@ -23,7 +23,7 @@ TYPED = (
 _NAMES = {
     "str": "name",
     "DTypeLike": "dtype dtype_hint index_type out_idx out_type output_dtype output_type row_splits_dtype tensor_dtype",
-    "IntTensorLike": "axes axis batch_dims dilations ksize multiples num_segments paddings perm segment_ids strides",
+    "IntTensorLike": "axes axis multiples num_segments paddings perm segment_ids",
     "SparseTensor": "sp_a sp_b sp_input",
     "Callable[..., Unknown]": "fn forward_window_fn func op window_fn",
     "tf.experimental.dtensor.Layout": "layout",
@@ -34,7 +34,8 @@ _BY_DEFAULT: Mapping[type, str] = {bool: "BoolLike", str: "str | bytes"}
 _BY_ATTR_KIND = {
     "bool": "BoolLike",
     "float": "FloatLike",
-    "int": "IntLike",
+    # In eager mode, TensorFlow takes 2.0 for 2.
+    "int": "FloatLike",
     "shape": "ShapeLike",
     "string": "str | bytes",
     "type": "DTypeLike",
@@ -88,7 +89,7 @@ def choices(hint: str) -> tuple[tuple[str, ...], bool] | None:
 
 def without_choices(hint: str) -> str:
     """Editors offer the literals, and a string that is not one still passes."""
-    return _CHOICE.sub(r"Literal\2 | str | bytes", hint)
+    return _CHOICE.sub(r"Literal\2 | str | bytes | Tensor", hint)
 
 
 def _by_rule(parameter: inspect.Parameter) -> str:

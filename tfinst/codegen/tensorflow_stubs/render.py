@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tfinst.codegen.render import HEADER, fill
+from tfinst.codegen.render import HEADER, TEMPLATES, fill
 from tfinst.codegen.tensorflow_stubs import keras, protos, table
 from tfinst.codegen.tensorflow_stubs.declarations import Declarer
 from tfinst.codegen.tensorflow_stubs.hints import RAW_OPS
@@ -24,10 +24,7 @@ from tfinst.codegen.tensorflow_stubs.surface import (
 )
 
 CHOICES = Path("tfinst", "_choices.py")
-_CODEGEN = Path(__file__).parents[1]
-_SOURCES = (
-    next(path for path in (_CODEGEN / "templates", _CODEGEN.parents[1] / "templates") if path.is_dir()) / "tensorflow"
-)
+_SOURCES = TEMPLATES / "tensorflow"
 _BY_HAND = _SOURCES / "by_hand"
 
 
@@ -44,7 +41,12 @@ def render(folder: Path) -> dict[Path, str]:
     packages |= {module.name: fill("tensorflow/keras.pyi", module=module) for module in installed_keras.modules}
     modules = {name: f"{HEADER}\n{text}" for name, text in protos.stubs(surface.proto_modules()).items()}
     modules |= {name: _with_other_names(name, text, surface) for name, text in by_hand.items()}
-    modules["tensorflow._keras"] = fill("tensorflow/keras_stand_ins.pyi", bases=installed_keras.bases())
+    modules["tensorflow._keras"] = fill("tensorflow/keras_classes.pyi", bases=installed_keras.bases())
+    modules |= {
+        f"{module.name}._stand_ins": fill("tensorflow/keras_stand_ins.pyi", stand_ins=module.stand_ins)
+        for module in installed_keras.modules
+        if module.stand_ins
+    }
     parents = {name.rsplit(".", depth)[0] for name in modules for depth in range(1, name.count("."))}
     packages = dict.fromkeys(parents | set(_private_packages()), fill("tensorflow/private.pyi")) | packages
     packages |= dict.fromkeys(("tensorflow._api", API), HEADER + "\n")
@@ -73,7 +75,7 @@ def _public(surface: Surface, declarer: Declarer) -> Iterator[tuple[str, str]]:
 
 
 def _original(module: Module, surface: Surface) -> Module:
-    """The first module with the same members: `compat.v2.nn` is `nn`. The top level has other names besides."""
+    """The first module with the same members: `compat.v2.nn` is `nn`."""
     return next(other for other in surface.modules.values() if _are_alike(module, other, surface))
 
 

@@ -2,7 +2,7 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from _tfinst_raw_ops._outputs import DecodeWavOutput
-from tensorflow._types import IntLike, IntTensorLike, TensorLike
+from tensorflow._types import FloatLike, IntTensorLike, TensorLike
 from tensorflow.python.framework.tensor import Tensor
 
 __all__ = [
@@ -11,8 +11,8 @@ __all__ = [
 
 def decode_wav(
     contents: TensorLike,
-    desired_channels: IntLike | None = -1,
-    desired_samples: IntLike | None = -1,
+    desired_channels: FloatLike | None = -1,
+    desired_samples: FloatLike | None = -1,
     name: str | None = None,
 ) -> DecodeWavOutput: ...
 def encode_wav(audio: TensorLike, sample_rate: IntTensorLike, name: str | None = None) -> Tensor: ...

@@ -7,7 +7,7 @@ from _tfinst_raw_ops._outputs import (
     StatelessSampleDistortedBoundingBoxOutput,
 )
 from typing import Literal, overload
-from tensorflow._types import BoolLike, DTypeLike, FloatLike, IntLike, IntTensorLike, TensorLike, Varies
+from tensorflow._types import BoolLike, DTypeLike, FloatLike, IntTensorLike, TensorLike, Varies
 from tensorflow.python.framework.tensor import Tensor
 from tensorflow.python.ops.ragged.ragged_tensor import RaggedTensor
 
@@ -87,7 +87,7 @@ def crop_and_resize(
     boxes: TensorLike,
     box_indices: TensorLike,
     crop_size: TensorLike,
-    method: Literal["bilinear", "nearest"] | str | bytes | None = "bilinear",
+    method: Literal["bilinear", "nearest"] | str | bytes | Tensor | None = "bilinear",
     extrapolation_value: TensorLike | None = 0.0,
     name: str | None = None,
 ) -> Tensor: ...
@@ -101,15 +101,15 @@ def crop_to_bounding_box(
 def decode_and_crop_jpeg(
     contents: TensorLike,
     crop_window: IntTensorLike,
-    channels: IntLike | None = 0,
-    ratio: IntLike | None = 1,
+    channels: FloatLike | None = 0,
+    ratio: FloatLike | None = 1,
     fancy_upscaling: BoolLike | None = True,
     try_recover_truncated: BoolLike | None = False,
     acceptable_fraction: FloatLike | None = 1,
     dct_method: str | bytes | None = "",
     name: str | None = None,
 ) -> Tensor: ...
-def decode_bmp(contents: TensorLike, channels: IntLike | None = 0, name: str | None = None) -> Tensor: ...
+def decode_bmp(contents: TensorLike, channels: FloatLike | None = 0, name: str | None = None) -> Tensor: ...
 def decode_gif(contents: TensorLike, name: str | None = None) -> Tensor: ...
 def decode_image(
     contents: TensorLike,
@@ -120,8 +120,8 @@ def decode_image(
 ) -> Tensor: ...
 def decode_jpeg(
     contents: TensorLike,
-    channels: IntLike | None = 0,
-    ratio: IntLike | None = 1,
+    channels: FloatLike | None = 0,
+    ratio: FloatLike | None = 1,
     fancy_upscaling: BoolLike | None = True,
     try_recover_truncated: BoolLike | None = False,
     acceptable_fraction: FloatLike | None = 1,
@@ -130,38 +130,38 @@ def decode_jpeg(
 ) -> Tensor: ...
 def decode_jxl(
     contents: TensorLike,
-    channels: IntLike | None = 0,
+    channels: FloatLike | None = 0,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
 ) -> Tensor: ...
 def decode_png(
     contents: TensorLike,
-    channels: IntLike | None = 0,
+    channels: FloatLike | None = 0,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
 ) -> Tensor: ...
 def decode_webp(
     contents: TensorLike,
-    channels: IntLike | None = 0,
+    channels: FloatLike | None = 0,
     dtype: DTypeLike | None = ...,
     name: str | None = None,
 ) -> Tensor: ...
 def draw_bounding_boxes(
     images: TensorLike,
     boxes: TensorLike,
-    colors: TensorLike,
+    colors: TensorLike | None,
     name: str | None = None,
 ) -> Tensor: ...
 def encode_jpeg(
     image: IntTensorLike,
-    format: Literal["", "grayscale", "rgb"] | str | bytes | None = "",
-    quality: IntLike | None = 95,
+    format: Literal["", "grayscale", "rgb"] | str | bytes | Tensor | None = "",
+    quality: FloatLike | None = 95,
     progressive: BoolLike | None = False,
     optimize_size: BoolLike | None = False,
     chroma_downsampling: BoolLike | None = True,
-    density_unit: Literal["in", "cm"] | str | bytes | None = "in",
-    x_density: IntLike | None = 300,
-    y_density: IntLike | None = 300,
+    density_unit: Literal["in", "cm"] | str | bytes | Tensor | None = "in",
+    x_density: FloatLike | None = 300,
+    y_density: FloatLike | None = 300,
     xmp_metadata: str | bytes | None = "",
     name: str | None = None,
 ) -> Tensor: ...
@@ -183,9 +183,9 @@ def extract_jpeg_shape(
 def extract_patches(
     images: TensorLike,
     sizes: TensorLike,
-    strides: IntTensorLike,
+    strides: TensorLike,
     rates: TensorLike,
-    padding: Literal["SAME", "VALID"] | str | bytes,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor,
     name: str | None = None,
 ) -> Tensor: ...
 def flip_left_right(image: TensorLike) -> Tensor: ...
@@ -286,7 +286,7 @@ def random_saturation(
 def resize(
     images: TensorLike,
     size: TensorLike,
-    method: Literal["bilinear", "nearest", "bicubic", "area", "lanczos3", "lanczos5", "gaussian", "mitchellcubic"] | str | bytes | None = "bilinear",
+    method: Literal["bilinear", "nearest", "bicubic", "area", "lanczos3", "lanczos5", "gaussian", "mitchellcubic"] | str | bytes | Tensor | None = "bilinear",
     preserve_aspect_ratio: BoolLike | None = False,
     antialias: BoolLike | None = False,
     name: str | None = None,
@@ -295,7 +295,7 @@ def resize(
 def resize(
     images: RaggedTensor,
     size: TensorLike,
-    method: Literal["bilinear", "nearest", "bicubic", "area", "lanczos3", "lanczos5", "gaussian", "mitchellcubic"] | str | bytes | None = "bilinear",
+    method: Literal["bilinear", "nearest", "bicubic", "area", "lanczos3", "lanczos5", "gaussian", "mitchellcubic"] | str | bytes | Tensor | None = "bilinear",
     preserve_aspect_ratio: BoolLike | None = False,
     antialias: BoolLike | None = False,
     name: str | None = None,
@@ -305,7 +305,7 @@ def resize_with_pad(
     image: TensorLike,
     target_height: TensorLike,
     target_width: TensorLike,
-    method: Literal["bilinear", "nearest", "bicubic", "area", "lanczos3", "lanczos5", "gaussian", "mitchellcubic"] | str | bytes | None = "bilinear",
+    method: Literal["bilinear", "nearest", "bicubic", "area", "lanczos3", "lanczos5", "gaussian", "mitchellcubic"] | str | bytes | Tensor | None = "bilinear",
     antialias: BoolLike | None = False,
 ) -> Tensor: ...
 def rgb_to_grayscale(images: TensorLike, name: str | None = None) -> Tensor: ...

@@ -458,7 +458,7 @@ def diag(
     num_rows: TensorLike | None = -1,
     num_cols: TensorLike | None = -1,
     padding_value: TensorLike | None = 0,
-    align: Literal["RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"] | str | bytes | None = "RIGHT_LEFT",
+    align: Literal["RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"] | str | bytes | Tensor | None = "RIGHT_LEFT",
 ) -> Tensor: ...
 @overload
 def diag_part(
@@ -466,7 +466,7 @@ def diag_part(
     name: str | None = "diag_part",
     k: TensorLike | None = 0,
     padding_value: TensorLike | None = 0,
-    align: Literal["RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"] | str | bytes | None = "RIGHT_LEFT",
+    align: Literal["RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"] | str | bytes | Tensor | None = "RIGHT_LEFT",
 ) -> Tensor: ...
 @overload
 def diag_part(
@@ -474,7 +474,7 @@ def diag_part(
     name: str | None = "diag_part",
     k: TensorLike | None = 0,
     padding_value: TensorLike | None = 0,
-    align: Literal["RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"] | str | bytes | None = "RIGHT_LEFT",
+    align: Literal["RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"] | str | bytes | Tensor | None = "RIGHT_LEFT",
 ) -> Varies: ...
 def eigh(tensor: TensorLike, name: str | None = None) -> tuple[Tensor, Tensor]: ...
 @overload
@@ -482,7 +482,7 @@ def eigh_tridiagonal(
     alpha: TensorLike,
     beta: TensorLike,
     eigvals_only: Literal[True] = ...,
-    select: Literal["a", "v", "i"] | str | bytes | None = "a",
+    select: Literal["a", "v", "i"] | str | bytes | Tensor | None = "a",
     select_range: TensorLike | None = None,
     tol: TensorLike | None = None,
     name: str | None = None,
@@ -492,7 +492,7 @@ def eigh_tridiagonal(
     alpha: TensorLike,
     beta: TensorLike,
     eigvals_only: Literal[False] = ...,
-    select: Literal["a", "v", "i"] | str | bytes | None = "a",
+    select: Literal["a", "v", "i"] | str | bytes | Tensor | None = "a",
     select_range: TensorLike | None = None,
     tol: TensorLike | None = None,
     name: str | None = None,
@@ -502,7 +502,7 @@ def eigh_tridiagonal(
     alpha: TensorLike,
     beta: TensorLike,
     eigvals_only: BoolLike | None = True,
-    select: Literal["a", "v", "i"] | str | bytes | None = "a",
+    select: Literal["a", "v", "i"] | str | bytes | Tensor | None = "a",
     select_range: TensorLike | None = None,
     tol: TensorLike | None = None,
     name: str | None = None,
@@ -575,7 +575,7 @@ def matvec(
 ) -> Tensor: ...
 def normalize(
     tensor: TensorLike,
-    ord: Literal["euclidean", "fro"] | str | bytes | FloatLike | None = "euclidean",
+    ord: Literal["euclidean", "fro"] | str | bytes | Tensor | FloatLike | None = "euclidean",
     axis: IntTensorLike | None = None,
     name: str | None = None,
 ) -> tuple[Tensor, Tensor]: ...
@@ -591,7 +591,7 @@ def set_diag(
     diagonal: TensorLike,
     name: str | None = "set_diag",
     k: TensorLike | None = 0,
-    align: Literal["RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"] | str | bytes | None = "RIGHT_LEFT",
+    align: Literal["RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"] | str | bytes | Tensor | None = "RIGHT_LEFT",
 ) -> Tensor: ...
 def slogdet(input: TensorLike, name: str | None = None) -> LogMatrixDeterminantOutput: ...
 @overload
@@ -640,13 +640,13 @@ def triangular_solve(
 def tridiagonal_matmul(
     diagonals: TensorLike,
     rhs: TensorLike,
-    diagonals_format: Literal["compact", "matrix", "sequence"] | str | bytes | None = "compact",
+    diagonals_format: Literal["compact", "matrix", "sequence"] | str | bytes | Tensor | None = "compact",
     name: str | None = None,
 ) -> Tensor: ...
 def tridiagonal_solve(
     diagonals: TensorLike,
     rhs: TensorLike,
-    diagonals_format: Literal["compact", "matrix", "sequence"] | str | bytes | None = "compact",
+    diagonals_format: Literal["compact", "matrix", "sequence"] | str | bytes | Tensor | None = "compact",
     transpose_rhs: BoolLike | None = False,
     conjugate_rhs: BoolLike | None = False,
     name: str | None = None,

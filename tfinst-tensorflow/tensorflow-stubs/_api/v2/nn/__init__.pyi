@@ -29,13 +29,13 @@ from tensorflow._types import (
     BoolLike,
     DTypeLike,
     FloatLike,
-    IntLike,
     IntTensorLike,
     MaybeNone,
     RaggedLike,
     SparseLike,
     TensorLike,
     Unknown,
+    Varies,
 )
 from tensorflow.python.framework.sparse_tensor import SparseTensor
 from tensorflow.python.framework.tensor import Tensor
@@ -417,7 +417,7 @@ def atrous_conv2d(
     value: TensorLike,
     filters: TensorLike,
     rate: TensorLike,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
     name: str | None = None,
 ) -> Tensor: ...
 def atrous_conv2d_transpose(
@@ -425,41 +425,42 @@ def atrous_conv2d_transpose(
     filters: TensorLike,
     output_shape: TensorLike,
     rate: TensorLike,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
     name: str | None = None,
 ) -> Tensor: ...
 def avg_pool(
     input: TensorLike,
-    ksize: IntTensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"] | str | bytes | None = None,
+    ksize: TensorLike | None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"] | str | bytes | Tensor | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def avg_pool1d(
     input: TensorLike,
-    ksize: IntTensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NWC", "NCW"] | str | bytes | None = "NWC",
+    ksize: TensorLike | None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NWC", "NCW"] | str | bytes | Tensor | None = "NWC",
     name: str | None = None,
 ) -> Tensor: ...
 def avg_pool2d(
     input: TensorLike,
-    ksize: IntTensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = "NHWC",
+    ksize: TensorLike | None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
     name: str | None = None,
 ) -> Tensor: ...
 def avg_pool3d(
     input: TensorLike,
-    ksize: IntTensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NDHWC", "NCDHW"] | str | bytes | None = "NDHWC",
+    ksize: TensorLike | None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NDHWC", "NCDHW"] | str | bytes | Tensor | None = "NDHWC",
     name: str | None = None,
 ) -> Tensor: ...
+@overload
 def batch_norm_with_global_normalization(
     input: TensorLike,
     mean: TensorLike,
@@ -467,9 +468,21 @@ def batch_norm_with_global_normalization(
     beta: TensorLike | None,
     gamma: TensorLike | None,
     variance_epsilon: TensorLike,
-    scale_after_normalization: TensorLike,
+    scale_after_normalization: object,
     name: str | None = None,
 ) -> Tensor: ...
+@overload
+def batch_norm_with_global_normalization(
+    input: RaggedTensor,
+    mean: RaggedLike,
+    variance: RaggedLike,
+    beta: TensorLike | None,
+    gamma: TensorLike | None,
+    variance_epsilon: TensorLike,
+    scale_after_normalization: object,
+    name: str | None = None,
+) -> RaggedTensor: ...
+@overload
 def batch_normalization(
     x: TensorLike,
     mean: TensorLike,
@@ -479,10 +492,20 @@ def batch_normalization(
     variance_epsilon: TensorLike,
     name: str | None = None,
 ) -> Tensor: ...
+@overload
+def batch_normalization(
+    x: RaggedTensor,
+    mean: RaggedLike,
+    variance: RaggedLike,
+    offset: TensorLike | None,
+    scale: TensorLike | None,
+    variance_epsilon: TensorLike,
+    name: str | None = None,
+) -> RaggedTensor: ...
 def bias_add(
     value: TensorLike,
     bias: TensorLike,
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = None,
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def collapse_repeated(labels: TensorLike, seq_length: TensorLike, name: str | None = None) -> tuple[Tensor, Tensor]: ...
@@ -501,77 +524,77 @@ def compute_average_loss(
 def conv1d(
     input: TensorLike,
     filters: TensorLike,
-    stride: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NWC", "NCW"] | str | bytes | None = "NWC",
-    dilations: IntTensorLike | None = None,
+    stride: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NWC", "NCW"] | str | bytes | Tensor | None = "NWC",
+    dilations: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def conv1d_transpose(
     input: TensorLike,
     filters: TensorLike,
     output_shape: TensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown] | None = "SAME",
-    data_format: Literal["NWC", "NCW"] | str | bytes | None = "NWC",
-    dilations: IntTensorLike | None = None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown] | None = "SAME",
+    data_format: Literal["NWC", "NCW"] | str | bytes | Tensor | None = "NWC",
+    dilations: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def conv2d(
     input: TensorLike,
     filters: TensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = "NHWC",
-    dilations: IntTensorLike | None = None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
+    dilations: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def conv2d_transpose(
     input: TensorLike,
     filters: TensorLike,
     output_shape: TensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown] | None = "SAME",
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = "NHWC",
-    dilations: IntTensorLike | None = None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown] | None = "SAME",
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
+    dilations: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def conv3d(
     input: TensorLike,
     filters: TensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NDHWC", "NCDHW"] | str | bytes | None = "NDHWC",
-    dilations: IntTensorLike | None = None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NDHWC", "NCDHW"] | str | bytes | Tensor | None = "NDHWC",
+    dilations: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def conv3d_transpose(
     input: TensorLike,
     filters: TensorLike,
     output_shape: TensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown] | None = "SAME",
-    data_format: Literal["NDHWC", "NCDHW"] | str | bytes | None = "NDHWC",
-    dilations: IntTensorLike | None = None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown] | None = "SAME",
+    data_format: Literal["NDHWC", "NCDHW"] | str | bytes | Tensor | None = "NDHWC",
+    dilations: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def conv_transpose(
     input: TensorLike,
     filters: TensorLike,
     output_shape: TensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown] | None = "SAME",
-    data_format: Literal["NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"] | str | bytes | None = None,
-    dilations: IntTensorLike | None = None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown] | None = "SAME",
+    data_format: Literal["NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"] | str | bytes | Tensor | None = None,
+    dilations: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def convolution(
     input: TensorLike,
     filters: TensorLike,
-    strides: IntTensorLike | None = None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown] | None = "VALID",
-    data_format: Literal["NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"] | str | bytes | None = None,
-    dilations: IntTensorLike | None = None,
+    strides: TensorLike | None = None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown] | None = "VALID",
+    data_format: Literal["NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"] | str | bytes | Tensor | None = None,
+    dilations: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def crelu(features: TensorLike, axis: IntTensorLike | None = -1, name: str | None = None) -> Tensor: ...
@@ -597,49 +620,49 @@ def ctc_loss(
     blank_index: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
-def ctc_unique_labels(labels: TensorLike, name: str | None = None) -> tuple[Tensor, Tensor]: ...
+def ctc_unique_labels(labels: TensorLike, name: str | None = None) -> list[Tensor]: ...
 def depth_to_space(
     input: TensorLike,
     block_size: TensorLike,
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
     name: str | None = None,
 ) -> Tensor: ...
 def depthwise_conv2d(
     input: TensorLike,
     filter: TensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = None,
-    dilations: IntTensorLike | None = None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = None,
+    dilations: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def depthwise_conv2d_backprop_filter(
     input: TensorLike,
     filter_sizes: TensorLike,
     out_backprop: TensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = "NHWC",
-    dilations: IntTensorLike | None = ...,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
+    dilations: TensorLike | None = ...,
     name: str | None = None,
 ) -> Tensor: ...
 def depthwise_conv2d_backprop_input(
     input_sizes: TensorLike,
     filter: TensorLike,
     out_backprop: TensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = "NHWC",
-    dilations: IntTensorLike | None = ...,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
+    dilations: TensorLike | None = ...,
     name: str | None = None,
 ) -> Tensor: ...
 def dilation2d(
     input: TensorLike,
     filters: TensorLike,
-    strides: IntTensorLike,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NHWC", "NCHW"] | str | bytes,
-    dilations: IntTensorLike,
+    strides: TensorLike,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor,
+    dilations: TensorLike,
     name: str | None = None,
 ) -> Tensor: ...
 @overload
@@ -680,7 +703,7 @@ def embedding_lookup_sparse(
     params: Unknown,
     sp_ids: SparseTensor | RaggedTensor,
     sp_weights: SparseTensor | RaggedTensor | None,
-    combiner: Literal["mean", "sqrtn", "sum"] | str | bytes | None = None,
+    combiner: Literal["mean", "sqrtn", "sum"] | str | bytes | Tensor | None = None,
     max_norm: TensorLike | None = None,
     name: str | None = None,
     allow_fast_lookup: BoolLike | None = False,
@@ -688,10 +711,10 @@ def embedding_lookup_sparse(
 def erosion2d(
     value: TensorLike,
     filters: TensorLike,
-    strides: IntTensorLike,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NHWC", "NCHW"] | str | bytes,
-    dilations: IntTensorLike,
+    strides: TensorLike,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor,
+    dilations: TensorLike,
     name: str | None = None,
 ) -> Tensor: ...
 def fixed_unigram_candidate_sampler(
@@ -732,7 +755,7 @@ def gelu(features: RaggedTensor, approximate: BoolLike | None = False, name: str
 def isotonic_regression(
     inputs: TensorLike,
     decreasing: BoolLike | None = True,
-    axis: IntTensorLike | None = -1,
+    axis: TensorLike | None = -1,
 ) -> tuple[Tensor, Tensor]: ...
 def l2_loss(t: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
@@ -750,7 +773,7 @@ def learned_unigram_candidate_sampler(
 ) -> AllCandidateSamplerOutput: ...
 def local_response_normalization(
     input: TensorLike,
-    depth_radius: IntLike | None = 5,
+    depth_radius: FloatLike | None = 5,
     bias: FloatLike | None = 1,
     alpha: FloatLike | None = 1,
     beta: FloatLike | None = 0.5,
@@ -764,53 +787,62 @@ def log_poisson_loss(
 ) -> Tensor: ...
 def max_pool(
     input: TensorLike,
-    ksize: IntTensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"] | str | bytes | None = None,
+    ksize: TensorLike | None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"] | str | bytes | Tensor | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def max_pool1d(
     input: TensorLike,
-    ksize: IntTensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NWC", "NCW"] | str | bytes | None = "NWC",
+    ksize: TensorLike | None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NWC", "NCW"] | str | bytes | Tensor | None = "NWC",
     name: str | None = None,
 ) -> Tensor: ...
 def max_pool2d(
     input: TensorLike,
-    ksize: IntTensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = "NHWC",
+    ksize: TensorLike | None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
     name: str | None = None,
 ) -> Tensor: ...
 def max_pool3d(
     input: TensorLike,
-    ksize: IntTensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NDHWC", "NCDHW"] | str | bytes | None = "NDHWC",
+    ksize: TensorLike | None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NDHWC", "NCDHW"] | str | bytes | Tensor | None = "NDHWC",
     name: str | None = None,
 ) -> Tensor: ...
 def max_pool_with_argmax(
     input: TensorLike,
-    ksize: IntTensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = "NHWC",
+    ksize: TensorLike | None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
     output_dtype: DTypeLike | None = ...,
     include_batch_in_index: BoolLike | None = False,
     name: str | None = None,
 ) -> MaxPoolWithArgmaxOutput: ...
+@overload
 def moments(
     x: TensorLike,
-    axes: IntTensorLike,
+    axes: IntTensorLike | None,
     shift: TensorLike | None = None,
     keepdims: BoolLike | None = False,
     name: str | None = None,
 ) -> tuple[Tensor, Tensor]: ...
+@overload
+def moments(
+    x: RaggedTensor,
+    axes: IntTensorLike | None,
+    shift: TensorLike | None = None,
+    keepdims: BoolLike | None = False,
+    name: str | None = None,
+) -> tuple[Varies, Varies]: ...
 def nce_loss(
     weights: TensorLike,
     biases: TensorLike,
@@ -833,11 +865,11 @@ def normalize_moments(
 def pool(
     input: TensorLike,
     window_shape: TensorLike,
-    pooling_type: Literal["AVG", "MAX"] | str | bytes,
-    strides: IntTensorLike | None = None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown] | None = "VALID",
-    data_format: Literal["NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"] | str | bytes | None = None,
-    dilations: IntTensorLike | None = None,
+    pooling_type: Literal["AVG", "MAX"] | str | bytes | Tensor,
+    strides: TensorLike | None = None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown] | None = "VALID",
+    data_format: Literal["NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"] | str | bytes | Tensor | None = None,
+    dilations: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 @overload
@@ -852,7 +884,7 @@ def safe_embedding_lookup_sparse(
     embedding_weights: Unknown,
     sparse_ids: SparseTensor | RaggedTensor,
     sparse_weights: SparseTensor | RaggedTensor | None = None,
-    combiner: Literal["mean", "sqrtn", "sum"] | str | bytes | None = "mean",
+    combiner: Literal["mean", "sqrtn", "sum"] | str | bytes | Tensor | None = "mean",
     default_id: TensorLike | None = None,
     max_norm: TensorLike | None = None,
     name: str | None = None,
@@ -871,7 +903,7 @@ def sampled_softmax_loss(
     seed: TensorLike | None = None,
     name: str | None = "sampled_softmax_loss",
 ) -> Tensor: ...
-def scale_regularization_loss(regularization_loss: TensorLike) -> Tensor: ...
+def scale_regularization_loss(regularization_loss: RaggedLike) -> Tensor: ...
 @overload
 def selu(features: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
@@ -880,10 +912,10 @@ def separable_conv2d(
     input: TensorLike,
     depthwise_filter: TensorLike,
     pointwise_filter: TensorLike,
-    strides: IntTensorLike | None,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = None,
-    dilations: IntTensorLike | None = None,
+    strides: TensorLike | None,
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = None,
+    dilations: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 @overload
@@ -911,13 +943,13 @@ def silu(features: RaggedTensor, beta: TensorLike | None = 1.0) -> RaggedTensor:
 def softmax_cross_entropy_with_logits(
     labels: TensorLike,
     logits: TensorLike,
-    axis: IntTensorLike | None = -1,
+    axis: TensorLike | None = -1,
     name: str | None = None,
 ) -> Tensor: ...
 def space_to_depth(
     input: TensorLike,
     block_size: TensorLike,
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
     name: str | None = None,
 ) -> Tensor: ...
 def sparse_softmax_cross_entropy_with_logits(
@@ -940,7 +972,7 @@ def weighted_cross_entropy_with_logits(
 ) -> Tensor: ...
 def weighted_moments(
     x: TensorLike,
-    axes: IntTensorLike,
+    axes: IntTensorLike | None,
     frequency_weights: TensorLike,
     keepdims: BoolLike | None = False,
     name: str | None = None,
@@ -948,11 +980,11 @@ def weighted_moments(
 def with_space_to_batch(
     input: TensorLike,
     dilation_rate: TensorLike,
-    padding: Literal["SAME", "VALID"] | str | bytes | Sequence[Unknown],
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
     op: Callable[..., Unknown],
     filter_shape: TensorLike | None = None,
     spatial_dims: TensorLike | None = None,
-    data_format: Literal["NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"] | str | bytes | None = None,
+    data_format: Literal["NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"] | str | bytes | Tensor | None = None,
 ) -> Tensor: ...
 
 lrn = local_response_normalization

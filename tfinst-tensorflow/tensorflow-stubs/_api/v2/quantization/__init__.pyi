@@ -8,7 +8,7 @@ from _tfinst_raw_ops._outputs import (
 )
 from collections.abc import Iterable
 from tensorflow._api.v2.quantization import experimental as experimental
-from tensorflow._types import BoolLike, FloatLike, IntLike, IntTensorLike, TensorLike, Unknown
+from tensorflow._types import BoolLike, FloatLike, IntTensorLike, TensorLike, Unknown
 from tensorflow.python.framework.tensor import Tensor
 
 __all__ = [
@@ -32,7 +32,7 @@ def fake_quant_with_min_max_args(
     inputs: TensorLike,
     min: FloatLike | None = -6,
     max: FloatLike | None = 6,
-    num_bits: IntLike | None = 8,
+    num_bits: FloatLike | None = 8,
     narrow_range: BoolLike | None = False,
     name: str | None = None,
 ) -> Tensor: ...
@@ -41,7 +41,7 @@ def fake_quant_with_min_max_args_gradient(
     inputs: TensorLike,
     min: FloatLike | None = -6,
     max: FloatLike | None = 6,
-    num_bits: IntLike | None = 8,
+    num_bits: FloatLike | None = 8,
     narrow_range: BoolLike | None = False,
     name: str | None = None,
 ) -> Tensor: ...
@@ -49,7 +49,7 @@ def fake_quant_with_min_max_vars(
     inputs: TensorLike,
     min: TensorLike,
     max: TensorLike,
-    num_bits: IntLike | None = 8,
+    num_bits: FloatLike | None = 8,
     narrow_range: BoolLike | None = False,
     name: str | None = None,
 ) -> Tensor: ...
@@ -58,7 +58,7 @@ def fake_quant_with_min_max_vars_gradient(
     inputs: TensorLike,
     min: TensorLike,
     max: TensorLike,
-    num_bits: IntLike | None = 8,
+    num_bits: FloatLike | None = 8,
     narrow_range: BoolLike | None = False,
     name: str | None = None,
 ) -> FakeQuantWithMinMaxVarsGradientOutput: ...
@@ -66,7 +66,7 @@ def fake_quant_with_min_max_vars_per_channel(
     inputs: TensorLike,
     min: TensorLike,
     max: TensorLike,
-    num_bits: IntLike | None = 8,
+    num_bits: FloatLike | None = 8,
     narrow_range: BoolLike | None = False,
     name: str | None = None,
 ) -> Tensor: ...
@@ -75,7 +75,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
     inputs: TensorLike,
     min: TensorLike,
     max: TensorLike,
-    num_bits: IntLike | None = 8,
+    num_bits: FloatLike | None = 8,
     narrow_range: BoolLike | None = False,
     name: str | None = None,
 ) -> FakeQuantWithMinMaxVarsPerChannelGradientOutput: ...

@@ -19,7 +19,7 @@ def dct(
     type: TensorLike | None = 2,
     n: TensorLike | None = None,
     axis: IntTensorLike | None = -1,
-    norm: Literal["ortho"] | str | bytes | None = None,
+    norm: Literal["ortho"] | str | bytes | Tensor | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def fft(input: TensorLike, name: str | None = None) -> Tensor: ...
@@ -59,7 +59,7 @@ def idct(
     type: TensorLike | None = 2,
     n: TensorLike | None = None,
     axis: IntTensorLike | None = -1,
-    norm: Literal["ortho"] | str | bytes | None = None,
+    norm: Literal["ortho"] | str | bytes | Tensor | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def ifft(input: TensorLike, name: str | None = None) -> Tensor: ...
@@ -76,7 +76,7 @@ def ifftshift(x: TensorLike, axes: IntTensorLike | None = None, name: str | None
 def inverse_mdct(
     mdcts: TensorLike,
     window_fn: Callable[..., Unknown] | None = ...,
-    norm: Literal["ortho"] | str | bytes | None = None,
+    norm: Literal["ortho"] | str | bytes | Tensor | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def inverse_stft(
@@ -128,7 +128,7 @@ def mdct(
     frame_length: TensorLike,
     window_fn: Callable[..., Unknown] | None = ...,
     pad_end: BoolLike | None = False,
-    norm: Literal["ortho"] | str | bytes | None = None,
+    norm: Literal["ortho"] | str | bytes | Tensor | None = None,
     name: str | None = None,
 ) -> Tensor: ...
 def mfccs_from_log_mel_spectrograms(log_mel_spectrograms: TensorLike, name: str | None = None) -> Tensor: ...

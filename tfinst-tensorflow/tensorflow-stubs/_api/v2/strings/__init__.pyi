@@ -4,17 +4,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, overload
 from tensorflow import as_string as as_string
-from tensorflow._types import (
-    BoolLike,
-    DTypeLike,
-    IntLike,
-    IntTensorLike,
-    ListOf,
-    RaggedLike,
-    TensorLike,
-    Unknown,
-    Varies,
-)
+from tensorflow._types import BoolLike, DTypeLike, FloatLike, IntTensorLike, ListOf, RaggedLike, TensorLike, Varies
 from tensorflow.python.framework.tensor import Tensor
 from tensorflow.python.ops.ragged.ragged_tensor import RaggedTensor
 
@@ -31,22 +21,13 @@ def bytes_split(input: str | bytes, name: str | None = None) -> Tensor: ...
 def bytes_split(input: RaggedTensor | ListOf[TensorLike], name: str | None = None) -> RaggedTensor: ...
 @overload
 def bytes_split(input: RaggedLike, name: str | None = None) -> Varies: ...
-@overload
 def format(
     template: str,
-    inputs: Unknown,
+    inputs: RaggedLike | Sequence[RaggedLike],
     placeholder: str | bytes | None = "{}",
     summarize: TensorLike | None = 3,
     name: str | None = None,
 ) -> Tensor: ...
-@overload
-def format(
-    template: TensorLike,
-    inputs: RaggedTensor,
-    placeholder: str | bytes | None = "{}",
-    summarize: TensorLike | None = 3,
-    name: str | None = None,
-) -> RaggedTensor: ...
 @overload
 def join(inputs: Iterable[TensorLike], separator: str | bytes | None = "", name: str | None = None) -> Tensor: ...
 @overload
@@ -54,13 +35,13 @@ def join(inputs: Sequence[RaggedLike], separator: str | bytes | None = "", name:
 @overload
 def length(
     input: TensorLike,
-    unit: Literal["BYTE", "UTF8_CHAR"] | str | bytes | None = "BYTE",
+    unit: Literal["BYTE", "UTF8_CHAR"] | str | bytes | Tensor | None = "BYTE",
     name: str | None = None,
 ) -> Tensor: ...
 @overload
 def length(
     input: RaggedTensor,
-    unit: Literal["BYTE", "UTF8_CHAR"] | str | bytes | None = "BYTE",
+    unit: Literal["BYTE", "UTF8_CHAR"] | str | bytes | Tensor | None = "BYTE",
     name: str | None = None,
 ) -> RaggedTensor: ...
 @overload
@@ -142,7 +123,7 @@ def substr(
     input: TensorLike,
     pos: TensorLike,
     len: TensorLike,
-    unit: Literal["BYTE", "UTF8_CHAR"] | str | bytes | None = "BYTE",
+    unit: Literal["BYTE", "UTF8_CHAR"] | str | bytes | Tensor | None = "BYTE",
     name: str | None = None,
 ) -> Tensor: ...
 @overload
@@ -150,7 +131,7 @@ def substr(
     input: RaggedTensor,
     pos: TensorLike,
     len: TensorLike,
-    unit: Literal["BYTE", "UTF8_CHAR"] | str | bytes | None = "BYTE",
+    unit: Literal["BYTE", "UTF8_CHAR"] | str | bytes | Tensor | None = "BYTE",
     name: str | None = None,
 ) -> RaggedTensor: ...
 @overload
@@ -158,21 +139,21 @@ def to_hash_bucket(input: TensorLike, num_buckets: TensorLike, name: str | None 
 @overload
 def to_hash_bucket(input: RaggedTensor, num_buckets: TensorLike, name: str | None = None) -> RaggedTensor: ...
 @overload
-def to_hash_bucket_fast(input: TensorLike, num_buckets: IntLike, name: str | None = None) -> Tensor: ...
+def to_hash_bucket_fast(input: TensorLike, num_buckets: FloatLike, name: str | None = None) -> Tensor: ...
 @overload
-def to_hash_bucket_fast(input: RaggedTensor, num_buckets: IntLike, name: str | None = None) -> RaggedTensor: ...
+def to_hash_bucket_fast(input: RaggedTensor, num_buckets: FloatLike, name: str | None = None) -> RaggedTensor: ...
 @overload
 def to_hash_bucket_strong(
     input: TensorLike,
-    num_buckets: IntLike,
-    key: Iterable[IntLike],
+    num_buckets: FloatLike,
+    key: Iterable[FloatLike],
     name: str | None = None,
 ) -> Tensor: ...
 @overload
 def to_hash_bucket_strong(
     input: RaggedTensor,
-    num_buckets: IntLike,
-    key: Iterable[IntLike],
+    num_buckets: FloatLike,
+    key: Iterable[FloatLike],
     name: str | None = None,
 ) -> RaggedTensor: ...
 @overload
@@ -183,7 +164,7 @@ def to_number(input: RaggedTensor, out_type: DTypeLike | None = ..., name: str |
 def unicode_decode(
     input: str | bytes,
     input_encoding: TensorLike,
-    errors: Literal["strict", "replace", "ignore"] | str | bytes | None = "replace",
+    errors: Literal["strict", "replace", "ignore"] | str | bytes | Tensor | None = "replace",
     replacement_char: TensorLike | None = 65533,
     replace_control_characters: BoolLike | None = False,
     name: str | None = None,
@@ -192,7 +173,7 @@ def unicode_decode(
 def unicode_decode(
     input: RaggedTensor | ListOf[TensorLike],
     input_encoding: TensorLike,
-    errors: Literal["strict", "replace", "ignore"] | str | bytes | None = "replace",
+    errors: Literal["strict", "replace", "ignore"] | str | bytes | Tensor | None = "replace",
     replacement_char: TensorLike | None = 65533,
     replace_control_characters: BoolLike | None = False,
     name: str | None = None,
@@ -201,7 +182,7 @@ def unicode_decode(
 def unicode_decode(
     input: RaggedLike,
     input_encoding: TensorLike,
-    errors: Literal["strict", "replace", "ignore"] | str | bytes | None = "replace",
+    errors: Literal["strict", "replace", "ignore"] | str | bytes | Tensor | None = "replace",
     replacement_char: TensorLike | None = 65533,
     replace_control_characters: BoolLike | None = False,
     name: str | None = None,
@@ -209,7 +190,7 @@ def unicode_decode(
 def unicode_decode_with_offsets(
     input: RaggedLike,
     input_encoding: TensorLike,
-    errors: Literal["strict", "replace", "ignore"] | str | bytes | None = "replace",
+    errors: Literal["strict", "replace", "ignore"] | str | bytes | Tensor | None = "replace",
     replacement_char: TensorLike | None = 65533,
     replace_control_characters: BoolLike | None = False,
     name: str | None = None,
@@ -217,7 +198,7 @@ def unicode_decode_with_offsets(
 def unicode_encode(
     input: RaggedLike,
     output_encoding: TensorLike,
-    errors: Literal["strict", "replace", "ignore"] | str | bytes | None = "replace",
+    errors: Literal["strict", "replace", "ignore"] | str | bytes | Tensor | None = "replace",
     replacement_char: TensorLike | None = 65533,
     name: str | None = None,
 ) -> Varies: ...
@@ -229,7 +210,7 @@ def unicode_script(input: RaggedTensor, name: str | None = None) -> RaggedTensor
 def unicode_split(
     input: str | bytes,
     input_encoding: TensorLike,
-    errors: Literal["strict", "replace", "ignore"] | str | bytes | None = "replace",
+    errors: Literal["strict", "replace", "ignore"] | str | bytes | Tensor | None = "replace",
     replacement_char: TensorLike | None = 65533,
     name: str | None = None,
 ) -> Tensor: ...
@@ -237,7 +218,7 @@ def unicode_split(
 def unicode_split(
     input: RaggedTensor | ListOf[TensorLike],
     input_encoding: TensorLike,
-    errors: Literal["strict", "replace", "ignore"] | str | bytes | None = "replace",
+    errors: Literal["strict", "replace", "ignore"] | str | bytes | Tensor | None = "replace",
     replacement_char: TensorLike | None = 65533,
     name: str | None = None,
 ) -> RaggedTensor: ...
@@ -245,14 +226,14 @@ def unicode_split(
 def unicode_split(
     input: RaggedLike,
     input_encoding: TensorLike,
-    errors: Literal["strict", "replace", "ignore"] | str | bytes | None = "replace",
+    errors: Literal["strict", "replace", "ignore"] | str | bytes | Tensor | None = "replace",
     replacement_char: TensorLike | None = 65533,
     name: str | None = None,
 ) -> Varies: ...
 def unicode_split_with_offsets(
     input: RaggedLike,
     input_encoding: TensorLike,
-    errors: Literal["strict", "replace", "ignore"] | str | bytes | None = "replace",
+    errors: Literal["strict", "replace", "ignore"] | str | bytes | Tensor | None = "replace",
     replacement_char: TensorLike | None = 65533,
     name: str | None = None,
 ) -> tuple[Varies, Varies]: ...
@@ -260,9 +241,9 @@ def unicode_split_with_offsets(
 def unicode_transcode(
     input: TensorLike,
     input_encoding: str | bytes,
-    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"] | str | bytes,
-    errors: Literal["strict", "replace", "ignore"] | str | bytes | None = "replace",
-    replacement_char: IntLike | None = 65533,
+    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"] | str | bytes | Tensor,
+    errors: Literal["strict", "replace", "ignore"] | str | bytes | Tensor | None = "replace",
+    replacement_char: FloatLike | None = 65533,
     replace_control_characters: BoolLike | None = False,
     name: str | None = None,
 ) -> Tensor: ...
@@ -270,9 +251,9 @@ def unicode_transcode(
 def unicode_transcode(
     input: RaggedTensor,
     input_encoding: str | bytes,
-    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"] | str | bytes,
-    errors: Literal["strict", "replace", "ignore"] | str | bytes | None = "replace",
-    replacement_char: IntLike | None = 65533,
+    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"] | str | bytes | Tensor,
+    errors: Literal["strict", "replace", "ignore"] | str | bytes | Tensor | None = "replace",
+    replacement_char: FloatLike | None = 65533,
     replace_control_characters: BoolLike | None = False,
     name: str | None = None,
 ) -> RaggedTensor: ...

@@ -72,7 +72,7 @@ from tensorflow._api.v2.random import (
     log_uniform_candidate_sampler as log_uniform_candidate_sampler,
     uniform_candidate_sampler as uniform_candidate_sampler,
 )
-from tensorflow._types import DTypeLike, IntLike, IntTensorLike, TensorLike, Unknown
+from tensorflow._types import DTypeLike, FloatLike, IntTensorLike, TensorLike, Unknown
 from tensorflow.python.framework.tensor import Tensor
 
 __all__ = [
@@ -208,10 +208,10 @@ def conv3d_backprop_filter(
     input: TensorLike,
     filter_sizes: IntTensorLike,
     out_backprop: TensorLike,
-    strides: Iterable[IntLike],
-    padding: Literal["SAME", "VALID"] | str | bytes,
-    data_format: Literal["NDHWC", "NCDHW"] | str | bytes | None = "NDHWC",
-    dilations: Iterable[IntLike] | None = ...,
+    strides: Iterable[FloatLike],
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor,
+    data_format: Literal["NDHWC", "NCDHW"] | str | bytes | Tensor | None = "NDHWC",
+    dilations: Iterable[FloatLike] | None = ...,
     name: str | None = None,
 ) -> Tensor: ...
 def conv3d_transpose(
@@ -427,9 +427,9 @@ def quantized_avg_pool(
     input: TensorLike,
     min_input: TensorLike,
     max_input: TensorLike,
-    ksize: Iterable[IntLike],
-    strides: Iterable[IntLike],
-    padding: Literal["SAME", "VALID"] | str | bytes,
+    ksize: Iterable[FloatLike],
+    strides: Iterable[FloatLike],
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor,
     name: str | None = None,
 ) -> QuantizedAvgPoolOutput: ...
 def quantized_conv2d(
@@ -439,19 +439,19 @@ def quantized_conv2d(
     max_input: TensorLike,
     min_filter: TensorLike,
     max_filter: TensorLike,
-    strides: Iterable[IntLike],
-    padding: Literal["SAME", "VALID"] | str | bytes,
+    strides: Iterable[FloatLike],
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor,
     out_type: DTypeLike | None = ...,
-    dilations: Iterable[IntLike] | None = ...,
+    dilations: Iterable[FloatLike] | None = ...,
     name: str | None = None,
 ) -> QuantizedConv2DOutput: ...
 def quantized_max_pool(
     input: TensorLike,
     min_input: TensorLike,
     max_input: TensorLike,
-    ksize: Iterable[IntLike],
-    strides: Iterable[IntLike],
-    padding: Literal["SAME", "VALID"] | str | bytes,
+    ksize: Iterable[FloatLike],
+    strides: Iterable[FloatLike],
+    padding: Literal["SAME", "VALID"] | str | bytes | Tensor,
     name: str | None = None,
 ) -> QuantizedMaxPoolOutput: ...
 def quantized_relu_x(

@@ -22,7 +22,7 @@ from tensorflow._api.v2.train import (
     load_checkpoint as load_checkpoint,
     load_variable as load_variable,
 )
-from tensorflow._types import BoolLike, FloatLike, IntLike, IntTensorLike, MaybeNone, TensorLike, Unknown
+from tensorflow._types import BoolLike, FloatLike, IntTensorLike, MaybeNone, TensorLike, Unknown
 from tensorflow.core.example.example_pb2 import Example as Example, SequenceExample as SequenceExample
 from tensorflow.core.example.feature_pb2 import (
     BytesList as BytesList,
@@ -600,6 +600,7 @@ class SummarySaverHook(SessionRunHook):
         scaffold: Unknown = None,
         summary_op: Unknown = None,
     ) -> None: ...
+    def end(self, session: Unknown = None) -> Unknown: ...
 
 class Supervisor:
     USE_DEFAULT: int
@@ -1033,11 +1034,11 @@ def sdca_optimizer(
     sparse_weights: Iterable[TensorLike],
     dense_weights: Iterable[TensorLike],
     example_state_data: TensorLike,
-    loss_type: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"] | str | bytes,
+    loss_type: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"] | str | bytes | Tensor,
     l1: FloatLike,
     l2: FloatLike,
-    num_loss_partitions: IntLike,
-    num_inner_iterations: IntLike,
+    num_loss_partitions: FloatLike,
+    num_inner_iterations: FloatLike,
     adaptative: BoolLike | None = True,
     name: str | None = None,
 ) -> SdcaOptimizerOutput: ...
