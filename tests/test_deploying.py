@@ -15,7 +15,7 @@ layers = tf.keras.layers
 PIXELS = np.random.default_rng(0).integers(0, 256, [2, 32, 32, 3], np.uint8)
 IMAGES = np.float32(PIXELS / 127.5 - 1)
 LOADERS = (serving.in_version_1, serving.in_version_2, serving.in_tflite)
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:(?s).*tf.lite.Interpreter is deprecated")]
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

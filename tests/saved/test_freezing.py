@@ -13,7 +13,7 @@ from tests.support.models import v1
 from tests.support.serving import KEY, assert_serves, export
 from tfinst import nodes
 from tfinst.errors import EditError, NotFoundError
-from tfinst.nodes import ConstNode, MatMulNode, ReluNode
+from tfinst.nodes import ConstNode, GatherV2Node, MatMulNode, ReluNode
 
 X = tf.TensorSpec([None, 2], name="x")
 FEEDS = {"x": np.float32([[1, -2], [0.5, 3]])}
@@ -113,6 +113,14 @@ def test_a_variable_is_followed(compute, tmp_path):
     frozen = frozen_alike(export(tmp_path / "model", lambda x: {"y": compute(x, w, tf.constant([0, 1]))}, X, w=w))
     assert "Switch" not in op_types(frozen)
     frozen.infer_shapes()
+
+
+def test_an_embedding_that_is_replaced_can_be_pruned(tmp_path):
+    w = tf.Variable(WEIGHTS, name="w")
+    frozen = frozen_alike(export(tmp_path / "model", lambda x: {"y": x + tf.gather(w, [1, 0])}, X, w=w))
+    frozen.find(GatherV2Node)[0].output().replace_uses(WEIGHTS)
+    frozen.prune()
+    assert "w" not in by_name(frozen)
 
 
 def test_values_of_every_kind(tmp_path):
@@ -229,8 +237,19 @@ def test_an_lstm(tmp_path):
     layers = tf.keras.layers
     stack = [layers.Embedding(9, 3), layers.LSTM(4), layers.Dropout(0.5), layers.Dense(2)]
     model = tf.keras.Sequential([tf.keras.Input([5], dtype="int32", name="x"), *stack])
-    frozen = frozen_alike(serving.export_keras(tmp_path / "model", model), {"x": np.int32([[1, 2, 3, 4, 8]])})
+    feeds = {"x": np.int32([[1, 2, 3, 4, 8]])}
+    model.export(str(tmp_path / "model"))
+    frozen = frozen_alike(tmp_path / "model", feeds)
     assert sum(op.endswith("While") for op in op_types(frozen)) == 1 and len(frozen.functions) == 2
+
+    # The manual's way to a batch of one, which TFLite needs.
+    frozen.find(nodes.PlaceholderNode)[0].attrs.shape = [1, 5]
+    for each in frozen.find(nodes.TensorListReserveNode, nodes.TensorListFromTensorNode, nodes.TensorListStackNode):
+        each.element_shape.set(np.abs(each.element_shape.constant()))
+    frozen.infer_shapes()
+    assert frozen.signatures[KEY].outputs["output_0"].shape == [1, 2]
+    frozen.save(tmp_path / "single")
+    assert_serves(tmp_path / "single", feeds, {"output_0": model(feeds["x"]).numpy()}, loaders=[serving.in_tflite])
 
 
 # Refusals

@@ -18,6 +18,9 @@ def flow(x):
     x = tf.function(lambda y: tf.concat([y, y], 1))(x)
     for _ in range(2):
         x = tf.cond(x[0, 0] > 0, lambda x=x: tf.nn.relu(x), lambda x=x: -x)
+    step = lambda i, y: (i + 1, tf.cond(i > 0, lambda: y * x, lambda: y))  # noqa: E731
+    for _ in range(2):
+        x = tf.while_loop(lambda i, _: i < 2, step, (0, x))[1]
     return tf.transpose(x)
 
 
@@ -28,14 +31,14 @@ def graph_def(compute, shape):
 
 
 def shapes(model):
-    """Of every output, by the node's name: a function's own name differs between traces."""
+    """Of every float output, by the node's name: a function's own name differs between traces."""
     outputs = (output for node in model.nodes() for output in node.named_outputs().values())
     flat = (item for output in outputs for item in (output if isinstance(output, list) else [output]))
-    return sorted((output.name, str(output.shape)) for output in flat)
+    return sorted((output.name, str(output.shape)) for output in flat if output.dtype == tf.float32)
 
 
 @pytest.mark.parametrize(("old", "new"), [([None, 3], [1, 3]), ([1, 3], [None, 3]), ([2, 2], [5, 7])])
-def test_calls_and_branches_after_an_input_changes(old, new):
+def test_calls_branches_and_loops_after_an_input_changes(old, new):
     model = tfinst.load(graph_def(flow, old))
     for shape in (new, old):
         PlaceholderNode(model.node("x")).attrs.shape = shape
@@ -57,6 +60,19 @@ def test_a_loop_keeps_only_what_holds_on_every_turn():
     assert model.node("y").output().shape == [None, 3]
     assert model.find(TanhNode)[0].y().shape == [2, 3]
     assert evaluate(model.graph_def, "y:0", {"x:0": np.ones([2, 3])}).shape == (6, 3)
+
+
+def test_a_loop_s_first_shape_is_no_conflict_with_what_follows():
+    def grow(x):
+        invariants = (tf.TensorShape([]), tf.TensorShape([None, 3]))
+        rows = tf.while_loop(lambda i, _: i < 2, lambda i, y: (i + 1, tf.concat([y, x], 0)), (0, x), invariants)[1]
+        return tf.ones([1, 6]) @ rows
+
+    model = tfinst.load(graph_def(grow, [None, 3]))
+    PlaceholderNode(model.node("x")).attrs.shape = [2, 3]
+    model.infer_shapes()
+    found = evaluate(model.graph_def, "y:0", {"x:0": np.ones([2, 3])})
+    assert model.node("y").output().shape.is_compatible_with(found.shape) and found.tolist() == [[6, 6, 6]]
 
 
 def test_a_function_with_two_callers_takes_the_shape_of_neither():
@@ -98,11 +114,11 @@ def test_what_set_shape_said_is_kept_unless_it_is_wrong():
     model.infer_shapes()
     assert model.node("y").output().shape == [2, 4]
 
-    stale = graph_def(tf.transpose, [1, 4])
+    stale = graph_def(flow, [1, 4])
     stale.node[0].attr["shape"].shape.dim[0].size = 3
     model = tfinst.load(stale)
     model.infer_shapes()
-    assert model.node("y").output().shape == [4, 3]
+    assert model.node("y").output().shape == [8, 3]
 
 
 def test_a_conflict_names_the_node_and_changes_nothing(traced):

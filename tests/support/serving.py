@@ -1,5 +1,7 @@
 """Exports small models, and runs a SavedModel's signature in each of TensorFlow's loaders."""
 
+import warnings
+
 import numpy as np
 import tensorflow as tf
 
@@ -18,14 +20,6 @@ def export(folder, compute, *specs, **state):
     return folder
 
 
-def export_keras(folder, model):
-    if hasattr(tf.keras, "version"):
-        model.export(str(folder), verbose=False)
-    else:
-        model.export(str(folder))
-    return folder
-
-
 def in_version_1(folder, feeds, key=KEY):
     with models.served(folder) as (session, meta_graph):
         signature = meta_graph.signature_def[key]
@@ -40,7 +34,11 @@ def in_version_2(folder, feeds, key=KEY):
 
 
 def in_tflite(folder, feeds, key=KEY):
-    interpreter = tf.lite.Interpreter(model_content=tf.lite.TFLiteConverter.from_saved_model(str(folder)).convert())
+    converted = tf.lite.TFLiteConverter.from_saved_model(str(folder)).convert()
+    with warnings.catch_warnings():
+        # It points to a package of its own.
+        warnings.simplefilter("ignore", UserWarning)
+        interpreter = tf.lite.Interpreter(model_content=converted)
     return interpreter.get_signature_runner(key)(**feeds)
 
 

@@ -153,20 +153,24 @@ def _state(store: Store, feeds: Iterable[str], set_up: Collection[str]) -> tuple
 
 def _tidy(graph: GraphDef, variables: Collection[str]) -> None:
     """Drops the wiring of calls and reads. Its control edges would keep old weights alive through any later edit."""
-    # These are always there, in no branch or loop, so waiting for one orders nothing.
+    has_branches = any(node.op.endswith("Switch") for node in graph.node)
+    # The first are always there, in no branch or loop. The second only had to come before a variable's next write.
     given: set[str] = set()
+    gathers: set[str] = set()
     passed: dict[str, str] = {}
     for node in constants.in_order(graph.node):
-        kept = (edge for edge in node.input if not (edge.startswith("^") and edge[1:] in given))
+        needless = (given, gathers if node.op == "NoOp" and not has_branches else ())
+        kept = (
+            edge for edge in node.input if not (edge.startswith("^") and any(edge[1:] in each for each in needless))
+        )
         edges = node.input[:] = [passed.get(edge.removesuffix(":0"), edge) for edge in kept]
+        reads = bool(edges) and edges[0] in variables and not edges[-1].startswith("^")
         if node.op in ("Const", "Placeholder", "NoOp", "Identity") and given.issuperset(map(named_node, edges)):
             given.add(node.name)
-        if (
-            node.op == "Identity"
-            and len(edges) == 1
-            and (node.name.startswith("Func/") or named_node(edges[0]) in variables)
-        ):
+        if node.op == "Identity" and len(edges) == 1 and (reads or node.name.startswith("Func/")):
             passed[node.name] = edges[0]
+        elif reads and node.op in ("GatherV2", "GatherNd", "Shape"):
+            gathers.add(node.name)
 
 
 def _fill(graph: GraphDef, table: NodeDef, keys: Array, values: Array) -> str:

@@ -1,10 +1,11 @@
 """Has TensorFlow work out a model's shapes, in one import of a graph that holds the functions' bodies too."""
 
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, TypeAlias
 
 import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
@@ -16,13 +17,15 @@ from tfinst.errors import EditError
 from tfinst.saved.document import Document
 from tfinst.saved.importing import refusals, require_libraries
 from tfinst.saved.references import inner_messages
-from tfinst.saved.shapes import CALLS, LOOPS
+from tfinst.saved.shapes import CALLS, LOOPS, forget
 from tfinst.saved.shapes import of as shape_of
 from tfinst.saved.store import Body, Record, Source
 
+_Shapes: TypeAlias = list[tf.TensorShape]
+
 _SAVED = "_output_shapes"
 # TensorFlow does not look into a branch or a loop, so each one in a row of them takes another import.
-_MOST_IMPORTS = 10
+_MOST_IMPORTS = 16
 _NODE = re.compile(r"'\{\{node (\S+)\}\} = (\w+)\[.*?' with", re.DOTALL)
 
 
@@ -43,13 +46,13 @@ def infer(document: Document) -> None:
 
     for info, shape in zip(infos, found, strict=True):
         saved = tf.TensorShape(info.tensor_shape if info.HasField("tensor_shape") else None)
-        info.tensor_shape.CopyFrom((shape.merge_with(saved) if shape.is_compatible_with(saved) else shape).as_proto())
+        info.tensor_shape.CopyFrom(_refined(shape, saved).as_proto())
     for record, shapes in probe.shapes.items():
         if record.is_argument:
             _store_argument(record, shapes)
         elif shapes:
             record.proto.attr[_SAVED].CopyFrom(_listed(shapes))
-            if record.proto.op in CALLS and "output_shapes" in record.proto.attr:
+            if _states_results(record.proto):
                 record.proto.attr["output_shapes"].CopyFrom(_listed(shapes))
     for body, results in probe.results.items():
         if traced := store.meta_graph.object_graph_def.concrete_functions.get(body.name):
@@ -71,16 +74,20 @@ class _Probe:
         self._nodes: dict[Record, NodeDef] = {}
         self._prefixes: dict[Body, str] = {}
         self._variables: dict[bytes, NodeDef] = {}
-        self.shapes: dict[Record, list[tf.TensorShape]] = {}
+        self.shapes: dict[Record, _Shapes] = {}
         self.results: dict[Body, list[Source]] = {}
         self._add(store.main, None)
         for body in store.functions.values():
             if not trusts_saved or _lacks_shapes(body):
                 self._add(body, None)
-        for _ in range(_MOST_IMPORTS):
-            self._import()
-            if not sum(self._refine(record) for record in self._nodes if record.proto.op in CALLS):
-                break
+        self._import()
+        self._certain = self.shapes
+        self._entries: dict[Record, _Shapes] = {}
+        with contextlib.suppress(EditError):
+            if self._settles(guesses=True) or not self._entries:
+                return
+        # A wrong guess may show as a conflict, or be unproved when the imports run out.
+        self._settles(guesses=False)
 
     def shape(self, source: Source) -> tf.TensorShape:
         return self.shapes[source.record][int(source.port)]
@@ -97,8 +104,11 @@ class _Probe:
             node = self._nodes[record] = self._graph.node.add()
             node.CopyFrom(_stand_in(record.proto))
             node.device = ""
-            for name in ("_class",) if self._trusts_saved else ("_class", _SAVED):
-                node.attr.pop(name, None)
+            node.attr.pop("_class", None)
+            if not self._trusts_saved:
+                node.attr.pop(_SAVED, None)
+                for shape in node.attr["output_shapes"].list.shape if _states_results(node) else ():
+                    forget(shape)
             if function:
                 node.name = prefix + node.name
                 node.input[:] = [self._edge(body.resolve(edge)) for edge in node.input if not edge.startswith("^")]
@@ -174,25 +184,49 @@ class _Probe:
         message = re.sub(r"tfinst\.\d+/", "", message)
         return f"in {' or '.join(map(str, places))}, {message}" if places else message
 
-    def _refine(self, call: Record) -> bool:
-        """Tells a call what its functions return. True if that is news."""
-        is_loop = call.proto.op in LOOPS
-        names = [call.proto.attr["body"].func.name] if is_loop else call.called()
-        options = [self.results.get(self._store.functions[name]) for name in names if name in self._store.functions]
-        if is_loop:
-            options.append([call.body.resolve(edge) for edge in call.proto.input[: call.data_count()]])
-        if not options or None in options:
-            return False
-        shapes = list(self.shapes[call])
-        for port, sources in enumerate(zip(*options, strict=True)):
-            common = reduce(tf.TensorShape.most_specific_compatible_shape, map(self.shape, sources))
-            if common.is_compatible_with(shapes[port]):
-                shapes[port] = shapes[port].merge_with(common)
-        self._nodes[call].attr[_SAVED].CopyFrom(_listed(shapes))
-        return shapes != self.shapes[call]
+    def _settles(self, guesses: bool) -> bool:
+        """Tells the calls what their functions return, and imports again, until that is no news."""
+        self.shapes = self._certain
+        told = {record: self._certain[record] for record in self._nodes if record.proto.op in CALLS}
+        for _ in range(_MOST_IMPORTS - 1):
+            news = {call: self._returned(call) for call in told if call.proto.op not in LOOPS}
+            # A guess is judged once the branches inside the loop have caught up with it.
+            if told | news == told:
+                news = {call: self._carried(call, told[call], guesses) for call in told if call.proto.op in LOOPS}
+            if told | news == told:
+                return True
+            told |= news
+            for call, shapes in told.items():
+                self._nodes[call].attr[_SAVED].CopyFrom(_listed(shapes))
+            self._import()
+        return False
+
+    def _returned(self, call: Record, *others: _Shapes) -> _Shapes:
+        """What the results of a call's functions have in common, with each other and with `others`."""
+        names = [call.proto.attr["body"].func.name] if call.proto.op in LOOPS else call.called()
+        bodies = [self._store.functions.get(name) for name in names]
+        if not bodies or not all(body in self.results for body in bodies):
+            return self._certain[call]
+        options = [*others, *([self.shape(result) for result in self.results[body]] for body in bodies if body)]
+        common = (reduce(tf.TensorShape.most_specific_compatible_shape, each) for each in zip(*options, strict=True))
+        return list(map(_refined, self._certain[call], common))
+
+    def _carried(self, loop: Record, told: _Shapes, guesses: bool) -> _Shapes:
+        """Guesses that an edited loop keeps the shapes that enter it. Later rounds widen what the body changes."""
+        entry = [self.shape(loop.body.resolve(edge)) for edge in loop.proto.input[: loop.data_count()]]
+        is_open = _SAVED not in loop.proto.attr or not self._trusts_saved
+        if guesses and is_open and self._entries.get(loop) != entry:
+            self._entries[loop] = entry
+            if (guess := list(map(_refined, self._certain[loop], entry))) != told:
+                return guess
+        return self._returned(loop, entry)
 
 
-def _store_argument(argument: Record, shapes: list[tf.TensorShape]) -> None:
+def _refined(known: tf.TensorShape, more: tf.TensorShape) -> tf.TensorShape:
+    return known.merge_with(more) if known.is_compatible_with(more) else known
+
+
+def _store_argument(argument: Record, shapes: _Shapes) -> None:
     function: Any = argument.body.function
     position = list(argument.body.arguments).index(argument.proto.name)
     if function.signature.input_arg[position].type != DT_RESOURCE:
@@ -200,6 +234,10 @@ def _store_argument(argument: Record, shapes: list[tf.TensorShape]) -> None:
         if "_input_shapes" in function.attr:
             for shape in function.attr["_input_shapes"].list.shape[position : position + 1]:
                 shape.CopyFrom(shapes[0].as_proto())
+
+
+def _states_results(node: NodeDef) -> bool:
+    return node.op in CALLS and "output_shapes" in node.attr
 
 
 def _lacks_shapes(body: Body) -> bool:
@@ -227,7 +265,7 @@ def _stand_in(node: NodeDef) -> NodeDef:
     return NodeDef(name=node.name, op="Placeholder", attr=attrs)
 
 
-def _listed(shapes: list[tf.TensorShape]) -> AttrValue:
+def _listed(shapes: _Shapes) -> AttrValue:
     return AttrValue(list=AttrValue.ListValue(shape=[shape.as_proto() for shape in shapes]))
 
 
