@@ -77,9 +77,9 @@ class _Probe:
         self.shapes: dict[Record, _Shapes] = {}
         self.results: dict[Body, list[Source]] = {}
         self._add(store.main, None)
-        for body in store.functions.values():
-            if not trusts_saved or _lacks_shapes(body):
-                self._add(body, None)
+        # Callers go first, so that they bring their own functions.
+        for body in sorted(filter(self._is_wanted, store.functions.values()), key=self._has_one_caller):
+            self._add(body, None)
         self._import()
         self._certain = self.shapes
         self._entries: dict[Record, _Shapes] = {}
@@ -113,15 +113,21 @@ class _Probe:
                 node.name = prefix + node.name
                 node.input[:] = [self._edge(body.resolve(edge)) for edge in node.input if not edge.startswith("^")]
         if function:
-            self.results[body] = _results(body)
+            self.results[body] = [body.resolve(function.ret.get(arg.name, "")) for arg in function.signature.output_arg]
         for record in body.records():
             if record.proto.op in CALLS:
                 for callee in map(self._store.functions.__getitem__, record.called()):
-                    if "PartitionedCall" not in record.proto.op or _lacks_shapes(callee):
-                        self._add(callee, record if self._has_one_caller(callee.name) else None)
+                    if "PartitionedCall" not in record.proto.op or self._is_wanted(callee):
+                        self._add(callee, record if self._has_one_caller(callee) else None)
 
-    def _has_one_caller(self, name: str) -> bool:
-        return name not in self._store.meta_graph.object_graph_def.concrete_functions and self._callers[name] == 1
+    def _is_wanted(self, body: Body) -> bool:
+        return not self._trusts_saved or any(
+            _SAVED not in each.proto.attr and each.op.outputs for each in body.records()
+        )
+
+    def _has_one_caller(self, body: Body) -> bool:
+        for_python = self._store.meta_graph.object_graph_def.concrete_functions
+        return body.name not in for_python and self._callers[body.name] == 1
 
     @cached_property
     def _callers(self) -> Counter[str]:
@@ -151,12 +157,14 @@ class _Probe:
         slot = caller.data_count() + from_end
         if caller.proto.op in LOOPS:
             body = self._store.functions[caller.proto.attr["body"].func.name]
-            record = _results(body)[slot].record
+            function: Any = body.function
+            record = body.resolve(function.ret.get(function.signature.output_arg[slot].name, "")).record
+            # An argument that comes back as it went in keeps its value, and a variable's dtype and shape.
             for _ in body.by_name:
                 if record.proto.op != "Identity":
                     break
                 record = body.resolve(record.proto.input[0]).record
-            if record is not list(body.arguments.values())[slot]:
+            if record.proto.name != function.signature.input_arg[slot].name:
                 return Source(caller, slot)
         return caller.body.resolve(caller.proto.input[slot])
 
@@ -240,20 +248,11 @@ def _states_results(node: NodeDef) -> bool:
     return node.op in CALLS and "output_shapes" in node.attr
 
 
-def _lacks_shapes(body: Body) -> bool:
-    return any(_SAVED not in record.proto.attr and record.op.outputs for record in body.records())
-
-
 def _is_plain(body: Body) -> bool:
     """A hand-written function may have attributes of its own, or an edge for a whole list. No graph can."""
     function: Any = body.function
     edges = (*function.ret.values(), *(edge for record in body.records() for edge in record.proto.input))
     return not function.signature.attr and all(edge.count(":") != 1 for edge in edges)
-
-
-def _results(body: Body) -> list[Source]:
-    function: Any = body.function
-    return [body.resolve(function.ret.get(arg.name, "")) for arg in function.signature.output_arg]
 
 
 def _stand_in(node: NodeDef) -> NodeDef:
