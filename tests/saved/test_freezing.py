@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python.framework import function
 
 import tfinst
 from tests.support import models, serving
@@ -211,6 +212,21 @@ def test_version_1_control_flow_tables_and_local_variables(use_resource, version
     frozen_alike(folder, loaders=[serving.in_version_1])
 
 
+def test_a_table_with_no_init_op_and_an_old_function(tmp_path):
+    with v1.Session(graph=tf.Graph()) as session:
+        x, w = v1.placeholder(tf.int64, [1]), v1.Variable(2.0)
+        table = v1.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(np.int64([1]), [5.0]), 0.0)
+        scale = function.Defun(tf.float32, tf.resource, func_name="Scale", noinline=True)(
+            lambda y, handle: y * tf.raw_ops.ReadVariableOp(resource=handle, dtype=tf.float32)
+        )
+        y = scale(table.lookup(x), w.handle)
+        session.run(w.initializer)
+        save_version_1(tmp_path / "model", session, {"x": x}, {"y": y})
+    tfinst.load(tmp_path / "model").freeze().save(tmp_path / "frozen")
+    feeds = {"x": np.int64([1])}
+    assert_serves(tmp_path / "frozen", feeds, serving.in_version_2(tmp_path / "model", feeds))
+
+
 def test_inner_tensors_as_inputs(tmp_path):
     with v1.Session(graph=tf.Graph()) as session:
         first, second = tf.split(v1.placeholder(tf.float32, [4, 2]), 2)
@@ -220,6 +236,7 @@ def test_inner_tensors_as_inputs(tmp_path):
         folder = save_version_1(tmp_path / "model", session, {"x": doubled, "z": second}, {"y": y, "same": second})
     frozen = frozen_alike(folder, FEEDS | {"z": WEIGHTS})
     assert frozen.signatures[KEY].inputs["x"].name == doubled.name and "Split" not in op_types(frozen)
+    assert [each.attrs.shape for each in frozen.find(nodes.PlaceholderNode)] == [doubled.shape, second.shape]
 
 
 def test_a_frozen_graph_with_a_signature():
@@ -312,6 +329,13 @@ def test_an_op_with_no_library(dense):
     bodies = proto.meta_graphs[0].graph_def.library.function
     next(node for body in bodies for node in body.node_def if node.op == "Relu").op = "Secret"
     with pytest.raises(EditError, match=r"'Relu' in function .* is a 'Secret'.*load its library"):
+        tfinst.load(proto).freeze()
+
+
+def test_a_broken_graph(dense):
+    proto = models.read(dense)
+    del next(node for node in proto.meta_graphs[0].graph_def.node if node.name == "w").attr["dtype"]
+    with pytest.raises(EditError, match=r"node 'w': .*'dtype'"):
         tfinst.load(proto).freeze()
 
 

@@ -16,7 +16,7 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, TensorInfo
 from tfinst import _tensorflow
 from tfinst.errors import EditError
 from tfinst.hints import Array
-from tfinst.saved import constants
+from tfinst.saved import constants, shapes
 from tfinst.saved.document import Document
 from tfinst.saved.importing import refusals, require_libraries
 from tfinst.saved.origin import Origin
@@ -28,15 +28,16 @@ from tfinst.saved.store import Store, named_node
 _INIT_NODE = "init_frozen_tables"
 
 
-def freeze(store: Store, key: str, origin: Origin) -> tuple[GraphDef, MetaGraphDef]:
+def freeze(document: Document, key: str, origin: Origin) -> tuple[GraphDef, MetaGraphDef]:
     """The frozen graph, and a meta graph to go around it."""
-    with refusals(f"cannot freeze {key!r}"):
-        source = store.meta_graph
+    document.settle()
+    with refusals(f"cannot freeze {key!r}", document):
+        source = document.store.meta_graph
         frozen = MetaGraphDef(signature_def={key: source.signature_def[key]}, meta_info_def=source.meta_info_def)
         frozen.meta_info_def.ClearField("function_aliases")
         signature, setup = frozen.signature_def[key], Setup(source, origin)
         roots = [*_names(signature.inputs), *_names(signature.outputs), *setup.roots]
-        flat = _inlined(store.graph, roots, source.meta_info_def.stripped_default_attrs)
+        flat = _inlined(document.store.graph, roots, source.meta_info_def.stripped_default_attrs)
 
         graph = copy.deepcopy(flat)
         _cut(Document(graph, frozen), _names(signature.inputs))
@@ -116,6 +117,7 @@ def _cut(document: Document, feeds: Iterable[str]) -> None:
         if node.op not in ("Placeholder", "PlaceholderWithDefault") and dtype:
             placeholder = NodeDef(name=node.name, op="Placeholder")
             placeholder.attr["dtype"].type = dtype.base_dtype.as_datatype_enum
+            placeholder.attr["shape"].shape.CopyFrom(shapes.of(fed, document.references).as_proto())
             if fed.record.locate(fed.record.op, fed.record.op.outputs, 1) is None:
                 node.CopyFrom(placeholder)
                 continue

@@ -7,19 +7,27 @@ import tensorflow as tf
 
 from tfinst import _tensorflow
 from tfinst.errors import EditError, GraphError
+from tfinst.saved.check import problems
+from tfinst.saved.document import Document
 from tfinst.saved.store import Store
 
 
 @contextlib.contextmanager
-def refusals(what: str) -> Iterator[None]:
+def refusals(what: str, document: Document) -> Iterator[None]:
     """Turns our refusals and TensorFlow's into one `EditError`."""
     try:
         yield
-    except (GraphError, ValueError, tf.errors.OpError) as error:
+    except EditError as error:
+        raise EditError(f"{what}: {error}") from None
+    except (GraphError, LookupError, TypeError, ValueError, tf.errors.OpError) as error:
+        # Of a broken graph, `check` says more. Asking it first would slow every sound one.
+        if problem := next(problems(document.store, document.references, None), None):
+            raise EditError(f"{what}: {problem}") from error
+        if not isinstance(error, ValueError | tf.errors.OpError):
+            raise
         # A session wraps the cause in a stack trace of ours.
         cause = error.__context__ if isinstance(error.__context__, tf.errors.OpError) else error
-        text = str(error) if isinstance(error, EditError) else getattr(cause, "message", str(cause))
-        raise EditError(f"{what}: {' '.join(text.split())}") from error
+        raise EditError(f"{what}: {' '.join(getattr(cause, 'message', str(cause)).split())}") from error
 
 
 def require_libraries(store: Store) -> None:

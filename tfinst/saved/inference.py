@@ -32,7 +32,7 @@ _NODE = re.compile(r"'\{\{node (\S+)\}\} = (\w+)\[.*?' with", re.DOTALL)
 def infer(document: Document) -> None:
     document.settle()
     store = document.store
-    with refusals("cannot infer the shapes"):
+    with refusals("cannot infer the shapes", document):
         require_libraries(store)
         try:
             # Saved shapes are the only trace of `set_shape`, so they count unless they contradict the graph.
@@ -189,7 +189,7 @@ class _Probe:
             if not places and found[1] not in self._store.main.by_name:
                 # From inside a call, TensorFlow does not say which function.
                 places = [body for body in self._prefixes if found[1] in body.by_name]
-        message = re.sub(r"tfinst\.\d+/", "", message)
+        message = " ".join(re.sub(r"tfinst\.\d+/", "", message).split())
         return f"in {' or '.join(map(str, places))}, {message}" if places else message
 
     def _settles(self, guesses: bool) -> bool:

@@ -207,8 +207,7 @@ class Model(Searchable):
         if signature not in self.signatures:
             others = f"it has {list(self.signatures)}" if self.signatures else "give it one with set_signature"
             raise NotFoundError(f"cannot freeze: the model has no signature {signature!r}; {others}")
-        self._document.settle()
-        return Model(*freezing.freeze(self._store, signature, self._origin), Origin())
+        return Model(*freezing.freeze(self._document, signature, self._origin), Origin())
 
     def infer_shapes(self) -> None:
         """Work the shapes out again and store them. A conflict raises `EditError`, and changes nothing.

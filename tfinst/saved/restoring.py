@@ -35,7 +35,9 @@ class Setup:
         packed = collections["saved_model_assets"].any_list.value if "saved_model_assets" in collections else []
         assets = meta_graph.asset_file_def or [AssetFileDef.FromString(item.value) for item in packed]
         self._files = {asset.tensor_info.name: ASSETS + asset.filename for asset in assets}
-        self._steps = inits[:1]
+        # With no init op, `tf.saved_model.load` still fills the tables.
+        tables = collections["table_initializer"].node_list.value if "table_initializer" in collections else []
+        self._steps = inits[:1] or list(tables)
         if saver.restore_op_name and origin.has_checkpoint:
             self._files[saver.filename_tensor_name] = CHECKPOINT
             self._steps.insert(0, saver.restore_op_name)
