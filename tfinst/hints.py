@@ -1,7 +1,7 @@
 """Types for annotations. Rendered packages import them too, so every name here stays."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 import tensorflow as tf
@@ -40,3 +40,14 @@ IntValue: TypeAlias = IntLike | Array | tf.TensorShape | Sequence["IntValue"]
 NumberValue: TypeAlias = complex | np.number[Any] | Array | tf.TensorShape | Sequence["NumberValue"]
 StrValue: TypeAlias = str | bytes | Array | Sequence["StrValue"]
 ArrayLike: TypeAlias = Value | TensorProto
+
+_Read = TypeVar("_Read", covariant=True)
+_Given = TypeVar("_Given", contravariant=True)
+
+
+class Editable(Protocol[_Read, _Given]):
+    """In a node's stub, an attribute that reads as one type and may be given as another."""
+
+    def __get__(self, attrs: object, owner: type | None = None, /) -> _Read: ...
+    def __set__(self, attrs: object, value: _Given, /) -> None: ...
+    def __delete__(self, attrs: object, /) -> None: ...

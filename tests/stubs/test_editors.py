@@ -13,7 +13,7 @@ START = """import tensorflow as tf
 import tfinst
 from tfinst import nodes, ops, raw_ops
 
-def f(op: tf.Operation, x: tf.Tensor, node: nodes.SplitNode) -> None:
+def f(op: tf.Operation, x: tf.Tensor, node: nodes.SplitNode, saved: nodes.Conv2DNode) -> None:
     split, conv = ops.SplitInst(op), ops.Conv2DInst(op)
     """
 SHARED = {"value", "split_dim", "output", "attrs", "op_type", "named_inputs", "named_outputs"}
@@ -23,11 +23,12 @@ OFFERED = {
     "split.value.": {"op", "index", "name", "source", "producer", "constant"},
     "conv.attrs.": {"T", "strides", "use_cudnn_on_gpu", "padding", "explicit_paddings", "data_format", "dilations"},
 }
+OFFERED["saved.attrs."] = OFFERED["conv.attrs."]
 MODULES = {"ops.": ops, "nodes.": nodes, "raw_ops.": raw_ops}
 
 
-def without_dunders(names):
-    return {name for name in names if not name.startswith("__")}
+def public(names):
+    return {name for name in names if not name.startswith("_")}
 
 
 @pytest.fixture(scope="module")
@@ -41,15 +42,20 @@ def server(tmp_path_factory):
 class TestLanguageServer:
     @pytest.mark.parametrize("typed", OFFERED)
     def test_members(self, server, typed):
-        assert without_dunders(server.completions(START + typed, typed)) == OFFERED[typed]
+        assert public(server.completions(START + typed, typed)) == OFFERED[typed]
 
     @pytest.mark.parametrize("typed", MODULES)
     def test_modules(self, server, typed):
-        assert without_dunders(server.completions(START + typed, typed)) == set(dir(MODULES[typed]))
+        assert public(server.completions(START + typed, typed)) == set(dir(MODULES[typed]))
 
     def test_allowed_values(self, server):
         offered = server.completions(START + 'ops.conv2d(x, x, strides=[1], padding="")', 'padding="')
         assert offered == {'"SAME"', '"VALID"', '"EXPLICIT"'}
+
+    def test_an_editable_attribute(self, server):
+        hover = server.ask("hover", START + "saved.attrs.strides", "attrs.stri")["contents"]["value"]
+        assert "strides: list[int]" in hover and "A list of ints." in hover
+        assert '"SAME"' in server.completions(START + 'saved.attrs.padding = ""', 'padding = "')
 
     def test_signature_help(self, server):
         (signature,) = server.ask("signatureHelp", START + "ops.split(0, )", "(0, ")["signatures"]
@@ -88,6 +94,11 @@ class TestJedi:
         for typed in ("ops.SplitInst", "ops.split"):
             assert "`split_dim`, `value` -> `output`" in self.script(typed, tmp_path).help()[0].docstring()
         assert "value: Input 1" in self.script("ops.split(", tmp_path).get_signatures()[0].docstring()
+
+    def test_an_editable_attribute(self, tmp_path):
+        assert "append" in {item.name for item in self.script("saved.attrs.strides.", tmp_path).complete()}
+        (item,) = self.script("saved.attrs.stride", tmp_path).complete()
+        assert "A list of ints." in item.docstring()
 
     def test_ipython(self, graph, tmp_path, monkeypatch):
         from IPython.core.completer import provisionalcompleter

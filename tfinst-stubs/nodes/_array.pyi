@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import Array, ArrayLike, BoolValue, DTypeLike, FloatLike, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
+from tfinst.hints import Array, ArrayLike, BoolValue, DTypeLike, Editable, FloatLike, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 from typing_extensions import deprecated
 
@@ -178,11 +178,8 @@ class BatchToSpaceAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def block_size(self) -> int:
-        """An int, at least 2."""
-    @block_size.setter
-    def block_size(self, value: IntLike) -> None: ...
+    block_size: Editable[int, IntLike]
+    """An int, at least 2."""
     Tidx: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `crops`. Default: int32."""
 
@@ -455,11 +452,8 @@ class CheckNumericsAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `tensor` and `output`."""
-    @property
-    def message(self) -> str:
-        """A string."""
-    @message.setter
-    def message(self, value: str | bytes) -> None: ...
+    message: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class CheckNumericsNode(Node):
@@ -499,11 +493,8 @@ class CheckNumericsV2Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `tensor` and `output`."""
-    @property
-    def message(self) -> str:
-        """A string."""
-    @message.setter
-    def message(self, value: str | bytes) -> None: ...
+    message: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class CheckNumericsV2Node(Node):
@@ -715,11 +706,8 @@ def conjugate_transpose(
 class ConstAttrs(Attrs):
     """The attributes of `Const`."""
 
-    @property
-    def value(self) -> Array:
-        """A tensor."""
-    @value.setter
-    def value(self, value: ArrayLike) -> None: ...
+    value: Editable[Array, ArrayLike]
+    """A tensor."""
     dtype: Final[tf.DType]
     """A dtype. The dtype of `output`."""
 
@@ -870,16 +858,10 @@ class DepthToSpaceAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def block_size(self) -> int:
-        """An int, at least 2."""
-    @block_size.setter
-    def block_size(self, value: IntLike) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW", "NCHW_VECT_C"]:
-        """A string: 'NHWC', 'NCHW' or 'NCHW_VECT_C'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"]) -> None: ...
+    block_size: Editable[int, IntLike]
+    """An int, at least 2."""
+    data_format: Editable[Literal["NHWC", "NCHW", "NCHW_VECT_C"], Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"]]
+    """A string: 'NHWC', 'NCHW' or 'NCHW_VECT_C'. Default: 'NHWC'."""
 
 @final
 class DepthToSpaceNode(Node):
@@ -921,21 +903,12 @@ class DequantizeAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `input`."""
-    @property
-    def mode(self) -> Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"]:
-        """A string: 'MIN_COMBINED', 'MIN_FIRST' or 'SCALED'. Default: 'MIN_COMBINED'."""
-    @mode.setter
-    def mode(self, value: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED", b"MIN_COMBINED", b"MIN_FIRST", b"SCALED"]) -> None: ...
-    @property
-    def narrow_range(self) -> bool:
-        """A bool. Default: False."""
-    @narrow_range.setter
-    def narrow_range(self, value: bool) -> None: ...
-    @property
-    def axis(self) -> int:
-        """An int. Default: -1."""
-    @axis.setter
-    def axis(self, value: IntLike) -> None: ...
+    mode: Editable[Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"], Literal["MIN_COMBINED", "MIN_FIRST", "SCALED", b"MIN_COMBINED", b"MIN_FIRST", b"SCALED"]]
+    """A string: 'MIN_COMBINED', 'MIN_FIRST' or 'SCALED'. Default: 'MIN_COMBINED'."""
+    narrow_range: Editable[bool, bool]
+    """A bool. Default: False."""
+    axis: Editable[int, IntLike]
+    """An int. Default: -1."""
     dtype: Final[tf.DType]
     """A dtype: bfloat16 or float32. The dtype of `output`. Default: float32."""
 
@@ -1068,11 +1041,8 @@ def diag_part(
 class EditDistanceAttrs(Attrs):
     """The attributes of `EditDistance`."""
 
-    @property
-    def normalize(self) -> bool:
-        """A bool. Default: True."""
-    @normalize.setter
-    def normalize(self, value: bool) -> None: ...
+    normalize: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype. The dtype of `hypothesis_values` and `truth_values`."""
 
@@ -1136,11 +1106,8 @@ class EmptyAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `output`."""
-    @property
-    def init(self) -> bool:
-        """A bool. Default: False."""
-    @init.setter
-    def init(self, value: bool) -> None: ...
+    init: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class EmptyNode(Node):
@@ -1180,11 +1147,8 @@ def empty(
 class EnsureShapeAttrs(Attrs):
     """The attributes of `EnsureShape`."""
 
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
 
@@ -1267,30 +1231,18 @@ def expand_dims(
 class ExtractImagePatchesAttrs(Attrs):
     """The attributes of `ExtractImagePatches`."""
 
-    @property
-    def ksizes(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @ksizes.setter
-    def ksizes(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def rates(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @rates.setter
-    def rates(self, value: Sequence[IntLike]) -> None: ...
+    ksizes: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    rates: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32, float64, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
     complex64, complex128 or bool. The dtype of `images` and `patches`.
     """
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
 
 @final
 class ExtractImagePatchesNode(Node):
@@ -1337,25 +1289,16 @@ def extract_image_patches(
 class ExtractVolumePatchesAttrs(Attrs):
     """The attributes of `ExtractVolumePatches`."""
 
-    @property
-    def ksizes(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @ksizes.setter
-    def ksizes(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
+    ksizes: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `input` and `patches`.
     """
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
 
 @final
 class ExtractVolumePatchesNode(Node):
@@ -1400,26 +1343,14 @@ def extract_volume_patches(
 class FakeQuantWithMinMaxArgsAttrs(Attrs):
     """The attributes of `FakeQuantWithMinMaxArgs`."""
 
-    @property
-    def min(self) -> float:
-        """A float. Default: -6.0."""
-    @min.setter
-    def min(self, value: FloatLike) -> None: ...
-    @property
-    def max(self) -> float:
-        """A float. Default: 6.0."""
-    @max.setter
-    def max(self, value: FloatLike) -> None: ...
-    @property
-    def num_bits(self) -> int:
-        """An int. Default: 8."""
-    @num_bits.setter
-    def num_bits(self, value: IntLike) -> None: ...
-    @property
-    def narrow_range(self) -> bool:
-        """A bool. Default: False."""
-    @narrow_range.setter
-    def narrow_range(self, value: bool) -> None: ...
+    min: Editable[float, FloatLike]
+    """A float. Default: -6.0."""
+    max: Editable[float, FloatLike]
+    """A float. Default: 6.0."""
+    num_bits: Editable[int, IntLike]
+    """An int. Default: 8."""
+    narrow_range: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class FakeQuantWithMinMaxArgsNode(Node):
@@ -1463,26 +1394,14 @@ def fake_quant_with_min_max_args(
 class FakeQuantWithMinMaxArgsGradientAttrs(Attrs):
     """The attributes of `FakeQuantWithMinMaxArgsGradient`."""
 
-    @property
-    def min(self) -> float:
-        """A float. Default: -6.0."""
-    @min.setter
-    def min(self, value: FloatLike) -> None: ...
-    @property
-    def max(self) -> float:
-        """A float. Default: 6.0."""
-    @max.setter
-    def max(self, value: FloatLike) -> None: ...
-    @property
-    def num_bits(self) -> int:
-        """An int. Default: 8."""
-    @num_bits.setter
-    def num_bits(self, value: IntLike) -> None: ...
-    @property
-    def narrow_range(self) -> bool:
-        """A bool. Default: False."""
-    @narrow_range.setter
-    def narrow_range(self, value: bool) -> None: ...
+    min: Editable[float, FloatLike]
+    """A float. Default: -6.0."""
+    max: Editable[float, FloatLike]
+    """A float. Default: 6.0."""
+    num_bits: Editable[int, IntLike]
+    """An int. Default: 8."""
+    narrow_range: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class FakeQuantWithMinMaxArgsGradientNode(Node):
@@ -1530,16 +1449,10 @@ def fake_quant_with_min_max_args_gradient(
 class FakeQuantWithMinMaxVarsAttrs(Attrs):
     """The attributes of `FakeQuantWithMinMaxVars`."""
 
-    @property
-    def num_bits(self) -> int:
-        """An int. Default: 8."""
-    @num_bits.setter
-    def num_bits(self, value: IntLike) -> None: ...
-    @property
-    def narrow_range(self) -> bool:
-        """A bool. Default: False."""
-    @narrow_range.setter
-    def narrow_range(self, value: bool) -> None: ...
+    num_bits: Editable[int, IntLike]
+    """An int. Default: 8."""
+    narrow_range: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class FakeQuantWithMinMaxVarsNode(Node):
@@ -1587,16 +1500,10 @@ def fake_quant_with_min_max_vars(
 class FakeQuantWithMinMaxVarsGradientAttrs(Attrs):
     """The attributes of `FakeQuantWithMinMaxVarsGradient`."""
 
-    @property
-    def num_bits(self) -> int:
-        """An int. Default: 8."""
-    @num_bits.setter
-    def num_bits(self, value: IntLike) -> None: ...
-    @property
-    def narrow_range(self) -> bool:
-        """A bool. Default: False."""
-    @narrow_range.setter
-    def narrow_range(self, value: bool) -> None: ...
+    num_bits: Editable[int, IntLike]
+    """An int. Default: 8."""
+    narrow_range: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class FakeQuantWithMinMaxVarsGradientNode(Node):
@@ -1654,16 +1561,10 @@ def fake_quant_with_min_max_vars_gradient(
 class FakeQuantWithMinMaxVarsPerChannelAttrs(Attrs):
     """The attributes of `FakeQuantWithMinMaxVarsPerChannel`."""
 
-    @property
-    def num_bits(self) -> int:
-        """An int. Default: 8."""
-    @num_bits.setter
-    def num_bits(self, value: IntLike) -> None: ...
-    @property
-    def narrow_range(self) -> bool:
-        """A bool. Default: False."""
-    @narrow_range.setter
-    def narrow_range(self, value: bool) -> None: ...
+    num_bits: Editable[int, IntLike]
+    """An int. Default: 8."""
+    narrow_range: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class FakeQuantWithMinMaxVarsPerChannelNode(Node):
@@ -1711,16 +1612,10 @@ def fake_quant_with_min_max_vars_per_channel(
 class FakeQuantWithMinMaxVarsPerChannelGradientAttrs(Attrs):
     """The attributes of `FakeQuantWithMinMaxVarsPerChannelGradient`."""
 
-    @property
-    def num_bits(self) -> int:
-        """An int. Default: 8."""
-    @num_bits.setter
-    def num_bits(self, value: IntLike) -> None: ...
-    @property
-    def narrow_range(self) -> bool:
-        """A bool. Default: False."""
-    @narrow_range.setter
-    def narrow_range(self, value: bool) -> None: ...
+    num_bits: Editable[int, IntLike]
+    """An int. Default: 8."""
+    narrow_range: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class FakeQuantWithMinMaxVarsPerChannelGradientNode(Node):
@@ -1862,11 +1757,8 @@ def fingerprint(
 class GatherAttrs(Attrs):
     """The attributes of `Gather`."""
 
-    @property
-    def validate_indices(self) -> bool:
-        """A bool. Default: True."""
-    @validate_indices.setter
-    def validate_indices(self, value: bool) -> None: ...
+    validate_indices: Editable[bool, bool]
+    """A bool. Default: True."""
     Tparams: Final[tf.DType]
     """A dtype. The dtype of `params` and `output`."""
     Tindices: Final[tf.DType]
@@ -1916,11 +1808,8 @@ class GatherNdAttrs(Attrs):
     """A dtype. The dtype of `params` and `output`."""
     Tindices: Final[tf.DType]
     """A dtype: int16, int32 or int64. The dtype of `indices`."""
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class GatherNdNode(Node):
@@ -1962,11 +1851,8 @@ def gather_nd(
 class GatherV2Attrs(Attrs):
     """The attributes of `GatherV2`."""
 
-    @property
-    def batch_dims(self) -> int:
-        """An int. Default: 0."""
-    @batch_dims.setter
-    def batch_dims(self, value: IntLike) -> None: ...
+    batch_dims: Editable[int, IntLike]
+    """An int. Default: 0."""
     Tparams: Final[tf.DType]
     """A dtype. The dtype of `params` and `output`."""
     Tindices: Final[tf.DType]
@@ -2131,16 +2017,10 @@ class ImmutableConstAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `tensor`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
-    @property
-    def memory_region_name(self) -> str:
-        """A string."""
-    @memory_region_name.setter
-    def memory_region_name(self, value: str | bytes) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
+    memory_region_name: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class ImmutableConstNode(Node):
@@ -2610,11 +2490,8 @@ class MatrixDiagPartV3Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input`, `padding_value` and `diagonal`."""
-    @property
-    def align(self) -> Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]:
-        """A string: 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT' or 'RIGHT_RIGHT'. Default: 'RIGHT_LEFT'."""
-    @align.setter
-    def align(self, value: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"]) -> None: ...
+    align: Editable[Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"], Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"]]
+    """A string: 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT' or 'RIGHT_RIGHT'. Default: 'RIGHT_LEFT'."""
 
 @final
 class MatrixDiagPartV3Node(Node):
@@ -2715,11 +2592,8 @@ class MatrixDiagV3Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `diagonal`, `padding_value` and `output`."""
-    @property
-    def align(self) -> Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]:
-        """A string: 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT' or 'RIGHT_RIGHT'. Default: 'RIGHT_LEFT'."""
-    @align.setter
-    def align(self, value: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"]) -> None: ...
+    align: Editable[Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"], Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"]]
+    """A string: 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT' or 'RIGHT_RIGHT'. Default: 'RIGHT_LEFT'."""
 
 @final
 class MatrixDiagV3Node(Node):
@@ -2861,11 +2735,8 @@ class MatrixSetDiagV3Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input`, `diagonal` and `output`."""
-    @property
-    def align(self) -> Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]:
-        """A string: 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT' or 'RIGHT_RIGHT'. Default: 'RIGHT_LEFT'."""
-    @align.setter
-    def align(self, value: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"]) -> None: ...
+    align: Editable[Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"], Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT", b"LEFT_RIGHT", b"RIGHT_LEFT", b"LEFT_LEFT", b"RIGHT_RIGHT"]]
+    """A string: 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT' or 'RIGHT_RIGHT'. Default: 'RIGHT_LEFT'."""
 
 @final
 class MatrixSetDiagV3Node(Node):
@@ -2915,11 +2786,8 @@ class MirrorPadAttrs(Attrs):
     """A dtype. The dtype of `input` and `output`."""
     Tpaddings: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `paddings`. Default: int32."""
-    @property
-    def mode(self) -> Literal["REFLECT", "SYMMETRIC"]:
-        """A string: 'REFLECT' or 'SYMMETRIC'."""
-    @mode.setter
-    def mode(self, value: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"]) -> None: ...
+    mode: Editable[Literal["REFLECT", "SYMMETRIC"], Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"]]
+    """A string: 'REFLECT' or 'SYMMETRIC'."""
 
 @final
 class MirrorPadNode(Node):
@@ -2965,11 +2833,8 @@ class MirrorPadGradAttrs(Attrs):
     """A dtype. The dtype of `input` and `output`."""
     Tpaddings: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `paddings`. Default: int32."""
-    @property
-    def mode(self) -> Literal["REFLECT", "SYMMETRIC"]:
-        """A string: 'REFLECT' or 'SYMMETRIC'."""
-    @mode.setter
-    def mode(self, value: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"]) -> None: ...
+    mode: Editable[Literal["REFLECT", "SYMMETRIC"], Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"]]
+    """A string: 'REFLECT' or 'SYMMETRIC'."""
 
 @final
 class MirrorPadGradNode(Node):
@@ -3011,11 +2876,8 @@ def mirror_pad_grad(
 class OneHotAttrs(Attrs):
     """The attributes of `OneHot`."""
 
-    @property
-    def axis(self) -> int:
-        """An int. Default: -1."""
-    @axis.setter
-    def axis(self, value: IntLike) -> None: ...
+    axis: Editable[int, IntLike]
+    """An int. Default: -1."""
     T: Final[tf.DType]
     """A dtype. The dtype of `on_value`, `off_value` and `output`."""
     TI: Final[tf.DType]
@@ -3115,11 +2977,8 @@ class PackAttrs(Attrs):
     """An int, at least 1. The length of `values`."""
     T: Final[tf.DType]
     """A dtype. The dtype of `values` and `output`."""
-    @property
-    def axis(self) -> int:
-        """An int. Default: 0."""
-    @axis.setter
-    def axis(self, value: IntLike) -> None: ...
+    axis: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class PackNode(Node):
@@ -3251,11 +3110,8 @@ class ParallelConcatAttrs(Attrs):
     """An int, at least 1. The length of `values`."""
     T: Final[tf.DType]
     """A dtype. The dtype of `values` and `output`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
 
 @final
 class ParallelConcatNode(Node):
@@ -3295,11 +3151,8 @@ class PlaceholderAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `output`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape. Default: unknown rank."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: unknown rank."""
 
 @final
 class PlaceholderNode(Node):
@@ -3337,11 +3190,8 @@ class PlaceholderV2Attrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `output`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
 
 @final
 class PlaceholderV2Node(Node):
@@ -3380,11 +3230,8 @@ class PlaceholderWithDefaultAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
 
 @final
 class PlaceholderWithDefaultNode(Node):
@@ -3424,11 +3271,8 @@ class PreventGradientAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def message(self) -> str:
-        """A string. Default: ''."""
-    @message.setter
-    def message(self, value: str | bytes) -> None: ...
+    message: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class PreventGradientNode(Node):
@@ -3466,31 +3310,16 @@ def prevent_gradient(
 class QuantizeAndDequantizeAttrs(Attrs):
     """The attributes of `QuantizeAndDequantize`."""
 
-    @property
-    def signed_input(self) -> bool:
-        """A bool. Default: True."""
-    @signed_input.setter
-    def signed_input(self, value: bool) -> None: ...
-    @property
-    def num_bits(self) -> int:
-        """An int. Default: 8."""
-    @num_bits.setter
-    def num_bits(self, value: IntLike) -> None: ...
-    @property
-    def range_given(self) -> bool:
-        """A bool. Default: False."""
-    @range_given.setter
-    def range_given(self, value: bool) -> None: ...
-    @property
-    def input_min(self) -> float:
-        """A float. Default: 0.0."""
-    @input_min.setter
-    def input_min(self, value: FloatLike) -> None: ...
-    @property
-    def input_max(self) -> float:
-        """A float. Default: 0.0."""
-    @input_max.setter
-    def input_max(self, value: FloatLike) -> None: ...
+    signed_input: Editable[bool, bool]
+    """A bool. Default: True."""
+    num_bits: Editable[int, IntLike]
+    """An int. Default: 8."""
+    range_given: Editable[bool, bool]
+    """A bool. Default: False."""
+    input_min: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    input_max: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `input` and `output`."""
 
@@ -3539,38 +3368,20 @@ def quantize_and_dequantize(
 class QuantizeAndDequantizeV2Attrs(Attrs):
     """The attributes of `QuantizeAndDequantizeV2`."""
 
-    @property
-    def signed_input(self) -> bool:
-        """A bool. Default: True."""
-    @signed_input.setter
-    def signed_input(self, value: bool) -> None: ...
-    @property
-    def num_bits(self) -> int:
-        """An int. Default: 8."""
-    @num_bits.setter
-    def num_bits(self, value: IntLike) -> None: ...
-    @property
-    def range_given(self) -> bool:
-        """A bool. Default: False."""
-    @range_given.setter
-    def range_given(self, value: bool) -> None: ...
+    signed_input: Editable[bool, bool]
+    """A bool. Default: True."""
+    num_bits: Editable[int, IntLike]
+    """An int. Default: 8."""
+    range_given: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `input`, `input_min`, `input_max` and `output`."""
-    @property
-    def round_mode(self) -> Literal["HALF_TO_EVEN", "HALF_UP"]:
-        """A string: 'HALF_TO_EVEN' or 'HALF_UP'. Default: 'HALF_TO_EVEN'."""
-    @round_mode.setter
-    def round_mode(self, value: Literal["HALF_TO_EVEN", "HALF_UP", b"HALF_TO_EVEN", b"HALF_UP"]) -> None: ...
-    @property
-    def narrow_range(self) -> bool:
-        """A bool. Default: False."""
-    @narrow_range.setter
-    def narrow_range(self, value: bool) -> None: ...
-    @property
-    def axis(self) -> int:
-        """An int. Default: -1."""
-    @axis.setter
-    def axis(self, value: IntLike) -> None: ...
+    round_mode: Editable[Literal["HALF_TO_EVEN", "HALF_UP"], Literal["HALF_TO_EVEN", "HALF_UP", b"HALF_TO_EVEN", b"HALF_UP"]]
+    """A string: 'HALF_TO_EVEN' or 'HALF_UP'. Default: 'HALF_TO_EVEN'."""
+    narrow_range: Editable[bool, bool]
+    """A bool. Default: False."""
+    axis: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QuantizeAndDequantizeV2Node(Node):
@@ -3626,28 +3437,16 @@ def quantize_and_dequantize_v2(
 class QuantizeAndDequantizeV3Attrs(Attrs):
     """The attributes of `QuantizeAndDequantizeV3`."""
 
-    @property
-    def signed_input(self) -> bool:
-        """A bool. Default: True."""
-    @signed_input.setter
-    def signed_input(self, value: bool) -> None: ...
-    @property
-    def range_given(self) -> bool:
-        """A bool. Default: True."""
-    @range_given.setter
-    def range_given(self, value: bool) -> None: ...
+    signed_input: Editable[bool, bool]
+    """A bool. Default: True."""
+    range_given: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `input`, `input_min`, `input_max` and `output`."""
-    @property
-    def narrow_range(self) -> bool:
-        """A bool. Default: False."""
-    @narrow_range.setter
-    def narrow_range(self, value: bool) -> None: ...
-    @property
-    def axis(self) -> int:
-        """An int. Default: -1."""
-    @axis.setter
-    def axis(self, value: IntLike) -> None: ...
+    narrow_range: Editable[bool, bool]
+    """A bool. Default: False."""
+    axis: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QuantizeAndDequantizeV3Node(Node):
@@ -3703,38 +3502,20 @@ def quantize_and_dequantize_v3(
 class QuantizeAndDequantizeV4Attrs(Attrs):
     """The attributes of `QuantizeAndDequantizeV4`."""
 
-    @property
-    def signed_input(self) -> bool:
-        """A bool. Default: True."""
-    @signed_input.setter
-    def signed_input(self, value: bool) -> None: ...
-    @property
-    def num_bits(self) -> int:
-        """An int. Default: 8."""
-    @num_bits.setter
-    def num_bits(self, value: IntLike) -> None: ...
-    @property
-    def range_given(self) -> bool:
-        """A bool. Default: False."""
-    @range_given.setter
-    def range_given(self, value: bool) -> None: ...
+    signed_input: Editable[bool, bool]
+    """A bool. Default: True."""
+    num_bits: Editable[int, IntLike]
+    """An int. Default: 8."""
+    range_given: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `input`, `input_min`, `input_max` and `output`."""
-    @property
-    def round_mode(self) -> Literal["HALF_TO_EVEN", "HALF_UP"]:
-        """A string: 'HALF_TO_EVEN' or 'HALF_UP'. Default: 'HALF_TO_EVEN'."""
-    @round_mode.setter
-    def round_mode(self, value: Literal["HALF_TO_EVEN", "HALF_UP", b"HALF_TO_EVEN", b"HALF_UP"]) -> None: ...
-    @property
-    def narrow_range(self) -> bool:
-        """A bool. Default: False."""
-    @narrow_range.setter
-    def narrow_range(self, value: bool) -> None: ...
-    @property
-    def axis(self) -> int:
-        """An int. Default: -1."""
-    @axis.setter
-    def axis(self, value: IntLike) -> None: ...
+    round_mode: Editable[Literal["HALF_TO_EVEN", "HALF_UP"], Literal["HALF_TO_EVEN", "HALF_UP", b"HALF_TO_EVEN", b"HALF_UP"]]
+    """A string: 'HALF_TO_EVEN' or 'HALF_UP'. Default: 'HALF_TO_EVEN'."""
+    narrow_range: Editable[bool, bool]
+    """A bool. Default: False."""
+    axis: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QuantizeAndDequantizeV4Node(Node):
@@ -3794,11 +3575,8 @@ class QuantizeAndDequantizeV4GradAttrs(Attrs):
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `gradients`, `input`, `input_min`, `input_max`,
     `input_backprop`, `input_min_backprop` and `input_max_backprop`.
     """
-    @property
-    def axis(self) -> int:
-        """An int. Default: -1."""
-    @axis.setter
-    def axis(self, value: IntLike) -> None: ...
+    axis: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QuantizeAndDequantizeV4GradNode(Node):
@@ -3856,31 +3634,16 @@ class QuantizeV2Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`."""
-    @property
-    def mode(self) -> Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"]:
-        """A string: 'MIN_COMBINED', 'MIN_FIRST' or 'SCALED'. Default: 'MIN_COMBINED'."""
-    @mode.setter
-    def mode(self, value: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED", b"MIN_COMBINED", b"MIN_FIRST", b"SCALED"]) -> None: ...
-    @property
-    def round_mode(self) -> Literal["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN"]:
-        """A string: 'HALF_AWAY_FROM_ZERO' or 'HALF_TO_EVEN'. Default: 'HALF_AWAY_FROM_ZERO'."""
-    @round_mode.setter
-    def round_mode(self, value: Literal["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN", b"HALF_AWAY_FROM_ZERO", b"HALF_TO_EVEN"]) -> None: ...
-    @property
-    def narrow_range(self) -> bool:
-        """A bool. Default: False."""
-    @narrow_range.setter
-    def narrow_range(self, value: bool) -> None: ...
-    @property
-    def axis(self) -> int:
-        """An int. Default: -1."""
-    @axis.setter
-    def axis(self, value: IntLike) -> None: ...
-    @property
-    def ensure_minimum_range(self) -> float:
-        """A float. Default: 0.01."""
-    @ensure_minimum_range.setter
-    def ensure_minimum_range(self, value: FloatLike) -> None: ...
+    mode: Editable[Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"], Literal["MIN_COMBINED", "MIN_FIRST", "SCALED", b"MIN_COMBINED", b"MIN_FIRST", b"SCALED"]]
+    """A string: 'MIN_COMBINED', 'MIN_FIRST' or 'SCALED'. Default: 'MIN_COMBINED'."""
+    round_mode: Editable[Literal["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN"], Literal["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN", b"HALF_AWAY_FROM_ZERO", b"HALF_TO_EVEN"]]
+    """A string: 'HALF_AWAY_FROM_ZERO' or 'HALF_TO_EVEN'. Default: 'HALF_AWAY_FROM_ZERO'."""
+    narrow_range: Editable[bool, bool]
+    """A bool. Default: False."""
+    axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    ensure_minimum_range: Editable[float, FloatLike]
+    """A float. Default: 0.01."""
 
 @final
 class QuantizeV2Node(Node):
@@ -3999,31 +3762,16 @@ class QuantizedInstanceNormAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `x` and `y`."""
-    @property
-    def output_range_given(self) -> bool:
-        """A bool. Default: False."""
-    @output_range_given.setter
-    def output_range_given(self, value: bool) -> None: ...
-    @property
-    def given_y_min(self) -> float:
-        """A float. Default: 0.0."""
-    @given_y_min.setter
-    def given_y_min(self, value: FloatLike) -> None: ...
-    @property
-    def given_y_max(self) -> float:
-        """A float. Default: 0.0."""
-    @given_y_max.setter
-    def given_y_max(self, value: FloatLike) -> None: ...
-    @property
-    def variance_epsilon(self) -> float:
-        """A float. Default: 1e-05."""
-    @variance_epsilon.setter
-    def variance_epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def min_separation(self) -> float:
-        """A float. Default: 0.001."""
-    @min_separation.setter
-    def min_separation(self, value: FloatLike) -> None: ...
+    output_range_given: Editable[bool, bool]
+    """A bool. Default: False."""
+    given_y_min: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    given_y_max: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    variance_epsilon: Editable[float, FloatLike]
+    """A float. Default: 1e-05."""
+    min_separation: Editable[float, FloatLike]
+    """A float. Default: 0.001."""
 
 @final
 class QuantizedInstanceNormNode(Node):
@@ -4258,31 +4006,16 @@ class ResourceStridedSliceAssignAttrs(Attrs):
     """A dtype. The dtype of `value`."""
     Index: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `begin`, `end` and `strides`."""
-    @property
-    def begin_mask(self) -> int:
-        """An int. Default: 0."""
-    @begin_mask.setter
-    def begin_mask(self, value: IntLike) -> None: ...
-    @property
-    def end_mask(self) -> int:
-        """An int. Default: 0."""
-    @end_mask.setter
-    def end_mask(self, value: IntLike) -> None: ...
-    @property
-    def ellipsis_mask(self) -> int:
-        """An int. Default: 0."""
-    @ellipsis_mask.setter
-    def ellipsis_mask(self, value: IntLike) -> None: ...
-    @property
-    def new_axis_mask(self) -> int:
-        """An int. Default: 0."""
-    @new_axis_mask.setter
-    def new_axis_mask(self, value: IntLike) -> None: ...
-    @property
-    def shrink_axis_mask(self) -> int:
-        """An int. Default: 0."""
-    @shrink_axis_mask.setter
-    def shrink_axis_mask(self, value: IntLike) -> None: ...
+    begin_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    end_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    ellipsis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    new_axis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    shrink_axis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class ResourceStridedSliceAssignNode(Node):
@@ -4388,16 +4121,10 @@ def reverse(
 class ReverseSequenceAttrs(Attrs):
     """The attributes of `ReverseSequence`."""
 
-    @property
-    def seq_dim(self) -> int:
-        """An int."""
-    @seq_dim.setter
-    def seq_dim(self, value: IntLike) -> None: ...
-    @property
-    def batch_dim(self) -> int:
-        """An int. Default: 0."""
-    @batch_dim.setter
-    def batch_dim(self, value: IntLike) -> None: ...
+    seq_dim: Editable[int, IntLike]
+    """An int."""
+    batch_dim: Editable[int, IntLike]
+    """An int. Default: 0."""
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
     Tlen: Final[tf.DType]
@@ -4497,11 +4224,8 @@ class ScatterNdAttrs(Attrs):
     """A dtype. The dtype of `updates` and `output`."""
     Tindices: Final[tf.DType]
     """A dtype: int16, int32 or int64. The dtype of `indices` and `shape`."""
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ScatterNdNode(Node):
@@ -4554,11 +4278,8 @@ class ScatterNdNonAliasingAddAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ScatterNdNonAliasingAddNode(Node):
@@ -4820,11 +4541,8 @@ class SpaceToBatchAttrs(Attrs):
     """A dtype. The dtype of `input` and `output`."""
     Tpaddings: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `paddings`. Default: int32."""
-    @property
-    def block_size(self) -> int:
-        """An int, at least 2."""
-    @block_size.setter
-    def block_size(self, value: IntLike) -> None: ...
+    block_size: Editable[int, IntLike]
+    """An int, at least 2."""
 
 @final
 class SpaceToBatchNode(Node):
@@ -4917,16 +4635,10 @@ class SpaceToDepthAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def block_size(self) -> int:
-        """An int, at least 2."""
-    @block_size.setter
-    def block_size(self, value: IntLike) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW", "NCHW_VECT_C"]:
-        """A string: 'NHWC', 'NCHW' or 'NCHW_VECT_C'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"]) -> None: ...
+    block_size: Editable[int, IntLike]
+    """An int, at least 2."""
+    data_format: Editable[Literal["NHWC", "NCHW", "NCHW_VECT_C"], Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"]]
+    """A string: 'NHWC', 'NCHW' or 'NCHW_VECT_C'. Default: 'NHWC'."""
 
 @final
 class SpaceToDepthNode(Node):
@@ -5064,11 +4776,8 @@ class SqueezeAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def squeeze_dims(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @squeeze_dims.setter
-    def squeeze_dims(self, value: Sequence[IntLike]) -> None: ...
+    squeeze_dims: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class SqueezeNode(Node):
@@ -5147,31 +4856,16 @@ class StridedSliceAttrs(Attrs):
     """A dtype. The dtype of `input` and `output`."""
     Index: Final[tf.DType]
     """A dtype: int16, int32 or int64. The dtype of `begin`, `end` and `strides`."""
-    @property
-    def begin_mask(self) -> int:
-        """An int. Default: 0."""
-    @begin_mask.setter
-    def begin_mask(self, value: IntLike) -> None: ...
-    @property
-    def end_mask(self) -> int:
-        """An int. Default: 0."""
-    @end_mask.setter
-    def end_mask(self, value: IntLike) -> None: ...
-    @property
-    def ellipsis_mask(self) -> int:
-        """An int. Default: 0."""
-    @ellipsis_mask.setter
-    def ellipsis_mask(self, value: IntLike) -> None: ...
-    @property
-    def new_axis_mask(self) -> int:
-        """An int. Default: 0."""
-    @new_axis_mask.setter
-    def new_axis_mask(self, value: IntLike) -> None: ...
-    @property
-    def shrink_axis_mask(self) -> int:
-        """An int. Default: 0."""
-    @shrink_axis_mask.setter
-    def shrink_axis_mask(self, value: IntLike) -> None: ...
+    begin_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    end_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    ellipsis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    new_axis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    shrink_axis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class StridedSliceNode(Node):
@@ -5233,31 +4927,16 @@ class StridedSliceAssignAttrs(Attrs):
     """A dtype. The dtype of `ref`, `value` and `output_ref`."""
     Index: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `begin`, `end` and `strides`."""
-    @property
-    def begin_mask(self) -> int:
-        """An int. Default: 0."""
-    @begin_mask.setter
-    def begin_mask(self, value: IntLike) -> None: ...
-    @property
-    def end_mask(self) -> int:
-        """An int. Default: 0."""
-    @end_mask.setter
-    def end_mask(self, value: IntLike) -> None: ...
-    @property
-    def ellipsis_mask(self) -> int:
-        """An int. Default: 0."""
-    @ellipsis_mask.setter
-    def ellipsis_mask(self, value: IntLike) -> None: ...
-    @property
-    def new_axis_mask(self) -> int:
-        """An int. Default: 0."""
-    @new_axis_mask.setter
-    def new_axis_mask(self, value: IntLike) -> None: ...
-    @property
-    def shrink_axis_mask(self) -> int:
-        """An int. Default: 0."""
-    @shrink_axis_mask.setter
-    def shrink_axis_mask(self, value: IntLike) -> None: ...
+    begin_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    end_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    ellipsis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    new_axis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    shrink_axis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class StridedSliceAssignNode(Node):
@@ -5323,31 +5002,16 @@ class StridedSliceGradAttrs(Attrs):
     """A dtype. The dtype of `dy` and `output`."""
     Index: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `shape`, `begin`, `end` and `strides`."""
-    @property
-    def begin_mask(self) -> int:
-        """An int. Default: 0."""
-    @begin_mask.setter
-    def begin_mask(self, value: IntLike) -> None: ...
-    @property
-    def end_mask(self) -> int:
-        """An int. Default: 0."""
-    @end_mask.setter
-    def end_mask(self, value: IntLike) -> None: ...
-    @property
-    def ellipsis_mask(self) -> int:
-        """An int. Default: 0."""
-    @ellipsis_mask.setter
-    def ellipsis_mask(self, value: IntLike) -> None: ...
-    @property
-    def new_axis_mask(self) -> int:
-        """An int. Default: 0."""
-    @new_axis_mask.setter
-    def new_axis_mask(self, value: IntLike) -> None: ...
-    @property
-    def shrink_axis_mask(self) -> int:
-        """An int. Default: 0."""
-    @shrink_axis_mask.setter
-    def shrink_axis_mask(self, value: IntLike) -> None: ...
+    begin_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    end_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    ellipsis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    new_axis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    shrink_axis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class StridedSliceGradNode(Node):
@@ -5413,11 +5077,8 @@ class TensorScatterAddAttrs(Attrs):
     """A dtype. The dtype of `tensor`, `updates` and `output`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class TensorScatterAddNode(Node):
@@ -5467,11 +5128,8 @@ class TensorScatterMaxAttrs(Attrs):
     """A dtype. The dtype of `tensor`, `updates` and `output`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class TensorScatterMaxNode(Node):
@@ -5521,11 +5179,8 @@ class TensorScatterMinAttrs(Attrs):
     """A dtype. The dtype of `tensor`, `updates` and `output`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class TensorScatterMinNode(Node):
@@ -5575,11 +5230,8 @@ class TensorScatterSubAttrs(Attrs):
     """A dtype. The dtype of `tensor`, `updates` and `output`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class TensorScatterSubNode(Node):
@@ -5629,11 +5281,8 @@ class TensorScatterUpdateAttrs(Attrs):
     """A dtype. The dtype of `tensor`, `updates` and `output`."""
     Tindices: Final[tf.DType]
     """A dtype: int16, int32, int64 or uint16. The dtype of `indices`."""
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class TensorScatterUpdateNode(Node):
@@ -5683,31 +5332,16 @@ class TensorStridedSliceUpdateAttrs(Attrs):
     """A dtype. The dtype of `input`, `value` and `output`."""
     Index: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `begin`, `end` and `strides`."""
-    @property
-    def begin_mask(self) -> int:
-        """An int. Default: 0."""
-    @begin_mask.setter
-    def begin_mask(self, value: IntLike) -> None: ...
-    @property
-    def end_mask(self) -> int:
-        """An int. Default: 0."""
-    @end_mask.setter
-    def end_mask(self, value: IntLike) -> None: ...
-    @property
-    def ellipsis_mask(self) -> int:
-        """An int. Default: 0."""
-    @ellipsis_mask.setter
-    def ellipsis_mask(self, value: IntLike) -> None: ...
-    @property
-    def new_axis_mask(self) -> int:
-        """An int. Default: 0."""
-    @new_axis_mask.setter
-    def new_axis_mask(self, value: IntLike) -> None: ...
-    @property
-    def shrink_axis_mask(self) -> int:
-        """An int. Default: 0."""
-    @shrink_axis_mask.setter
-    def shrink_axis_mask(self, value: IntLike) -> None: ...
+    begin_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    end_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    ellipsis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    new_axis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
+    shrink_axis_mask: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class TensorStridedSliceUpdateNode(Node):
@@ -6089,11 +5723,8 @@ class UnpackAttrs(Attrs):
     """An int, at least 0. The length of `output`."""
     T: Final[tf.DType]
     """A dtype. The dtype of `value` and `output`."""
-    @property
-    def axis(self) -> int:
-        """An int. Default: 0."""
-    @axis.setter
-    def axis(self, value: IntLike) -> None: ...
+    axis: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class UnpackNode(Node):

@@ -3,23 +3,17 @@
 from collections.abc import Sequence
 from typing import Final, Literal, final
 
-from tfinst.hints import IntLike, IntValue, NumberValue, StrValue, Value
+from tfinst.hints import Editable, IntLike, IntValue, NumberValue, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class BoostedTreesAggregateStatsAttrs(Attrs):
     """The attributes of `BoostedTreesAggregateStats`."""
 
-    @property
-    def max_splits(self) -> int:
-        """An int, at least 1."""
-    @max_splits.setter
-    def max_splits(self, value: IntLike) -> None: ...
-    @property
-    def num_buckets(self) -> int:
-        """An int, at least 1."""
-    @num_buckets.setter
-    def num_buckets(self, value: IntLike) -> None: ...
+    max_splits: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_buckets: Editable[int, IntLike]
+    """An int, at least 1."""
 
 @final
 class BoostedTreesAggregateStatsNode(Node):
@@ -112,16 +106,10 @@ def boosted_trees_bucketize(
 class BoostedTreesCalculateBestFeatureSplitAttrs(Attrs):
     """The attributes of `BoostedTreesCalculateBestFeatureSplit`."""
 
-    @property
-    def logits_dimension(self) -> int:
-        """An int, at least 1."""
-    @logits_dimension.setter
-    def logits_dimension(self, value: IntLike) -> None: ...
-    @property
-    def split_type(self) -> Literal["inequality", "equality"]:
-        """A string: 'inequality' or 'equality'. Default: 'inequality'."""
-    @split_type.setter
-    def split_type(self, value: Literal["inequality", "equality", b"inequality", b"equality"]) -> None: ...
+    logits_dimension: Editable[int, IntLike]
+    """An int, at least 1."""
+    split_type: Editable[Literal["inequality", "equality"], Literal["inequality", "equality", b"inequality", b"equality"]]
+    """A string: 'inequality' or 'equality'. Default: 'inequality'."""
 
 @final
 class BoostedTreesCalculateBestFeatureSplitNode(Node):
@@ -199,11 +187,8 @@ class BoostedTreesCalculateBestFeatureSplitV2Attrs(Attrs):
 
     num_features: Final[int]
     """An int, at least 1. The length of `stats_summaries_list`."""
-    @property
-    def logits_dimension(self) -> int:
-        """An int, at least 1."""
-    @logits_dimension.setter
-    def logits_dimension(self, value: IntLike) -> None: ...
+    logits_dimension: Editable[int, IntLike]
+    """An int, at least 1."""
 
 @final
 class BoostedTreesCalculateBestFeatureSplitV2Node(Node):
@@ -289,11 +274,8 @@ def boosted_trees_calculate_best_feature_split_v2(
 class BoostedTreesCalculateBestGainsPerFeatureAttrs(Attrs):
     """The attributes of `BoostedTreesCalculateBestGainsPerFeature`."""
 
-    @property
-    def max_splits(self) -> int:
-        """An int, at least 1."""
-    @max_splits.setter
-    def max_splits(self, value: IntLike) -> None: ...
+    max_splits: Editable[int, IntLike]
+    """An int, at least 1."""
     num_features: Final[int]
     """An int, at least 1. The length of `stats_summary_list`, `node_ids_list`, `gains_list`, `thresholds_list`,
     `left_node_contribs_list` and `right_node_contribs_list`.
@@ -465,11 +447,8 @@ def boosted_trees_create_ensemble(
 class BoostedTreesCreateQuantileStreamResourceAttrs(Attrs):
     """The attributes of `BoostedTreesCreateQuantileStreamResource`."""
 
-    @property
-    def max_elements(self) -> int:
-        """An int. Default: 1099511627776."""
-    @max_elements.setter
-    def max_elements(self, value: IntLike) -> None: ...
+    max_elements: Editable[int, IntLike]
+    """An int. Default: 1099511627776."""
 
 @final
 class BoostedTreesCreateQuantileStreamResourceNode(Node):
@@ -557,16 +536,10 @@ def boosted_trees_deserialize_ensemble(
 class BoostedTreesEnsembleResourceHandleOpAttrs(Attrs):
     """The attributes of `BoostedTreesEnsembleResourceHandleOp`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class BoostedTreesEnsembleResourceHandleOpNode(Node):
@@ -604,11 +577,8 @@ class BoostedTreesExampleDebugOutputsAttrs(Attrs):
 
     num_bucketized_features: Final[int]
     """An int, at least 1. The length of `bucketized_features`."""
-    @property
-    def logits_dimension(self) -> int:
-        """An int."""
-    @logits_dimension.setter
-    def logits_dimension(self, value: IntLike) -> None: ...
+    logits_dimension: Editable[int, IntLike]
+    """An int."""
 
 @final
 class BoostedTreesExampleDebugOutputsNode(Node):
@@ -781,16 +751,10 @@ def boosted_trees_make_quantile_summaries(
 class BoostedTreesMakeStatsSummaryAttrs(Attrs):
     """The attributes of `BoostedTreesMakeStatsSummary`."""
 
-    @property
-    def max_splits(self) -> int:
-        """An int, at least 1."""
-    @max_splits.setter
-    def max_splits(self, value: IntLike) -> None: ...
-    @property
-    def num_buckets(self) -> int:
-        """An int, at least 1."""
-    @num_buckets.setter
-    def num_buckets(self, value: IntLike) -> None: ...
+    max_splits: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_buckets: Editable[int, IntLike]
+    """An int, at least 1."""
     num_features: Final[int]
     """An int, at least 1. The length of `bucketized_features_list`."""
 
@@ -848,11 +812,8 @@ class BoostedTreesPredictAttrs(Attrs):
 
     num_bucketized_features: Final[int]
     """An int, at least 1. The length of `bucketized_features`."""
-    @property
-    def logits_dimension(self) -> int:
-        """An int."""
-    @logits_dimension.setter
-    def logits_dimension(self, value: IntLike) -> None: ...
+    logits_dimension: Editable[int, IntLike]
+    """An int."""
 
 @final
 class BoostedTreesPredictNode(Node):
@@ -977,11 +938,8 @@ def boosted_trees_quantile_stream_resource_deserialize(
 class BoostedTreesQuantileStreamResourceFlushAttrs(Attrs):
     """The attributes of `BoostedTreesQuantileStreamResourceFlush`."""
 
-    @property
-    def generate_quantiles(self) -> bool:
-        """A bool. Default: False."""
-    @generate_quantiles.setter
-    def generate_quantiles(self, value: bool) -> None: ...
+    generate_quantiles: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class BoostedTreesQuantileStreamResourceFlushNode(Node):
@@ -1064,16 +1022,10 @@ def boosted_trees_quantile_stream_resource_get_bucket_boundaries(
 class BoostedTreesQuantileStreamResourceHandleOpAttrs(Attrs):
     """The attributes of `BoostedTreesQuantileStreamResourceHandleOp`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class BoostedTreesQuantileStreamResourceHandleOpNode(Node):
@@ -1145,16 +1097,10 @@ def boosted_trees_serialize_ensemble(
 class BoostedTreesSparseAggregateStatsAttrs(Attrs):
     """The attributes of `BoostedTreesSparseAggregateStats`."""
 
-    @property
-    def max_splits(self) -> int:
-        """An int, at least 1."""
-    @max_splits.setter
-    def max_splits(self, value: IntLike) -> None: ...
-    @property
-    def num_buckets(self) -> int:
-        """An int, at least 1."""
-    @num_buckets.setter
-    def num_buckets(self, value: IntLike) -> None: ...
+    max_splits: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_buckets: Editable[int, IntLike]
+    """An int, at least 1."""
 
 @final
 class BoostedTreesSparseAggregateStatsNode(Node):
@@ -1220,16 +1166,10 @@ def boosted_trees_sparse_aggregate_stats(
 class BoostedTreesSparseCalculateBestFeatureSplitAttrs(Attrs):
     """The attributes of `BoostedTreesSparseCalculateBestFeatureSplit`."""
 
-    @property
-    def logits_dimension(self) -> int:
-        """An int, at least 1."""
-    @logits_dimension.setter
-    def logits_dimension(self, value: IntLike) -> None: ...
-    @property
-    def split_type(self) -> Literal["inequality"]:
-        """A string: 'inequality'. Default: 'inequality'."""
-    @split_type.setter
-    def split_type(self, value: Literal["inequality", b"inequality"]) -> None: ...
+    logits_dimension: Editable[int, IntLike]
+    """An int, at least 1."""
+    split_type: Editable[Literal["inequality"], Literal["inequality", b"inequality"]]
+    """A string: 'inequality'. Default: 'inequality'."""
 
 @final
 class BoostedTreesSparseCalculateBestFeatureSplitNode(Node):
@@ -1317,11 +1257,8 @@ class BoostedTreesTrainingPredictAttrs(Attrs):
 
     num_bucketized_features: Final[int]
     """An int, at least 1. The length of `bucketized_features`."""
-    @property
-    def logits_dimension(self) -> int:
-        """An int."""
-    @logits_dimension.setter
-    def logits_dimension(self, value: IntLike) -> None: ...
+    logits_dimension: Editable[int, IntLike]
+    """An int."""
 
 @final
 class BoostedTreesTrainingPredictNode(Node):
@@ -1378,11 +1315,8 @@ def boosted_trees_training_predict(
 class BoostedTreesUpdateEnsembleAttrs(Attrs):
     """The attributes of `BoostedTreesUpdateEnsemble`."""
 
-    @property
-    def pruning_mode(self) -> int:
-        """An int, at least 0."""
-    @pruning_mode.setter
-    def pruning_mode(self, value: IntLike) -> None: ...
+    pruning_mode: Editable[int, IntLike]
+    """An int, at least 0."""
     num_features: Final[int]
     """An int, at least 0. The length of `node_ids`, `gains`, `thresholds`, `left_node_contribs` and
     `right_node_contribs`.
@@ -1469,11 +1403,8 @@ class BoostedTreesUpdateEnsembleV2Attrs(Attrs):
     """An int, at least 0. The length of `dimension_ids`, `node_ids`, `gains`, `thresholds`, `left_node_contribs`,
     `right_node_contribs` and `split_types`.
     """
-    @property
-    def logits_dimension(self) -> int:
-        """An int. Default: 1."""
-    @logits_dimension.setter
-    def logits_dimension(self, value: IntLike) -> None: ...
+    logits_dimension: Editable[int, IntLike]
+    """An int. Default: 1."""
     num_groups: Final[int]
     """An int, at least 1. The length of `feature_ids`. Default: 1."""
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, IntLike, IntValue, NumberValue, ShapeLike, Value
+from tfinst.hints import DTypeLike, Editable, FloatLike, IntLike, IntValue, NumberValue, ShapeLike, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
@@ -13,21 +13,12 @@ class CollectiveAllToAllV2Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: bfloat16, float32, float16, float64, int32 or int64. The dtype of `input` and `data`."""
-    @property
-    def communication_hint(self) -> str:
-        """A string. Default: 'auto'."""
-    @communication_hint.setter
-    def communication_hint(self, value: str | bytes) -> None: ...
-    @property
-    def timeout_seconds(self) -> float:
-        """A float. Default: 0.0."""
-    @timeout_seconds.setter
-    def timeout_seconds(self, value: FloatLike) -> None: ...
-    @property
-    def is_stateless(self) -> bool:
-        """A bool. Default: False."""
-    @is_stateless.setter
-    def is_stateless(self, value: bool) -> None: ...
+    communication_hint: Editable[str, str | bytes]
+    """A string. Default: 'auto'."""
+    timeout_seconds: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    is_stateless: Editable[bool, bool]
+    """A bool. Default: False."""
     Nordering_token: Final[int]
     """An int, at least 0. The length of `ordering_token`. Default: 0."""
 
@@ -90,11 +81,8 @@ class CollectiveAllToAllV3Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: bfloat16, float32, float16, float64, int32 or int64. The dtype of `input` and `data`."""
-    @property
-    def timeout_seconds(self) -> float:
-        """A float. Default: 0.0."""
-    @timeout_seconds.setter
-    def timeout_seconds(self, value: FloatLike) -> None: ...
+    timeout_seconds: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
 
 @final
 class CollectiveAllToAllV3Node(Node):
@@ -187,36 +175,18 @@ class CollectiveBcastRecvAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: bool, float32, float16, float64, int32 or int64. The dtype of `data`."""
-    @property
-    def group_size(self) -> int:
-        """An int."""
-    @group_size.setter
-    def group_size(self, value: IntLike) -> None: ...
-    @property
-    def group_key(self) -> int:
-        """An int."""
-    @group_key.setter
-    def group_key(self, value: IntLike) -> None: ...
-    @property
-    def instance_key(self) -> int:
-        """An int."""
-    @instance_key.setter
-    def instance_key(self, value: IntLike) -> None: ...
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
-    @property
-    def communication_hint(self) -> str:
-        """A string. Default: 'auto'."""
-    @communication_hint.setter
-    def communication_hint(self, value: str | bytes) -> None: ...
-    @property
-    def timeout_seconds(self) -> float:
-        """A float. Default: 0.0."""
-    @timeout_seconds.setter
-    def timeout_seconds(self, value: FloatLike) -> None: ...
+    group_size: Editable[int, IntLike]
+    """An int."""
+    group_key: Editable[int, IntLike]
+    """An int."""
+    instance_key: Editable[int, IntLike]
+    """An int."""
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
+    communication_hint: Editable[str, str | bytes]
+    """A string. Default: 'auto'."""
+    timeout_seconds: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
 
 @final
 class CollectiveBcastRecvNode(Node):
@@ -266,16 +236,10 @@ class CollectiveBcastRecvV2Attrs(Attrs):
     """A dtype: bool, float32, float16, float64, int32 or int64. The dtype of `data`."""
     Tshape: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `shape`. Default: int32."""
-    @property
-    def communication_hint(self) -> str:
-        """A string. Default: 'auto'."""
-    @communication_hint.setter
-    def communication_hint(self, value: str | bytes) -> None: ...
-    @property
-    def timeout_seconds(self) -> float:
-        """A float. Default: 0.0."""
-    @timeout_seconds.setter
-    def timeout_seconds(self, value: FloatLike) -> None: ...
+    communication_hint: Editable[str, str | bytes]
+    """A string. Default: 'auto'."""
+    timeout_seconds: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
 
 @final
 class CollectiveBcastRecvV2Node(Node):
@@ -331,36 +295,18 @@ class CollectiveBcastSendAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: bool, float32, float16, float64, int32 or int64. The dtype of `input` and `data`."""
-    @property
-    def group_size(self) -> int:
-        """An int."""
-    @group_size.setter
-    def group_size(self, value: IntLike) -> None: ...
-    @property
-    def group_key(self) -> int:
-        """An int."""
-    @group_key.setter
-    def group_key(self, value: IntLike) -> None: ...
-    @property
-    def instance_key(self) -> int:
-        """An int."""
-    @instance_key.setter
-    def instance_key(self, value: IntLike) -> None: ...
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
-    @property
-    def communication_hint(self) -> str:
-        """A string. Default: 'auto'."""
-    @communication_hint.setter
-    def communication_hint(self, value: str | bytes) -> None: ...
-    @property
-    def timeout_seconds(self) -> float:
-        """A float. Default: 0.0."""
-    @timeout_seconds.setter
-    def timeout_seconds(self, value: FloatLike) -> None: ...
+    group_size: Editable[int, IntLike]
+    """An int."""
+    group_key: Editable[int, IntLike]
+    """An int."""
+    instance_key: Editable[int, IntLike]
+    """An int."""
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
+    communication_hint: Editable[str, str | bytes]
+    """A string. Default: 'auto'."""
+    timeout_seconds: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
 
 @final
 class CollectiveBcastSendNode(Node):
@@ -410,16 +356,10 @@ class CollectiveBcastSendV2Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: bool, float32, float16, float64, int32 or int64. The dtype of `input` and `data`."""
-    @property
-    def communication_hint(self) -> str:
-        """A string. Default: 'auto'."""
-    @communication_hint.setter
-    def communication_hint(self, value: str | bytes) -> None: ...
-    @property
-    def timeout_seconds(self) -> float:
-        """A float. Default: 0.0."""
-    @timeout_seconds.setter
-    def timeout_seconds(self, value: FloatLike) -> None: ...
+    communication_hint: Editable[str, str | bytes]
+    """A string. Default: 'auto'."""
+    timeout_seconds: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
 
 @final
 class CollectiveBcastSendV2Node(Node):
@@ -473,36 +413,18 @@ class CollectiveGatherAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float32, float16, float64, int32 or int64. The dtype of `input` and `data`."""
-    @property
-    def group_size(self) -> int:
-        """An int."""
-    @group_size.setter
-    def group_size(self, value: IntLike) -> None: ...
-    @property
-    def group_key(self) -> int:
-        """An int."""
-    @group_key.setter
-    def group_key(self, value: IntLike) -> None: ...
-    @property
-    def instance_key(self) -> int:
-        """An int."""
-    @instance_key.setter
-    def instance_key(self, value: IntLike) -> None: ...
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
-    @property
-    def communication_hint(self) -> str:
-        """A string. Default: 'auto'."""
-    @communication_hint.setter
-    def communication_hint(self, value: str | bytes) -> None: ...
-    @property
-    def timeout_seconds(self) -> float:
-        """A float. Default: 0.0."""
-    @timeout_seconds.setter
-    def timeout_seconds(self, value: FloatLike) -> None: ...
+    group_size: Editable[int, IntLike]
+    """An int."""
+    group_key: Editable[int, IntLike]
+    """An int."""
+    instance_key: Editable[int, IntLike]
+    """An int."""
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
+    communication_hint: Editable[str, str | bytes]
+    """A string. Default: 'auto'."""
+    timeout_seconds: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
 
 @final
 class CollectiveGatherNode(Node):
@@ -552,21 +474,12 @@ class CollectiveGatherV2Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float32, float16, float64, int32 or int64. The dtype of `input` and `data`."""
-    @property
-    def communication_hint(self) -> str:
-        """A string. Default: 'auto'."""
-    @communication_hint.setter
-    def communication_hint(self, value: str | bytes) -> None: ...
-    @property
-    def timeout_seconds(self) -> float:
-        """A float. Default: 0.0."""
-    @timeout_seconds.setter
-    def timeout_seconds(self, value: FloatLike) -> None: ...
-    @property
-    def is_stateless(self) -> bool:
-        """A bool. Default: False."""
-    @is_stateless.setter
-    def is_stateless(self, value: bool) -> None: ...
+    communication_hint: Editable[str, str | bytes]
+    """A string. Default: 'auto'."""
+    timeout_seconds: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    is_stateless: Editable[bool, bool]
+    """A bool. Default: False."""
     Nordering_token: Final[int]
     """An int, at least 0. The length of `ordering_token`. Default: 0."""
 
@@ -626,16 +539,10 @@ def collective_gather_v2(
 class CollectiveInitializeCommunicatorAttrs(Attrs):
     """The attributes of `CollectiveInitializeCommunicator`."""
 
-    @property
-    def communication_hint(self) -> str:
-        """A string. Default: 'auto'."""
-    @communication_hint.setter
-    def communication_hint(self, value: str | bytes) -> None: ...
-    @property
-    def timeout_seconds(self) -> float:
-        """A float. Default: 0.0."""
-    @timeout_seconds.setter
-    def timeout_seconds(self, value: FloatLike) -> None: ...
+    communication_hint: Editable[str, str | bytes]
+    """A string. Default: 'auto'."""
+    timeout_seconds: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
 
 @final
 class CollectiveInitializeCommunicatorNode(Node):
@@ -685,51 +592,24 @@ class CollectiveReduceAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: bfloat16, float32, float16, float64, int32 or int64. The dtype of `input` and `data`."""
-    @property
-    def group_size(self) -> int:
-        """An int."""
-    @group_size.setter
-    def group_size(self, value: IntLike) -> None: ...
-    @property
-    def group_key(self) -> int:
-        """An int."""
-    @group_key.setter
-    def group_key(self, value: IntLike) -> None: ...
-    @property
-    def instance_key(self) -> int:
-        """An int."""
-    @instance_key.setter
-    def instance_key(self, value: IntLike) -> None: ...
-    @property
-    def merge_op(self) -> Literal["Min", "Max", "Mul", "Add"]:
-        """A string: 'Min', 'Max', 'Mul' or 'Add'."""
-    @merge_op.setter
-    def merge_op(self, value: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"]) -> None: ...
-    @property
-    def final_op(self) -> Literal["Id", "Div"]:
-        """A string: 'Id' or 'Div'."""
-    @final_op.setter
-    def final_op(self, value: Literal["Id", "Div", b"Id", b"Div"]) -> None: ...
-    @property
-    def subdiv_offsets(self) -> list[int]:
-        """A list of ints."""
-    @subdiv_offsets.setter
-    def subdiv_offsets(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def wait_for(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @wait_for.setter
-    def wait_for(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def communication_hint(self) -> str:
-        """A string. Default: 'auto'."""
-    @communication_hint.setter
-    def communication_hint(self, value: str | bytes) -> None: ...
-    @property
-    def timeout_seconds(self) -> float:
-        """A float. Default: 0.0."""
-    @timeout_seconds.setter
-    def timeout_seconds(self, value: FloatLike) -> None: ...
+    group_size: Editable[int, IntLike]
+    """An int."""
+    group_key: Editable[int, IntLike]
+    """An int."""
+    instance_key: Editable[int, IntLike]
+    """An int."""
+    merge_op: Editable[Literal["Min", "Max", "Mul", "Add"], Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"]]
+    """A string: 'Min', 'Max', 'Mul' or 'Add'."""
+    final_op: Editable[Literal["Id", "Div"], Literal["Id", "Div", b"Id", b"Div"]]
+    """A string: 'Id' or 'Div'."""
+    subdiv_offsets: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    wait_for: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    communication_hint: Editable[str, str | bytes]
+    """A string. Default: 'auto'."""
+    timeout_seconds: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
 
 @final
 class CollectiveReduceNode(Node):
@@ -785,38 +665,20 @@ class CollectiveReduceScatterV2Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: bfloat16, float32, float16, float64, int32 or int64. The dtype of `input` and `data`."""
-    @property
-    def merge_op(self) -> Literal["Min", "Max", "Mul", "Add"]:
-        """A string: 'Min', 'Max', 'Mul' or 'Add'."""
-    @merge_op.setter
-    def merge_op(self, value: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"]) -> None: ...
-    @property
-    def final_op(self) -> Literal["Id", "Div"]:
-        """A string: 'Id' or 'Div'."""
-    @final_op.setter
-    def final_op(self, value: Literal["Id", "Div", b"Id", b"Div"]) -> None: ...
-    @property
-    def communication_hint(self) -> str:
-        """A string. Default: 'auto'."""
-    @communication_hint.setter
-    def communication_hint(self, value: str | bytes) -> None: ...
-    @property
-    def timeout_seconds(self) -> float:
-        """A float. Default: 0.0."""
-    @timeout_seconds.setter
-    def timeout_seconds(self, value: FloatLike) -> None: ...
-    @property
-    def is_stateless(self) -> bool:
-        """A bool. Default: False."""
-    @is_stateless.setter
-    def is_stateless(self, value: bool) -> None: ...
+    merge_op: Editable[Literal["Min", "Max", "Mul", "Add"], Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"]]
+    """A string: 'Min', 'Max', 'Mul' or 'Add'."""
+    final_op: Editable[Literal["Id", "Div"], Literal["Id", "Div", b"Id", b"Div"]]
+    """A string: 'Id' or 'Div'."""
+    communication_hint: Editable[str, str | bytes]
+    """A string. Default: 'auto'."""
+    timeout_seconds: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    is_stateless: Editable[bool, bool]
+    """A bool. Default: False."""
     Nordering_token: Final[int]
     """An int, at least 0. The length of `ordering_token`. Default: 0."""
-    @property
-    def max_subdivs_per_device(self) -> int:
-        """An int. Default: -1."""
-    @max_subdivs_per_device.setter
-    def max_subdivs_per_device(self, value: IntLike) -> None: ...
+    max_subdivs_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class CollectiveReduceScatterV2Node(Node):
@@ -884,38 +746,20 @@ class CollectiveReduceV2Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: bfloat16, float32, float16, float64, int32 or int64. The dtype of `input` and `data`."""
-    @property
-    def merge_op(self) -> Literal["Min", "Max", "Mul", "Add"]:
-        """A string: 'Min', 'Max', 'Mul' or 'Add'."""
-    @merge_op.setter
-    def merge_op(self, value: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"]) -> None: ...
-    @property
-    def final_op(self) -> Literal["Id", "Div"]:
-        """A string: 'Id' or 'Div'."""
-    @final_op.setter
-    def final_op(self, value: Literal["Id", "Div", b"Id", b"Div"]) -> None: ...
-    @property
-    def communication_hint(self) -> str:
-        """A string. Default: 'auto'."""
-    @communication_hint.setter
-    def communication_hint(self, value: str | bytes) -> None: ...
-    @property
-    def timeout_seconds(self) -> float:
-        """A float. Default: 0.0."""
-    @timeout_seconds.setter
-    def timeout_seconds(self, value: FloatLike) -> None: ...
-    @property
-    def is_stateless(self) -> bool:
-        """A bool. Default: False."""
-    @is_stateless.setter
-    def is_stateless(self, value: bool) -> None: ...
+    merge_op: Editable[Literal["Min", "Max", "Mul", "Add"], Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"]]
+    """A string: 'Min', 'Max', 'Mul' or 'Add'."""
+    final_op: Editable[Literal["Id", "Div"], Literal["Id", "Div", b"Id", b"Div"]]
+    """A string: 'Id' or 'Div'."""
+    communication_hint: Editable[str, str | bytes]
+    """A string. Default: 'auto'."""
+    timeout_seconds: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    is_stateless: Editable[bool, bool]
+    """A bool. Default: False."""
     Nordering_token: Final[int]
     """An int, at least 0. The length of `ordering_token`. Default: 0."""
-    @property
-    def max_subdivs_per_device(self) -> int:
-        """An int. Default: -1."""
-    @max_subdivs_per_device.setter
-    def max_subdivs_per_device(self, value: IntLike) -> None: ...
+    max_subdivs_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class CollectiveReduceV2Node(Node):
@@ -981,16 +825,10 @@ class CollectiveReduceV3Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: bfloat16, float32, float16, float64, int32 or int64. The dtype of `input` and `data`."""
-    @property
-    def reduction(self) -> Literal["Min", "Max", "Mul", "Add"]:
-        """A string: 'Min', 'Max', 'Mul' or 'Add'."""
-    @reduction.setter
-    def reduction(self, value: Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"]) -> None: ...
-    @property
-    def timeout_seconds(self) -> float:
-        """A float. Default: 0.0."""
-    @timeout_seconds.setter
-    def timeout_seconds(self, value: FloatLike) -> None: ...
+    reduction: Editable[Literal["Min", "Max", "Mul", "Add"], Literal["Min", "Max", "Mul", "Add", b"Min", b"Max", b"Mul", b"Add"]]
+    """A string: 'Min', 'Max', 'Mul' or 'Add'."""
+    timeout_seconds: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
 
 @final
 class CollectiveReduceV3Node(Node):

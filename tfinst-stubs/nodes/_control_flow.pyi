@@ -4,23 +4,17 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import BoolValue, IntLike, IntValue, Value
+from tfinst.hints import BoolValue, Editable, IntLike, IntValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class AbortAttrs(Attrs):
     """The attributes of `Abort`."""
 
-    @property
-    def error_msg(self) -> str:
-        """A string. Default: ''."""
-    @error_msg.setter
-    def error_msg(self, value: str | bytes) -> None: ...
-    @property
-    def exit_without_error(self) -> bool:
-        """A bool. Default: False."""
-    @exit_without_error.setter
-    def exit_without_error(self, value: bool) -> None: ...
+    error_msg: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    exit_without_error: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class AbortNode(Node):
@@ -84,21 +78,12 @@ class EnterAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `data` and `output`."""
-    @property
-    def frame_name(self) -> str:
-        """A string."""
-    @frame_name.setter
-    def frame_name(self, value: str | bytes) -> None: ...
-    @property
-    def is_constant(self) -> bool:
-        """A bool. Default: False."""
-    @is_constant.setter
-    def is_constant(self, value: bool) -> None: ...
-    @property
-    def parallel_iterations(self) -> int:
-        """An int. Default: 10."""
-    @parallel_iterations.setter
-    def parallel_iterations(self, value: IntLike) -> None: ...
+    frame_name: Editable[str, str | bytes]
+    """A string."""
+    is_constant: Editable[bool, bool]
+    """A bool. Default: False."""
+    parallel_iterations: Editable[int, IntLike]
+    """An int. Default: 10."""
 
 @final
 class EnterNode(Node):
@@ -319,21 +304,12 @@ class RefEnterAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `data` and `output`."""
-    @property
-    def frame_name(self) -> str:
-        """A string."""
-    @frame_name.setter
-    def frame_name(self, value: str | bytes) -> None: ...
-    @property
-    def is_constant(self) -> bool:
-        """A bool. Default: False."""
-    @is_constant.setter
-    def is_constant(self, value: bool) -> None: ...
-    @property
-    def parallel_iterations(self) -> int:
-        """An int. Default: 10."""
-    @parallel_iterations.setter
-    def parallel_iterations(self, value: IntLike) -> None: ...
+    frame_name: Editable[str, str | bytes]
+    """A string."""
+    is_constant: Editable[bool, bool]
+    """A bool. Default: False."""
+    parallel_iterations: Editable[int, IntLike]
+    """An int. Default: 10."""
 
 @final
 class RefEnterNode(Node):

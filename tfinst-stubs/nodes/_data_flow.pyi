@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
+from tfinst.hints import DTypeLike, Editable, FloatLike, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 from typing_extensions import deprecated
 
@@ -178,31 +178,16 @@ def accumulator_take_gradient(
 class BarrierAttrs(Attrs):
     """The attributes of `Barrier`."""
 
-    @property
-    def component_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @component_types.setter
-    def component_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def capacity(self) -> int:
-        """An int. Default: -1."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    component_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
+    capacity: Editable[int, IntLike]
+    """An int. Default: -1."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class BarrierNode(Node):
@@ -244,11 +229,8 @@ def barrier(
 class BarrierCloseAttrs(Attrs):
     """The attributes of `BarrierClose`."""
 
-    @property
-    def cancel_pending_enqueues(self) -> bool:
-        """A bool. Default: False."""
-    @cancel_pending_enqueues.setter
-    def cancel_pending_enqueues(self, value: bool) -> None: ...
+    cancel_pending_enqueues: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class BarrierCloseNode(Node):
@@ -320,11 +302,8 @@ class BarrierInsertManyAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `values`."""
-    @property
-    def component_index(self) -> int:
-        """An int."""
-    @component_index.setter
-    def component_index(self, value: IntLike) -> None: ...
+    component_index: Editable[int, IntLike]
+    """An int."""
 
 @final
 class BarrierInsertManyNode(Node):
@@ -404,21 +383,12 @@ class BarrierTakeManyAttrs(Attrs):
 
     component_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `values`."""
-    @property
-    def allow_small_batch(self) -> bool:
-        """A bool. Default: False."""
-    @allow_small_batch.setter
-    def allow_small_batch(self, value: bool) -> None: ...
-    @property
-    def wait_for_incomplete(self) -> bool:
-        """A bool. Default: False."""
-    @wait_for_incomplete.setter
-    def wait_for_incomplete(self, value: bool) -> None: ...
-    @property
-    def timeout_ms(self) -> int:
-        """An int. Default: -1."""
-    @timeout_ms.setter
-    def timeout_ms(self, value: IntLike) -> None: ...
+    allow_small_batch: Editable[bool, bool]
+    """A bool. Default: False."""
+    wait_for_incomplete: Editable[bool, bool]
+    """A bool. Default: False."""
+    timeout_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class BarrierTakeManyNode(Node):
@@ -470,33 +440,18 @@ def barrier_take_many(
 class ConditionalAccumulatorAttrs(Attrs):
     """The attributes of `ConditionalAccumulator`."""
 
-    @property
-    def dtype(self) -> tf.DType:
-        """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
-        qint16, quint16, uint16, complex128, float16, uint32 or uint64.
-        """
-    @dtype.setter
-    def dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def reduction_type(self) -> Literal["MEAN", "SUM"]:
-        """A string: 'MEAN' or 'SUM'. Default: 'MEAN'."""
-    @reduction_type.setter
-    def reduction_type(self, value: Literal["MEAN", "SUM", b"MEAN", b"SUM"]) -> None: ...
+    dtype: Editable[tf.DType, DTypeLike]
+    """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
+    qint16, quint16, uint16, complex128, float16, uint32 or uint64.
+    """
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    reduction_type: Editable[Literal["MEAN", "SUM"], Literal["MEAN", "SUM", b"MEAN", b"SUM"]]
+    """A string: 'MEAN' or 'SUM'. Default: 'MEAN'."""
 
 @final
 class ConditionalAccumulatorNode(Node):
@@ -659,31 +614,16 @@ def dynamic_stitch(
 class FIFOQueueAttrs(Attrs):
     """The attributes of `FIFOQueue`."""
 
-    @property
-    def component_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @component_types.setter
-    def component_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def capacity(self) -> int:
-        """An int. Default: -1."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    component_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
+    capacity: Editable[int, IntLike]
+    """An int. Default: -1."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class FIFOQueueNode(Node):
@@ -725,31 +665,16 @@ def fifo_queue(
 class FIFOQueueV2Attrs(Attrs):
     """The attributes of `FIFOQueueV2`."""
 
-    @property
-    def component_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @component_types.setter
-    def component_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def capacity(self) -> int:
-        """An int. Default: -1."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    component_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
+    capacity: Editable[int, IntLike]
+    """An int. Default: -1."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class FIFOQueueV2Node(Node):
@@ -938,31 +863,16 @@ def get_session_tensor(
 class MapClearAttrs(Attrs):
     """The attributes of `MapClear`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
-    @property
-    def dtypes(self) -> list[tf.DType]:
-        """A list of dtypes."""
-    @dtypes.setter
-    def dtypes(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    dtypes: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class MapClearNode(Node):
@@ -1002,31 +912,16 @@ def map_clear(
 class MapIncompleteSizeAttrs(Attrs):
     """The attributes of `MapIncompleteSize`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
-    @property
-    def dtypes(self) -> list[tf.DType]:
-        """A list of dtypes."""
-    @dtypes.setter
-    def dtypes(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    dtypes: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class MapIncompleteSizeNode(Node):
@@ -1068,28 +963,16 @@ def map_incomplete_size(
 class MapPeekAttrs(Attrs):
     """The attributes of `MapPeek`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class MapPeekNode(Node):
@@ -1139,31 +1022,16 @@ def map_peek(
 class MapSizeAttrs(Attrs):
     """The attributes of `MapSize`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
-    @property
-    def dtypes(self) -> list[tf.DType]:
-        """A list of dtypes."""
-    @dtypes.setter
-    def dtypes(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    dtypes: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class MapSizeNode(Node):
@@ -1205,33 +1073,18 @@ def map_size(
 class MapStageAttrs(Attrs):
     """The attributes of `MapStage`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
-    @property
-    def dtypes(self) -> list[tf.DType]:
-        """A list of dtypes."""
-    @dtypes.setter
-    def dtypes(self, value: Sequence[DTypeLike]) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    dtypes: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes."""
     fake_dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class MapStageNode(Node):
@@ -1283,28 +1136,16 @@ def map_stage(
 class MapUnstageAttrs(Attrs):
     """The attributes of `MapUnstage`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class MapUnstageNode(Node):
@@ -1354,28 +1195,16 @@ def map_unstage(
 class MapUnstageNoKeyAttrs(Attrs):
     """The attributes of `MapUnstageNoKey`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class MapUnstageNoKeyNode(Node):
@@ -1423,31 +1252,16 @@ def map_unstage_no_key(
 class OrderedMapClearAttrs(Attrs):
     """The attributes of `OrderedMapClear`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
-    @property
-    def dtypes(self) -> list[tf.DType]:
-        """A list of dtypes."""
-    @dtypes.setter
-    def dtypes(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    dtypes: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class OrderedMapClearNode(Node):
@@ -1487,31 +1301,16 @@ def ordered_map_clear(
 class OrderedMapIncompleteSizeAttrs(Attrs):
     """The attributes of `OrderedMapIncompleteSize`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
-    @property
-    def dtypes(self) -> list[tf.DType]:
-        """A list of dtypes."""
-    @dtypes.setter
-    def dtypes(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    dtypes: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class OrderedMapIncompleteSizeNode(Node):
@@ -1553,28 +1352,16 @@ def ordered_map_incomplete_size(
 class OrderedMapPeekAttrs(Attrs):
     """The attributes of `OrderedMapPeek`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class OrderedMapPeekNode(Node):
@@ -1624,31 +1411,16 @@ def ordered_map_peek(
 class OrderedMapSizeAttrs(Attrs):
     """The attributes of `OrderedMapSize`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
-    @property
-    def dtypes(self) -> list[tf.DType]:
-        """A list of dtypes."""
-    @dtypes.setter
-    def dtypes(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    dtypes: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class OrderedMapSizeNode(Node):
@@ -1690,33 +1462,18 @@ def ordered_map_size(
 class OrderedMapStageAttrs(Attrs):
     """The attributes of `OrderedMapStage`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
-    @property
-    def dtypes(self) -> list[tf.DType]:
-        """A list of dtypes."""
-    @dtypes.setter
-    def dtypes(self, value: Sequence[DTypeLike]) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    dtypes: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes."""
     fake_dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class OrderedMapStageNode(Node):
@@ -1768,28 +1525,16 @@ def ordered_map_stage(
 class OrderedMapUnstageAttrs(Attrs):
     """The attributes of `OrderedMapUnstage`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class OrderedMapUnstageNode(Node):
@@ -1839,28 +1584,16 @@ def ordered_map_unstage(
 class OrderedMapUnstageNoKeyAttrs(Attrs):
     """The attributes of `OrderedMapUnstageNoKey`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class OrderedMapUnstageNoKeyNode(Node):
@@ -1908,31 +1641,16 @@ def ordered_map_unstage_no_key(
 class PaddingFIFOQueueAttrs(Attrs):
     """The attributes of `PaddingFIFOQueue`."""
 
-    @property
-    def component_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @component_types.setter
-    def component_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def capacity(self) -> int:
-        """An int. Default: -1."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    component_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
+    capacity: Editable[int, IntLike]
+    """An int. Default: -1."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class PaddingFIFOQueueNode(Node):
@@ -1974,31 +1692,16 @@ def padding_fifo_queue(
 class PaddingFIFOQueueV2Attrs(Attrs):
     """The attributes of `PaddingFIFOQueueV2`."""
 
-    @property
-    def component_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @component_types.setter
-    def component_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def capacity(self) -> int:
-        """An int. Default: -1."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    component_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
+    capacity: Editable[int, IntLike]
+    """An int. Default: -1."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class PaddingFIFOQueueV2Node(Node):
@@ -2083,31 +1786,16 @@ def parallel_dynamic_stitch(
 class PriorityQueueAttrs(Attrs):
     """The attributes of `PriorityQueue`."""
 
-    @property
-    def component_types(self) -> list[tf.DType]:
-        """A list of dtypes. Default: []."""
-    @component_types.setter
-    def component_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def capacity(self) -> int:
-        """An int. Default: -1."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    component_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes. Default: []."""
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
+    capacity: Editable[int, IntLike]
+    """An int. Default: -1."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class PriorityQueueNode(Node):
@@ -2149,31 +1837,16 @@ def priority_queue(
 class PriorityQueueV2Attrs(Attrs):
     """The attributes of `PriorityQueueV2`."""
 
-    @property
-    def component_types(self) -> list[tf.DType]:
-        """A list of dtypes. Default: []."""
-    @component_types.setter
-    def component_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def capacity(self) -> int:
-        """An int. Default: -1."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    component_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes. Default: []."""
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
+    capacity: Editable[int, IntLike]
+    """An int. Default: -1."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class PriorityQueueV2Node(Node):
@@ -2215,11 +1888,8 @@ def priority_queue_v2(
 class QueueCloseAttrs(Attrs):
     """The attributes of `QueueClose`."""
 
-    @property
-    def cancel_pending_enqueues(self) -> bool:
-        """A bool. Default: False."""
-    @cancel_pending_enqueues.setter
-    def cancel_pending_enqueues(self, value: bool) -> None: ...
+    cancel_pending_enqueues: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class QueueCloseNode(Node):
@@ -2255,11 +1925,8 @@ def queue_close(
 class QueueCloseV2Attrs(Attrs):
     """The attributes of `QueueCloseV2`."""
 
-    @property
-    def cancel_pending_enqueues(self) -> bool:
-        """A bool. Default: False."""
-    @cancel_pending_enqueues.setter
-    def cancel_pending_enqueues(self, value: bool) -> None: ...
+    cancel_pending_enqueues: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class QueueCloseV2Node(Node):
@@ -2297,11 +1964,8 @@ class QueueDequeueAttrs(Attrs):
 
     component_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def timeout_ms(self) -> int:
-        """An int. Default: -1."""
-    @timeout_ms.setter
-    def timeout_ms(self, value: IntLike) -> None: ...
+    timeout_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QueueDequeueNode(Node):
@@ -2343,11 +2007,8 @@ class QueueDequeueManyAttrs(Attrs):
 
     component_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def timeout_ms(self) -> int:
-        """An int. Default: -1."""
-    @timeout_ms.setter
-    def timeout_ms(self, value: IntLike) -> None: ...
+    timeout_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QueueDequeueManyNode(Node):
@@ -2393,11 +2054,8 @@ class QueueDequeueManyV2Attrs(Attrs):
 
     component_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def timeout_ms(self) -> int:
-        """An int. Default: -1."""
-    @timeout_ms.setter
-    def timeout_ms(self, value: IntLike) -> None: ...
+    timeout_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QueueDequeueManyV2Node(Node):
@@ -2443,11 +2101,8 @@ class QueueDequeueUpToAttrs(Attrs):
 
     component_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def timeout_ms(self) -> int:
-        """An int. Default: -1."""
-    @timeout_ms.setter
-    def timeout_ms(self, value: IntLike) -> None: ...
+    timeout_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QueueDequeueUpToNode(Node):
@@ -2493,11 +2148,8 @@ class QueueDequeueUpToV2Attrs(Attrs):
 
     component_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def timeout_ms(self) -> int:
-        """An int. Default: -1."""
-    @timeout_ms.setter
-    def timeout_ms(self, value: IntLike) -> None: ...
+    timeout_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QueueDequeueUpToV2Node(Node):
@@ -2543,11 +2195,8 @@ class QueueDequeueV2Attrs(Attrs):
 
     component_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def timeout_ms(self) -> int:
-        """An int. Default: -1."""
-    @timeout_ms.setter
-    def timeout_ms(self, value: IntLike) -> None: ...
+    timeout_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QueueDequeueV2Node(Node):
@@ -2589,11 +2238,8 @@ class QueueEnqueueAttrs(Attrs):
 
     Tcomponents: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def timeout_ms(self) -> int:
-        """An int. Default: -1."""
-    @timeout_ms.setter
-    def timeout_ms(self, value: IntLike) -> None: ...
+    timeout_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QueueEnqueueNode(Node):
@@ -2635,11 +2281,8 @@ class QueueEnqueueManyAttrs(Attrs):
 
     Tcomponents: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def timeout_ms(self) -> int:
-        """An int. Default: -1."""
-    @timeout_ms.setter
-    def timeout_ms(self, value: IntLike) -> None: ...
+    timeout_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QueueEnqueueManyNode(Node):
@@ -2681,11 +2324,8 @@ class QueueEnqueueManyV2Attrs(Attrs):
 
     Tcomponents: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def timeout_ms(self) -> int:
-        """An int. Default: -1."""
-    @timeout_ms.setter
-    def timeout_ms(self, value: IntLike) -> None: ...
+    timeout_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QueueEnqueueManyV2Node(Node):
@@ -2727,11 +2367,8 @@ class QueueEnqueueV2Attrs(Attrs):
 
     Tcomponents: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def timeout_ms(self) -> int:
-        """An int. Default: -1."""
-    @timeout_ms.setter
-    def timeout_ms(self, value: IntLike) -> None: ...
+    timeout_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class QueueEnqueueV2Node(Node):
@@ -2907,46 +2544,22 @@ def queue_size_v2(
 class RandomShuffleQueueAttrs(Attrs):
     """The attributes of `RandomShuffleQueue`."""
 
-    @property
-    def component_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @component_types.setter
-    def component_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def capacity(self) -> int:
-        """An int. Default: -1."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def min_after_dequeue(self) -> int:
-        """An int. Default: 0."""
-    @min_after_dequeue.setter
-    def min_after_dequeue(self, value: IntLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    component_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
+    capacity: Editable[int, IntLike]
+    """An int. Default: -1."""
+    min_after_dequeue: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class RandomShuffleQueueNode(Node):
@@ -2994,46 +2607,22 @@ def random_shuffle_queue(
 class RandomShuffleQueueV2Attrs(Attrs):
     """The attributes of `RandomShuffleQueueV2`."""
 
-    @property
-    def component_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @component_types.setter
-    def component_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def capacity(self) -> int:
-        """An int. Default: -1."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def min_after_dequeue(self) -> int:
-        """An int. Default: 0."""
-    @min_after_dequeue.setter
-    def min_after_dequeue(self, value: IntLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    component_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
+    capacity: Editable[int, IntLike]
+    """An int. Default: -1."""
+    min_after_dequeue: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class RandomShuffleQueueV2Node(Node):
@@ -3081,41 +2670,20 @@ def random_shuffle_queue_v2(
 class RecordInputAttrs(Attrs):
     """The attributes of `RecordInput`."""
 
-    @property
-    def file_pattern(self) -> str:
-        """A string."""
-    @file_pattern.setter
-    def file_pattern(self, value: str | bytes) -> None: ...
-    @property
-    def file_random_seed(self) -> int:
-        """An int. Default: 301."""
-    @file_random_seed.setter
-    def file_random_seed(self, value: IntLike) -> None: ...
-    @property
-    def file_shuffle_shift_ratio(self) -> float:
-        """A float. Default: 0.0."""
-    @file_shuffle_shift_ratio.setter
-    def file_shuffle_shift_ratio(self, value: FloatLike) -> None: ...
-    @property
-    def file_buffer_size(self) -> int:
-        """An int. Default: 10000."""
-    @file_buffer_size.setter
-    def file_buffer_size(self, value: IntLike) -> None: ...
-    @property
-    def file_parallelism(self) -> int:
-        """An int. Default: 16."""
-    @file_parallelism.setter
-    def file_parallelism(self, value: IntLike) -> None: ...
-    @property
-    def batch_size(self) -> int:
-        """An int. Default: 32."""
-    @batch_size.setter
-    def batch_size(self, value: IntLike) -> None: ...
-    @property
-    def compression_type(self) -> str:
-        """A string. Default: ''."""
-    @compression_type.setter
-    def compression_type(self, value: str | bytes) -> None: ...
+    file_pattern: Editable[str, str | bytes]
+    """A string."""
+    file_random_seed: Editable[int, IntLike]
+    """An int. Default: 301."""
+    file_shuffle_shift_ratio: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    file_buffer_size: Editable[int, IntLike]
+    """An int. Default: 10000."""
+    file_parallelism: Editable[int, IntLike]
+    """An int. Default: 16."""
+    batch_size: Editable[int, IntLike]
+    """An int. Default: 32."""
+    compression_type: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class RecordInputNode(Node):
@@ -3327,33 +2895,18 @@ def resource_accumulator_take_gradient(
 class ResourceConditionalAccumulatorAttrs(Attrs):
     """The attributes of `ResourceConditionalAccumulator`."""
 
-    @property
-    def dtype(self) -> tf.DType:
-        """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
-        qint16, quint16, uint16, complex128, float16, uint32 or uint64.
-        """
-    @dtype.setter
-    def dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def reduction_type(self) -> Literal["MEAN", "SUM"]:
-        """A string: 'MEAN' or 'SUM'. Default: 'MEAN'."""
-    @reduction_type.setter
-    def reduction_type(self, value: Literal["MEAN", "SUM", b"MEAN", b"SUM"]) -> None: ...
+    dtype: Editable[tf.DType, DTypeLike]
+    """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
+    qint16, quint16, uint16, complex128, float16, uint32 or uint64.
+    """
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    reduction_type: Editable[Literal["MEAN", "SUM"], Literal["MEAN", "SUM", b"MEAN", b"SUM"]]
+    """A string: 'MEAN' or 'SUM'. Default: 'MEAN'."""
 
 @final
 class ResourceConditionalAccumulatorNode(Node):
@@ -3400,11 +2953,8 @@ class SparseAccumulatorApplyGradientAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `gradient_values`.
     """
-    @property
-    def has_known_shape(self) -> bool:
-        """A bool."""
-    @has_known_shape.setter
-    def has_known_shape(self, value: bool) -> None: ...
+    has_known_shape: Editable[bool, bool]
+    """A bool."""
 
 @final
 class SparseAccumulatorApplyGradientNode(Node):
@@ -3513,33 +3063,18 @@ def sparse_accumulator_take_gradient(
 class SparseConditionalAccumulatorAttrs(Attrs):
     """The attributes of `SparseConditionalAccumulator`."""
 
-    @property
-    def dtype(self) -> tf.DType:
-        """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
-        qint16, quint16, uint16, complex128, float16, uint32 or uint64.
-        """
-    @dtype.setter
-    def dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def reduction_type(self) -> Literal["MEAN", "SUM"]:
-        """A string: 'MEAN' or 'SUM'. Default: 'MEAN'."""
-    @reduction_type.setter
-    def reduction_type(self, value: Literal["MEAN", "SUM", b"MEAN", b"SUM"]) -> None: ...
+    dtype: Editable[tf.DType, DTypeLike]
+    """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
+    qint16, quint16, uint16, complex128, float16, uint32 or uint64.
+    """
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    reduction_type: Editable[Literal["MEAN", "SUM"], Literal["MEAN", "SUM", b"MEAN", b"SUM"]]
+    """A string: 'MEAN' or 'SUM'. Default: 'MEAN'."""
 
 @final
 class SparseConditionalAccumulatorNode(Node):
@@ -3582,16 +3117,10 @@ def sparse_conditional_accumulator(
 class StackAttrs(Attrs):
     """The attributes of `Stack`."""
 
-    @property
-    def elem_type(self) -> tf.DType:
-        """A dtype."""
-    @elem_type.setter
-    def elem_type(self, value: DTypeLike) -> None: ...
-    @property
-    def stack_name(self) -> str:
-        """A string. Default: ''."""
-    @stack_name.setter
-    def stack_name(self, value: str | bytes) -> None: ...
+    elem_type: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    stack_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class StackNode(Node):
@@ -3771,11 +3300,8 @@ class StackPushAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `elem` and `output`."""
-    @property
-    def swap_memory(self) -> bool:
-        """A bool. Default: False."""
-    @swap_memory.setter
-    def swap_memory(self, value: bool) -> None: ...
+    swap_memory: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class StackPushNode(Node):
@@ -3819,11 +3345,8 @@ class StackPushV2Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `elem` and `output`."""
-    @property
-    def swap_memory(self) -> bool:
-        """A bool. Default: False."""
-    @swap_memory.setter
-    def swap_memory(self, value: bool) -> None: ...
+    swap_memory: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class StackPushV2Node(Node):
@@ -3865,16 +3388,10 @@ def stack_push_v2(
 class StackV2Attrs(Attrs):
     """The attributes of `StackV2`."""
 
-    @property
-    def elem_type(self) -> tf.DType:
-        """A dtype."""
-    @elem_type.setter
-    def elem_type(self, value: DTypeLike) -> None: ...
-    @property
-    def stack_name(self) -> str:
-        """A string. Default: ''."""
-    @stack_name.setter
-    def stack_name(self, value: str | bytes) -> None: ...
+    elem_type: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    stack_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class StackV2Node(Node):
@@ -3914,28 +3431,16 @@ def stack_v2(
 class StageAttrs(Attrs):
     """The attributes of `Stage`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class StageNode(Node):
@@ -3977,31 +3482,16 @@ def stage(
 class StageClearAttrs(Attrs):
     """The attributes of `StageClear`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
-    @property
-    def dtypes(self) -> list[tf.DType]:
-        """A list of dtypes."""
-    @dtypes.setter
-    def dtypes(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    dtypes: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class StageClearNode(Node):
@@ -4041,28 +3531,16 @@ def stage_clear(
 class StagePeekAttrs(Attrs):
     """The attributes of `StagePeek`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class StagePeekNode(Node):
@@ -4108,31 +3586,16 @@ def stage_peek(
 class StageSizeAttrs(Attrs):
     """The attributes of `StageSize`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
-    @property
-    def dtypes(self) -> list[tf.DType]:
-        """A list of dtypes."""
-    @dtypes.setter
-    def dtypes(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    dtypes: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class StageSizeNode(Node):
@@ -4174,31 +3637,16 @@ def stage_size(
 class TensorArrayAttrs(Attrs):
     """The attributes of `TensorArray`."""
 
-    @property
-    def dtype(self) -> tf.DType:
-        """A dtype."""
-    @dtype.setter
-    def dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def dynamic_size(self) -> bool:
-        """A bool. Default: False."""
-    @dynamic_size.setter
-    def dynamic_size(self, value: bool) -> None: ...
-    @property
-    def clear_after_read(self) -> bool:
-        """A bool. Default: True."""
-    @clear_after_read.setter
-    def clear_after_read(self, value: bool) -> None: ...
-    @property
-    def tensor_array_name(self) -> str:
-        """A string. Default: ''."""
-    @tensor_array_name.setter
-    def tensor_array_name(self, value: str | bytes) -> None: ...
-    @property
-    def element_shape(self) -> tf.TensorShape:
-        """A shape. Default: unknown rank."""
-    @element_shape.setter
-    def element_shape(self, value: ShapeLike) -> None: ...
+    dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    dynamic_size: Editable[bool, bool]
+    """A bool. Default: False."""
+    clear_after_read: Editable[bool, bool]
+    """A bool. Default: True."""
+    tensor_array_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    element_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: unknown rank."""
 
 @final
 class TensorArrayNode(Node):
@@ -4345,11 +3793,8 @@ class TensorArrayConcatAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `value`."""
-    @property
-    def element_shape_except0(self) -> tf.TensorShape:
-        """A shape. Default: unknown rank."""
-    @element_shape_except0.setter
-    def element_shape_except0(self, value: ShapeLike) -> None: ...
+    element_shape_except0: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: unknown rank."""
 
 @final
 class TensorArrayConcatNode(Node):
@@ -4398,11 +3843,8 @@ class TensorArrayConcatV2Attrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `value`."""
-    @property
-    def element_shape_except0(self) -> tf.TensorShape:
-        """A shape. Default: unknown rank."""
-    @element_shape_except0.setter
-    def element_shape_except0(self, value: ShapeLike) -> None: ...
+    element_shape_except0: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: unknown rank."""
 
 @final
 class TensorArrayConcatV2Node(Node):
@@ -4450,11 +3892,8 @@ class TensorArrayConcatV3Attrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `value`."""
-    @property
-    def element_shape_except0(self) -> tf.TensorShape:
-        """A shape. Default: unknown rank."""
-    @element_shape_except0.setter
-    def element_shape_except0(self, value: ShapeLike) -> None: ...
+    element_shape_except0: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: unknown rank."""
 
 @final
 class TensorArrayConcatV3Node(Node):
@@ -4502,11 +3941,8 @@ class TensorArrayGatherAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `value`."""
-    @property
-    def element_shape(self) -> tf.TensorShape:
-        """A shape. Default: unknown rank."""
-    @element_shape.setter
-    def element_shape(self, value: ShapeLike) -> None: ...
+    element_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: unknown rank."""
 
 @final
 class TensorArrayGatherNode(Node):
@@ -4557,11 +3993,8 @@ class TensorArrayGatherV2Attrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `value`."""
-    @property
-    def element_shape(self) -> tf.TensorShape:
-        """A shape. Default: unknown rank."""
-    @element_shape.setter
-    def element_shape(self, value: ShapeLike) -> None: ...
+    element_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: unknown rank."""
 
 @final
 class TensorArrayGatherV2Node(Node):
@@ -4612,11 +4045,8 @@ class TensorArrayGatherV3Attrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `value`."""
-    @property
-    def element_shape(self) -> tf.TensorShape:
-        """A shape. Default: unknown rank."""
-    @element_shape.setter
-    def element_shape(self, value: ShapeLike) -> None: ...
+    element_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: unknown rank."""
 
 @final
 class TensorArrayGatherV3Node(Node):
@@ -4664,11 +4094,8 @@ def tensor_array_gather_v3(
 class TensorArrayGradAttrs(Attrs):
     """The attributes of `TensorArrayGrad`."""
 
-    @property
-    def source(self) -> str:
-        """A string."""
-    @source.setter
-    def source(self, value: str | bytes) -> None: ...
+    source: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class TensorArrayGradNode(Node):
@@ -4711,11 +4138,8 @@ def tensor_array_grad(
 class TensorArrayGradV2Attrs(Attrs):
     """The attributes of `TensorArrayGradV2`."""
 
-    @property
-    def source(self) -> str:
-        """A string."""
-    @source.setter
-    def source(self, value: str | bytes) -> None: ...
+    source: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class TensorArrayGradV2Node(Node):
@@ -4758,11 +4182,8 @@ def tensor_array_grad_v2(
 class TensorArrayGradV3Attrs(Attrs):
     """The attributes of `TensorArrayGradV3`."""
 
-    @property
-    def source(self) -> str:
-        """A string."""
-    @source.setter
-    def source(self, value: str | bytes) -> None: ...
+    source: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class TensorArrayGradV3Node(Node):
@@ -4806,11 +4227,8 @@ def tensor_array_grad_v3(
 class TensorArrayGradWithShapeAttrs(Attrs):
     """The attributes of `TensorArrayGradWithShape`."""
 
-    @property
-    def source(self) -> str:
-        """A string."""
-    @source.setter
-    def source(self, value: str | bytes) -> None: ...
+    source: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class TensorArrayGradWithShapeNode(Node):
@@ -4860,11 +4278,8 @@ class TensorArrayPackAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `value`."""
-    @property
-    def element_shape(self) -> tf.TensorShape:
-        """A shape. Default: unknown rank."""
-    @element_shape.setter
-    def element_shape(self, value: ShapeLike) -> None: ...
+    element_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: unknown rank."""
 
 @final
 class TensorArrayPackNode(Node):
@@ -5512,31 +4927,16 @@ def tensor_array_unpack(
 class TensorArrayV2Attrs(Attrs):
     """The attributes of `TensorArrayV2`."""
 
-    @property
-    def dtype(self) -> tf.DType:
-        """A dtype."""
-    @dtype.setter
-    def dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def element_shape(self) -> tf.TensorShape:
-        """A shape. Default: unknown rank."""
-    @element_shape.setter
-    def element_shape(self, value: ShapeLike) -> None: ...
-    @property
-    def dynamic_size(self) -> bool:
-        """A bool. Default: False."""
-    @dynamic_size.setter
-    def dynamic_size(self, value: bool) -> None: ...
-    @property
-    def clear_after_read(self) -> bool:
-        """A bool. Default: True."""
-    @clear_after_read.setter
-    def clear_after_read(self, value: bool) -> None: ...
-    @property
-    def tensor_array_name(self) -> str:
-        """A string. Default: ''."""
-    @tensor_array_name.setter
-    def tensor_array_name(self, value: str | bytes) -> None: ...
+    dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    element_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: unknown rank."""
+    dynamic_size: Editable[bool, bool]
+    """A bool. Default: False."""
+    clear_after_read: Editable[bool, bool]
+    """A bool. Default: True."""
+    tensor_array_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class TensorArrayV2Node(Node):
@@ -5583,36 +4983,18 @@ def tensor_array_v2(
 class TensorArrayV3Attrs(Attrs):
     """The attributes of `TensorArrayV3`."""
 
-    @property
-    def dtype(self) -> tf.DType:
-        """A dtype."""
-    @dtype.setter
-    def dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def element_shape(self) -> tf.TensorShape:
-        """A shape. Default: unknown rank."""
-    @element_shape.setter
-    def element_shape(self, value: ShapeLike) -> None: ...
-    @property
-    def dynamic_size(self) -> bool:
-        """A bool. Default: False."""
-    @dynamic_size.setter
-    def dynamic_size(self, value: bool) -> None: ...
-    @property
-    def clear_after_read(self) -> bool:
-        """A bool. Default: True."""
-    @clear_after_read.setter
-    def clear_after_read(self, value: bool) -> None: ...
-    @property
-    def identical_element_shapes(self) -> bool:
-        """A bool. Default: False."""
-    @identical_element_shapes.setter
-    def identical_element_shapes(self, value: bool) -> None: ...
-    @property
-    def tensor_array_name(self) -> str:
-        """A string. Default: ''."""
-    @tensor_array_name.setter
-    def tensor_array_name(self, value: str | bytes) -> None: ...
+    dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    element_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: unknown rank."""
+    dynamic_size: Editable[bool, bool]
+    """A bool. Default: False."""
+    clear_after_read: Editable[bool, bool]
+    """A bool. Default: True."""
+    identical_element_shapes: Editable[bool, bool]
+    """A bool. Default: False."""
+    tensor_array_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class TensorArrayV3Node(Node):
@@ -5811,28 +5193,16 @@ def tensor_array_write_v3(
 class UnstageAttrs(Attrs):
     """The attributes of `Unstage`."""
 
-    @property
-    def capacity(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @capacity.setter
-    def capacity(self, value: IntLike) -> None: ...
-    @property
-    def memory_limit(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @memory_limit.setter
-    def memory_limit(self, value: IntLike) -> None: ...
+    capacity: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    memory_limit: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class UnstageNode(Node):

@@ -4,23 +4,17 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import BoolValue, DTypeLike, FunctionLike, FunctionRef, IntLike, IntValue, ShapeLike, StrValue, Value
+from tfinst.hints import BoolValue, DTypeLike, Editable, FunctionLike, FunctionRef, IntLike, IntValue, ShapeLike, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class AnonymousIteratorAttrs(Attrs):
     """The attributes of `AnonymousIterator`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class AnonymousIteratorNode(Node):
@@ -56,16 +50,10 @@ def anonymous_iterator(
 class AnonymousIteratorV2Attrs(Attrs):
     """The attributes of `AnonymousIteratorV2`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class AnonymousIteratorV2Node(Node):
@@ -103,16 +91,10 @@ def anonymous_iterator_v2(
 class AnonymousIteratorV3Attrs(Attrs):
     """The attributes of `AnonymousIteratorV3`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class AnonymousIteratorV3Node(Node):
@@ -180,21 +162,12 @@ def anonymous_memory_cache(
 class AnonymousMultiDeviceIteratorAttrs(Attrs):
     """The attributes of `AnonymousMultiDeviceIterator`."""
 
-    @property
-    def devices(self) -> list[str]:
-        """A list of strings, at least 1 long."""
-    @devices.setter
-    def devices(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    devices: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings, at least 1 long."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class AnonymousMultiDeviceIteratorNode(Node):
@@ -234,21 +207,12 @@ def anonymous_multi_device_iterator(
 class AnonymousMultiDeviceIteratorV3Attrs(Attrs):
     """The attributes of `AnonymousMultiDeviceIteratorV3`."""
 
-    @property
-    def devices(self) -> list[str]:
-        """A list of strings, at least 1 long."""
-    @devices.setter
-    def devices(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    devices: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings, at least 1 long."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class AnonymousMultiDeviceIteratorV3Node(Node):
@@ -370,21 +334,12 @@ def anonymous_seed_generator(
 class BatchDatasetAttrs(Attrs):
     """The attributes of `BatchDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class BatchDatasetNode(Node):
@@ -430,26 +385,14 @@ def batch_dataset(
 class BatchDatasetV2Attrs(Attrs):
     """The attributes of `BatchDatasetV2`."""
 
-    @property
-    def parallel_copy(self) -> bool:
-        """A bool. Default: False."""
-    @parallel_copy.setter
-    def parallel_copy(self, value: bool) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    parallel_copy: Editable[bool, bool]
+    """A bool. Default: False."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class BatchDatasetV2Node(Node):
@@ -501,21 +444,12 @@ def batch_dataset_v2(
 class CacheDatasetAttrs(Attrs):
     """The attributes of `CacheDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class CacheDatasetNode(Node):
@@ -561,21 +495,12 @@ def cache_dataset(
 class CacheDatasetV2Attrs(Attrs):
     """The attributes of `CacheDatasetV2`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class CacheDatasetV2Node(Node):
@@ -625,21 +550,12 @@ def cache_dataset_v2(
 class ConcatenateDatasetAttrs(Attrs):
     """The attributes of `ConcatenateDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ConcatenateDatasetNode(Node):
@@ -685,11 +601,8 @@ def concatenate_dataset(
 class DatasetCardinalityAttrs(Attrs):
     """The attributes of `DatasetCardinality`."""
 
-    @property
-    def cardinality_options(self) -> str:
-        """A string. Default: ''."""
-    @cardinality_options.setter
-    def cardinality_options(self, value: str | bytes) -> None: ...
+    cardinality_options: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class DatasetCardinalityNode(Node):
@@ -761,21 +674,12 @@ def dataset_fingerprint(
 class DatasetToGraphAttrs(Attrs):
     """The attributes of `DatasetToGraph`."""
 
-    @property
-    def stateful_whitelist(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @stateful_whitelist.setter
-    def stateful_whitelist(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def allow_stateful(self) -> bool:
-        """A bool. Default: False."""
-    @allow_stateful.setter
-    def allow_stateful(self, value: bool) -> None: ...
-    @property
-    def strip_device_assignment(self) -> bool:
-        """A bool. Default: False."""
-    @strip_device_assignment.setter
-    def strip_device_assignment(self, value: bool) -> None: ...
+    stateful_whitelist: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
+    allow_stateful: Editable[bool, bool]
+    """A bool. Default: False."""
+    strip_device_assignment: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class DatasetToGraphNode(Node):
@@ -817,16 +721,10 @@ def dataset_to_graph(
 class DatasetToGraphV2Attrs(Attrs):
     """The attributes of `DatasetToGraphV2`."""
 
-    @property
-    def external_state_policy(self) -> int:
-        """An int. Default: 0."""
-    @external_state_policy.setter
-    def external_state_policy(self, value: IntLike) -> None: ...
-    @property
-    def strip_device_assignment(self) -> bool:
-        """A bool. Default: False."""
-    @strip_device_assignment.setter
-    def strip_device_assignment(self, value: bool) -> None: ...
+    external_state_policy: Editable[int, IntLike]
+    """An int. Default: 0."""
+    strip_device_assignment: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class DatasetToGraphV2Node(Node):
@@ -868,16 +766,10 @@ class DatasetToSingleElementAttrs(Attrs):
 
     output_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class DatasetToSingleElementNode(Node):
@@ -1202,16 +1094,10 @@ def dummy_seed_generator(
 class FilterByLastComponentDatasetAttrs(Attrs):
     """The attributes of `FilterByLastComponentDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class FilterByLastComponentDatasetNode(Node):
@@ -1251,28 +1137,16 @@ def filter_by_last_component_dataset(
 class FilterDatasetAttrs(Attrs):
     """The attributes of `FilterDataset`."""
 
-    @property
-    def predicate(self) -> FunctionRef:
-        """A function."""
-    @predicate.setter
-    def predicate(self, value: FunctionLike) -> None: ...
+    predicate: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class FilterDatasetNode(Node):
@@ -1320,21 +1194,12 @@ def filter_dataset(
 class FinalizeDatasetAttrs(Attrs):
     """The attributes of `FinalizeDataset`."""
 
-    @property
-    def has_captured_ref(self) -> bool:
-        """A bool. Default: False."""
-    @has_captured_ref.setter
-    def has_captured_ref(self, value: bool) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    has_captured_ref: Editable[bool, bool]
+    """A bool. Default: False."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class FinalizeDatasetNode(Node):
@@ -1376,11 +1241,8 @@ def finalize_dataset(
 class FixedLengthRecordDatasetAttrs(Attrs):
     """The attributes of `FixedLengthRecordDataset`."""
 
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class FixedLengthRecordDatasetNode(Node):
@@ -1436,11 +1298,8 @@ def fixed_length_record_dataset(
 class FixedLengthRecordDatasetV2Attrs(Attrs):
     """The attributes of `FixedLengthRecordDatasetV2`."""
 
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class FixedLengthRecordDatasetV2Node(Node):
@@ -1500,28 +1359,16 @@ def fixed_length_record_dataset_v2(
 class FlatMapDatasetAttrs(Attrs):
     """The attributes of `FlatMapDataset`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class FlatMapDatasetNode(Node):
@@ -1569,42 +1416,24 @@ def flat_map_dataset(
 class GeneratorDatasetAttrs(Attrs):
     """The attributes of `GeneratorDataset`."""
 
-    @property
-    def init_func(self) -> FunctionRef:
-        """A function."""
-    @init_func.setter
-    def init_func(self, value: FunctionLike) -> None: ...
-    @property
-    def next_func(self) -> FunctionRef:
-        """A function."""
-    @next_func.setter
-    def next_func(self, value: FunctionLike) -> None: ...
-    @property
-    def finalize_func(self) -> FunctionRef:
-        """A function."""
-    @finalize_func.setter
-    def finalize_func(self, value: FunctionLike) -> None: ...
+    init_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    next_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    finalize_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Tinit_func_args: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `init_func_other_args`."""
     Tnext_func_args: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `next_func_other_args`."""
     Tfinalize_func_args: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `finalize_func_other_args`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class GeneratorDatasetNode(Node):
@@ -1697,28 +1526,16 @@ def get_options(
 class InterleaveDatasetAttrs(Attrs):
     """The attributes of `InterleaveDataset`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class InterleaveDatasetNode(Node):
@@ -1774,26 +1591,14 @@ def interleave_dataset(
 class IteratorAttrs(Attrs):
     """The attributes of `Iterator`."""
 
-    @property
-    def shared_name(self) -> str:
-        """A string."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    shared_name: Editable[str, str | bytes]
+    """A string."""
+    container: Editable[str, str | bytes]
+    """A string."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class IteratorNode(Node):
@@ -1833,16 +1638,10 @@ def iterator(
 class IteratorFromStringHandleAttrs(Attrs):
     """The attributes of `IteratorFromStringHandle`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes. Default: []."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes. Default: []."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
 
 @final
 class IteratorFromStringHandleNode(Node):
@@ -1882,16 +1681,10 @@ def iterator_from_string_handle(
 class IteratorFromStringHandleV2Attrs(Attrs):
     """The attributes of `IteratorFromStringHandleV2`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes. Default: []."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes. Default: []."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
 
 @final
 class IteratorFromStringHandleV2Node(Node):
@@ -1933,11 +1726,8 @@ class IteratorGetNextAttrs(Attrs):
 
     output_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class IteratorGetNextNode(Node):
@@ -1977,16 +1767,10 @@ def iterator_get_next(
 class IteratorGetNextAsOptionalAttrs(Attrs):
     """The attributes of `IteratorGetNextAsOptional`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class IteratorGetNextAsOptionalNode(Node):
@@ -2028,11 +1812,8 @@ class IteratorGetNextSyncAttrs(Attrs):
 
     output_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class IteratorGetNextSyncNode(Node):
@@ -2106,26 +1887,14 @@ def iterator_to_string_handle(
 class IteratorV2Attrs(Attrs):
     """The attributes of `IteratorV2`."""
 
-    @property
-    def shared_name(self) -> str:
-        """A string."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    shared_name: Editable[str, str | bytes]
+    """A string."""
+    container: Editable[str, str | bytes]
+    """A string."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class IteratorV2Node(Node):
@@ -2201,43 +1970,22 @@ def make_iterator(
 class MapDatasetAttrs(Attrs):
     """The attributes of `MapDataset`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def use_inter_op_parallelism(self) -> bool:
-        """A bool. Default: True."""
-    @use_inter_op_parallelism.setter
-    def use_inter_op_parallelism(self, value: bool) -> None: ...
-    @property
-    def preserve_cardinality(self) -> bool:
-        """A bool. Default: False."""
-    @preserve_cardinality.setter
-    def preserve_cardinality(self, value: bool) -> None: ...
-    @property
-    def force_synchronous(self) -> bool:
-        """A bool. Default: False."""
-    @force_synchronous.setter
-    def force_synchronous(self, value: bool) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    use_inter_op_parallelism: Editable[bool, bool]
+    """A bool. Default: True."""
+    preserve_cardinality: Editable[bool, bool]
+    """A bool. Default: False."""
+    force_synchronous: Editable[bool, bool]
+    """A bool. Default: False."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class MapDatasetNode(Node):
@@ -2297,21 +2045,12 @@ class MapDefunAttrs(Attrs):
     """A list of dtypes. The dtypes of `captured_inputs`. Default: []."""
     output_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `output`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
-    @property
-    def max_intra_op_parallelism(self) -> int:
-        """An int. Default: 1."""
-    @max_intra_op_parallelism.setter
-    def max_intra_op_parallelism(self, value: IntLike) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    max_intra_op_parallelism: Editable[int, IntLike]
+    """An int. Default: 1."""
 
 @final
 class MapDefunNode(Node):
@@ -2359,31 +2098,16 @@ def map_defun(
 class ModelDatasetAttrs(Attrs):
     """The attributes of `ModelDataset`."""
 
-    @property
-    def algorithm(self) -> int:
-        """An int. Default: 0."""
-    @algorithm.setter
-    def algorithm(self, value: IntLike) -> None: ...
-    @property
-    def cpu_budget(self) -> int:
-        """An int. Default: 0."""
-    @cpu_budget.setter
-    def cpu_budget(self, value: IntLike) -> None: ...
-    @property
-    def ram_budget(self) -> int:
-        """An int. Default: 0."""
-    @ram_budget.setter
-    def ram_budget(self, value: IntLike) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    algorithm: Editable[int, IntLike]
+    """An int. Default: 0."""
+    cpu_budget: Editable[int, IntLike]
+    """An int. Default: 0."""
+    ram_budget: Editable[int, IntLike]
+    """An int. Default: 0."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ModelDatasetNode(Node):
@@ -2429,31 +2153,16 @@ def model_dataset(
 class MultiDeviceIteratorAttrs(Attrs):
     """The attributes of `MultiDeviceIterator`."""
 
-    @property
-    def devices(self) -> list[str]:
-        """A list of strings, at least 1 long."""
-    @devices.setter
-    def devices(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    devices: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings, at least 1 long."""
+    shared_name: Editable[str, str | bytes]
+    """A string."""
+    container: Editable[str, str | bytes]
+    """A string."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class MultiDeviceIteratorNode(Node):
@@ -2495,16 +2204,10 @@ def multi_device_iterator(
 class MultiDeviceIteratorFromStringHandleAttrs(Attrs):
     """The attributes of `MultiDeviceIteratorFromStringHandle`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes. Default: []."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes. Default: []."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
 
 @final
 class MultiDeviceIteratorFromStringHandleNode(Node):
@@ -2546,11 +2249,8 @@ class MultiDeviceIteratorGetNextFromShardAttrs(Attrs):
 
     output_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class MultiDeviceIteratorGetNextFromShardNode(Node):
@@ -2676,31 +2376,16 @@ def multi_device_iterator_to_string_handle(
 class OneShotIteratorAttrs(Attrs):
     """The attributes of `OneShotIterator`."""
 
-    @property
-    def dataset_factory(self) -> FunctionRef:
-        """A function."""
-    @dataset_factory.setter
-    def dataset_factory(self, value: FunctionLike) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    dataset_factory: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class OneShotIteratorNode(Node):
@@ -2742,21 +2427,12 @@ def one_shot_iterator(
 class OptimizeDatasetAttrs(Attrs):
     """The attributes of `OptimizeDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def optimization_configs(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @optimization_configs.setter
-    def optimization_configs(self, value: Sequence[str | bytes]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    optimization_configs: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
 
 @final
 class OptimizeDatasetNode(Node):
@@ -2802,21 +2478,12 @@ def optimize_dataset(
 class OptimizeDatasetV2Attrs(Attrs):
     """The attributes of `OptimizeDatasetV2`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def optimization_configs(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @optimization_configs.setter
-    def optimization_configs(self, value: Sequence[str | bytes]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    optimization_configs: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
 
 @final
 class OptimizeDatasetV2Node(Node):
@@ -2872,26 +2539,14 @@ def optimize_dataset_v2(
 class OptionsDatasetAttrs(Attrs):
     """The attributes of `OptionsDataset`."""
 
-    @property
-    def serialized_options(self) -> bytes:
-        """A byte string."""
-    @serialized_options.setter
-    def serialized_options(self, value: bytes | str) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    serialized_options: Editable[bytes, bytes | str]
+    """A byte string."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class OptionsDatasetNode(Node):
@@ -2937,18 +2592,12 @@ class PaddedBatchDatasetAttrs(Attrs):
 
     Toutput_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `padding_values`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
     N: Final[int]
     """An int, at least 1. The length of `padded_shapes`."""
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class PaddedBatchDatasetNode(Node):
@@ -3000,25 +2649,16 @@ def padded_batch_dataset(
 class PaddedBatchDatasetV2Attrs(Attrs):
     """The attributes of `PaddedBatchDatasetV2`."""
 
-    @property
-    def parallel_copy(self) -> bool:
-        """A bool. Default: False."""
-    @parallel_copy.setter
-    def parallel_copy(self, value: bool) -> None: ...
+    parallel_copy: Editable[bool, bool]
+    """A bool. Default: False."""
     Toutput_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `padding_values`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
     N: Final[int]
     """An int, at least 1. The length of `padded_shapes`."""
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class PaddedBatchDatasetV2Node(Node):
@@ -3078,31 +2718,16 @@ def padded_batch_dataset_v2(
 class ParallelBatchDatasetAttrs(Attrs):
     """The attributes of `ParallelBatchDataset`."""
 
-    @property
-    def parallel_copy(self) -> bool:
-        """A bool. Default: False."""
-    @parallel_copy.setter
-    def parallel_copy(self, value: bool) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def deterministic(self) -> str:
-        """A string. Default: 'default'."""
-    @deterministic.setter
-    def deterministic(self, value: str | bytes) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    parallel_copy: Editable[bool, bool]
+    """A bool. Default: False."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    deterministic: Editable[str, str | bytes]
+    """A string. Default: 'default'."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ParallelBatchDatasetNode(Node):
@@ -3162,33 +2787,18 @@ def parallel_batch_dataset(
 class ParallelFilterDatasetAttrs(Attrs):
     """The attributes of `ParallelFilterDataset`."""
 
-    @property
-    def predicate(self) -> FunctionRef:
-        """A function."""
-    @predicate.setter
-    def predicate(self, value: FunctionLike) -> None: ...
-    @property
-    def deterministic(self) -> str:
-        """A string. Default: 'default'."""
-    @deterministic.setter
-    def deterministic(self, value: str | bytes) -> None: ...
+    predicate: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    deterministic: Editable[str, str | bytes]
+    """A string. Default: 'default'."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ParallelFilterDatasetNode(Node):
@@ -3242,33 +2852,18 @@ def parallel_filter_dataset(
 class ParallelInterleaveDatasetV2Attrs(Attrs):
     """The attributes of `ParallelInterleaveDatasetV2`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def sloppy(self) -> bool:
-        """A bool. Default: False."""
-    @sloppy.setter
-    def sloppy(self, value: bool) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    sloppy: Editable[bool, bool]
+    """A bool. Default: False."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ParallelInterleaveDatasetV2Node(Node):
@@ -3332,33 +2927,18 @@ def parallel_interleave_dataset_v2(
 class ParallelInterleaveDatasetV3Attrs(Attrs):
     """The attributes of `ParallelInterleaveDatasetV3`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
-    @property
-    def deterministic(self) -> str:
-        """A string. Default: 'default'."""
-    @deterministic.setter
-    def deterministic(self, value: str | bytes) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    deterministic: Editable[str, str | bytes]
+    """A string. Default: 'default'."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ParallelInterleaveDatasetV3Node(Node):
@@ -3422,33 +3002,18 @@ def parallel_interleave_dataset_v3(
 class ParallelInterleaveDatasetV4Attrs(Attrs):
     """The attributes of `ParallelInterleaveDatasetV4`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
-    @property
-    def deterministic(self) -> str:
-        """A string. Default: 'default'."""
-    @deterministic.setter
-    def deterministic(self, value: str | bytes) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    deterministic: Editable[str, str | bytes]
+    """A string. Default: 'default'."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ParallelInterleaveDatasetV4Node(Node):
@@ -3520,43 +3085,22 @@ def parallel_interleave_dataset_v4(
 class ParallelMapDatasetAttrs(Attrs):
     """The attributes of `ParallelMapDataset`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def use_inter_op_parallelism(self) -> bool:
-        """A bool. Default: True."""
-    @use_inter_op_parallelism.setter
-    def use_inter_op_parallelism(self, value: bool) -> None: ...
-    @property
-    def sloppy(self) -> bool:
-        """A bool. Default: False."""
-    @sloppy.setter
-    def sloppy(self, value: bool) -> None: ...
-    @property
-    def preserve_cardinality(self) -> bool:
-        """A bool. Default: False."""
-    @preserve_cardinality.setter
-    def preserve_cardinality(self, value: bool) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    use_inter_op_parallelism: Editable[bool, bool]
+    """A bool. Default: True."""
+    sloppy: Editable[bool, bool]
+    """A bool. Default: False."""
+    preserve_cardinality: Editable[bool, bool]
+    """A bool. Default: False."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ParallelMapDatasetNode(Node):
@@ -3614,48 +3158,24 @@ def parallel_map_dataset(
 class ParallelMapDatasetV2Attrs(Attrs):
     """The attributes of `ParallelMapDatasetV2`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def use_inter_op_parallelism(self) -> bool:
-        """A bool. Default: True."""
-    @use_inter_op_parallelism.setter
-    def use_inter_op_parallelism(self, value: bool) -> None: ...
-    @property
-    def deterministic(self) -> str:
-        """A string. Default: 'default'."""
-    @deterministic.setter
-    def deterministic(self, value: str | bytes) -> None: ...
-    @property
-    def preserve_cardinality(self) -> bool:
-        """A bool. Default: False."""
-    @preserve_cardinality.setter
-    def preserve_cardinality(self, value: bool) -> None: ...
-    @property
-    def use_unbounded_threadpool(self) -> bool:
-        """A bool. Default: False."""
-    @use_unbounded_threadpool.setter
-    def use_unbounded_threadpool(self, value: bool) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    use_inter_op_parallelism: Editable[bool, bool]
+    """A bool. Default: True."""
+    deterministic: Editable[str, str | bytes]
+    """A string. Default: 'default'."""
+    preserve_cardinality: Editable[bool, bool]
+    """A bool. Default: False."""
+    use_unbounded_threadpool: Editable[bool, bool]
+    """A bool. Default: False."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ParallelMapDatasetV2Node(Node):
@@ -3715,36 +3235,18 @@ def parallel_map_dataset_v2(
 class PrefetchDatasetAttrs(Attrs):
     """The attributes of `PrefetchDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def slack_period(self) -> int:
-        """An int. Default: 0."""
-    @slack_period.setter
-    def slack_period(self, value: IntLike) -> None: ...
-    @property
-    def legacy_autotune(self) -> bool:
-        """A bool. Default: True."""
-    @legacy_autotune.setter
-    def legacy_autotune(self, value: bool) -> None: ...
-    @property
-    def buffer_size_min(self) -> int:
-        """An int. Default: 0."""
-    @buffer_size_min.setter
-    def buffer_size_min(self, value: IntLike) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    slack_period: Editable[int, IntLike]
+    """An int. Default: 0."""
+    legacy_autotune: Editable[bool, bool]
+    """A bool. Default: True."""
+    buffer_size_min: Editable[int, IntLike]
+    """An int. Default: 0."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class PrefetchDatasetNode(Node):
@@ -3796,26 +3298,14 @@ def prefetch_dataset(
 class RangeDatasetAttrs(Attrs):
     """The attributes of `RangeDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
-    @property
-    def replicate_on_split(self) -> bool:
-        """A bool. Default: False."""
-    @replicate_on_split.setter
-    def replicate_on_split(self, value: bool) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
+    replicate_on_split: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class RangeDatasetNode(Node):
@@ -3867,32 +3357,20 @@ def range_dataset(
 class ReduceDatasetAttrs(Attrs):
     """The attributes of `ReduceDataset`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Tstate: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `initial_state`."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
     output_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def use_inter_op_parallelism(self) -> bool:
-        """A bool. Default: True."""
-    @use_inter_op_parallelism.setter
-    def use_inter_op_parallelism(self, value: bool) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    use_inter_op_parallelism: Editable[bool, bool]
+    """A bool. Default: True."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ReduceDatasetNode(Node):
@@ -3946,21 +3424,12 @@ def reduce_dataset(
 class RepeatDatasetAttrs(Attrs):
     """The attributes of `RepeatDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RepeatDatasetNode(Node):
@@ -4006,16 +3475,10 @@ def repeat_dataset(
 class RewriteDatasetAttrs(Attrs):
     """The attributes of `RewriteDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class RewriteDatasetNode(Node):
@@ -4059,11 +3522,8 @@ def rewrite_dataset(
 class SerializeIteratorAttrs(Attrs):
     """The attributes of `SerializeIterator`."""
 
-    @property
-    def external_state_policy(self) -> int:
-        """An int. Default: 0."""
-    @external_state_policy.setter
-    def external_state_policy(self, value: IntLike) -> None: ...
+    external_state_policy: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class SerializeIteratorNode(Node):
@@ -4101,26 +3561,14 @@ def serialize_iterator(
 class ShardDatasetAttrs(Attrs):
     """The attributes of `ShardDataset`."""
 
-    @property
-    def require_non_empty(self) -> bool:
-        """A bool. Default: False."""
-    @require_non_empty.setter
-    def require_non_empty(self, value: bool) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    require_non_empty: Editable[bool, bool]
+    """A bool. Default: False."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ShardDatasetNode(Node):
@@ -4172,26 +3620,14 @@ def shard_dataset(
 class ShuffleAndRepeatDatasetAttrs(Attrs):
     """The attributes of `ShuffleAndRepeatDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def reshuffle_each_iteration(self) -> bool:
-        """A bool. Default: True."""
-    @reshuffle_each_iteration.setter
-    def reshuffle_each_iteration(self, value: bool) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    reshuffle_each_iteration: Editable[bool, bool]
+    """A bool. Default: True."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ShuffleAndRepeatDatasetNode(Node):
@@ -4251,26 +3687,14 @@ def shuffle_and_repeat_dataset(
 class ShuffleAndRepeatDatasetV2Attrs(Attrs):
     """The attributes of `ShuffleAndRepeatDatasetV2`."""
 
-    @property
-    def reshuffle_each_iteration(self) -> bool:
-        """A bool. Default: True."""
-    @reshuffle_each_iteration.setter
-    def reshuffle_each_iteration(self, value: bool) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    reshuffle_each_iteration: Editable[bool, bool]
+    """A bool. Default: True."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ShuffleAndRepeatDatasetV2Node(Node):
@@ -4336,26 +3760,14 @@ def shuffle_and_repeat_dataset_v2(
 class ShuffleDatasetAttrs(Attrs):
     """The attributes of `ShuffleDataset`."""
 
-    @property
-    def reshuffle_each_iteration(self) -> bool:
-        """A bool. Default: True."""
-    @reshuffle_each_iteration.setter
-    def reshuffle_each_iteration(self, value: bool) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    reshuffle_each_iteration: Editable[bool, bool]
+    """A bool. Default: True."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ShuffleDatasetNode(Node):
@@ -4411,21 +3823,12 @@ def shuffle_dataset(
 class ShuffleDatasetV2Attrs(Attrs):
     """The attributes of `ShuffleDatasetV2`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ShuffleDatasetV2Node(Node):
@@ -4475,26 +3878,14 @@ def shuffle_dataset_v2(
 class ShuffleDatasetV3Attrs(Attrs):
     """The attributes of `ShuffleDatasetV3`."""
 
-    @property
-    def reshuffle_each_iteration(self) -> bool:
-        """A bool. Default: True."""
-    @reshuffle_each_iteration.setter
-    def reshuffle_each_iteration(self, value: bool) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    reshuffle_each_iteration: Editable[bool, bool]
+    """A bool. Default: True."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ShuffleDatasetV3Node(Node):
@@ -4554,21 +3945,12 @@ def shuffle_dataset_v3(
 class SkipDatasetAttrs(Attrs):
     """The attributes of `SkipDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class SkipDatasetNode(Node):
@@ -4659,11 +4041,8 @@ def sparse_tensor_slice_dataset(
 class TFRecordDatasetAttrs(Attrs):
     """The attributes of `TFRecordDataset`."""
 
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class TFRecordDatasetNode(Node):
@@ -4709,11 +4088,8 @@ def tf_record_dataset(
 class TFRecordDatasetV2Attrs(Attrs):
     """The attributes of `TFRecordDatasetV2`."""
 
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class TFRecordDatasetV2Node(Node):
@@ -4763,21 +4139,12 @@ def tf_record_dataset_v2(
 class TakeDatasetAttrs(Attrs):
     """The attributes of `TakeDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class TakeDatasetNode(Node):
@@ -4825,16 +4192,10 @@ class TensorDatasetAttrs(Attrs):
 
     Toutput_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class TensorDatasetNode(Node):
@@ -4876,26 +4237,14 @@ class TensorSliceDatasetAttrs(Attrs):
 
     Toutput_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def is_files(self) -> bool:
-        """A bool. Default: False."""
-    @is_files.setter
-    def is_files(self, value: bool) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
-    @property
-    def replicate_on_split(self) -> bool:
-        """A bool. Default: False."""
-    @replicate_on_split.setter
-    def replicate_on_split(self, value: bool) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    is_files: Editable[bool, bool]
+    """A bool. Default: False."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
+    replicate_on_split: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class TensorSliceDatasetNode(Node):
@@ -4939,11 +4288,8 @@ def tensor_slice_dataset(
 class TextLineDatasetAttrs(Attrs):
     """The attributes of `TextLineDataset`."""
 
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class TextLineDatasetNode(Node):
@@ -5023,21 +4369,12 @@ def unwrap_dataset_variant(
 class WindowDatasetAttrs(Attrs):
     """The attributes of `WindowDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class WindowDatasetNode(Node):
@@ -5095,16 +4432,10 @@ def window_dataset(
 class WindowOpAttrs(Attrs):
     """The attributes of `WindowOp`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
     Tinputs: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `inputs`."""
 
@@ -5180,23 +4511,14 @@ def wrap_dataset_variant(
 class ZipDatasetAttrs(Attrs):
     """The attributes of `ZipDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
     N: Final[int]
     """An int, at least 1. The length of `input_datasets`."""
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ZipDatasetNode(Node):

@@ -4,23 +4,17 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import BoolValue, DTypeLike, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
+from tfinst.hints import BoolValue, DTypeLike, Editable, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class AssertCardinalityDatasetAttrs(Attrs):
     """The attributes of `AssertCardinalityDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class AssertCardinalityDatasetNode(Node):
@@ -64,16 +58,10 @@ def assert_cardinality_dataset(
 class AssertNextDatasetAttrs(Attrs):
     """The attributes of `AssertNextDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class AssertNextDatasetNode(Node):
@@ -117,16 +105,10 @@ def assert_next_dataset(
 class AssertPrevDatasetAttrs(Attrs):
     """The attributes of `AssertPrevDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class AssertPrevDatasetNode(Node):
@@ -170,26 +152,14 @@ def assert_prev_dataset(
 class AutoShardDatasetAttrs(Attrs):
     """The attributes of `AutoShardDataset`."""
 
-    @property
-    def auto_shard_policy(self) -> int:
-        """An int. Default: 0."""
-    @auto_shard_policy.setter
-    def auto_shard_policy(self, value: IntLike) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def num_replicas(self) -> int:
-        """An int. Default: 0."""
-    @num_replicas.setter
-    def num_replicas(self, value: IntLike) -> None: ...
+    auto_shard_policy: Editable[int, IntLike]
+    """An int. Default: 0."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    num_replicas: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class AutoShardDatasetNode(Node):
@@ -241,16 +211,10 @@ def auto_shard_dataset(
 class BytesProducedStatsDatasetAttrs(Attrs):
     """The attributes of `BytesProducedStatsDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class BytesProducedStatsDatasetNode(Node):
@@ -296,11 +260,8 @@ class CSVDatasetAttrs(Attrs):
 
     output_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long: float32, float64, int32, int64 or string. The dtypes of `record_defaults`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class CSVDatasetNode(Node):
@@ -377,11 +338,8 @@ class CSVDatasetV2Attrs(Attrs):
 
     output_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long: float32, float64, int32, int64 or string. The dtypes of `record_defaults`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class CSVDatasetV2Node(Node):
@@ -499,31 +457,16 @@ class ChooseFastestBranchDatasetAttrs(Attrs):
 
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def num_elements_per_branch(self) -> int:
-        """An int, at least 1."""
-    @num_elements_per_branch.setter
-    def num_elements_per_branch(self, value: IntLike) -> None: ...
-    @property
-    def branches(self) -> list[FunctionRef]:
-        """A list of functions, at least 1 long."""
-    @branches.setter
-    def branches(self, value: Sequence[FunctionLike]) -> None: ...
-    @property
-    def other_arguments_lengths(self) -> list[int]:
-        """A list of ints, at least 1 long."""
-    @other_arguments_lengths.setter
-    def other_arguments_lengths(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    num_elements_per_branch: Editable[int, IntLike]
+    """An int, at least 1."""
+    branches: Editable[list[FunctionRef], Sequence[FunctionLike]]
+    """A list of functions, at least 1 long."""
+    other_arguments_lengths: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 1 long."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ChooseFastestBranchDatasetNode(Node):
@@ -585,21 +528,12 @@ class ChooseFastestDatasetAttrs(Attrs):
 
     N: Final[int]
     """An int, at least 2. The length of `input_datasets`."""
-    @property
-    def num_experiments(self) -> int:
-        """An int."""
-    @num_experiments.setter
-    def num_experiments(self, value: IntLike) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    num_experiments: Editable[int, IntLike]
+    """An int."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ChooseFastestDatasetNode(Node):
@@ -712,36 +646,18 @@ def compute_batch_size(
 class DataServiceDatasetAttrs(Attrs):
     """The attributes of `DataServiceDataset`."""
 
-    @property
-    def task_refresh_interval_hint_ms(self) -> int:
-        """An int. Default: -1."""
-    @task_refresh_interval_hint_ms.setter
-    def task_refresh_interval_hint_ms(self, value: IntLike) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def data_transfer_protocol(self) -> str:
-        """A string. Default: ''."""
-    @data_transfer_protocol.setter
-    def data_transfer_protocol(self, value: str | bytes) -> None: ...
-    @property
-    def target_workers(self) -> str:
-        """A string. Default: 'AUTO'."""
-    @target_workers.setter
-    def target_workers(self, value: str | bytes) -> None: ...
-    @property
-    def cross_trainer_cache_options(self) -> bytes:
-        """A byte string. Default: b''."""
-    @cross_trainer_cache_options.setter
-    def cross_trainer_cache_options(self, value: bytes | str) -> None: ...
+    task_refresh_interval_hint_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    data_transfer_protocol: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    target_workers: Editable[str, str | bytes]
+    """A string. Default: 'AUTO'."""
+    cross_trainer_cache_options: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class DataServiceDatasetNode(Node):
@@ -815,36 +731,18 @@ def data_service_dataset(
 class DataServiceDatasetV2Attrs(Attrs):
     """The attributes of `DataServiceDatasetV2`."""
 
-    @property
-    def task_refresh_interval_hint_ms(self) -> int:
-        """An int. Default: -1."""
-    @task_refresh_interval_hint_ms.setter
-    def task_refresh_interval_hint_ms(self, value: IntLike) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def data_transfer_protocol(self) -> str:
-        """A string. Default: ''."""
-    @data_transfer_protocol.setter
-    def data_transfer_protocol(self, value: str | bytes) -> None: ...
-    @property
-    def target_workers(self) -> str:
-        """A string. Default: 'AUTO'."""
-    @target_workers.setter
-    def target_workers(self, value: str | bytes) -> None: ...
-    @property
-    def cross_trainer_cache_options(self) -> bytes:
-        """A byte string. Default: b''."""
-    @cross_trainer_cache_options.setter
-    def cross_trainer_cache_options(self, value: bytes | str) -> None: ...
+    task_refresh_interval_hint_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    data_transfer_protocol: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    target_workers: Editable[str, str | bytes]
+    """A string. Default: 'AUTO'."""
+    cross_trainer_cache_options: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class DataServiceDatasetV2Node(Node):
@@ -926,46 +824,22 @@ def data_service_dataset_v2(
 class DataServiceDatasetV3Attrs(Attrs):
     """The attributes of `DataServiceDatasetV3`."""
 
-    @property
-    def task_refresh_interval_hint_ms(self) -> int:
-        """An int. Default: -1."""
-    @task_refresh_interval_hint_ms.setter
-    def task_refresh_interval_hint_ms(self, value: IntLike) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def data_transfer_protocol(self) -> str:
-        """A string. Default: ''."""
-    @data_transfer_protocol.setter
-    def data_transfer_protocol(self, value: str | bytes) -> None: ...
-    @property
-    def target_workers(self) -> str:
-        """A string. Default: 'AUTO'."""
-    @target_workers.setter
-    def target_workers(self, value: str | bytes) -> None: ...
-    @property
-    def uncompress(self) -> bool:
-        """A bool. Default: False."""
-    @uncompress.setter
-    def uncompress(self, value: bool) -> None: ...
-    @property
-    def uncompress_fn(self) -> FunctionRef:
-        """A function."""
-    @uncompress_fn.setter
-    def uncompress_fn(self, value: FunctionLike) -> None: ...
-    @property
-    def cross_trainer_cache_options(self) -> bytes:
-        """A byte string. Default: b''."""
-    @cross_trainer_cache_options.setter
-    def cross_trainer_cache_options(self, value: bytes | str) -> None: ...
+    task_refresh_interval_hint_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    data_transfer_protocol: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    target_workers: Editable[str, str | bytes]
+    """A string. Default: 'AUTO'."""
+    uncompress: Editable[bool, bool]
+    """A bool. Default: False."""
+    uncompress_fn: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    cross_trainer_cache_options: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class DataServiceDatasetV3Node(Node):
@@ -1051,46 +925,22 @@ def data_service_dataset_v3(
 class DataServiceDatasetV4Attrs(Attrs):
     """The attributes of `DataServiceDatasetV4`."""
 
-    @property
-    def task_refresh_interval_hint_ms(self) -> int:
-        """An int. Default: -1."""
-    @task_refresh_interval_hint_ms.setter
-    def task_refresh_interval_hint_ms(self, value: IntLike) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def data_transfer_protocol(self) -> str:
-        """A string. Default: ''."""
-    @data_transfer_protocol.setter
-    def data_transfer_protocol(self, value: str | bytes) -> None: ...
-    @property
-    def target_workers(self) -> str:
-        """A string. Default: 'AUTO'."""
-    @target_workers.setter
-    def target_workers(self, value: str | bytes) -> None: ...
-    @property
-    def uncompress(self) -> bool:
-        """A bool. Default: False."""
-    @uncompress.setter
-    def uncompress(self, value: bool) -> None: ...
-    @property
-    def uncompress_fn(self) -> FunctionRef:
-        """A function."""
-    @uncompress_fn.setter
-    def uncompress_fn(self, value: FunctionLike) -> None: ...
-    @property
-    def cross_trainer_cache_options(self) -> bytes:
-        """A byte string. Default: b''."""
-    @cross_trainer_cache_options.setter
-    def cross_trainer_cache_options(self, value: bytes | str) -> None: ...
+    task_refresh_interval_hint_ms: Editable[int, IntLike]
+    """An int. Default: -1."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    data_transfer_protocol: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    target_workers: Editable[str, str | bytes]
+    """A string. Default: 'AUTO'."""
+    uncompress: Editable[bool, bool]
+    """A bool. Default: False."""
+    uncompress_fn: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    cross_trainer_cache_options: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class DataServiceDatasetV4Node(Node):
@@ -1250,16 +1100,10 @@ def dataset_to_tf_record(
 class DenseToSparseBatchDatasetAttrs(Attrs):
     """The attributes of `DenseToSparseBatchDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class DenseToSparseBatchDatasetNode(Node):
@@ -1307,23 +1151,14 @@ def dense_to_sparse_batch_dataset(
 class DirectedInterleaveDatasetAttrs(Attrs):
     """The attributes of `DirectedInterleaveDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
     N: Final[int]
     """An int, at least 1. The length of `data_input_datasets`."""
-    @property
-    def stop_on_empty_dataset(self) -> bool:
-        """A bool. Default: False."""
-    @stop_on_empty_dataset.setter
-    def stop_on_empty_dataset(self, value: bool) -> None: ...
+    stop_on_empty_dataset: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class DirectedInterleaveDatasetNode(Node):
@@ -1369,11 +1204,8 @@ def directed_interleave_dataset(
 class DistributedSaveAttrs(Attrs):
     """The attributes of `DistributedSave`."""
 
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class DistributedSaveNode(Node):
@@ -1447,16 +1279,10 @@ def dummy_iteration_counter(
 class ExperimentalAssertNextDatasetAttrs(Attrs):
     """The attributes of `ExperimentalAssertNextDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalAssertNextDatasetNode(Node):
@@ -1500,21 +1326,12 @@ def experimental_assert_next_dataset(
 class ExperimentalAutoShardDatasetAttrs(Attrs):
     """The attributes of `ExperimentalAutoShardDataset`."""
 
-    @property
-    def auto_shard_policy(self) -> int:
-        """An int. Default: 0."""
-    @auto_shard_policy.setter
-    def auto_shard_policy(self, value: IntLike) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    auto_shard_policy: Editable[int, IntLike]
+    """An int. Default: 0."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalAutoShardDatasetNode(Node):
@@ -1564,16 +1381,10 @@ def experimental_auto_shard_dataset(
 class ExperimentalBytesProducedStatsDatasetAttrs(Attrs):
     """The attributes of `ExperimentalBytesProducedStatsDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalBytesProducedStatsDatasetNode(Node):
@@ -1619,11 +1430,8 @@ class ExperimentalCSVDatasetAttrs(Attrs):
 
     output_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long: float32, float64, int32, int64 or string. The dtypes of `record_defaults`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalCSVDatasetNode(Node):
@@ -1700,21 +1508,12 @@ class ExperimentalChooseFastestDatasetAttrs(Attrs):
 
     N: Final[int]
     """An int, at least 2. The length of `input_datasets`."""
-    @property
-    def num_experiments(self) -> int:
-        """An int."""
-    @num_experiments.setter
-    def num_experiments(self, value: IntLike) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    num_experiments: Editable[int, IntLike]
+    """An int."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalChooseFastestDatasetNode(Node):
@@ -1830,16 +1629,10 @@ def experimental_dataset_to_tf_record(
 class ExperimentalDenseToSparseBatchDatasetAttrs(Attrs):
     """The attributes of `ExperimentalDenseToSparseBatchDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalDenseToSparseBatchDatasetNode(Node):
@@ -1887,16 +1680,10 @@ def experimental_dense_to_sparse_batch_dataset(
 class ExperimentalDirectedInterleaveDatasetAttrs(Attrs):
     """The attributes of `ExperimentalDirectedInterleaveDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
     N: Final[int]
     """An int, at least 1. The length of `data_input_datasets`."""
 
@@ -1942,26 +1729,14 @@ def experimental_directed_interleave_dataset(
 class ExperimentalGroupByReducerDatasetAttrs(Attrs):
     """The attributes of `ExperimentalGroupByReducerDataset`."""
 
-    @property
-    def key_func(self) -> FunctionRef:
-        """A function."""
-    @key_func.setter
-    def key_func(self, value: FunctionLike) -> None: ...
-    @property
-    def init_func(self) -> FunctionRef:
-        """A function."""
-    @init_func.setter
-    def init_func(self, value: FunctionLike) -> None: ...
-    @property
-    def reduce_func(self) -> FunctionRef:
-        """A function."""
-    @reduce_func.setter
-    def reduce_func(self, value: FunctionLike) -> None: ...
-    @property
-    def finalize_func(self) -> FunctionRef:
-        """A function."""
-    @finalize_func.setter
-    def finalize_func(self, value: FunctionLike) -> None: ...
+    key_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    init_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    reduce_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    finalize_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Tkey_func_other_arguments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `key_func_other_arguments`."""
     Tinit_func_other_arguments: Final[list[tf.DType]]
@@ -1970,16 +1745,10 @@ class ExperimentalGroupByReducerDatasetAttrs(Attrs):
     """A list of dtypes. The dtypes of `reduce_func_other_arguments`."""
     Tfinalize_func_other_arguments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `finalize_func_other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalGroupByReducerDatasetNode(Node):
@@ -2053,37 +1822,22 @@ def experimental_group_by_reducer_dataset(
 class ExperimentalGroupByWindowDatasetAttrs(Attrs):
     """The attributes of `ExperimentalGroupByWindowDataset`."""
 
-    @property
-    def key_func(self) -> FunctionRef:
-        """A function."""
-    @key_func.setter
-    def key_func(self, value: FunctionLike) -> None: ...
-    @property
-    def reduce_func(self) -> FunctionRef:
-        """A function."""
-    @reduce_func.setter
-    def reduce_func(self, value: FunctionLike) -> None: ...
-    @property
-    def window_size_func(self) -> FunctionRef:
-        """A function."""
-    @window_size_func.setter
-    def window_size_func(self, value: FunctionLike) -> None: ...
+    key_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    reduce_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    window_size_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Tkey_func_other_arguments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `key_func_other_arguments`."""
     Treduce_func_other_arguments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `reduce_func_other_arguments`."""
     Twindow_size_func_other_arguments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `window_size_func_other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalGroupByWindowDatasetNode(Node):
@@ -2148,21 +1902,12 @@ def experimental_group_by_window_dataset(
 class ExperimentalIgnoreErrorsDatasetAttrs(Attrs):
     """The attributes of `ExperimentalIgnoreErrorsDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def log_warning(self) -> bool:
-        """A bool. Default: False."""
-    @log_warning.setter
-    def log_warning(self, value: bool) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    log_warning: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ExperimentalIgnoreErrorsDatasetNode(Node):
@@ -2238,16 +1983,10 @@ def experimental_iterator_get_device(
 class ExperimentalLMDBDatasetAttrs(Attrs):
     """The attributes of `ExperimentalLMDBDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalLMDBDatasetNode(Node):
@@ -2287,16 +2026,10 @@ def experimental_lmdb_dataset(
 class ExperimentalLatencyStatsDatasetAttrs(Attrs):
     """The attributes of `ExperimentalLatencyStatsDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalLatencyStatsDatasetNode(Node):
@@ -2340,28 +2073,16 @@ def experimental_latency_stats_dataset(
 class ExperimentalMapAndBatchDatasetAttrs(Attrs):
     """The attributes of `ExperimentalMapAndBatchDataset`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def preserve_cardinality(self) -> bool:
-        """A bool. Default: False."""
-    @preserve_cardinality.setter
-    def preserve_cardinality(self, value: bool) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    preserve_cardinality: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ExperimentalMapAndBatchDatasetNode(Node):
@@ -2423,38 +2144,20 @@ def experimental_map_and_batch_dataset(
 class ExperimentalMapDatasetAttrs(Attrs):
     """The attributes of `ExperimentalMapDataset`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def use_inter_op_parallelism(self) -> bool:
-        """A bool. Default: True."""
-    @use_inter_op_parallelism.setter
-    def use_inter_op_parallelism(self, value: bool) -> None: ...
-    @property
-    def preserve_cardinality(self) -> bool:
-        """A bool. Default: False."""
-    @preserve_cardinality.setter
-    def preserve_cardinality(self, value: bool) -> None: ...
-    @property
-    def force_synchronous(self) -> bool:
-        """A bool. Default: False."""
-    @force_synchronous.setter
-    def force_synchronous(self, value: bool) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    use_inter_op_parallelism: Editable[bool, bool]
+    """A bool. Default: True."""
+    preserve_cardinality: Editable[bool, bool]
+    """A bool. Default: False."""
+    force_synchronous: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ExperimentalMapDatasetNode(Node):
@@ -2540,16 +2243,10 @@ def experimental_matching_files_dataset(
 class ExperimentalMaxIntraOpParallelismDatasetAttrs(Attrs):
     """The attributes of `ExperimentalMaxIntraOpParallelismDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalMaxIntraOpParallelismDatasetNode(Node):
@@ -2593,16 +2290,10 @@ def experimental_max_intra_op_parallelism_dataset(
 class ExperimentalNonSerializableDatasetAttrs(Attrs):
     """The attributes of `ExperimentalNonSerializableDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalNonSerializableDatasetNode(Node):
@@ -2642,23 +2333,14 @@ def experimental_non_serializable_dataset(
 class ExperimentalParallelInterleaveDatasetAttrs(Attrs):
     """The attributes of `ExperimentalParallelInterleaveDataset`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalParallelInterleaveDatasetNode(Node):
@@ -2726,43 +2408,22 @@ def experimental_parallel_interleave_dataset(
 class ExperimentalParseExampleDatasetAttrs(Attrs):
     """The attributes of `ExperimentalParseExampleDataset`."""
 
-    @property
-    def sparse_keys(self) -> list[str]:
-        """A list of strings."""
-    @sparse_keys.setter
-    def sparse_keys(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def dense_keys(self) -> list[str]:
-        """A list of strings."""
-    @dense_keys.setter
-    def dense_keys(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def sparse_types(self) -> list[tf.DType]:
-        """A list of dtypes: float32, int64 or string."""
-    @sparse_types.setter
-    def sparse_types(self, value: Sequence[DTypeLike]) -> None: ...
+    sparse_keys: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings."""
+    dense_keys: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings."""
+    sparse_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes: float32, int64 or string."""
     Tdense: Final[list[tf.DType]]
     """A list of dtypes: float32, int64 or string. The dtypes of `dense_defaults`."""
-    @property
-    def dense_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @dense_shapes.setter
-    def dense_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def sloppy(self) -> bool:
-        """A bool. Default: False."""
-    @sloppy.setter
-    def sloppy(self, value: bool) -> None: ...
+    dense_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    sloppy: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ExperimentalParseExampleDatasetNode(Node):
@@ -2821,16 +2482,10 @@ def experimental_parse_example_dataset(
 class ExperimentalPrivateThreadPoolDatasetAttrs(Attrs):
     """The attributes of `ExperimentalPrivateThreadPoolDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalPrivateThreadPoolDatasetNode(Node):
@@ -2874,16 +2529,10 @@ def experimental_private_thread_pool_dataset(
 class ExperimentalRandomDatasetAttrs(Attrs):
     """The attributes of `ExperimentalRandomDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalRandomDatasetNode(Node):
@@ -2927,21 +2576,12 @@ def experimental_random_dataset(
 class ExperimentalRebatchDatasetAttrs(Attrs):
     """The attributes of `ExperimentalRebatchDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def use_fallback(self) -> bool:
-        """A bool. Default: True."""
-    @use_fallback.setter
-    def use_fallback(self, value: bool) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    use_fallback: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class ExperimentalRebatchDatasetNode(Node):
@@ -2987,30 +2627,18 @@ def experimental_rebatch_dataset(
 class ExperimentalScanDatasetAttrs(Attrs):
     """The attributes of `ExperimentalScanDataset`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Tstate: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `initial_state`."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def preserve_cardinality(self) -> bool:
-        """A bool. Default: False."""
-    @preserve_cardinality.setter
-    def preserve_cardinality(self, value: bool) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    preserve_cardinality: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ExperimentalScanDatasetNode(Node):
@@ -3062,16 +2690,10 @@ def experimental_scan_dataset(
 class ExperimentalSetStatsAggregatorDatasetAttrs(Attrs):
     """The attributes of `ExperimentalSetStatsAggregatorDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalSetStatsAggregatorDatasetNode(Node):
@@ -3125,16 +2747,10 @@ def experimental_set_stats_aggregator_dataset(
 class ExperimentalSleepDatasetAttrs(Attrs):
     """The attributes of `ExperimentalSleepDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalSleepDatasetNode(Node):
@@ -3178,16 +2794,10 @@ def experimental_sleep_dataset(
 class ExperimentalSlidingWindowDatasetAttrs(Attrs):
     """The attributes of `ExperimentalSlidingWindowDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalSlidingWindowDatasetNode(Node):
@@ -3241,16 +2851,10 @@ def experimental_sliding_window_dataset(
 class ExperimentalSqlDatasetAttrs(Attrs):
     """The attributes of `ExperimentalSqlDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalSqlDatasetNode(Node):
@@ -3298,16 +2902,10 @@ def experimental_sql_dataset(
 class ExperimentalStatsAggregatorHandleAttrs(Attrs):
     """The attributes of `ExperimentalStatsAggregatorHandle`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ExperimentalStatsAggregatorHandleNode(Node):
@@ -3377,23 +2975,14 @@ def experimental_stats_aggregator_summary(
 class ExperimentalTakeWhileDatasetAttrs(Attrs):
     """The attributes of `ExperimentalTakeWhileDataset`."""
 
-    @property
-    def predicate(self) -> FunctionRef:
-        """A function."""
-    @predicate.setter
-    def predicate(self, value: FunctionLike) -> None: ...
+    predicate: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalTakeWhileDatasetNode(Node):
@@ -3439,16 +3028,10 @@ def experimental_take_while_dataset(
 class ExperimentalThreadPoolDatasetAttrs(Attrs):
     """The attributes of `ExperimentalThreadPoolDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalThreadPoolDatasetNode(Node):
@@ -3492,31 +3075,16 @@ def experimental_thread_pool_dataset(
 class ExperimentalThreadPoolHandleAttrs(Attrs):
     """The attributes of `ExperimentalThreadPoolHandle`."""
 
-    @property
-    def num_threads(self) -> int:
-        """An int."""
-    @num_threads.setter
-    def num_threads(self, value: IntLike) -> None: ...
-    @property
-    def max_intra_op_parallelism(self) -> int:
-        """An int. Default: 1."""
-    @max_intra_op_parallelism.setter
-    def max_intra_op_parallelism(self, value: IntLike) -> None: ...
-    @property
-    def display_name(self) -> str:
-        """A string."""
-    @display_name.setter
-    def display_name(self, value: str | bytes) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    num_threads: Editable[int, IntLike]
+    """An int."""
+    max_intra_op_parallelism: Editable[int, IntLike]
+    """An int. Default: 1."""
+    display_name: Editable[str, str | bytes]
+    """A string."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ExperimentalThreadPoolHandleNode(Node):
@@ -3558,16 +3126,10 @@ def experimental_thread_pool_handle(
 class ExperimentalUnbatchDatasetAttrs(Attrs):
     """The attributes of `ExperimentalUnbatchDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalUnbatchDatasetNode(Node):
@@ -3607,16 +3169,10 @@ def experimental_unbatch_dataset(
 class ExperimentalUniqueDatasetAttrs(Attrs):
     """The attributes of `ExperimentalUniqueDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ExperimentalUniqueDatasetNode(Node):
@@ -3658,11 +3214,8 @@ class GetElementAtIndexAttrs(Attrs):
 
     output_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class GetElementAtIndexNode(Node):
@@ -3706,26 +3259,14 @@ def get_element_at_index(
 class GlobalShuffleDatasetAttrs(Attrs):
     """The attributes of `GlobalShuffleDataset`."""
 
-    @property
-    def reshuffle_each_iteration(self) -> bool:
-        """A bool. Default: True."""
-    @reshuffle_each_iteration.setter
-    def reshuffle_each_iteration(self, value: bool) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    reshuffle_each_iteration: Editable[bool, bool]
+    """A bool. Default: True."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class GlobalShuffleDatasetNode(Node):
@@ -3781,26 +3322,14 @@ def global_shuffle_dataset(
 class GroupByReducerDatasetAttrs(Attrs):
     """The attributes of `GroupByReducerDataset`."""
 
-    @property
-    def key_func(self) -> FunctionRef:
-        """A function."""
-    @key_func.setter
-    def key_func(self, value: FunctionLike) -> None: ...
-    @property
-    def init_func(self) -> FunctionRef:
-        """A function."""
-    @init_func.setter
-    def init_func(self, value: FunctionLike) -> None: ...
-    @property
-    def reduce_func(self) -> FunctionRef:
-        """A function."""
-    @reduce_func.setter
-    def reduce_func(self, value: FunctionLike) -> None: ...
-    @property
-    def finalize_func(self) -> FunctionRef:
-        """A function."""
-    @finalize_func.setter
-    def finalize_func(self, value: FunctionLike) -> None: ...
+    key_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    init_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    reduce_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    finalize_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Tkey_func_other_arguments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `key_func_other_arguments`."""
     Tinit_func_other_arguments: Final[list[tf.DType]]
@@ -3809,16 +3338,10 @@ class GroupByReducerDatasetAttrs(Attrs):
     """A list of dtypes. The dtypes of `reduce_func_other_arguments`."""
     Tfinalize_func_other_arguments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `finalize_func_other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class GroupByReducerDatasetNode(Node):
@@ -3892,42 +3415,24 @@ def group_by_reducer_dataset(
 class GroupByWindowDatasetAttrs(Attrs):
     """The attributes of `GroupByWindowDataset`."""
 
-    @property
-    def key_func(self) -> FunctionRef:
-        """A function."""
-    @key_func.setter
-    def key_func(self, value: FunctionLike) -> None: ...
-    @property
-    def reduce_func(self) -> FunctionRef:
-        """A function."""
-    @reduce_func.setter
-    def reduce_func(self, value: FunctionLike) -> None: ...
-    @property
-    def window_size_func(self) -> FunctionRef:
-        """A function."""
-    @window_size_func.setter
-    def window_size_func(self, value: FunctionLike) -> None: ...
+    key_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    reduce_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    window_size_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Tkey_func_other_arguments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `key_func_other_arguments`."""
     Treduce_func_other_arguments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `reduce_func_other_arguments`."""
     Twindow_size_func_other_arguments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `window_size_func_other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class GroupByWindowDatasetNode(Node):
@@ -3994,21 +3499,12 @@ def group_by_window_dataset(
 class IgnoreErrorsDatasetAttrs(Attrs):
     """The attributes of `IgnoreErrorsDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def log_warning(self) -> bool:
-        """A bool. Default: False."""
-    @log_warning.setter
-    def log_warning(self, value: bool) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    log_warning: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class IgnoreErrorsDatasetNode(Node):
@@ -4050,35 +3546,20 @@ def ignore_errors_dataset(
 class IndexFlatMapDatasetAttrs(Attrs):
     """The attributes of `IndexFlatMapDataset`."""
 
-    @property
-    def map_func(self) -> FunctionRef:
-        """A function."""
-    @map_func.setter
-    def map_func(self, value: FunctionLike) -> None: ...
-    @property
-    def index_map_func(self) -> FunctionRef:
-        """A function."""
-    @index_map_func.setter
-    def index_map_func(self, value: FunctionLike) -> None: ...
+    map_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    index_map_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Tmap_func_args: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `map_func_other_args`."""
     Tindex_map_func_args: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `index_map_func_other_args`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class IndexFlatMapDatasetNode(Node):
@@ -4243,16 +3724,10 @@ def iterator_get_model_proto(
 class LMDBDatasetAttrs(Attrs):
     """The attributes of `LMDBDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class LMDBDatasetNode(Node):
@@ -4292,16 +3767,10 @@ def lmdb_dataset(
 class LatencyStatsDatasetAttrs(Attrs):
     """The attributes of `LatencyStatsDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class LatencyStatsDatasetNode(Node):
@@ -4345,33 +3814,18 @@ def latency_stats_dataset(
 class LegacyParallelInterleaveDatasetV2Attrs(Attrs):
     """The attributes of `LegacyParallelInterleaveDatasetV2`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
-    @property
-    def deterministic(self) -> str:
-        """A string. Default: 'default'."""
-    @deterministic.setter
-    def deterministic(self, value: str | bytes) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    deterministic: Editable[str, str | bytes]
+    """A string. Default: 'default'."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LegacyParallelInterleaveDatasetV2Node(Node):
@@ -4441,21 +3895,12 @@ class ListDatasetAttrs(Attrs):
 
     Tinput_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `tensors`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ListDatasetNode(Node):
@@ -4497,16 +3942,10 @@ def list_dataset(
 class ListSnapshotChunksDatasetAttrs(Attrs):
     """The attributes of `ListSnapshotChunksDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ListSnapshotChunksDatasetNode(Node):
@@ -4546,26 +3985,14 @@ def list_snapshot_chunks_dataset(
 class LoadDatasetAttrs(Attrs):
     """The attributes of `LoadDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def compression(self) -> str:
-        """A string. Default: ''."""
-    @compression.setter
-    def compression(self, value: str | bytes) -> None: ...
-    @property
-    def reader_func(self) -> FunctionRef:
-        """A function."""
-    @reader_func.setter
-    def reader_func(self, value: FunctionLike) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    compression: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    reader_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Treader_func_args: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `reader_func_other_args`."""
 
@@ -4615,33 +4042,18 @@ def load_dataset(
 class MapAndBatchDatasetAttrs(Attrs):
     """The attributes of `MapAndBatchDataset`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def preserve_cardinality(self) -> bool:
-        """A bool. Default: False."""
-    @preserve_cardinality.setter
-    def preserve_cardinality(self, value: bool) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    preserve_cardinality: Editable[bool, bool]
+    """A bool. Default: False."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class MapAndBatchDatasetNode(Node):
@@ -4739,16 +4151,10 @@ def matching_files_dataset(
 class MaxIntraOpParallelismDatasetAttrs(Attrs):
     """The attributes of `MaxIntraOpParallelismDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class MaxIntraOpParallelismDatasetNode(Node):
@@ -4792,16 +4198,10 @@ def max_intra_op_parallelism_dataset(
 class NonSerializableDatasetAttrs(Attrs):
     """The attributes of `NonSerializableDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class NonSerializableDatasetNode(Node):
@@ -4841,28 +4241,16 @@ def non_serializable_dataset(
 class ParallelInterleaveDatasetAttrs(Attrs):
     """The attributes of `ParallelInterleaveDataset`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ParallelInterleaveDatasetNode(Node):
@@ -4932,58 +4320,28 @@ def parallel_interleave_dataset(
 class ParseExampleDatasetAttrs(Attrs):
     """The attributes of `ParseExampleDataset`."""
 
-    @property
-    def sparse_keys(self) -> list[str]:
-        """A list of strings."""
-    @sparse_keys.setter
-    def sparse_keys(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def dense_keys(self) -> list[str]:
-        """A list of strings."""
-    @dense_keys.setter
-    def dense_keys(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def sparse_types(self) -> list[tf.DType]:
-        """A list of dtypes: float32, int64 or string."""
-    @sparse_types.setter
-    def sparse_types(self, value: Sequence[DTypeLike]) -> None: ...
+    sparse_keys: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings."""
+    dense_keys: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings."""
+    sparse_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes: float32, int64 or string."""
     Tdense: Final[list[tf.DType]]
     """A list of dtypes: float32, int64 or string. The dtypes of `dense_defaults`."""
-    @property
-    def dense_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @dense_shapes.setter
-    def dense_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def sloppy(self) -> bool:
-        """A bool. Default: False."""
-    @sloppy.setter
-    def sloppy(self, value: bool) -> None: ...
-    @property
-    def ragged_keys(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @ragged_keys.setter
-    def ragged_keys(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def ragged_value_types(self) -> list[tf.DType]:
-        """A list of dtypes: float32, int64 or string. Default: []."""
-    @ragged_value_types.setter
-    def ragged_value_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def ragged_split_types(self) -> list[tf.DType]:
-        """A list of dtypes: int32 or int64. Default: []."""
-    @ragged_split_types.setter
-    def ragged_split_types(self, value: Sequence[DTypeLike]) -> None: ...
+    dense_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    sloppy: Editable[bool, bool]
+    """A bool. Default: False."""
+    ragged_keys: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
+    ragged_value_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes: float32, int64 or string. Default: []."""
+    ragged_split_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes: int32 or int64. Default: []."""
 
 @final
 class ParseExampleDatasetNode(Node):
@@ -5047,58 +4405,28 @@ def parse_example_dataset(
 class ParseExampleDatasetV2Attrs(Attrs):
     """The attributes of `ParseExampleDatasetV2`."""
 
-    @property
-    def sparse_keys(self) -> list[str]:
-        """A list of strings."""
-    @sparse_keys.setter
-    def sparse_keys(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def dense_keys(self) -> list[str]:
-        """A list of strings."""
-    @dense_keys.setter
-    def dense_keys(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def sparse_types(self) -> list[tf.DType]:
-        """A list of dtypes: float32, int64 or string."""
-    @sparse_types.setter
-    def sparse_types(self, value: Sequence[DTypeLike]) -> None: ...
+    sparse_keys: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings."""
+    dense_keys: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings."""
+    sparse_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes: float32, int64 or string."""
     Tdense: Final[list[tf.DType]]
     """A list of dtypes: float32, int64 or string. The dtypes of `dense_defaults`."""
-    @property
-    def dense_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @dense_shapes.setter
-    def dense_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def deterministic(self) -> str:
-        """A string. Default: 'default'."""
-    @deterministic.setter
-    def deterministic(self, value: str | bytes) -> None: ...
-    @property
-    def ragged_keys(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @ragged_keys.setter
-    def ragged_keys(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def ragged_value_types(self) -> list[tf.DType]:
-        """A list of dtypes: float32, int64 or string. Default: []."""
-    @ragged_value_types.setter
-    def ragged_value_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def ragged_split_types(self) -> list[tf.DType]:
-        """A list of dtypes: int32 or int64. Default: []."""
-    @ragged_split_types.setter
-    def ragged_split_types(self, value: Sequence[DTypeLike]) -> None: ...
+    dense_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    deterministic: Editable[str, str | bytes]
+    """A string. Default: 'default'."""
+    ragged_keys: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
+    ragged_value_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes: float32, int64 or string. Default: []."""
+    ragged_split_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes: int32 or int64. Default: []."""
 
 @final
 class ParseExampleDatasetV2Node(Node):
@@ -5162,16 +4490,10 @@ def parse_example_dataset_v2(
 class PrivateThreadPoolDatasetAttrs(Attrs):
     """The attributes of `PrivateThreadPoolDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class PrivateThreadPoolDatasetNode(Node):
@@ -5215,21 +4537,12 @@ def private_thread_pool_dataset(
 class RandomDatasetAttrs(Attrs):
     """The attributes of `RandomDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RandomDatasetNode(Node):
@@ -5275,26 +4588,14 @@ def random_dataset(
 class RandomDatasetV2Attrs(Attrs):
     """The attributes of `RandomDatasetV2`."""
 
-    @property
-    def rerandomize_each_iteration(self) -> bool:
-        """A bool. Default: False."""
-    @rerandomize_each_iteration.setter
-    def rerandomize_each_iteration(self, value: bool) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    rerandomize_each_iteration: Editable[bool, bool]
+    """A bool. Default: False."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RandomDatasetV2Node(Node):
@@ -5346,21 +4647,12 @@ def random_dataset_v2(
 class RebatchDatasetAttrs(Attrs):
     """The attributes of `RebatchDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def use_fallback(self) -> bool:
-        """A bool. Default: True."""
-    @use_fallback.setter
-    def use_fallback(self, value: bool) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    use_fallback: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class RebatchDatasetNode(Node):
@@ -5406,16 +4698,10 @@ def rebatch_dataset(
 class RebatchDatasetV2Attrs(Attrs):
     """The attributes of `RebatchDatasetV2`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class RebatchDatasetV2Node(Node):
@@ -5463,21 +4749,12 @@ def rebatch_dataset_v2(
 class RegisterDatasetAttrs(Attrs):
     """The attributes of `RegisterDataset`."""
 
-    @property
-    def external_state_policy(self) -> int:
-        """An int."""
-    @external_state_policy.setter
-    def external_state_policy(self, value: IntLike) -> None: ...
-    @property
-    def element_spec(self) -> bytes:
-        """A byte string. Default: b''."""
-    @element_spec.setter
-    def element_spec(self, value: bytes | str) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    external_state_policy: Editable[int, IntLike]
+    """An int."""
+    element_spec: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RegisterDatasetNode(Node):
@@ -5527,26 +4804,14 @@ def register_dataset(
 class RegisterDatasetV2Attrs(Attrs):
     """The attributes of `RegisterDatasetV2`."""
 
-    @property
-    def external_state_policy(self) -> int:
-        """An int."""
-    @external_state_policy.setter
-    def external_state_policy(self, value: IntLike) -> None: ...
-    @property
-    def element_spec(self) -> bytes:
-        """A byte string. Default: b''."""
-    @element_spec.setter
-    def element_spec(self, value: bytes | str) -> None: ...
-    @property
-    def requested_dataset_id(self) -> str:
-        """A string. Default: ''."""
-    @requested_dataset_id.setter
-    def requested_dataset_id(self, value: str | bytes) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    external_state_policy: Editable[int, IntLike]
+    """An int."""
+    element_spec: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
+    requested_dataset_id: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RegisterDatasetV2Node(Node):
@@ -5598,16 +4863,10 @@ def register_dataset_v2(
 class SamplingDatasetAttrs(Attrs):
     """The attributes of `SamplingDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class SamplingDatasetNode(Node):
@@ -5659,21 +4918,12 @@ def sampling_dataset(
 class SaveDatasetAttrs(Attrs):
     """The attributes of `SaveDataset`."""
 
-    @property
-    def compression(self) -> str:
-        """A string. Default: ''."""
-    @compression.setter
-    def compression(self, value: str | bytes) -> None: ...
-    @property
-    def shard_func(self) -> FunctionRef:
-        """A function."""
-    @shard_func.setter
-    def shard_func(self, value: FunctionLike) -> None: ...
-    @property
-    def use_shard_func(self) -> bool:
-        """A bool. Default: True."""
-    @use_shard_func.setter
-    def use_shard_func(self, value: bool) -> None: ...
+    compression: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shard_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    use_shard_func: Editable[bool, bool]
+    """A bool. Default: True."""
     Tshard_func_args: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `shard_func_other_args`."""
 
@@ -5723,33 +4973,18 @@ def save_dataset(
 class SaveDatasetV2Attrs(Attrs):
     """The attributes of `SaveDatasetV2`."""
 
-    @property
-    def compression(self) -> str:
-        """A string. Default: ''."""
-    @compression.setter
-    def compression(self, value: str | bytes) -> None: ...
-    @property
-    def shard_func(self) -> FunctionRef:
-        """A function."""
-    @shard_func.setter
-    def shard_func(self, value: FunctionLike) -> None: ...
-    @property
-    def use_shard_func(self) -> bool:
-        """A bool. Default: True."""
-    @use_shard_func.setter
-    def use_shard_func(self, value: bool) -> None: ...
+    compression: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shard_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    use_shard_func: Editable[bool, bool]
+    """A bool. Default: True."""
     Tshard_func_args: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `shard_func_other_args`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class SaveDatasetV2Node(Node):
@@ -5803,40 +5038,22 @@ def save_dataset_v2(
 class ScanDatasetAttrs(Attrs):
     """The attributes of `ScanDataset`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Tstate: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `initial_state`."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def preserve_cardinality(self) -> bool:
-        """A bool. Default: False."""
-    @preserve_cardinality.setter
-    def preserve_cardinality(self, value: bool) -> None: ...
-    @property
-    def use_default_device(self) -> bool:
-        """A bool. Default: True."""
-    @use_default_device.setter
-    def use_default_device(self, value: bool) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    preserve_cardinality: Editable[bool, bool]
+    """A bool. Default: False."""
+    use_default_device: Editable[bool, bool]
+    """A bool. Default: True."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class ScanDatasetNode(Node):
@@ -5892,16 +5109,10 @@ def scan_dataset(
 class SetStatsAggregatorDatasetAttrs(Attrs):
     """The attributes of `SetStatsAggregatorDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class SetStatsAggregatorDatasetNode(Node):
@@ -5953,16 +5164,10 @@ def set_stats_aggregator_dataset(
 class SleepDatasetAttrs(Attrs):
     """The attributes of `SleepDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class SleepDatasetNode(Node):
@@ -6006,21 +5211,12 @@ def sleep_dataset(
 class SlidingWindowDatasetAttrs(Attrs):
     """The attributes of `SlidingWindowDataset`."""
 
-    @property
-    def drop_remainder(self) -> bool:
-        """A bool. Default: True."""
-    @drop_remainder.setter
-    def drop_remainder(self, value: bool) -> None: ...
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    drop_remainder: Editable[bool, bool]
+    """A bool. Default: True."""
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class SlidingWindowDatasetNode(Node):
@@ -6074,21 +5270,12 @@ def sliding_window_dataset(
 class SnapshotChunkDatasetAttrs(Attrs):
     """The attributes of `SnapshotChunkDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def compression(self) -> str:
-        """A string. Default: ''."""
-    @compression.setter
-    def compression(self, value: str | bytes) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    compression: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class SnapshotChunkDatasetNode(Node):
@@ -6130,86 +5317,38 @@ def snapshot_chunk_dataset(
 class SnapshotDatasetAttrs(Attrs):
     """The attributes of `SnapshotDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def compression(self) -> str:
-        """A string. Default: ''."""
-    @compression.setter
-    def compression(self, value: str | bytes) -> None: ...
-    @property
-    def reader_path_prefix(self) -> str:
-        """A string. Default: ''."""
-    @reader_path_prefix.setter
-    def reader_path_prefix(self, value: str | bytes) -> None: ...
-    @property
-    def writer_path_prefix(self) -> str:
-        """A string. Default: ''."""
-    @writer_path_prefix.setter
-    def writer_path_prefix(self, value: str | bytes) -> None: ...
-    @property
-    def shard_size_bytes(self) -> int:
-        """An int. Default: 10737418240."""
-    @shard_size_bytes.setter
-    def shard_size_bytes(self, value: IntLike) -> None: ...
-    @property
-    def pending_snapshot_expiry_seconds(self) -> int:
-        """An int. Default: 86400."""
-    @pending_snapshot_expiry_seconds.setter
-    def pending_snapshot_expiry_seconds(self, value: IntLike) -> None: ...
-    @property
-    def num_reader_threads(self) -> int:
-        """An int. Default: 1."""
-    @num_reader_threads.setter
-    def num_reader_threads(self, value: IntLike) -> None: ...
-    @property
-    def reader_buffer_size(self) -> int:
-        """An int. Default: 1."""
-    @reader_buffer_size.setter
-    def reader_buffer_size(self, value: IntLike) -> None: ...
-    @property
-    def num_writer_threads(self) -> int:
-        """An int. Default: 1."""
-    @num_writer_threads.setter
-    def num_writer_threads(self, value: IntLike) -> None: ...
-    @property
-    def writer_buffer_size(self) -> int:
-        """An int. Default: 1."""
-    @writer_buffer_size.setter
-    def writer_buffer_size(self, value: IntLike) -> None: ...
-    @property
-    def shuffle_on_read(self) -> bool:
-        """A bool. Default: False."""
-    @shuffle_on_read.setter
-    def shuffle_on_read(self, value: bool) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
-    @property
-    def mode(self) -> str:
-        """A string. Default: 'auto'."""
-    @mode.setter
-    def mode(self, value: str | bytes) -> None: ...
-    @property
-    def snapshot_name(self) -> str:
-        """A string. Default: ''."""
-    @snapshot_name.setter
-    def snapshot_name(self, value: str | bytes) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    compression: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    reader_path_prefix: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    writer_path_prefix: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shard_size_bytes: Editable[int, IntLike]
+    """An int. Default: 10737418240."""
+    pending_snapshot_expiry_seconds: Editable[int, IntLike]
+    """An int. Default: 86400."""
+    num_reader_threads: Editable[int, IntLike]
+    """An int. Default: 1."""
+    reader_buffer_size: Editable[int, IntLike]
+    """An int. Default: 1."""
+    num_writer_threads: Editable[int, IntLike]
+    """An int. Default: 1."""
+    writer_buffer_size: Editable[int, IntLike]
+    """An int. Default: 1."""
+    shuffle_on_read: Editable[bool, bool]
+    """A bool. Default: False."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
+    mode: Editable[str, str | bytes]
+    """A string. Default: 'auto'."""
+    snapshot_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class SnapshotDatasetNode(Node):
@@ -6281,26 +5420,14 @@ def snapshot_dataset(
 class SnapshotDatasetReaderAttrs(Attrs):
     """The attributes of `SnapshotDatasetReader`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def compression(self) -> str:
-        """A string. Default: ''."""
-    @compression.setter
-    def compression(self, value: str | bytes) -> None: ...
-    @property
-    def version(self) -> int:
-        """An int."""
-    @version.setter
-    def version(self, value: IntLike) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    compression: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    version: Editable[int, IntLike]
+    """An int."""
 
 @final
 class SnapshotDatasetReaderNode(Node):
@@ -6348,60 +5475,30 @@ def snapshot_dataset_reader(
 class SnapshotDatasetV2Attrs(Attrs):
     """The attributes of `SnapshotDatasetV2`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def compression(self) -> str:
-        """A string. Default: ''."""
-    @compression.setter
-    def compression(self, value: str | bytes) -> None: ...
-    @property
-    def reader_prefix(self) -> str:
-        """A string. Default: ''."""
-    @reader_prefix.setter
-    def reader_prefix(self, value: str | bytes) -> None: ...
-    @property
-    def writer_prefix(self) -> str:
-        """A string. Default: ''."""
-    @writer_prefix.setter
-    def writer_prefix(self, value: str | bytes) -> None: ...
-    @property
-    def hash_valid(self) -> bool:
-        """A bool. Default: False."""
-    @hash_valid.setter
-    def hash_valid(self, value: bool) -> None: ...
-    @property
-    def hash(self) -> int:
-        """An int. Default: 0."""
-    @hash.setter
-    def hash(self, value: IntLike) -> None: ...
-    @property
-    def reader_func(self) -> FunctionRef:
-        """A function."""
-    @reader_func.setter
-    def reader_func(self, value: FunctionLike) -> None: ...
-    @property
-    def shard_func(self) -> FunctionRef:
-        """A function."""
-    @shard_func.setter
-    def shard_func(self, value: FunctionLike) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    compression: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    reader_prefix: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    writer_prefix: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    hash_valid: Editable[bool, bool]
+    """A bool. Default: False."""
+    hash: Editable[int, IntLike]
+    """An int. Default: 0."""
+    reader_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    shard_func: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Treader_func_args: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `reader_func_other_args`."""
     Tshard_func_args: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `shard_func_other_args`."""
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class SnapshotDatasetV2Node(Node):
@@ -6472,16 +5569,10 @@ def snapshot_dataset_v2(
 class SnapshotNestedDatasetReaderAttrs(Attrs):
     """The attributes of `SnapshotNestedDatasetReader`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
     N: Final[int]
     """An int, at least 1. The length of `inputs`."""
 
@@ -6523,16 +5614,10 @@ def snapshot_nested_dataset_reader(
 class SqlDatasetAttrs(Attrs):
     """The attributes of `SqlDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class SqlDatasetNode(Node):
@@ -6580,16 +5665,10 @@ def sql_dataset(
 class StatsAggregatorHandleAttrs(Attrs):
     """The attributes of `StatsAggregatorHandle`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class StatsAggregatorHandleNode(Node):
@@ -6625,16 +5704,10 @@ def stats_aggregator_handle(
 class StatsAggregatorHandleV2Attrs(Attrs):
     """The attributes of `StatsAggregatorHandleV2`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class StatsAggregatorHandleV2Node(Node):
@@ -6740,28 +5813,16 @@ def stats_aggregator_summary(
 class TakeWhileDatasetAttrs(Attrs):
     """The attributes of `TakeWhileDataset`."""
 
-    @property
-    def predicate(self) -> FunctionRef:
-        """A function."""
-    @predicate.setter
-    def predicate(self, value: FunctionLike) -> None: ...
+    predicate: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Targuments: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `other_arguments`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class TakeWhileDatasetNode(Node):
@@ -6809,16 +5870,10 @@ def take_while_dataset(
 class ThreadPoolDatasetAttrs(Attrs):
     """The attributes of `ThreadPoolDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class ThreadPoolDatasetNode(Node):
@@ -6862,31 +5917,16 @@ def thread_pool_dataset(
 class ThreadPoolHandleAttrs(Attrs):
     """The attributes of `ThreadPoolHandle`."""
 
-    @property
-    def num_threads(self) -> int:
-        """An int."""
-    @num_threads.setter
-    def num_threads(self, value: IntLike) -> None: ...
-    @property
-    def max_intra_op_parallelism(self) -> int:
-        """An int. Default: 1."""
-    @max_intra_op_parallelism.setter
-    def max_intra_op_parallelism(self, value: IntLike) -> None: ...
-    @property
-    def display_name(self) -> str:
-        """A string."""
-    @display_name.setter
-    def display_name(self, value: str | bytes) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    num_threads: Editable[int, IntLike]
+    """An int."""
+    max_intra_op_parallelism: Editable[int, IntLike]
+    """An int. Default: 1."""
+    display_name: Editable[str, str | bytes]
+    """A string."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ThreadPoolHandleNode(Node):
@@ -6928,21 +5968,12 @@ def thread_pool_handle(
 class UnbatchDatasetAttrs(Attrs):
     """The attributes of `UnbatchDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class UnbatchDatasetNode(Node):
@@ -6986,11 +6017,8 @@ class UncompressElementAttrs(Attrs):
 
     output_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class UncompressElementNode(Node):
@@ -7030,21 +6058,12 @@ def uncompress_element(
 class UniqueDatasetAttrs(Attrs):
     """The attributes of `UniqueDataset`."""
 
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class UniqueDatasetNode(Node):
@@ -7090,21 +6109,12 @@ class WeightedFlatMapDatasetAttrs(Attrs):
     """An int, at least 2. The length of `input_datasets`."""
     M: Final[int]
     """An int, at least 2. The length of `weights`."""
-    @property
-    def output_types(self) -> list[tf.DType]:
-        """A list of dtypes, at least 1 long."""
-    @output_types.setter
-    def output_types(self, value: Sequence[DTypeLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string. Default: b''."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    output_types: Editable[list[tf.DType], Sequence[DTypeLike]]
+    """A list of dtypes, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class WeightedFlatMapDatasetNode(Node):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, IntValue, ShapeLike, StrValue, Value
+from tfinst.hints import DTypeLike, Editable, FunctionLike, FunctionRef, IntLike, IntValue, ShapeLike, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
@@ -15,16 +15,10 @@ class CaseAttrs(Attrs):
     """A list of dtypes. The dtypes of `input`."""
     Tout: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `output`."""
-    @property
-    def branches(self) -> list[FunctionRef]:
-        """A list of functions, at least 1 long."""
-    @branches.setter
-    def branches(self, value: Sequence[FunctionLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    branches: Editable[list[FunctionRef], Sequence[FunctionLike]]
+    """A list of functions, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
 
 @final
 class CaseNode(Node):
@@ -70,11 +64,8 @@ def case(
 class DeviceIndexAttrs(Attrs):
     """The attributes of `DeviceIndex`."""
 
-    @property
-    def device_names(self) -> list[str]:
-        """A list of strings."""
-    @device_names.setter
-    def device_names(self, value: Sequence[str | bytes]) -> None: ...
+    device_names: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings."""
 
 @final
 class DeviceIndexNode(Node):
@@ -110,11 +101,8 @@ class FakeParamAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `output`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
 
 @final
 class FakeParamNode(Node):
@@ -152,11 +140,8 @@ class ForAttrs(Attrs):
 
     T: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `input` and `output`."""
-    @property
-    def body(self) -> FunctionRef:
-        """A function."""
-    @body.setter
-    def body(self, value: FunctionLike) -> None: ...
+    body: Editable[FunctionRef, FunctionLike]
+    """A function."""
 
 @final
 class ForNode(Node):
@@ -212,21 +197,12 @@ class IfAttrs(Attrs):
     """A list of dtypes. The dtypes of `input`."""
     Tout: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `output`."""
-    @property
-    def then_branch(self) -> FunctionRef:
-        """A function."""
-    @then_branch.setter
-    def then_branch(self, value: FunctionLike) -> None: ...
-    @property
-    def else_branch(self) -> FunctionRef:
-        """A function."""
-    @else_branch.setter
-    def else_branch(self, value: FunctionLike) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    then_branch: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    else_branch: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
 
 @final
 class IfNode(Node):
@@ -278,26 +254,14 @@ class PartitionedCallAttrs(Attrs):
     """A list of dtypes. The dtypes of `args`."""
     Tout: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `output`."""
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
-    @property
-    def config_proto(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config_proto.setter
-    def config_proto(self, value: bytes | str) -> None: ...
-    @property
-    def executor_type(self) -> str:
-        """A string. Default: ''."""
-    @executor_type.setter
-    def executor_type(self, value: str | bytes) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
+    config_proto: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
+    executor_type: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class PartitionedCallNode(Node):
@@ -347,11 +311,8 @@ class RemoteCallAttrs(Attrs):
     """A list of dtypes, at least 1 long. The dtypes of `args`."""
     Tout: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `output`."""
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
 
 @final
 class RemoteCallNode(Node):
@@ -399,26 +360,14 @@ class StatefulPartitionedCallAttrs(Attrs):
     """A list of dtypes. The dtypes of `args`."""
     Tout: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `output`."""
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
-    @property
-    def config_proto(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config_proto.setter
-    def config_proto(self, value: bytes | str) -> None: ...
-    @property
-    def executor_type(self) -> str:
-        """A string. Default: ''."""
-    @executor_type.setter
-    def executor_type(self, value: str | bytes) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
+    config_proto: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
+    executor_type: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class StatefulPartitionedCallNode(Node):
@@ -468,16 +417,10 @@ class StatelessCaseAttrs(Attrs):
     """A list of dtypes. The dtypes of `input`."""
     Tout: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `output`."""
-    @property
-    def branches(self) -> list[FunctionRef]:
-        """A list of functions, at least 1 long."""
-    @branches.setter
-    def branches(self, value: Sequence[FunctionLike]) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    branches: Editable[list[FunctionRef], Sequence[FunctionLike]]
+    """A list of functions, at least 1 long."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
 
 @final
 class StatelessCaseNode(Node):
@@ -529,21 +472,12 @@ class StatelessIfAttrs(Attrs):
     """A list of dtypes. The dtypes of `input`."""
     Tout: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `output`."""
-    @property
-    def then_branch(self) -> FunctionRef:
-        """A function."""
-    @then_branch.setter
-    def then_branch(self, value: FunctionLike) -> None: ...
-    @property
-    def else_branch(self) -> FunctionRef:
-        """A function."""
-    @else_branch.setter
-    def else_branch(self, value: FunctionLike) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    then_branch: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    else_branch: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
 
 @final
 class StatelessIfNode(Node):
@@ -593,26 +527,14 @@ class StatelessWhileAttrs(Attrs):
 
     T: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `input` and `output`."""
-    @property
-    def cond(self) -> FunctionRef:
-        """A function."""
-    @cond.setter
-    def cond(self, value: FunctionLike) -> None: ...
-    @property
-    def body(self) -> FunctionRef:
-        """A function."""
-    @body.setter
-    def body(self, value: FunctionLike) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def parallel_iterations(self) -> int:
-        """An int. Default: 10."""
-    @parallel_iterations.setter
-    def parallel_iterations(self, value: IntLike) -> None: ...
+    cond: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    body: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
+    parallel_iterations: Editable[int, IntLike]
+    """An int. Default: 10."""
 
 @final
 class StatelessWhileNode(Node):
@@ -660,11 +582,8 @@ class SymbolicGradientAttrs(Attrs):
     """A list of dtypes, at least 1 long. The dtypes of `input`."""
     Tout: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `output`."""
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
 
 @final
 class SymbolicGradientNode(Node):
@@ -743,26 +662,14 @@ class WhileAttrs(Attrs):
 
     T: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `input` and `output`."""
-    @property
-    def cond(self) -> FunctionRef:
-        """A function."""
-    @cond.setter
-    def cond(self, value: FunctionLike) -> None: ...
-    @property
-    def body(self) -> FunctionRef:
-        """A function."""
-    @body.setter
-    def body(self, value: FunctionLike) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def parallel_iterations(self) -> int:
-        """An int. Default: 10."""
-    @parallel_iterations.setter
-    def parallel_iterations(self, value: IntLike) -> None: ...
+    cond: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    body: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
+    parallel_iterations: Editable[int, IntLike]
+    """An int. Default: 10."""
 
 @final
 class WhileNode(Node):

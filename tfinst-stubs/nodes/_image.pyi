@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, IntLike, IntValue, NumberValue, StrValue
+from tfinst.hints import DTypeLike, Editable, FloatLike, IntLike, IntValue, NumberValue, StrValue
 from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 from typing_extensions import deprecated
 
@@ -185,16 +185,10 @@ def adjust_saturation(
 class CombinedNonMaxSuppressionAttrs(Attrs):
     """The attributes of `CombinedNonMaxSuppression`."""
 
-    @property
-    def pad_per_class(self) -> bool:
-        """A bool. Default: False."""
-    @pad_per_class.setter
-    def pad_per_class(self, value: bool) -> None: ...
-    @property
-    def clip_boxes(self) -> bool:
-        """A bool. Default: True."""
-    @clip_boxes.setter
-    def clip_boxes(self, value: bool) -> None: ...
+    pad_per_class: Editable[bool, bool]
+    """A bool. Default: False."""
+    clip_boxes: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class CombinedNonMaxSuppressionNode(Node):
@@ -264,16 +258,10 @@ class CropAndResizeAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: uint8, uint16, int8, int16, int32, int64, float16, float32 or float64. The dtype of `image`."""
-    @property
-    def method(self) -> Literal["bilinear", "nearest"]:
-        """A string: 'bilinear' or 'nearest'. Default: 'bilinear'."""
-    @method.setter
-    def method(self, value: Literal["bilinear", "nearest", b"bilinear", b"nearest"]) -> None: ...
-    @property
-    def extrapolation_value(self) -> float:
-        """A float. Default: 0.0."""
-    @extrapolation_value.setter
-    def extrapolation_value(self, value: FloatLike) -> None: ...
+    method: Editable[Literal["bilinear", "nearest"], Literal["bilinear", "nearest", b"bilinear", b"nearest"]]
+    """A string: 'bilinear' or 'nearest'. Default: 'bilinear'."""
+    extrapolation_value: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
 
 @final
 class CropAndResizeNode(Node):
@@ -327,11 +315,8 @@ class CropAndResizeGradBoxesAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: uint8, uint16, int8, int16, int32, int64, float16, float32 or float64. The dtype of `image`."""
-    @property
-    def method(self) -> Literal["bilinear"]:
-        """A string: 'bilinear'. Default: 'bilinear'."""
-    @method.setter
-    def method(self, value: Literal["bilinear", b"bilinear"]) -> None: ...
+    method: Editable[Literal["bilinear"], Literal["bilinear", b"bilinear"]]
+    """A string: 'bilinear'. Default: 'bilinear'."""
 
 @final
 class CropAndResizeGradBoxesNode(Node):
@@ -383,11 +368,8 @@ class CropAndResizeGradImageAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float32, float16 or float64. The dtype of `output`."""
-    @property
-    def method(self) -> Literal["bilinear", "nearest"]:
-        """A string: 'bilinear' or 'nearest'. Default: 'bilinear'."""
-    @method.setter
-    def method(self, value: Literal["bilinear", "nearest", b"bilinear", b"nearest"]) -> None: ...
+    method: Editable[Literal["bilinear", "nearest"], Literal["bilinear", "nearest", b"bilinear", b"nearest"]]
+    """A string: 'bilinear' or 'nearest'. Default: 'bilinear'."""
 
 @final
 class CropAndResizeGradImageNode(Node):
@@ -439,36 +421,18 @@ def crop_and_resize_grad_image(
 class DecodeAndCropJpegAttrs(Attrs):
     """The attributes of `DecodeAndCropJpeg`."""
 
-    @property
-    def channels(self) -> int:
-        """An int. Default: 0."""
-    @channels.setter
-    def channels(self, value: IntLike) -> None: ...
-    @property
-    def ratio(self) -> int:
-        """An int. Default: 1."""
-    @ratio.setter
-    def ratio(self, value: IntLike) -> None: ...
-    @property
-    def fancy_upscaling(self) -> bool:
-        """A bool. Default: True."""
-    @fancy_upscaling.setter
-    def fancy_upscaling(self, value: bool) -> None: ...
-    @property
-    def try_recover_truncated(self) -> bool:
-        """A bool. Default: False."""
-    @try_recover_truncated.setter
-    def try_recover_truncated(self, value: bool) -> None: ...
-    @property
-    def acceptable_fraction(self) -> float:
-        """A float. Default: 1.0."""
-    @acceptable_fraction.setter
-    def acceptable_fraction(self, value: FloatLike) -> None: ...
-    @property
-    def dct_method(self) -> str:
-        """A string. Default: ''."""
-    @dct_method.setter
-    def dct_method(self, value: str | bytes) -> None: ...
+    channels: Editable[int, IntLike]
+    """An int. Default: 0."""
+    ratio: Editable[int, IntLike]
+    """An int. Default: 1."""
+    fancy_upscaling: Editable[bool, bool]
+    """A bool. Default: True."""
+    try_recover_truncated: Editable[bool, bool]
+    """A bool. Default: False."""
+    acceptable_fraction: Editable[float, FloatLike]
+    """A float. Default: 1.0."""
+    dct_method: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class DecodeAndCropJpegNode(Node):
@@ -520,11 +484,8 @@ def decode_and_crop_jpeg(
 class DecodeBmpAttrs(Attrs):
     """The attributes of `DecodeBmp`."""
 
-    @property
-    def channels(self) -> int:
-        """An int. Default: 0."""
-    @channels.setter
-    def channels(self, value: IntLike) -> None: ...
+    channels: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class DecodeBmpNode(Node):
@@ -596,18 +557,12 @@ def decode_gif(
 class DecodeImageAttrs(Attrs):
     """The attributes of `DecodeImage`."""
 
-    @property
-    def channels(self) -> int:
-        """An int. Default: 0."""
-    @channels.setter
-    def channels(self, value: IntLike) -> None: ...
+    channels: Editable[int, IntLike]
+    """An int. Default: 0."""
     dtype: Final[tf.DType]
     """A dtype: uint8, uint16 or float32. The dtype of `image`. Default: uint8."""
-    @property
-    def expand_animations(self) -> bool:
-        """A bool. Default: True."""
-    @expand_animations.setter
-    def expand_animations(self, value: bool) -> None: ...
+    expand_animations: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class DecodeImageNode(Node):
@@ -649,36 +604,18 @@ def decode_image(
 class DecodeJpegAttrs(Attrs):
     """The attributes of `DecodeJpeg`."""
 
-    @property
-    def channels(self) -> int:
-        """An int. Default: 0."""
-    @channels.setter
-    def channels(self, value: IntLike) -> None: ...
-    @property
-    def ratio(self) -> int:
-        """An int. Default: 1."""
-    @ratio.setter
-    def ratio(self, value: IntLike) -> None: ...
-    @property
-    def fancy_upscaling(self) -> bool:
-        """A bool. Default: True."""
-    @fancy_upscaling.setter
-    def fancy_upscaling(self, value: bool) -> None: ...
-    @property
-    def try_recover_truncated(self) -> bool:
-        """A bool. Default: False."""
-    @try_recover_truncated.setter
-    def try_recover_truncated(self, value: bool) -> None: ...
-    @property
-    def acceptable_fraction(self) -> float:
-        """A float. Default: 1.0."""
-    @acceptable_fraction.setter
-    def acceptable_fraction(self, value: FloatLike) -> None: ...
-    @property
-    def dct_method(self) -> str:
-        """A string. Default: ''."""
-    @dct_method.setter
-    def dct_method(self, value: str | bytes) -> None: ...
+    channels: Editable[int, IntLike]
+    """An int. Default: 0."""
+    ratio: Editable[int, IntLike]
+    """An int. Default: 1."""
+    fancy_upscaling: Editable[bool, bool]
+    """A bool. Default: True."""
+    try_recover_truncated: Editable[bool, bool]
+    """A bool. Default: False."""
+    acceptable_fraction: Editable[float, FloatLike]
+    """A float. Default: 1.0."""
+    dct_method: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class DecodeJpegNode(Node):
@@ -726,11 +663,8 @@ def decode_jpeg(
 class DecodeJxlAttrs(Attrs):
     """The attributes of `DecodeJxl`."""
 
-    @property
-    def channels(self) -> int:
-        """An int. Default: 0."""
-    @channels.setter
-    def channels(self, value: IntLike) -> None: ...
+    channels: Editable[int, IntLike]
+    """An int. Default: 0."""
     dtype: Final[tf.DType]
     """A dtype: uint8. The dtype of `image`. Default: uint8."""
 
@@ -772,11 +706,8 @@ def decode_jxl(
 class DecodePngAttrs(Attrs):
     """The attributes of `DecodePng`."""
 
-    @property
-    def channels(self) -> int:
-        """An int. Default: 0."""
-    @channels.setter
-    def channels(self, value: IntLike) -> None: ...
+    channels: Editable[int, IntLike]
+    """An int. Default: 0."""
     dtype: Final[tf.DType]
     """A dtype: uint8 or uint16. The dtype of `image`. Default: uint8."""
 
@@ -818,11 +749,8 @@ def decode_png(
 class DecodeWebPAttrs(Attrs):
     """The attributes of `DecodeWebP`."""
 
-    @property
-    def channels(self) -> int:
-        """An int. Default: 0."""
-    @channels.setter
-    def channels(self, value: IntLike) -> None: ...
+    channels: Editable[int, IntLike]
+    """An int. Default: 0."""
     dtype: Final[tf.DType]
     """A dtype: uint8. The dtype of `image`. Default: uint8."""
 
@@ -950,51 +878,24 @@ def draw_bounding_boxes_v2(
 class EncodeJpegAttrs(Attrs):
     """The attributes of `EncodeJpeg`."""
 
-    @property
-    def format(self) -> Literal["", "grayscale", "rgb"]:
-        """A string: '', 'grayscale' or 'rgb'. Default: ''."""
-    @format.setter
-    def format(self, value: Literal["", "grayscale", "rgb", b"", b"grayscale", b"rgb"]) -> None: ...
-    @property
-    def quality(self) -> int:
-        """An int. Default: 95."""
-    @quality.setter
-    def quality(self, value: IntLike) -> None: ...
-    @property
-    def progressive(self) -> bool:
-        """A bool. Default: False."""
-    @progressive.setter
-    def progressive(self, value: bool) -> None: ...
-    @property
-    def optimize_size(self) -> bool:
-        """A bool. Default: False."""
-    @optimize_size.setter
-    def optimize_size(self, value: bool) -> None: ...
-    @property
-    def chroma_downsampling(self) -> bool:
-        """A bool. Default: True."""
-    @chroma_downsampling.setter
-    def chroma_downsampling(self, value: bool) -> None: ...
-    @property
-    def density_unit(self) -> Literal["in", "cm"]:
-        """A string: 'in' or 'cm'. Default: 'in'."""
-    @density_unit.setter
-    def density_unit(self, value: Literal["in", "cm", b"in", b"cm"]) -> None: ...
-    @property
-    def x_density(self) -> int:
-        """An int. Default: 300."""
-    @x_density.setter
-    def x_density(self, value: IntLike) -> None: ...
-    @property
-    def y_density(self) -> int:
-        """An int. Default: 300."""
-    @y_density.setter
-    def y_density(self, value: IntLike) -> None: ...
-    @property
-    def xmp_metadata(self) -> str:
-        """A string. Default: ''."""
-    @xmp_metadata.setter
-    def xmp_metadata(self, value: str | bytes) -> None: ...
+    format: Editable[Literal["", "grayscale", "rgb"], Literal["", "grayscale", "rgb", b"", b"grayscale", b"rgb"]]
+    """A string: '', 'grayscale' or 'rgb'. Default: ''."""
+    quality: Editable[int, IntLike]
+    """An int. Default: 95."""
+    progressive: Editable[bool, bool]
+    """A bool. Default: False."""
+    optimize_size: Editable[bool, bool]
+    """A bool. Default: False."""
+    chroma_downsampling: Editable[bool, bool]
+    """A bool. Default: True."""
+    density_unit: Editable[Literal["in", "cm"], Literal["in", "cm", b"in", b"cm"]]
+    """A string: 'in' or 'cm'. Default: 'in'."""
+    x_density: Editable[int, IntLike]
+    """An int. Default: 300."""
+    y_density: Editable[int, IntLike]
+    """An int. Default: 300."""
+    xmp_metadata: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class EncodeJpegNode(Node):
@@ -1086,11 +987,8 @@ def encode_jpeg_variable_quality(
 class EncodePngAttrs(Attrs):
     """The attributes of `EncodePng`."""
 
-    @property
-    def compression(self) -> int:
-        """An int. Default: -1."""
-    @compression.setter
-    def compression(self, value: IntLike) -> None: ...
+    compression: Editable[int, IntLike]
+    """An int. Default: -1."""
     T: Final[tf.DType]
     """A dtype: uint8 or uint16. The dtype of `image`. Default: uint8."""
 
@@ -1130,26 +1028,14 @@ def encode_png(
 class ExtractGlimpseAttrs(Attrs):
     """The attributes of `ExtractGlimpse`."""
 
-    @property
-    def centered(self) -> bool:
-        """A bool. Default: True."""
-    @centered.setter
-    def centered(self, value: bool) -> None: ...
-    @property
-    def normalized(self) -> bool:
-        """A bool. Default: True."""
-    @normalized.setter
-    def normalized(self, value: bool) -> None: ...
-    @property
-    def uniform_noise(self) -> bool:
-        """A bool. Default: True."""
-    @uniform_noise.setter
-    def uniform_noise(self, value: bool) -> None: ...
-    @property
-    def noise(self) -> str:
-        """A string. Default: 'uniform'."""
-    @noise.setter
-    def noise(self, value: str | bytes) -> None: ...
+    centered: Editable[bool, bool]
+    """A bool. Default: True."""
+    normalized: Editable[bool, bool]
+    """A bool. Default: True."""
+    uniform_noise: Editable[bool, bool]
+    """A bool. Default: True."""
+    noise: Editable[str, str | bytes]
+    """A string. Default: 'uniform'."""
 
 @final
 class ExtractGlimpseNode(Node):
@@ -1201,26 +1087,14 @@ def extract_glimpse(
 class ExtractGlimpseV2Attrs(Attrs):
     """The attributes of `ExtractGlimpseV2`."""
 
-    @property
-    def centered(self) -> bool:
-        """A bool. Default: True."""
-    @centered.setter
-    def centered(self, value: bool) -> None: ...
-    @property
-    def normalized(self) -> bool:
-        """A bool. Default: True."""
-    @normalized.setter
-    def normalized(self, value: bool) -> None: ...
-    @property
-    def uniform_noise(self) -> bool:
-        """A bool. Default: True."""
-    @uniform_noise.setter
-    def uniform_noise(self, value: bool) -> None: ...
-    @property
-    def noise(self) -> str:
-        """A string. Default: 'uniform'."""
-    @noise.setter
-    def noise(self, value: str | bytes) -> None: ...
+    centered: Editable[bool, bool]
+    """A bool. Default: True."""
+    normalized: Editable[bool, bool]
+    """A bool. Default: True."""
+    uniform_noise: Editable[bool, bool]
+    """A bool. Default: True."""
+    noise: Editable[str, str | bytes]
+    """A string. Default: 'uniform'."""
 
 @final
 class ExtractGlimpseV2Node(Node):
@@ -1311,11 +1185,8 @@ def extract_jpeg_shape(
 class GenerateBoundingBoxProposalsAttrs(Attrs):
     """The attributes of `GenerateBoundingBoxProposals`."""
 
-    @property
-    def post_nms_topn(self) -> int:
-        """An int. Default: 300."""
-    @post_nms_topn.setter
-    def post_nms_topn(self, value: IntLike) -> None: ...
+    post_nms_topn: Editable[int, IntLike]
+    """An int. Default: 300."""
 
 @final
 class GenerateBoundingBoxProposalsNode(Node):
@@ -1422,16 +1293,10 @@ class ImageProjectiveTransformV2Attrs(Attrs):
     """A dtype: uint8, int32, int64, float16, bfloat16, float32 or float64. The dtype of `images` and
     `transformed_images`.
     """
-    @property
-    def interpolation(self) -> str:
-        """A string."""
-    @interpolation.setter
-    def interpolation(self, value: str | bytes) -> None: ...
-    @property
-    def fill_mode(self) -> str:
-        """A string. Default: 'CONSTANT'."""
-    @fill_mode.setter
-    def fill_mode(self, value: str | bytes) -> None: ...
+    interpolation: Editable[str, str | bytes]
+    """A string."""
+    fill_mode: Editable[str, str | bytes]
+    """A string. Default: 'CONSTANT'."""
 
 @final
 class ImageProjectiveTransformV2Node(Node):
@@ -1483,16 +1348,10 @@ class ImageProjectiveTransformV3Attrs(Attrs):
     """A dtype: uint8, int32, int64, float16, bfloat16, float32 or float64. The dtype of `images` and
     `transformed_images`.
     """
-    @property
-    def interpolation(self) -> str:
-        """A string."""
-    @interpolation.setter
-    def interpolation(self, value: str | bytes) -> None: ...
-    @property
-    def fill_mode(self) -> str:
-        """A string. Default: 'CONSTANT'."""
-    @fill_mode.setter
-    def fill_mode(self, value: str | bytes) -> None: ...
+    interpolation: Editable[str, str | bytes]
+    """A string."""
+    fill_mode: Editable[str, str | bytes]
+    """A string. Default: 'CONSTANT'."""
 
 @final
 class ImageProjectiveTransformV3Node(Node):
@@ -1546,11 +1405,8 @@ def image_projective_transform_v3(
 class NonMaxSuppressionAttrs(Attrs):
     """The attributes of `NonMaxSuppression`."""
 
-    @property
-    def iou_threshold(self) -> float:
-        """A float. Default: 0.5."""
-    @iou_threshold.setter
-    def iou_threshold(self, value: FloatLike) -> None: ...
+    iou_threshold: Editable[float, FloatLike]
+    """A float. Default: 0.5."""
 
 @final
 class NonMaxSuppressionNode(Node):
@@ -1708,11 +1564,8 @@ class NonMaxSuppressionV4Attrs(Attrs):
     """A dtype: float16 or float32. The dtype of `boxes` and `scores`. Default: float32."""
     T_threshold: Final[tf.DType]
     """A dtype: float16 or float32. The dtype of `iou_threshold` and `score_threshold`. Default: float32."""
-    @property
-    def pad_to_max_output_size(self) -> bool:
-        """A bool. Default: False."""
-    @pad_to_max_output_size.setter
-    def pad_to_max_output_size(self, value: bool) -> None: ...
+    pad_to_max_output_size: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class NonMaxSuppressionV4Node(Node):
@@ -1774,11 +1627,8 @@ class NonMaxSuppressionV5Attrs(Attrs):
     """A dtype: float16 or float32. The dtype of `boxes`, `scores`, `iou_threshold`, `score_threshold`,
     `soft_nms_sigma` and `selected_scores`. Default: float32.
     """
-    @property
-    def pad_to_max_output_size(self) -> bool:
-        """A bool. Default: False."""
-    @pad_to_max_output_size.setter
-    def pad_to_max_output_size(self, value: bool) -> None: ...
+    pad_to_max_output_size: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class NonMaxSuppressionV5Node(Node):
@@ -1896,16 +1746,10 @@ class QuantizedResizeBilinearAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: quint8, qint32 or float32. The dtype of `images` and `resized_images`."""
-    @property
-    def align_corners(self) -> bool:
-        """A bool. Default: False."""
-    @align_corners.setter
-    def align_corners(self, value: bool) -> None: ...
-    @property
-    def half_pixel_centers(self) -> bool:
-        """A bool. Default: False."""
-    @half_pixel_centers.setter
-    def half_pixel_centers(self, value: bool) -> None: ...
+    align_corners: Editable[bool, bool]
+    """A bool. Default: False."""
+    half_pixel_centers: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class QuantizedResizeBilinearNode(Node):
@@ -2000,16 +1844,10 @@ class RandomCropAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: uint8, int8, int16, int32, int64, float32 or float64. The dtype of `image` and `output`."""
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class RandomCropNode(Node):
@@ -2058,11 +1896,8 @@ class ResizeAreaAttrs(Attrs):
     """A dtype: int8, uint8, int16, uint16, int32, int64, float16, float32, float64 or bfloat16. The dtype of
     `images`.
     """
-    @property
-    def align_corners(self) -> bool:
-        """A bool. Default: False."""
-    @align_corners.setter
-    def align_corners(self, value: bool) -> None: ...
+    align_corners: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResizeAreaNode(Node):
@@ -2109,16 +1944,10 @@ class ResizeBicubicAttrs(Attrs):
     """A dtype: int8, uint8, int16, uint16, int32, int64, float16, float32, float64 or bfloat16. The dtype of
     `images`.
     """
-    @property
-    def align_corners(self) -> bool:
-        """A bool. Default: False."""
-    @align_corners.setter
-    def align_corners(self, value: bool) -> None: ...
-    @property
-    def half_pixel_centers(self) -> bool:
-        """A bool. Default: False."""
-    @half_pixel_centers.setter
-    def half_pixel_centers(self, value: bool) -> None: ...
+    align_corners: Editable[bool, bool]
+    """A bool. Default: False."""
+    half_pixel_centers: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResizeBicubicNode(Node):
@@ -2165,16 +1994,10 @@ class ResizeBicubicGradAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float32 or float64. The dtype of `original_image` and `output`."""
-    @property
-    def align_corners(self) -> bool:
-        """A bool. Default: False."""
-    @align_corners.setter
-    def align_corners(self, value: bool) -> None: ...
-    @property
-    def half_pixel_centers(self) -> bool:
-        """A bool. Default: False."""
-    @half_pixel_centers.setter
-    def half_pixel_centers(self, value: bool) -> None: ...
+    align_corners: Editable[bool, bool]
+    """A bool. Default: False."""
+    half_pixel_centers: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResizeBicubicGradNode(Node):
@@ -2222,16 +2045,10 @@ class ResizeBilinearAttrs(Attrs):
     """A dtype: int8, uint8, int16, uint16, int32, int64, bfloat16, float16, float32 or float64. The dtype of
     `images`.
     """
-    @property
-    def align_corners(self) -> bool:
-        """A bool. Default: False."""
-    @align_corners.setter
-    def align_corners(self, value: bool) -> None: ...
-    @property
-    def half_pixel_centers(self) -> bool:
-        """A bool. Default: False."""
-    @half_pixel_centers.setter
-    def half_pixel_centers(self, value: bool) -> None: ...
+    align_corners: Editable[bool, bool]
+    """A bool. Default: False."""
+    half_pixel_centers: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResizeBilinearNode(Node):
@@ -2278,16 +2095,10 @@ class ResizeBilinearGradAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float32, bfloat16, float16 or float64. The dtype of `original_image` and `output`."""
-    @property
-    def align_corners(self) -> bool:
-        """A bool. Default: False."""
-    @align_corners.setter
-    def align_corners(self, value: bool) -> None: ...
-    @property
-    def half_pixel_centers(self) -> bool:
-        """A bool. Default: False."""
-    @half_pixel_centers.setter
-    def half_pixel_centers(self, value: bool) -> None: ...
+    align_corners: Editable[bool, bool]
+    """A bool. Default: False."""
+    half_pixel_centers: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResizeBilinearGradNode(Node):
@@ -2335,16 +2146,10 @@ class ResizeNearestNeighborAttrs(Attrs):
     """A dtype: int8, uint8, int16, uint16, int32, int64, float16, float32, float64 or bfloat16. The dtype of
     `images` and `resized_images`.
     """
-    @property
-    def align_corners(self) -> bool:
-        """A bool. Default: False."""
-    @align_corners.setter
-    def align_corners(self, value: bool) -> None: ...
-    @property
-    def half_pixel_centers(self) -> bool:
-        """A bool. Default: False."""
-    @half_pixel_centers.setter
-    def half_pixel_centers(self, value: bool) -> None: ...
+    align_corners: Editable[bool, bool]
+    """A bool. Default: False."""
+    half_pixel_centers: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResizeNearestNeighborNode(Node):
@@ -2391,16 +2196,10 @@ class ResizeNearestNeighborGradAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: uint8, int8, int32, float16, float32, float64 or bfloat16. The dtype of `grads` and `output`."""
-    @property
-    def align_corners(self) -> bool:
-        """A bool. Default: False."""
-    @align_corners.setter
-    def align_corners(self, value: bool) -> None: ...
-    @property
-    def half_pixel_centers(self) -> bool:
-        """A bool. Default: False."""
-    @half_pixel_centers.setter
-    def half_pixel_centers(self, value: bool) -> None: ...
+    align_corners: Editable[bool, bool]
+    """A bool. Default: False."""
+    half_pixel_centers: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResizeNearestNeighborGradNode(Node):
@@ -2446,41 +2245,20 @@ class SampleDistortedBoundingBoxAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: uint8, int8, int16, int32 or int64. The dtype of `image_size`, `begin` and `size`."""
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
-    @property
-    def min_object_covered(self) -> float:
-        """A float. Default: 0.1."""
-    @min_object_covered.setter
-    def min_object_covered(self, value: FloatLike) -> None: ...
-    @property
-    def aspect_ratio_range(self) -> list[float]:
-        """A list of floats. Default: [0.75, 1.33]."""
-    @aspect_ratio_range.setter
-    def aspect_ratio_range(self, value: Sequence[FloatLike]) -> None: ...
-    @property
-    def area_range(self) -> list[float]:
-        """A list of floats. Default: [0.05, 1.0]."""
-    @area_range.setter
-    def area_range(self, value: Sequence[FloatLike]) -> None: ...
-    @property
-    def max_attempts(self) -> int:
-        """An int. Default: 100."""
-    @max_attempts.setter
-    def max_attempts(self, value: IntLike) -> None: ...
-    @property
-    def use_image_if_no_bounding_boxes(self) -> bool:
-        """A bool. Default: False."""
-    @use_image_if_no_bounding_boxes.setter
-    def use_image_if_no_bounding_boxes(self, value: bool) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
+    min_object_covered: Editable[float, FloatLike]
+    """A float. Default: 0.1."""
+    aspect_ratio_range: Editable[list[float], Sequence[FloatLike]]
+    """A list of floats. Default: [0.75, 1.33]."""
+    area_range: Editable[list[float], Sequence[FloatLike]]
+    """A list of floats. Default: [0.05, 1.0]."""
+    max_attempts: Editable[int, IntLike]
+    """An int. Default: 100."""
+    use_image_if_no_bounding_boxes: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SampleDistortedBoundingBoxNode(Node):
@@ -2540,36 +2318,18 @@ class SampleDistortedBoundingBoxV2Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: uint8, int8, int16, int32 or int64. The dtype of `image_size`, `begin` and `size`."""
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
-    @property
-    def aspect_ratio_range(self) -> list[float]:
-        """A list of floats. Default: [0.75, 1.33]."""
-    @aspect_ratio_range.setter
-    def aspect_ratio_range(self, value: Sequence[FloatLike]) -> None: ...
-    @property
-    def area_range(self) -> list[float]:
-        """A list of floats. Default: [0.05, 1.0]."""
-    @area_range.setter
-    def area_range(self, value: Sequence[FloatLike]) -> None: ...
-    @property
-    def max_attempts(self) -> int:
-        """An int. Default: 100."""
-    @max_attempts.setter
-    def max_attempts(self, value: IntLike) -> None: ...
-    @property
-    def use_image_if_no_bounding_boxes(self) -> bool:
-        """A bool. Default: False."""
-    @use_image_if_no_bounding_boxes.setter
-    def use_image_if_no_bounding_boxes(self, value: bool) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
+    aspect_ratio_range: Editable[list[float], Sequence[FloatLike]]
+    """A list of floats. Default: [0.75, 1.33]."""
+    area_range: Editable[list[float], Sequence[FloatLike]]
+    """A list of floats. Default: [0.05, 1.0]."""
+    max_attempts: Editable[int, IntLike]
+    """An int. Default: 100."""
+    use_image_if_no_bounding_boxes: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SampleDistortedBoundingBoxV2Node(Node):
@@ -2635,16 +2395,10 @@ class ScaleAndTranslateAttrs(Attrs):
     """A dtype: int8, uint8, int16, uint16, int32, int64, bfloat16, float16, float32 or float64. The dtype of
     `images`.
     """
-    @property
-    def kernel_type(self) -> str:
-        """A string. Default: 'lanczos3'."""
-    @kernel_type.setter
-    def kernel_type(self, value: str | bytes) -> None: ...
-    @property
-    def antialias(self) -> bool:
-        """A bool. Default: True."""
-    @antialias.setter
-    def antialias(self, value: bool) -> None: ...
+    kernel_type: Editable[str, str | bytes]
+    """A string. Default: 'lanczos3'."""
+    antialias: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class ScaleAndTranslateNode(Node):
@@ -2699,16 +2453,10 @@ class ScaleAndTranslateGradAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float32. The dtype of `grads`, `original_image` and `output`."""
-    @property
-    def kernel_type(self) -> str:
-        """A string. Default: 'lanczos3'."""
-    @kernel_type.setter
-    def kernel_type(self, value: str | bytes) -> None: ...
-    @property
-    def antialias(self) -> bool:
-        """A bool. Default: True."""
-    @antialias.setter
-    def antialias(self, value: bool) -> None: ...
+    kernel_type: Editable[str, str | bytes]
+    """A string. Default: 'lanczos3'."""
+    antialias: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class ScaleAndTranslateGradNode(Node):
@@ -2764,26 +2512,14 @@ class StatelessSampleDistortedBoundingBoxAttrs(Attrs):
     """A dtype: uint8, int8, int16, int32 or int64. The dtype of `image_size`, `begin` and `size`."""
     Tseed: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `seed`."""
-    @property
-    def aspect_ratio_range(self) -> list[float]:
-        """A list of floats. Default: [0.75, 1.33]."""
-    @aspect_ratio_range.setter
-    def aspect_ratio_range(self, value: Sequence[FloatLike]) -> None: ...
-    @property
-    def area_range(self) -> list[float]:
-        """A list of floats. Default: [0.05, 1.0]."""
-    @area_range.setter
-    def area_range(self, value: Sequence[FloatLike]) -> None: ...
-    @property
-    def max_attempts(self) -> int:
-        """An int. Default: 100."""
-    @max_attempts.setter
-    def max_attempts(self, value: IntLike) -> None: ...
-    @property
-    def use_image_if_no_bounding_boxes(self) -> bool:
-        """A bool. Default: False."""
-    @use_image_if_no_bounding_boxes.setter
-    def use_image_if_no_bounding_boxes(self, value: bool) -> None: ...
+    aspect_ratio_range: Editable[list[float], Sequence[FloatLike]]
+    """A list of floats. Default: [0.75, 1.33]."""
+    area_range: Editable[list[float], Sequence[FloatLike]]
+    """A list of floats. Default: [0.05, 1.0]."""
+    max_attempts: Editable[int, IntLike]
+    """An int. Default: 100."""
+    use_image_if_no_bounding_boxes: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class StatelessSampleDistortedBoundingBoxNode(Node):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike, IntValue, StrValue, Value
+from tfinst.hints import DTypeLike, Editable, IntLike, IntValue, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 from typing_extensions import deprecated
 
@@ -12,36 +12,18 @@ from typing_extensions import deprecated
 class FixedLengthRecordReaderAttrs(Attrs):
     """The attributes of `FixedLengthRecordReader`."""
 
-    @property
-    def header_bytes(self) -> int:
-        """An int. Default: 0."""
-    @header_bytes.setter
-    def header_bytes(self, value: IntLike) -> None: ...
-    @property
-    def record_bytes(self) -> int:
-        """An int."""
-    @record_bytes.setter
-    def record_bytes(self, value: IntLike) -> None: ...
-    @property
-    def footer_bytes(self) -> int:
-        """An int. Default: 0."""
-    @footer_bytes.setter
-    def footer_bytes(self, value: IntLike) -> None: ...
-    @property
-    def hop_bytes(self) -> int:
-        """An int. Default: 0."""
-    @hop_bytes.setter
-    def hop_bytes(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    header_bytes: Editable[int, IntLike]
+    """An int. Default: 0."""
+    record_bytes: Editable[int, IntLike]
+    """An int."""
+    footer_bytes: Editable[int, IntLike]
+    """An int. Default: 0."""
+    hop_bytes: Editable[int, IntLike]
+    """An int. Default: 0."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class FixedLengthRecordReaderNode(Node):
@@ -86,41 +68,20 @@ def fixed_length_record_reader(
 class FixedLengthRecordReaderV2Attrs(Attrs):
     """The attributes of `FixedLengthRecordReaderV2`."""
 
-    @property
-    def header_bytes(self) -> int:
-        """An int. Default: 0."""
-    @header_bytes.setter
-    def header_bytes(self, value: IntLike) -> None: ...
-    @property
-    def record_bytes(self) -> int:
-        """An int."""
-    @record_bytes.setter
-    def record_bytes(self, value: IntLike) -> None: ...
-    @property
-    def footer_bytes(self) -> int:
-        """An int. Default: 0."""
-    @footer_bytes.setter
-    def footer_bytes(self, value: IntLike) -> None: ...
-    @property
-    def hop_bytes(self) -> int:
-        """An int. Default: 0."""
-    @hop_bytes.setter
-    def hop_bytes(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def encoding(self) -> str:
-        """A string. Default: ''."""
-    @encoding.setter
-    def encoding(self, value: str | bytes) -> None: ...
+    header_bytes: Editable[int, IntLike]
+    """An int. Default: 0."""
+    record_bytes: Editable[int, IntLike]
+    """An int."""
+    footer_bytes: Editable[int, IntLike]
+    """An int. Default: 0."""
+    hop_bytes: Editable[int, IntLike]
+    """An int. Default: 0."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    encoding: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class FixedLengthRecordReaderV2Node(Node):
@@ -166,16 +127,10 @@ def fixed_length_record_reader_v2(
 class IdentityReaderAttrs(Attrs):
     """The attributes of `IdentityReader`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class IdentityReaderNode(Node):
@@ -212,16 +167,10 @@ def identity_reader(
 class IdentityReaderV2Attrs(Attrs):
     """The attributes of `IdentityReaderV2`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class IdentityReaderV2Node(Node):
@@ -257,16 +206,10 @@ def identity_reader_v2(
 class LMDBReaderAttrs(Attrs):
     """The attributes of `LMDBReader`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class LMDBReaderNode(Node):
@@ -336,16 +279,10 @@ def matching_files(
 class MergeV2CheckpointsAttrs(Attrs):
     """The attributes of `MergeV2Checkpoints`."""
 
-    @property
-    def delete_old_dirs(self) -> bool:
-        """A bool. Default: True."""
-    @delete_old_dirs.setter
-    def delete_old_dirs(self, value: bool) -> None: ...
-    @property
-    def allow_missing_files(self) -> bool:
-        """A bool. Default: False."""
-    @allow_missing_files.setter
-    def allow_missing_files(self, value: bool) -> None: ...
+    delete_old_dirs: Editable[bool, bool]
+    """A bool. Default: True."""
+    allow_missing_files: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class MergeV2CheckpointsNode(Node):
@@ -931,11 +868,8 @@ class RestoreAttrs(Attrs):
 
     dt: Final[tf.DType]
     """A dtype. The dtype of `tensor`."""
-    @property
-    def preferred_shard(self) -> int:
-        """An int. Default: -1."""
-    @preferred_shard.setter
-    def preferred_shard(self, value: IntLike) -> None: ...
+    preferred_shard: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class RestoreNode(Node):
@@ -981,11 +915,8 @@ class RestoreSliceAttrs(Attrs):
 
     dt: Final[tf.DType]
     """A dtype. The dtype of `tensor`."""
-    @property
-    def preferred_shard(self) -> int:
-        """An int. Default: -1."""
-    @preferred_shard.setter
-    def preferred_shard(self, value: IntLike) -> None: ...
+    preferred_shard: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class RestoreSliceNode(Node):
@@ -1297,21 +1228,12 @@ def sharded_filespec(
 class TFRecordReaderAttrs(Attrs):
     """The attributes of `TFRecordReader`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def compression_type(self) -> str:
-        """A string. Default: ''."""
-    @compression_type.setter
-    def compression_type(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    compression_type: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class TFRecordReaderNode(Node):
@@ -1350,21 +1272,12 @@ def tf_record_reader(
 class TFRecordReaderV2Attrs(Attrs):
     """The attributes of `TFRecordReaderV2`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def compression_type(self) -> str:
-        """A string. Default: ''."""
-    @compression_type.setter
-    def compression_type(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    compression_type: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class TFRecordReaderV2Node(Node):
@@ -1402,21 +1315,12 @@ def tf_record_reader_v2(
 class TextLineReaderAttrs(Attrs):
     """The attributes of `TextLineReader`."""
 
-    @property
-    def skip_header_lines(self) -> int:
-        """An int. Default: 0."""
-    @skip_header_lines.setter
-    def skip_header_lines(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    skip_header_lines: Editable[int, IntLike]
+    """An int. Default: 0."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class TextLineReaderNode(Node):
@@ -1455,21 +1359,12 @@ def text_line_reader(
 class TextLineReaderV2Attrs(Attrs):
     """The attributes of `TextLineReaderV2`."""
 
-    @property
-    def skip_header_lines(self) -> int:
-        """An int. Default: 0."""
-    @skip_header_lines.setter
-    def skip_header_lines(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    skip_header_lines: Editable[int, IntLike]
+    """An int. Default: 0."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class TextLineReaderV2Node(Node):
@@ -1507,16 +1402,10 @@ def text_line_reader_v2(
 class WholeFileReaderAttrs(Attrs):
     """The attributes of `WholeFileReader`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class WholeFileReaderNode(Node):
@@ -1552,16 +1441,10 @@ def whole_file_reader(
 class WholeFileReaderV2Attrs(Attrs):
     """The attributes of `WholeFileReaderV2`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class WholeFileReaderV2Node(Node):

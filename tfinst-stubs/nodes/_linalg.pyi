@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, NumberValue, Value
+from tfinst.hints import DTypeLike, Editable, NumberValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 from typing_extensions import deprecated
 
@@ -12,16 +12,10 @@ from typing_extensions import deprecated
 class BandedTriangularSolveAttrs(Attrs):
     """The attributes of `BandedTriangularSolve`."""
 
-    @property
-    def lower(self) -> bool:
-        """A bool. Default: True."""
-    @lower.setter
-    def lower(self, value: bool) -> None: ...
-    @property
-    def adjoint(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint.setter
-    def adjoint(self, value: bool) -> None: ...
+    lower: Editable[bool, bool]
+    """A bool. Default: True."""
+    adjoint: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float64, float32, float16, complex64 or complex128. The dtype of `matrix`, `rhs` and `output`."""
 
@@ -185,11 +179,8 @@ def batch_matrix_determinant(
 class BatchMatrixInverseAttrs(Attrs):
     """The attributes of `BatchMatrixInverse`."""
 
-    @property
-    def adjoint(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint.setter
-    def adjoint(self, value: bool) -> None: ...
+    adjoint: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float64 or float32. The dtype of `input` and `output`."""
 
@@ -230,11 +221,8 @@ def batch_matrix_inverse(
 class BatchMatrixSolveAttrs(Attrs):
     """The attributes of `BatchMatrixSolve`."""
 
-    @property
-    def adjoint(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint.setter
-    def adjoint(self, value: bool) -> None: ...
+    adjoint: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float64 or float32. The dtype of `matrix`, `rhs` and `output`."""
 
@@ -281,11 +269,8 @@ class BatchMatrixSolveLsAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float64 or float32. The dtype of `matrix`, `rhs` and `output`."""
-    @property
-    def fast(self) -> bool:
-        """A bool. Default: True."""
-    @fast.setter
-    def fast(self, value: bool) -> None: ...
+    fast: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class BatchMatrixSolveLsNode(Node):
@@ -332,16 +317,10 @@ def batch_matrix_solve_ls(
 class BatchMatrixTriangularSolveAttrs(Attrs):
     """The attributes of `BatchMatrixTriangularSolve`."""
 
-    @property
-    def lower(self) -> bool:
-        """A bool. Default: True."""
-    @lower.setter
-    def lower(self, value: bool) -> None: ...
-    @property
-    def adjoint(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint.setter
-    def adjoint(self, value: bool) -> None: ...
+    lower: Editable[bool, bool]
+    """A bool. Default: True."""
+    adjoint: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float64 or float32. The dtype of `matrix`, `rhs` and `output`."""
 
@@ -426,11 +405,8 @@ def batch_self_adjoint_eig(
 class BatchSelfAdjointEigV2Attrs(Attrs):
     """The attributes of `BatchSelfAdjointEigV2`."""
 
-    @property
-    def compute_v(self) -> bool:
-        """A bool. Default: True."""
-    @compute_v.setter
-    def compute_v(self, value: bool) -> None: ...
+    compute_v: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype: float64 or float32. The dtype of `input`, `e` and `v`."""
 
@@ -473,16 +449,10 @@ def batch_self_adjoint_eig_v2(
 class BatchSvdAttrs(Attrs):
     """The attributes of `BatchSvd`."""
 
-    @property
-    def compute_uv(self) -> bool:
-        """A bool. Default: True."""
-    @compute_uv.setter
-    def compute_uv(self, value: bool) -> None: ...
-    @property
-    def full_matrices(self) -> bool:
-        """A bool. Default: False."""
-    @full_matrices.setter
-    def full_matrices(self, value: bool) -> None: ...
+    compute_uv: Editable[bool, bool]
+    """A bool. Default: True."""
+    full_matrices: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float64, float32, complex64 or complex128. The dtype of `input`, `s`, `u` and `v`."""
 
@@ -607,11 +577,8 @@ def cholesky_grad(
 class EigAttrs(Attrs):
     """The attributes of `Eig`."""
 
-    @property
-    def compute_v(self) -> bool:
-        """A bool. Default: True."""
-    @compute_v.setter
-    def compute_v(self, value: bool) -> None: ...
+    compute_v: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype: float32, float64, complex64 or complex128. The dtype of `input`."""
     Tout: Final[tf.DType]
@@ -657,11 +624,8 @@ def eig(
 class EinsumAttrs(Attrs):
     """The attributes of `Einsum`."""
 
-    @property
-    def equation(self) -> str:
-        """A string."""
-    @equation.setter
-    def equation(self, value: str | bytes) -> None: ...
+    equation: Editable[str, str | bytes]
+    """A string."""
     N: Final[int]
     """An int, at least 1. The length of `inputs`."""
     T: Final[tf.DType]
@@ -862,11 +826,8 @@ def matrix_exponential(
 class MatrixInverseAttrs(Attrs):
     """The attributes of `MatrixInverse`."""
 
-    @property
-    def adjoint(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint.setter
-    def adjoint(self, value: bool) -> None: ...
+    adjoint: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float64, float32, float16, complex64 or complex128. The dtype of `input` and `output`."""
 
@@ -943,11 +904,8 @@ def matrix_logarithm(
 class MatrixSolveAttrs(Attrs):
     """The attributes of `MatrixSolve`."""
 
-    @property
-    def adjoint(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint.setter
-    def adjoint(self, value: bool) -> None: ...
+    adjoint: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float64, float32, float16, complex64 or complex128. The dtype of `matrix`, `rhs` and `output`."""
 
@@ -993,11 +951,8 @@ class MatrixSolveLsAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float64, float32, float16, complex64 or complex128. The dtype of `matrix`, `rhs` and `output`."""
-    @property
-    def fast(self) -> bool:
-        """A bool. Default: True."""
-    @fast.setter
-    def fast(self, value: bool) -> None: ...
+    fast: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class MatrixSolveLsNode(Node):
@@ -1080,16 +1035,10 @@ def matrix_square_root(
 class MatrixTriangularSolveAttrs(Attrs):
     """The attributes of `MatrixTriangularSolve`."""
 
-    @property
-    def lower(self) -> bool:
-        """A bool. Default: True."""
-    @lower.setter
-    def lower(self, value: bool) -> None: ...
-    @property
-    def adjoint(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint.setter
-    def adjoint(self, value: bool) -> None: ...
+    lower: Editable[bool, bool]
+    """A bool. Default: True."""
+    adjoint: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float64, float32, float16, complex64 or complex128. The dtype of `matrix`, `rhs` and
     `output`.
@@ -1137,11 +1086,8 @@ def matrix_triangular_solve(
 class QrAttrs(Attrs):
     """The attributes of `Qr`."""
 
-    @property
-    def full_matrices(self) -> bool:
-        """A bool. Default: False."""
-    @full_matrices.setter
-    def full_matrices(self, value: bool) -> None: ...
+    full_matrices: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float64, float32, float16, complex64 or complex128. The dtype of `input`, `q` and `r`."""
 
@@ -1221,11 +1167,8 @@ def self_adjoint_eig(
 class SelfAdjointEigV2Attrs(Attrs):
     """The attributes of `SelfAdjointEigV2`."""
 
-    @property
-    def compute_v(self) -> bool:
-        """A bool. Default: True."""
-    @compute_v.setter
-    def compute_v(self, value: bool) -> None: ...
+    compute_v: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype: float64, float32, float16, complex64 or complex128. The dtype of `input`, `e` and `v`."""
 
@@ -1267,16 +1210,10 @@ def self_adjoint_eig_v2(
 class SvdAttrs(Attrs):
     """The attributes of `Svd`."""
 
-    @property
-    def compute_uv(self) -> bool:
-        """A bool. Default: True."""
-    @compute_uv.setter
-    def compute_uv(self, value: bool) -> None: ...
-    @property
-    def full_matrices(self) -> bool:
-        """A bool. Default: False."""
-    @full_matrices.setter
-    def full_matrices(self, value: bool) -> None: ...
+    compute_uv: Editable[bool, bool]
+    """A bool. Default: True."""
+    full_matrices: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float64, float32, float16, complex64 or complex128. The dtype of `input`, `s`, `u` and `v`."""
 
@@ -1373,16 +1310,10 @@ def tridiagonal_mat_mul(
 class TridiagonalSolveAttrs(Attrs):
     """The attributes of `TridiagonalSolve`."""
 
-    @property
-    def partial_pivoting(self) -> bool:
-        """A bool. Default: True."""
-    @partial_pivoting.setter
-    def partial_pivoting(self, value: bool) -> None: ...
-    @property
-    def perturb_singular(self) -> bool:
-        """A bool. Default: False."""
-    @perturb_singular.setter
-    def perturb_singular(self, value: bool) -> None: ...
+    partial_pivoting: Editable[bool, bool]
+    """A bool. Default: True."""
+    perturb_singular: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float64, float32, complex64 or complex128. The dtype of `diagonals`, `rhs` and `output`."""
 

@@ -3,18 +3,15 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike, IntValue, ShapeLike, Value
+from tfinst.hints import DTypeLike, Editable, IntLike, IntValue, ShapeLike, Value
 from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
 class EmptyTensorListAttrs(Attrs):
     """The attributes of `EmptyTensorList`."""
 
-    @property
-    def element_dtype(self) -> tf.DType:
-        """A dtype."""
-    @element_dtype.setter
-    def element_dtype(self, value: DTypeLike) -> None: ...
+    element_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
     shape_type: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `element_shape`."""
 
@@ -60,11 +57,8 @@ class TensorListConcatAttrs(Attrs):
 
     element_dtype: Final[tf.DType]
     """A dtype. The dtype of `tensor`."""
-    @property
-    def element_shape(self) -> tf.TensorShape:
-        """A shape. Default: unknown rank."""
-    @element_shape.setter
-    def element_shape(self, value: ShapeLike) -> None: ...
+    element_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: unknown rank."""
 
 @final
 class TensorListConcatNode(Node):
@@ -106,11 +100,8 @@ def tensor_list_concat(
 class TensorListConcatListsAttrs(Attrs):
     """The attributes of `TensorListConcatLists`."""
 
-    @property
-    def element_dtype(self) -> tf.DType:
-        """A dtype."""
-    @element_dtype.setter
-    def element_dtype(self, value: DTypeLike) -> None: ...
+    element_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
 
 @final
 class TensorListConcatListsNode(Node):
@@ -542,11 +533,8 @@ def tensor_list_push_back_batch(
 class TensorListReserveAttrs(Attrs):
     """The attributes of `TensorListReserve`."""
 
-    @property
-    def element_dtype(self) -> tf.DType:
-        """A dtype."""
-    @element_dtype.setter
-    def element_dtype(self, value: DTypeLike) -> None: ...
+    element_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
     shape_type: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `element_shape`."""
 
@@ -773,11 +761,8 @@ class TensorListSetItemAttrs(Attrs):
 
     element_dtype: Final[tf.DType]
     """A dtype. The dtype of `item`."""
-    @property
-    def resize_if_index_out_of_bounds(self) -> bool:
-        """A bool. Default: False."""
-    @resize_if_index_out_of_bounds.setter
-    def resize_if_index_out_of_bounds(self, value: bool) -> None: ...
+    resize_if_index_out_of_bounds: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class TensorListSetItemNode(Node):
@@ -872,11 +857,8 @@ class TensorListStackAttrs(Attrs):
 
     element_dtype: Final[tf.DType]
     """A dtype. The dtype of `tensor`."""
-    @property
-    def num_elements(self) -> int:
-        """An int. Default: -1."""
-    @num_elements.setter
-    def num_elements(self, value: IntLike) -> None: ...
+    num_elements: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class TensorListStackNode(Node):

@@ -3,23 +3,17 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, IntLike, ShapeLike, StrValue, Value
+from tfinst.hints import DTypeLike, Editable, FloatLike, IntLike, ShapeLike, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
 class AnonymousHashTableAttrs(Attrs):
     """The attributes of `AnonymousHashTable`."""
 
-    @property
-    def key_dtype(self) -> tf.DType:
-        """A dtype."""
-    @key_dtype.setter
-    def key_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_dtype(self) -> tf.DType:
-        """A dtype."""
-    @value_dtype.setter
-    def value_dtype(self, value: DTypeLike) -> None: ...
+    key_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
 
 @final
 class AnonymousHashTableNode(Node):
@@ -57,26 +51,14 @@ class AnonymousMutableDenseHashTableAttrs(Attrs):
 
     key_dtype: Final[tf.DType]
     """A dtype. The dtype of `empty_key` and `deleted_key`."""
-    @property
-    def value_dtype(self) -> tf.DType:
-        """A dtype."""
-    @value_dtype.setter
-    def value_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_shape(self) -> tf.TensorShape:
-        """A shape. Default: []."""
-    @value_shape.setter
-    def value_shape(self, value: ShapeLike) -> None: ...
-    @property
-    def initial_num_buckets(self) -> int:
-        """An int. Default: 131072."""
-    @initial_num_buckets.setter
-    def initial_num_buckets(self, value: IntLike) -> None: ...
-    @property
-    def max_load_factor(self) -> float:
-        """A float. Default: 0.8."""
-    @max_load_factor.setter
-    def max_load_factor(self, value: FloatLike) -> None: ...
+    value_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: []."""
+    initial_num_buckets: Editable[int, IntLike]
+    """An int. Default: 131072."""
+    max_load_factor: Editable[float, FloatLike]
+    """A float. Default: 0.8."""
 
 @final
 class AnonymousMutableDenseHashTableNode(Node):
@@ -124,16 +106,10 @@ def anonymous_mutable_dense_hash_table(
 class AnonymousMutableHashTableAttrs(Attrs):
     """The attributes of `AnonymousMutableHashTable`."""
 
-    @property
-    def key_dtype(self) -> tf.DType:
-        """A dtype."""
-    @key_dtype.setter
-    def key_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_dtype(self) -> tf.DType:
-        """A dtype."""
-    @value_dtype.setter
-    def value_dtype(self, value: DTypeLike) -> None: ...
+    key_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
 
 @final
 class AnonymousMutableHashTableNode(Node):
@@ -169,21 +145,12 @@ def anonymous_mutable_hash_table(
 class AnonymousMutableHashTableOfTensorsAttrs(Attrs):
     """The attributes of `AnonymousMutableHashTableOfTensors`."""
 
-    @property
-    def key_dtype(self) -> tf.DType:
-        """A dtype."""
-    @key_dtype.setter
-    def key_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_dtype(self) -> tf.DType:
-        """A dtype."""
-    @value_dtype.setter
-    def value_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_shape(self) -> tf.TensorShape:
-        """A shape. Default: []."""
-    @value_shape.setter
-    def value_shape(self, value: ShapeLike) -> None: ...
+    key_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: []."""
 
 @final
 class AnonymousMutableHashTableOfTensorsNode(Node):
@@ -221,31 +188,16 @@ def anonymous_mutable_hash_table_of_tensors(
 class HashTableAttrs(Attrs):
     """The attributes of `HashTable`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def use_node_name_sharing(self) -> bool:
-        """A bool. Default: False."""
-    @use_node_name_sharing.setter
-    def use_node_name_sharing(self, value: bool) -> None: ...
-    @property
-    def key_dtype(self) -> tf.DType:
-        """A dtype."""
-    @key_dtype.setter
-    def key_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_dtype(self) -> tf.DType:
-        """A dtype."""
-    @value_dtype.setter
-    def value_dtype(self, value: DTypeLike) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    use_node_name_sharing: Editable[bool, bool]
+    """A bool. Default: False."""
+    key_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
 
 @final
 class HashTableNode(Node):
@@ -287,31 +239,16 @@ def hash_table(
 class HashTableV2Attrs(Attrs):
     """The attributes of `HashTableV2`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def use_node_name_sharing(self) -> bool:
-        """A bool. Default: False."""
-    @use_node_name_sharing.setter
-    def use_node_name_sharing(self, value: bool) -> None: ...
-    @property
-    def key_dtype(self) -> tf.DType:
-        """A dtype."""
-    @key_dtype.setter
-    def key_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_dtype(self) -> tf.DType:
-        """A dtype."""
-    @value_dtype.setter
-    def value_dtype(self, value: DTypeLike) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    use_node_name_sharing: Editable[bool, bool]
+    """A bool. Default: False."""
+    key_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
 
 @final
 class HashTableV2Node(Node):
@@ -398,31 +335,16 @@ def initialize_table(
 class InitializeTableFromTextFileAttrs(Attrs):
     """The attributes of `InitializeTableFromTextFile`."""
 
-    @property
-    def key_index(self) -> int:
-        """An int, at least -2."""
-    @key_index.setter
-    def key_index(self, value: IntLike) -> None: ...
-    @property
-    def value_index(self) -> int:
-        """An int, at least -2."""
-    @value_index.setter
-    def value_index(self, value: IntLike) -> None: ...
-    @property
-    def vocab_size(self) -> int:
-        """An int, at least -1. Default: -1."""
-    @vocab_size.setter
-    def vocab_size(self, value: IntLike) -> None: ...
-    @property
-    def delimiter(self) -> str:
-        """A string. Default: '\\t'."""
-    @delimiter.setter
-    def delimiter(self, value: str | bytes) -> None: ...
-    @property
-    def offset(self) -> int:
-        """An int. Default: 0."""
-    @offset.setter
-    def offset(self, value: IntLike) -> None: ...
+    key_index: Editable[int, IntLike]
+    """An int, at least -2."""
+    value_index: Editable[int, IntLike]
+    """An int, at least -2."""
+    vocab_size: Editable[int, IntLike]
+    """An int, at least -1. Default: -1."""
+    delimiter: Editable[str, str | bytes]
+    """A string. Default: '\\t'."""
+    offset: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class InitializeTableFromTextFileNode(Node):
@@ -470,31 +392,16 @@ def initialize_table_from_text_file(
 class InitializeTableFromTextFileV2Attrs(Attrs):
     """The attributes of `InitializeTableFromTextFileV2`."""
 
-    @property
-    def key_index(self) -> int:
-        """An int, at least -2."""
-    @key_index.setter
-    def key_index(self, value: IntLike) -> None: ...
-    @property
-    def value_index(self) -> int:
-        """An int, at least -2."""
-    @value_index.setter
-    def value_index(self, value: IntLike) -> None: ...
-    @property
-    def vocab_size(self) -> int:
-        """An int, at least -1. Default: -1."""
-    @vocab_size.setter
-    def vocab_size(self, value: IntLike) -> None: ...
-    @property
-    def delimiter(self) -> str:
-        """A string. Default: '\\t'."""
-    @delimiter.setter
-    def delimiter(self, value: str | bytes) -> None: ...
-    @property
-    def offset(self) -> int:
-        """An int. Default: 0."""
-    @offset.setter
-    def offset(self, value: IntLike) -> None: ...
+    key_index: Editable[int, IntLike]
+    """An int, at least -2."""
+    value_index: Editable[int, IntLike]
+    """An int, at least -2."""
+    vocab_size: Editable[int, IntLike]
+    """An int, at least -1. Default: -1."""
+    delimiter: Editable[str, str | bytes]
+    """A string. Default: '\\t'."""
+    offset: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class InitializeTableFromTextFileV2Node(Node):
@@ -1058,43 +965,22 @@ def lookup_table_size_v2(
 class MutableDenseHashTableAttrs(Attrs):
     """The attributes of `MutableDenseHashTable`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def use_node_name_sharing(self) -> bool:
-        """A bool. Default: False."""
-    @use_node_name_sharing.setter
-    def use_node_name_sharing(self, value: bool) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    use_node_name_sharing: Editable[bool, bool]
+    """A bool. Default: False."""
     key_dtype: Final[tf.DType]
     """A dtype. The dtype of `empty_key`."""
-    @property
-    def value_dtype(self) -> tf.DType:
-        """A dtype."""
-    @value_dtype.setter
-    def value_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_shape(self) -> tf.TensorShape:
-        """A shape. Default: []."""
-    @value_shape.setter
-    def value_shape(self, value: ShapeLike) -> None: ...
-    @property
-    def initial_num_buckets(self) -> int:
-        """An int. Default: 131072."""
-    @initial_num_buckets.setter
-    def initial_num_buckets(self, value: IntLike) -> None: ...
-    @property
-    def max_load_factor(self) -> float:
-        """A float. Default: 0.8."""
-    @max_load_factor.setter
-    def max_load_factor(self, value: FloatLike) -> None: ...
+    value_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: []."""
+    initial_num_buckets: Editable[int, IntLike]
+    """An int. Default: 131072."""
+    max_load_factor: Editable[float, FloatLike]
+    """A float. Default: 0.8."""
 
 @final
 class MutableDenseHashTableNode(Node):
@@ -1144,43 +1030,22 @@ def mutable_dense_hash_table(
 class MutableDenseHashTableV2Attrs(Attrs):
     """The attributes of `MutableDenseHashTableV2`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def use_node_name_sharing(self) -> bool:
-        """A bool. Default: False."""
-    @use_node_name_sharing.setter
-    def use_node_name_sharing(self, value: bool) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    use_node_name_sharing: Editable[bool, bool]
+    """A bool. Default: False."""
     key_dtype: Final[tf.DType]
     """A dtype. The dtype of `empty_key` and `deleted_key`."""
-    @property
-    def value_dtype(self) -> tf.DType:
-        """A dtype."""
-    @value_dtype.setter
-    def value_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_shape(self) -> tf.TensorShape:
-        """A shape. Default: []."""
-    @value_shape.setter
-    def value_shape(self, value: ShapeLike) -> None: ...
-    @property
-    def initial_num_buckets(self) -> int:
-        """An int. Default: 131072."""
-    @initial_num_buckets.setter
-    def initial_num_buckets(self, value: IntLike) -> None: ...
-    @property
-    def max_load_factor(self) -> float:
-        """A float. Default: 0.8."""
-    @max_load_factor.setter
-    def max_load_factor(self, value: FloatLike) -> None: ...
+    value_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: []."""
+    initial_num_buckets: Editable[int, IntLike]
+    """An int. Default: 131072."""
+    max_load_factor: Editable[float, FloatLike]
+    """A float. Default: 0.8."""
 
 @final
 class MutableDenseHashTableV2Node(Node):
@@ -1234,31 +1099,16 @@ def mutable_dense_hash_table_v2(
 class MutableHashTableAttrs(Attrs):
     """The attributes of `MutableHashTable`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def use_node_name_sharing(self) -> bool:
-        """A bool. Default: False."""
-    @use_node_name_sharing.setter
-    def use_node_name_sharing(self, value: bool) -> None: ...
-    @property
-    def key_dtype(self) -> tf.DType:
-        """A dtype."""
-    @key_dtype.setter
-    def key_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_dtype(self) -> tf.DType:
-        """A dtype."""
-    @value_dtype.setter
-    def value_dtype(self, value: DTypeLike) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    use_node_name_sharing: Editable[bool, bool]
+    """A bool. Default: False."""
+    key_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
 
 @final
 class MutableHashTableNode(Node):
@@ -1300,36 +1150,18 @@ def mutable_hash_table(
 class MutableHashTableOfTensorsAttrs(Attrs):
     """The attributes of `MutableHashTableOfTensors`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def use_node_name_sharing(self) -> bool:
-        """A bool. Default: False."""
-    @use_node_name_sharing.setter
-    def use_node_name_sharing(self, value: bool) -> None: ...
-    @property
-    def key_dtype(self) -> tf.DType:
-        """A dtype."""
-    @key_dtype.setter
-    def key_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_dtype(self) -> tf.DType:
-        """A dtype."""
-    @value_dtype.setter
-    def value_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_shape(self) -> tf.TensorShape:
-        """A shape. Default: []."""
-    @value_shape.setter
-    def value_shape(self, value: ShapeLike) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    use_node_name_sharing: Editable[bool, bool]
+    """A bool. Default: False."""
+    key_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: []."""
 
 @final
 class MutableHashTableOfTensorsNode(Node):
@@ -1373,36 +1205,18 @@ def mutable_hash_table_of_tensors(
 class MutableHashTableOfTensorsV2Attrs(Attrs):
     """The attributes of `MutableHashTableOfTensorsV2`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def use_node_name_sharing(self) -> bool:
-        """A bool. Default: False."""
-    @use_node_name_sharing.setter
-    def use_node_name_sharing(self, value: bool) -> None: ...
-    @property
-    def key_dtype(self) -> tf.DType:
-        """A dtype."""
-    @key_dtype.setter
-    def key_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_dtype(self) -> tf.DType:
-        """A dtype."""
-    @value_dtype.setter
-    def value_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_shape(self) -> tf.TensorShape:
-        """A shape. Default: []."""
-    @value_shape.setter
-    def value_shape(self, value: ShapeLike) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    use_node_name_sharing: Editable[bool, bool]
+    """A bool. Default: False."""
+    key_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: []."""
 
 @final
 class MutableHashTableOfTensorsV2Node(Node):
@@ -1446,31 +1260,16 @@ def mutable_hash_table_of_tensors_v2(
 class MutableHashTableV2Attrs(Attrs):
     """The attributes of `MutableHashTableV2`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def use_node_name_sharing(self) -> bool:
-        """A bool. Default: False."""
-    @use_node_name_sharing.setter
-    def use_node_name_sharing(self, value: bool) -> None: ...
-    @property
-    def key_dtype(self) -> tf.DType:
-        """A dtype."""
-    @key_dtype.setter
-    def key_dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def value_dtype(self) -> tf.DType:
-        """A dtype."""
-    @value_dtype.setter
-    def value_dtype(self, value: DTypeLike) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    use_node_name_sharing: Editable[bool, bool]
+    """A bool. Default: False."""
+    key_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    value_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
 
 @final
 class MutableHashTableV2Node(Node):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import BoolValue, DTypeLike, FloatLike, IntValue, NumberValue, ShapeLike, Value
+from tfinst.hints import BoolValue, DTypeLike, Editable, FloatLike, IntValue, NumberValue, ShapeLike, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
@@ -54,11 +54,8 @@ class AccumulateNV2Attrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `inputs` and `sum`.
     """
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
 
 @final
 class AccumulateNV2Node(Node):
@@ -313,11 +310,8 @@ def add_v2(
 class AllAttrs(Attrs):
     """The attributes of `All`."""
 
-    @property
-    def keep_dims(self) -> bool:
-        """A bool. Default: False."""
-    @keep_dims.setter
-    def keep_dims(self, value: bool) -> None: ...
+    keep_dims: Editable[bool, bool]
+    """A bool. Default: False."""
     Tidx: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `reduction_indices`. Default: int32."""
 
@@ -402,11 +396,8 @@ def angle(
 class AnyAttrs(Attrs):
     """The attributes of `Any`."""
 
-    @property
-    def keep_dims(self) -> bool:
-        """A bool. Default: False."""
-    @keep_dims.setter
-    def keep_dims(self, value: bool) -> None: ...
+    keep_dims: Editable[bool, bool]
+    """A bool. Default: False."""
     Tidx: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `reduction_indices`. Default: int32."""
 
@@ -454,11 +445,8 @@ class ApproximateEqualAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `x` and `y`.
     """
-    @property
-    def tolerance(self) -> float:
-        """A float. Default: 1e-05."""
-    @tolerance.setter
-    def tolerance(self, value: FloatLike) -> None: ...
+    tolerance: Editable[float, FloatLike]
+    """A float. Default: 1e-05."""
 
 @final
 class ApproximateEqualNode(Node):
@@ -800,26 +788,14 @@ class BatchMatMulAttrs(Attrs):
     """A dtype: bfloat16, float16, float32, float64, int32, int64, complex64 or complex128. The dtype of `x`, `y` and
     `output`.
     """
-    @property
-    def adj_x(self) -> bool:
-        """A bool. Default: False."""
-    @adj_x.setter
-    def adj_x(self, value: bool) -> None: ...
-    @property
-    def adj_y(self) -> bool:
-        """A bool. Default: False."""
-    @adj_y.setter
-    def adj_y(self, value: bool) -> None: ...
-    @property
-    def grad_x(self) -> bool:
-        """A bool. Default: False."""
-    @grad_x.setter
-    def grad_x(self, value: bool) -> None: ...
-    @property
-    def grad_y(self) -> bool:
-        """A bool. Default: False."""
-    @grad_y.setter
-    def grad_y(self, value: bool) -> None: ...
+    adj_x: Editable[bool, bool]
+    """A bool. Default: False."""
+    adj_y: Editable[bool, bool]
+    """A bool. Default: False."""
+    grad_x: Editable[bool, bool]
+    """A bool. Default: False."""
+    grad_y: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class BatchMatMulNode(Node):
@@ -871,26 +847,14 @@ class BatchMatMulV2Attrs(Attrs):
     """A dtype: bfloat16, float16, float32, float64, int16, int32, int64, uint8, uint16, uint32, uint64, complex64 or
     complex128. The dtype of `x`, `y` and `output`.
     """
-    @property
-    def adj_x(self) -> bool:
-        """A bool. Default: False."""
-    @adj_x.setter
-    def adj_x(self, value: bool) -> None: ...
-    @property
-    def adj_y(self) -> bool:
-        """A bool. Default: False."""
-    @adj_y.setter
-    def adj_y(self, value: bool) -> None: ...
-    @property
-    def grad_x(self) -> bool:
-        """A bool. Default: False."""
-    @grad_x.setter
-    def grad_x(self, value: bool) -> None: ...
-    @property
-    def grad_y(self) -> bool:
-        """A bool. Default: False."""
-    @grad_y.setter
-    def grad_y(self, value: bool) -> None: ...
+    adj_x: Editable[bool, bool]
+    """A bool. Default: False."""
+    adj_y: Editable[bool, bool]
+    """A bool. Default: False."""
+    grad_x: Editable[bool, bool]
+    """A bool. Default: False."""
+    grad_y: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class BatchMatMulV2Node(Node):
@@ -953,26 +917,14 @@ class BatchMatMulV3Attrs(Attrs):
     """A dtype: bfloat16, float16, float32, float64, int16, int32, int64, complex64 or complex128. The dtype of
     `output`.
     """
-    @property
-    def adj_x(self) -> bool:
-        """A bool. Default: False."""
-    @adj_x.setter
-    def adj_x(self, value: bool) -> None: ...
-    @property
-    def adj_y(self) -> bool:
-        """A bool. Default: False."""
-    @adj_y.setter
-    def adj_y(self, value: bool) -> None: ...
-    @property
-    def grad_x(self) -> bool:
-        """A bool. Default: False."""
-    @grad_x.setter
-    def grad_x(self, value: bool) -> None: ...
-    @property
-    def grad_y(self) -> bool:
-        """A bool. Default: False."""
-    @grad_y.setter
-    def grad_y(self, value: bool) -> None: ...
+    adj_x: Editable[bool, bool]
+    """A bool. Default: False."""
+    adj_y: Editable[bool, bool]
+    """A bool. Default: False."""
+    grad_x: Editable[bool, bool]
+    """A bool. Default: False."""
+    grad_y: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class BatchMatMulV3Node(Node):
@@ -1123,11 +1075,8 @@ class BucketizeAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: int32, int64, float32 or float64. The dtype of `input`."""
-    @property
-    def boundaries(self) -> list[float]:
-        """A list of floats."""
-    @boundaries.setter
-    def boundaries(self, value: Sequence[FloatLike]) -> None: ...
+    boundaries: Editable[list[float], Sequence[FloatLike]]
+    """A list of floats."""
 
 @final
 class BucketizeNode(Node):
@@ -1169,11 +1118,8 @@ class CastAttrs(Attrs):
     """A dtype. The dtype of `x`."""
     DstT: Final[tf.DType]
     """A dtype. The dtype of `y`."""
-    @property
-    def Truncate(self) -> bool:
-        """A bool. Default: False."""
-    @Truncate.setter
-    def Truncate(self, value: bool) -> None: ...
+    Truncate: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class CastNode(Node):
@@ -1544,16 +1490,10 @@ def cross(
 class CumprodAttrs(Attrs):
     """The attributes of `Cumprod`."""
 
-    @property
-    def exclusive(self) -> bool:
-        """A bool. Default: False."""
-    @exclusive.setter
-    def exclusive(self, value: bool) -> None: ...
-    @property
-    def reverse(self) -> bool:
-        """A bool. Default: False."""
-    @reverse.setter
-    def reverse(self, value: bool) -> None: ...
+    exclusive: Editable[bool, bool]
+    """A bool. Default: False."""
+    reverse: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `x` and `out`.
@@ -1606,16 +1546,10 @@ def cumprod(
 class CumsumAttrs(Attrs):
     """The attributes of `Cumsum`."""
 
-    @property
-    def exclusive(self) -> bool:
-        """A bool. Default: False."""
-    @exclusive.setter
-    def exclusive(self, value: bool) -> None: ...
-    @property
-    def reverse(self) -> bool:
-        """A bool. Default: False."""
-    @reverse.setter
-    def reverse(self, value: bool) -> None: ...
+    exclusive: Editable[bool, bool]
+    """A bool. Default: False."""
+    reverse: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `x` and `out`.
@@ -1668,16 +1602,10 @@ def cumsum(
 class CumulativeLogsumexpAttrs(Attrs):
     """The attributes of `CumulativeLogsumexp`."""
 
-    @property
-    def exclusive(self) -> bool:
-        """A bool. Default: False."""
-    @exclusive.setter
-    def exclusive(self, value: bool) -> None: ...
-    @property
-    def reverse(self) -> bool:
-        """A bool. Default: False."""
-    @reverse.setter
-    def reverse(self, value: bool) -> None: ...
+    exclusive: Editable[bool, bool]
+    """A bool. Default: False."""
+    reverse: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `x` and `out`."""
     Tidx: Final[tf.DType]
@@ -1729,11 +1657,8 @@ class DenseBincountAttrs(Attrs):
     """A dtype: int32 or int64. The dtype of `input` and `size`."""
     T: Final[tf.DType]
     """A dtype: int32, int64, float32 or float64. The dtype of `weights` and `output`."""
-    @property
-    def binary_output(self) -> bool:
-        """A bool. Default: False."""
-    @binary_output.setter
-    def binary_output(self, value: bool) -> None: ...
+    binary_output: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class DenseBincountNode(Node):
@@ -1905,11 +1830,8 @@ class EqualAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `x` and `y`."""
-    @property
-    def incompatible_shape_error(self) -> bool:
-        """A bool. Default: True."""
-    @incompatible_shape_error.setter
-    def incompatible_shape_error(self, value: bool) -> None: ...
+    incompatible_shape_error: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class EqualNode(Node):
@@ -2062,11 +1984,8 @@ def erfinv(
 class EuclideanNormAttrs(Attrs):
     """The attributes of `EuclideanNorm`."""
 
-    @property
-    def keep_dims(self) -> bool:
-        """A bool. Default: False."""
-    @keep_dims.setter
-    def keep_dims(self, value: bool) -> None: ...
+    keep_dims: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `input` and `output`.
@@ -3179,30 +3098,18 @@ def logical_or(
 class MatMulAttrs(Attrs):
     """The attributes of `MatMul`."""
 
-    @property
-    def transpose_a(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_a.setter
-    def transpose_a(self, value: bool) -> None: ...
-    @property
-    def transpose_b(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_b.setter
-    def transpose_b(self, value: bool) -> None: ...
+    transpose_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    transpose_b: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32, float64, int32, int64, uint8, uint16, uint32, uint64, complex64 or
     complex128. The dtype of `a`, `b` and `product`.
     """
-    @property
-    def grad_a(self) -> bool:
-        """A bool. Default: False."""
-    @grad_a.setter
-    def grad_a(self, value: bool) -> None: ...
-    @property
-    def grad_b(self) -> bool:
-        """A bool. Default: False."""
-    @grad_b.setter
-    def grad_b(self, value: bool) -> None: ...
+    grad_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    grad_b: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class MatMulNode(Node):
@@ -3253,11 +3160,8 @@ def mat_mul(
 class MaxAttrs(Attrs):
     """The attributes of `Max`."""
 
-    @property
-    def keep_dims(self) -> bool:
-        """A bool. Default: False."""
-    @keep_dims.setter
-    def keep_dims(self, value: bool) -> None: ...
+    keep_dims: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64, qint8,
     quint8, qint32, qint16 or quint16. The dtype of `input` and `output`.
@@ -3354,11 +3258,8 @@ def maximum(
 class MeanAttrs(Attrs):
     """The attributes of `Mean`."""
 
-    @property
-    def keep_dims(self) -> bool:
-        """A bool. Default: False."""
-    @keep_dims.setter
-    def keep_dims(self, value: bool) -> None: ...
+    keep_dims: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `input` and `output`.
@@ -3409,11 +3310,8 @@ def mean(
 class MinAttrs(Attrs):
     """The attributes of `Min`."""
 
-    @property
-    def keep_dims(self) -> bool:
-        """A bool. Default: False."""
-    @keep_dims.setter
-    def keep_dims(self, value: bool) -> None: ...
+    keep_dims: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64, qint8,
     quint8, qint32, qint16 or quint16. The dtype of `input` and `output`.
@@ -3760,11 +3658,8 @@ class NotEqualAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `x` and `y`."""
-    @property
-    def incompatible_shape_error(self) -> bool:
-        """A bool. Default: True."""
-    @incompatible_shape_error.setter
-    def incompatible_shape_error(self, value: bool) -> None: ...
+    incompatible_shape_error: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class NotEqualNode(Node):
@@ -3893,11 +3788,8 @@ def pow(
 class ProdAttrs(Attrs):
     """The attributes of `Prod`."""
 
-    @property
-    def keep_dims(self) -> bool:
-        """A bool. Default: False."""
-    @keep_dims.setter
-    def keep_dims(self, value: bool) -> None: ...
+    keep_dims: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `input` and `output`.
@@ -4075,21 +3967,12 @@ class QuantizedMatMulAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `b`."""
     Toutput: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `out`. Default: qint32."""
-    @property
-    def transpose_a(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_a.setter
-    def transpose_a(self, value: bool) -> None: ...
-    @property
-    def transpose_b(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_b.setter
-    def transpose_b(self, value: bool) -> None: ...
-    @property
-    def Tactivation(self) -> tf.DType:
-        """A dtype: qint8, quint8, qint32, qint16 or quint16. Default: quint8."""
-    @Tactivation.setter
-    def Tactivation(self, value: DTypeLike) -> None: ...
+    transpose_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    transpose_b: Editable[bool, bool]
+    """A bool. Default: False."""
+    Tactivation: Editable[tf.DType, DTypeLike]
+    """A dtype: qint8, quint8, qint32, qint16 or quint16. Default: quint8."""
 
 @final
 class QuantizedMatMulNode(Node):
@@ -4228,11 +4111,8 @@ class RaggedBincountAttrs(Attrs):
     """A dtype: int32 or int64. The dtype of `values` and `size`."""
     T: Final[tf.DType]
     """A dtype: int32, int64, float32 or float64. The dtype of `weights` and `output`."""
-    @property
-    def binary_output(self) -> bool:
-        """A bool. Default: False."""
-    @binary_output.setter
-    def binary_output(self, value: bool) -> None: ...
+    binary_output: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class RaggedBincountNode(Node):
@@ -4551,11 +4431,8 @@ class RequantizationRangePerChannelAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `input`. Default: qint32."""
-    @property
-    def clip_value_max(self) -> float:
-        """A float."""
-    @clip_value_max.setter
-    def clip_value_max(self, value: FloatLike) -> None: ...
+    clip_value_max: Editable[float, FloatLike]
+    """A float."""
 
 @final
 class RequantizationRangePerChannelNode(Node):
@@ -5677,11 +5554,8 @@ class SparseBincountAttrs(Attrs):
     """A dtype: int32 or int64. The dtype of `values` and `size`."""
     T: Final[tf.DType]
     """A dtype: int32, int64, float32 or float64. The dtype of `weights` and `output`."""
-    @property
-    def binary_output(self) -> bool:
-        """A bool. Default: False."""
-    @binary_output.setter
-    def binary_output(self, value: bool) -> None: ...
+    binary_output: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseBincountNode(Node):
@@ -5735,26 +5609,14 @@ def sparse_bincount(
 class SparseMatMulAttrs(Attrs):
     """The attributes of `SparseMatMul`."""
 
-    @property
-    def transpose_a(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_a.setter
-    def transpose_a(self, value: bool) -> None: ...
-    @property
-    def transpose_b(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_b.setter
-    def transpose_b(self, value: bool) -> None: ...
-    @property
-    def a_is_sparse(self) -> bool:
-        """A bool. Default: False."""
-    @a_is_sparse.setter
-    def a_is_sparse(self, value: bool) -> None: ...
-    @property
-    def b_is_sparse(self) -> bool:
-        """A bool. Default: False."""
-    @b_is_sparse.setter
-    def b_is_sparse(self, value: bool) -> None: ...
+    transpose_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    transpose_b: Editable[bool, bool]
+    """A bool. Default: False."""
+    a_is_sparse: Editable[bool, bool]
+    """A bool. Default: False."""
+    b_is_sparse: Editable[bool, bool]
+    """A bool. Default: False."""
     Ta: Final[tf.DType]
     """A dtype: float32 or bfloat16. The dtype of `a`. Default: float32."""
     Tb: Final[tf.DType]
@@ -5812,11 +5674,8 @@ class SparseSegmentMeanAttrs(Attrs):
     """A dtype: int32 or int64. The dtype of `indices`. Default: int32."""
     Tsegmentids: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `segment_ids`. Default: int32."""
-    @property
-    def sparse_gradient(self) -> bool:
-        """A bool. Default: False."""
-    @sparse_gradient.setter
-    def sparse_gradient(self, value: bool) -> None: ...
+    sparse_gradient: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseSegmentMeanNode(Node):
@@ -5980,11 +5839,8 @@ class SparseSegmentMeanWithNumSegmentsAttrs(Attrs):
     """A dtype: int32 or int64. The dtype of `num_segments`. Default: int32."""
     Tsegmentids: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `segment_ids`. Default: int32."""
-    @property
-    def sparse_gradient(self) -> bool:
-        """A bool. Default: False."""
-    @sparse_gradient.setter
-    def sparse_gradient(self, value: bool) -> None: ...
+    sparse_gradient: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseSegmentMeanWithNumSegmentsNode(Node):
@@ -6040,11 +5896,8 @@ class SparseSegmentSqrtNAttrs(Attrs):
     """A dtype: int32 or int64. The dtype of `indices`. Default: int32."""
     Tsegmentids: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `segment_ids`. Default: int32."""
-    @property
-    def sparse_gradient(self) -> bool:
-        """A bool. Default: False."""
-    @sparse_gradient.setter
-    def sparse_gradient(self, value: bool) -> None: ...
+    sparse_gradient: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseSegmentSqrtNNode(Node):
@@ -6208,11 +6061,8 @@ class SparseSegmentSqrtNWithNumSegmentsAttrs(Attrs):
     """A dtype: int32 or int64. The dtype of `num_segments`. Default: int32."""
     Tsegmentids: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `segment_ids`. Default: int32."""
-    @property
-    def sparse_gradient(self) -> bool:
-        """A bool. Default: False."""
-    @sparse_gradient.setter
-    def sparse_gradient(self, value: bool) -> None: ...
+    sparse_gradient: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseSegmentSqrtNWithNumSegmentsNode(Node):
@@ -6270,11 +6120,8 @@ class SparseSegmentSumAttrs(Attrs):
     """A dtype: int32 or int64. The dtype of `indices`. Default: int32."""
     Tsegmentids: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `segment_ids`. Default: int32."""
-    @property
-    def sparse_gradient(self) -> bool:
-        """A bool. Default: False."""
-    @sparse_gradient.setter
-    def sparse_gradient(self, value: bool) -> None: ...
+    sparse_gradient: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseSegmentSumNode(Node):
@@ -6443,11 +6290,8 @@ class SparseSegmentSumWithNumSegmentsAttrs(Attrs):
     """A dtype: int32 or int64. The dtype of `num_segments`. Default: int32."""
     Tsegmentids: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `segment_ids`. Default: int32."""
-    @property
-    def sparse_gradient(self) -> bool:
-        """A bool. Default: False."""
-    @sparse_gradient.setter
-    def sparse_gradient(self, value: bool) -> None: ...
+    sparse_gradient: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseSegmentSumWithNumSegmentsNode(Node):
@@ -6709,11 +6553,8 @@ def sub(
 class SumAttrs(Attrs):
     """The attributes of `Sum`."""
 
-    @property
-    def keep_dims(self) -> bool:
-        """A bool. Default: False."""
-    @keep_dims.setter
-    def keep_dims(self, value: bool) -> None: ...
+    keep_dims: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `input` and `output`.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import Array, ArrayLike, BoolValue, DTypeLike, FloatLike, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
+from tfinst.hints import Array, ArrayLike, BoolValue, DTypeLike, Editable, FloatLike, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 from typing_extensions import deprecated
 
@@ -13,31 +13,16 @@ from typing_extensions import deprecated
 class AllCandidateSamplerAttrs(Attrs):
     """The attributes of `AllCandidateSampler`."""
 
-    @property
-    def num_true(self) -> int:
-        """An int, at least 1."""
-    @num_true.setter
-    def num_true(self, value: IntLike) -> None: ...
-    @property
-    def num_sampled(self) -> int:
-        """An int, at least 1."""
-    @num_sampled.setter
-    def num_sampled(self, value: IntLike) -> None: ...
-    @property
-    def unique(self) -> bool:
-        """A bool."""
-    @unique.setter
-    def unique(self, value: bool) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    num_true: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_sampled: Editable[int, IntLike]
+    """An int, at least 1."""
+    unique: Editable[bool, bool]
+    """A bool."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class AllCandidateSamplerNode(Node):
@@ -91,11 +76,8 @@ class AssertAttrs(Attrs):
 
     T: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `data`."""
-    @property
-    def summarize(self) -> int:
-        """An int. Default: 3."""
-    @summarize.setter
-    def summarize(self, value: IntLike) -> None: ...
+    summarize: Editable[int, IntLike]
+    """An int. Default: 3."""
 
 @final
 class AssertNode(Node):
@@ -135,111 +117,48 @@ def assert_(
 class AudioMicrofrontendAttrs(Attrs):
     """The attributes of `AudioMicrofrontend`."""
 
-    @property
-    def sample_rate(self) -> int:
-        """An int. Default: 16000."""
-    @sample_rate.setter
-    def sample_rate(self, value: IntLike) -> None: ...
-    @property
-    def window_size(self) -> int:
-        """An int. Default: 25."""
-    @window_size.setter
-    def window_size(self, value: IntLike) -> None: ...
-    @property
-    def window_step(self) -> int:
-        """An int. Default: 10."""
-    @window_step.setter
-    def window_step(self, value: IntLike) -> None: ...
-    @property
-    def num_channels(self) -> int:
-        """An int. Default: 32."""
-    @num_channels.setter
-    def num_channels(self, value: IntLike) -> None: ...
-    @property
-    def upper_band_limit(self) -> float:
-        """A float. Default: 7500.0."""
-    @upper_band_limit.setter
-    def upper_band_limit(self, value: FloatLike) -> None: ...
-    @property
-    def lower_band_limit(self) -> float:
-        """A float. Default: 125.0."""
-    @lower_band_limit.setter
-    def lower_band_limit(self, value: FloatLike) -> None: ...
-    @property
-    def smoothing_bits(self) -> int:
-        """An int. Default: 10."""
-    @smoothing_bits.setter
-    def smoothing_bits(self, value: IntLike) -> None: ...
-    @property
-    def even_smoothing(self) -> float:
-        """A float. Default: 0.025."""
-    @even_smoothing.setter
-    def even_smoothing(self, value: FloatLike) -> None: ...
-    @property
-    def odd_smoothing(self) -> float:
-        """A float. Default: 0.06."""
-    @odd_smoothing.setter
-    def odd_smoothing(self, value: FloatLike) -> None: ...
-    @property
-    def min_signal_remaining(self) -> float:
-        """A float. Default: 0.05."""
-    @min_signal_remaining.setter
-    def min_signal_remaining(self, value: FloatLike) -> None: ...
-    @property
-    def enable_pcan(self) -> bool:
-        """A bool. Default: False."""
-    @enable_pcan.setter
-    def enable_pcan(self, value: bool) -> None: ...
-    @property
-    def pcan_strength(self) -> float:
-        """A float. Default: 0.95."""
-    @pcan_strength.setter
-    def pcan_strength(self, value: FloatLike) -> None: ...
-    @property
-    def pcan_offset(self) -> float:
-        """A float. Default: 80.0."""
-    @pcan_offset.setter
-    def pcan_offset(self, value: FloatLike) -> None: ...
-    @property
-    def gain_bits(self) -> int:
-        """An int. Default: 21."""
-    @gain_bits.setter
-    def gain_bits(self, value: IntLike) -> None: ...
-    @property
-    def enable_log(self) -> bool:
-        """A bool. Default: True."""
-    @enable_log.setter
-    def enable_log(self, value: bool) -> None: ...
-    @property
-    def scale_shift(self) -> int:
-        """An int. Default: 6."""
-    @scale_shift.setter
-    def scale_shift(self, value: IntLike) -> None: ...
-    @property
-    def left_context(self) -> int:
-        """An int. Default: 0."""
-    @left_context.setter
-    def left_context(self, value: IntLike) -> None: ...
-    @property
-    def right_context(self) -> int:
-        """An int. Default: 0."""
-    @right_context.setter
-    def right_context(self, value: IntLike) -> None: ...
-    @property
-    def frame_stride(self) -> int:
-        """An int. Default: 1."""
-    @frame_stride.setter
-    def frame_stride(self, value: IntLike) -> None: ...
-    @property
-    def zero_padding(self) -> bool:
-        """A bool. Default: False."""
-    @zero_padding.setter
-    def zero_padding(self, value: bool) -> None: ...
-    @property
-    def out_scale(self) -> int:
-        """An int. Default: 1."""
-    @out_scale.setter
-    def out_scale(self, value: IntLike) -> None: ...
+    sample_rate: Editable[int, IntLike]
+    """An int. Default: 16000."""
+    window_size: Editable[int, IntLike]
+    """An int. Default: 25."""
+    window_step: Editable[int, IntLike]
+    """An int. Default: 10."""
+    num_channels: Editable[int, IntLike]
+    """An int. Default: 32."""
+    upper_band_limit: Editable[float, FloatLike]
+    """A float. Default: 7500.0."""
+    lower_band_limit: Editable[float, FloatLike]
+    """A float. Default: 125.0."""
+    smoothing_bits: Editable[int, IntLike]
+    """An int. Default: 10."""
+    even_smoothing: Editable[float, FloatLike]
+    """A float. Default: 0.025."""
+    odd_smoothing: Editable[float, FloatLike]
+    """A float. Default: 0.06."""
+    min_signal_remaining: Editable[float, FloatLike]
+    """A float. Default: 0.05."""
+    enable_pcan: Editable[bool, bool]
+    """A bool. Default: False."""
+    pcan_strength: Editable[float, FloatLike]
+    """A float. Default: 0.95."""
+    pcan_offset: Editable[float, FloatLike]
+    """A float. Default: 80.0."""
+    gain_bits: Editable[int, IntLike]
+    """An int. Default: 21."""
+    enable_log: Editable[bool, bool]
+    """A bool. Default: True."""
+    scale_shift: Editable[int, IntLike]
+    """An int. Default: 6."""
+    left_context: Editable[int, IntLike]
+    """An int. Default: 0."""
+    right_context: Editable[int, IntLike]
+    """An int. Default: 0."""
+    frame_stride: Editable[int, IntLike]
+    """An int. Default: 1."""
+    zero_padding: Editable[bool, bool]
+    """A bool. Default: False."""
+    out_scale: Editable[int, IntLike]
+    """An int. Default: 1."""
     out_type: Final[tf.DType]
     """A dtype: uint16 or float32. The dtype of `filterbanks`. Default: uint16."""
 
@@ -316,21 +235,12 @@ def audio_microfrontend(
 class AudioSpectrogramAttrs(Attrs):
     """The attributes of `AudioSpectrogram`."""
 
-    @property
-    def window_size(self) -> int:
-        """An int."""
-    @window_size.setter
-    def window_size(self, value: IntLike) -> None: ...
-    @property
-    def stride(self) -> int:
-        """An int."""
-    @stride.setter
-    def stride(self, value: IntLike) -> None: ...
-    @property
-    def magnitude_squared(self) -> bool:
-        """A bool. Default: False."""
-    @magnitude_squared.setter
-    def magnitude_squared(self, value: bool) -> None: ...
+    window_size: Editable[int, IntLike]
+    """An int."""
+    stride: Editable[int, IntLike]
+    """An int."""
+    magnitude_squared: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class AudioSpectrogramNode(Node):
@@ -372,16 +282,10 @@ def audio_spectrogram(
 class AudioSummaryAttrs(Attrs):
     """The attributes of `AudioSummary`."""
 
-    @property
-    def sample_rate(self) -> float:
-        """A float."""
-    @sample_rate.setter
-    def sample_rate(self, value: FloatLike) -> None: ...
-    @property
-    def max_outputs(self) -> int:
-        """An int, at least 1. Default: 3."""
-    @max_outputs.setter
-    def max_outputs(self, value: IntLike) -> None: ...
+    sample_rate: Editable[float, FloatLike]
+    """A float."""
+    max_outputs: Editable[int, IntLike]
+    """An int, at least 1. Default: 3."""
 
 @final
 class AudioSummaryNode(Node):
@@ -426,11 +330,8 @@ def audio_summary(
 class AudioSummaryV2Attrs(Attrs):
     """The attributes of `AudioSummaryV2`."""
 
-    @property
-    def max_outputs(self) -> int:
-        """An int, at least 1. Default: 3."""
-    @max_outputs.setter
-    def max_outputs(self, value: IntLike) -> None: ...
+    max_outputs: Editable[int, IntLike]
+    """An int, at least 1. Default: 3."""
 
 @final
 class AudioSummaryV2Node(Node):
@@ -476,51 +377,24 @@ def audio_summary_v2(
 class BatchAttrs(Attrs):
     """The attributes of `Batch`."""
 
-    @property
-    def num_batch_threads(self) -> int:
-        """An int."""
-    @num_batch_threads.setter
-    def num_batch_threads(self, value: IntLike) -> None: ...
-    @property
-    def max_batch_size(self) -> int:
-        """An int."""
-    @max_batch_size.setter
-    def max_batch_size(self, value: IntLike) -> None: ...
-    @property
-    def max_enqueued_batches(self) -> int:
-        """An int. Default: 10."""
-    @max_enqueued_batches.setter
-    def max_enqueued_batches(self, value: IntLike) -> None: ...
-    @property
-    def batch_timeout_micros(self) -> int:
-        """An int."""
-    @batch_timeout_micros.setter
-    def batch_timeout_micros(self, value: IntLike) -> None: ...
-    @property
-    def allowed_batch_sizes(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @allowed_batch_sizes.setter
-    def allowed_batch_sizes(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def grad_timeout_micros(self) -> int:
-        """An int."""
-    @grad_timeout_micros.setter
-    def grad_timeout_micros(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | _bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | _bytes) -> None: ...
-    @property
-    def batching_queue(self) -> str:
-        """A string. Default: ''."""
-    @batching_queue.setter
-    def batching_queue(self, value: str | _bytes) -> None: ...
+    num_batch_threads: Editable[int, IntLike]
+    """An int."""
+    max_batch_size: Editable[int, IntLike]
+    """An int."""
+    max_enqueued_batches: Editable[int, IntLike]
+    """An int. Default: 10."""
+    batch_timeout_micros: Editable[int, IntLike]
+    """An int."""
+    allowed_batch_sizes: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    grad_timeout_micros: Editable[int, IntLike]
+    """An int."""
+    container: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    batching_queue: Editable[str, str | _bytes]
+    """A string. Default: ''."""
     T: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `in_tensors` and `batched_tensors`."""
 
@@ -580,119 +454,56 @@ def batch(
 class BatchFunctionAttrs(Attrs):
     """The attributes of `BatchFunction`."""
 
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
-    @property
-    def num_batch_threads(self) -> int:
-        """An int."""
-    @num_batch_threads.setter
-    def num_batch_threads(self, value: IntLike) -> None: ...
-    @property
-    def max_batch_size(self) -> int:
-        """An int."""
-    @max_batch_size.setter
-    def max_batch_size(self, value: IntLike) -> None: ...
-    @property
-    def batch_timeout_micros(self) -> int:
-        """An int."""
-    @batch_timeout_micros.setter
-    def batch_timeout_micros(self, value: IntLike) -> None: ...
-    @property
-    def max_enqueued_batches(self) -> int:
-        """An int. Default: 10."""
-    @max_enqueued_batches.setter
-    def max_enqueued_batches(self, value: IntLike) -> None: ...
-    @property
-    def allowed_batch_sizes(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @allowed_batch_sizes.setter
-    def allowed_batch_sizes(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | _bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | _bytes) -> None: ...
-    @property
-    def batching_queue(self) -> str:
-        """A string. Default: ''."""
-    @batching_queue.setter
-    def batching_queue(self, value: str | _bytes) -> None: ...
-    @property
-    def low_priority_max_batch_size(self) -> int:
-        """An int. Default: 0."""
-    @low_priority_max_batch_size.setter
-    def low_priority_max_batch_size(self, value: IntLike) -> None: ...
-    @property
-    def low_priority_batch_timeout_micros(self) -> int:
-        """An int. Default: 0."""
-    @low_priority_batch_timeout_micros.setter
-    def low_priority_batch_timeout_micros(self, value: IntLike) -> None: ...
-    @property
-    def low_priority_allowed_batch_sizes(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @low_priority_allowed_batch_sizes.setter
-    def low_priority_allowed_batch_sizes(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def low_priority_max_enqueued_batches(self) -> int:
-        """An int. Default: 0."""
-    @low_priority_max_enqueued_batches.setter
-    def low_priority_max_enqueued_batches(self, value: IntLike) -> None: ...
-    @property
-    def mixed_priority_policy(self) -> Literal["low_priority_padding_with_max_batch_size", "low_priority_padding_with_next_allowed_batch_size", "priority_isolation", "priority_merge"]:
-        """A string: 'low_priority_padding_with_max_batch_size', 'low_priority_padding_with_next_allowed_batch_size',
-        'priority_isolation' or 'priority_merge'. Default: 'low_priority_padding_with_max_batch_size'.
-        """
-    @mixed_priority_policy.setter
-    def mixed_priority_policy(self, value: Literal["low_priority_padding_with_max_batch_size", "low_priority_padding_with_next_allowed_batch_size", "priority_isolation", "priority_merge", b"low_priority_padding_with_max_batch_size", b"low_priority_padding_with_next_allowed_batch_size", b"priority_isolation", b"priority_merge"]) -> None: ...
-    @property
-    def batch_padding_policy(self) -> Literal["PAD_UP", "BATCH_DOWN", "MINIMIZE_TPU_COST_PER_REQUEST"]:
-        """A string: 'PAD_UP', 'BATCH_DOWN' or 'MINIMIZE_TPU_COST_PER_REQUEST'. Default: 'PAD_UP'."""
-    @batch_padding_policy.setter
-    def batch_padding_policy(self, value: Literal["PAD_UP", "BATCH_DOWN", "MINIMIZE_TPU_COST_PER_REQUEST", b"PAD_UP", b"BATCH_DOWN", b"MINIMIZE_TPU_COST_PER_REQUEST"]) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    num_batch_threads: Editable[int, IntLike]
+    """An int."""
+    max_batch_size: Editable[int, IntLike]
+    """An int."""
+    batch_timeout_micros: Editable[int, IntLike]
+    """An int."""
+    max_enqueued_batches: Editable[int, IntLike]
+    """An int. Default: 10."""
+    allowed_batch_sizes: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    container: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    batching_queue: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    low_priority_max_batch_size: Editable[int, IntLike]
+    """An int. Default: 0."""
+    low_priority_batch_timeout_micros: Editable[int, IntLike]
+    """An int. Default: 0."""
+    low_priority_allowed_batch_sizes: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    low_priority_max_enqueued_batches: Editable[int, IntLike]
+    """An int. Default: 0."""
+    mixed_priority_policy: Editable[Literal["low_priority_padding_with_max_batch_size", "low_priority_padding_with_next_allowed_batch_size", "priority_isolation", "priority_merge"], Literal["low_priority_padding_with_max_batch_size", "low_priority_padding_with_next_allowed_batch_size", "priority_isolation", "priority_merge", b"low_priority_padding_with_max_batch_size", b"low_priority_padding_with_next_allowed_batch_size", b"priority_isolation", b"priority_merge"]]
+    """A string: 'low_priority_padding_with_max_batch_size', 'low_priority_padding_with_next_allowed_batch_size',
+    'priority_isolation' or 'priority_merge'. Default: 'low_priority_padding_with_max_batch_size'.
+    """
+    batch_padding_policy: Editable[Literal["PAD_UP", "BATCH_DOWN", "MINIMIZE_TPU_COST_PER_REQUEST"], Literal["PAD_UP", "BATCH_DOWN", "MINIMIZE_TPU_COST_PER_REQUEST", b"PAD_UP", b"BATCH_DOWN", b"MINIMIZE_TPU_COST_PER_REQUEST"]]
+    """A string: 'PAD_UP', 'BATCH_DOWN' or 'MINIMIZE_TPU_COST_PER_REQUEST'. Default: 'PAD_UP'."""
     Tin: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `in_tensors`."""
     Tcaptured: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `captured_tensors`."""
     Tout: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `out_tensors`."""
-    @property
-    def enable_large_batch_splitting(self) -> bool:
-        """A bool. Default: False."""
-    @enable_large_batch_splitting.setter
-    def enable_large_batch_splitting(self, value: bool) -> None: ...
-    @property
-    def enable_priority_aware_batch_scheduler(self) -> bool:
-        """A bool. Default: False."""
-    @enable_priority_aware_batch_scheduler.setter
-    def enable_priority_aware_batch_scheduler(self, value: bool) -> None: ...
-    @property
-    def enable_priority_aware_batch_scheduler_resplit(self) -> bool:
-        """A bool. Default: False."""
-    @enable_priority_aware_batch_scheduler_resplit.setter
-    def enable_priority_aware_batch_scheduler_resplit(self, value: bool) -> None: ...
-    @property
-    def per_criticality_batch_timeout_micros(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @per_criticality_batch_timeout_micros.setter
-    def per_criticality_batch_timeout_micros(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def enable_batching_task_lazy_cancellation(self) -> bool:
-        """A bool. Default: False."""
-    @enable_batching_task_lazy_cancellation.setter
-    def enable_batching_task_lazy_cancellation(self, value: bool) -> None: ...
-    @property
-    def num_warmup_batch_threads(self) -> int:
-        """An int. Default: 0."""
-    @num_warmup_batch_threads.setter
-    def num_warmup_batch_threads(self, value: IntLike) -> None: ...
+    enable_large_batch_splitting: Editable[bool, bool]
+    """A bool. Default: False."""
+    enable_priority_aware_batch_scheduler: Editable[bool, bool]
+    """A bool. Default: False."""
+    enable_priority_aware_batch_scheduler_resplit: Editable[bool, bool]
+    """A bool. Default: False."""
+    per_criticality_batch_timeout_micros: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    enable_batching_task_lazy_cancellation: Editable[bool, bool]
+    """A bool. Default: False."""
+    num_warmup_batch_threads: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class BatchFunctionNode(Node):
@@ -902,18 +713,12 @@ def bitwise_xor(
 class CTCBeamSearchDecoderAttrs(Attrs):
     """The attributes of `CTCBeamSearchDecoder`."""
 
-    @property
-    def beam_width(self) -> int:
-        """An int, at least 1."""
-    @beam_width.setter
-    def beam_width(self, value: IntLike) -> None: ...
+    beam_width: Editable[int, IntLike]
+    """An int, at least 1."""
     top_paths: Final[int]
     """An int, at least 1. The length of `decoded_indices`, `decoded_values` and `decoded_shape`."""
-    @property
-    def merge_repeated(self) -> bool:
-        """A bool. Default: True."""
-    @merge_repeated.setter
-    def merge_repeated(self, value: bool) -> None: ...
+    merge_repeated: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype: float32 or float64. The dtype of `inputs` and `log_probability`. Default: float32."""
 
@@ -969,16 +774,10 @@ def ctc_beam_search_decoder(
 class CTCGreedyDecoderAttrs(Attrs):
     """The attributes of `CTCGreedyDecoder`."""
 
-    @property
-    def merge_repeated(self) -> bool:
-        """A bool. Default: False."""
-    @merge_repeated.setter
-    def merge_repeated(self, value: bool) -> None: ...
-    @property
-    def blank_index(self) -> int:
-        """An int. Default: -1."""
-    @blank_index.setter
-    def blank_index(self, value: IntLike) -> None: ...
+    merge_repeated: Editable[bool, bool]
+    """A bool. Default: False."""
+    blank_index: Editable[int, IntLike]
+    """An int. Default: -1."""
     T: Final[tf.DType]
     """A dtype: float32 or float64. The dtype of `inputs` and `log_probability`. Default: float32."""
 
@@ -1032,21 +831,12 @@ def ctc_greedy_decoder(
 class CTCLossAttrs(Attrs):
     """The attributes of `CTCLoss`."""
 
-    @property
-    def preprocess_collapse_repeated(self) -> bool:
-        """A bool. Default: False."""
-    @preprocess_collapse_repeated.setter
-    def preprocess_collapse_repeated(self, value: bool) -> None: ...
-    @property
-    def ctc_merge_repeated(self) -> bool:
-        """A bool. Default: True."""
-    @ctc_merge_repeated.setter
-    def ctc_merge_repeated(self, value: bool) -> None: ...
-    @property
-    def ignore_longer_outputs_than_inputs(self) -> bool:
-        """A bool. Default: False."""
-    @ignore_longer_outputs_than_inputs.setter
-    def ignore_longer_outputs_than_inputs(self, value: bool) -> None: ...
+    preprocess_collapse_repeated: Editable[bool, bool]
+    """A bool. Default: False."""
+    ctc_merge_repeated: Editable[bool, bool]
+    """A bool. Default: True."""
+    ignore_longer_outputs_than_inputs: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32 or float64. The dtype of `inputs`, `loss` and `gradient`. Default: float32."""
 
@@ -1104,21 +894,12 @@ def ctc_loss(
 class CTCLossV2Attrs(Attrs):
     """The attributes of `CTCLossV2`."""
 
-    @property
-    def preprocess_collapse_repeated(self) -> bool:
-        """A bool. Default: False."""
-    @preprocess_collapse_repeated.setter
-    def preprocess_collapse_repeated(self, value: bool) -> None: ...
-    @property
-    def ctc_merge_repeated(self) -> bool:
-        """A bool. Default: True."""
-    @ctc_merge_repeated.setter
-    def ctc_merge_repeated(self, value: bool) -> None: ...
-    @property
-    def ignore_longer_outputs_than_inputs(self) -> bool:
-        """A bool. Default: False."""
-    @ignore_longer_outputs_than_inputs.setter
-    def ignore_longer_outputs_than_inputs(self, value: bool) -> None: ...
+    preprocess_collapse_repeated: Editable[bool, bool]
+    """A bool. Default: False."""
+    ctc_merge_repeated: Editable[bool, bool]
+    """A bool. Default: True."""
+    ignore_longer_outputs_than_inputs: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class CTCLossV2Node(Node):
@@ -1176,21 +957,12 @@ class CalibrationStatisticsSaverAttrs(Attrs):
 
     Tin: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `args`."""
-    @property
-    def ids(self) -> list[str]:
-        """A list of strings, at least 1 long."""
-    @ids.setter
-    def ids(self, value: Sequence[str | _bytes]) -> None: ...
-    @property
-    def calibration_methods(self) -> list[int]:
-        """A list of ints, at least 1 long."""
-    @calibration_methods.setter
-    def calibration_methods(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def output_file_path(self) -> str:
-        """A string."""
-    @output_file_path.setter
-    def output_file_path(self, value: str | _bytes) -> None: ...
+    ids: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings, at least 1 long."""
+    calibration_methods: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 1 long."""
+    output_file_path: Editable[str, str | _bytes]
+    """A string."""
 
 @final
 class CalibrationStatisticsSaverNode(Node):
@@ -1225,11 +997,8 @@ def calibration_statistics_saver(
 class CompositeTensorVariantFromComponentsAttrs(Attrs):
     """The attributes of `CompositeTensorVariantFromComponents`."""
 
-    @property
-    def metadata(self) -> _bytes:
-        """A byte string."""
-    @metadata.setter
-    def metadata(self, value: _bytes | str) -> None: ...
+    metadata: Editable[_bytes, _bytes | str]
+    """A byte string."""
     Tcomponents: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `components`."""
 
@@ -1269,11 +1038,8 @@ def composite_tensor_variant_from_components(
 class CompositeTensorVariantToComponentsAttrs(Attrs):
     """The attributes of `CompositeTensorVariantToComponents`."""
 
-    @property
-    def metadata(self) -> _bytes:
-        """A byte string."""
-    @metadata.setter
-    def metadata(self, value: _bytes | str) -> None: ...
+    metadata: Editable[_bytes, _bytes | str]
+    """A byte string."""
     Tcomponents: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `components`."""
 
@@ -1315,21 +1081,12 @@ def composite_tensor_variant_to_components(
 class ComputeAccidentalHitsAttrs(Attrs):
     """The attributes of `ComputeAccidentalHits`."""
 
-    @property
-    def num_true(self) -> int:
-        """An int."""
-    @num_true.setter
-    def num_true(self, value: IntLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    num_true: Editable[int, IntLike]
+    """An int."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class ComputeAccidentalHitsNode(Node):
@@ -1379,11 +1136,8 @@ def compute_accidental_hits(
 class ComputeDedupDataSizeAttrs(Attrs):
     """The attributes of `ComputeDedupDataSize`."""
 
-    @property
-    def config(self) -> _bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: _bytes | str) -> None: ...
+    config: Editable[_bytes, _bytes | str]
+    """A byte string."""
 
 @final
 class ComputeDedupDataSizeNode(Node):
@@ -1412,26 +1166,14 @@ def compute_dedup_data_size(
 class ComputeDedupDataSizeV2Attrs(Attrs):
     """The attributes of `ComputeDedupDataSizeV2`."""
 
-    @property
-    def config(self) -> _bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: _bytes | str) -> None: ...
-    @property
-    def embedding_partitions(self) -> _bytes:
-        """A byte string."""
-    @embedding_partitions.setter
-    def embedding_partitions(self, value: _bytes | str) -> None: ...
-    @property
-    def hbm_buffers_config(self) -> _bytes:
-        """A byte string."""
-    @hbm_buffers_config.setter
-    def hbm_buffers_config(self, value: _bytes | str) -> None: ...
-    @property
-    def tpu_topology(self) -> _bytes:
-        """A byte string."""
-    @tpu_topology.setter
-    def tpu_topology(self, value: _bytes | str) -> None: ...
+    config: Editable[_bytes, _bytes | str]
+    """A byte string."""
+    embedding_partitions: Editable[_bytes, _bytes | str]
+    """A byte string."""
+    hbm_buffers_config: Editable[_bytes, _bytes | str]
+    """A byte string."""
+    tpu_topology: Editable[_bytes, _bytes | str]
+    """A byte string."""
 
 @final
 class ComputeDedupDataSizeV2Node(Node):
@@ -1466,11 +1208,8 @@ def compute_dedup_data_size_v2(
 class ComputeDedupDataTupleMaskAttrs(Attrs):
     """The attributes of `ComputeDedupDataTupleMask`."""
 
-    @property
-    def config(self) -> _bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: _bytes | str) -> None: ...
+    config: Editable[_bytes, _bytes | str]
+    """A byte string."""
 
 @final
 class ComputeDedupDataTupleMaskNode(Node):
@@ -1499,26 +1238,14 @@ def compute_dedup_data_tuple_mask(
 class ComputeDedupDataTupleMaskV2Attrs(Attrs):
     """The attributes of `ComputeDedupDataTupleMaskV2`."""
 
-    @property
-    def config(self) -> _bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: _bytes | str) -> None: ...
-    @property
-    def embedding_partitions(self) -> _bytes:
-        """A byte string."""
-    @embedding_partitions.setter
-    def embedding_partitions(self, value: _bytes | str) -> None: ...
-    @property
-    def hbm_buffers_config(self) -> _bytes:
-        """A byte string."""
-    @hbm_buffers_config.setter
-    def hbm_buffers_config(self, value: _bytes | str) -> None: ...
-    @property
-    def tpu_topology(self) -> _bytes:
-        """A byte string."""
-    @tpu_topology.setter
-    def tpu_topology(self, value: _bytes | str) -> None: ...
+    config: Editable[_bytes, _bytes | str]
+    """A byte string."""
+    embedding_partitions: Editable[_bytes, _bytes | str]
+    """A byte string."""
+    hbm_buffers_config: Editable[_bytes, _bytes | str]
+    """A byte string."""
+    tpu_topology: Editable[_bytes, _bytes | str]
+    """A byte string."""
 
 @final
 class ComputeDedupDataTupleMaskV2Node(Node):
@@ -1555,16 +1282,10 @@ class CopyAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def tensor_name(self) -> str:
-        """A string. Default: ''."""
-    @tensor_name.setter
-    def tensor_name(self, value: str | _bytes) -> None: ...
-    @property
-    def debug_ops_spec(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @debug_ops_spec.setter
-    def debug_ops_spec(self, value: Sequence[str | _bytes]) -> None: ...
+    tensor_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    debug_ops_spec: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings. Default: []."""
 
 @final
 class CopyNode(Node):
@@ -1606,16 +1327,10 @@ class CopyHostAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def tensor_name(self) -> str:
-        """A string. Default: ''."""
-    @tensor_name.setter
-    def tensor_name(self, value: str | _bytes) -> None: ...
-    @property
-    def debug_ops_spec(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @debug_ops_spec.setter
-    def debug_ops_spec(self, value: Sequence[str | _bytes]) -> None: ...
+    tensor_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    debug_ops_spec: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings. Default: []."""
 
 @final
 class CopyHostNode(Node):
@@ -1655,11 +1370,8 @@ def copy_host(
 class CopyToMeshAttrs(Attrs):
     """The attributes of `CopyToMesh`."""
 
-    @property
-    def mesh(self) -> str:
-        """A string."""
-    @mesh.setter
-    def mesh(self, value: str | _bytes) -> None: ...
+    mesh: Editable[str, str | _bytes]
+    """A string."""
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
 
@@ -1730,31 +1442,16 @@ def copy_to_mesh_grad(
 class CustomAggregatorAttrs(Attrs):
     """The attributes of `CustomAggregator`."""
 
-    @property
-    def id(self) -> str:
-        """A string."""
-    @id.setter
-    def id(self, value: str | _bytes) -> None: ...
-    @property
-    def calibration_method(self) -> int:
-        """An int. Default: 0."""
-    @calibration_method.setter
-    def calibration_method(self, value: IntLike) -> None: ...
-    @property
-    def num_bins(self) -> int:
-        """An int. Default: 0."""
-    @num_bins.setter
-    def num_bins(self, value: IntLike) -> None: ...
-    @property
-    def min_percentile(self) -> float:
-        """A float. Default: 0.0."""
-    @min_percentile.setter
-    def min_percentile(self, value: FloatLike) -> None: ...
-    @property
-    def max_percentile(self) -> float:
-        """A float. Default: 0.0."""
-    @max_percentile.setter
-    def max_percentile(self, value: FloatLike) -> None: ...
+    id: Editable[str, str | _bytes]
+    """A string."""
+    calibration_method: Editable[int, IntLike]
+    """An int. Default: 0."""
+    num_bins: Editable[int, IntLike]
+    """An int. Default: 0."""
+    min_percentile: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    max_percentile: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
 
 @final
 class CustomAggregatorNode(Node):
@@ -1805,16 +1502,10 @@ class DTensorAllGatherAttrs(Attrs):
     """A dtype: float16, bfloat16, float32, float64, int8, uint8, int32, uint32, int64, uint64 or bool. The dtype of
     `input` and `output`.
     """
-    @property
-    def input_layout(self) -> str:
-        """A string."""
-    @input_layout.setter
-    def input_layout(self, value: str | _bytes) -> None: ...
-    @property
-    def output_layout(self) -> str:
-        """A string."""
-    @output_layout.setter
-    def output_layout(self, value: str | _bytes) -> None: ...
+    input_layout: Editable[str, str | _bytes]
+    """A string."""
+    output_layout: Editable[str, str | _bytes]
+    """A string."""
 
 @final
 class DTensorAllGatherNode(Node):
@@ -1854,16 +1545,10 @@ class DTensorAllReduceAttrs(Attrs):
     """A dtype: float16, bfloat16, float32, float64, int8, uint8, int32, uint32, int64, uint64 or bool. The dtype of
     `input` and `output`.
     """
-    @property
-    def reduce_op(self) -> Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All"]:
-        """A string: 'Min', 'Max', 'Mul', 'Add', 'Mean', 'Any' or 'All'."""
-    @reduce_op.setter
-    def reduce_op(self, value: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All", b"Min", b"Max", b"Mul", b"Add", b"Mean", b"Any", b"All"]) -> None: ...
-    @property
-    def device_type(self) -> str:
-        """A string."""
-    @device_type.setter
-    def device_type(self, value: str | _bytes) -> None: ...
+    reduce_op: Editable[Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All"], Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All", b"Min", b"Max", b"Mul", b"Add", b"Mean", b"Any", b"All"]]
+    """A string: 'Min', 'Max', 'Mul', 'Add', 'Mean', 'Any' or 'All'."""
+    device_type: Editable[str, str | _bytes]
+    """A string."""
 
 @final
 class DTensorAllReduceNode(Node):
@@ -1907,16 +1592,10 @@ class DTensorAllScatterAttrs(Attrs):
     """A dtype: float16, bfloat16, float32, float64, int8, uint8, int32, uint32, int64, uint64, bool or string. The
     dtype of `input` and `output`.
     """
-    @property
-    def input_layout(self) -> str:
-        """A string."""
-    @input_layout.setter
-    def input_layout(self, value: str | _bytes) -> None: ...
-    @property
-    def output_layout(self) -> str:
-        """A string."""
-    @output_layout.setter
-    def output_layout(self, value: str | _bytes) -> None: ...
+    input_layout: Editable[str, str | _bytes]
+    """A string."""
+    output_layout: Editable[str, str | _bytes]
+    """A string."""
 
 @final
 class DTensorAllScatterNode(Node):
@@ -1956,16 +1635,10 @@ class DTensorAllToAllAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32, float64, int32, uint32, int64 or bool. The dtype of `input` and `output`."""
-    @property
-    def input_layout(self) -> str:
-        """A string."""
-    @input_layout.setter
-    def input_layout(self, value: str | _bytes) -> None: ...
-    @property
-    def output_layout(self) -> str:
-        """A string."""
-    @output_layout.setter
-    def output_layout(self, value: str | _bytes) -> None: ...
+    input_layout: Editable[str, str | _bytes]
+    """A string."""
+    output_layout: Editable[str, str | _bytes]
+    """A string."""
 
 @final
 class DTensorAllToAllNode(Node):
@@ -2002,16 +1675,10 @@ class DTensorReduceScatterAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32, int32, uint32, int64 or bool. The dtype of `input` and `output`."""
-    @property
-    def reduce_op(self) -> Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All"]:
-        """A string: 'Min', 'Max', 'Mul', 'Add', 'Mean', 'Any' or 'All'."""
-    @reduce_op.setter
-    def reduce_op(self, value: Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All", b"Min", b"Max", b"Mul", b"Add", b"Mean", b"Any", b"All"]) -> None: ...
-    @property
-    def device_type(self) -> str:
-        """A string."""
-    @device_type.setter
-    def device_type(self, value: str | _bytes) -> None: ...
+    reduce_op: Editable[Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All"], Literal["Min", "Max", "Mul", "Add", "Mean", "Any", "All", b"Min", b"Max", b"Mul", b"Add", b"Mean", b"Any", b"All"]]
+    """A string: 'Min', 'Max', 'Mul', 'Add', 'Mean', 'Any' or 'All'."""
+    device_type: Editable[str, str | _bytes]
+    """A string."""
 
 @final
 class DTensorReduceScatterNode(Node):
@@ -2054,16 +1721,10 @@ def d_tensor_reduce_scatter(
 class DTensorRestoreV2Attrs(Attrs):
     """The attributes of `DTensorRestoreV2`."""
 
-    @property
-    def input_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @input_shapes.setter
-    def input_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def input_layouts(self) -> list[str]:
-        """A list of strings."""
-    @input_layouts.setter
-    def input_layouts(self, value: Sequence[str | _bytes]) -> None: ...
+    input_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
+    input_layouts: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings."""
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `tensors`."""
 
@@ -2112,26 +1773,14 @@ class DebugIdentityAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def device_name(self) -> str:
-        """A string. Default: ''."""
-    @device_name.setter
-    def device_name(self, value: str | _bytes) -> None: ...
-    @property
-    def tensor_name(self) -> str:
-        """A string. Default: ''."""
-    @tensor_name.setter
-    def tensor_name(self, value: str | _bytes) -> None: ...
-    @property
-    def debug_urls(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @debug_urls.setter
-    def debug_urls(self, value: Sequence[str | _bytes]) -> None: ...
-    @property
-    def gated_grpc(self) -> bool:
-        """A bool. Default: False."""
-    @gated_grpc.setter
-    def gated_grpc(self, value: bool) -> None: ...
+    device_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    tensor_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    debug_urls: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings. Default: []."""
+    gated_grpc: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class DebugIdentityNode(Node):
@@ -2177,41 +1826,20 @@ class DebugIdentityV2Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def tfdbg_context_id(self) -> str:
-        """A string. Default: ''."""
-    @tfdbg_context_id.setter
-    def tfdbg_context_id(self, value: str | _bytes) -> None: ...
-    @property
-    def op_name(self) -> str:
-        """A string. Default: ''."""
-    @op_name.setter
-    def op_name(self, value: str | _bytes) -> None: ...
-    @property
-    def output_slot(self) -> int:
-        """An int. Default: -1."""
-    @output_slot.setter
-    def output_slot(self, value: IntLike) -> None: ...
-    @property
-    def tensor_debug_mode(self) -> int:
-        """An int. Default: -1."""
-    @tensor_debug_mode.setter
-    def tensor_debug_mode(self, value: IntLike) -> None: ...
-    @property
-    def debug_urls(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @debug_urls.setter
-    def debug_urls(self, value: Sequence[str | _bytes]) -> None: ...
-    @property
-    def circular_buffer_size(self) -> int:
-        """An int. Default: 1000."""
-    @circular_buffer_size.setter
-    def circular_buffer_size(self, value: IntLike) -> None: ...
-    @property
-    def tfdbg_run_id(self) -> str:
-        """A string. Default: ''."""
-    @tfdbg_run_id.setter
-    def tfdbg_run_id(self, value: str | _bytes) -> None: ...
+    tfdbg_context_id: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    op_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    output_slot: Editable[int, IntLike]
+    """An int. Default: -1."""
+    tensor_debug_mode: Editable[int, IntLike]
+    """An int. Default: -1."""
+    debug_urls: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings. Default: []."""
+    circular_buffer_size: Editable[int, IntLike]
+    """An int. Default: 1000."""
+    tfdbg_run_id: Editable[str, str | _bytes]
+    """A string. Default: ''."""
 
 @final
 class DebugIdentityV2Node(Node):
@@ -2263,41 +1891,20 @@ class DebugIdentityV3Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def device_name(self) -> str:
-        """A string. Default: ''."""
-    @device_name.setter
-    def device_name(self, value: str | _bytes) -> None: ...
-    @property
-    def tensor_name(self) -> str:
-        """A string. Default: ''."""
-    @tensor_name.setter
-    def tensor_name(self, value: str | _bytes) -> None: ...
-    @property
-    def io_of_node(self) -> str:
-        """A string. Default: ''."""
-    @io_of_node.setter
-    def io_of_node(self, value: str | _bytes) -> None: ...
-    @property
-    def is_input(self) -> bool:
-        """A bool. Default: False."""
-    @is_input.setter
-    def is_input(self, value: bool) -> None: ...
-    @property
-    def io_index(self) -> int:
-        """An int. Default: -1."""
-    @io_index.setter
-    def io_index(self, value: IntLike) -> None: ...
-    @property
-    def debug_urls(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @debug_urls.setter
-    def debug_urls(self, value: Sequence[str | _bytes]) -> None: ...
-    @property
-    def gated_grpc(self) -> bool:
-        """A bool. Default: False."""
-    @gated_grpc.setter
-    def gated_grpc(self, value: bool) -> None: ...
+    device_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    tensor_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    io_of_node: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    is_input: Editable[bool, bool]
+    """A bool. Default: False."""
+    io_index: Editable[int, IntLike]
+    """An int. Default: -1."""
+    debug_urls: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings. Default: []."""
+    gated_grpc: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class DebugIdentityV3Node(Node):
@@ -2349,26 +1956,14 @@ class DebugNanCountAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input`."""
-    @property
-    def device_name(self) -> str:
-        """A string. Default: ''."""
-    @device_name.setter
-    def device_name(self, value: str | _bytes) -> None: ...
-    @property
-    def tensor_name(self) -> str:
-        """A string. Default: ''."""
-    @tensor_name.setter
-    def tensor_name(self, value: str | _bytes) -> None: ...
-    @property
-    def debug_urls(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @debug_urls.setter
-    def debug_urls(self, value: Sequence[str | _bytes]) -> None: ...
-    @property
-    def gated_grpc(self) -> bool:
-        """A bool. Default: False."""
-    @gated_grpc.setter
-    def gated_grpc(self, value: bool) -> None: ...
+    device_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    tensor_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    debug_urls: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings. Default: []."""
+    gated_grpc: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class DebugNanCountNode(Node):
@@ -2414,41 +2009,20 @@ class DebugNumericSummaryAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input`."""
-    @property
-    def device_name(self) -> str:
-        """A string. Default: ''."""
-    @device_name.setter
-    def device_name(self, value: str | _bytes) -> None: ...
-    @property
-    def tensor_name(self) -> str:
-        """A string. Default: ''."""
-    @tensor_name.setter
-    def tensor_name(self, value: str | _bytes) -> None: ...
-    @property
-    def debug_urls(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @debug_urls.setter
-    def debug_urls(self, value: Sequence[str | _bytes]) -> None: ...
-    @property
-    def lower_bound(self) -> float:
-        """A float. Default: -inf."""
-    @lower_bound.setter
-    def lower_bound(self, value: FloatLike) -> None: ...
-    @property
-    def upper_bound(self) -> float:
-        """A float. Default: inf."""
-    @upper_bound.setter
-    def upper_bound(self, value: FloatLike) -> None: ...
-    @property
-    def mute_if_healthy(self) -> bool:
-        """A bool. Default: False."""
-    @mute_if_healthy.setter
-    def mute_if_healthy(self, value: bool) -> None: ...
-    @property
-    def gated_grpc(self) -> bool:
-        """A bool. Default: False."""
-    @gated_grpc.setter
-    def gated_grpc(self, value: bool) -> None: ...
+    device_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    tensor_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    debug_urls: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings. Default: []."""
+    lower_bound: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    upper_bound: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    mute_if_healthy: Editable[bool, bool]
+    """A bool. Default: False."""
+    gated_grpc: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class DebugNumericSummaryNode(Node):
@@ -2502,16 +2076,10 @@ class DebugNumericSummaryV2Attrs(Attrs):
     """A dtype: float32 or float64. The dtype of `output`. Default: float32."""
     T: Final[tf.DType]
     """A dtype. The dtype of `input`."""
-    @property
-    def tensor_debug_mode(self) -> int:
-        """An int. Default: -1."""
-    @tensor_debug_mode.setter
-    def tensor_debug_mode(self, value: IntLike) -> None: ...
-    @property
-    def tensor_id(self) -> int:
-        """An int. Default: -1."""
-    @tensor_id.setter
-    def tensor_id(self, value: IntLike) -> None: ...
+    tensor_debug_mode: Editable[int, IntLike]
+    """An int. Default: -1."""
+    tensor_id: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class DebugNumericSummaryV2Node(Node):
@@ -2553,33 +2121,18 @@ def debug_numeric_summary_v2(
 class DecodeProtoV2Attrs(Attrs):
     """The attributes of `DecodeProtoV2`."""
 
-    @property
-    def message_type(self) -> str:
-        """A string."""
-    @message_type.setter
-    def message_type(self, value: str | _bytes) -> None: ...
-    @property
-    def field_names(self) -> list[str]:
-        """A list of strings."""
-    @field_names.setter
-    def field_names(self, value: Sequence[str | _bytes]) -> None: ...
+    message_type: Editable[str, str | _bytes]
+    """A string."""
+    field_names: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings."""
     output_types: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `values`."""
-    @property
-    def descriptor_source(self) -> str:
-        """A string. Default: 'local://'."""
-    @descriptor_source.setter
-    def descriptor_source(self, value: str | _bytes) -> None: ...
-    @property
-    def message_format(self) -> str:
-        """A string. Default: 'binary'."""
-    @message_format.setter
-    def message_format(self, value: str | _bytes) -> None: ...
-    @property
-    def sanitize(self) -> bool:
-        """A bool. Default: False."""
-    @sanitize.setter
-    def sanitize(self, value: bool) -> None: ...
+    descriptor_source: Editable[str, str | _bytes]
+    """A string. Default: 'local://'."""
+    message_format: Editable[str, str | _bytes]
+    """A string. Default: 'binary'."""
+    sanitize: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class DecodeProtoV2Node(Node):
@@ -2629,16 +2182,10 @@ def decode_proto_v2(
 class DecodeWavAttrs(Attrs):
     """The attributes of `DecodeWav`."""
 
-    @property
-    def desired_channels(self) -> int:
-        """An int. Default: -1."""
-    @desired_channels.setter
-    def desired_channels(self, value: IntLike) -> None: ...
-    @property
-    def desired_samples(self) -> int:
-        """An int. Default: -1."""
-    @desired_samples.setter
-    def desired_samples(self, value: IntLike) -> None: ...
+    desired_channels: Editable[int, IntLike]
+    """An int. Default: -1."""
+    desired_samples: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class DecodeWavNode(Node):
@@ -2713,21 +2260,12 @@ class DenseCountSparseOutputAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `values`."""
-    @property
-    def minlength(self) -> int:
-        """An int, at least -1. Default: -1."""
-    @minlength.setter
-    def minlength(self, value: IntLike) -> None: ...
-    @property
-    def maxlength(self) -> int:
-        """An int, at least -1. Default: -1."""
-    @maxlength.setter
-    def maxlength(self, value: IntLike) -> None: ...
-    @property
-    def binary_output(self) -> bool:
-        """A bool."""
-    @binary_output.setter
-    def binary_output(self, value: bool) -> None: ...
+    minlength: Editable[int, IntLike]
+    """An int, at least -1. Default: -1."""
+    maxlength: Editable[int, IntLike]
+    """An int, at least -1. Default: -1."""
+    binary_output: Editable[bool, bool]
+    """A bool."""
     output_type: Final[tf.DType]
     """A dtype: int32, int64, float32 or float64. The dtype of `weights` and `output_values`."""
 
@@ -2781,16 +2319,10 @@ def dense_count_sparse_output(
 class DenseToDenseSetOperationAttrs(Attrs):
     """The attributes of `DenseToDenseSetOperation`."""
 
-    @property
-    def set_operation(self) -> str:
-        """A string."""
-    @set_operation.setter
-    def set_operation(self, value: str | _bytes) -> None: ...
-    @property
-    def validate_indices(self) -> bool:
-        """A bool. Default: True."""
-    @validate_indices.setter
-    def validate_indices(self, value: bool) -> None: ...
+    set_operation: Editable[str, str | _bytes]
+    """A string."""
+    validate_indices: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype: int8, int16, int32, int64, uint8, uint16 or string. The dtype of `set1`, `set2` and `result_values`."""
 
@@ -2840,16 +2372,10 @@ def dense_to_dense_set_operation(
 class DenseToSparseSetOperationAttrs(Attrs):
     """The attributes of `DenseToSparseSetOperation`."""
 
-    @property
-    def set_operation(self) -> str:
-        """A string."""
-    @set_operation.setter
-    def set_operation(self, value: str | _bytes) -> None: ...
-    @property
-    def validate_indices(self) -> bool:
-        """A bool. Default: True."""
-    @validate_indices.setter
-    def validate_indices(self, value: bool) -> None: ...
+    set_operation: Editable[str, str | _bytes]
+    """A string."""
+    validate_indices: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype: int8, int16, int32, int64, uint8, uint16 or string. The dtype of `set1`, `set2_values` and
     `result_values`.
@@ -2911,33 +2437,18 @@ def dense_to_sparse_set_operation(
 class DumpTensorAttrs(Attrs):
     """The attributes of `DumpTensor`."""
 
-    @property
-    def log_dir_path(self) -> str:
-        """A string."""
-    @log_dir_path.setter
-    def log_dir_path(self, value: str | _bytes) -> None: ...
-    @property
-    def file_name(self) -> str:
-        """A string."""
-    @file_name.setter
-    def file_name(self, value: str | _bytes) -> None: ...
+    log_dir_path: Editable[str, str | _bytes]
+    """A string."""
+    file_name: Editable[str, str | _bytes]
+    """A string."""
     T: Final[tf.DType]
     """A dtype. The dtype of `tensor_data`."""
-    @property
-    def enabled(self) -> bool:
-        """A bool."""
-    @enabled.setter
-    def enabled(self, value: bool) -> None: ...
-    @property
-    def func_name(self) -> str:
-        """A string."""
-    @func_name.setter
-    def func_name(self, value: str | _bytes) -> None: ...
-    @property
-    def node_name(self) -> str:
-        """A string."""
-    @node_name.setter
-    def node_name(self, value: str | _bytes) -> None: ...
+    enabled: Editable[bool, bool]
+    """A bool."""
+    func_name: Editable[str, str | _bytes]
+    """A string."""
+    node_name: Editable[str, str | _bytes]
+    """A string."""
 
 @final
 class DumpTensorNode(Node):
@@ -2976,16 +2487,10 @@ def dump_tensor(
 class EagerPyFuncAttrs(Attrs):
     """The attributes of `EagerPyFunc`."""
 
-    @property
-    def token(self) -> str:
-        """A string."""
-    @token.setter
-    def token(self, value: str | _bytes) -> None: ...
-    @property
-    def is_async(self) -> bool:
-        """A bool. Default: False."""
-    @is_async.setter
-    def is_async(self, value: bool) -> None: ...
+    token: Editable[str, str | _bytes]
+    """A string."""
+    is_async: Editable[bool, bool]
+    """A bool. Default: False."""
     Tin: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `input`."""
     Tout: Final[list[tf.DType]]
@@ -3061,21 +2566,12 @@ def empty_tensor_map(
 class EncodeProtoAttrs(Attrs):
     """The attributes of `EncodeProto`."""
 
-    @property
-    def field_names(self) -> list[str]:
-        """A list of strings."""
-    @field_names.setter
-    def field_names(self, value: Sequence[str | _bytes]) -> None: ...
-    @property
-    def message_type(self) -> str:
-        """A string."""
-    @message_type.setter
-    def message_type(self, value: str | _bytes) -> None: ...
-    @property
-    def descriptor_source(self) -> str:
-        """A string. Default: 'local://'."""
-    @descriptor_source.setter
-    def descriptor_source(self, value: str | _bytes) -> None: ...
+    field_names: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings."""
+    message_type: Editable[str, str | _bytes]
+    """A string."""
+    descriptor_source: Editable[str, str | _bytes]
+    """A string. Default: 'local://'."""
     Tinput_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `values`."""
 
@@ -3231,66 +2727,30 @@ def file_system_set_configuration(
 class FixedUnigramCandidateSamplerAttrs(Attrs):
     """The attributes of `FixedUnigramCandidateSampler`."""
 
-    @property
-    def num_true(self) -> int:
-        """An int, at least 1."""
-    @num_true.setter
-    def num_true(self, value: IntLike) -> None: ...
-    @property
-    def num_sampled(self) -> int:
-        """An int, at least 1."""
-    @num_sampled.setter
-    def num_sampled(self, value: IntLike) -> None: ...
-    @property
-    def unique(self) -> bool:
-        """A bool."""
-    @unique.setter
-    def unique(self, value: bool) -> None: ...
-    @property
-    def range_max(self) -> int:
-        """An int, at least 1."""
-    @range_max.setter
-    def range_max(self, value: IntLike) -> None: ...
-    @property
-    def vocab_file(self) -> str:
-        """A string. Default: ''."""
-    @vocab_file.setter
-    def vocab_file(self, value: str | _bytes) -> None: ...
-    @property
-    def distortion(self) -> float:
-        """A float. Default: 1.0."""
-    @distortion.setter
-    def distortion(self, value: FloatLike) -> None: ...
-    @property
-    def num_reserved_ids(self) -> int:
-        """An int. Default: 0."""
-    @num_reserved_ids.setter
-    def num_reserved_ids(self, value: IntLike) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int, at least 1. Default: 1."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @shard.setter
-    def shard(self, value: IntLike) -> None: ...
-    @property
-    def unigrams(self) -> list[float]:
-        """A list of floats. Default: []."""
-    @unigrams.setter
-    def unigrams(self, value: Sequence[FloatLike]) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    num_true: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_sampled: Editable[int, IntLike]
+    """An int, at least 1."""
+    unique: Editable[bool, bool]
+    """A bool."""
+    range_max: Editable[int, IntLike]
+    """An int, at least 1."""
+    vocab_file: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    distortion: Editable[float, FloatLike]
+    """A float. Default: 1.0."""
+    num_reserved_ids: Editable[int, IntLike]
+    """An int. Default: 0."""
+    num_shards: Editable[int, IntLike]
+    """An int, at least 1. Default: 1."""
+    shard: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
+    unigrams: Editable[list[float], Sequence[FloatLike]]
+    """A list of floats. Default: []."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class FixedUnigramCandidateSamplerNode(Node):
@@ -3356,21 +2816,12 @@ def fixed_unigram_candidate_sampler(
 class GenerateVocabRemappingAttrs(Attrs):
     """The attributes of `GenerateVocabRemapping`."""
 
-    @property
-    def new_vocab_offset(self) -> int:
-        """An int, at least 0."""
-    @new_vocab_offset.setter
-    def new_vocab_offset(self, value: IntLike) -> None: ...
-    @property
-    def num_new_vocab(self) -> int:
-        """An int, at least 0."""
-    @num_new_vocab.setter
-    def num_new_vocab(self, value: IntLike) -> None: ...
-    @property
-    def old_vocab_size(self) -> int:
-        """An int, at least -1. Default: -1."""
-    @old_vocab_size.setter
-    def old_vocab_size(self, value: IntLike) -> None: ...
+    new_vocab_offset: Editable[int, IntLike]
+    """An int, at least 0."""
+    num_new_vocab: Editable[int, IntLike]
+    """An int, at least 0."""
+    old_vocab_size: Editable[int, IntLike]
+    """An int, at least -1. Default: -1."""
 
 @final
 class GenerateVocabRemappingNode(Node):
@@ -3464,11 +2915,8 @@ def histogram_summary(
 class HostConstAttrs(Attrs):
     """The attributes of `HostConst`."""
 
-    @property
-    def value(self) -> Array:
-        """A tensor."""
-    @value.setter
-    def value(self, value: ArrayLike) -> None: ...
+    value: Editable[Array, ArrayLike]
+    """A tensor."""
     dtype: Final[tf.DType]
     """A dtype. The dtype of `output`."""
 
@@ -3501,18 +2949,12 @@ def host_const(
 class ImageSummaryAttrs(Attrs):
     """The attributes of `ImageSummary`."""
 
-    @property
-    def max_images(self) -> int:
-        """An int, at least 1. Default: 3."""
-    @max_images.setter
-    def max_images(self, value: IntLike) -> None: ...
+    max_images: Editable[int, IntLike]
+    """An int, at least 1. Default: 3."""
     T: Final[tf.DType]
     """A dtype: uint8, float32, float16 or float64. The dtype of `tensor`. Default: float32."""
-    @property
-    def bad_color(self) -> Array:
-        """A tensor. Default: a fixed tensor."""
-    @bad_color.setter
-    def bad_color(self, value: ArrayLike) -> None: ...
+    bad_color: Editable[Array, ArrayLike]
+    """A tensor. Default: a fixed tensor."""
 
 @final
 class ImageSummaryNode(Node):
@@ -3679,11 +3121,8 @@ def kmeans_plus_plus_initialization(
 class KthOrderStatisticAttrs(Attrs):
     """The attributes of `KthOrderStatistic`."""
 
-    @property
-    def k(self) -> int:
-        """An int."""
-    @k.setter
-    def k(self, value: IntLike) -> None: ...
+    k: Editable[int, IntLike]
+    """An int."""
 
 @final
 class KthOrderStatisticNode(Node):
@@ -3716,36 +3155,18 @@ def kth_order_statistic(
 class LearnedUnigramCandidateSamplerAttrs(Attrs):
     """The attributes of `LearnedUnigramCandidateSampler`."""
 
-    @property
-    def num_true(self) -> int:
-        """An int, at least 1."""
-    @num_true.setter
-    def num_true(self, value: IntLike) -> None: ...
-    @property
-    def num_sampled(self) -> int:
-        """An int, at least 1."""
-    @num_sampled.setter
-    def num_sampled(self, value: IntLike) -> None: ...
-    @property
-    def unique(self) -> bool:
-        """A bool."""
-    @unique.setter
-    def unique(self, value: bool) -> None: ...
-    @property
-    def range_max(self) -> int:
-        """An int, at least 1."""
-    @range_max.setter
-    def range_max(self, value: IntLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    num_true: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_sampled: Editable[int, IntLike]
+    """An int, at least 1."""
+    unique: Editable[bool, bool]
+    """A bool."""
+    range_max: Editable[int, IntLike]
+    """An int, at least 1."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class LearnedUnigramCandidateSamplerNode(Node):
@@ -3840,21 +3261,12 @@ def left_shift(
 class LoadAndRemapMatrixAttrs(Attrs):
     """The attributes of `LoadAndRemapMatrix`."""
 
-    @property
-    def num_rows(self) -> int:
-        """An int, at least 0."""
-    @num_rows.setter
-    def num_rows(self, value: IntLike) -> None: ...
-    @property
-    def num_cols(self) -> int:
-        """An int, at least 1."""
-    @num_cols.setter
-    def num_cols(self, value: IntLike) -> None: ...
-    @property
-    def max_rows_in_memory(self) -> int:
-        """An int. Default: -1."""
-    @max_rows_in_memory.setter
-    def max_rows_in_memory(self, value: IntLike) -> None: ...
+    num_rows: Editable[int, IntLike]
+    """An int, at least 0."""
+    num_cols: Editable[int, IntLike]
+    """An int, at least 1."""
+    max_rows_in_memory: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class LoadAndRemapMatrixNode(Node):
@@ -3914,36 +3326,18 @@ def load_and_remap_matrix(
 class LogUniformCandidateSamplerAttrs(Attrs):
     """The attributes of `LogUniformCandidateSampler`."""
 
-    @property
-    def num_true(self) -> int:
-        """An int, at least 1."""
-    @num_true.setter
-    def num_true(self, value: IntLike) -> None: ...
-    @property
-    def num_sampled(self) -> int:
-        """An int, at least 1."""
-    @num_sampled.setter
-    def num_sampled(self, value: IntLike) -> None: ...
-    @property
-    def unique(self) -> bool:
-        """A bool."""
-    @unique.setter
-    def unique(self, value: bool) -> None: ...
-    @property
-    def range_max(self) -> int:
-        """An int, at least 1."""
-    @range_max.setter
-    def range_max(self, value: IntLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    num_true: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_sampled: Editable[int, IntLike]
+    """An int, at least 1."""
+    unique: Editable[bool, bool]
+    """A bool."""
+    range_max: Editable[int, IntLike]
+    """An int, at least 1."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class LogUniformCandidateSamplerNode(Node):
@@ -4026,20 +3420,14 @@ def make_unique(
 class MergeDedupDataAttrs(Attrs):
     """The attributes of `MergeDedupData`."""
 
-    @property
-    def tuple_mask(self) -> _bytes:
-        """A byte string."""
-    @tuple_mask.setter
-    def tuple_mask(self, value: _bytes | str) -> None: ...
+    tuple_mask: Editable[_bytes, _bytes | str]
+    """A byte string."""
     integer_type: Final[tf.DType]
     """A dtype: int32, int64, uint32 or uint64. The dtype of `integer_tensor`."""
     float_type: Final[tf.DType]
     """A dtype: float16, bfloat16 or float32. The dtype of `float_tensor`."""
-    @property
-    def config(self) -> _bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: _bytes | str) -> None: ...
+    config: Editable[_bytes, _bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class MergeDedupDataNode(Node):
@@ -4115,26 +3503,14 @@ def merge_summary(
 class MfccAttrs(Attrs):
     """The attributes of `Mfcc`."""
 
-    @property
-    def upper_frequency_limit(self) -> float:
-        """A float. Default: 4000.0."""
-    @upper_frequency_limit.setter
-    def upper_frequency_limit(self, value: FloatLike) -> None: ...
-    @property
-    def lower_frequency_limit(self) -> float:
-        """A float. Default: 20.0."""
-    @lower_frequency_limit.setter
-    def lower_frequency_limit(self, value: FloatLike) -> None: ...
-    @property
-    def filterbank_channel_count(self) -> int:
-        """An int. Default: 40."""
-    @filterbank_channel_count.setter
-    def filterbank_channel_count(self, value: IntLike) -> None: ...
-    @property
-    def dct_coefficient_count(self) -> int:
-        """An int. Default: 13."""
-    @dct_coefficient_count.setter
-    def dct_coefficient_count(self, value: IntLike) -> None: ...
+    upper_frequency_limit: Editable[float, FloatLike]
+    """A float. Default: 4000.0."""
+    lower_frequency_limit: Editable[float, FloatLike]
+    """A float. Default: 20.0."""
+    filterbank_channel_count: Editable[int, IntLike]
+    """An int. Default: 40."""
+    dct_coefficient_count: Editable[int, IntLike]
+    """An int. Default: 13."""
 
 @final
 class MfccNode(Node):
@@ -4182,11 +3558,8 @@ def mfcc(
 class MlirPassthroughOpAttrs(Attrs):
     """The attributes of `MlirPassthroughOp`."""
 
-    @property
-    def mlir_module(self) -> str:
-        """A string."""
-    @mlir_module.setter
-    def mlir_module(self, value: str | _bytes) -> None: ...
+    mlir_module: Editable[str, str | _bytes]
+    """A string."""
     Tinputs: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `inputs`."""
     Toutputs: Final[list[tf.DType]]
@@ -4225,23 +3598,14 @@ def mlir_passthrough_op(
 class NcclAllReduceAttrs(Attrs):
     """The attributes of `NcclAllReduce`."""
 
-    @property
-    def reduction(self) -> Literal["min", "max", "prod", "sum"]:
-        """A string: 'min', 'max', 'prod' or 'sum'."""
-    @reduction.setter
-    def reduction(self, value: Literal["min", "max", "prod", "sum", b"min", b"max", b"prod", b"sum"]) -> None: ...
+    reduction: Editable[Literal["min", "max", "prod", "sum"], Literal["min", "max", "prod", "sum", b"min", b"max", b"prod", b"sum"]]
+    """A string: 'min', 'max', 'prod' or 'sum'."""
     T: Final[tf.DType]
     """A dtype: float16, float32, float64, int32 or int64. The dtype of `input` and `data`."""
-    @property
-    def num_devices(self) -> int:
-        """An int."""
-    @num_devices.setter
-    def num_devices(self, value: IntLike) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string."""
-    @shared_name.setter
-    def shared_name(self, value: str | _bytes) -> None: ...
+    num_devices: Editable[int, IntLike]
+    """An int."""
+    shared_name: Editable[str, str | _bytes]
+    """A string."""
 
 @final
 class NcclAllReduceNode(Node):
@@ -4285,11 +3649,8 @@ class NcclBroadcastAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, float32, float64, int32 or int64. The dtype of `input` and `output`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
 
 @final
 class NcclBroadcastNode(Node):
@@ -4327,11 +3688,8 @@ def nccl_broadcast(
 class NcclReduceAttrs(Attrs):
     """The attributes of `NcclReduce`."""
 
-    @property
-    def reduction(self) -> Literal["min", "max", "prod", "sum"]:
-        """A string: 'min', 'max', 'prod' or 'sum'."""
-    @reduction.setter
-    def reduction(self, value: Literal["min", "max", "prod", "sum", b"min", b"max", b"prod", b"sum"]) -> None: ...
+    reduction: Editable[Literal["min", "max", "prod", "sum"], Literal["min", "max", "prod", "sum", b"min", b"max", b"prod", b"sum"]]
+    """A string: 'min', 'max', 'prod' or 'sum'."""
     T: Final[tf.DType]
     """A dtype: float16, float32, float64, int32 or int64. The dtype of `input` and `data`."""
     num_devices: Final[int]
@@ -4420,16 +3778,10 @@ def nearest_neighbors(
 class NegTrainAttrs(Attrs):
     """The attributes of `NegTrain`."""
 
-    @property
-    def vocab_count(self) -> list[int]:
-        """A list of ints."""
-    @vocab_count.setter
-    def vocab_count(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def num_negative_samples(self) -> int:
-        """An int."""
-    @num_negative_samples.setter
-    def num_negative_samples(self, value: IntLike) -> None: ...
+    vocab_count: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    num_negative_samples: Editable[int, IntLike]
+    """An int."""
 
 @final
 class NegTrainNode(Node):
@@ -4518,11 +3870,8 @@ class OptionalGetValueAttrs(Attrs):
 
     output_types: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `components`."""
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes, at least 1 long."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes, at least 1 long."""
 
 @final
 class OptionalGetValueNode(Node):
@@ -4667,21 +4016,12 @@ class PrintAttrs(Attrs):
     """A dtype. The dtype of `input` and `output`."""
     U: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `data`."""
-    @property
-    def message(self) -> str:
-        """A string. Default: ''."""
-    @message.setter
-    def message(self, value: str | _bytes) -> None: ...
-    @property
-    def first_n(self) -> int:
-        """An int. Default: -1."""
-    @first_n.setter
-    def first_n(self, value: IntLike) -> None: ...
-    @property
-    def summarize(self) -> int:
-        """An int. Default: 3."""
-    @summarize.setter
-    def summarize(self, value: IntLike) -> None: ...
+    message: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    first_n: Editable[int, IntLike]
+    """An int. Default: -1."""
+    summarize: Editable[int, IntLike]
+    """An int. Default: 3."""
 
 @final
 class PrintNode(Node):
@@ -4727,16 +4067,10 @@ def print(
 class PrintV2Attrs(Attrs):
     """The attributes of `PrintV2`."""
 
-    @property
-    def output_stream(self) -> str:
-        """A string. Default: 'stderr'."""
-    @output_stream.setter
-    def output_stream(self, value: str | _bytes) -> None: ...
-    @property
-    def end(self) -> str:
-        """A string. Default: '\\n'."""
-    @end.setter
-    def end(self, value: str | _bytes) -> None: ...
+    output_stream: Editable[str, str | _bytes]
+    """A string. Default: 'stderr'."""
+    end: Editable[str, str | _bytes]
+    """A string. Default: '\\n'."""
 
 @final
 class PrintV2Node(Node):
@@ -4774,11 +4108,8 @@ def print_v2(
 class PyFuncAttrs(Attrs):
     """The attributes of `PyFunc`."""
 
-    @property
-    def token(self) -> str:
-        """A string."""
-    @token.setter
-    def token(self, value: str | _bytes) -> None: ...
+    token: Editable[str, str | _bytes]
+    """A string."""
     Tin: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `input`."""
     Tout: Final[list[tf.DType]]
@@ -4822,11 +4153,8 @@ def py_func(
 class PyFuncStatelessAttrs(Attrs):
     """The attributes of `PyFuncStateless`."""
 
-    @property
-    def token(self) -> str:
-        """A string."""
-    @token.setter
-    def token(self, value: str | _bytes) -> None: ...
+    token: Editable[str, str | _bytes]
+    """A string."""
     Tin: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `input`."""
     Tout: Final[list[tf.DType]]
@@ -4927,21 +4255,12 @@ class RaggedCountSparseOutputAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `values`."""
-    @property
-    def minlength(self) -> int:
-        """An int, at least -1. Default: -1."""
-    @minlength.setter
-    def minlength(self, value: IntLike) -> None: ...
-    @property
-    def maxlength(self) -> int:
-        """An int, at least -1. Default: -1."""
-    @maxlength.setter
-    def maxlength(self, value: IntLike) -> None: ...
-    @property
-    def binary_output(self) -> bool:
-        """A bool."""
-    @binary_output.setter
-    def binary_output(self, value: bool) -> None: ...
+    minlength: Editable[int, IntLike]
+    """An int, at least -1. Default: -1."""
+    maxlength: Editable[int, IntLike]
+    """An int, at least -1. Default: -1."""
+    binary_output: Editable[bool, bool]
+    """A bool."""
     output_type: Final[tf.DType]
     """A dtype: int32, int64, float32 or float64. The dtype of `weights` and `output_values`."""
 
@@ -5001,26 +4320,14 @@ class RaggedCrossAttrs(Attrs):
 
     Nsparse: Final[int]
     """An int, at least 0. The length of `sparse_indices` and `sparse_shape`."""
-    @property
-    def input_order(self) -> str:
-        """A string."""
-    @input_order.setter
-    def input_order(self, value: str | _bytes) -> None: ...
-    @property
-    def hashed_output(self) -> bool:
-        """A bool."""
-    @hashed_output.setter
-    def hashed_output(self, value: bool) -> None: ...
-    @property
-    def num_buckets(self) -> int:
-        """An int, at least 0."""
-    @num_buckets.setter
-    def num_buckets(self, value: IntLike) -> None: ...
-    @property
-    def hash_key(self) -> int:
-        """An int."""
-    @hash_key.setter
-    def hash_key(self, value: IntLike) -> None: ...
+    input_order: Editable[str, str | _bytes]
+    """A string."""
+    hashed_output: Editable[bool, bool]
+    """A bool."""
+    num_buckets: Editable[int, IntLike]
+    """An int, at least 0."""
+    hash_key: Editable[int, IntLike]
+    """An int."""
     ragged_values_types: Final[list[tf.DType]]
     """A list of dtypes: int64 or string. The dtypes of `ragged_values`."""
     ragged_splits_types: Final[list[tf.DType]]
@@ -5330,11 +4637,8 @@ def ragged_range(
 class RaggedTensorFromVariantAttrs(Attrs):
     """The attributes of `RaggedTensorFromVariant`."""
 
-    @property
-    def input_ragged_rank(self) -> int:
-        """An int, at least -1."""
-    @input_ragged_rank.setter
-    def input_ragged_rank(self, value: IntLike) -> None: ...
+    input_ragged_rank: Editable[int, IntLike]
+    """An int, at least -1."""
     output_ragged_rank: Final[int]
     """An int, at least 0. The length of `output_nested_splits`."""
     Tvalues: Final[tf.DType]
@@ -5446,11 +4750,8 @@ class RaggedTensorToTensorAttrs(Attrs):
     """A dtype: int64 or int32. The dtype of `shape`."""
     num_row_partition_tensors: Final[int]
     """An int, at least 1. The length of `row_partition_tensors`."""
-    @property
-    def row_partition_types(self) -> list[str]:
-        """A list of strings."""
-    @row_partition_types.setter
-    def row_partition_types(self, value: Sequence[str | _bytes]) -> None: ...
+    row_partition_types: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings."""
 
 @final
 class RaggedTensorToTensorNode(Node):
@@ -5507,11 +4808,8 @@ class RaggedTensorToVariantAttrs(Attrs):
     """A dtype. The dtype of `rt_dense_values`."""
     Tsplits: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `rt_nested_splits`. Default: int64."""
-    @property
-    def batched_input(self) -> bool:
-        """A bool."""
-    @batched_input.setter
-    def batched_input(self, value: bool) -> None: ...
+    batched_input: Editable[bool, bool]
+    """A bool."""
 
 @final
 class RaggedTensorToVariantNode(Node):
@@ -5606,31 +4904,16 @@ class RecvAttrs(Attrs):
 
     tensor_type: Final[tf.DType]
     """A dtype. The dtype of `tensor`."""
-    @property
-    def tensor_name(self) -> str:
-        """A string."""
-    @tensor_name.setter
-    def tensor_name(self, value: str | _bytes) -> None: ...
-    @property
-    def send_device(self) -> str:
-        """A string."""
-    @send_device.setter
-    def send_device(self, value: str | _bytes) -> None: ...
-    @property
-    def send_device_incarnation(self) -> int:
-        """An int."""
-    @send_device_incarnation.setter
-    def send_device_incarnation(self, value: IntLike) -> None: ...
-    @property
-    def recv_device(self) -> str:
-        """A string."""
-    @recv_device.setter
-    def recv_device(self, value: str | _bytes) -> None: ...
-    @property
-    def client_terminated(self) -> bool:
-        """A bool. Default: False."""
-    @client_terminated.setter
-    def client_terminated(self, value: bool) -> None: ...
+    tensor_name: Editable[str, str | _bytes]
+    """A string."""
+    send_device: Editable[str, str | _bytes]
+    """A string."""
+    send_device_incarnation: Editable[int, IntLike]
+    """An int."""
+    recv_device: Editable[str, str | _bytes]
+    """A string."""
+    client_terminated: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class RecvNode(Node):
@@ -5674,11 +4957,8 @@ def recv(
 class RelayoutAttrs(Attrs):
     """The attributes of `Relayout`."""
 
-    @property
-    def layout(self) -> str:
-        """A string."""
-    @layout.setter
-    def layout(self, value: str | _bytes) -> None: ...
+    layout: Editable[str, str | _bytes]
+    """A string."""
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
 
@@ -5918,16 +5198,10 @@ def rpc_check_status(
 class RpcClientAttrs(Attrs):
     """The attributes of `RpcClient`."""
 
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | _bytes) -> None: ...
-    @property
-    def list_registered_methods(self) -> bool:
-        """A bool. Default: False."""
-    @list_registered_methods.setter
-    def list_registered_methods(self, value: bool) -> None: ...
+    shared_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    list_registered_methods: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class RpcClientNode(Node):
@@ -6033,21 +5307,12 @@ class RpcServerRegisterAttrs(Attrs):
 
     Tin: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `captured_inputs`. Default: []."""
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
-    @property
-    def input_specs(self) -> _bytes:
-        """A byte string. Default: b''."""
-    @input_specs.setter
-    def input_specs(self, value: _bytes | str) -> None: ...
-    @property
-    def output_specs(self) -> _bytes:
-        """A byte string."""
-    @output_specs.setter
-    def output_specs(self, value: _bytes | str) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    input_specs: Editable[_bytes, _bytes | str]
+    """A byte string. Default: b''."""
+    output_specs: Editable[_bytes, _bytes | str]
+    """A byte string."""
 
 @final
 class RpcServerRegisterNode(Node):
@@ -6197,16 +5462,10 @@ def sdca_fprint(
 class SdcaOptimizerAttrs(Attrs):
     """The attributes of `SdcaOptimizer`."""
 
-    @property
-    def loss_type(self) -> Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"]:
-        """A string: 'logistic_loss', 'squared_loss', 'hinge_loss', 'smooth_hinge_loss' or 'poisson_loss'."""
-    @loss_type.setter
-    def loss_type(self, value: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss", b"logistic_loss", b"squared_loss", b"hinge_loss", b"smooth_hinge_loss", b"poisson_loss"]) -> None: ...
-    @property
-    def adaptative(self) -> bool:
-        """A bool. Default: False."""
-    @adaptative.setter
-    def adaptative(self, value: bool) -> None: ...
+    loss_type: Editable[Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"], Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss", b"logistic_loss", b"squared_loss", b"hinge_loss", b"smooth_hinge_loss", b"poisson_loss"]]
+    """A string: 'logistic_loss', 'squared_loss', 'hinge_loss', 'smooth_hinge_loss' or 'poisson_loss'."""
+    adaptative: Editable[bool, bool]
+    """A bool. Default: False."""
     num_sparse_features: Final[int]
     """An int, at least 0. The length of `sparse_example_indices`, `sparse_feature_indices`, `sparse_indices`,
     `sparse_weights` and `out_delta_sparse_weights`.
@@ -6215,26 +5474,14 @@ class SdcaOptimizerAttrs(Attrs):
     """An int, at least 0. The length of `sparse_feature_values`."""
     num_dense_features: Final[int]
     """An int, at least 0. The length of `dense_features`, `dense_weights` and `out_delta_dense_weights`."""
-    @property
-    def l1(self) -> float:
-        """A float."""
-    @l1.setter
-    def l1(self, value: FloatLike) -> None: ...
-    @property
-    def l2(self) -> float:
-        """A float."""
-    @l2.setter
-    def l2(self, value: FloatLike) -> None: ...
-    @property
-    def num_loss_partitions(self) -> int:
-        """An int, at least 1."""
-    @num_loss_partitions.setter
-    def num_loss_partitions(self, value: IntLike) -> None: ...
-    @property
-    def num_inner_iterations(self) -> int:
-        """An int, at least 1."""
-    @num_inner_iterations.setter
-    def num_inner_iterations(self, value: IntLike) -> None: ...
+    l1: Editable[float, FloatLike]
+    """A float."""
+    l2: Editable[float, FloatLike]
+    """A float."""
+    num_loss_partitions: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_inner_iterations: Editable[int, IntLike]
+    """An int, at least 1."""
 
 @final
 class SdcaOptimizerNode(Node):
@@ -6354,16 +5601,10 @@ def sdca_optimizer(
 class SdcaOptimizerV2Attrs(Attrs):
     """The attributes of `SdcaOptimizerV2`."""
 
-    @property
-    def loss_type(self) -> Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"]:
-        """A string: 'logistic_loss', 'squared_loss', 'hinge_loss', 'smooth_hinge_loss' or 'poisson_loss'."""
-    @loss_type.setter
-    def loss_type(self, value: Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss", b"logistic_loss", b"squared_loss", b"hinge_loss", b"smooth_hinge_loss", b"poisson_loss"]) -> None: ...
-    @property
-    def adaptive(self) -> bool:
-        """A bool. Default: False."""
-    @adaptive.setter
-    def adaptive(self, value: bool) -> None: ...
+    loss_type: Editable[Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss"], Literal["logistic_loss", "squared_loss", "hinge_loss", "smooth_hinge_loss", "poisson_loss", b"logistic_loss", b"squared_loss", b"hinge_loss", b"smooth_hinge_loss", b"poisson_loss"]]
+    """A string: 'logistic_loss', 'squared_loss', 'hinge_loss', 'smooth_hinge_loss' or 'poisson_loss'."""
+    adaptive: Editable[bool, bool]
+    """A bool. Default: False."""
     num_sparse_features: Final[int]
     """An int, at least 0. The length of `sparse_example_indices`, `sparse_feature_indices`, `sparse_indices`,
     `sparse_weights` and `out_delta_sparse_weights`.
@@ -6372,26 +5613,14 @@ class SdcaOptimizerV2Attrs(Attrs):
     """An int, at least 0. The length of `sparse_feature_values`."""
     num_dense_features: Final[int]
     """An int, at least 0. The length of `dense_features`, `dense_weights` and `out_delta_dense_weights`."""
-    @property
-    def l1(self) -> float:
-        """A float."""
-    @l1.setter
-    def l1(self, value: FloatLike) -> None: ...
-    @property
-    def l2(self) -> float:
-        """A float."""
-    @l2.setter
-    def l2(self, value: FloatLike) -> None: ...
-    @property
-    def num_loss_partitions(self) -> int:
-        """An int, at least 1."""
-    @num_loss_partitions.setter
-    def num_loss_partitions(self, value: IntLike) -> None: ...
-    @property
-    def num_inner_iterations(self) -> int:
-        """An int, at least 1."""
-    @num_inner_iterations.setter
-    def num_inner_iterations(self, value: IntLike) -> None: ...
+    l1: Editable[float, FloatLike]
+    """A float."""
+    l2: Editable[float, FloatLike]
+    """A float."""
+    num_loss_partitions: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_inner_iterations: Editable[int, IntLike]
+    """An int, at least 1."""
 
 @final
 class SdcaOptimizerV2Node(Node):
@@ -6513,16 +5742,10 @@ class SdcaShrinkL1Attrs(Attrs):
 
     num_features: Final[int]
     """An int, at least 0. The length of `weights`."""
-    @property
-    def l1(self) -> float:
-        """A float."""
-    @l1.setter
-    def l1(self, value: FloatLike) -> None: ...
-    @property
-    def l2(self) -> float:
-        """A float."""
-    @l2.setter
-    def l2(self, value: FloatLike) -> None: ...
+    l1: Editable[float, FloatLike]
+    """A float."""
+    l2: Editable[float, FloatLike]
+    """A float."""
 
 @final
 class SdcaShrinkL1Node(Node):
@@ -6562,31 +5785,16 @@ class SendAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `tensor`."""
-    @property
-    def tensor_name(self) -> str:
-        """A string."""
-    @tensor_name.setter
-    def tensor_name(self, value: str | _bytes) -> None: ...
-    @property
-    def send_device(self) -> str:
-        """A string."""
-    @send_device.setter
-    def send_device(self, value: str | _bytes) -> None: ...
-    @property
-    def send_device_incarnation(self) -> int:
-        """An int."""
-    @send_device_incarnation.setter
-    def send_device_incarnation(self, value: IntLike) -> None: ...
-    @property
-    def recv_device(self) -> str:
-        """A string."""
-    @recv_device.setter
-    def recv_device(self, value: str | _bytes) -> None: ...
-    @property
-    def client_terminated(self) -> bool:
-        """A bool. Default: False."""
-    @client_terminated.setter
-    def client_terminated(self, value: bool) -> None: ...
+    tensor_name: Editable[str, str | _bytes]
+    """A string."""
+    send_device: Editable[str, str | _bytes]
+    """A string."""
+    send_device_incarnation: Editable[int, IntLike]
+    """An int."""
+    recv_device: Editable[str, str | _bytes]
+    """A string."""
+    client_terminated: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SendNode(Node):
@@ -6630,11 +5838,8 @@ def send(
 class SetSizeAttrs(Attrs):
     """The attributes of `SetSize`."""
 
-    @property
-    def validate_indices(self) -> bool:
-        """A bool. Default: True."""
-    @validate_indices.setter
-    def validate_indices(self, value: bool) -> None: ...
+    validate_indices: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype: int8, int16, int32, int64, uint8, uint16 or string. The dtype of `set_values`."""
 
@@ -6682,31 +5887,16 @@ def set_size(
 class SkipgramAttrs(Attrs):
     """The attributes of `Skipgram`."""
 
-    @property
-    def filename(self) -> str:
-        """A string."""
-    @filename.setter
-    def filename(self, value: str | _bytes) -> None: ...
-    @property
-    def batch_size(self) -> int:
-        """An int."""
-    @batch_size.setter
-    def batch_size(self, value: IntLike) -> None: ...
-    @property
-    def window_size(self) -> int:
-        """An int. Default: 5."""
-    @window_size.setter
-    def window_size(self, value: IntLike) -> None: ...
-    @property
-    def min_count(self) -> int:
-        """An int. Default: 5."""
-    @min_count.setter
-    def min_count(self, value: IntLike) -> None: ...
-    @property
-    def subsample(self) -> float:
-        """A float. Default: 0.001."""
-    @subsample.setter
-    def subsample(self, value: FloatLike) -> None: ...
+    filename: Editable[str, str | _bytes]
+    """A string."""
+    batch_size: Editable[int, IntLike]
+    """An int."""
+    window_size: Editable[int, IntLike]
+    """An int. Default: 5."""
+    min_count: Editable[int, IntLike]
+    """An int. Default: 5."""
+    subsample: Editable[float, FloatLike]
+    """A float. Default: 0.001."""
 
 @final
 class SkipgramNode(Node):
@@ -6761,21 +5951,12 @@ class SparseCountSparseOutputAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `values`."""
-    @property
-    def minlength(self) -> int:
-        """An int, at least -1. Default: -1."""
-    @minlength.setter
-    def minlength(self, value: IntLike) -> None: ...
-    @property
-    def maxlength(self) -> int:
-        """An int, at least -1. Default: -1."""
-    @maxlength.setter
-    def maxlength(self, value: IntLike) -> None: ...
-    @property
-    def binary_output(self) -> bool:
-        """A bool."""
-    @binary_output.setter
-    def binary_output(self, value: bool) -> None: ...
+    minlength: Editable[int, IntLike]
+    """An int, at least -1. Default: -1."""
+    maxlength: Editable[int, IntLike]
+    """An int, at least -1. Default: -1."""
+    binary_output: Editable[bool, bool]
+    """A bool."""
     output_type: Final[tf.DType]
     """A dtype: int32, int64, float32 or float64. The dtype of `weights` and `output_values`."""
 
@@ -6837,16 +6018,10 @@ def sparse_count_sparse_output(
 class SparseToSparseSetOperationAttrs(Attrs):
     """The attributes of `SparseToSparseSetOperation`."""
 
-    @property
-    def set_operation(self) -> str:
-        """A string."""
-    @set_operation.setter
-    def set_operation(self, value: str | _bytes) -> None: ...
-    @property
-    def validate_indices(self) -> bool:
-        """A bool. Default: True."""
-    @validate_indices.setter
-    def validate_indices(self, value: bool) -> None: ...
+    set_operation: Editable[str, str | _bytes]
+    """A string."""
+    validate_indices: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype: int8, int16, int32, int64, uint8, uint16 or string. The dtype of `set1_values`, `set2_values` and
     `result_values`.
@@ -6920,16 +6095,10 @@ class SplitDedupDataAttrs(Attrs):
     """A dtype: int32, int64, uint32 or uint64. The dtype of `integer_tensor`."""
     float_type: Final[tf.DType]
     """A dtype: float16, bfloat16 or float32. The dtype of `float_tensor`."""
-    @property
-    def tuple_mask(self) -> _bytes:
-        """A byte string."""
-    @tuple_mask.setter
-    def tuple_mask(self, value: _bytes | str) -> None: ...
-    @property
-    def config(self) -> _bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: _bytes | str) -> None: ...
+    tuple_mask: Editable[_bytes, _bytes | str]
+    """A byte string."""
+    config: Editable[_bytes, _bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class SplitDedupDataNode(Node):
@@ -7048,11 +6217,8 @@ class TensorMapEraseAttrs(Attrs):
 
     key_dtype: Final[tf.DType]
     """A dtype. The dtype of `key`."""
-    @property
-    def value_dtype(self) -> tf.DType:
-        """A dtype."""
-    @value_dtype.setter
-    def value_dtype(self, value: DTypeLike) -> None: ...
+    value_dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
 
 @final
 class TensorMapEraseNode(Node):
@@ -7302,21 +6468,12 @@ class TensorSummaryAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `tensor`."""
-    @property
-    def description(self) -> str:
-        """A string. Default: ''."""
-    @description.setter
-    def description(self, value: str | _bytes) -> None: ...
-    @property
-    def labels(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @labels.setter
-    def labels(self, value: Sequence[str | _bytes]) -> None: ...
-    @property
-    def display_name(self) -> str:
-        """A string. Default: ''."""
-    @display_name.setter
-    def display_name(self, value: str | _bytes) -> None: ...
+    description: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    labels: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings. Default: []."""
+    display_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
 
 @final
 class TensorSummaryNode(Node):
@@ -7403,36 +6560,18 @@ def tensor_summary_v2(
 class ThreadUnsafeUnigramCandidateSamplerAttrs(Attrs):
     """The attributes of `ThreadUnsafeUnigramCandidateSampler`."""
 
-    @property
-    def num_true(self) -> int:
-        """An int, at least 1."""
-    @num_true.setter
-    def num_true(self, value: IntLike) -> None: ...
-    @property
-    def num_sampled(self) -> int:
-        """An int, at least 1."""
-    @num_sampled.setter
-    def num_sampled(self, value: IntLike) -> None: ...
-    @property
-    def unique(self) -> bool:
-        """A bool."""
-    @unique.setter
-    def unique(self, value: bool) -> None: ...
-    @property
-    def range_max(self) -> int:
-        """An int, at least 1."""
-    @range_max.setter
-    def range_max(self, value: IntLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    num_true: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_sampled: Editable[int, IntLike]
+    """An int, at least 1."""
+    unique: Editable[bool, bool]
+    """A bool."""
+    range_max: Editable[int, IntLike]
+    """An int, at least 1."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class ThreadUnsafeUnigramCandidateSamplerNode(Node):
@@ -7516,11 +6655,8 @@ def timestamp(
 class TopKUniqueAttrs(Attrs):
     """The attributes of `TopKUnique`."""
 
-    @property
-    def k(self) -> int:
-        """An int."""
-    @k.setter
-    def k(self, value: IntLike) -> None: ...
+    k: Editable[int, IntLike]
+    """An int."""
 
 @final
 class TopKUniqueNode(Node):
@@ -7555,11 +6691,8 @@ def top_k_unique(
 class TopKWithUniqueAttrs(Attrs):
     """The attributes of `TopKWithUnique`."""
 
-    @property
-    def k(self) -> int:
-        """An int."""
-    @k.setter
-    def k(self, value: IntLike) -> None: ...
+    k: Editable[int, IntLike]
+    """An int."""
 
 @final
 class TopKWithUniqueNode(Node):
@@ -7594,21 +6727,12 @@ def top_k_with_unique(
 class UnbatchAttrs(Attrs):
     """The attributes of `Unbatch`."""
 
-    @property
-    def timeout_micros(self) -> int:
-        """An int."""
-    @timeout_micros.setter
-    def timeout_micros(self, value: IntLike) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | _bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | _bytes) -> None: ...
+    timeout_micros: Editable[int, IntLike]
+    """An int."""
+    container: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
     T: Final[tf.DType]
     """A dtype. The dtype of `batched_tensor` and `unbatched_tensor`."""
 
@@ -7660,16 +6784,10 @@ def unbatch(
 class UnbatchGradAttrs(Attrs):
     """The attributes of `UnbatchGrad`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | _bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | _bytes) -> None: ...
+    container: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | _bytes]
+    """A string. Default: ''."""
     T: Final[tf.DType]
     """A dtype. The dtype of `original_input`, `grad` and `batched_grad`."""
 
@@ -7723,36 +6841,18 @@ def unbatch_grad(
 class UniformCandidateSamplerAttrs(Attrs):
     """The attributes of `UniformCandidateSampler`."""
 
-    @property
-    def num_true(self) -> int:
-        """An int, at least 1."""
-    @num_true.setter
-    def num_true(self, value: IntLike) -> None: ...
-    @property
-    def num_sampled(self) -> int:
-        """An int, at least 1."""
-    @num_sampled.setter
-    def num_sampled(self, value: IntLike) -> None: ...
-    @property
-    def unique(self) -> bool:
-        """A bool."""
-    @unique.setter
-    def unique(self, value: bool) -> None: ...
-    @property
-    def range_max(self) -> int:
-        """An int, at least 1."""
-    @range_max.setter
-    def range_max(self, value: IntLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    num_true: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_sampled: Editable[int, IntLike]
+    """An int, at least 1."""
+    unique: Editable[bool, bool]
+    """A bool."""
+    range_max: Editable[int, IntLike]
+    """An int, at least 1."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class UniformCandidateSamplerNode(Node):
@@ -7810,21 +6910,12 @@ class UniformDequantizeAttrs(Attrs):
     """A dtype: qint8, quint8 or qint32. The dtype of `input`."""
     Tout: Final[tf.DType]
     """A dtype: float32. The dtype of `output`."""
-    @property
-    def quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @quantization_axis.setter
-    def quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def quantization_min_val(self) -> int:
-        """An int."""
-    @quantization_min_val.setter
-    def quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def quantization_max_val(self) -> int:
-        """An int."""
-    @quantization_max_val.setter
-    def quantization_max_val(self, value: IntLike) -> None: ...
+    quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    quantization_max_val: Editable[int, IntLike]
+    """An int."""
 
 @final
 class UniformDequantizeNode(Node):
@@ -7880,21 +6971,12 @@ class UniformQuantizeAttrs(Attrs):
     """A dtype: float32. The dtype of `input`."""
     Tout: Final[tf.DType]
     """A dtype: qint8, quint8 or qint32. The dtype of `output`."""
-    @property
-    def quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @quantization_axis.setter
-    def quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def quantization_min_val(self) -> int:
-        """An int."""
-    @quantization_min_val.setter
-    def quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def quantization_max_val(self) -> int:
-        """An int."""
-    @quantization_max_val.setter
-    def quantization_max_val(self, value: IntLike) -> None: ...
+    quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    quantization_max_val: Editable[int, IntLike]
+    """An int."""
 
 @final
 class UniformQuantizeNode(Node):
@@ -7946,51 +7028,24 @@ def uniform_quantize(
 class UniformQuantizedAddAttrs(Attrs):
     """The attributes of `UniformQuantizedAdd`."""
 
-    @property
-    def lhs_quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @lhs_quantization_axis.setter
-    def lhs_quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def lhs_quantization_min_val(self) -> int:
-        """An int."""
-    @lhs_quantization_min_val.setter
-    def lhs_quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def lhs_quantization_max_val(self) -> int:
-        """An int."""
-    @lhs_quantization_max_val.setter
-    def lhs_quantization_max_val(self, value: IntLike) -> None: ...
-    @property
-    def rhs_quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @rhs_quantization_axis.setter
-    def rhs_quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def rhs_quantization_min_val(self) -> int:
-        """An int."""
-    @rhs_quantization_min_val.setter
-    def rhs_quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def rhs_quantization_max_val(self) -> int:
-        """An int."""
-    @rhs_quantization_max_val.setter
-    def rhs_quantization_max_val(self, value: IntLike) -> None: ...
-    @property
-    def output_quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @output_quantization_axis.setter
-    def output_quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def output_quantization_min_val(self) -> int:
-        """An int."""
-    @output_quantization_min_val.setter
-    def output_quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def output_quantization_max_val(self) -> int:
-        """An int."""
-    @output_quantization_max_val.setter
-    def output_quantization_max_val(self, value: IntLike) -> None: ...
+    lhs_quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    lhs_quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    lhs_quantization_max_val: Editable[int, IntLike]
+    """An int."""
+    rhs_quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    rhs_quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    rhs_quantization_max_val: Editable[int, IntLike]
+    """An int."""
+    output_quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    output_quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    output_quantization_max_val: Editable[int, IntLike]
+    """An int."""
     T: Final[tf.DType]
     """A dtype: qint32. The dtype of `lhs`, `rhs` and `output`."""
 
@@ -8078,21 +7133,12 @@ class UniformQuantizedClipByValueAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: qint32. The dtype of `operand`, `min`, `max` and `output`."""
-    @property
-    def quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @quantization_axis.setter
-    def quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def quantization_min_val(self) -> int:
-        """An int."""
-    @quantization_min_val.setter
-    def quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def quantization_max_val(self) -> int:
-        """An int."""
-    @quantization_max_val.setter
-    def quantization_max_val(self, value: IntLike) -> None: ...
+    quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    quantization_max_val: Editable[int, IntLike]
+    """An int."""
 
 @final
 class UniformQuantizedClipByValueNode(Node):
@@ -8154,91 +7200,40 @@ class UniformQuantizedConvolutionAttrs(Attrs):
     """A dtype: qint8. The dtype of `lhs` and `rhs`."""
     Tout: Final[tf.DType]
     """A dtype: qint32. The dtype of `output`."""
-    @property
-    def window_strides(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @window_strides.setter
-    def window_strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> str:
-        """A string."""
-    @padding.setter
-    def padding(self, value: str | _bytes) -> None: ...
-    @property
-    def explicit_padding(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @explicit_padding.setter
-    def explicit_padding(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def lhs_dilation(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @lhs_dilation.setter
-    def lhs_dilation(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def rhs_dilation(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @rhs_dilation.setter
-    def rhs_dilation(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def batch_group_count(self) -> int:
-        """An int. Default: 1."""
-    @batch_group_count.setter
-    def batch_group_count(self, value: IntLike) -> None: ...
-    @property
-    def feature_group_count(self) -> int:
-        """An int. Default: 1."""
-    @feature_group_count.setter
-    def feature_group_count(self, value: IntLike) -> None: ...
-    @property
-    def dimension_numbers(self) -> _bytes:
-        """A byte string. Default: b''."""
-    @dimension_numbers.setter
-    def dimension_numbers(self, value: _bytes | str) -> None: ...
-    @property
-    def lhs_quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @lhs_quantization_axis.setter
-    def lhs_quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def lhs_quantization_min_val(self) -> int:
-        """An int."""
-    @lhs_quantization_min_val.setter
-    def lhs_quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def lhs_quantization_max_val(self) -> int:
-        """An int."""
-    @lhs_quantization_max_val.setter
-    def lhs_quantization_max_val(self, value: IntLike) -> None: ...
-    @property
-    def rhs_quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @rhs_quantization_axis.setter
-    def rhs_quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def rhs_quantization_min_val(self) -> int:
-        """An int."""
-    @rhs_quantization_min_val.setter
-    def rhs_quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def rhs_quantization_max_val(self) -> int:
-        """An int."""
-    @rhs_quantization_max_val.setter
-    def rhs_quantization_max_val(self, value: IntLike) -> None: ...
-    @property
-    def output_quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @output_quantization_axis.setter
-    def output_quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def output_quantization_min_val(self) -> int:
-        """An int."""
-    @output_quantization_min_val.setter
-    def output_quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def output_quantization_max_val(self) -> int:
-        """An int."""
-    @output_quantization_max_val.setter
-    def output_quantization_max_val(self, value: IntLike) -> None: ...
+    window_strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    padding: Editable[str, str | _bytes]
+    """A string."""
+    explicit_padding: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    lhs_dilation: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    rhs_dilation: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    batch_group_count: Editable[int, IntLike]
+    """An int. Default: 1."""
+    feature_group_count: Editable[int, IntLike]
+    """An int. Default: 1."""
+    dimension_numbers: Editable[_bytes, _bytes | str]
+    """A byte string. Default: b''."""
+    lhs_quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    lhs_quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    lhs_quantization_max_val: Editable[int, IntLike]
+    """An int."""
+    rhs_quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    rhs_quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    rhs_quantization_max_val: Editable[int, IntLike]
+    """An int."""
+    output_quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    output_quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    output_quantization_max_val: Editable[int, IntLike]
+    """An int."""
 
 @final
 class UniformQuantizedConvolutionNode(Node):
@@ -8346,61 +7341,28 @@ class UniformQuantizedConvolutionHybridAttrs(Attrs):
     """A dtype: qint8. The dtype of `rhs`."""
     Tout: Final[tf.DType]
     """A dtype: float32. The dtype of `output`."""
-    @property
-    def window_strides(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @window_strides.setter
-    def window_strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> str:
-        """A string."""
-    @padding.setter
-    def padding(self, value: str | _bytes) -> None: ...
-    @property
-    def explicit_padding(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @explicit_padding.setter
-    def explicit_padding(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def lhs_dilation(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @lhs_dilation.setter
-    def lhs_dilation(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def rhs_dilation(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @rhs_dilation.setter
-    def rhs_dilation(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def batch_group_count(self) -> int:
-        """An int. Default: 1."""
-    @batch_group_count.setter
-    def batch_group_count(self, value: IntLike) -> None: ...
-    @property
-    def feature_group_count(self) -> int:
-        """An int. Default: 1."""
-    @feature_group_count.setter
-    def feature_group_count(self, value: IntLike) -> None: ...
-    @property
-    def dimension_numbers(self) -> _bytes:
-        """A byte string. Default: b''."""
-    @dimension_numbers.setter
-    def dimension_numbers(self, value: _bytes | str) -> None: ...
-    @property
-    def rhs_quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @rhs_quantization_axis.setter
-    def rhs_quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def rhs_quantization_min_val(self) -> int:
-        """An int."""
-    @rhs_quantization_min_val.setter
-    def rhs_quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def rhs_quantization_max_val(self) -> int:
-        """An int."""
-    @rhs_quantization_max_val.setter
-    def rhs_quantization_max_val(self, value: IntLike) -> None: ...
+    window_strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    padding: Editable[str, str | _bytes]
+    """A string."""
+    explicit_padding: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    lhs_dilation: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    rhs_dilation: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    batch_group_count: Editable[int, IntLike]
+    """An int. Default: 1."""
+    feature_group_count: Editable[int, IntLike]
+    """An int. Default: 1."""
+    dimension_numbers: Editable[_bytes, _bytes | str]
+    """A byte string. Default: b''."""
+    rhs_quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    rhs_quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    rhs_quantization_max_val: Editable[int, IntLike]
+    """An int."""
 
 @final
 class UniformQuantizedConvolutionHybridNode(Node):
@@ -8476,51 +7438,24 @@ class UniformQuantizedDotAttrs(Attrs):
     """A dtype: qint8. The dtype of `lhs` and `rhs`."""
     Tout: Final[tf.DType]
     """A dtype: qint32. The dtype of `output`."""
-    @property
-    def lhs_quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @lhs_quantization_axis.setter
-    def lhs_quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def lhs_quantization_min_val(self) -> int:
-        """An int."""
-    @lhs_quantization_min_val.setter
-    def lhs_quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def lhs_quantization_max_val(self) -> int:
-        """An int."""
-    @lhs_quantization_max_val.setter
-    def lhs_quantization_max_val(self, value: IntLike) -> None: ...
-    @property
-    def rhs_quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @rhs_quantization_axis.setter
-    def rhs_quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def rhs_quantization_min_val(self) -> int:
-        """An int."""
-    @rhs_quantization_min_val.setter
-    def rhs_quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def rhs_quantization_max_val(self) -> int:
-        """An int."""
-    @rhs_quantization_max_val.setter
-    def rhs_quantization_max_val(self, value: IntLike) -> None: ...
-    @property
-    def output_quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @output_quantization_axis.setter
-    def output_quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def output_quantization_min_val(self) -> int:
-        """An int."""
-    @output_quantization_min_val.setter
-    def output_quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def output_quantization_max_val(self) -> int:
-        """An int."""
-    @output_quantization_max_val.setter
-    def output_quantization_max_val(self, value: IntLike) -> None: ...
+    lhs_quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    lhs_quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    lhs_quantization_max_val: Editable[int, IntLike]
+    """An int."""
+    rhs_quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    rhs_quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    rhs_quantization_max_val: Editable[int, IntLike]
+    """An int."""
+    output_quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    output_quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    output_quantization_max_val: Editable[int, IntLike]
+    """An int."""
 
 @final
 class UniformQuantizedDotNode(Node):
@@ -8612,21 +7547,12 @@ class UniformQuantizedDotHybridAttrs(Attrs):
     """A dtype: qint8. The dtype of `rhs`."""
     Tout: Final[tf.DType]
     """A dtype: float32. The dtype of `output`."""
-    @property
-    def rhs_quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @rhs_quantization_axis.setter
-    def rhs_quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def rhs_quantization_min_val(self) -> int:
-        """An int."""
-    @rhs_quantization_min_val.setter
-    def rhs_quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def rhs_quantization_max_val(self) -> int:
-        """An int."""
-    @rhs_quantization_max_val.setter
-    def rhs_quantization_max_val(self, value: IntLike) -> None: ...
+    rhs_quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    rhs_quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    rhs_quantization_max_val: Editable[int, IntLike]
+    """An int."""
 
 @final
 class UniformQuantizedDotHybridNode(Node):
@@ -8686,36 +7612,18 @@ class UniformRequantizeAttrs(Attrs):
     """A dtype: qint8 or qint32. The dtype of `input`."""
     Tout: Final[tf.DType]
     """A dtype: qint8 or qint32. The dtype of `output`."""
-    @property
-    def input_quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @input_quantization_axis.setter
-    def input_quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def input_quantization_min_val(self) -> int:
-        """An int."""
-    @input_quantization_min_val.setter
-    def input_quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def input_quantization_max_val(self) -> int:
-        """An int."""
-    @input_quantization_max_val.setter
-    def input_quantization_max_val(self, value: IntLike) -> None: ...
-    @property
-    def output_quantization_axis(self) -> int:
-        """An int. Default: -1."""
-    @output_quantization_axis.setter
-    def output_quantization_axis(self, value: IntLike) -> None: ...
-    @property
-    def output_quantization_min_val(self) -> int:
-        """An int."""
-    @output_quantization_min_val.setter
-    def output_quantization_min_val(self, value: IntLike) -> None: ...
-    @property
-    def output_quantization_max_val(self) -> int:
-        """An int."""
-    @output_quantization_max_val.setter
-    def output_quantization_max_val(self, value: IntLike) -> None: ...
+    input_quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    input_quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    input_quantization_max_val: Editable[int, IntLike]
+    """An int."""
+    output_quantization_axis: Editable[int, IntLike]
+    """An int. Default: -1."""
+    output_quantization_min_val: Editable[int, IntLike]
+    """An int."""
+    output_quantization_max_val: Editable[int, IntLike]
+    """An int."""
 
 @final
 class UniformRequantizeNode(Node):

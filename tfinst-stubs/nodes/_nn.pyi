@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, IntLike, IntValue, NumberValue
+from tfinst.hints import DTypeLike, Editable, FloatLike, IntLike, IntValue, NumberValue
 from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 from typing_extensions import deprecated
 
@@ -12,36 +12,18 @@ from typing_extensions import deprecated
 class ApproxTopKAttrs(Attrs):
     """The attributes of `ApproxTopK`."""
 
-    @property
-    def k(self) -> int:
-        """An int, at least 0."""
-    @k.setter
-    def k(self, value: IntLike) -> None: ...
-    @property
-    def reduction_dimension(self) -> int:
-        """An int. Default: -1."""
-    @reduction_dimension.setter
-    def reduction_dimension(self, value: IntLike) -> None: ...
-    @property
-    def recall_target(self) -> float:
-        """A float. Default: 0.95."""
-    @recall_target.setter
-    def recall_target(self, value: FloatLike) -> None: ...
-    @property
-    def is_max_k(self) -> bool:
-        """A bool. Default: True."""
-    @is_max_k.setter
-    def is_max_k(self, value: bool) -> None: ...
-    @property
-    def reduction_input_size_override(self) -> int:
-        """An int. Default: -1."""
-    @reduction_input_size_override.setter
-    def reduction_input_size_override(self, value: IntLike) -> None: ...
-    @property
-    def aggregate_to_topk(self) -> bool:
-        """A bool. Default: True."""
-    @aggregate_to_topk.setter
-    def aggregate_to_topk(self, value: bool) -> None: ...
+    k: Editable[int, IntLike]
+    """An int, at least 0."""
+    reduction_dimension: Editable[int, IntLike]
+    """An int. Default: -1."""
+    recall_target: Editable[float, FloatLike]
+    """A float. Default: 0.95."""
+    is_max_k: Editable[bool, bool]
+    """A bool. Default: True."""
+    reduction_input_size_override: Editable[int, IntLike]
+    """An int. Default: -1."""
+    aggregate_to_topk: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype: float16, bfloat16 or float32. The dtype of `input` and `values`."""
 
@@ -93,26 +75,14 @@ def approx_top_k(
 class AvgPoolAttrs(Attrs):
     """The attributes of `AvgPool`."""
 
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `value` and `output`."""
 
@@ -158,26 +128,14 @@ def avg_pool(
 class AvgPool3DAttrs(Attrs):
     """The attributes of `AvgPool3D`."""
 
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NDHWC", "NCDHW"]:
-        """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NDHWC", "NCDHW"], Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]]
+    """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `input` and `output`."""
 
@@ -223,26 +181,14 @@ def avg_pool3d(
 class AvgPool3DGradAttrs(Attrs):
     """The attributes of `AvgPool3DGrad`."""
 
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NDHWC", "NCDHW"]:
-        """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NDHWC", "NCDHW"], Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]]
+    """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `grad` and `output`."""
 
@@ -292,26 +238,14 @@ def avg_pool3d_grad(
 class AvgPoolGradAttrs(Attrs):
     """The attributes of `AvgPoolGrad`."""
 
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `grad` and `output`."""
 
@@ -366,16 +300,10 @@ class BatchNormWithGlobalNormalizationAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `t`, `m`, `v`, `beta`, `gamma`
     and `result`.
     """
-    @property
-    def variance_epsilon(self) -> float:
-        """A float."""
-    @variance_epsilon.setter
-    def variance_epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def scale_after_normalization(self) -> bool:
-        """A bool."""
-    @scale_after_normalization.setter
-    def scale_after_normalization(self, value: bool) -> None: ...
+    variance_epsilon: Editable[float, FloatLike]
+    """A float."""
+    scale_after_normalization: Editable[bool, bool]
+    """A bool."""
 
 @final
 class BatchNormWithGlobalNormalizationNode(Node):
@@ -440,16 +368,10 @@ class BatchNormWithGlobalNormalizationGradAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `t`, `m`, `v`, `gamma`,
     `backprop`, `dx`, `dm`, `dv`, `db` and `dg`.
     """
-    @property
-    def variance_epsilon(self) -> float:
-        """A float."""
-    @variance_epsilon.setter
-    def variance_epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def scale_after_normalization(self) -> bool:
-        """A bool."""
-    @scale_after_normalization.setter
-    def scale_after_normalization(self, value: bool) -> None: ...
+    variance_epsilon: Editable[float, FloatLike]
+    """A float."""
+    scale_after_normalization: Editable[bool, bool]
+    """A bool."""
 
 @final
 class BatchNormWithGlobalNormalizationGradNode(Node):
@@ -523,11 +445,8 @@ class BiasAddAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `value`, `bias` and `output`.
     """
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
 
 @final
 class BiasAddNode(Node):
@@ -576,11 +495,8 @@ class BiasAddGradAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `out_backprop` and `output`.
     """
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
 
 @final
 class BiasAddGradNode(Node):
@@ -669,41 +585,20 @@ class ConvAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32, float64 or int32. The dtype of `input`, `filter` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
-        """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
-    @property
-    def explicit_paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @explicit_paddings.setter
-    def explicit_paddings(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def data_format(self) -> Literal["CHANNELS_FIRST", "CHANNELS_LAST"]:
-        """A string: 'CHANNELS_FIRST' or 'CHANNELS_LAST'. Default: 'CHANNELS_LAST'."""
-    @data_format.setter
-    def data_format(self, value: Literal["CHANNELS_FIRST", "CHANNELS_LAST", b"CHANNELS_FIRST", b"CHANNELS_LAST"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def batch_dims(self) -> int:
-        """An int. Default: 1."""
-    @batch_dims.setter
-    def batch_dims(self, value: IntLike) -> None: ...
-    @property
-    def groups(self) -> int:
-        """An int. Default: 1."""
-    @groups.setter
-    def groups(self, value: IntLike) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID", "EXPLICIT"], Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]]
+    """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
+    explicit_paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    data_format: Editable[Literal["CHANNELS_FIRST", "CHANNELS_LAST"], Literal["CHANNELS_FIRST", "CHANNELS_LAST", b"CHANNELS_FIRST", b"CHANNELS_LAST"]]
+    """A string: 'CHANNELS_FIRST' or 'CHANNELS_LAST'. Default: 'CHANNELS_LAST'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    batch_dims: Editable[int, IntLike]
+    """An int. Default: 1."""
+    groups: Editable[int, IntLike]
+    """An int. Default: 1."""
 
 @final
 class ConvNode(Node):
@@ -759,36 +654,18 @@ class Conv2DAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32, float64 or int32. The dtype of `input`, `filter` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def use_cudnn_on_gpu(self) -> bool:
-        """A bool. Default: True."""
-    @use_cudnn_on_gpu.setter
-    def use_cudnn_on_gpu(self, value: bool) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
-        """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
-    @property
-    def explicit_paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @explicit_paddings.setter
-    def explicit_paddings(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    use_cudnn_on_gpu: Editable[bool, bool]
+    """A bool. Default: True."""
+    padding: Editable[Literal["SAME", "VALID", "EXPLICIT"], Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]]
+    """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
+    explicit_paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
 
 @final
 class Conv2DNode(Node):
@@ -842,36 +719,18 @@ class Conv2DBackpropFilterAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `input`, `out_backprop` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def use_cudnn_on_gpu(self) -> bool:
-        """A bool. Default: True."""
-    @use_cudnn_on_gpu.setter
-    def use_cudnn_on_gpu(self, value: bool) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
-        """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
-    @property
-    def explicit_paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @explicit_paddings.setter
-    def explicit_paddings(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    use_cudnn_on_gpu: Editable[bool, bool]
+    """A bool. Default: True."""
+    padding: Editable[Literal["SAME", "VALID", "EXPLICIT"], Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]]
+    """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
+    explicit_paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
 
 @final
 class Conv2DBackpropFilterNode(Node):
@@ -929,36 +788,18 @@ class Conv2DBackpropFilterV2Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `input`, `filter`, `out_backprop` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def use_cudnn_on_gpu(self) -> bool:
-        """A bool. Default: True."""
-    @use_cudnn_on_gpu.setter
-    def use_cudnn_on_gpu(self, value: bool) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
-        """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
-    @property
-    def explicit_paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @explicit_paddings.setter
-    def explicit_paddings(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    use_cudnn_on_gpu: Editable[bool, bool]
+    """A bool. Default: True."""
+    padding: Editable[Literal["SAME", "VALID", "EXPLICIT"], Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]]
+    """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
+    explicit_paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
 
 @final
 class Conv2DBackpropFilterV2Node(Node):
@@ -1016,36 +857,18 @@ class Conv2DBackpropInputAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32, float64 or int32. The dtype of `filter`, `out_backprop` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def use_cudnn_on_gpu(self) -> bool:
-        """A bool. Default: True."""
-    @use_cudnn_on_gpu.setter
-    def use_cudnn_on_gpu(self, value: bool) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
-        """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
-    @property
-    def explicit_paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @explicit_paddings.setter
-    def explicit_paddings(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    use_cudnn_on_gpu: Editable[bool, bool]
+    """A bool. Default: True."""
+    padding: Editable[Literal["SAME", "VALID", "EXPLICIT"], Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]]
+    """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
+    explicit_paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
 
 @final
 class Conv2DBackpropInputNode(Node):
@@ -1105,36 +928,18 @@ class Conv2DBackpropInputV2Attrs(Attrs):
     """A dtype: float16, bfloat16, float32, float64 or int32. The dtype of `input`, `filter`, `out_backprop` and
     `output`.
     """
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def use_cudnn_on_gpu(self) -> bool:
-        """A bool. Default: True."""
-    @use_cudnn_on_gpu.setter
-    def use_cudnn_on_gpu(self, value: bool) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
-        """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
-    @property
-    def explicit_paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @explicit_paddings.setter
-    def explicit_paddings(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    use_cudnn_on_gpu: Editable[bool, bool]
+    """A bool. Default: True."""
+    padding: Editable[Literal["SAME", "VALID", "EXPLICIT"], Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]]
+    """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
+    explicit_paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
 
 @final
 class Conv2DBackpropInputV2Node(Node):
@@ -1192,26 +997,14 @@ class Conv3DAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `input`, `filter` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NDHWC", "NCDHW"]:
-        """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NDHWC", "NCDHW"], Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]]
+    """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1, 1]."""
 
 @final
 class Conv3DNode(Node):
@@ -1261,21 +1054,12 @@ class Conv3DBackpropFilterAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, float32 or float64. The dtype of `input`, `filter`, `out_backprop` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1, 1]."""
 
 @final
 class Conv3DBackpropFilterNode(Node):
@@ -1328,26 +1112,14 @@ class Conv3DBackpropFilterV2Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `input`, `out_backprop` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NDHWC", "NCDHW"]:
-        """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NDHWC", "NCDHW"], Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]]
+    """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1, 1]."""
 
 @final
 class Conv3DBackpropFilterV2Node(Node):
@@ -1401,21 +1173,12 @@ class Conv3DBackpropInputAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, float32 or float64. The dtype of `input`, `filter`, `out_backprop` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1, 1]."""
 
 @final
 class Conv3DBackpropInputNode(Node):
@@ -1468,26 +1231,14 @@ class Conv3DBackpropInputV2Attrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `filter`, `out_backprop` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NDHWC", "NCDHW"]:
-        """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NDHWC", "NCDHW"], Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]]
+    """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1, 1]."""
     Tshape: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `input_sizes`. Default: int32."""
 
@@ -1543,16 +1294,10 @@ class DataFormatDimMapAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `x` and `y`. Default: int32."""
-    @property
-    def src_format(self) -> str:
-        """A string. Default: 'NHWC'."""
-    @src_format.setter
-    def src_format(self, value: str | bytes) -> None: ...
-    @property
-    def dst_format(self) -> str:
-        """A string. Default: 'NCHW'."""
-    @dst_format.setter
-    def dst_format(self, value: str | bytes) -> None: ...
+    src_format: Editable[str, str | bytes]
+    """A string. Default: 'NHWC'."""
+    dst_format: Editable[str, str | bytes]
+    """A string. Default: 'NCHW'."""
 
 @final
 class DataFormatDimMapNode(Node):
@@ -1594,16 +1339,10 @@ class DataFormatVecPermuteAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `x` and `y`. Default: int32."""
-    @property
-    def src_format(self) -> str:
-        """A string. Default: 'NHWC'."""
-    @src_format.setter
-    def src_format(self, value: str | bytes) -> None: ...
-    @property
-    def dst_format(self) -> str:
-        """A string. Default: 'NCHW'."""
-    @dst_format.setter
-    def dst_format(self, value: str | bytes) -> None: ...
+    src_format: Editable[str, str | bytes]
+    """A string. Default: 'NHWC'."""
+    dst_format: Editable[str, str | bytes]
+    """A string. Default: 'NCHW'."""
 
 @final
 class DataFormatVecPermuteNode(Node):
@@ -1645,31 +1384,16 @@ class DepthwiseConv2dNativeAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `input`, `filter` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
-        """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
-    @property
-    def explicit_paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @explicit_paddings.setter
-    def explicit_paddings(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID", "EXPLICIT"], Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]]
+    """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
+    explicit_paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
 
 @final
 class DepthwiseConv2dNativeNode(Node):
@@ -1721,31 +1445,16 @@ class DepthwiseConv2dNativeBackpropFilterAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `input`, `out_backprop` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
-        """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
-    @property
-    def explicit_paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @explicit_paddings.setter
-    def explicit_paddings(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID", "EXPLICIT"], Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]]
+    """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
+    explicit_paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
 
 @final
 class DepthwiseConv2dNativeBackpropFilterNode(Node):
@@ -1801,31 +1510,16 @@ class DepthwiseConv2dNativeBackpropInputAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `filter`, `out_backprop` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
-        """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
-    @property
-    def explicit_paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @explicit_paddings.setter
-    def explicit_paddings(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID", "EXPLICIT"], Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]]
+    """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
+    explicit_paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
 
 @final
 class DepthwiseConv2dNativeBackpropInputNode(Node):
@@ -1883,21 +1577,12 @@ class Dilation2DAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `input`, `filter` and `output`.
     """
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def rates(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @rates.setter
-    def rates(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    rates: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
 
 @final
 class Dilation2DNode(Node):
@@ -1950,21 +1635,12 @@ class Dilation2DBackpropFilterAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `input`, `filter`, `out_backprop` and `filter_backprop`.
     """
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def rates(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @rates.setter
-    def rates(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    rates: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
 
 @final
 class Dilation2DBackpropFilterNode(Node):
@@ -2021,21 +1697,12 @@ class Dilation2DBackpropInputAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `input`, `filter`, `out_backprop` and `in_backprop`.
     """
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def rates(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @rates.setter
-    def rates(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    rates: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
 
 @final
 class Dilation2DBackpropInputNode(Node):
@@ -2166,36 +1833,18 @@ def elu_grad(
 class FractionalAvgPoolAttrs(Attrs):
     """The attributes of `FractionalAvgPool`."""
 
-    @property
-    def pooling_ratio(self) -> list[float]:
-        """A list of floats, at least 4 long."""
-    @pooling_ratio.setter
-    def pooling_ratio(self, value: Sequence[FloatLike]) -> None: ...
-    @property
-    def pseudo_random(self) -> bool:
-        """A bool. Default: False."""
-    @pseudo_random.setter
-    def pseudo_random(self, value: bool) -> None: ...
-    @property
-    def overlapping(self) -> bool:
-        """A bool. Default: False."""
-    @overlapping.setter
-    def overlapping(self, value: bool) -> None: ...
-    @property
-    def deterministic(self) -> bool:
-        """A bool. Default: False."""
-    @deterministic.setter
-    def deterministic(self, value: bool) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    pooling_ratio: Editable[list[float], Sequence[FloatLike]]
+    """A list of floats, at least 4 long."""
+    pseudo_random: Editable[bool, bool]
+    """A bool. Default: False."""
+    overlapping: Editable[bool, bool]
+    """A bool. Default: False."""
+    deterministic: Editable[bool, bool]
+    """A bool. Default: False."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32 or int64. The dtype of `value` and `output`."""
 
@@ -2249,11 +1898,8 @@ def fractional_avg_pool(
 class FractionalAvgPoolGradAttrs(Attrs):
     """The attributes of `FractionalAvgPoolGrad`."""
 
-    @property
-    def overlapping(self) -> bool:
-        """A bool. Default: False."""
-    @overlapping.setter
-    def overlapping(self, value: bool) -> None: ...
+    overlapping: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32 or int64. The dtype of `out_backprop` and `output`."""
 
@@ -2307,36 +1953,18 @@ def fractional_avg_pool_grad(
 class FractionalMaxPoolAttrs(Attrs):
     """The attributes of `FractionalMaxPool`."""
 
-    @property
-    def pooling_ratio(self) -> list[float]:
-        """A list of floats, at least 4 long."""
-    @pooling_ratio.setter
-    def pooling_ratio(self, value: Sequence[FloatLike]) -> None: ...
-    @property
-    def pseudo_random(self) -> bool:
-        """A bool. Default: False."""
-    @pseudo_random.setter
-    def pseudo_random(self, value: bool) -> None: ...
-    @property
-    def overlapping(self) -> bool:
-        """A bool. Default: False."""
-    @overlapping.setter
-    def overlapping(self, value: bool) -> None: ...
-    @property
-    def deterministic(self) -> bool:
-        """A bool. Default: False."""
-    @deterministic.setter
-    def deterministic(self, value: bool) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    pooling_ratio: Editable[list[float], Sequence[FloatLike]]
+    """A list of floats, at least 4 long."""
+    pseudo_random: Editable[bool, bool]
+    """A bool. Default: False."""
+    overlapping: Editable[bool, bool]
+    """A bool. Default: False."""
+    deterministic: Editable[bool, bool]
+    """A bool. Default: False."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32 or int64. The dtype of `value` and `output`."""
 
@@ -2390,11 +2018,8 @@ def fractional_max_pool(
 class FractionalMaxPoolGradAttrs(Attrs):
     """The attributes of `FractionalMaxPoolGrad`."""
 
-    @property
-    def overlapping(self) -> bool:
-        """A bool. Default: False."""
-    @overlapping.setter
-    def overlapping(self, value: bool) -> None: ...
+    overlapping: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32 or int64. The dtype of `orig_input`, `orig_output`, `out_backprop` and
     `output`.
@@ -2458,26 +2083,14 @@ class FusedBatchNormAttrs(Attrs):
     """A dtype: float32. The dtype of `x`, `scale`, `offset`, `mean`, `variance`, `y`, `batch_mean`,
     `batch_variance`, `reserve_space_1` and `reserve_space_2`.
     """
-    @property
-    def epsilon(self) -> float:
-        """A float. Default: 0.0001."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def exponential_avg_factor(self) -> float:
-        """A float. Default: 1.0."""
-    @exponential_avg_factor.setter
-    def exponential_avg_factor(self, value: FloatLike) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
-    @property
-    def is_training(self) -> bool:
-        """A bool. Default: True."""
-    @is_training.setter
-    def is_training(self, value: bool) -> None: ...
+    epsilon: Editable[float, FloatLike]
+    """A float. Default: 0.0001."""
+    exponential_avg_factor: Editable[float, FloatLike]
+    """A float. Default: 1.0."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
+    is_training: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class FusedBatchNormNode(Node):
@@ -2551,21 +2164,12 @@ class FusedBatchNormGradAttrs(Attrs):
     """A dtype: float32. The dtype of `y_backprop`, `x`, `scale`, `reserve_space_1`, `reserve_space_2`, `x_backprop`,
     `scale_backprop`, `offset_backprop`, `reserve_space_3` and `reserve_space_4`.
     """
-    @property
-    def epsilon(self) -> float:
-        """A float. Default: 0.0001."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
-    @property
-    def is_training(self) -> bool:
-        """A bool. Default: True."""
-    @is_training.setter
-    def is_training(self, value: bool) -> None: ...
+    epsilon: Editable[float, FloatLike]
+    """A float. Default: 0.0001."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
+    is_training: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class FusedBatchNormGradNode(Node):
@@ -2639,21 +2243,12 @@ class FusedBatchNormGradV2Attrs(Attrs):
     """A dtype: float32. The dtype of `reserve_space_1`, `reserve_space_2`, `scale_backprop`, `offset_backprop`,
     `reserve_space_3` and `reserve_space_4`.
     """
-    @property
-    def epsilon(self) -> float:
-        """A float. Default: 0.0001."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
-    @property
-    def is_training(self) -> bool:
-        """A bool. Default: True."""
-    @is_training.setter
-    def is_training(self, value: bool) -> None: ...
+    epsilon: Editable[float, FloatLike]
+    """A float. Default: 0.0001."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
+    is_training: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class FusedBatchNormGradV2Node(Node):
@@ -2727,21 +2322,12 @@ class FusedBatchNormGradV3Attrs(Attrs):
     """A dtype: float32. The dtype of `reserve_space_1`, `reserve_space_2`, `reserve_space_3`, `scale_backprop`,
     `offset_backprop`, `reserve_space_4` and `reserve_space_5`.
     """
-    @property
-    def epsilon(self) -> float:
-        """A float. Default: 0.0001."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW", "NDHWC", "NCDHW"]:
-        """A string: 'NHWC', 'NCHW', 'NDHWC' or 'NCDHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", "NDHWC", "NCDHW", b"NHWC", b"NCHW", b"NDHWC", b"NCDHW"]) -> None: ...
-    @property
-    def is_training(self) -> bool:
-        """A bool. Default: True."""
-    @is_training.setter
-    def is_training(self, value: bool) -> None: ...
+    epsilon: Editable[float, FloatLike]
+    """A float. Default: 0.0001."""
+    data_format: Editable[Literal["NHWC", "NCHW", "NDHWC", "NCDHW"], Literal["NHWC", "NCHW", "NDHWC", "NCDHW", b"NHWC", b"NCHW", b"NDHWC", b"NCDHW"]]
+    """A string: 'NHWC', 'NCHW', 'NDHWC' or 'NCDHW'. Default: 'NHWC'."""
+    is_training: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class FusedBatchNormGradV3Node(Node):
@@ -2819,26 +2405,14 @@ class FusedBatchNormV2Attrs(Attrs):
     """A dtype: float32. The dtype of `scale`, `offset`, `mean`, `variance`, `batch_mean`, `batch_variance`,
     `reserve_space_1` and `reserve_space_2`.
     """
-    @property
-    def epsilon(self) -> float:
-        """A float. Default: 0.0001."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def exponential_avg_factor(self) -> float:
-        """A float. Default: 1.0."""
-    @exponential_avg_factor.setter
-    def exponential_avg_factor(self, value: FloatLike) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
-    @property
-    def is_training(self) -> bool:
-        """A bool. Default: True."""
-    @is_training.setter
-    def is_training(self, value: bool) -> None: ...
+    epsilon: Editable[float, FloatLike]
+    """A float. Default: 0.0001."""
+    exponential_avg_factor: Editable[float, FloatLike]
+    """A float. Default: 1.0."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
+    is_training: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class FusedBatchNormV2Node(Node):
@@ -2914,26 +2488,14 @@ class FusedBatchNormV3Attrs(Attrs):
     """A dtype: bfloat16 or float32. The dtype of `scale`, `offset`, `mean`, `variance`, `batch_mean`,
     `batch_variance`, `reserve_space_1`, `reserve_space_2` and `reserve_space_3`.
     """
-    @property
-    def epsilon(self) -> float:
-        """A float. Default: 0.0001."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def exponential_avg_factor(self) -> float:
-        """A float. Default: 1.0."""
-    @exponential_avg_factor.setter
-    def exponential_avg_factor(self, value: FloatLike) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW", "NDHWC", "NCDHW"]:
-        """A string: 'NHWC', 'NCHW', 'NDHWC' or 'NCDHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", "NDHWC", "NCDHW", b"NHWC", b"NCHW", b"NDHWC", b"NCDHW"]) -> None: ...
-    @property
-    def is_training(self) -> bool:
-        """A bool. Default: True."""
-    @is_training.setter
-    def is_training(self, value: bool) -> None: ...
+    epsilon: Editable[float, FloatLike]
+    """A float. Default: 0.0001."""
+    exponential_avg_factor: Editable[float, FloatLike]
+    """A float. Default: 1.0."""
+    data_format: Editable[Literal["NHWC", "NCHW", "NDHWC", "NCDHW"], Literal["NHWC", "NCHW", "NDHWC", "NCDHW", b"NHWC", b"NCHW", b"NDHWC", b"NCDHW"]]
+    """A string: 'NHWC', 'NCHW', 'NDHWC' or 'NCDHW'. Default: 'NHWC'."""
+    is_training: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class FusedBatchNormV3Node(Node):
@@ -3007,21 +2569,12 @@ class FusedPadConv2DAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `input`, `filter` and `output`."""
-    @property
-    def mode(self) -> Literal["REFLECT", "SYMMETRIC"]:
-        """A string: 'REFLECT' or 'SYMMETRIC'."""
-    @mode.setter
-    def mode(self, value: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
+    mode: Editable[Literal["REFLECT", "SYMMETRIC"], Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"]]
+    """A string: 'REFLECT' or 'SYMMETRIC'."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
 
 @final
 class FusedPadConv2DNode(Node):
@@ -3073,26 +2626,14 @@ class FusedResizeAndPadConv2DAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, float32 or float64. The dtype of `input`, `filter` and `output`."""
-    @property
-    def resize_align_corners(self) -> bool:
-        """A bool. Default: False."""
-    @resize_align_corners.setter
-    def resize_align_corners(self, value: bool) -> None: ...
-    @property
-    def mode(self) -> Literal["REFLECT", "SYMMETRIC"]:
-        """A string: 'REFLECT' or 'SYMMETRIC'."""
-    @mode.setter
-    def mode(self, value: Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
+    resize_align_corners: Editable[bool, bool]
+    """A bool. Default: False."""
+    mode: Editable[Literal["REFLECT", "SYMMETRIC"], Literal["REFLECT", "SYMMETRIC", b"REFLECT", b"SYMMETRIC"]]
+    """A string: 'REFLECT' or 'SYMMETRIC'."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
 
 @final
 class FusedResizeAndPadConv2DNode(Node):
@@ -3148,11 +2689,8 @@ def fused_resize_and_pad_conv2d(
 class InTopKAttrs(Attrs):
     """The attributes of `InTopK`."""
 
-    @property
-    def k(self) -> int:
-        """An int."""
-    @k.setter
-    def k(self, value: IntLike) -> None: ...
+    k: Editable[int, IntLike]
+    """An int."""
     T: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `targets`. Default: int32."""
 
@@ -3326,26 +2864,14 @@ def l2_loss(
 class LRNAttrs(Attrs):
     """The attributes of `LRN`."""
 
-    @property
-    def depth_radius(self) -> int:
-        """An int. Default: 5."""
-    @depth_radius.setter
-    def depth_radius(self, value: IntLike) -> None: ...
-    @property
-    def bias(self) -> float:
-        """A float. Default: 1.0."""
-    @bias.setter
-    def bias(self, value: FloatLike) -> None: ...
-    @property
-    def alpha(self) -> float:
-        """A float. Default: 1.0."""
-    @alpha.setter
-    def alpha(self, value: FloatLike) -> None: ...
-    @property
-    def beta(self) -> float:
-        """A float. Default: 0.5."""
-    @beta.setter
-    def beta(self, value: FloatLike) -> None: ...
+    depth_radius: Editable[int, IntLike]
+    """An int. Default: 5."""
+    bias: Editable[float, FloatLike]
+    """A float. Default: 1.0."""
+    alpha: Editable[float, FloatLike]
+    """A float. Default: 1.0."""
+    beta: Editable[float, FloatLike]
+    """A float. Default: 0.5."""
     T: Final[tf.DType]
     """A dtype: float16, bfloat16 or float32. The dtype of `input` and `output`. Default: float32."""
 
@@ -3391,26 +2917,14 @@ def lrn(
 class LRNGradAttrs(Attrs):
     """The attributes of `LRNGrad`."""
 
-    @property
-    def depth_radius(self) -> int:
-        """An int. Default: 5."""
-    @depth_radius.setter
-    def depth_radius(self, value: IntLike) -> None: ...
-    @property
-    def bias(self) -> float:
-        """A float. Default: 1.0."""
-    @bias.setter
-    def bias(self, value: FloatLike) -> None: ...
-    @property
-    def alpha(self) -> float:
-        """A float. Default: 1.0."""
-    @alpha.setter
-    def alpha(self, value: FloatLike) -> None: ...
-    @property
-    def beta(self) -> float:
-        """A float. Default: 0.5."""
-    @beta.setter
-    def beta(self, value: FloatLike) -> None: ...
+    depth_radius: Editable[int, IntLike]
+    """An int. Default: 5."""
+    bias: Editable[float, FloatLike]
+    """A float. Default: 1.0."""
+    alpha: Editable[float, FloatLike]
+    """A float. Default: 1.0."""
+    beta: Editable[float, FloatLike]
+    """A float. Default: 0.5."""
     T: Final[tf.DType]
     """A dtype: float16, bfloat16 or float32. The dtype of `input_grads`, `input_image`, `output_image` and `output`.
     Default: float32.
@@ -3466,11 +2980,8 @@ def lrn_grad(
 class LeakyReluAttrs(Attrs):
     """The attributes of `LeakyRelu`."""
 
-    @property
-    def alpha(self) -> float:
-        """A float. Default: 0.2."""
-    @alpha.setter
-    def alpha(self, value: FloatLike) -> None: ...
+    alpha: Editable[float, FloatLike]
+    """A float. Default: 0.2."""
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `features` and `activations`. Default: float32."""
 
@@ -3510,11 +3021,8 @@ def leaky_relu(
 class LeakyReluGradAttrs(Attrs):
     """The attributes of `LeakyReluGrad`."""
 
-    @property
-    def alpha(self) -> float:
-        """A float. Default: 0.2."""
-    @alpha.setter
-    def alpha(self, value: FloatLike) -> None: ...
+    alpha: Editable[float, FloatLike]
+    """A float. Default: 0.2."""
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `gradients`, `features` and `backprops`. Default:
     float32.
@@ -3601,31 +3109,16 @@ class MaxPoolAttrs(Attrs):
     """A dtype: float16, bfloat16, float32, float64, int32, int64, uint8, int16, int8, uint16 or qint8. The dtype of
     `input` and `output`. Default: float32.
     """
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
-        """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
-    @property
-    def explicit_paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @explicit_paddings.setter
-    def explicit_paddings(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW", "NCHW_VECT_C"]:
-        """A string: 'NHWC', 'NCHW' or 'NCHW_VECT_C'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    padding: Editable[Literal["SAME", "VALID", "EXPLICIT"], Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]]
+    """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
+    explicit_paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    data_format: Editable[Literal["NHWC", "NCHW", "NCHW_VECT_C"], Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"]]
+    """A string: 'NHWC', 'NCHW' or 'NCHW_VECT_C'. Default: 'NHWC'."""
 
 @final
 class MaxPoolNode(Node):
@@ -3672,26 +3165,14 @@ def max_pool(
 class MaxPool3DAttrs(Attrs):
     """The attributes of `MaxPool3D`."""
 
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NDHWC", "NCDHW"]:
-        """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NDHWC", "NCDHW"], Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]]
+    """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
     T: Final[tf.DType]
     """A dtype: float16, bfloat16 or float32. The dtype of `input` and `output`."""
 
@@ -3737,26 +3218,14 @@ def max_pool3d(
 class MaxPool3DGradAttrs(Attrs):
     """The attributes of `MaxPool3DGrad`."""
 
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NDHWC", "NCDHW"]:
-        """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NDHWC", "NCDHW"], Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]]
+    """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
     T: Final[tf.DType]
     """A dtype: float16, bfloat16 or float32. The dtype of `grad` and `output`. Default: float32."""
     TInput: Final[tf.DType]
@@ -3812,26 +3281,14 @@ def max_pool3d_grad(
 class MaxPool3DGradGradAttrs(Attrs):
     """The attributes of `MaxPool3DGradGrad`."""
 
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 5 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NDHWC", "NCDHW"]:
-        """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 5 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NDHWC", "NCDHW"], Literal["NDHWC", "NCDHW", b"NDHWC", b"NCDHW"]]
+    """A string: 'NDHWC' or 'NCDHW'. Default: 'NDHWC'."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `orig_input`, `orig_output`, `grad` and `output`.
@@ -3890,31 +3347,16 @@ def max_pool3d_grad_grad(
 class MaxPoolGradAttrs(Attrs):
     """The attributes of `MaxPoolGrad`."""
 
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID", "EXPLICIT"]:
-        """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]) -> None: ...
-    @property
-    def explicit_paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @explicit_paddings.setter
-    def explicit_paddings(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    padding: Editable[Literal["SAME", "VALID", "EXPLICIT"], Literal["SAME", "VALID", "EXPLICIT", b"SAME", b"VALID", b"EXPLICIT"]]
+    """A string: 'SAME', 'VALID' or 'EXPLICIT'."""
+    explicit_paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `orig_input`, `orig_output`, `grad` and `output`. Default: float32.
@@ -3975,26 +3417,14 @@ def max_pool_grad(
 class MaxPoolGradGradAttrs(Attrs):
     """The attributes of `MaxPoolGradGrad`."""
 
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `orig_input`, `orig_output`, `grad` and `output`.
@@ -4053,16 +3483,10 @@ def max_pool_grad_grad(
 class MaxPoolGradGradV2Attrs(Attrs):
     """The attributes of `MaxPoolGradGradV2`."""
 
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `orig_input`, `orig_output`, `grad` and `output`.
@@ -4125,26 +3549,14 @@ def max_pool_grad_grad_v2(
 class MaxPoolGradGradWithArgmaxAttrs(Attrs):
     """The attributes of `MaxPoolGradGradWithArgmax`."""
 
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def include_batch_in_index(self) -> bool:
-        """A bool. Default: False."""
-    @include_batch_in_index.setter
-    def include_batch_in_index(self, value: bool) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    include_batch_in_index: Editable[bool, bool]
+    """A bool. Default: False."""
     Targmax: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `argmax`."""
     T: Final[tf.DType]
@@ -4205,16 +3617,10 @@ def max_pool_grad_grad_with_argmax(
 class MaxPoolGradV2Attrs(Attrs):
     """The attributes of `MaxPoolGradV2`."""
 
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `orig_input`, `orig_output`, `grad` and `output`. Default: float32.
@@ -4277,26 +3683,14 @@ def max_pool_grad_v2(
 class MaxPoolGradWithArgmaxAttrs(Attrs):
     """The attributes of `MaxPoolGradWithArgmax`."""
 
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def include_batch_in_index(self) -> bool:
-        """A bool. Default: False."""
-    @include_batch_in_index.setter
-    def include_batch_in_index(self, value: bool) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    include_batch_in_index: Editable[bool, bool]
+    """A bool. Default: False."""
     Targmax: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `argmax`."""
     T: Final[tf.DType]
@@ -4361,16 +3755,10 @@ class MaxPoolV2Attrs(Attrs):
     """A dtype: float16, bfloat16, float32, float64, int32, int64, uint8, int16, int8, uint16 or qint8. The dtype of
     `input` and `output`. Default: float32.
     """
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW", "NCHW_VECT_C"]:
-        """A string: 'NHWC', 'NCHW' or 'NCHW_VECT_C'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"]) -> None: ...
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    data_format: Editable[Literal["NHWC", "NCHW", "NCHW_VECT_C"], Literal["NHWC", "NCHW", "NCHW_VECT_C", b"NHWC", b"NCHW", b"NCHW_VECT_C"]]
+    """A string: 'NHWC', 'NCHW' or 'NCHW_VECT_C'. Default: 'NHWC'."""
 
 @final
 class MaxPoolV2Node(Node):
@@ -4419,28 +3807,16 @@ def max_pool_v2(
 class MaxPoolWithArgmaxAttrs(Attrs):
     """The attributes of `MaxPoolWithArgmax`."""
 
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
     Targmax: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `argmax`. Default: int64."""
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def include_batch_in_index(self) -> bool:
-        """A bool. Default: False."""
-    @include_batch_in_index.setter
-    def include_batch_in_index(self, value: bool) -> None: ...
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    include_batch_in_index: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `input` and `output`.
@@ -4495,11 +3871,8 @@ def max_pool_with_argmax(
 class NthElementAttrs(Attrs):
     """The attributes of `NthElement`."""
 
-    @property
-    def reverse(self) -> bool:
-        """A bool. Default: False."""
-    @reverse.setter
-    def reverse(self, value: bool) -> None: ...
+    reverse: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `input` and `values`.
@@ -4550,21 +3923,12 @@ class QuantizedAvgPoolAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `input` and `output`."""
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
 
 @final
 class QuantizedAvgPoolNode(Node):
@@ -4622,16 +3986,10 @@ class QuantizedBatchNormWithGlobalNormalizationAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `t`, `m`, `v`, `beta` and `gamma`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `result`."""
-    @property
-    def variance_epsilon(self) -> float:
-        """A float."""
-    @variance_epsilon.setter
-    def variance_epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def scale_after_normalization(self) -> bool:
-        """A bool."""
-    @scale_after_normalization.setter
-    def scale_after_normalization(self, value: bool) -> None: ...
+    variance_epsilon: Editable[float, FloatLike]
+    """A float."""
+    scale_after_normalization: Editable[bool, bool]
+    """A bool."""
 
 @final
 class QuantizedBatchNormWithGlobalNormalizationNode(Node):
@@ -4812,21 +4170,12 @@ class QuantizedConv2DAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `filter`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: qint32."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
 
 @final
 class QuantizedConv2DNode(Node):
@@ -4902,26 +4251,14 @@ class QuantizedConv2DAndReluAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `filter`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: qint32."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding_list(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @padding_list.setter
-    def padding_list(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
+    padding_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class QuantizedConv2DAndReluNode(Node):
@@ -4999,26 +4336,14 @@ class QuantizedConv2DAndReluAndRequantizeAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `filter`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: quint8."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding_list(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @padding_list.setter
-    def padding_list(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
+    padding_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class QuantizedConv2DAndReluAndRequantizeNode(Node):
@@ -5104,26 +4429,14 @@ class QuantizedConv2DAndRequantizeAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `filter`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: qint8."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding_list(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @padding_list.setter
-    def padding_list(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
+    padding_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class QuantizedConv2DAndRequantizeNode(Node):
@@ -5209,21 +4522,12 @@ class QuantizedConv2DPerChannelAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `filter`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: qint32."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
 
 @final
 class QuantizedConv2DPerChannelNode(Node):
@@ -5299,26 +4603,14 @@ class QuantizedConv2DWithBiasAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `filter`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: qint32."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding_list(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @padding_list.setter
-    def padding_list(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
+    padding_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class QuantizedConv2DWithBiasNode(Node):
@@ -5400,26 +4692,14 @@ class QuantizedConv2DWithBiasAndReluAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `filter`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: qint32."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding_list(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @padding_list.setter
-    def padding_list(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
+    padding_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class QuantizedConv2DWithBiasAndReluNode(Node):
@@ -5503,26 +4783,14 @@ class QuantizedConv2DWithBiasAndReluAndRequantizeAttrs(Attrs):
     """A dtype: float32 or qint32. The dtype of `bias`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: quint8."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding_list(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @padding_list.setter
-    def padding_list(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
+    padding_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class QuantizedConv2DWithBiasAndReluAndRequantizeNode(Node):
@@ -5616,26 +4884,14 @@ class QuantizedConv2DWithBiasAndRequantizeAttrs(Attrs):
     """A dtype: float32 or qint32. The dtype of `bias`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: qint8."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding_list(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @padding_list.setter
-    def padding_list(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
+    padding_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class QuantizedConv2DWithBiasAndRequantizeNode(Node):
@@ -5731,26 +4987,14 @@ class QuantizedConv2DWithBiasSignedSumAndReluAndRequantizeAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `summand`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: quint8."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding_list(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @padding_list.setter
-    def padding_list(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
+    padding_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class QuantizedConv2DWithBiasSignedSumAndReluAndRequantizeNode(Node):
@@ -5854,26 +5098,14 @@ class QuantizedConv2DWithBiasSumAndReluAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `filter`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: qint32."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding_list(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @padding_list.setter
-    def padding_list(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
+    padding_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class QuantizedConv2DWithBiasSumAndReluNode(Node):
@@ -5963,26 +5195,14 @@ class QuantizedConv2DWithBiasSumAndReluAndRequantizeAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `summand`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: quint8."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding_list(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @padding_list.setter
-    def padding_list(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
+    padding_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class QuantizedConv2DWithBiasSumAndReluAndRequantizeNode(Node):
@@ -6086,21 +5306,12 @@ class QuantizedDepthwiseConv2DAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `filter`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: qint32."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
 
 @final
 class QuantizedDepthwiseConv2DNode(Node):
@@ -6176,21 +5387,12 @@ class QuantizedDepthwiseConv2DWithBiasAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `filter`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: qint32."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
 
 @final
 class QuantizedDepthwiseConv2DWithBiasNode(Node):
@@ -6270,26 +5472,14 @@ class QuantizedDepthwiseConv2DWithBiasAndReluAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `filter`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: qint32."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding_list(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @padding_list.setter
-    def padding_list(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
+    padding_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class QuantizedDepthwiseConv2DWithBiasAndReluNode(Node):
@@ -6373,26 +5563,14 @@ class QuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeAttrs(Attrs):
     """A dtype: float32 or qint32. The dtype of `bias`."""
     out_type: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `output`. Default: quint8."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding_list(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @padding_list.setter
-    def padding_list(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
+    padding_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class QuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeNode(Node):
@@ -6486,21 +5664,12 @@ class QuantizedMatMulWithBiasAttrs(Attrs):
     """A dtype: float32 or qint32. The dtype of `bias`."""
     Toutput: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `out`. Default: qint32."""
-    @property
-    def transpose_a(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_a.setter
-    def transpose_a(self, value: bool) -> None: ...
-    @property
-    def transpose_b(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_b.setter
-    def transpose_b(self, value: bool) -> None: ...
-    @property
-    def input_quant_mode(self) -> Literal["MIN_FIRST", "SCALED"]:
-        """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
-    @input_quant_mode.setter
-    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]) -> None: ...
+    transpose_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    transpose_b: Editable[bool, bool]
+    """A bool. Default: False."""
+    input_quant_mode: Editable[Literal["MIN_FIRST", "SCALED"], Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]]
+    """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
 
 @final
 class QuantizedMatMulWithBiasNode(Node):
@@ -6582,21 +5751,12 @@ class QuantizedMatMulWithBiasAndDequantizeAttrs(Attrs):
     """A dtype: float32 or qint32. The dtype of `bias`."""
     Toutput: Final[tf.DType]
     """A dtype: float32. The dtype of `out`."""
-    @property
-    def transpose_a(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_a.setter
-    def transpose_a(self, value: bool) -> None: ...
-    @property
-    def transpose_b(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_b.setter
-    def transpose_b(self, value: bool) -> None: ...
-    @property
-    def input_quant_mode(self) -> Literal["MIN_FIRST", "SCALED"]:
-        """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
-    @input_quant_mode.setter
-    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]) -> None: ...
+    transpose_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    transpose_b: Editable[bool, bool]
+    """A bool. Default: False."""
+    input_quant_mode: Editable[Literal["MIN_FIRST", "SCALED"], Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]]
+    """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
 
 @final
 class QuantizedMatMulWithBiasAndDequantizeNode(Node):
@@ -6680,21 +5840,12 @@ class QuantizedMatMulWithBiasAndReluAttrs(Attrs):
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `b`."""
     Toutput: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `out`. Default: qint32."""
-    @property
-    def transpose_a(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_a.setter
-    def transpose_a(self, value: bool) -> None: ...
-    @property
-    def transpose_b(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_b.setter
-    def transpose_b(self, value: bool) -> None: ...
-    @property
-    def input_quant_mode(self) -> Literal["MIN_FIRST", "SCALED"]:
-        """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
-    @input_quant_mode.setter
-    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]) -> None: ...
+    transpose_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    transpose_b: Editable[bool, bool]
+    """A bool. Default: False."""
+    input_quant_mode: Editable[Literal["MIN_FIRST", "SCALED"], Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]]
+    """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
 
 @final
 class QuantizedMatMulWithBiasAndReluNode(Node):
@@ -6776,21 +5927,12 @@ class QuantizedMatMulWithBiasAndReluAndRequantizeAttrs(Attrs):
     """A dtype: float32 or qint32. The dtype of `bias`."""
     Toutput: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `out`. Default: quint8."""
-    @property
-    def transpose_a(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_a.setter
-    def transpose_a(self, value: bool) -> None: ...
-    @property
-    def transpose_b(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_b.setter
-    def transpose_b(self, value: bool) -> None: ...
-    @property
-    def input_quant_mode(self) -> Literal["MIN_FIRST", "SCALED"]:
-        """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
-    @input_quant_mode.setter
-    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]) -> None: ...
+    transpose_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    transpose_b: Editable[bool, bool]
+    """A bool. Default: False."""
+    input_quant_mode: Editable[Literal["MIN_FIRST", "SCALED"], Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]]
+    """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
 
 @final
 class QuantizedMatMulWithBiasAndReluAndRequantizeNode(Node):
@@ -6880,21 +6022,12 @@ class QuantizedMatMulWithBiasAndRequantizeAttrs(Attrs):
     """A dtype: float32 or qint32. The dtype of `bias`."""
     Toutput: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `out`. Default: quint8."""
-    @property
-    def transpose_a(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_a.setter
-    def transpose_a(self, value: bool) -> None: ...
-    @property
-    def transpose_b(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_b.setter
-    def transpose_b(self, value: bool) -> None: ...
-    @property
-    def input_quant_mode(self) -> Literal["MIN_FIRST", "SCALED"]:
-        """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
-    @input_quant_mode.setter
-    def input_quant_mode(self, value: Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]) -> None: ...
+    transpose_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    transpose_b: Editable[bool, bool]
+    """A bool. Default: False."""
+    input_quant_mode: Editable[Literal["MIN_FIRST", "SCALED"], Literal["MIN_FIRST", "SCALED", b"MIN_FIRST", b"SCALED"]]
+    """A string: 'MIN_FIRST' or 'SCALED'. Default: 'MIN_FIRST'."""
 
 @final
 class QuantizedMatMulWithBiasAndRequantizeNode(Node):
@@ -6978,21 +6111,12 @@ class QuantizedMaxPoolAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: qint8, quint8, qint32, qint16 or quint16. The dtype of `input` and `output`."""
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def padding(self) -> Literal["SAME", "VALID"]:
-        """A string: 'SAME' or 'VALID'."""
-    @padding.setter
-    def padding(self, value: Literal["SAME", "VALID", b"SAME", b"VALID"]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    padding: Editable[Literal["SAME", "VALID"], Literal["SAME", "VALID", b"SAME", b"VALID"]]
+    """A string: 'SAME' or 'VALID'."""
 
 @final
 class QuantizedMaxPoolNode(Node):
@@ -7750,16 +6874,10 @@ def sparse_softmax_cross_entropy_with_logits(
 class TopKAttrs(Attrs):
     """The attributes of `TopK`."""
 
-    @property
-    def k(self) -> int:
-        """An int, at least 0."""
-    @k.setter
-    def k(self, value: IntLike) -> None: ...
-    @property
-    def sorted(self) -> bool:
-        """A bool. Default: True."""
-    @sorted.setter
-    def sorted(self, value: bool) -> None: ...
+    k: Editable[int, IntLike]
+    """An int, at least 0."""
+    sorted: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `input` and `values`.
@@ -7809,11 +6927,8 @@ def top_k(
 class TopKV2Attrs(Attrs):
     """The attributes of `TopKV2`."""
 
-    @property
-    def sorted(self) -> bool:
-        """A bool. Default: True."""
-    @sorted.setter
-    def sorted(self, value: bool) -> None: ...
+    sorted: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `input` and `values`.

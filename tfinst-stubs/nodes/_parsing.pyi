@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import BoolValue, DTypeLike, IntLike, IntValue, ShapeLike, StrValue, Value
+from tfinst.hints import BoolValue, DTypeLike, Editable, IntLike, IntValue, ShapeLike, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
@@ -16,26 +16,14 @@ class DecodeCSVAttrs(Attrs):
     """A list of dtypes, at least 1 long: float32, float64, int32, int64 or string. The dtypes of `record_defaults`
     and `output`.
     """
-    @property
-    def field_delim(self) -> str:
-        """A string. Default: ','."""
-    @field_delim.setter
-    def field_delim(self, value: str | _bytes) -> None: ...
-    @property
-    def use_quote_delim(self) -> bool:
-        """A bool. Default: True."""
-    @use_quote_delim.setter
-    def use_quote_delim(self, value: bool) -> None: ...
-    @property
-    def na_value(self) -> str:
-        """A string. Default: ''."""
-    @na_value.setter
-    def na_value(self, value: str | _bytes) -> None: ...
-    @property
-    def select_cols(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @select_cols.setter
-    def select_cols(self, value: Sequence[IntLike]) -> None: ...
+    field_delim: Editable[str, str | _bytes]
+    """A string. Default: ','."""
+    use_quote_delim: Editable[bool, bool]
+    """A bool. Default: True."""
+    na_value: Editable[str, str | _bytes]
+    """A string. Default: ''."""
+    select_cols: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class DecodeCSVNode(Node):
@@ -84,11 +72,8 @@ def decode_csv(
 class DecodeCompressedAttrs(Attrs):
     """The attributes of `DecodeCompressed`."""
 
-    @property
-    def compression_type(self) -> str:
-        """A string. Default: ''."""
-    @compression_type.setter
-    def compression_type(self, value: str | _bytes) -> None: ...
+    compression_type: Editable[str, str | _bytes]
+    """A string. Default: ''."""
 
 @final
 class DecodeCompressedNode(Node):
@@ -164,11 +149,8 @@ class DecodePaddedRawAttrs(Attrs):
     """A dtype: float16, float32, float64, int32, uint16, uint8, int16, int8, int64 or bfloat16. The dtype of
     `output`.
     """
-    @property
-    def little_endian(self) -> bool:
-        """A bool. Default: True."""
-    @little_endian.setter
-    def little_endian(self, value: bool) -> None: ...
+    little_endian: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class DecodePaddedRawNode(Node):
@@ -219,11 +201,8 @@ class DecodeRawAttrs(Attrs):
     """A dtype: float16, float32, float64, int32, uint16, uint8, int16, int8, int64, complex64, complex128, bool or
     bfloat16. The dtype of `output`.
     """
-    @property
-    def little_endian(self) -> bool:
-        """A bool. Default: True."""
-    @little_endian.setter
-    def little_endian(self, value: bool) -> None: ...
+    little_endian: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class DecodeRawNode(Node):
@@ -274,11 +253,8 @@ class ParseExampleAttrs(Attrs):
     """A list of dtypes: float32, int64 or string. The dtypes of `sparse_values`."""
     Tdense: Final[list[tf.DType]]
     """A list of dtypes: float32, int64 or string. The dtypes of `dense_defaults` and `dense_values`."""
-    @property
-    def dense_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @dense_shapes.setter
-    def dense_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    dense_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
 
 @final
 class ParseExampleNode(Node):
@@ -355,11 +331,8 @@ class ParseExampleV2Attrs(Attrs):
     """A list of dtypes: float32, int64 or string. The dtypes of `ragged_values`."""
     ragged_split_types: Final[list[tf.DType]]
     """A list of dtypes: int32 or int64. The dtypes of `ragged_row_splits`."""
-    @property
-    def dense_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @dense_shapes.setter
-    def dense_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    dense_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
 
 @final
 class ParseExampleV2Node(Node):
@@ -443,38 +416,20 @@ def parse_example_v2(
 class ParseSequenceExampleAttrs(Attrs):
     """The attributes of `ParseSequenceExample`."""
 
-    @property
-    def feature_list_dense_missing_assumed_empty(self) -> list[str]:
-        """A list of strings."""
-    @feature_list_dense_missing_assumed_empty.setter
-    def feature_list_dense_missing_assumed_empty(self, value: Sequence[str | _bytes]) -> None: ...
-    @property
-    def context_sparse_keys(self) -> list[str]:
-        """A list of strings."""
-    @context_sparse_keys.setter
-    def context_sparse_keys(self, value: Sequence[str | _bytes]) -> None: ...
-    @property
-    def context_dense_keys(self) -> list[str]:
-        """A list of strings."""
-    @context_dense_keys.setter
-    def context_dense_keys(self, value: Sequence[str | _bytes]) -> None: ...
-    @property
-    def feature_list_sparse_keys(self) -> list[str]:
-        """A list of strings."""
-    @feature_list_sparse_keys.setter
-    def feature_list_sparse_keys(self, value: Sequence[str | _bytes]) -> None: ...
-    @property
-    def feature_list_dense_keys(self) -> list[str]:
-        """A list of strings."""
-    @feature_list_dense_keys.setter
-    def feature_list_dense_keys(self, value: Sequence[str | _bytes]) -> None: ...
+    feature_list_dense_missing_assumed_empty: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings."""
+    context_sparse_keys: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings."""
+    context_dense_keys: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings."""
+    feature_list_sparse_keys: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings."""
+    feature_list_dense_keys: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings."""
     Ncontext_sparse: Final[int]
     """An int, at least 0. The length of `context_sparse_indices` and `context_sparse_shapes`. Default: 0."""
-    @property
-    def Ncontext_dense(self) -> int:
-        """An int, at least 0. Default: 0."""
-    @Ncontext_dense.setter
-    def Ncontext_dense(self, value: IntLike) -> None: ...
+    Ncontext_dense: Editable[int, IntLike]
+    """An int, at least 0. Default: 0."""
     Nfeature_list_sparse: Final[int]
     """An int, at least 0. The length of `feature_list_sparse_indices` and `feature_list_sparse_shapes`. Default: 0."""
     Nfeature_list_dense: Final[int]
@@ -487,18 +442,12 @@ class ParseSequenceExampleAttrs(Attrs):
     """
     feature_list_dense_types: Final[list[tf.DType]]
     """A list of dtypes: float32, int64 or string. The dtypes of `feature_list_dense_values`. Default: []."""
-    @property
-    def context_dense_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @context_dense_shapes.setter
-    def context_dense_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    context_dense_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
     feature_list_sparse_types: Final[list[tf.DType]]
     """A list of dtypes: float32, int64 or string. The dtypes of `feature_list_sparse_values`. Default: []."""
-    @property
-    def feature_list_dense_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @feature_list_dense_shapes.setter
-    def feature_list_dense_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    feature_list_dense_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
 
 @final
 class ParseSequenceExampleNode(Node):
@@ -629,11 +578,8 @@ class ParseSequenceExampleV2Attrs(Attrs):
     """A list of dtypes: float32, int64 or string. The dtypes of `context_ragged_values`. Default: []."""
     context_ragged_split_types: Final[list[tf.DType]]
     """A list of dtypes: int32 or int64. The dtypes of `context_ragged_row_splits`. Default: []."""
-    @property
-    def context_dense_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @context_dense_shapes.setter
-    def context_dense_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    context_dense_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
     Nfeature_list_sparse: Final[int]
     """An int, at least 0. The length of `feature_list_sparse_indices` and `feature_list_sparse_shapes`. Default: 0."""
     Nfeature_list_dense: Final[int]
@@ -648,11 +594,8 @@ class ParseSequenceExampleV2Attrs(Attrs):
     """A list of dtypes: int32 or int64. The dtypes of `feature_list_ragged_outer_splits` and
     `feature_list_ragged_inner_splits`. Default: [].
     """
-    @property
-    def feature_list_dense_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @feature_list_dense_shapes.setter
-    def feature_list_dense_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    feature_list_dense_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
 
 @final
 class ParseSequenceExampleV2Node(Node):
@@ -841,25 +784,16 @@ class ParseSingleExampleAttrs(Attrs):
 
     num_sparse: Final[int]
     """An int, at least 0. The length of `sparse_indices` and `sparse_shapes`."""
-    @property
-    def sparse_keys(self) -> list[str]:
-        """A list of strings."""
-    @sparse_keys.setter
-    def sparse_keys(self, value: Sequence[str | _bytes]) -> None: ...
-    @property
-    def dense_keys(self) -> list[str]:
-        """A list of strings."""
-    @dense_keys.setter
-    def dense_keys(self, value: Sequence[str | _bytes]) -> None: ...
+    sparse_keys: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings."""
+    dense_keys: Editable[list[str], Sequence[str | _bytes]]
+    """A list of strings."""
     sparse_types: Final[list[tf.DType]]
     """A list of dtypes: float32, int64 or string. The dtypes of `sparse_values`."""
     Tdense: Final[list[tf.DType]]
     """A list of dtypes: float32, int64 or string. The dtypes of `dense_defaults` and `dense_values`."""
-    @property
-    def dense_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @dense_shapes.setter
-    def dense_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    dense_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
 
 @final
 class ParseSingleExampleNode(Node):
@@ -939,18 +873,12 @@ class ParseSingleSequenceExampleAttrs(Attrs):
     """
     feature_list_dense_types: Final[list[tf.DType]]
     """A list of dtypes: float32, int64 or string. The dtypes of `feature_list_dense_values`. Default: []."""
-    @property
-    def context_dense_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @context_dense_shapes.setter
-    def context_dense_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    context_dense_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
     feature_list_sparse_types: Final[list[tf.DType]]
     """A list of dtypes: float32, int64 or string. The dtypes of `feature_list_sparse_values`. Default: []."""
-    @property
-    def feature_list_dense_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @feature_list_dense_shapes.setter
-    def feature_list_dense_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    feature_list_dense_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
 
 @final
 class ParseSingleSequenceExampleNode(Node):

@@ -3,7 +3,7 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike, IntValue, NumberValue, Value
+from tfinst.hints import DTypeLike, Editable, IntLike, IntValue, NumberValue, Value
 from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 from typing_extensions import deprecated
 
@@ -11,16 +11,10 @@ from typing_extensions import deprecated
 class MultinomialAttrs(Attrs):
     """The attributes of `Multinomial`."""
 
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `logits`.
@@ -116,16 +110,10 @@ def non_deterministic_ints(
 class ParameterizedTruncatedNormalAttrs(Attrs):
     """The attributes of `ParameterizedTruncatedNormal`."""
 
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
     dtype: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `means`, `stdevs`, `minvals`, `maxvals` and
     `output`.
@@ -187,16 +175,10 @@ def parameterized_truncated_normal(
 class RandomGammaAttrs(Attrs):
     """The attributes of `RandomGamma`."""
 
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
     S: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `shape`."""
     T: Final[tf.DType]
@@ -285,11 +267,8 @@ def random_gamma_grad(
 class RandomIndexShuffleAttrs(Attrs):
     """The attributes of `RandomIndexShuffle`."""
 
-    @property
-    def rounds(self) -> int:
-        """An int. Default: 4."""
-    @rounds.setter
-    def rounds(self, value: IntLike) -> None: ...
+    rounds: Editable[int, IntLike]
+    """An int. Default: 4."""
     dtype: Final[tf.DType]
     """A dtype: int32, uint32, int64 or uint64. The dtype of `index`, `max_index` and `output`."""
     Tseed: Final[tf.DType]
@@ -339,16 +318,10 @@ def random_index_shuffle(
 class RandomPoissonAttrs(Attrs):
     """The attributes of `RandomPoisson`."""
 
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
     S: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `shape`."""
     dtype: Final[tf.DType]
@@ -397,16 +370,10 @@ def random_poisson(
 class RandomPoissonV2Attrs(Attrs):
     """The attributes of `RandomPoissonV2`."""
 
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
     S: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `shape`."""
     R: Final[tf.DType]
@@ -458,16 +425,10 @@ def random_poisson_v2(
 class RandomShuffleAttrs(Attrs):
     """The attributes of `RandomShuffle`."""
 
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
     T: Final[tf.DType]
     """A dtype. The dtype of `value` and `output`."""
 
@@ -509,16 +470,10 @@ def random_shuffle(
 class RandomStandardNormalAttrs(Attrs):
     """The attributes of `RandomStandardNormal`."""
 
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
     dtype: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `output`."""
     T: Final[tf.DType]
@@ -564,16 +519,10 @@ def random_standard_normal(
 class RandomUniformAttrs(Attrs):
     """The attributes of `RandomUniform`."""
 
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
     dtype: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `output`."""
     T: Final[tf.DType]
@@ -619,16 +568,10 @@ def random_uniform(
 class RandomUniformIntAttrs(Attrs):
     """The attributes of `RandomUniformInt`."""
 
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
     Tout: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `minval`, `maxval` and `output`."""
     T: Final[tf.DType]
@@ -680,11 +623,8 @@ def random_uniform_int(
 class RiscRandomUniformAttrs(Attrs):
     """The attributes of `RiscRandomUniform`."""
 
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
     T: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `shape`."""
 
@@ -2161,16 +2101,10 @@ def stateless_truncated_normal_v2(
 class TruncatedNormalAttrs(Attrs):
     """The attributes of `TruncatedNormal`."""
 
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
     dtype: Final[tf.DType]
     """A dtype: float16, bfloat16, float32 or float64. The dtype of `output`."""
     T: Final[tf.DType]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike, IntValue, NumberValue, ShapeLike, Value
+from tfinst.hints import DTypeLike, Editable, IntLike, IntValue, NumberValue, ShapeLike, Value
 from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
@@ -91,11 +91,8 @@ class AssignVariableOpAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `value`."""
-    @property
-    def validate_shape(self) -> bool:
-        """A bool. Default: False."""
-    @validate_shape.setter
-    def validate_shape(self, value: bool) -> None: ...
+    validate_shape: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class AssignVariableOpNode(Node):
@@ -167,11 +164,8 @@ def consume_mutex_lock(
 class DestroyResourceOpAttrs(Attrs):
     """The attributes of `DestroyResourceOp`."""
 
-    @property
-    def ignore_lookup_error(self) -> bool:
-        """A bool. Default: True."""
-    @ignore_lookup_error.setter
-    def ignore_lookup_error(self, value: bool) -> None: ...
+    ignore_lookup_error: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class DestroyResourceOpNode(Node):
@@ -273,16 +267,10 @@ def mutex_lock(
 class MutexV2Attrs(Attrs):
     """The attributes of `MutexV2`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class MutexV2Node(Node):
@@ -357,16 +345,10 @@ def read_variable_op(
 class ResourceGatherAttrs(Attrs):
     """The attributes of `ResourceGather`."""
 
-    @property
-    def batch_dims(self) -> int:
-        """An int. Default: 0."""
-    @batch_dims.setter
-    def batch_dims(self, value: IntLike) -> None: ...
-    @property
-    def validate_indices(self) -> bool:
-        """A bool. Default: True."""
-    @validate_indices.setter
-    def validate_indices(self, value: bool) -> None: ...
+    batch_dims: Editable[int, IntLike]
+    """An int. Default: 0."""
+    validate_indices: Editable[bool, bool]
+    """A bool. Default: True."""
     dtype: Final[tf.DType]
     """A dtype. The dtype of `output`."""
     Tindices: Final[tf.DType]
@@ -806,36 +788,18 @@ def resource_scatter_update(
 class VarHandleOpAttrs(Attrs):
     """The attributes of `VarHandleOp`."""
 
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def debug_name(self) -> str:
-        """A string. Default: ''."""
-    @debug_name.setter
-    def debug_name(self, value: str | bytes) -> None: ...
-    @property
-    def dtype(self) -> tf.DType:
-        """A dtype."""
-    @dtype.setter
-    def dtype(self, value: DTypeLike) -> None: ...
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
-    @property
-    def allowed_devices(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @allowed_devices.setter
-    def allowed_devices(self, value: Sequence[str | bytes]) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    debug_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    dtype: Editable[tf.DType, DTypeLike]
+    """A dtype."""
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
+    allowed_devices: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
 
 @final
 class VarHandleOpNode(Node):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import BoolValue, DTypeLike, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, Value
+from tfinst.hints import BoolValue, DTypeLike, Editable, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
@@ -79,11 +79,8 @@ def risc_add(
 class RiscBinaryArithmeticAttrs(Attrs):
     """The attributes of `RiscBinaryArithmetic`."""
 
-    @property
-    def op_type(self) -> Literal["ADD", "SUB", "MUL", "DIV", "REM", "MIN", "POW"]:
-        """A string: 'ADD', 'SUB', 'MUL', 'DIV', 'REM', 'MIN' or 'POW'."""
-    @op_type.setter
-    def op_type(self, value: Literal["ADD", "SUB", "MUL", "DIV", "REM", "MIN", "POW", b"ADD", b"SUB", b"MUL", b"DIV", b"REM", b"MIN", b"POW"]) -> None: ...
+    op_type: Editable[Literal["ADD", "SUB", "MUL", "DIV", "REM", "MIN", "POW"], Literal["ADD", "SUB", "MUL", "DIV", "REM", "MIN", "POW", b"ADD", b"SUB", b"MUL", b"DIV", b"REM", b"MIN", b"POW"]]
+    """A string: 'ADD', 'SUB', 'MUL', 'DIV', 'REM', 'MIN' or 'POW'."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `x`, `y` and `z`."""
 
@@ -122,11 +119,8 @@ def risc_binary_arithmetic(
 class RiscBinaryComparisonAttrs(Attrs):
     """The attributes of `RiscBinaryComparison`."""
 
-    @property
-    def op_type(self) -> Literal["EQ", "NE", "GE", "GT", "LE", "LT"]:
-        """A string: 'EQ', 'NE', 'GE', 'GT', 'LE' or 'LT'."""
-    @op_type.setter
-    def op_type(self, value: Literal["EQ", "NE", "GE", "GT", "LE", "LT", b"EQ", b"NE", b"GE", b"GT", b"LE", b"LT"]) -> None: ...
+    op_type: Editable[Literal["EQ", "NE", "GE", "GT", "LE", "LT"], Literal["EQ", "NE", "GE", "GT", "LE", "LT", b"EQ", b"NE", b"GE", b"GT", b"LE", b"LT"]]
+    """A string: 'EQ', 'NE', 'GE', 'GT', 'LE' or 'LT'."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `x` and `y`."""
 
@@ -379,16 +373,10 @@ def risc_concat(
 class RiscConditionAttrs(Attrs):
     """The attributes of `RiscCondition`."""
 
-    @property
-    def func_true(self) -> FunctionRef:
-        """A function."""
-    @func_true.setter
-    def func_true(self, value: FunctionLike) -> None: ...
-    @property
-    def func_false(self) -> FunctionRef:
-        """A function."""
-    @func_false.setter
-    def func_false(self, value: FunctionLike) -> None: ...
+    func_true: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    func_false: Editable[FunctionRef, FunctionLike]
+    """A function."""
     SrcT: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `input_true` and `input_false`."""
     DstT: Final[tf.DType]
@@ -439,21 +427,12 @@ class RiscConvAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `input`, `filter` and `output`."""
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
-    @property
-    def dilations(self) -> list[int]:
-        """A list of ints. Default: [1, 1, 1, 1]."""
-    @dilations.setter
-    def dilations(self, value: Sequence[IntLike]) -> None: ...
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
+    dilations: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: [1, 1, 1, 1]."""
 
 @final
 class RiscConvNode(Node):
@@ -562,16 +541,10 @@ def risc_div(
 class RiscDotAttrs(Attrs):
     """The attributes of `RiscDot`."""
 
-    @property
-    def transpose_a(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_a.setter
-    def transpose_a(self, value: bool) -> None: ...
-    @property
-    def transpose_b(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_b.setter
-    def transpose_b(self, value: bool) -> None: ...
+    transpose_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    transpose_b: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `a`, `b` and `product`."""
 
@@ -708,11 +681,8 @@ def risc_floor(
 class RiscGatherAttrs(Attrs):
     """The attributes of `RiscGather`."""
 
-    @property
-    def batch_dims(self) -> int:
-        """An int. Default: 0."""
-    @batch_dims.setter
-    def batch_dims(self, value: IntLike) -> None: ...
+    batch_dims: Editable[int, IntLike]
+    """An int. Default: 0."""
     Tparams: Final[tf.DType]
     """A dtype. The dtype of `params` and `output`."""
     Tindices: Final[tf.DType]
@@ -1136,26 +1106,14 @@ def risc_pad(
 class RiscPoolAttrs(Attrs):
     """The attributes of `RiscPool`."""
 
-    @property
-    def ksize(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @ksize.setter
-    def ksize(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def strides(self) -> list[int]:
-        """A list of ints, at least 4 long."""
-    @strides.setter
-    def strides(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def pooling_type(self) -> Literal["AVG", "MAX"]:
-        """A string: 'AVG' or 'MAX'."""
-    @pooling_type.setter
-    def pooling_type(self, value: Literal["AVG", "MAX", b"AVG", b"MAX"]) -> None: ...
-    @property
-    def data_format(self) -> Literal["NHWC", "NCHW"]:
-        """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
-    @data_format.setter
-    def data_format(self, value: Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]) -> None: ...
+    ksize: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    strides: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 4 long."""
+    pooling_type: Editable[Literal["AVG", "MAX"], Literal["AVG", "MAX", b"AVG", b"MAX"]]
+    """A string: 'AVG' or 'MAX'."""
+    data_format: Editable[Literal["NHWC", "NCHW"], Literal["NHWC", "NCHW", b"NHWC", b"NCHW"]]
+    """A string: 'NHWC' or 'NCHW'. Default: 'NHWC'."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `value` and `output`."""
 
@@ -1268,11 +1226,8 @@ def risc_real(
 class RiscReduceAttrs(Attrs):
     """The attributes of `RiscReduce`."""
 
-    @property
-    def reduce_type(self) -> Literal["MEAN", "SUM"]:
-        """A string: 'MEAN' or 'SUM'."""
-    @reduce_type.setter
-    def reduce_type(self, value: Literal["MEAN", "SUM", b"MEAN", b"SUM"]) -> None: ...
+    reduce_type: Editable[Literal["MEAN", "SUM"], Literal["MEAN", "SUM", b"MEAN", b"SUM"]]
+    """A string: 'MEAN' or 'SUM'."""
     Index: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `axis`. Default: int32."""
     T: Final[tf.DType]
@@ -1581,11 +1536,8 @@ class RiscSortAttrs(Attrs):
     """A dtype: int32 or int64. The dtype of `axis`. Default: int32."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `input` and `output`."""
-    @property
-    def direction(self) -> Literal["ASCENDING", "DESCENDING"]:
-        """A string: 'ASCENDING' or 'DESCENDING'."""
-    @direction.setter
-    def direction(self, value: Literal["ASCENDING", "DESCENDING", b"ASCENDING", b"DESCENDING"]) -> None: ...
+    direction: Editable[Literal["ASCENDING", "DESCENDING"], Literal["ASCENDING", "DESCENDING", b"ASCENDING", b"DESCENDING"]]
+    """A string: 'ASCENDING' or 'DESCENDING'."""
 
 @final
 class RiscSortNode(Node):
@@ -1624,11 +1576,8 @@ class RiscSqueezeAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def squeeze_dims(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @squeeze_dims.setter
-    def squeeze_dims(self, value: Sequence[IntLike]) -> None: ...
+    squeeze_dims: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class RiscSqueezeNode(Node):
@@ -1735,16 +1684,10 @@ def risc_transpose(
 class RiscTriangularSolveAttrs(Attrs):
     """The attributes of `RiscTriangularSolve`."""
 
-    @property
-    def lower(self) -> bool:
-        """A bool. Default: True."""
-    @lower.setter
-    def lower(self, value: bool) -> None: ...
-    @property
-    def adjoint(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint.setter
-    def adjoint(self, value: bool) -> None: ...
+    lower: Editable[bool, bool]
+    """A bool. Default: True."""
+    adjoint: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `matrix`, `rhs` and `output`."""
 
@@ -1785,11 +1728,8 @@ def risc_triangular_solve(
 class RiscUnaryAttrs(Attrs):
     """The attributes of `RiscUnary`."""
 
-    @property
-    def op_type(self) -> Literal["ABL", "CEIL", "COS", "EXP", "FLOOR", "IMAG", "LOG", "NEG", "REAL", "SIGN"]:
-        """A string: 'ABL', 'CEIL', 'COS', 'EXP', 'FLOOR', 'IMAG', 'LOG', 'NEG', 'REAL' or 'SIGN'."""
-    @op_type.setter
-    def op_type(self, value: Literal["ABL", "CEIL", "COS", "EXP", "FLOOR", "IMAG", "LOG", "NEG", "REAL", "SIGN", b"ABL", b"CEIL", b"COS", b"EXP", b"FLOOR", b"IMAG", b"LOG", b"NEG", b"REAL", b"SIGN"]) -> None: ...
+    op_type: Editable[Literal["ABL", "CEIL", "COS", "EXP", "FLOOR", "IMAG", "LOG", "NEG", "REAL", "SIGN"], Literal["ABL", "CEIL", "COS", "EXP", "FLOOR", "IMAG", "LOG", "NEG", "REAL", "SIGN", b"ABL", b"CEIL", b"COS", b"EXP", b"FLOOR", b"IMAG", b"LOG", b"NEG", b"REAL", b"SIGN"]]
+    """A string: 'ABL', 'CEIL', 'COS', 'EXP', 'FLOOR', 'IMAG', 'LOG', 'NEG', 'REAL' or 'SIGN'."""
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `x` and `y`."""
 
@@ -1826,26 +1766,14 @@ class RiscWhileAttrs(Attrs):
 
     T: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `input` and `output`."""
-    @property
-    def cond(self) -> FunctionRef:
-        """A function."""
-    @cond.setter
-    def cond(self, value: FunctionLike) -> None: ...
-    @property
-    def body(self) -> FunctionRef:
-        """A function."""
-    @body.setter
-    def body(self, value: FunctionLike) -> None: ...
-    @property
-    def output_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes. Default: []."""
-    @output_shapes.setter
-    def output_shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def parallel_iterations(self) -> int:
-        """An int. Default: 10."""
-    @parallel_iterations.setter
-    def parallel_iterations(self, value: IntLike) -> None: ...
+    cond: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    body: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    output_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes. Default: []."""
+    parallel_iterations: Editable[int, IntLike]
+    """An int. Default: 10."""
 
 @final
 class RiscWhileNode(Node):

@@ -4,28 +4,19 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, IntLike, IntValue, NumberValue
+from tfinst.hints import DTypeLike, Editable, FloatLike, IntLike, IntValue, NumberValue
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class BlockLSTMAttrs(Attrs):
     """The attributes of `BlockLSTM`."""
 
-    @property
-    def forget_bias(self) -> float:
-        """A float. Default: 1.0."""
-    @forget_bias.setter
-    def forget_bias(self, value: FloatLike) -> None: ...
-    @property
-    def cell_clip(self) -> float:
-        """A float. Default: 3.0."""
-    @cell_clip.setter
-    def cell_clip(self, value: FloatLike) -> None: ...
-    @property
-    def use_peephole(self) -> bool:
-        """A bool. Default: False."""
-    @use_peephole.setter
-    def use_peephole(self, value: bool) -> None: ...
+    forget_bias: Editable[float, FloatLike]
+    """A float. Default: 1.0."""
+    cell_clip: Editable[float, FloatLike]
+    """A float. Default: 3.0."""
+    use_peephole: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float16 or float32. The dtype of `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b`, `i`, `cs`,
     `f`, `o`, `ci`, `co` and `h`.
@@ -117,11 +108,8 @@ def block_lstm(
 class BlockLSTMGradAttrs(Attrs):
     """The attributes of `BlockLSTMGrad`."""
 
-    @property
-    def use_peephole(self) -> bool:
-        """A bool."""
-    @use_peephole.setter
-    def use_peephole(self, value: bool) -> None: ...
+    use_peephole: Editable[bool, bool]
+    """A bool."""
     T: Final[tf.DType]
     """A dtype: float16 or float32. The dtype of `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b`, `i`, `cs`,
     `f`, `o`, `ci`, `co`, `h`, `cs_grad`, `h_grad`, `x_grad`, `cs_prev_grad`, `h_prev_grad`, `w_grad`, `wci_grad`,
@@ -250,11 +238,8 @@ def block_lstm_grad(
 class BlockLSTMGradV2Attrs(Attrs):
     """The attributes of `BlockLSTMGradV2`."""
 
-    @property
-    def use_peephole(self) -> bool:
-        """A bool."""
-    @use_peephole.setter
-    def use_peephole(self, value: bool) -> None: ...
+    use_peephole: Editable[bool, bool]
+    """A bool."""
     T: Final[tf.DType]
     """A dtype: float16 or float32. The dtype of `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b`, `i`, `cs`,
     `f`, `o`, `ci`, `co`, `h`, `cs_grad`, `h_grad`, `x_grad`, `cs_prev_grad`, `h_prev_grad`, `w_grad`, `wci_grad`,
@@ -383,16 +368,10 @@ def block_lstm_grad_v2(
 class BlockLSTMV2Attrs(Attrs):
     """The attributes of `BlockLSTMV2`."""
 
-    @property
-    def cell_clip(self) -> float:
-        """A float. Default: 0.0."""
-    @cell_clip.setter
-    def cell_clip(self, value: FloatLike) -> None: ...
-    @property
-    def use_peephole(self) -> bool:
-        """A bool. Default: False."""
-    @use_peephole.setter
-    def use_peephole(self, value: bool) -> None: ...
+    cell_clip: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    use_peephole: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float16 or float32. The dtype of `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b`, `i`, `cs`,
     `f`, `o`, `ci`, `co` and `h`.
@@ -486,41 +465,20 @@ class CudnnRNNAttrs(Attrs):
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `input`, `input_h`, `input_c`, `params`,
     `output`, `output_h`, `output_c` and `reserve_space`.
     """
-    @property
-    def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
-        """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
-    @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
-    @property
-    def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
-        """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
-    @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
-    @property
-    def direction(self) -> Literal["unidirectional", "bidirectional"]:
-        """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
-    @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
-    @property
-    def dropout(self) -> float:
-        """A float. Default: 0.0."""
-    @dropout.setter
-    def dropout(self, value: FloatLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
-    @property
-    def is_training(self) -> bool:
-        """A bool. Default: True."""
-    @is_training.setter
-    def is_training(self, value: bool) -> None: ...
+    rnn_mode: Editable[Literal["rnn_relu", "rnn_tanh", "lstm", "gru"], Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]]
+    """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
+    input_mode: Editable[Literal["linear_input", "skip_input", "auto_select"], Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]]
+    """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
+    direction: Editable[Literal["unidirectional", "bidirectional"], Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]]
+    """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
+    dropout: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
+    is_training: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class CudnnRNNNode(Node):
@@ -595,36 +553,18 @@ class CudnnRNNBackpropAttrs(Attrs):
     `output`, `output_h`, `output_c`, `output_backprop`, `output_h_backprop`, `output_c_backprop`,
     `reserve_space`, `input_backprop`, `input_h_backprop`, `input_c_backprop` and `params_backprop`.
     """
-    @property
-    def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
-        """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
-    @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
-    @property
-    def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
-        """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
-    @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
-    @property
-    def direction(self) -> Literal["unidirectional", "bidirectional"]:
-        """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
-    @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
-    @property
-    def dropout(self) -> float:
-        """A float. Default: 0.0."""
-    @dropout.setter
-    def dropout(self, value: FloatLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    rnn_mode: Editable[Literal["rnn_relu", "rnn_tanh", "lstm", "gru"], Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]]
+    """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
+    input_mode: Editable[Literal["linear_input", "skip_input", "auto_select"], Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]]
+    """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
+    direction: Editable[Literal["unidirectional", "bidirectional"], Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]]
+    """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
+    dropout: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class CudnnRNNBackpropNode(Node):
@@ -727,36 +667,18 @@ class CudnnRNNBackpropV2Attrs(Attrs):
     `output`, `output_h`, `output_c`, `output_backprop`, `output_h_backprop`, `output_c_backprop`,
     `reserve_space`, `input_backprop`, `input_h_backprop`, `input_c_backprop` and `params_backprop`.
     """
-    @property
-    def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
-        """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
-    @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
-    @property
-    def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
-        """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
-    @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
-    @property
-    def direction(self) -> Literal["unidirectional", "bidirectional"]:
-        """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
-    @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
-    @property
-    def dropout(self) -> float:
-        """A float. Default: 0.0."""
-    @dropout.setter
-    def dropout(self, value: FloatLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    rnn_mode: Editable[Literal["rnn_relu", "rnn_tanh", "lstm", "gru"], Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]]
+    """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
+    input_mode: Editable[Literal["linear_input", "skip_input", "auto_select"], Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]]
+    """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
+    direction: Editable[Literal["unidirectional", "bidirectional"], Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]]
+    """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
+    dropout: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class CudnnRNNBackpropV2Node(Node):
@@ -863,46 +785,22 @@ class CudnnRNNBackpropV3Attrs(Attrs):
     `output`, `output_h`, `output_c`, `output_backprop`, `output_h_backprop`, `output_c_backprop`,
     `reserve_space`, `input_backprop`, `input_h_backprop`, `input_c_backprop` and `params_backprop`.
     """
-    @property
-    def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
-        """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
-    @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
-    @property
-    def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
-        """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
-    @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
-    @property
-    def direction(self) -> Literal["unidirectional", "bidirectional"]:
-        """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
-    @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
-    @property
-    def dropout(self) -> float:
-        """A float. Default: 0.0."""
-    @dropout.setter
-    def dropout(self, value: FloatLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
-    @property
-    def num_proj(self) -> int:
-        """An int. Default: 0."""
-    @num_proj.setter
-    def num_proj(self, value: IntLike) -> None: ...
-    @property
-    def time_major(self) -> bool:
-        """A bool. Default: True."""
-    @time_major.setter
-    def time_major(self, value: bool) -> None: ...
+    rnn_mode: Editable[Literal["rnn_relu", "rnn_tanh", "lstm", "gru"], Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]]
+    """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
+    input_mode: Editable[Literal["linear_input", "skip_input", "auto_select"], Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]]
+    """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
+    direction: Editable[Literal["unidirectional", "bidirectional"], Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]]
+    """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
+    dropout: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
+    num_proj: Editable[int, IntLike]
+    """An int. Default: 0."""
+    time_major: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class CudnnRNNBackpropV3Node(Node):
@@ -1016,36 +914,18 @@ class CudnnRNNCanonicalToParamsAttrs(Attrs):
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `weights`, `biases` and `params`."""
     num_params: Final[int]
     """An int, at least 1. The length of `weights` and `biases`."""
-    @property
-    def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
-        """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
-    @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
-    @property
-    def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
-        """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
-    @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
-    @property
-    def direction(self) -> Literal["unidirectional", "bidirectional"]:
-        """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
-    @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
-    @property
-    def dropout(self) -> float:
-        """A float. Default: 0.0."""
-    @dropout.setter
-    def dropout(self, value: FloatLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    rnn_mode: Editable[Literal["rnn_relu", "rnn_tanh", "lstm", "gru"], Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]]
+    """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
+    input_mode: Editable[Literal["linear_input", "skip_input", "auto_select"], Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]]
+    """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
+    direction: Editable[Literal["unidirectional", "bidirectional"], Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]]
+    """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
+    dropout: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class CudnnRNNCanonicalToParamsNode(Node):
@@ -1119,41 +999,20 @@ class CudnnRNNCanonicalToParamsV2Attrs(Attrs):
     """An int, at least 1. The length of `weights`."""
     num_params_biases: Final[int]
     """An int, at least 1. The length of `biases`."""
-    @property
-    def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
-        """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
-    @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
-    @property
-    def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
-        """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
-    @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
-    @property
-    def direction(self) -> Literal["unidirectional", "bidirectional"]:
-        """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
-    @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
-    @property
-    def dropout(self) -> float:
-        """A float. Default: 0.0."""
-    @dropout.setter
-    def dropout(self, value: FloatLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
-    @property
-    def num_proj(self) -> int:
-        """An int. Default: 0."""
-    @num_proj.setter
-    def num_proj(self, value: IntLike) -> None: ...
+    rnn_mode: Editable[Literal["rnn_relu", "rnn_tanh", "lstm", "gru"], Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]]
+    """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
+    input_mode: Editable[Literal["linear_input", "skip_input", "auto_select"], Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]]
+    """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
+    direction: Editable[Literal["unidirectional", "bidirectional"], Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]]
+    """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
+    dropout: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
+    num_proj: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class CudnnRNNCanonicalToParamsV2Node(Node):
@@ -1226,48 +1085,24 @@ def cudnn_rnn_canonical_to_params_v2(
 class CudnnRNNParamsSizeAttrs(Attrs):
     """The attributes of `CudnnRNNParamsSize`."""
 
-    @property
-    def T(self) -> tf.DType:
-        """A dtype: bfloat16, float16, float32 or float64."""
-    @T.setter
-    def T(self, value: DTypeLike) -> None: ...
+    T: Editable[tf.DType, DTypeLike]
+    """A dtype: bfloat16, float16, float32 or float64."""
     S: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `params_size`."""
-    @property
-    def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
-        """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
-    @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
-    @property
-    def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
-        """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
-    @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
-    @property
-    def direction(self) -> Literal["unidirectional", "bidirectional"]:
-        """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
-    @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
-    @property
-    def dropout(self) -> float:
-        """A float. Default: 0.0."""
-    @dropout.setter
-    def dropout(self, value: FloatLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
-    @property
-    def num_proj(self) -> int:
-        """An int. Default: 0."""
-    @num_proj.setter
-    def num_proj(self, value: IntLike) -> None: ...
+    rnn_mode: Editable[Literal["rnn_relu", "rnn_tanh", "lstm", "gru"], Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]]
+    """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
+    input_mode: Editable[Literal["linear_input", "skip_input", "auto_select"], Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]]
+    """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
+    direction: Editable[Literal["unidirectional", "bidirectional"], Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]]
+    """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
+    dropout: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
+    num_proj: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class CudnnRNNParamsSizeNode(Node):
@@ -1333,36 +1168,18 @@ class CudnnRNNParamsToCanonicalAttrs(Attrs):
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `params`, `weights` and `biases`."""
     num_params: Final[int]
     """An int, at least 1. The length of `weights` and `biases`."""
-    @property
-    def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
-        """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
-    @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
-    @property
-    def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
-        """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
-    @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
-    @property
-    def direction(self) -> Literal["unidirectional", "bidirectional"]:
-        """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
-    @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
-    @property
-    def dropout(self) -> float:
-        """A float. Default: 0.0."""
-    @dropout.setter
-    def dropout(self, value: FloatLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
+    rnn_mode: Editable[Literal["rnn_relu", "rnn_tanh", "lstm", "gru"], Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]]
+    """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
+    input_mode: Editable[Literal["linear_input", "skip_input", "auto_select"], Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]]
+    """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
+    direction: Editable[Literal["unidirectional", "bidirectional"], Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]]
+    """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
+    dropout: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class CudnnRNNParamsToCanonicalNode(Node):
@@ -1432,41 +1249,20 @@ class CudnnRNNParamsToCanonicalV2Attrs(Attrs):
     """An int, at least 1. The length of `weights`."""
     num_params_biases: Final[int]
     """An int, at least 1. The length of `biases`."""
-    @property
-    def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
-        """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
-    @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
-    @property
-    def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
-        """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
-    @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
-    @property
-    def direction(self) -> Literal["unidirectional", "bidirectional"]:
-        """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
-    @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
-    @property
-    def dropout(self) -> float:
-        """A float. Default: 0.0."""
-    @dropout.setter
-    def dropout(self, value: FloatLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
-    @property
-    def num_proj(self) -> int:
-        """An int. Default: 0."""
-    @num_proj.setter
-    def num_proj(self, value: IntLike) -> None: ...
+    rnn_mode: Editable[Literal["rnn_relu", "rnn_tanh", "lstm", "gru"], Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]]
+    """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
+    input_mode: Editable[Literal["linear_input", "skip_input", "auto_select"], Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]]
+    """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
+    direction: Editable[Literal["unidirectional", "bidirectional"], Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]]
+    """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
+    dropout: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
+    num_proj: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class CudnnRNNParamsToCanonicalV2Node(Node):
@@ -1541,41 +1337,20 @@ class CudnnRNNV2Attrs(Attrs):
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `input`, `input_h`, `input_c`, `params`,
     `output`, `output_h`, `output_c` and `reserve_space`.
     """
-    @property
-    def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
-        """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
-    @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
-    @property
-    def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
-        """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
-    @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
-    @property
-    def direction(self) -> Literal["unidirectional", "bidirectional"]:
-        """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
-    @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
-    @property
-    def dropout(self) -> float:
-        """A float. Default: 0.0."""
-    @dropout.setter
-    def dropout(self, value: FloatLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
-    @property
-    def is_training(self) -> bool:
-        """A bool. Default: True."""
-    @is_training.setter
-    def is_training(self, value: bool) -> None: ...
+    rnn_mode: Editable[Literal["rnn_relu", "rnn_tanh", "lstm", "gru"], Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]]
+    """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
+    input_mode: Editable[Literal["linear_input", "skip_input", "auto_select"], Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]]
+    """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
+    direction: Editable[Literal["unidirectional", "bidirectional"], Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]]
+    """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
+    dropout: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
+    is_training: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class CudnnRNNV2Node(Node):
@@ -1651,51 +1426,24 @@ class CudnnRNNV3Attrs(Attrs):
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `input`, `input_h`, `input_c`, `params`,
     `output`, `output_h`, `output_c` and `reserve_space`.
     """
-    @property
-    def rnn_mode(self) -> Literal["rnn_relu", "rnn_tanh", "lstm", "gru"]:
-        """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
-    @rnn_mode.setter
-    def rnn_mode(self, value: Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]) -> None: ...
-    @property
-    def input_mode(self) -> Literal["linear_input", "skip_input", "auto_select"]:
-        """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
-    @input_mode.setter
-    def input_mode(self, value: Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]) -> None: ...
-    @property
-    def direction(self) -> Literal["unidirectional", "bidirectional"]:
-        """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
-    @direction.setter
-    def direction(self, value: Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]) -> None: ...
-    @property
-    def dropout(self) -> float:
-        """A float. Default: 0.0."""
-    @dropout.setter
-    def dropout(self, value: FloatLike) -> None: ...
-    @property
-    def seed(self) -> int:
-        """An int. Default: 0."""
-    @seed.setter
-    def seed(self, value: IntLike) -> None: ...
-    @property
-    def seed2(self) -> int:
-        """An int. Default: 0."""
-    @seed2.setter
-    def seed2(self, value: IntLike) -> None: ...
-    @property
-    def num_proj(self) -> int:
-        """An int. Default: 0."""
-    @num_proj.setter
-    def num_proj(self, value: IntLike) -> None: ...
-    @property
-    def is_training(self) -> bool:
-        """A bool. Default: True."""
-    @is_training.setter
-    def is_training(self, value: bool) -> None: ...
-    @property
-    def time_major(self) -> bool:
-        """A bool. Default: True."""
-    @time_major.setter
-    def time_major(self, value: bool) -> None: ...
+    rnn_mode: Editable[Literal["rnn_relu", "rnn_tanh", "lstm", "gru"], Literal["rnn_relu", "rnn_tanh", "lstm", "gru", b"rnn_relu", b"rnn_tanh", b"lstm", b"gru"]]
+    """A string: 'rnn_relu', 'rnn_tanh', 'lstm' or 'gru'. Default: 'lstm'."""
+    input_mode: Editable[Literal["linear_input", "skip_input", "auto_select"], Literal["linear_input", "skip_input", "auto_select", b"linear_input", b"skip_input", b"auto_select"]]
+    """A string: 'linear_input', 'skip_input' or 'auto_select'. Default: 'linear_input'."""
+    direction: Editable[Literal["unidirectional", "bidirectional"], Literal["unidirectional", "bidirectional", b"unidirectional", b"bidirectional"]]
+    """A string: 'unidirectional' or 'bidirectional'. Default: 'unidirectional'."""
+    dropout: Editable[float, FloatLike]
+    """A float. Default: 0.0."""
+    seed: Editable[int, IntLike]
+    """An int. Default: 0."""
+    seed2: Editable[int, IntLike]
+    """An int. Default: 0."""
+    num_proj: Editable[int, IntLike]
+    """An int. Default: 0."""
+    is_training: Editable[bool, bool]
+    """A bool. Default: True."""
+    time_major: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class CudnnRNNV3Node(Node):
@@ -1921,21 +1669,12 @@ def gru_block_cell_grad(
 class LSTMBlockCellAttrs(Attrs):
     """The attributes of `LSTMBlockCell`."""
 
-    @property
-    def forget_bias(self) -> float:
-        """A float. Default: 1.0."""
-    @forget_bias.setter
-    def forget_bias(self, value: FloatLike) -> None: ...
-    @property
-    def cell_clip(self) -> float:
-        """A float. Default: 3.0."""
-    @cell_clip.setter
-    def cell_clip(self, value: FloatLike) -> None: ...
-    @property
-    def use_peephole(self) -> bool:
-        """A bool. Default: False."""
-    @use_peephole.setter
-    def use_peephole(self, value: bool) -> None: ...
+    forget_bias: Editable[float, FloatLike]
+    """A float. Default: 1.0."""
+    cell_clip: Editable[float, FloatLike]
+    """A float. Default: 3.0."""
+    use_peephole: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float16 or float32. The dtype of `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b`, `i`, `cs`,
     `f`, `o`, `ci`, `co` and `h`.
@@ -2023,11 +1762,8 @@ def lstm_block_cell(
 class LSTMBlockCellGradAttrs(Attrs):
     """The attributes of `LSTMBlockCellGrad`."""
 
-    @property
-    def use_peephole(self) -> bool:
-        """A bool."""
-    @use_peephole.setter
-    def use_peephole(self, value: bool) -> None: ...
+    use_peephole: Editable[bool, bool]
+    """A bool."""
     T: Final[tf.DType]
     """A dtype: float16 or float32. The dtype of `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`, `b`, `i`, `cs`,
     `f`, `o`, `ci`, `co`, `cs_grad`, `h_grad`, `cs_prev_grad`, `dicfo`, `wci_grad`, `wcf_grad` and `wco_grad`.

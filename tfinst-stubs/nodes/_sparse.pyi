@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import BoolValue, DTypeLike, IntLike, IntValue, NumberValue, StrValue, Value
+from tfinst.hints import BoolValue, DTypeLike, Editable, IntLike, IntValue, NumberValue, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
@@ -13,16 +13,10 @@ class AddManySparseToTensorsMapAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `sparse_values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class AddManySparseToTensorsMapNode(Node):
@@ -72,16 +66,10 @@ class AddSparseToTensorsMapAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `sparse_values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class AddSparseToTensorsMapNode(Node):
@@ -454,11 +442,8 @@ def sparse_add_grad(
 class SparseConcatAttrs(Attrs):
     """The attributes of `SparseConcat`."""
 
-    @property
-    def concat_dim(self) -> int:
-        """An int."""
-    @concat_dim.setter
-    def concat_dim(self, value: IntLike) -> None: ...
+    concat_dim: Editable[int, IntLike]
+    """An int."""
     N: Final[int]
     """An int, at least 2. The length of `indices`, `values` and `shapes`."""
     T: Final[tf.DType]
@@ -514,32 +499,20 @@ class SparseCrossAttrs(Attrs):
 
     N: Final[int]
     """An int, at least 0. The length of `indices` and `shapes`."""
-    @property
-    def hashed_output(self) -> bool:
-        """A bool."""
-    @hashed_output.setter
-    def hashed_output(self, value: bool) -> None: ...
-    @property
-    def num_buckets(self) -> int:
-        """An int, at least 0."""
-    @num_buckets.setter
-    def num_buckets(self, value: IntLike) -> None: ...
-    @property
-    def hash_key(self) -> int:
-        """An int."""
-    @hash_key.setter
-    def hash_key(self, value: IntLike) -> None: ...
+    hashed_output: Editable[bool, bool]
+    """A bool."""
+    num_buckets: Editable[int, IntLike]
+    """An int, at least 0."""
+    hash_key: Editable[int, IntLike]
+    """An int."""
     sparse_types: Final[list[tf.DType]]
     """A list of dtypes: int64 or string. The dtypes of `values`."""
     dense_types: Final[list[tf.DType]]
     """A list of dtypes: int64 or string. The dtypes of `dense_inputs`."""
     out_type: Final[tf.DType]
     """A dtype: int64 or string. The dtype of `output_values`."""
-    @property
-    def internal_type(self) -> tf.DType:
-        """A dtype: int64 or string."""
-    @internal_type.setter
-    def internal_type(self, value: DTypeLike) -> None: ...
+    internal_type: Editable[tf.DType, DTypeLike]
+    """A dtype: int64 or string."""
 
 @final
 class SparseCrossNode(Node):
@@ -1005,11 +978,8 @@ def sparse_fill_empty_rows_grad(
 class SparseReduceMaxAttrs(Attrs):
     """The attributes of `SparseReduceMax`."""
 
-    @property
-    def keep_dims(self) -> bool:
-        """A bool. Default: False."""
-    @keep_dims.setter
-    def keep_dims(self, value: bool) -> None: ...
+    keep_dims: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `input_values` and `output`.
@@ -1066,11 +1036,8 @@ def sparse_reduce_max(
 class SparseReduceMaxSparseAttrs(Attrs):
     """The attributes of `SparseReduceMaxSparse`."""
 
-    @property
-    def keep_dims(self) -> bool:
-        """A bool. Default: False."""
-    @keep_dims.setter
-    def keep_dims(self, value: bool) -> None: ...
+    keep_dims: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32 or uint64. The
     dtype of `input_values` and `output_values`.
@@ -1133,11 +1100,8 @@ def sparse_reduce_max_sparse(
 class SparseReduceSumAttrs(Attrs):
     """The attributes of `SparseReduceSum`."""
 
-    @property
-    def keep_dims(self) -> bool:
-        """A bool. Default: False."""
-    @keep_dims.setter
-    def keep_dims(self, value: bool) -> None: ...
+    keep_dims: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `input_values` and `output`.
@@ -1194,11 +1158,8 @@ def sparse_reduce_sum(
 class SparseReduceSumSparseAttrs(Attrs):
     """The attributes of `SparseReduceSumSparse`."""
 
-    @property
-    def keep_dims(self) -> bool:
-        """A bool. Default: False."""
-    @keep_dims.setter
-    def keep_dims(self, value: bool) -> None: ...
+    keep_dims: Editable[bool, bool]
+    """A bool. Default: False."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `input_values` and
@@ -1765,16 +1726,10 @@ class SparseTensorDenseMatMulAttrs(Attrs):
     """A dtype. The dtype of `a_values`, `b` and `product`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `a_indices`. Default: int64."""
-    @property
-    def adjoint_a(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint_a.setter
-    def adjoint_a(self, value: bool) -> None: ...
-    @property
-    def adjoint_b(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint_b.setter
-    def adjoint_b(self, value: bool) -> None: ...
+    adjoint_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    adjoint_b: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseTensorDenseMatMulNode(Node):
@@ -1826,11 +1781,8 @@ def sparse_tensor_dense_mat_mul(
 class SparseToDenseAttrs(Attrs):
     """The attributes of `SparseToDense`."""
 
-    @property
-    def validate_indices(self) -> bool:
-        """A bool. Default: True."""
-    @validate_indices.setter
-    def validate_indices(self, value: bool) -> None: ...
+    validate_indices: Editable[bool, bool]
+    """A bool. Default: True."""
     T: Final[tf.DType]
     """A dtype. The dtype of `sparse_values`, `default_value` and `dense`."""
     Tindices: Final[tf.DType]
@@ -1886,16 +1838,10 @@ class TakeManySparseFromTensorsMapAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `sparse_values`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class TakeManySparseFromTensorsMapNode(Node):

@@ -3,7 +3,7 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntValue, NumberValue, Value
+from tfinst.hints import DTypeLike, Editable, IntValue, NumberValue, Value
 from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
@@ -231,36 +231,18 @@ class SparseMatrixMatMulAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `b` and `output`."""
-    @property
-    def transpose_a(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_a.setter
-    def transpose_a(self, value: bool) -> None: ...
-    @property
-    def transpose_b(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_b.setter
-    def transpose_b(self, value: bool) -> None: ...
-    @property
-    def adjoint_a(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint_a.setter
-    def adjoint_a(self, value: bool) -> None: ...
-    @property
-    def adjoint_b(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint_b.setter
-    def adjoint_b(self, value: bool) -> None: ...
-    @property
-    def transpose_output(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_output.setter
-    def transpose_output(self, value: bool) -> None: ...
-    @property
-    def conjugate_output(self) -> bool:
-        """A bool. Default: False."""
-    @conjugate_output.setter
-    def conjugate_output(self, value: bool) -> None: ...
+    transpose_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    transpose_b: Editable[bool, bool]
+    """A bool. Default: False."""
+    adjoint_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    adjoint_b: Editable[bool, bool]
+    """A bool. Default: False."""
+    transpose_output: Editable[bool, bool]
+    """A bool. Default: False."""
+    conjugate_output: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseMatrixMatMulNode(Node):
@@ -421,11 +403,8 @@ def sparse_matrix_ordering_amd(
 class SparseMatrixSoftmaxAttrs(Attrs):
     """The attributes of `SparseMatrixSoftmax`."""
 
-    @property
-    def type(self) -> tf.DType:
-        """A dtype: float32 or float64."""
-    @type.setter
-    def type(self, value: DTypeLike) -> None: ...
+    type: Editable[tf.DType, DTypeLike]
+    """A dtype: float32 or float64."""
 
 @final
 class SparseMatrixSoftmaxNode(Node):
@@ -463,11 +442,8 @@ def sparse_matrix_softmax(
 class SparseMatrixSoftmaxGradAttrs(Attrs):
     """The attributes of `SparseMatrixSoftmaxGrad`."""
 
-    @property
-    def type(self) -> tf.DType:
-        """A dtype: float32 or float64."""
-    @type.setter
-    def type(self, value: DTypeLike) -> None: ...
+    type: Editable[tf.DType, DTypeLike]
+    """A dtype: float32 or float64."""
 
 @final
 class SparseMatrixSoftmaxGradNode(Node):
@@ -509,11 +485,8 @@ def sparse_matrix_softmax_grad(
 class SparseMatrixSparseCholeskyAttrs(Attrs):
     """The attributes of `SparseMatrixSparseCholesky`."""
 
-    @property
-    def type(self) -> tf.DType:
-        """A dtype: float32, float64, complex64 or complex128."""
-    @type.setter
-    def type(self, value: DTypeLike) -> None: ...
+    type: Editable[tf.DType, DTypeLike]
+    """A dtype: float32, float64, complex64 or complex128."""
 
 @final
 class SparseMatrixSparseCholeskyNode(Node):
@@ -555,31 +528,16 @@ def sparse_matrix_sparse_cholesky(
 class SparseMatrixSparseMatMulAttrs(Attrs):
     """The attributes of `SparseMatrixSparseMatMul`."""
 
-    @property
-    def type(self) -> tf.DType:
-        """A dtype: float32, float64, complex64 or complex128."""
-    @type.setter
-    def type(self, value: DTypeLike) -> None: ...
-    @property
-    def transpose_a(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_a.setter
-    def transpose_a(self, value: bool) -> None: ...
-    @property
-    def transpose_b(self) -> bool:
-        """A bool. Default: False."""
-    @transpose_b.setter
-    def transpose_b(self, value: bool) -> None: ...
-    @property
-    def adjoint_a(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint_a.setter
-    def adjoint_a(self, value: bool) -> None: ...
-    @property
-    def adjoint_b(self) -> bool:
-        """A bool. Default: False."""
-    @adjoint_b.setter
-    def adjoint_b(self, value: bool) -> None: ...
+    type: Editable[tf.DType, DTypeLike]
+    """A dtype: float32, float64, complex64 or complex128."""
+    transpose_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    transpose_b: Editable[bool, bool]
+    """A bool. Default: False."""
+    adjoint_a: Editable[bool, bool]
+    """A bool. Default: False."""
+    adjoint_b: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseMatrixSparseMatMulNode(Node):
@@ -629,16 +587,10 @@ def sparse_matrix_sparse_mat_mul(
 class SparseMatrixTransposeAttrs(Attrs):
     """The attributes of `SparseMatrixTranspose`."""
 
-    @property
-    def conjugate(self) -> bool:
-        """A bool. Default: False."""
-    @conjugate.setter
-    def conjugate(self, value: bool) -> None: ...
-    @property
-    def type(self) -> tf.DType:
-        """A dtype: float32, float64, complex64 or complex128."""
-    @type.setter
-    def type(self, value: DTypeLike) -> None: ...
+    conjugate: Editable[bool, bool]
+    """A bool. Default: False."""
+    type: Editable[tf.DType, DTypeLike]
+    """A dtype: float32, float64, complex64 or complex128."""
 
 @final
 class SparseMatrixTransposeNode(Node):
@@ -678,11 +630,8 @@ def sparse_matrix_transpose(
 class SparseMatrixZerosAttrs(Attrs):
     """The attributes of `SparseMatrixZeros`."""
 
-    @property
-    def type(self) -> tf.DType:
-        """A dtype: float32, float64, complex64 or complex128."""
-    @type.setter
-    def type(self, value: DTypeLike) -> None: ...
+    type: Editable[tf.DType, DTypeLike]
+    """A dtype: float32, float64, complex64 or complex128."""
 
 @final
 class SparseMatrixZerosNode(Node):

@@ -3,7 +3,7 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike, IntValue, NumberValue, ShapeLike, Value
+from tfinst.hints import DTypeLike, Editable, IntLike, IntValue, NumberValue, ShapeLike, Value
 from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
@@ -12,16 +12,10 @@ class AssignAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `ref`, `value` and `output_ref`."""
-    @property
-    def validate_shape(self) -> bool:
-        """A bool. Default: True."""
-    @validate_shape.setter
-    def validate_shape(self, value: bool) -> None: ...
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: True."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    validate_shape: Editable[bool, bool]
+    """A bool. Default: True."""
+    use_locking: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class AssignNode(Node):
@@ -69,11 +63,8 @@ class AssignAddAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `ref`, `value` and `output_ref`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class AssignAddNode(Node):
@@ -122,11 +113,8 @@ class AssignSubAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `ref`, `value` and `output_ref`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class AssignSubNode(Node):
@@ -171,11 +159,8 @@ def assign_sub(
 class CountUpToAttrs(Attrs):
     """The attributes of `CountUpTo`."""
 
-    @property
-    def limit(self) -> int:
-        """An int."""
-    @limit.setter
-    def limit(self, value: IntLike) -> None: ...
+    limit: Editable[int, IntLike]
+    """An int."""
     T: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `ref` and `output`."""
 
@@ -217,11 +202,8 @@ class DestroyTemporaryVariableAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `ref` and `value`."""
-    @property
-    def var_name(self) -> str:
-        """A string."""
-    @var_name.setter
-    def var_name(self, value: str | bytes) -> None: ...
+    var_name: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class DestroyTemporaryVariableNode(Node):
@@ -296,11 +278,8 @@ def is_variable_initialized(
 class ResourceCountUpToAttrs(Attrs):
     """The attributes of `ResourceCountUpTo`."""
 
-    @property
-    def limit(self) -> int:
-        """An int."""
-    @limit.setter
-    def limit(self, value: IntLike) -> None: ...
+    limit: Editable[int, IntLike]
+    """An int."""
     T: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `output`."""
 
@@ -346,16 +325,10 @@ class ResourceScatterNdAddAttrs(Attrs):
     """A dtype. The dtype of `updates`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: True."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: True."""
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ResourceScatterNdAddNode(Node):
@@ -405,16 +378,10 @@ class ResourceScatterNdMaxAttrs(Attrs):
     """A dtype. The dtype of `updates`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: True."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: True."""
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ResourceScatterNdMaxNode(Node):
@@ -464,16 +431,10 @@ class ResourceScatterNdMinAttrs(Attrs):
     """A dtype. The dtype of `updates`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: True."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: True."""
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ResourceScatterNdMinNode(Node):
@@ -523,16 +484,10 @@ class ResourceScatterNdSubAttrs(Attrs):
     """A dtype. The dtype of `updates`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: True."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: True."""
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ResourceScatterNdSubNode(Node):
@@ -582,16 +537,10 @@ class ResourceScatterNdUpdateAttrs(Attrs):
     """A dtype. The dtype of `updates`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: True."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: True."""
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ResourceScatterNdUpdateNode(Node):
@@ -644,11 +593,8 @@ class ScatterAddAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ScatterAddNode(Node):
@@ -704,11 +650,8 @@ class ScatterDivAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ScatterDivNode(Node):
@@ -761,11 +704,8 @@ class ScatterMaxAttrs(Attrs):
     """A dtype: float16, bfloat16, float32, float64, int32 or int64. The dtype of `ref`, `updates` and `output_ref`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ScatterMaxNode(Node):
@@ -815,11 +755,8 @@ class ScatterMinAttrs(Attrs):
     """A dtype: float16, bfloat16, float32, float64, int32 or int64. The dtype of `ref`, `updates` and `output_ref`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ScatterMinNode(Node):
@@ -872,11 +809,8 @@ class ScatterMulAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ScatterMulNode(Node):
@@ -932,16 +866,10 @@ class ScatterNdAddAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ScatterNdAddNode(Node):
@@ -999,16 +927,10 @@ class ScatterNdMaxAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ScatterNdMaxNode(Node):
@@ -1066,16 +988,10 @@ class ScatterNdMinAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ScatterNdMinNode(Node):
@@ -1133,16 +1049,10 @@ class ScatterNdSubAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ScatterNdSubNode(Node):
@@ -1197,16 +1107,10 @@ class ScatterNdUpdateAttrs(Attrs):
     """A dtype. The dtype of `ref`, `updates` and `output_ref`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: True."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def bad_indices_policy(self) -> str:
-        """A string. Default: ''."""
-    @bad_indices_policy.setter
-    def bad_indices_policy(self, value: str | bytes) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: True."""
+    bad_indices_policy: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ScatterNdUpdateNode(Node):
@@ -1261,11 +1165,8 @@ class ScatterSubAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ScatterSubNode(Node):
@@ -1318,11 +1219,8 @@ class ScatterUpdateAttrs(Attrs):
     """A dtype. The dtype of `ref`, `updates` and `output_ref`."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: True."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class ScatterUpdateNode(Node):
@@ -1368,18 +1266,12 @@ def scatter_update(
 class TemporaryVariableAttrs(Attrs):
     """The attributes of `TemporaryVariable`."""
 
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
     dtype: Final[tf.DType]
     """A dtype. The dtype of `ref`."""
-    @property
-    def var_name(self) -> str:
-        """A string. Default: ''."""
-    @var_name.setter
-    def var_name(self, value: str | bytes) -> None: ...
+    var_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class TemporaryVariableNode(Node):
@@ -1417,23 +1309,14 @@ def temporary_variable(
 class VariableAttrs(Attrs):
     """The attributes of `Variable`."""
 
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
     dtype: Final[tf.DType]
     """A dtype. The dtype of `ref`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class VariableNode(Node):
@@ -1473,23 +1356,14 @@ def variable(
 class VariableV2Attrs(Attrs):
     """The attributes of `VariableV2`."""
 
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
     dtype: Final[tf.DType]
     """A dtype. The dtype of `ref`."""
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class VariableV2Node(Node):

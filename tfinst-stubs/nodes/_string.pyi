@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, IntLike, IntValue, StrValue, Value
+from tfinst.hints import DTypeLike, Editable, IntLike, IntValue, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
@@ -15,31 +15,16 @@ class AsStringAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64,
     complex64, complex128, bool, variant or string. The dtype of `input`.
     """
-    @property
-    def precision(self) -> int:
-        """An int. Default: -1."""
-    @precision.setter
-    def precision(self, value: IntLike) -> None: ...
-    @property
-    def scientific(self) -> bool:
-        """A bool. Default: False."""
-    @scientific.setter
-    def scientific(self, value: bool) -> None: ...
-    @property
-    def shortest(self) -> bool:
-        """A bool. Default: False."""
-    @shortest.setter
-    def shortest(self, value: bool) -> None: ...
-    @property
-    def width(self) -> int:
-        """An int. Default: -1."""
-    @width.setter
-    def width(self, value: IntLike) -> None: ...
-    @property
-    def fill(self) -> str:
-        """A string. Default: ''."""
-    @fill.setter
-    def fill(self, value: str | bytes) -> None: ...
+    precision: Editable[int, IntLike]
+    """An int. Default: -1."""
+    scientific: Editable[bool, bool]
+    """A bool. Default: False."""
+    shortest: Editable[bool, bool]
+    """A bool. Default: False."""
+    width: Editable[int, IntLike]
+    """An int. Default: -1."""
+    fill: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class AsStringNode(Node):
@@ -122,11 +107,8 @@ def decode_base64(
 class EncodeBase64Attrs(Attrs):
     """The attributes of `EncodeBase64`."""
 
-    @property
-    def pad(self) -> bool:
-        """A bool. Default: False."""
-    @pad.setter
-    def pad(self, value: bool) -> None: ...
+    pad: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class EncodeBase64Node(Node):
@@ -164,16 +146,10 @@ def encode_base64(
 class ReduceJoinAttrs(Attrs):
     """The attributes of `ReduceJoin`."""
 
-    @property
-    def keep_dims(self) -> bool:
-        """A bool. Default: False."""
-    @keep_dims.setter
-    def keep_dims(self, value: bool) -> None: ...
-    @property
-    def separator(self) -> str:
-        """A string. Default: ''."""
-    @separator.setter
-    def separator(self, value: str | bytes) -> None: ...
+    keep_dims: Editable[bool, bool]
+    """A bool. Default: False."""
+    separator: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class ReduceJoinNode(Node):
@@ -255,11 +231,8 @@ def regex_full_match(
 class RegexReplaceAttrs(Attrs):
     """The attributes of `RegexReplace`."""
 
-    @property
-    def replace_global(self) -> bool:
-        """A bool. Default: True."""
-    @replace_global.setter
-    def replace_global(self, value: bool) -> None: ...
+    replace_global: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class RegexReplaceNode(Node):
@@ -305,11 +278,8 @@ def regex_replace(
 class StaticRegexFullMatchAttrs(Attrs):
     """The attributes of `StaticRegexFullMatch`."""
 
-    @property
-    def pattern(self) -> str:
-        """A string."""
-    @pattern.setter
-    def pattern(self, value: str | bytes) -> None: ...
+    pattern: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class StaticRegexFullMatchNode(Node):
@@ -347,21 +317,12 @@ def static_regex_full_match(
 class StaticRegexReplaceAttrs(Attrs):
     """The attributes of `StaticRegexReplace`."""
 
-    @property
-    def pattern(self) -> str:
-        """A string."""
-    @pattern.setter
-    def pattern(self, value: str | bytes) -> None: ...
-    @property
-    def rewrite(self) -> str:
-        """A string."""
-    @rewrite.setter
-    def rewrite(self, value: str | bytes) -> None: ...
-    @property
-    def replace_global(self) -> bool:
-        """A bool. Default: True."""
-    @replace_global.setter
-    def replace_global(self, value: bool) -> None: ...
+    pattern: Editable[str, str | bytes]
+    """A string."""
+    rewrite: Editable[str, str | bytes]
+    """A string."""
+    replace_global: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class StaticRegexReplaceNode(Node):
@@ -405,21 +366,12 @@ class StringFormatAttrs(Attrs):
 
     T: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `inputs`."""
-    @property
-    def template(self) -> str:
-        """A string. Default: '%s'."""
-    @template.setter
-    def template(self, value: str | bytes) -> None: ...
-    @property
-    def placeholder(self) -> str:
-        """A string. Default: '%s'."""
-    @placeholder.setter
-    def placeholder(self, value: str | bytes) -> None: ...
-    @property
-    def summarize(self) -> int:
-        """An int. Default: 3."""
-    @summarize.setter
-    def summarize(self, value: IntLike) -> None: ...
+    template: Editable[str, str | bytes]
+    """A string. Default: '%s'."""
+    placeholder: Editable[str, str | bytes]
+    """A string. Default: '%s'."""
+    summarize: Editable[int, IntLike]
+    """An int. Default: 3."""
 
 @final
 class StringFormatNode(Node):
@@ -463,11 +415,8 @@ class StringJoinAttrs(Attrs):
 
     N: Final[int]
     """An int, at least 0. The length of `inputs`."""
-    @property
-    def separator(self) -> str:
-        """A string. Default: ''."""
-    @separator.setter
-    def separator(self, value: str | bytes) -> None: ...
+    separator: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class StringJoinNode(Node):
@@ -505,11 +454,8 @@ def string_join(
 class StringLengthAttrs(Attrs):
     """The attributes of `StringLength`."""
 
-    @property
-    def unit(self) -> Literal["BYTE", "UTF8_CHAR"]:
-        """A string: 'BYTE' or 'UTF8_CHAR'. Default: 'BYTE'."""
-    @unit.setter
-    def unit(self, value: Literal["BYTE", "UTF8_CHAR", b"BYTE", b"UTF8_CHAR"]) -> None: ...
+    unit: Editable[Literal["BYTE", "UTF8_CHAR"], Literal["BYTE", "UTF8_CHAR", b"BYTE", b"UTF8_CHAR"]]
+    """A string: 'BYTE' or 'UTF8_CHAR'. Default: 'BYTE'."""
 
 @final
 class StringLengthNode(Node):
@@ -547,11 +493,8 @@ def string_length(
 class StringLowerAttrs(Attrs):
     """The attributes of `StringLower`."""
 
-    @property
-    def encoding(self) -> str:
-        """A string. Default: ''."""
-    @encoding.setter
-    def encoding(self, value: str | bytes) -> None: ...
+    encoding: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class StringLowerNode(Node):
@@ -589,36 +532,18 @@ def string_lower(
 class StringNGramsAttrs(Attrs):
     """The attributes of `StringNGrams`."""
 
-    @property
-    def separator(self) -> str:
-        """A string."""
-    @separator.setter
-    def separator(self, value: str | bytes) -> None: ...
-    @property
-    def ngram_widths(self) -> list[int]:
-        """A list of ints."""
-    @ngram_widths.setter
-    def ngram_widths(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def left_pad(self) -> str:
-        """A string."""
-    @left_pad.setter
-    def left_pad(self, value: str | bytes) -> None: ...
-    @property
-    def right_pad(self) -> str:
-        """A string."""
-    @right_pad.setter
-    def right_pad(self, value: str | bytes) -> None: ...
-    @property
-    def pad_width(self) -> int:
-        """An int."""
-    @pad_width.setter
-    def pad_width(self, value: IntLike) -> None: ...
-    @property
-    def preserve_short_sequences(self) -> bool:
-        """A bool."""
-    @preserve_short_sequences.setter
-    def preserve_short_sequences(self, value: bool) -> None: ...
+    separator: Editable[str, str | bytes]
+    """A string."""
+    ngram_widths: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    left_pad: Editable[str, str | bytes]
+    """A string."""
+    right_pad: Editable[str, str | bytes]
+    """A string."""
+    pad_width: Editable[int, IntLike]
+    """An int."""
+    preserve_short_sequences: Editable[bool, bool]
+    """A bool."""
     Tsplits: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `data_splits` and `ngrams_splits`. Default: int64."""
 
@@ -674,11 +599,8 @@ def string_n_grams(
 class StringSplitAttrs(Attrs):
     """The attributes of `StringSplit`."""
 
-    @property
-    def skip_empty(self) -> bool:
-        """A bool. Default: True."""
-    @skip_empty.setter
-    def skip_empty(self, value: bool) -> None: ...
+    skip_empty: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class StringSplitNode(Node):
@@ -724,11 +646,8 @@ def string_split(
 class StringSplitV2Attrs(Attrs):
     """The attributes of `StringSplitV2`."""
 
-    @property
-    def maxsplit(self) -> int:
-        """An int. Default: -1."""
-    @maxsplit.setter
-    def maxsplit(self, value: IntLike) -> None: ...
+    maxsplit: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class StringSplitV2Node(Node):
@@ -808,11 +727,8 @@ def string_strip(
 class StringToHashBucketAttrs(Attrs):
     """The attributes of `StringToHashBucket`."""
 
-    @property
-    def num_buckets(self) -> int:
-        """An int, at least 1."""
-    @num_buckets.setter
-    def num_buckets(self, value: IntLike) -> None: ...
+    num_buckets: Editable[int, IntLike]
+    """An int, at least 1."""
 
 @final
 class StringToHashBucketNode(Node):
@@ -850,11 +766,8 @@ def string_to_hash_bucket(
 class StringToHashBucketFastAttrs(Attrs):
     """The attributes of `StringToHashBucketFast`."""
 
-    @property
-    def num_buckets(self) -> int:
-        """An int, at least 1."""
-    @num_buckets.setter
-    def num_buckets(self, value: IntLike) -> None: ...
+    num_buckets: Editable[int, IntLike]
+    """An int, at least 1."""
 
 @final
 class StringToHashBucketFastNode(Node):
@@ -892,16 +805,10 @@ def string_to_hash_bucket_fast(
 class StringToHashBucketStrongAttrs(Attrs):
     """The attributes of `StringToHashBucketStrong`."""
 
-    @property
-    def num_buckets(self) -> int:
-        """An int, at least 1."""
-    @num_buckets.setter
-    def num_buckets(self, value: IntLike) -> None: ...
-    @property
-    def key(self) -> list[int]:
-        """A list of ints."""
-    @key.setter
-    def key(self, value: Sequence[IntLike]) -> None: ...
+    num_buckets: Editable[int, IntLike]
+    """An int, at least 1."""
+    key: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
 
 @final
 class StringToHashBucketStrongNode(Node):
@@ -941,11 +848,8 @@ def string_to_hash_bucket_strong(
 class StringUpperAttrs(Attrs):
     """The attributes of `StringUpper`."""
 
-    @property
-    def encoding(self) -> str:
-        """A string. Default: ''."""
-    @encoding.setter
-    def encoding(self, value: str | bytes) -> None: ...
+    encoding: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class StringUpperNode(Node):
@@ -985,11 +889,8 @@ class SubstrAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `pos` and `len`."""
-    @property
-    def unit(self) -> Literal["BYTE", "UTF8_CHAR"]:
-        """A string: 'BYTE' or 'UTF8_CHAR'. Default: 'BYTE'."""
-    @unit.setter
-    def unit(self, value: Literal["BYTE", "UTF8_CHAR", b"BYTE", b"UTF8_CHAR"]) -> None: ...
+    unit: Editable[Literal["BYTE", "UTF8_CHAR"], Literal["BYTE", "UTF8_CHAR", b"BYTE", b"UTF8_CHAR"]]
+    """A string: 'BYTE' or 'UTF8_CHAR'. Default: 'BYTE'."""
 
 @final
 class SubstrNode(Node):
@@ -1035,26 +936,14 @@ def substr(
 class UnicodeDecodeAttrs(Attrs):
     """The attributes of `UnicodeDecode`."""
 
-    @property
-    def input_encoding(self) -> str:
-        """A string."""
-    @input_encoding.setter
-    def input_encoding(self, value: str | bytes) -> None: ...
-    @property
-    def errors(self) -> Literal["strict", "replace", "ignore"]:
-        """A string: 'strict', 'replace' or 'ignore'. Default: 'replace'."""
-    @errors.setter
-    def errors(self, value: Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"]) -> None: ...
-    @property
-    def replacement_char(self) -> int:
-        """An int. Default: 65533."""
-    @replacement_char.setter
-    def replacement_char(self, value: IntLike) -> None: ...
-    @property
-    def replace_control_characters(self) -> bool:
-        """A bool. Default: False."""
-    @replace_control_characters.setter
-    def replace_control_characters(self, value: bool) -> None: ...
+    input_encoding: Editable[str, str | bytes]
+    """A string."""
+    errors: Editable[Literal["strict", "replace", "ignore"], Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"]]
+    """A string: 'strict', 'replace' or 'ignore'. Default: 'replace'."""
+    replacement_char: Editable[int, IntLike]
+    """An int. Default: 65533."""
+    replace_control_characters: Editable[bool, bool]
+    """A bool. Default: False."""
     Tsplits: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `row_splits`. Default: int64."""
 
@@ -1104,26 +993,14 @@ def unicode_decode(
 class UnicodeDecodeWithOffsetsAttrs(Attrs):
     """The attributes of `UnicodeDecodeWithOffsets`."""
 
-    @property
-    def input_encoding(self) -> str:
-        """A string."""
-    @input_encoding.setter
-    def input_encoding(self, value: str | bytes) -> None: ...
-    @property
-    def errors(self) -> Literal["strict", "replace", "ignore"]:
-        """A string: 'strict', 'replace' or 'ignore'. Default: 'replace'."""
-    @errors.setter
-    def errors(self, value: Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"]) -> None: ...
-    @property
-    def replacement_char(self) -> int:
-        """An int. Default: 65533."""
-    @replacement_char.setter
-    def replacement_char(self, value: IntLike) -> None: ...
-    @property
-    def replace_control_characters(self) -> bool:
-        """A bool. Default: False."""
-    @replace_control_characters.setter
-    def replace_control_characters(self, value: bool) -> None: ...
+    input_encoding: Editable[str, str | bytes]
+    """A string."""
+    errors: Editable[Literal["strict", "replace", "ignore"], Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"]]
+    """A string: 'strict', 'replace' or 'ignore'. Default: 'replace'."""
+    replacement_char: Editable[int, IntLike]
+    """An int. Default: 65533."""
+    replace_control_characters: Editable[bool, bool]
+    """A bool. Default: False."""
     Tsplits: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `row_splits`. Default: int64."""
 
@@ -1175,21 +1052,12 @@ def unicode_decode_with_offsets(
 class UnicodeEncodeAttrs(Attrs):
     """The attributes of `UnicodeEncode`."""
 
-    @property
-    def errors(self) -> Literal["ignore", "replace", "strict"]:
-        """A string: 'ignore', 'replace' or 'strict'. Default: 'replace'."""
-    @errors.setter
-    def errors(self, value: Literal["ignore", "replace", "strict", b"ignore", b"replace", b"strict"]) -> None: ...
-    @property
-    def output_encoding(self) -> Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"]:
-        """A string: 'UTF-8', 'UTF-16-BE' or 'UTF-32-BE'."""
-    @output_encoding.setter
-    def output_encoding(self, value: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE", b"UTF-8", b"UTF-16-BE", b"UTF-32-BE"]) -> None: ...
-    @property
-    def replacement_char(self) -> int:
-        """An int. Default: 65533."""
-    @replacement_char.setter
-    def replacement_char(self, value: IntLike) -> None: ...
+    errors: Editable[Literal["ignore", "replace", "strict"], Literal["ignore", "replace", "strict", b"ignore", b"replace", b"strict"]]
+    """A string: 'ignore', 'replace' or 'strict'. Default: 'replace'."""
+    output_encoding: Editable[Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"], Literal["UTF-8", "UTF-16-BE", "UTF-32-BE", b"UTF-8", b"UTF-16-BE", b"UTF-32-BE"]]
+    """A string: 'UTF-8', 'UTF-16-BE' or 'UTF-32-BE'."""
+    replacement_char: Editable[int, IntLike]
+    """An int. Default: 65533."""
     Tsplits: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `input_splits`. Default: int64."""
 
@@ -1271,31 +1139,16 @@ def unicode_script(
 class UnicodeTranscodeAttrs(Attrs):
     """The attributes of `UnicodeTranscode`."""
 
-    @property
-    def input_encoding(self) -> str:
-        """A string."""
-    @input_encoding.setter
-    def input_encoding(self, value: str | bytes) -> None: ...
-    @property
-    def output_encoding(self) -> Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"]:
-        """A string: 'UTF-8', 'UTF-16-BE' or 'UTF-32-BE'."""
-    @output_encoding.setter
-    def output_encoding(self, value: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE", b"UTF-8", b"UTF-16-BE", b"UTF-32-BE"]) -> None: ...
-    @property
-    def errors(self) -> Literal["strict", "replace", "ignore"]:
-        """A string: 'strict', 'replace' or 'ignore'. Default: 'replace'."""
-    @errors.setter
-    def errors(self, value: Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"]) -> None: ...
-    @property
-    def replacement_char(self) -> int:
-        """An int. Default: 65533."""
-    @replacement_char.setter
-    def replacement_char(self, value: IntLike) -> None: ...
-    @property
-    def replace_control_characters(self) -> bool:
-        """A bool. Default: False."""
-    @replace_control_characters.setter
-    def replace_control_characters(self, value: bool) -> None: ...
+    input_encoding: Editable[str, str | bytes]
+    """A string."""
+    output_encoding: Editable[Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"], Literal["UTF-8", "UTF-16-BE", "UTF-32-BE", b"UTF-8", b"UTF-16-BE", b"UTF-32-BE"]]
+    """A string: 'UTF-8', 'UTF-16-BE' or 'UTF-32-BE'."""
+    errors: Editable[Literal["strict", "replace", "ignore"], Literal["strict", "replace", "ignore", b"strict", b"replace", b"ignore"]]
+    """A string: 'strict', 'replace' or 'ignore'. Default: 'replace'."""
+    replacement_char: Editable[int, IntLike]
+    """An int. Default: 65533."""
+    replace_control_characters: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class UnicodeTranscodeNode(Node):
@@ -1341,11 +1194,8 @@ def unicode_transcode(
 class UnsortedSegmentJoinAttrs(Attrs):
     """The attributes of `UnsortedSegmentJoin`."""
 
-    @property
-    def separator(self) -> str:
-        """A string. Default: ''."""
-    @separator.setter
-    def separator(self, value: str | bytes) -> None: ...
+    separator: Editable[str, str | bytes]
+    """A string. Default: ''."""
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `segment_ids`."""
     Tnumsegments: Final[tf.DType]

@@ -3,7 +3,7 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import IntLike, IntValue, NumberValue, StrValue, Value
+from tfinst.hints import Editable, IntLike, IntValue, NumberValue, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
@@ -208,16 +208,10 @@ def import_event(
 class SummaryWriterAttrs(Attrs):
     """The attributes of `SummaryWriter`."""
 
-    @property
-    def shared_name(self) -> str:
-        """A string. Default: ''."""
-    @shared_name.setter
-    def shared_name(self, value: str | bytes) -> None: ...
-    @property
-    def container(self) -> str:
-        """A string. Default: ''."""
-    @container.setter
-    def container(self, value: str | bytes) -> None: ...
+    shared_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    container: Editable[str, str | bytes]
+    """A string. Default: ''."""
 
 @final
 class SummaryWriterNode(Node):
@@ -253,11 +247,8 @@ def summary_writer(
 class WriteAudioSummaryAttrs(Attrs):
     """The attributes of `WriteAudioSummary`."""
 
-    @property
-    def max_outputs(self) -> int:
-        """An int, at least 1. Default: 3."""
-    @max_outputs.setter
-    def max_outputs(self, value: IntLike) -> None: ...
+    max_outputs: Editable[int, IntLike]
+    """An int, at least 1. Default: 3."""
 
 @final
 class WriteAudioSummaryNode(Node):
@@ -401,11 +392,8 @@ def write_histogram_summary(
 class WriteImageSummaryAttrs(Attrs):
     """The attributes of `WriteImageSummary`."""
 
-    @property
-    def max_images(self) -> int:
-        """An int, at least 1. Default: 3."""
-    @max_images.setter
-    def max_images(self, value: IntLike) -> None: ...
+    max_images: Editable[int, IntLike]
+    """An int, at least 1. Default: 3."""
     T: Final[tf.DType]
     """A dtype: uint8, float64, float32 or float16. The dtype of `tensor`. Default: float32."""
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
+from tfinst.hints import DTypeLike, Editable, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
@@ -15,21 +15,12 @@ class AllToAllAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32, uint64 or bool. The dtype of `input` and `output`.
     """
-    @property
-    def concat_dimension(self) -> int:
-        """An int."""
-    @concat_dimension.setter
-    def concat_dimension(self, value: IntLike) -> None: ...
-    @property
-    def split_dimension(self) -> int:
-        """An int."""
-    @split_dimension.setter
-    def split_dimension(self, value: IntLike) -> None: ...
-    @property
-    def split_count(self) -> int:
-        """An int."""
-    @split_count.setter
-    def split_count(self, value: IntLike) -> None: ...
+    concat_dimension: Editable[int, IntLike]
+    """An int."""
+    split_dimension: Editable[int, IntLike]
+    """An int."""
+    split_count: Editable[int, IntLike]
+    """An int."""
 
 @final
 class AllToAllNode(Node):
@@ -82,16 +73,10 @@ class AssignVariableXlaConcatNDAttrs(Attrs):
     """A dtype. The dtype of `inputs`."""
     N: Final[int]
     """An int, at least 1. The length of `inputs`."""
-    @property
-    def num_concats(self) -> list[int]:
-        """A list of ints."""
-    @num_concats.setter
-    def num_concats(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @paddings.setter
-    def paddings(self, value: Sequence[IntLike]) -> None: ...
+    num_concats: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class AssignVariableXlaConcatNDNode(Node):
@@ -211,11 +196,8 @@ def collective_permute(
 class ConfigureAndInitializeGlobalTPUAttrs(Attrs):
     """The attributes of `ConfigureAndInitializeGlobalTPU`."""
 
-    @property
-    def use_tfrt_host_runtime(self) -> bool:
-        """A bool. Default: True."""
-    @use_tfrt_host_runtime.setter
-    def use_tfrt_host_runtime(self, value: bool) -> None: ...
+    use_tfrt_host_runtime: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class ConfigureAndInitializeGlobalTPUNode(Node):
@@ -244,36 +226,18 @@ def configure_and_initialize_global_tpu(
 class ConfigureDistributedTPUAttrs(Attrs):
     """The attributes of `ConfigureDistributedTPU`."""
 
-    @property
-    def embedding_config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @embedding_config.setter
-    def embedding_config(self, value: bytes | str) -> None: ...
-    @property
-    def tpu_embedding_config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @tpu_embedding_config.setter
-    def tpu_embedding_config(self, value: bytes | str) -> None: ...
-    @property
-    def is_global_init(self) -> bool:
-        """A bool. Default: False."""
-    @is_global_init.setter
-    def is_global_init(self, value: bool) -> None: ...
-    @property
-    def enable_whole_mesh_compilations(self) -> bool:
-        """A bool. Default: False."""
-    @enable_whole_mesh_compilations.setter
-    def enable_whole_mesh_compilations(self, value: bool) -> None: ...
-    @property
-    def compilation_failure_closes_chips(self) -> bool:
-        """A bool. Default: True."""
-    @compilation_failure_closes_chips.setter
-    def compilation_failure_closes_chips(self, value: bool) -> None: ...
-    @property
-    def tpu_cancellation_closes_chips(self) -> int:
-        """An int. Default: 0."""
-    @tpu_cancellation_closes_chips.setter
-    def tpu_cancellation_closes_chips(self, value: IntLike) -> None: ...
+    embedding_config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
+    tpu_embedding_config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
+    is_global_init: Editable[bool, bool]
+    """A bool. Default: False."""
+    enable_whole_mesh_compilations: Editable[bool, bool]
+    """A bool. Default: False."""
+    compilation_failure_closes_chips: Editable[bool, bool]
+    """A bool. Default: True."""
+    tpu_cancellation_closes_chips: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class ConfigureDistributedTPUNode(Node):
@@ -317,11 +281,8 @@ def configure_distributed_tpu(
 class ConfigureTPUEmbeddingAttrs(Attrs):
     """The attributes of `ConfigureTPUEmbedding`."""
 
-    @property
-    def config(self) -> bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string."""
 
 @final
 class ConfigureTPUEmbeddingNode(Node):
@@ -353,11 +314,8 @@ def configure_tpu_embedding(
 class ConfigureTPUEmbeddingHostAttrs(Attrs):
     """The attributes of `ConfigureTPUEmbeddingHost`."""
 
-    @property
-    def config(self) -> bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string."""
 
 @final
 class ConfigureTPUEmbeddingHostNode(Node):
@@ -531,11 +489,8 @@ class DynamicEnqueueTPUEmbeddingArbitraryTensorBatchAttrs(Attrs):
     """An int, at least 1. The length of `sample_indices_or_row_splits`, `embedding_indices` and
     `aggregation_weights`.
     """
-    @property
-    def combiners(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @combiners.setter
-    def combiners(self, value: Sequence[str | bytes]) -> None: ...
+    combiners: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
 
 @final
 class DynamicEnqueueTPUEmbeddingArbitraryTensorBatchNode(Node):
@@ -599,26 +554,14 @@ class DynamicEnqueueTPUEmbeddingRaggedTensorBatchAttrs(Attrs):
     """A dtype: float32 or float64. The dtype of `aggregation_weights`. Default: float32."""
     N: Final[int]
     """An int, at least 1. The length of `sample_splits`, `embedding_indices` and `aggregation_weights`."""
-    @property
-    def combiners(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @combiners.setter
-    def combiners(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def table_ids(self) -> list[int]:
-        """A list of ints."""
-    @table_ids.setter
-    def table_ids(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def max_sequence_lengths(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @max_sequence_lengths.setter
-    def max_sequence_lengths(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def num_features(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @num_features.setter
-    def num_features(self, value: Sequence[IntLike]) -> None: ...
+    combiners: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
+    table_ids: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    max_sequence_lengths: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    num_features: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class DynamicEnqueueTPUEmbeddingRaggedTensorBatchNode(Node):
@@ -689,16 +632,10 @@ class EnqueueTPUEmbeddingArbitraryTensorBatchAttrs(Attrs):
     """An int, at least 1. The length of `sample_indices_or_row_splits`, `embedding_indices` and
     `aggregation_weights`.
     """
-    @property
-    def device_ordinal(self) -> int:
-        """An int. Default: -1."""
-    @device_ordinal.setter
-    def device_ordinal(self, value: IntLike) -> None: ...
-    @property
-    def combiners(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @combiners.setter
-    def combiners(self, value: Sequence[str | bytes]) -> None: ...
+    device_ordinal: Editable[int, IntLike]
+    """An int. Default: -1."""
+    combiners: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
 
 @final
 class EnqueueTPUEmbeddingArbitraryTensorBatchNode(Node):
@@ -754,16 +691,10 @@ class EnqueueTPUEmbeddingBatchAttrs(Attrs):
 
     N: Final[int]
     """An int, at least 1. The length of `batch`."""
-    @property
-    def device_ordinal(self) -> int:
-        """An int. Default: -1."""
-    @device_ordinal.setter
-    def device_ordinal(self, value: IntLike) -> None: ...
-    @property
-    def combiners(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @combiners.setter
-    def combiners(self, value: Sequence[str | bytes]) -> None: ...
+    device_ordinal: Editable[int, IntLike]
+    """An int. Default: -1."""
+    combiners: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
 
 @final
 class EnqueueTPUEmbeddingBatchNode(Node):
@@ -802,11 +733,8 @@ class EnqueueTPUEmbeddingIntegerBatchAttrs(Attrs):
 
     N: Final[int]
     """An int, at least 1. The length of `batch`."""
-    @property
-    def device_ordinal(self) -> int:
-        """An int. Default: -1."""
-    @device_ordinal.setter
-    def device_ordinal(self, value: IntLike) -> None: ...
+    device_ordinal: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class EnqueueTPUEmbeddingIntegerBatchNode(Node):
@@ -854,31 +782,16 @@ class EnqueueTPUEmbeddingRaggedTensorBatchAttrs(Attrs):
     """A dtype: float32 or float64. The dtype of `aggregation_weights`. Default: float32."""
     N: Final[int]
     """An int, at least 1. The length of `sample_splits`, `embedding_indices` and `aggregation_weights`."""
-    @property
-    def device_ordinal(self) -> int:
-        """An int. Default: -1."""
-    @device_ordinal.setter
-    def device_ordinal(self, value: IntLike) -> None: ...
-    @property
-    def combiners(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @combiners.setter
-    def combiners(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def table_ids(self) -> list[int]:
-        """A list of ints."""
-    @table_ids.setter
-    def table_ids(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def max_sequence_lengths(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @max_sequence_lengths.setter
-    def max_sequence_lengths(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def num_features(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @num_features.setter
-    def num_features(self, value: Sequence[IntLike]) -> None: ...
+    device_ordinal: Editable[int, IntLike]
+    """An int. Default: -1."""
+    combiners: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
+    table_ids: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    max_sequence_lengths: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    num_features: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class EnqueueTPUEmbeddingRaggedTensorBatchNode(Node):
@@ -945,16 +858,10 @@ class EnqueueTPUEmbeddingSparseBatchAttrs(Attrs):
     """A dtype: float32 or float64. The dtype of `aggregation_weights`. Default: float32."""
     N: Final[int]
     """An int, at least 1. The length of `sample_indices`, `embedding_indices` and `aggregation_weights`."""
-    @property
-    def device_ordinal(self) -> int:
-        """An int. Default: -1."""
-    @device_ordinal.setter
-    def device_ordinal(self, value: IntLike) -> None: ...
-    @property
-    def combiners(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @combiners.setter
-    def combiners(self, value: Sequence[str | bytes]) -> None: ...
+    device_ordinal: Editable[int, IntLike]
+    """An int. Default: -1."""
+    combiners: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
 
 @final
 class EnqueueTPUEmbeddingSparseBatchNode(Node):
@@ -1015,31 +922,16 @@ class EnqueueTPUEmbeddingSparseTensorBatchAttrs(Attrs):
     """A dtype: float32 or float64. The dtype of `aggregation_weights`. Default: float32."""
     N: Final[int]
     """An int, at least 1. The length of `sample_indices`, `embedding_indices` and `aggregation_weights`."""
-    @property
-    def device_ordinal(self) -> int:
-        """An int. Default: -1."""
-    @device_ordinal.setter
-    def device_ordinal(self, value: IntLike) -> None: ...
-    @property
-    def combiners(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @combiners.setter
-    def combiners(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def table_ids(self) -> list[int]:
-        """A list of ints."""
-    @table_ids.setter
-    def table_ids(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def max_sequence_lengths(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @max_sequence_lengths.setter
-    def max_sequence_lengths(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def num_features(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @num_features.setter
-    def num_features(self, value: Sequence[IntLike]) -> None: ...
+    device_ordinal: Editable[int, IntLike]
+    """An int. Default: -1."""
+    combiners: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
+    table_ids: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    max_sequence_lengths: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    num_features: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class EnqueueTPUEmbeddingSparseTensorBatchNode(Node):
@@ -1098,11 +990,8 @@ def enqueue_tpu_embedding_sparse_tensor_batch(
 class ExecuteTPUEmbeddingPartitionerAttrs(Attrs):
     """The attributes of `ExecuteTPUEmbeddingPartitioner`."""
 
-    @property
-    def config(self) -> bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string."""
 
 @final
 class ExecuteTPUEmbeddingPartitionerNode(Node):
@@ -1227,11 +1116,8 @@ class InfeedDequeueAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `output`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
 
 @final
 class InfeedDequeueNode(Node):
@@ -1269,11 +1155,8 @@ class InfeedDequeueTupleAttrs(Attrs):
 
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `outputs`."""
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
 
 @final
 class InfeedDequeueTupleNode(Node):
@@ -1311,21 +1194,12 @@ class InfeedEnqueueAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `input`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape. Default: []."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
-    @property
-    def layout(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @layout.setter
-    def layout(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def device_ordinal(self) -> int:
-        """An int. Default: -1."""
-    @device_ordinal.setter
-    def device_ordinal(self, value: IntLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: []."""
+    layout: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    device_ordinal: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class InfeedEnqueueNode(Node):
@@ -1365,11 +1239,8 @@ def infeed_enqueue(
 class InfeedEnqueuePrelinearizedBufferAttrs(Attrs):
     """The attributes of `InfeedEnqueuePrelinearizedBuffer`."""
 
-    @property
-    def device_ordinal(self) -> int:
-        """An int. Default: -1."""
-    @device_ordinal.setter
-    def device_ordinal(self, value: IntLike) -> None: ...
+    device_ordinal: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class InfeedEnqueuePrelinearizedBufferNode(Node):
@@ -1407,21 +1278,12 @@ class InfeedEnqueueTupleAttrs(Attrs):
 
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `inputs`."""
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def layouts(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @layouts.setter
-    def layouts(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def device_ordinal(self) -> int:
-        """An int. Default: -1."""
-    @device_ordinal.setter
-    def device_ordinal(self, value: IntLike) -> None: ...
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
+    layouts: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    device_ordinal: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class InfeedEnqueueTupleNode(Node):
@@ -1461,11 +1323,8 @@ def infeed_enqueue_tuple(
 class IsTPUEmbeddingInitializedAttrs(Attrs):
     """The attributes of `IsTPUEmbeddingInitialized`."""
 
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class IsTPUEmbeddingInitializedNode(Node):
@@ -1503,21 +1362,12 @@ class LoadAllTPUEmbeddingParametersAttrs(Attrs):
     """An int, at least 1. The length of `parameters`, `auxiliary1`, `auxiliary2`, `auxiliary3`, `auxiliary4`,
     `auxiliary5`, `auxiliary6` and `auxiliary7`.
     """
-    @property
-    def config(self) -> bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
 
 @final
 class LoadAllTPUEmbeddingParametersNode(Node):
@@ -1597,31 +1447,16 @@ def load_all_tpu_embedding_parameters(
 class LoadTPUEmbeddingADAMParametersAttrs(Attrs):
     """The attributes of `LoadTPUEmbeddingADAMParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LoadTPUEmbeddingADAMParametersNode(Node):
@@ -1673,31 +1508,16 @@ def load_tpu_embedding_adam_parameters(
 class LoadTPUEmbeddingAdadeltaParametersAttrs(Attrs):
     """The attributes of `LoadTPUEmbeddingAdadeltaParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LoadTPUEmbeddingAdadeltaParametersNode(Node):
@@ -1749,31 +1569,16 @@ def load_tpu_embedding_adadelta_parameters(
 class LoadTPUEmbeddingAdagradMomentumParametersAttrs(Attrs):
     """The attributes of `LoadTPUEmbeddingAdagradMomentumParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LoadTPUEmbeddingAdagradMomentumParametersNode(Node):
@@ -1825,31 +1630,16 @@ def load_tpu_embedding_adagrad_momentum_parameters(
 class LoadTPUEmbeddingAdagradParametersAttrs(Attrs):
     """The attributes of `LoadTPUEmbeddingAdagradParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LoadTPUEmbeddingAdagradParametersNode(Node):
@@ -1897,31 +1687,16 @@ def load_tpu_embedding_adagrad_parameters(
 class LoadTPUEmbeddingCenteredRMSPropParametersAttrs(Attrs):
     """The attributes of `LoadTPUEmbeddingCenteredRMSPropParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LoadTPUEmbeddingCenteredRMSPropParametersNode(Node):
@@ -1977,31 +1752,16 @@ def load_tpu_embedding_centered_rms_prop_parameters(
 class LoadTPUEmbeddingFTRLParametersAttrs(Attrs):
     """The attributes of `LoadTPUEmbeddingFTRLParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LoadTPUEmbeddingFTRLParametersNode(Node):
@@ -2053,31 +1813,16 @@ def load_tpu_embedding_ftrl_parameters(
 class LoadTPUEmbeddingFrequencyEstimatorParametersAttrs(Attrs):
     """The attributes of `LoadTPUEmbeddingFrequencyEstimatorParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LoadTPUEmbeddingFrequencyEstimatorParametersNode(Node):
@@ -2125,31 +1870,16 @@ def load_tpu_embedding_frequency_estimator_parameters(
 class LoadTPUEmbeddingMDLAdagradLightParametersAttrs(Attrs):
     """The attributes of `LoadTPUEmbeddingMDLAdagradLightParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LoadTPUEmbeddingMDLAdagradLightParametersNode(Node):
@@ -2207,31 +1937,16 @@ def load_tpu_embedding_mdl_adagrad_light_parameters(
 class LoadTPUEmbeddingMomentumParametersAttrs(Attrs):
     """The attributes of `LoadTPUEmbeddingMomentumParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LoadTPUEmbeddingMomentumParametersNode(Node):
@@ -2279,31 +1994,16 @@ def load_tpu_embedding_momentum_parameters(
 class LoadTPUEmbeddingProximalAdagradParametersAttrs(Attrs):
     """The attributes of `LoadTPUEmbeddingProximalAdagradParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LoadTPUEmbeddingProximalAdagradParametersNode(Node):
@@ -2351,31 +2051,16 @@ def load_tpu_embedding_proximal_adagrad_parameters(
 class LoadTPUEmbeddingProximalYogiParametersAttrs(Attrs):
     """The attributes of `LoadTPUEmbeddingProximalYogiParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LoadTPUEmbeddingProximalYogiParametersNode(Node):
@@ -2427,31 +2112,16 @@ def load_tpu_embedding_proximal_yogi_parameters(
 class LoadTPUEmbeddingRMSPropParametersAttrs(Attrs):
     """The attributes of `LoadTPUEmbeddingRMSPropParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LoadTPUEmbeddingRMSPropParametersNode(Node):
@@ -2503,31 +2173,16 @@ def load_tpu_embedding_rms_prop_parameters(
 class LoadTPUEmbeddingStochasticGradientDescentParametersAttrs(Attrs):
     """The attributes of `LoadTPUEmbeddingStochasticGradientDescentParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class LoadTPUEmbeddingStochasticGradientDescentParametersNode(Node):
@@ -2573,16 +2228,10 @@ class OutfeedDequeueAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `output`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
-    @property
-    def device_ordinal(self) -> int:
-        """An int. Default: -1."""
-    @device_ordinal.setter
-    def device_ordinal(self, value: IntLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
+    device_ordinal: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class OutfeedDequeueNode(Node):
@@ -2622,16 +2271,10 @@ class OutfeedDequeueTupleAttrs(Attrs):
 
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `outputs`."""
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def device_ordinal(self) -> int:
-        """An int. Default: -1."""
-    @device_ordinal.setter
-    def device_ordinal(self, value: IntLike) -> None: ...
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
+    device_ordinal: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class OutfeedDequeueTupleNode(Node):
@@ -2671,11 +2314,8 @@ class OutfeedDequeueTupleV2Attrs(Attrs):
 
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `outputs`."""
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
 
 @final
 class OutfeedDequeueTupleV2Node(Node):
@@ -2717,11 +2357,8 @@ class OutfeedDequeueV2Attrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `output`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
 
 @final
 class OutfeedDequeueV2Node(Node):
@@ -2833,16 +2470,10 @@ class PrelinearizeAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `input`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape. Default: []."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
-    @property
-    def layout(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @layout.setter
-    def layout(self, value: Sequence[IntLike]) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape. Default: []."""
+    layout: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class PrelinearizeNode(Node):
@@ -2884,16 +2515,10 @@ class PrelinearizeTupleAttrs(Attrs):
 
     dtypes: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `inputs`."""
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def layouts(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @layouts.setter
-    def layouts(self, value: Sequence[IntLike]) -> None: ...
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
+    layouts: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class PrelinearizeTupleNode(Node):
@@ -2937,16 +2562,10 @@ class ReadVariableXlaSplitNDAttrs(Attrs):
     """A dtype. The dtype of `outputs`."""
     N: Final[int]
     """An int, at least 1. The length of `outputs`."""
-    @property
-    def num_splits(self) -> list[int]:
-        """A list of ints."""
-    @num_splits.setter
-    def num_splits(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @paddings.setter
-    def paddings(self, value: Sequence[IntLike]) -> None: ...
+    num_splits: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class ReadVariableXlaSplitNDNode(Node):
@@ -2992,11 +2611,8 @@ class RecvTPUEmbeddingActivationsAttrs(Attrs):
 
     num_outputs: Final[int]
     """An int, at least 1. The length of `outputs`."""
-    @property
-    def config(self) -> bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string."""
 
 @final
 class RecvTPUEmbeddingActivationsNode(Node):
@@ -3036,21 +2652,12 @@ class RetrieveAllTPUEmbeddingParametersAttrs(Attrs):
     """An int, at least 1. The length of `parameters`, `auxiliary1`, `auxiliary2`, `auxiliary3`, `auxiliary4`,
     `auxiliary5`, `auxiliary6` and `auxiliary7`.
     """
-    @property
-    def config(self) -> bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
 
 @final
 class RetrieveAllTPUEmbeddingParametersNode(Node):
@@ -3113,31 +2720,16 @@ def retrieve_all_tpu_embedding_parameters(
 class RetrieveTPUEmbeddingADAMParametersAttrs(Attrs):
     """The attributes of `RetrieveTPUEmbeddingADAMParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RetrieveTPUEmbeddingADAMParametersNode(Node):
@@ -3183,31 +2775,16 @@ def retrieve_tpu_embedding_adam_parameters(
 class RetrieveTPUEmbeddingAdadeltaParametersAttrs(Attrs):
     """The attributes of `RetrieveTPUEmbeddingAdadeltaParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RetrieveTPUEmbeddingAdadeltaParametersNode(Node):
@@ -3253,31 +2830,16 @@ def retrieve_tpu_embedding_adadelta_parameters(
 class RetrieveTPUEmbeddingAdagradMomentumParametersAttrs(Attrs):
     """The attributes of `RetrieveTPUEmbeddingAdagradMomentumParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RetrieveTPUEmbeddingAdagradMomentumParametersNode(Node):
@@ -3323,31 +2885,16 @@ def retrieve_tpu_embedding_adagrad_momentum_parameters(
 class RetrieveTPUEmbeddingAdagradParametersAttrs(Attrs):
     """The attributes of `RetrieveTPUEmbeddingAdagradParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RetrieveTPUEmbeddingAdagradParametersNode(Node):
@@ -3391,31 +2938,16 @@ def retrieve_tpu_embedding_adagrad_parameters(
 class RetrieveTPUEmbeddingCenteredRMSPropParametersAttrs(Attrs):
     """The attributes of `RetrieveTPUEmbeddingCenteredRMSPropParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RetrieveTPUEmbeddingCenteredRMSPropParametersNode(Node):
@@ -3463,31 +2995,16 @@ def retrieve_tpu_embedding_centered_rms_prop_parameters(
 class RetrieveTPUEmbeddingFTRLParametersAttrs(Attrs):
     """The attributes of `RetrieveTPUEmbeddingFTRLParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RetrieveTPUEmbeddingFTRLParametersNode(Node):
@@ -3533,31 +3050,16 @@ def retrieve_tpu_embedding_ftrl_parameters(
 class RetrieveTPUEmbeddingFrequencyEstimatorParametersAttrs(Attrs):
     """The attributes of `RetrieveTPUEmbeddingFrequencyEstimatorParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RetrieveTPUEmbeddingFrequencyEstimatorParametersNode(Node):
@@ -3601,31 +3103,16 @@ def retrieve_tpu_embedding_frequency_estimator_parameters(
 class RetrieveTPUEmbeddingMDLAdagradLightParametersAttrs(Attrs):
     """The attributes of `RetrieveTPUEmbeddingMDLAdagradLightParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RetrieveTPUEmbeddingMDLAdagradLightParametersNode(Node):
@@ -3675,31 +3162,16 @@ def retrieve_tpu_embedding_mdl_adagrad_light_parameters(
 class RetrieveTPUEmbeddingMomentumParametersAttrs(Attrs):
     """The attributes of `RetrieveTPUEmbeddingMomentumParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RetrieveTPUEmbeddingMomentumParametersNode(Node):
@@ -3743,31 +3215,16 @@ def retrieve_tpu_embedding_momentum_parameters(
 class RetrieveTPUEmbeddingProximalAdagradParametersAttrs(Attrs):
     """The attributes of `RetrieveTPUEmbeddingProximalAdagradParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RetrieveTPUEmbeddingProximalAdagradParametersNode(Node):
@@ -3811,31 +3268,16 @@ def retrieve_tpu_embedding_proximal_adagrad_parameters(
 class RetrieveTPUEmbeddingProximalYogiParametersAttrs(Attrs):
     """The attributes of `RetrieveTPUEmbeddingProximalYogiParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RetrieveTPUEmbeddingProximalYogiParametersNode(Node):
@@ -3881,31 +3323,16 @@ def retrieve_tpu_embedding_proximal_yogi_parameters(
 class RetrieveTPUEmbeddingRMSPropParametersAttrs(Attrs):
     """The attributes of `RetrieveTPUEmbeddingRMSPropParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RetrieveTPUEmbeddingRMSPropParametersNode(Node):
@@ -3951,31 +3378,16 @@ def retrieve_tpu_embedding_rms_prop_parameters(
 class RetrieveTPUEmbeddingStochasticGradientDescentParametersAttrs(Attrs):
     """The attributes of `RetrieveTPUEmbeddingStochasticGradientDescentParameters`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int. Default: -1."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string. Default: ''."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_shards(self) -> int:
-        """An int."""
-    @num_shards.setter
-    def num_shards(self, value: IntLike) -> None: ...
-    @property
-    def shard_id(self) -> int:
-        """An int."""
-    @shard_id.setter
-    def shard_id(self, value: IntLike) -> None: ...
-    @property
-    def config(self) -> bytes:
-        """A byte string. Default: b''."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int. Default: -1."""
+    table_name: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    num_shards: Editable[int, IntLike]
+    """An int."""
+    shard_id: Editable[int, IntLike]
+    """An int."""
+    config: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class RetrieveTPUEmbeddingStochasticGradientDescentParametersNode(Node):
@@ -4021,11 +3433,8 @@ class SendTPUEmbeddingGradientsAttrs(Attrs):
     """An int, at least 1. The length of `inputs`."""
     NN: Final[int]
     """An int, at least 0. The length of `learning_rates`. Default: 0."""
-    @property
-    def config(self) -> bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string."""
 
 @final
 class SendTPUEmbeddingGradientsNode(Node):
@@ -4150,16 +3559,10 @@ class TPUCompileAttrs(Attrs):
 
     num_computations: Final[int]
     """An int, at least 0. The length of `program` and `may_modify_variables`."""
-    @property
-    def function(self) -> FunctionRef:
-        """A function."""
-    @function.setter
-    def function(self, value: FunctionLike) -> None: ...
-    @property
-    def metadata(self) -> bytes:
-        """A byte string."""
-    @metadata.setter
-    def metadata(self, value: bytes | str) -> None: ...
+    function: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    metadata: Editable[bytes, bytes | str]
+    """A byte string."""
     NumDynamicShapes: Final[int]
     """An int, at least 0. The length of `dynamic_shapes`."""
     Tguaranteed_constants: Final[list[tf.DType]]
@@ -4241,11 +3644,8 @@ class TPUDummyInputAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype: float32 or bfloat16. The dtype of `output`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
 
 @final
 class TPUDummyInputNode(Node):
@@ -4281,16 +3681,10 @@ def tpu_dummy_input(
 class TPUEmbeddingActivationsAttrs(Attrs):
     """The attributes of `TPUEmbeddingActivations`."""
 
-    @property
-    def table_id(self) -> int:
-        """An int, at least 0."""
-    @table_id.setter
-    def table_id(self, value: IntLike) -> None: ...
-    @property
-    def lookup_id(self) -> int:
-        """An int, at least 0."""
-    @lookup_id.setter
-    def lookup_id(self, value: IntLike) -> None: ...
+    table_id: Editable[int, IntLike]
+    """An int, at least 0."""
+    lookup_id: Editable[int, IntLike]
+    """An int, at least 0."""
 
 @final
 class TPUEmbeddingActivationsNode(Node):
@@ -4378,16 +3772,10 @@ class TPUExecuteAndUpdateVariablesAttrs(Attrs):
     """A list of dtypes. The dtypes of `args`."""
     Tresults: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `results`."""
-    @property
-    def device_var_reads_indices(self) -> list[int]:
-        """A list of ints."""
-    @device_var_reads_indices.setter
-    def device_var_reads_indices(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def device_var_updates_indices(self) -> list[int]:
-        """A list of ints."""
-    @device_var_updates_indices.setter
-    def device_var_updates_indices(self, value: Sequence[IntLike]) -> None: ...
+    device_var_reads_indices: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    device_var_updates_indices: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
 
 @final
 class TPUExecuteAndUpdateVariablesNode(Node):
@@ -4462,16 +3850,10 @@ class TPUPartitionedCallAttrs(Attrs):
     """A list of dtypes. The dtypes of `args`."""
     Tout: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `output`."""
-    @property
-    def f(self) -> FunctionRef:
-        """A function."""
-    @f.setter
-    def f(self, value: FunctionLike) -> None: ...
-    @property
-    def autotuner_thresh(self) -> int:
-        """An int. Default: 0."""
-    @autotuner_thresh.setter
-    def autotuner_thresh(self, value: IntLike) -> None: ...
+    f: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    autotuner_thresh: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class TPUPartitionedCallNode(Node):
@@ -4521,11 +3903,8 @@ class TPUPartitionedInputAttrs(Attrs):
     """An int, at least 1. The length of `inputs`."""
     T: Final[tf.DType]
     """A dtype. The dtype of `inputs` and `output`."""
-    @property
-    def partition_dim(self) -> int:
-        """An int. Default: 0."""
-    @partition_dim.setter
-    def partition_dim(self, value: IntLike) -> None: ...
+    partition_dim: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class TPUPartitionedInputNode(Node):
@@ -4567,16 +3946,10 @@ class TPUPartitionedInputV2Attrs(Attrs):
     """An int, at least 1. The length of `inputs`."""
     T: Final[tf.DType]
     """A dtype. The dtype of `inputs` and `output`."""
-    @property
-    def partition_dims(self) -> list[int]:
-        """A list of ints."""
-    @partition_dims.setter
-    def partition_dims(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def is_packed(self) -> bool:
-        """A bool. Default: False."""
-    @is_packed.setter
-    def is_packed(self, value: bool) -> None: ...
+    partition_dims: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    is_packed: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class TPUPartitionedInputV2Node(Node):
@@ -4620,11 +3993,8 @@ class TPUPartitionedOutputAttrs(Attrs):
     """A dtype. The dtype of `inputs` and `output`."""
     num_splits: Final[int]
     """An int, at least 1. The length of `output`."""
-    @property
-    def partition_dim(self) -> int:
-        """An int. Default: 0."""
-    @partition_dim.setter
-    def partition_dim(self, value: IntLike) -> None: ...
+    partition_dim: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class TPUPartitionedOutputNode(Node):
@@ -4668,11 +4038,8 @@ class TPUPartitionedOutputV2Attrs(Attrs):
     """A dtype. The dtype of `inputs` and `output`."""
     num_splits: Final[int]
     """An int, at least 1. The length of `output`."""
-    @property
-    def partition_dims(self) -> list[int]:
-        """A list of ints."""
-    @partition_dims.setter
-    def partition_dims(self, value: Sequence[IntLike]) -> None: ...
+    partition_dims: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
 
 @final
 class TPUPartitionedOutputV2Node(Node):
@@ -4712,71 +4079,32 @@ def tpu_partitioned_output_v2(
 class TPUReplicateMetadataAttrs(Attrs):
     """The attributes of `TPUReplicateMetadata`."""
 
-    @property
-    def num_replicas(self) -> int:
-        """An int, at least 0."""
-    @num_replicas.setter
-    def num_replicas(self, value: IntLike) -> None: ...
-    @property
-    def num_cores_per_replica(self) -> int:
-        """An int. Default: 1."""
-    @num_cores_per_replica.setter
-    def num_cores_per_replica(self, value: IntLike) -> None: ...
-    @property
-    def topology(self) -> bytes:
-        """A byte string. Default: b''."""
-    @topology.setter
-    def topology(self, value: bytes | str) -> None: ...
-    @property
-    def use_tpu(self) -> bool:
-        """A bool. Default: True."""
-    @use_tpu.setter
-    def use_tpu(self, value: bool) -> None: ...
-    @property
-    def device_assignment(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @device_assignment.setter
-    def device_assignment(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def computation_shape(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @computation_shape.setter
-    def computation_shape(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def host_compute_core(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @host_compute_core.setter
-    def host_compute_core(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def padding_map(self) -> list[bytes]:
-        """A list of byte strings. Default: []."""
-    @padding_map.setter
-    def padding_map(self, value: Sequence[bytes | str]) -> None: ...
-    @property
-    def step_marker_location(self) -> str:
-        """A string. Default: 'STEP_MARK_AT_ENTRY'."""
-    @step_marker_location.setter
-    def step_marker_location(self, value: str | bytes) -> None: ...
-    @property
-    def allow_soft_placement(self) -> bool:
-        """A bool. Default: False."""
-    @allow_soft_placement.setter
-    def allow_soft_placement(self, value: bool) -> None: ...
-    @property
-    def use_spmd_for_xla_partitioning(self) -> bool:
-        """A bool. Default: False."""
-    @use_spmd_for_xla_partitioning.setter
-    def use_spmd_for_xla_partitioning(self, value: bool) -> None: ...
-    @property
-    def use_shardy_partitioner(self) -> bool:
-        """A bool. Default: False."""
-    @use_shardy_partitioner.setter
-    def use_shardy_partitioner(self, value: bool) -> None: ...
-    @property
-    def tpu_compile_options_proto(self) -> bytes:
-        """A byte string. Default: b''."""
-    @tpu_compile_options_proto.setter
-    def tpu_compile_options_proto(self, value: bytes | str) -> None: ...
+    num_replicas: Editable[int, IntLike]
+    """An int, at least 0."""
+    num_cores_per_replica: Editable[int, IntLike]
+    """An int. Default: 1."""
+    topology: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
+    use_tpu: Editable[bool, bool]
+    """A bool. Default: True."""
+    device_assignment: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    computation_shape: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
+    host_compute_core: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
+    padding_map: Editable[list[bytes], Sequence[bytes | str]]
+    """A list of byte strings. Default: []."""
+    step_marker_location: Editable[str, str | bytes]
+    """A string. Default: 'STEP_MARK_AT_ENTRY'."""
+    allow_soft_placement: Editable[bool, bool]
+    """A bool. Default: False."""
+    use_spmd_for_xla_partitioning: Editable[bool, bool]
+    """A bool. Default: False."""
+    use_shardy_partitioner: Editable[bool, bool]
+    """A bool. Default: False."""
+    tpu_compile_options_proto: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
 
 @final
 class TPUReplicateMetadataNode(Node):
@@ -4836,21 +4164,12 @@ class TPUReplicatedInputAttrs(Attrs):
     """An int, at least 1. The length of `inputs`."""
     T: Final[tf.DType]
     """A dtype. The dtype of `inputs` and `output`."""
-    @property
-    def is_mirrored_variable(self) -> bool:
-        """A bool. Default: False."""
-    @is_mirrored_variable.setter
-    def is_mirrored_variable(self, value: bool) -> None: ...
-    @property
-    def index(self) -> int:
-        """An int. Default: -1."""
-    @index.setter
-    def index(self, value: IntLike) -> None: ...
-    @property
-    def is_packed(self) -> bool:
-        """A bool. Default: False."""
-    @is_packed.setter
-    def is_packed(self, value: bool) -> None: ...
+    is_mirrored_variable: Editable[bool, bool]
+    """A bool. Default: False."""
+    index: Editable[int, IntLike]
+    """An int. Default: -1."""
+    is_packed: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class TPUReplicatedInputNode(Node):
@@ -5066,16 +4385,10 @@ class XlaConcatNDAttrs(Attrs):
     """A dtype. The dtype of `inputs` and `output`."""
     N: Final[int]
     """An int, at least 1. The length of `inputs`."""
-    @property
-    def num_concats(self) -> list[int]:
-        """A list of ints."""
-    @num_concats.setter
-    def num_concats(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @paddings.setter
-    def paddings(self, value: Sequence[IntLike]) -> None: ...
+    num_concats: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class XlaConcatNDNode(Node):
@@ -5117,11 +4430,8 @@ class XlaRecvTPUEmbeddingActivationsAttrs(Attrs):
 
     num_tables: Final[int]
     """An int, at least 1. The length of `outputs`."""
-    @property
-    def config(self) -> bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string."""
 
 @final
 class XlaRecvTPUEmbeddingActivationsNode(Node):
@@ -5158,26 +4468,14 @@ class XlaRecvTPUEmbeddingActivationsV2Attrs(Attrs):
 
     num_tables: Final[int]
     """An int, at least 1. The length of `outputs`."""
-    @property
-    def config(self) -> bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
-    @property
-    def embedding_partitions(self) -> bytes:
-        """A byte string."""
-    @embedding_partitions.setter
-    def embedding_partitions(self, value: bytes | str) -> None: ...
-    @property
-    def hbm_buffers_config(self) -> bytes:
-        """A byte string."""
-    @hbm_buffers_config.setter
-    def hbm_buffers_config(self, value: bytes | str) -> None: ...
-    @property
-    def tpu_topology(self) -> bytes:
-        """A byte string."""
-    @tpu_topology.setter
-    def tpu_topology(self, value: bytes | str) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string."""
+    embedding_partitions: Editable[bytes, bytes | str]
+    """A byte string."""
+    hbm_buffers_config: Editable[bytes, bytes | str]
+    """A byte string."""
+    tpu_topology: Editable[bytes, bytes | str]
+    """A byte string."""
 
 @final
 class XlaRecvTPUEmbeddingActivationsV2Node(Node):
@@ -5218,11 +4516,8 @@ def xla_recv_tpu_embedding_activations_v2(
 class XlaRecvTPUEmbeddingDeduplicationDataAttrs(Attrs):
     """The attributes of `XlaRecvTPUEmbeddingDeduplicationData`."""
 
-    @property
-    def config(self) -> bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string."""
 
 @final
 class XlaRecvTPUEmbeddingDeduplicationDataNode(Node):
@@ -5251,26 +4546,14 @@ def xla_recv_tpu_embedding_deduplication_data(
 class XlaRecvTPUEmbeddingDeduplicationDataV2Attrs(Attrs):
     """The attributes of `XlaRecvTPUEmbeddingDeduplicationDataV2`."""
 
-    @property
-    def config(self) -> bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
-    @property
-    def embedding_partitions(self) -> bytes:
-        """A byte string."""
-    @embedding_partitions.setter
-    def embedding_partitions(self, value: bytes | str) -> None: ...
-    @property
-    def hbm_buffers_config(self) -> bytes:
-        """A byte string."""
-    @hbm_buffers_config.setter
-    def hbm_buffers_config(self, value: bytes | str) -> None: ...
-    @property
-    def tpu_topology(self) -> bytes:
-        """A byte string."""
-    @tpu_topology.setter
-    def tpu_topology(self, value: bytes | str) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string."""
+    embedding_partitions: Editable[bytes, bytes | str]
+    """A byte string."""
+    hbm_buffers_config: Editable[bytes, bytes | str]
+    """A byte string."""
+    tpu_topology: Editable[bytes, bytes | str]
+    """A byte string."""
 
 @final
 class XlaRecvTPUEmbeddingDeduplicationDataV2Node(Node):
@@ -5309,11 +4592,8 @@ class XlaSendTPUEmbeddingGradientsAttrs(Attrs):
     """An int, at least 1. The length of `gradients`."""
     NumLearningRateTags: Final[int]
     """An int, at least 0. The length of `learning_rates`. Default: 0."""
-    @property
-    def config(self) -> bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string."""
 
 @final
 class XlaSendTPUEmbeddingGradientsNode(Node):
@@ -5356,26 +4636,14 @@ class XlaSendTPUEmbeddingGradientsV2Attrs(Attrs):
     """An int, at least 1. The length of `gradients`."""
     NumLearningRateTags: Final[int]
     """An int, at least 0. The length of `learning_rates`. Default: 0."""
-    @property
-    def config(self) -> bytes:
-        """A byte string."""
-    @config.setter
-    def config(self, value: bytes | str) -> None: ...
-    @property
-    def embedding_partitions(self) -> bytes:
-        """A byte string."""
-    @embedding_partitions.setter
-    def embedding_partitions(self, value: bytes | str) -> None: ...
-    @property
-    def hbm_buffers_config(self) -> bytes:
-        """A byte string."""
-    @hbm_buffers_config.setter
-    def hbm_buffers_config(self, value: bytes | str) -> None: ...
-    @property
-    def tpu_topology(self) -> bytes:
-        """A byte string."""
-    @tpu_topology.setter
-    def tpu_topology(self, value: bytes | str) -> None: ...
+    config: Editable[bytes, bytes | str]
+    """A byte string."""
+    embedding_partitions: Editable[bytes, bytes | str]
+    """A byte string."""
+    hbm_buffers_config: Editable[bytes, bytes | str]
+    """A byte string."""
+    tpu_topology: Editable[bytes, bytes | str]
+    """A byte string."""
 
 @final
 class XlaSendTPUEmbeddingGradientsV2Node(Node):
@@ -5424,16 +4692,10 @@ class XlaSplitNDAttrs(Attrs):
     """A dtype. The dtype of `input` and `outputs`."""
     N: Final[int]
     """An int, at least 1. The length of `outputs`."""
-    @property
-    def num_splits(self) -> list[int]:
-        """A list of ints."""
-    @num_splits.setter
-    def num_splits(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def paddings(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @paddings.setter
-    def paddings(self, value: Sequence[IntLike]) -> None: ...
+    num_splits: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    paddings: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class XlaSplitNDNode(Node):

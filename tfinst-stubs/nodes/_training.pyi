@@ -3,7 +3,7 @@
 from typing import Final, final
 
 import tensorflow as tf
-from tfinst.hints import IntValue, NumberValue, Value
+from tfinst.hints import Editable, IntValue, NumberValue, Value
 from tfinst.saved.declare import Attrs, Input, Node, Output, Scope
 
 @final
@@ -15,11 +15,8 @@ class ApplyAdaMaxAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `m`, `v`, `beta1_power`,
     `lr`, `beta1`, `beta2`, `epsilon`, `grad` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyAdaMaxNode(Node):
@@ -97,11 +94,8 @@ class ApplyAdadeltaAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `accum`, `accum_update`,
     `lr`, `rho`, `epsilon`, `grad` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyAdadeltaNode(Node):
@@ -171,16 +165,10 @@ class ApplyAdagradAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `accum`, `lr`, `grad` and
     `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def update_slots(self) -> bool:
-        """A bool. Default: True."""
-    @update_slots.setter
-    def update_slots(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    update_slots: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class ApplyAdagradNode(Node):
@@ -240,11 +228,8 @@ class ApplyAdagradDAAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `gradient_accumulator`,
     `gradient_squared_accumulator`, `grad`, `lr`, `l1`, `l2` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyAdagradDANode(Node):
@@ -320,16 +305,10 @@ class ApplyAdagradV2Attrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `accum`, `lr`, `epsilon`,
     `grad` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def update_slots(self) -> bool:
-        """A bool. Default: True."""
-    @update_slots.setter
-    def update_slots(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    update_slots: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class ApplyAdagradV2Node(Node):
@@ -393,16 +372,10 @@ class ApplyAdamAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `m`, `v`, `beta1_power`,
     `beta2_power`, `lr`, `beta1`, `beta2`, `epsilon`, `grad` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def use_nesterov(self) -> bool:
-        """A bool. Default: False."""
-    @use_nesterov.setter
-    def use_nesterov(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    use_nesterov: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyAdamNode(Node):
@@ -488,11 +461,8 @@ class ApplyAddSignAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `m`, `lr`, `alpha`,
     `sign_decay`, `beta`, `grad` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyAddSignNode(Node):
@@ -562,11 +532,8 @@ class ApplyCenteredRMSPropAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `mg`, `ms`, `mom`, `lr`,
     `rho`, `momentum`, `epsilon`, `grad` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyCenteredRMSPropNode(Node):
@@ -644,16 +611,10 @@ class ApplyFtrlAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `accum`, `linear`, `grad`,
     `lr`, `l1`, `l2`, `lr_power` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def multiply_linear_by_lr(self) -> bool:
-        """A bool. Default: False."""
-    @multiply_linear_by_lr.setter
-    def multiply_linear_by_lr(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    multiply_linear_by_lr: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyFtrlNode(Node):
@@ -729,16 +690,10 @@ class ApplyFtrlV2Attrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `accum`, `linear`, `grad`,
     `lr`, `l1`, `l2`, `l2_shrinkage`, `lr_power` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def multiply_linear_by_lr(self) -> bool:
-        """A bool. Default: False."""
-    @multiply_linear_by_lr.setter
-    def multiply_linear_by_lr(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    multiply_linear_by_lr: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyFtrlV2Node(Node):
@@ -819,11 +774,8 @@ class ApplyGradientDescentAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `alpha`, `delta` and
     `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyGradientDescentNode(Node):
@@ -877,16 +829,10 @@ class ApplyMomentumAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `accum`, `lr`, `grad`,
     `momentum` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def use_nesterov(self) -> bool:
-        """A bool. Default: False."""
-    @use_nesterov.setter
-    def use_nesterov(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    use_nesterov: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyMomentumNode(Node):
@@ -950,11 +896,8 @@ class ApplyPowerSignAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `m`, `lr`, `logbase`,
     `sign_decay`, `beta`, `grad` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyPowerSignNode(Node):
@@ -1024,11 +967,8 @@ class ApplyProximalAdagradAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `accum`, `lr`, `l1`, `l2`,
     `grad` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyProximalAdagradNode(Node):
@@ -1094,11 +1034,8 @@ class ApplyProximalGradientDescentAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `alpha`, `l1`, `l2`,
     `delta` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyProximalGradientDescentNode(Node):
@@ -1160,11 +1097,8 @@ class ApplyRMSPropAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `var`, `ms`, `mom`, `lr`, `rho`,
     `momentum`, `epsilon`, `grad` and `out`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ApplyRMSPropNode(Node):
@@ -1238,11 +1172,8 @@ class ResourceApplyAdaMaxAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `beta1_power`, `lr`, `beta1`,
     `beta2`, `epsilon` and `grad`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyAdaMaxNode(Node):
@@ -1320,11 +1251,8 @@ class ResourceApplyAdadeltaAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `lr`, `rho`, `epsilon` and
     `grad`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyAdadeltaNode(Node):
@@ -1391,16 +1319,10 @@ class ResourceApplyAdagradAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `lr` and `grad`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def update_slots(self) -> bool:
-        """A bool. Default: True."""
-    @update_slots.setter
-    def update_slots(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    update_slots: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class ResourceApplyAdagradNode(Node):
@@ -1457,11 +1379,8 @@ class ResourceApplyAdagradDAAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `grad`, `lr`, `l1` and `l2`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyAdagradDANode(Node):
@@ -1534,16 +1453,10 @@ class ResourceApplyAdagradV2Attrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `lr`, `epsilon` and `grad`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def update_slots(self) -> bool:
-        """A bool. Default: True."""
-    @update_slots.setter
-    def update_slots(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    update_slots: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class ResourceApplyAdagradV2Node(Node):
@@ -1605,16 +1518,10 @@ class ResourceApplyAdamAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `beta1_power`, `beta2_power`,
     `lr`, `beta1`, `beta2`, `epsilon` and `grad`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def use_nesterov(self) -> bool:
-        """A bool. Default: False."""
-    @use_nesterov.setter
-    def use_nesterov(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    use_nesterov: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyAdamNode(Node):
@@ -1698,11 +1605,8 @@ class ResourceApplyAdamWithAmsgradAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `beta1_power`, `beta2_power`,
     `lr`, `beta1`, `beta2`, `epsilon` and `grad`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyAdamWithAmsgradNode(Node):
@@ -1788,11 +1692,8 @@ class ResourceApplyAddSignAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `lr`, `alpha`, `sign_decay`,
     `beta` and `grad`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyAddSignNode(Node):
@@ -1860,11 +1761,8 @@ class ResourceApplyCenteredRMSPropAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `lr`, `rho`, `momentum`,
     `epsilon` and `grad`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyCenteredRMSPropNode(Node):
@@ -1942,16 +1840,10 @@ class ResourceApplyFtrlAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `grad`, `lr`, `l1`, `l2` and
     `lr_power`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def multiply_linear_by_lr(self) -> bool:
-        """A bool. Default: False."""
-    @multiply_linear_by_lr.setter
-    def multiply_linear_by_lr(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    multiply_linear_by_lr: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyFtrlNode(Node):
@@ -2025,16 +1917,10 @@ class ResourceApplyFtrlV2Attrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `grad`, `lr`, `l1`, `l2`,
     `l2_shrinkage` and `lr_power`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def multiply_linear_by_lr(self) -> bool:
-        """A bool. Default: False."""
-    @multiply_linear_by_lr.setter
-    def multiply_linear_by_lr(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    multiply_linear_by_lr: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyFtrlV2Node(Node):
@@ -2113,11 +1999,8 @@ class ResourceApplyGradientDescentAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `alpha` and `delta`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyGradientDescentNode(Node):
@@ -2168,16 +2051,10 @@ class ResourceApplyKerasMomentumAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `lr`, `grad` and `momentum`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def use_nesterov(self) -> bool:
-        """A bool. Default: False."""
-    @use_nesterov.setter
-    def use_nesterov(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    use_nesterov: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyKerasMomentumNode(Node):
@@ -2238,16 +2115,10 @@ class ResourceApplyMomentumAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `lr`, `grad` and `momentum`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def use_nesterov(self) -> bool:
-        """A bool. Default: False."""
-    @use_nesterov.setter
-    def use_nesterov(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    use_nesterov: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyMomentumNode(Node):
@@ -2309,11 +2180,8 @@ class ResourceApplyPowerSignAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `lr`, `logbase`, `sign_decay`,
     `beta` and `grad`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyPowerSignNode(Node):
@@ -2380,11 +2248,8 @@ class ResourceApplyProximalAdagradAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `lr`, `l1`, `l2` and `grad`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyProximalAdagradNode(Node):
@@ -2447,11 +2312,8 @@ class ResourceApplyProximalGradientDescentAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `alpha`, `l1`, `l2` and `delta`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyProximalGradientDescentNode(Node):
@@ -2511,11 +2373,8 @@ class ResourceApplyRMSPropAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `lr`, `rho`, `momentum`,
     `epsilon` and `grad`.
     """
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceApplyRMSPropNode(Node):
@@ -2589,11 +2448,8 @@ class ResourceSparseApplyAdadeltaAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceSparseApplyAdadeltaNode(Node):
@@ -2668,16 +2524,10 @@ class ResourceSparseApplyAdagradAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def update_slots(self) -> bool:
-        """A bool. Default: True."""
-    @update_slots.setter
-    def update_slots(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    update_slots: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class ResourceSparseApplyAdagradNode(Node):
@@ -2740,11 +2590,8 @@ class ResourceSparseApplyAdagradDAAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceSparseApplyAdagradDANode(Node):
@@ -2823,16 +2670,10 @@ class ResourceSparseApplyAdagradV2Attrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def update_slots(self) -> bool:
-        """A bool. Default: True."""
-    @update_slots.setter
-    def update_slots(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    update_slots: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class ResourceSparseApplyAdagradV2Node(Node):
@@ -2900,11 +2741,8 @@ class ResourceSparseApplyCenteredRMSPropAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceSparseApplyCenteredRMSPropNode(Node):
@@ -2988,16 +2826,10 @@ class ResourceSparseApplyFtrlAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def multiply_linear_by_lr(self) -> bool:
-        """A bool. Default: False."""
-    @multiply_linear_by_lr.setter
-    def multiply_linear_by_lr(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    multiply_linear_by_lr: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceSparseApplyFtrlNode(Node):
@@ -3079,16 +2911,10 @@ class ResourceSparseApplyFtrlV2Attrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def multiply_linear_by_lr(self) -> bool:
-        """A bool. Default: False."""
-    @multiply_linear_by_lr.setter
-    def multiply_linear_by_lr(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    multiply_linear_by_lr: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceSparseApplyFtrlV2Node(Node):
@@ -3173,16 +2999,10 @@ class ResourceSparseApplyKerasMomentumAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def use_nesterov(self) -> bool:
-        """A bool. Default: False."""
-    @use_nesterov.setter
-    def use_nesterov(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    use_nesterov: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceSparseApplyKerasMomentumNode(Node):
@@ -3249,16 +3069,10 @@ class ResourceSparseApplyMomentumAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def use_nesterov(self) -> bool:
-        """A bool. Default: False."""
-    @use_nesterov.setter
-    def use_nesterov(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    use_nesterov: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceSparseApplyMomentumNode(Node):
@@ -3325,11 +3139,8 @@ class ResourceSparseApplyProximalAdagradAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceSparseApplyProximalAdagradNode(Node):
@@ -3399,11 +3210,8 @@ class ResourceSparseApplyProximalGradientDescentAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceSparseApplyProximalGradientDescentNode(Node):
@@ -3471,11 +3279,8 @@ class ResourceSparseApplyRMSPropAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class ResourceSparseApplyRMSPropNode(Node):
@@ -3555,11 +3360,8 @@ class SparseApplyAdadeltaAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseApplyAdadeltaNode(Node):
@@ -3637,16 +3439,10 @@ class SparseApplyAdagradAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def update_slots(self) -> bool:
-        """A bool. Default: True."""
-    @update_slots.setter
-    def update_slots(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    update_slots: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class SparseApplyAdagradNode(Node):
@@ -3712,11 +3508,8 @@ class SparseApplyAdagradDAAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseApplyAdagradDANode(Node):
@@ -3798,16 +3591,10 @@ class SparseApplyAdagradV2Attrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def update_slots(self) -> bool:
-        """A bool. Default: True."""
-    @update_slots.setter
-    def update_slots(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    update_slots: Editable[bool, bool]
+    """A bool. Default: True."""
 
 @final
 class SparseApplyAdagradV2Node(Node):
@@ -3877,11 +3664,8 @@ class SparseApplyCenteredRMSPropAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseApplyCenteredRMSPropNode(Node):
@@ -3967,16 +3751,10 @@ class SparseApplyFtrlAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def multiply_linear_by_lr(self) -> bool:
-        """A bool. Default: False."""
-    @multiply_linear_by_lr.setter
-    def multiply_linear_by_lr(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    multiply_linear_by_lr: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseApplyFtrlNode(Node):
@@ -4058,16 +3836,10 @@ class SparseApplyFtrlV2Attrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def multiply_linear_by_lr(self) -> bool:
-        """A bool. Default: False."""
-    @multiply_linear_by_lr.setter
-    def multiply_linear_by_lr(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    multiply_linear_by_lr: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseApplyFtrlV2Node(Node):
@@ -4155,16 +3927,10 @@ class SparseApplyMomentumAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
-    @property
-    def use_nesterov(self) -> bool:
-        """A bool. Default: False."""
-    @use_nesterov.setter
-    def use_nesterov(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
+    use_nesterov: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseApplyMomentumNode(Node):
@@ -4234,11 +4000,8 @@ class SparseApplyProximalAdagradAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseApplyProximalAdagradNode(Node):
@@ -4310,11 +4073,8 @@ class SparseApplyProximalGradientDescentAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseApplyProximalGradientDescentNode(Node):
@@ -4382,11 +4142,8 @@ class SparseApplyRMSPropAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `indices`."""
-    @property
-    def use_locking(self) -> bool:
-        """A bool. Default: False."""
-    @use_locking.setter
-    def use_locking(self, value: bool) -> None: ...
+    use_locking: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class SparseApplyRMSPropNode(Node):

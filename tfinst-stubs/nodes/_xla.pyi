@@ -4,23 +4,17 @@ from collections.abc import Sequence
 from typing import Final, Literal, final
 
 import tensorflow as tf
-from tfinst.hints import DTypeLike, FloatLike, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
+from tfinst.hints import DTypeLike, Editable, FloatLike, FunctionLike, FunctionRef, IntLike, IntValue, NumberValue, ShapeLike, StrValue, Value
 from tfinst.saved.declare import Attrs, Input, InputList, Node, Output, Scope
 
 @final
 class ConvertToCooTensorAttrs(Attrs):
     """The attributes of `ConvertToCooTensor`."""
 
-    @property
-    def sample_count(self) -> int:
-        """An int, at least 1."""
-    @sample_count.setter
-    def sample_count(self, value: IntLike) -> None: ...
-    @property
-    def combiner(self) -> str:
-        """A string."""
-    @combiner.setter
-    def combiner(self, value: str | bytes) -> None: ...
+    sample_count: Editable[int, IntLike]
+    """An int, at least 1."""
+    combiner: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class ConvertToCooTensorNode(Node):
@@ -72,43 +66,22 @@ def convert_to_coo_tensor(
 class ConvertToListOfSparseCoreCooTensorsAttrs(Attrs):
     """The attributes of `ConvertToListOfSparseCoreCooTensors`."""
 
-    @property
-    def sample_count(self) -> int:
-        """An int, at least 1."""
-    @sample_count.setter
-    def sample_count(self, value: IntLike) -> None: ...
+    sample_count: Editable[int, IntLike]
+    """An int, at least 1."""
     num_sc_per_chip: Final[int]
     """An int, at least 1. The length of `row_ids_list`, `col_ids_list` and `gains_list`."""
-    @property
-    def row_offset(self) -> int:
-        """An int, at least 0."""
-    @row_offset.setter
-    def row_offset(self, value: IntLike) -> None: ...
-    @property
-    def col_offset(self) -> int:
-        """An int, at least 0."""
-    @col_offset.setter
-    def col_offset(self, value: IntLike) -> None: ...
-    @property
-    def col_shift(self) -> int:
-        """An int, at least 0."""
-    @col_shift.setter
-    def col_shift(self, value: IntLike) -> None: ...
-    @property
-    def num_sc_shards(self) -> int:
-        """An int, at least 1."""
-    @num_sc_shards.setter
-    def num_sc_shards(self, value: IntLike) -> None: ...
-    @property
-    def stacked_table_sample_count(self) -> int:
-        """An int, at least 1."""
-    @stacked_table_sample_count.setter
-    def stacked_table_sample_count(self, value: IntLike) -> None: ...
-    @property
-    def combiner(self) -> str:
-        """A string."""
-    @combiner.setter
-    def combiner(self, value: str | bytes) -> None: ...
+    row_offset: Editable[int, IntLike]
+    """An int, at least 0."""
+    col_offset: Editable[int, IntLike]
+    """An int, at least 0."""
+    col_shift: Editable[int, IntLike]
+    """An int, at least 0."""
+    num_sc_shards: Editable[int, IntLike]
+    """An int, at least 1."""
+    stacked_table_sample_count: Editable[int, IntLike]
+    """An int, at least 1."""
+    combiner: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class ConvertToListOfSparseCoreCooTensorsNode(Node):
@@ -176,50 +149,26 @@ def convert_to_list_of_sparse_core_coo_tensors(
 class ConvertToSparseCoreCsrWrappedCooTensorAttrs(Attrs):
     """The attributes of `ConvertToSparseCoreCsrWrappedCooTensor`."""
 
-    @property
-    def sample_count_per_sc(self) -> int:
-        """An int, at least 1."""
-    @sample_count_per_sc.setter
-    def sample_count_per_sc(self, value: IntLike) -> None: ...
-    @property
-    def num_replica(self) -> int:
-        """An int, at least 1."""
-    @num_replica.setter
-    def num_replica(self, value: IntLike) -> None: ...
-    @property
-    def max_minibatches_per_sc(self) -> int:
-        """An int, at least 1."""
-    @max_minibatches_per_sc.setter
-    def max_minibatches_per_sc(self, value: IntLike) -> None: ...
-    @property
-    def max_ids_per_chip_per_sample(self) -> int:
-        """An int, at least 1."""
-    @max_ids_per_chip_per_sample.setter
-    def max_ids_per_chip_per_sample(self, value: IntLike) -> None: ...
-    @property
-    def table_vocab_size(self) -> int:
-        """An int, at least 1."""
-    @table_vocab_size.setter
-    def table_vocab_size(self, value: IntLike) -> None: ...
-    @property
-    def feature_width(self) -> int:
-        """An int, at least 1."""
-    @feature_width.setter
-    def feature_width(self, value: IntLike) -> None: ...
+    sample_count_per_sc: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_replica: Editable[int, IntLike]
+    """An int, at least 1."""
+    max_minibatches_per_sc: Editable[int, IntLike]
+    """An int, at least 1."""
+    max_ids_per_chip_per_sample: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_vocab_size: Editable[int, IntLike]
+    """An int, at least 1."""
+    feature_width: Editable[int, IntLike]
+    """An int, at least 1."""
     num_sc_per_chip: Final[int]
     """An int, at least 1. The length of `sorted_row_ids_list`, `sorted_col_ids_list`, `sorted_gains_list` and
     `id_counts_list`.
     """
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def allow_id_dropping(self) -> bool:
-        """A bool."""
-    @allow_id_dropping.setter
-    def allow_id_dropping(self, value: bool) -> None: ...
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    allow_id_dropping: Editable[bool, bool]
+    """A bool."""
 
 @final
 class ConvertToSparseCoreCsrWrappedCooTensorNode(Node):
@@ -310,41 +259,20 @@ def convert_to_sparse_core_csr_wrapped_coo_tensor(
 class GetMinibatchSplitsWithPhysicalReplicaAttrs(Attrs):
     """The attributes of `GetMinibatchSplitsWithPhysicalReplica`."""
 
-    @property
-    def sample_count(self) -> int:
-        """An int, at least 1."""
-    @sample_count.setter
-    def sample_count(self, value: IntLike) -> None: ...
-    @property
-    def num_replica(self) -> int:
-        """An int, at least 1."""
-    @num_replica.setter
-    def num_replica(self, value: IntLike) -> None: ...
-    @property
-    def table_vocab_size(self) -> int:
-        """An int, at least 1."""
-    @table_vocab_size.setter
-    def table_vocab_size(self, value: IntLike) -> None: ...
-    @property
-    def feature_width(self) -> int:
-        """An int, at least 1."""
-    @feature_width.setter
-    def feature_width(self, value: IntLike) -> None: ...
-    @property
-    def num_sc_per_chip(self) -> int:
-        """An int, at least 1."""
-    @num_sc_per_chip.setter
-    def num_sc_per_chip(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def mini_batch_splits(self) -> str:
-        """A string."""
-    @mini_batch_splits.setter
-    def mini_batch_splits(self, value: str | bytes) -> None: ...
+    sample_count: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_replica: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_vocab_size: Editable[int, IntLike]
+    """An int, at least 1."""
+    feature_width: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_sc_per_chip: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    mini_batch_splits: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class GetMinibatchSplitsWithPhysicalReplicaNode(Node):
@@ -420,51 +348,24 @@ def get_minibatch_splits_with_physical_replica(
 class GetMinibatchesInCsrWithPhysicalReplicaAttrs(Attrs):
     """The attributes of `GetMinibatchesInCsrWithPhysicalReplica`."""
 
-    @property
-    def sample_count(self) -> int:
-        """An int, at least 1."""
-    @sample_count.setter
-    def sample_count(self, value: IntLike) -> None: ...
-    @property
-    def num_replica(self) -> int:
-        """An int, at least 1."""
-    @num_replica.setter
-    def num_replica(self, value: IntLike) -> None: ...
-    @property
-    def max_minibatches_per_sc(self) -> int:
-        """An int, at least 1."""
-    @max_minibatches_per_sc.setter
-    def max_minibatches_per_sc(self, value: IntLike) -> None: ...
-    @property
-    def max_ids_per_chip_per_sample(self) -> int:
-        """An int, at least 1."""
-    @max_ids_per_chip_per_sample.setter
-    def max_ids_per_chip_per_sample(self, value: IntLike) -> None: ...
-    @property
-    def table_vocab_size(self) -> int:
-        """An int, at least 1."""
-    @table_vocab_size.setter
-    def table_vocab_size(self, value: IntLike) -> None: ...
-    @property
-    def feature_width(self) -> int:
-        """An int, at least 1."""
-    @feature_width.setter
-    def feature_width(self, value: IntLike) -> None: ...
-    @property
-    def num_sc_per_chip(self) -> int:
-        """An int, at least 1."""
-    @num_sc_per_chip.setter
-    def num_sc_per_chip(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def mini_batch_in_csr(self) -> str:
-        """A string."""
-    @mini_batch_in_csr.setter
-    def mini_batch_in_csr(self, value: str | bytes) -> None: ...
+    sample_count: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_replica: Editable[int, IntLike]
+    """An int, at least 1."""
+    max_minibatches_per_sc: Editable[int, IntLike]
+    """An int, at least 1."""
+    max_ids_per_chip_per_sample: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_vocab_size: Editable[int, IntLike]
+    """An int, at least 1."""
+    feature_width: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_sc_per_chip: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    mini_batch_in_csr: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class GetMinibatchesInCsrWithPhysicalReplicaNode(Node):
@@ -554,41 +455,20 @@ def get_minibatches_in_csr_with_physical_replica(
 class GetStatsFromListOfSparseCoreCooTensorsAttrs(Attrs):
     """The attributes of `GetStatsFromListOfSparseCoreCooTensors`."""
 
-    @property
-    def sample_count_list(self) -> list[int]:
-        """A list of ints."""
-    @sample_count_list.setter
-    def sample_count_list(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def col_offset_list(self) -> list[int]:
-        """A list of ints."""
-    @col_offset_list.setter
-    def col_offset_list(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def num_replica(self) -> int:
-        """An int, at least 1."""
-    @num_replica.setter
-    def num_replica(self, value: IntLike) -> None: ...
-    @property
-    def table_vocab_size(self) -> int:
-        """An int, at least 1."""
-    @table_vocab_size.setter
-    def table_vocab_size(self, value: IntLike) -> None: ...
-    @property
-    def feature_width(self) -> int:
-        """An int, at least 1."""
-    @feature_width.setter
-    def feature_width(self, value: IntLike) -> None: ...
-    @property
-    def num_sc_per_chip(self) -> int:
-        """An int, at least 1."""
-    @num_sc_per_chip.setter
-    def num_sc_per_chip(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
+    sample_count_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    col_offset_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    num_replica: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_vocab_size: Editable[int, IntLike]
+    """An int, at least 1."""
+    feature_width: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_sc_per_chip: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
     N: Final[int]
     """An int, at least 1. The length of `row_ids_list`, `col_ids_list` and `gains_list`."""
 
@@ -682,51 +562,24 @@ def global_iter_id(
 class SortListOfSparseCoreCooTensorsAttrs(Attrs):
     """The attributes of `SortListOfSparseCoreCooTensors`."""
 
-    @property
-    def sample_count_list(self) -> list[int]:
-        """A list of ints."""
-    @sample_count_list.setter
-    def sample_count_list(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def col_offset_list(self) -> list[int]:
-        """A list of ints."""
-    @col_offset_list.setter
-    def col_offset_list(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def num_replica(self) -> int:
-        """An int, at least 1."""
-    @num_replica.setter
-    def num_replica(self, value: IntLike) -> None: ...
-    @property
-    def table_vocab_size(self) -> int:
-        """An int, at least 1."""
-    @table_vocab_size.setter
-    def table_vocab_size(self, value: IntLike) -> None: ...
-    @property
-    def feature_width(self) -> int:
-        """An int, at least 1."""
-    @feature_width.setter
-    def feature_width(self, value: IntLike) -> None: ...
-    @property
-    def num_sc_per_chip(self) -> int:
-        """An int, at least 1."""
-    @num_sc_per_chip.setter
-    def num_sc_per_chip(self, value: IntLike) -> None: ...
-    @property
-    def max_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_ids_per_sparse_core.setter
-    def max_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def max_unique_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_unique_ids_per_sparse_core.setter
-    def max_unique_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
+    sample_count_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    col_offset_list: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    num_replica: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_vocab_size: Editable[int, IntLike]
+    """An int, at least 1."""
+    feature_width: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_sc_per_chip: Editable[int, IntLike]
+    """An int, at least 1."""
+    max_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    max_unique_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
     N: Final[int]
     """An int, at least 1. The length of `row_ids_list`, `col_ids_list` and `gains_list`."""
 
@@ -798,36 +651,18 @@ def sort_list_of_sparse_core_coo_tensors(
 class StoreMinibatchStatisticsInFdoAttrs(Attrs):
     """The attributes of `StoreMinibatchStatisticsInFdo`."""
 
-    @property
-    def sample_count(self) -> int:
-        """An int, at least 1."""
-    @sample_count.setter
-    def sample_count(self, value: IntLike) -> None: ...
-    @property
-    def num_replica(self) -> int:
-        """An int, at least 1."""
-    @num_replica.setter
-    def num_replica(self, value: IntLike) -> None: ...
-    @property
-    def feature_width(self) -> int:
-        """An int, at least 1."""
-    @feature_width.setter
-    def feature_width(self, value: IntLike) -> None: ...
-    @property
-    def num_sc_per_chip(self) -> int:
-        """An int, at least 1."""
-    @num_sc_per_chip.setter
-    def num_sc_per_chip(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def mini_batch_splits(self) -> str:
-        """A string."""
-    @mini_batch_splits.setter
-    def mini_batch_splits(self, value: str | bytes) -> None: ...
+    sample_count: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_replica: Editable[int, IntLike]
+    """An int, at least 1."""
+    feature_width: Editable[int, IntLike]
+    """An int, at least 1."""
+    num_sc_per_chip: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    mini_batch_splits: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class StoreMinibatchStatisticsInFdoNode(Node):
@@ -963,16 +798,10 @@ class XlaAllReduceAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32, int32 or uint32. The dtype of `input` and `output`."""
-    @property
-    def reduce_op(self) -> Literal["Min", "Max", "Mul", "Add", "Mean"]:
-        """A string: 'Min', 'Max', 'Mul', 'Add' or 'Mean'."""
-    @reduce_op.setter
-    def reduce_op(self, value: Literal["Min", "Max", "Mul", "Add", "Mean", b"Min", b"Max", b"Mul", b"Add", b"Mean"]) -> None: ...
-    @property
-    def mode(self) -> Literal["CrossReplica", "CrossReplicaAndPartition"]:
-        """A string: 'CrossReplica' or 'CrossReplicaAndPartition'."""
-    @mode.setter
-    def mode(self, value: Literal["CrossReplica", "CrossReplicaAndPartition", b"CrossReplica", b"CrossReplicaAndPartition"]) -> None: ...
+    reduce_op: Editable[Literal["Min", "Max", "Mul", "Add", "Mean"], Literal["Min", "Max", "Mul", "Add", "Mean", b"Min", b"Max", b"Mul", b"Add", b"Mean"]]
+    """A string: 'Min', 'Max', 'Mul', 'Add' or 'Mean'."""
+    mode: Editable[Literal["CrossReplica", "CrossReplicaAndPartition"], Literal["CrossReplica", "CrossReplicaAndPartition", b"CrossReplica", b"CrossReplicaAndPartition"]]
+    """A string: 'CrossReplica' or 'CrossReplicaAndPartition'."""
 
 @final
 class XlaAllReduceNode(Node):
@@ -1061,55 +890,28 @@ def xla_broadcast_helper(
 class XlaCallModuleAttrs(Attrs):
     """The attributes of `XlaCallModule`."""
 
-    @property
-    def version(self) -> int:
-        """An int."""
-    @version.setter
-    def version(self, value: IntLike) -> None: ...
-    @property
-    def module(self) -> bytes:
-        """A byte string."""
-    @module.setter
-    def module(self, value: bytes | str) -> None: ...
-    @property
-    def Sout(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @Sout.setter
-    def Sout(self, value: Sequence[ShapeLike]) -> None: ...
+    version: Editable[int, IntLike]
+    """An int."""
+    module: Editable[bytes, bytes | str]
+    """A byte string."""
+    Sout: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
     Tout: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `output`."""
     Tin: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `args`."""
-    @property
-    def dim_args_spec(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @dim_args_spec.setter
-    def dim_args_spec(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def platforms(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @platforms.setter
-    def platforms(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def function_list(self) -> list[FunctionRef]:
-        """A list of functions. Default: []."""
-    @function_list.setter
-    def function_list(self, value: Sequence[FunctionLike]) -> None: ...
-    @property
-    def has_token_input_output(self) -> bool:
-        """A bool. Default: False."""
-    @has_token_input_output.setter
-    def has_token_input_output(self, value: bool) -> None: ...
-    @property
-    def disabled_checks(self) -> list[str]:
-        """A list of strings. Default: []."""
-    @disabled_checks.setter
-    def disabled_checks(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def use_shardy_partitioner(self) -> bool:
-        """A bool. Default: False."""
-    @use_shardy_partitioner.setter
-    def use_shardy_partitioner(self, value: bool) -> None: ...
+    dim_args_spec: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
+    platforms: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
+    function_list: Editable[list[FunctionRef], Sequence[FunctionLike]]
+    """A list of functions. Default: []."""
+    has_token_input_output: Editable[bool, bool]
+    """A bool. Default: False."""
+    disabled_checks: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings. Default: []."""
+    use_shardy_partitioner: Editable[bool, bool]
+    """A bool. Default: False."""
 
 @final
 class XlaCallModuleNode(Node):
@@ -1168,16 +970,10 @@ class XlaConvAttrs(Attrs):
     """A dtype: int32 or int64. The dtype of `window_strides`, `padding`, `lhs_dilation`, `rhs_dilation` and
     `feature_group_count`.
     """
-    @property
-    def dimension_numbers(self) -> bytes:
-        """A byte string."""
-    @dimension_numbers.setter
-    def dimension_numbers(self, value: bytes | str) -> None: ...
-    @property
-    def precision_config(self) -> bytes:
-        """A byte string."""
-    @precision_config.setter
-    def precision_config(self, value: bytes | str) -> None: ...
+    dimension_numbers: Editable[bytes, bytes | str]
+    """A byte string."""
+    precision_config: Editable[bytes, bytes | str]
+    """A byte string."""
 
 @final
 class XlaConvNode(Node):
@@ -1254,25 +1050,16 @@ class XlaConvV2Attrs(Attrs):
     """A dtype: int32 or int64. The dtype of `window_strides`, `padding`, `lhs_dilation`, `rhs_dilation` and
     `feature_group_count`.
     """
-    @property
-    def dimension_numbers(self) -> bytes:
-        """A byte string."""
-    @dimension_numbers.setter
-    def dimension_numbers(self, value: bytes | str) -> None: ...
-    @property
-    def precision_config(self) -> bytes:
-        """A byte string."""
-    @precision_config.setter
-    def precision_config(self, value: bytes | str) -> None: ...
+    dimension_numbers: Editable[bytes, bytes | str]
+    """A byte string."""
+    precision_config: Editable[bytes, bytes | str]
+    """A byte string."""
     preferred_element_type: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `output`.
     """
-    @property
-    def batch_group_count(self) -> int:
-        """An int. Default: 1."""
-    @batch_group_count.setter
-    def batch_group_count(self, value: IntLike) -> None: ...
+    batch_group_count: Editable[int, IntLike]
+    """An int. Default: 1."""
 
 @final
 class XlaConvV2Node(Node):
@@ -1348,25 +1135,16 @@ def xla_conv_v2(
 class XlaCustomCallAttrs(Attrs):
     """The attributes of `XlaCustomCall`."""
 
-    @property
-    def target_name(self) -> str:
-        """A string."""
-    @target_name.setter
-    def target_name(self, value: str | bytes) -> None: ...
-    @property
-    def backend_config(self) -> bytes:
-        """A byte string."""
-    @backend_config.setter
-    def backend_config(self, value: bytes | str) -> None: ...
+    target_name: Editable[str, str | bytes]
+    """A string."""
+    backend_config: Editable[bytes, bytes | str]
+    """A byte string."""
     T: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `args`."""
     dtype: Final[tf.DType]
     """A dtype. The dtype of `output`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
 
 @final
 class XlaCustomCallNode(Node):
@@ -1405,30 +1183,18 @@ def xla_custom_call(
 class XlaCustomCallV2Attrs(Attrs):
     """The attributes of `XlaCustomCallV2`."""
 
-    @property
-    def call_target_name(self) -> str:
-        """A string."""
-    @call_target_name.setter
-    def call_target_name(self, value: str | bytes) -> None: ...
-    @property
-    def backend_config(self) -> bytes:
-        """A byte string."""
-    @backend_config.setter
-    def backend_config(self, value: bytes | str) -> None: ...
-    @property
-    def has_side_effect(self) -> bool:
-        """A bool."""
-    @has_side_effect.setter
-    def has_side_effect(self, value: bool) -> None: ...
+    call_target_name: Editable[str, str | bytes]
+    """A string."""
+    backend_config: Editable[bytes, bytes | str]
+    """A byte string."""
+    has_side_effect: Editable[bool, bool]
+    """A bool."""
     operand_dtypes: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `operands`."""
     result_dtypes: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `results`."""
-    @property
-    def result_shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @result_shapes.setter
-    def result_shapes(self, value: Sequence[ShapeLike]) -> None: ...
+    result_shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
 
 @final
 class XlaCustomCallV2Node(Node):
@@ -1469,26 +1235,14 @@ def xla_custom_call_v2(
 class XlaDequantizeAttrs(Attrs):
     """The attributes of `XlaDequantize`."""
 
-    @property
-    def min_range(self) -> float:
-        """A float."""
-    @min_range.setter
-    def min_range(self, value: FloatLike) -> None: ...
-    @property
-    def max_range(self) -> float:
-        """A float."""
-    @max_range.setter
-    def max_range(self, value: FloatLike) -> None: ...
-    @property
-    def mode(self) -> str:
-        """A string."""
-    @mode.setter
-    def mode(self, value: str | bytes) -> None: ...
-    @property
-    def transpose_output(self) -> bool:
-        """A bool."""
-    @transpose_output.setter
-    def transpose_output(self, value: bool) -> None: ...
+    min_range: Editable[float, FloatLike]
+    """A float."""
+    max_range: Editable[float, FloatLike]
+    """A float."""
+    mode: Editable[str, str | bytes]
+    """A string."""
+    transpose_output: Editable[bool, bool]
+    """A bool."""
 
 @final
 class XlaDequantizeNode(Node):
@@ -1531,16 +1285,10 @@ class XlaDotAttrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `lhs`, `rhs` and `output`.
     """
-    @property
-    def dimension_numbers(self) -> bytes:
-        """A byte string."""
-    @dimension_numbers.setter
-    def dimension_numbers(self, value: bytes | str) -> None: ...
-    @property
-    def precision_config(self) -> bytes:
-        """A byte string."""
-    @precision_config.setter
-    def precision_config(self, value: bytes | str) -> None: ...
+    dimension_numbers: Editable[bytes, bytes | str]
+    """A byte string."""
+    precision_config: Editable[bytes, bytes | str]
+    """A byte string."""
 
 @final
 class XlaDotNode(Node):
@@ -1590,16 +1338,10 @@ class XlaDotV2Attrs(Attrs):
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `rhs`.
     """
-    @property
-    def dimension_numbers(self) -> bytes:
-        """A byte string."""
-    @dimension_numbers.setter
-    def dimension_numbers(self, value: bytes | str) -> None: ...
-    @property
-    def precision_config(self) -> bytes:
-        """A byte string."""
-    @precision_config.setter
-    def precision_config(self, value: bytes | str) -> None: ...
+    dimension_numbers: Editable[bytes, bytes | str]
+    """A byte string."""
+    precision_config: Editable[bytes, bytes | str]
+    """A byte string."""
     preferred_element_type: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `output`.
@@ -1738,11 +1480,8 @@ def xla_dynamic_update_slice(
 class XlaEinsumAttrs(Attrs):
     """The attributes of `XlaEinsum`."""
 
-    @property
-    def equation(self) -> str:
-        """A string."""
-    @equation.setter
-    def equation(self, value: str | bytes) -> None: ...
+    equation: Editable[str, str | bytes]
+    """A string."""
     T: Final[tf.DType]
     """A dtype: complex64, bfloat16 or float32. The dtype of `a`, `b` and `product`."""
 
@@ -1781,16 +1520,10 @@ def xla_einsum(
 class XlaGatherAttrs(Attrs):
     """The attributes of `XlaGather`."""
 
-    @property
-    def dimension_numbers(self) -> bytes:
-        """A byte string."""
-    @dimension_numbers.setter
-    def dimension_numbers(self, value: bytes | str) -> None: ...
-    @property
-    def indices_are_sorted(self) -> bool:
-        """A bool."""
-    @indices_are_sorted.setter
-    def indices_are_sorted(self, value: bool) -> None: ...
+    dimension_numbers: Editable[bytes, bytes | str]
+    """A byte string."""
+    indices_are_sorted: Editable[bool, bool]
+    """A bool."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32, uint64 or bool. The dtype of `operand` and `output`.
@@ -1846,46 +1579,22 @@ class XlaHostComputeAttrs(Attrs):
     """A list of dtypes. The dtypes of `inputs`."""
     Toutputs: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `outputs`."""
-    @property
-    def ancestors(self) -> list[str]:
-        """A list of strings."""
-    @ancestors.setter
-    def ancestors(self, value: Sequence[str | bytes]) -> None: ...
-    @property
-    def shapes(self) -> list[tf.TensorShape]:
-        """A list of shapes."""
-    @shapes.setter
-    def shapes(self, value: Sequence[ShapeLike]) -> None: ...
-    @property
-    def shape_inference_graph(self) -> FunctionRef:
-        """A function."""
-    @shape_inference_graph.setter
-    def shape_inference_graph(self, value: FunctionLike) -> None: ...
-    @property
-    def key(self) -> str:
-        """A string."""
-    @key.setter
-    def key(self, value: str | bytes) -> None: ...
-    @property
-    def send_key(self) -> str:
-        """A string. Default: ''."""
-    @send_key.setter
-    def send_key(self, value: str | bytes) -> None: ...
-    @property
-    def recv_key(self) -> str:
-        """A string. Default: ''."""
-    @recv_key.setter
-    def recv_key(self, value: str | bytes) -> None: ...
-    @property
-    def cost_estimate_ns(self) -> int:
-        """An int. Default: 1000000."""
-    @cost_estimate_ns.setter
-    def cost_estimate_ns(self, value: IntLike) -> None: ...
-    @property
-    def tpu_core(self) -> int:
-        """An int. Default: 0."""
-    @tpu_core.setter
-    def tpu_core(self, value: IntLike) -> None: ...
+    ancestors: Editable[list[str], Sequence[str | bytes]]
+    """A list of strings."""
+    shapes: Editable[list[tf.TensorShape], Sequence[ShapeLike]]
+    """A list of shapes."""
+    shape_inference_graph: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    key: Editable[str, str | bytes]
+    """A string."""
+    send_key: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    recv_key: Editable[str, str | bytes]
+    """A string. Default: ''."""
+    cost_estimate_ns: Editable[int, IntLike]
+    """An int. Default: 1000000."""
+    tpu_core: Editable[int, IntLike]
+    """An int. Default: 0."""
 
 @final
 class XlaHostComputeNode(Node):
@@ -1936,16 +1645,10 @@ class XlaIfAttrs(Attrs):
 
     Tcond: Final[tf.DType]
     """A dtype. The dtype of `cond`."""
-    @property
-    def then_branch(self) -> FunctionRef:
-        """A function."""
-    @then_branch.setter
-    def then_branch(self, value: FunctionLike) -> None: ...
-    @property
-    def else_branch(self) -> FunctionRef:
-        """A function."""
-    @else_branch.setter
-    def else_branch(self, value: FunctionLike) -> None: ...
+    then_branch: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    else_branch: Editable[FunctionRef, FunctionLike]
+    """A function."""
     Tin: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `inputs`."""
     Tout: Final[list[tf.DType]]
@@ -2043,11 +1746,8 @@ class XlaLaunchAttrs(Attrs):
     """An int, at least 0. The length of `resources`."""
     Tresults: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `results`."""
-    @property
-    def function(self) -> FunctionRef:
-        """A function."""
-    @function.setter
-    def function(self, value: FunctionLike) -> None: ...
+    function: Editable[FunctionRef, FunctionLike]
+    """A function."""
 
 @final
 class XlaLaunchNode(Node):
@@ -2094,21 +1794,12 @@ class XlaLaunchV2Attrs(Attrs):
     """A list of dtypes. The dtypes of `args`."""
     Tresults: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `results`."""
-    @property
-    def constants(self) -> list[int]:
-        """A list of ints."""
-    @constants.setter
-    def constants(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def resources(self) -> list[int]:
-        """A list of ints."""
-    @resources.setter
-    def resources(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def function(self) -> FunctionRef:
-        """A function."""
-    @function.setter
-    def function(self, value: FunctionLike) -> None: ...
+    constants: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    resources: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    function: Editable[FunctionRef, FunctionLike]
+    """A function."""
 
 @final
 class XlaLaunchV2Node(Node):
@@ -2231,16 +1922,10 @@ class XlaRecvAttrs(Attrs):
 
     dtype: Final[tf.DType]
     """A dtype. The dtype of `tensor`."""
-    @property
-    def tensor_name(self) -> str:
-        """A string."""
-    @tensor_name.setter
-    def tensor_name(self, value: str | bytes) -> None: ...
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
+    tensor_name: Editable[str, str | bytes]
+    """A string."""
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
 
 @final
 class XlaRecvNode(Node):
@@ -2275,16 +1960,10 @@ class XlaRecvFromHostAttrs(Attrs):
 
     Toutput: Final[tf.DType]
     """A dtype. The dtype of `output`."""
-    @property
-    def shape(self) -> tf.TensorShape:
-        """A shape."""
-    @shape.setter
-    def shape(self, value: ShapeLike) -> None: ...
-    @property
-    def key(self) -> str:
-        """A string."""
-    @key.setter
-    def key(self, value: str | bytes) -> None: ...
+    shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
+    key: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class XlaRecvFromHostNode(Node):
@@ -2322,16 +2001,10 @@ class XlaReduceAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32, uint64 or bool. The dtype of `input`, `init_value` and
     `output`.
     """
-    @property
-    def dimensions_to_reduce(self) -> list[int]:
-        """A list of ints."""
-    @dimensions_to_reduce.setter
-    def dimensions_to_reduce(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def reducer(self) -> FunctionRef:
-        """A function."""
-    @reducer.setter
-    def reducer(self, value: FunctionLike) -> None: ...
+    dimensions_to_reduce: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    reducer: Editable[FunctionRef, FunctionLike]
+    """A function."""
 
 @final
 class XlaReduceNode(Node):
@@ -2375,16 +2048,10 @@ class XlaReducePrecisionAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: bfloat16, float16, float32 or float64. The dtype of `operand` and `output`."""
-    @property
-    def exponent_bits(self) -> int:
-        """An int."""
-    @exponent_bits.setter
-    def exponent_bits(self, value: IntLike) -> None: ...
-    @property
-    def mantissa_bits(self) -> int:
-        """An int."""
-    @mantissa_bits.setter
-    def mantissa_bits(self, value: IntLike) -> None: ...
+    exponent_bits: Editable[int, IntLike]
+    """An int."""
+    mantissa_bits: Editable[int, IntLike]
+    """An int."""
 
 @final
 class XlaReducePrecisionNode(Node):
@@ -2421,11 +2088,8 @@ class XlaReduceScatterAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype: float16, bfloat16, float32, int32 or uint32. The dtype of `input` and `output`."""
-    @property
-    def reduce_op(self) -> Literal["Min", "Max", "Mul", "Add", "Mean"]:
-        """A string: 'Min', 'Max', 'Mul', 'Add' or 'Mean'."""
-    @reduce_op.setter
-    def reduce_op(self, value: Literal["Min", "Max", "Mul", "Add", "Mean", b"Min", b"Max", b"Mul", b"Add", b"Mean"]) -> None: ...
+    reduce_op: Editable[Literal["Min", "Max", "Mul", "Add", "Mean"], Literal["Min", "Max", "Mul", "Add", "Mean", b"Min", b"Max", b"Mul", b"Add", b"Mean"]]
+    """A string: 'Min', 'Max', 'Mul', 'Add' or 'Mean'."""
 
 @final
 class XlaReduceScatterNode(Node):
@@ -2475,11 +2139,8 @@ class XlaReduceWindowAttrs(Attrs):
     """A dtype: int32 or int64. The dtype of `window_dimensions`, `window_strides`, `base_dilations`,
     `window_dilations` and `padding`.
     """
-    @property
-    def computation(self) -> FunctionRef:
-        """A function."""
-    @computation.setter
-    def computation(self, value: FunctionLike) -> None: ...
+    computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
 
 @final
 class XlaReduceWindowNode(Node):
@@ -2649,21 +2310,12 @@ def xla_rng_bit_generator(
 class XlaScatterAttrs(Attrs):
     """The attributes of `XlaScatter`."""
 
-    @property
-    def update_computation(self) -> FunctionRef:
-        """A function."""
-    @update_computation.setter
-    def update_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def dimension_numbers(self) -> bytes:
-        """A byte string."""
-    @dimension_numbers.setter
-    def dimension_numbers(self, value: bytes | str) -> None: ...
-    @property
-    def indices_are_sorted(self) -> bool:
-        """A bool."""
-    @indices_are_sorted.setter
-    def indices_are_sorted(self, value: bool) -> None: ...
+    update_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    dimension_numbers: Editable[bytes, bytes | str]
+    """A byte string."""
+    indices_are_sorted: Editable[bool, bool]
+    """A bool."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32, uint64 or bool. The dtype of `operand`, `updates` and
@@ -2725,16 +2377,10 @@ class XlaSelectAndScatterAttrs(Attrs):
     """
     Tindices: Final[tf.DType]
     """A dtype: int32 or int64. The dtype of `window_dimensions`, `window_strides` and `padding`."""
-    @property
-    def select(self) -> FunctionRef:
-        """A function."""
-    @select.setter
-    def select(self, value: FunctionLike) -> None: ...
-    @property
-    def scatter(self) -> FunctionRef:
-        """A function."""
-    @scatter.setter
-    def scatter(self, value: FunctionLike) -> None: ...
+    select: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    scatter: Editable[FunctionRef, FunctionLike]
+    """A function."""
 
 @final
 class XlaSelectAndScatterNode(Node):
@@ -2795,21 +2441,12 @@ def xla_select_and_scatter(
 class XlaSelfAdjointEigAttrs(Attrs):
     """The attributes of `XlaSelfAdjointEig`."""
 
-    @property
-    def lower(self) -> bool:
-        """A bool."""
-    @lower.setter
-    def lower(self, value: bool) -> None: ...
-    @property
-    def max_iter(self) -> int:
-        """An int."""
-    @max_iter.setter
-    def max_iter(self, value: IntLike) -> None: ...
-    @property
-    def epsilon(self) -> float:
-        """A float."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
+    lower: Editable[bool, bool]
+    """A bool."""
+    max_iter: Editable[int, IntLike]
+    """An int."""
+    epsilon: Editable[float, FloatLike]
+    """A float."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `a`, `w` and `v`.
@@ -2857,11 +2494,8 @@ class XlaSendAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `tensor`."""
-    @property
-    def tensor_name(self) -> str:
-        """A string."""
-    @tensor_name.setter
-    def tensor_name(self, value: str | bytes) -> None: ...
+    tensor_name: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class XlaSendNode(Node):
@@ -2894,11 +2528,8 @@ class XlaSendToHostAttrs(Attrs):
 
     Tinput: Final[tf.DType]
     """A dtype. The dtype of `input`."""
-    @property
-    def key(self) -> str:
-        """A string."""
-    @key.setter
-    def key(self, value: str | bytes) -> None: ...
+    key: Editable[str, str | bytes]
+    """A string."""
 
 @final
 class XlaSendToHostNode(Node):
@@ -3004,16 +2635,10 @@ class XlaShardingAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def sharding(self) -> bytes:
-        """A byte string. Default: b''."""
-    @sharding.setter
-    def sharding(self, value: bytes | str) -> None: ...
-    @property
-    def unspecified_dims(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @unspecified_dims.setter
-    def unspecified_dims(self, value: Sequence[IntLike]) -> None: ...
+    sharding: Editable[bytes, bytes | str]
+    """A byte string. Default: b''."""
+    unspecified_dims: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class XlaShardingNode(Node):
@@ -3082,21 +2707,12 @@ class XlaSparseActivationsUnstackAttrs(Attrs):
 
     num_tables: Final[int]
     """An int, at least 1. The length of `unstacked_activations`."""
-    @property
-    def sample_counts(self) -> list[int]:
-        """A list of ints, at least 1 long."""
-    @sample_counts.setter
-    def sample_counts(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def features(self) -> list[int]:
-        """A list of ints, at least 1 long."""
-    @features.setter
-    def features(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def interleaved(self) -> bool:
-        """A bool."""
-    @interleaved.setter
-    def interleaved(self, value: bool) -> None: ...
+    sample_counts: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 1 long."""
+    features: Editable[list[int], Sequence[IntLike]]
+    """A list of ints, at least 1 long."""
+    interleaved: Editable[bool, bool]
+    """A bool."""
     input_dtype: Final[tf.DType]
     """A dtype. The dtype of `stacked_activations`."""
     dtype: Final[tf.DType]
@@ -3141,11 +2757,8 @@ def xla_sparse_activations_unstack(
 class XlaSparseCoreAdagradAttrs(Attrs):
     """The attributes of `XlaSparseCoreAdagrad`."""
 
-    @property
-    def feature_width(self) -> int:
-        """An int."""
-    @feature_width.setter
-    def feature_width(self, value: IntLike) -> None: ...
+    feature_width: Editable[int, IntLike]
+    """An int."""
 
 @final
 class XlaSparseCoreAdagradNode(Node):
@@ -3203,26 +2816,14 @@ def xla_sparse_core_adagrad(
 class XlaSparseCoreAdagradMomentumAttrs(Attrs):
     """The attributes of `XlaSparseCoreAdagradMomentum`."""
 
-    @property
-    def feature_width(self) -> int:
-        """An int."""
-    @feature_width.setter
-    def feature_width(self, value: IntLike) -> None: ...
-    @property
-    def use_nesterov(self) -> bool:
-        """A bool."""
-    @use_nesterov.setter
-    def use_nesterov(self, value: bool) -> None: ...
-    @property
-    def beta_2(self) -> float:
-        """A float."""
-    @beta_2.setter
-    def beta_2(self, value: FloatLike) -> None: ...
-    @property
-    def exponent(self) -> float:
-        """A float."""
-    @exponent.setter
-    def exponent(self, value: FloatLike) -> None: ...
+    feature_width: Editable[int, IntLike]
+    """An int."""
+    use_nesterov: Editable[bool, bool]
+    """A bool."""
+    beta_2: Editable[float, FloatLike]
+    """A float."""
+    exponent: Editable[float, FloatLike]
+    """A float."""
 
 @final
 class XlaSparseCoreAdagradMomentumNode(Node):
@@ -3302,16 +2903,10 @@ def xla_sparse_core_adagrad_momentum(
 class XlaSparseCoreAdamAttrs(Attrs):
     """The attributes of `XlaSparseCoreAdam`."""
 
-    @property
-    def feature_width(self) -> int:
-        """An int."""
-    @feature_width.setter
-    def feature_width(self, value: IntLike) -> None: ...
-    @property
-    def use_sum_inside_sqrt(self) -> bool:
-        """A bool."""
-    @use_sum_inside_sqrt.setter
-    def use_sum_inside_sqrt(self, value: bool) -> None: ...
+    feature_width: Editable[int, IntLike]
+    """An int."""
+    use_sum_inside_sqrt: Editable[bool, bool]
+    """A bool."""
 
 @final
 class XlaSparseCoreAdamNode(Node):
@@ -3390,21 +2985,12 @@ def xla_sparse_core_adam(
 class XlaSparseCoreFtrlAttrs(Attrs):
     """The attributes of `XlaSparseCoreFtrl`."""
 
-    @property
-    def feature_width(self) -> int:
-        """An int."""
-    @feature_width.setter
-    def feature_width(self, value: IntLike) -> None: ...
-    @property
-    def multiply_linear_by_learning_rate(self) -> bool:
-        """A bool."""
-    @multiply_linear_by_learning_rate.setter
-    def multiply_linear_by_learning_rate(self, value: bool) -> None: ...
-    @property
-    def l1_regularization_strength(self) -> float:
-        """A float."""
-    @l1_regularization_strength.setter
-    def l1_regularization_strength(self, value: FloatLike) -> None: ...
+    feature_width: Editable[int, IntLike]
+    """An int."""
+    multiply_linear_by_learning_rate: Editable[bool, bool]
+    """A bool."""
+    l1_regularization_strength: Editable[float, FloatLike]
+    """A float."""
 
 @final
 class XlaSparseCoreFtrlNode(Node):
@@ -3486,11 +3072,8 @@ def xla_sparse_core_ftrl(
 class XlaSparseCoreSgdAttrs(Attrs):
     """The attributes of `XlaSparseCoreSgd`."""
 
-    @property
-    def feature_width(self) -> int:
-        """An int."""
-    @feature_width.setter
-    def feature_width(self, value: IntLike) -> None: ...
+    feature_width: Editable[int, IntLike]
+    """An int."""
 
 @final
 class XlaSparseCoreSgdNode(Node):
@@ -3542,21 +3125,12 @@ def xla_sparse_core_sgd(
 class XlaSparseDenseMatmulAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmul`."""
 
-    @property
-    def max_ids_per_partition(self) -> int:
-        """An int, at least 0."""
-    @max_ids_per_partition.setter
-    def max_ids_per_partition(self, value: IntLike) -> None: ...
-    @property
-    def max_unique_ids_per_partition(self) -> int:
-        """An int, at least 0."""
-    @max_unique_ids_per_partition.setter
-    def max_unique_ids_per_partition(self, value: IntLike) -> None: ...
-    @property
-    def input_size(self) -> int:
-        """An int, at least 0."""
-    @input_size.setter
-    def input_size(self, value: IntLike) -> None: ...
+    max_ids_per_partition: Editable[int, IntLike]
+    """An int, at least 0."""
+    max_unique_ids_per_partition: Editable[int, IntLike]
+    """An int, at least 0."""
+    input_size: Editable[int, IntLike]
+    """An int, at least 0."""
 
 @final
 class XlaSparseDenseMatmulNode(Node):
@@ -3624,46 +3198,22 @@ def xla_sparse_dense_matmul(
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInput`."""
 
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def max_valency(self) -> int:
-        """An int, at least 0."""
-    @max_valency.setter
-    def max_valency(self, value: IntLike) -> None: ...
-    @property
-    def num_weights(self) -> int:
-        """An int, at least 0."""
-    @num_weights.setter
-    def num_weights(self, value: IntLike) -> None: ...
-    @property
-    def combiner_table_vjp_computation(self) -> FunctionRef:
-        """A function."""
-    @combiner_table_vjp_computation.setter
-    def combiner_table_vjp_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def combiner_weights_vjp_computation(self) -> FunctionRef:
-        """A function."""
-    @combiner_weights_vjp_computation.setter
-    def combiner_weights_vjp_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    max_valency: Editable[int, IntLike]
+    """An int, at least 0."""
+    num_weights: Editable[int, IntLike]
+    """An int, at least 0."""
+    combiner_table_vjp_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    combiner_weights_vjp_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradAndCsrInputNode(Node):
@@ -3778,71 +3328,32 @@ def xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_adagrad_and_csr_inpu
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInput`."""
 
-    @property
-    def use_nesterov(self) -> bool:
-        """A bool."""
-    @use_nesterov.setter
-    def use_nesterov(self, value: bool) -> None: ...
-    @property
-    def exponent(self) -> float:
-        """A float."""
-    @exponent.setter
-    def exponent(self, value: FloatLike) -> None: ...
-    @property
-    def beta1(self) -> float:
-        """A float."""
-    @beta1.setter
-    def beta1(self, value: FloatLike) -> None: ...
-    @property
-    def beta2(self) -> float:
-        """A float."""
-    @beta2.setter
-    def beta2(self, value: FloatLike) -> None: ...
-    @property
-    def epsilon(self) -> float:
-        """A float."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def max_valency(self) -> int:
-        """An int, at least 0."""
-    @max_valency.setter
-    def max_valency(self, value: IntLike) -> None: ...
-    @property
-    def num_weights(self) -> int:
-        """An int, at least 0."""
-    @num_weights.setter
-    def num_weights(self, value: IntLike) -> None: ...
-    @property
-    def combiner_table_vjp_computation(self) -> FunctionRef:
-        """A function."""
-    @combiner_table_vjp_computation.setter
-    def combiner_table_vjp_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def combiner_weights_vjp_computation(self) -> FunctionRef:
-        """A function."""
-    @combiner_weights_vjp_computation.setter
-    def combiner_weights_vjp_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    use_nesterov: Editable[bool, bool]
+    """A bool."""
+    exponent: Editable[float, FloatLike]
+    """A float."""
+    beta1: Editable[float, FloatLike]
+    """A float."""
+    beta2: Editable[float, FloatLike]
+    """A float."""
+    epsilon: Editable[float, FloatLike]
+    """A float."""
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    max_valency: Editable[int, IntLike]
+    """An int, at least 0."""
+    num_weights: Editable[int, IntLike]
+    """An int, at least 0."""
+    combiner_table_vjp_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    combiner_weights_vjp_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdagradMomentumAndCsrInputNode(Node):
@@ -3974,66 +3485,30 @@ def xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_adagrad_momentum_and
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInput`."""
 
-    @property
-    def use_sum_inside_sqrt(self) -> bool:
-        """A bool."""
-    @use_sum_inside_sqrt.setter
-    def use_sum_inside_sqrt(self, value: bool) -> None: ...
-    @property
-    def beta1(self) -> float:
-        """A float."""
-    @beta1.setter
-    def beta1(self, value: FloatLike) -> None: ...
-    @property
-    def beta2(self) -> float:
-        """A float."""
-    @beta2.setter
-    def beta2(self, value: FloatLike) -> None: ...
-    @property
-    def epsilon(self) -> float:
-        """A float."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def max_valency(self) -> int:
-        """An int, at least 0."""
-    @max_valency.setter
-    def max_valency(self, value: IntLike) -> None: ...
-    @property
-    def num_weights(self) -> int:
-        """An int, at least 0."""
-    @num_weights.setter
-    def num_weights(self, value: IntLike) -> None: ...
-    @property
-    def combiner_table_vjp_computation(self) -> FunctionRef:
-        """A function."""
-    @combiner_table_vjp_computation.setter
-    def combiner_table_vjp_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def combiner_weights_vjp_computation(self) -> FunctionRef:
-        """A function."""
-    @combiner_weights_vjp_computation.setter
-    def combiner_weights_vjp_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    use_sum_inside_sqrt: Editable[bool, bool]
+    """A bool."""
+    beta1: Editable[float, FloatLike]
+    """A float."""
+    beta2: Editable[float, FloatLike]
+    """A float."""
+    epsilon: Editable[float, FloatLike]
+    """A float."""
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    max_valency: Editable[int, IntLike]
+    """An int, at least 0."""
+    num_weights: Editable[int, IntLike]
+    """An int, at least 0."""
+    combiner_table_vjp_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    combiner_weights_vjp_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithAdamAndCsrInputNode(Node):
@@ -4167,41 +3642,20 @@ class XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputAttrs(Attrs):
     """An int, at least 1. The length of `tables` and `updated_tables`."""
     M: Final[int]
     """An int, at least 1. The length of `hyperparameters`."""
-    @property
-    def max_valency(self) -> int:
-        """An int, at least 0."""
-    @max_valency.setter
-    def max_valency(self, value: IntLike) -> None: ...
-    @property
-    def num_weights(self) -> int:
-        """An int, at least 0."""
-    @num_weights.setter
-    def num_weights(self, value: IntLike) -> None: ...
-    @property
-    def combiner_table_vjp_computation(self) -> FunctionRef:
-        """A function."""
-    @combiner_table_vjp_computation.setter
-    def combiner_table_vjp_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def combiner_weights_vjp_computation(self) -> FunctionRef:
-        """A function."""
-    @combiner_weights_vjp_computation.setter
-    def combiner_weights_vjp_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def optimizer_custom_computation(self) -> FunctionRef:
-        """A function."""
-    @optimizer_custom_computation.setter
-    def optimizer_custom_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    max_valency: Editable[int, IntLike]
+    """An int, at least 0."""
+    num_weights: Editable[int, IntLike]
+    """An int, at least 0."""
+    combiner_table_vjp_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    combiner_weights_vjp_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    optimizer_custom_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInputNode(Node):
@@ -4307,71 +3761,32 @@ def xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_csr_input(
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInput`."""
 
-    @property
-    def multiply_linear_by_learning_rate(self) -> bool:
-        """A bool."""
-    @multiply_linear_by_learning_rate.setter
-    def multiply_linear_by_learning_rate(self, value: bool) -> None: ...
-    @property
-    def beta(self) -> float:
-        """A float."""
-    @beta.setter
-    def beta(self, value: FloatLike) -> None: ...
-    @property
-    def learning_rate_power(self) -> float:
-        """A float."""
-    @learning_rate_power.setter
-    def learning_rate_power(self, value: FloatLike) -> None: ...
-    @property
-    def l1_regularization_strength(self) -> float:
-        """A float."""
-    @l1_regularization_strength.setter
-    def l1_regularization_strength(self, value: FloatLike) -> None: ...
-    @property
-    def l2_regularization_strength(self) -> float:
-        """A float."""
-    @l2_regularization_strength.setter
-    def l2_regularization_strength(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def max_valency(self) -> int:
-        """An int, at least 0."""
-    @max_valency.setter
-    def max_valency(self, value: IntLike) -> None: ...
-    @property
-    def num_weights(self) -> int:
-        """An int, at least 0."""
-    @num_weights.setter
-    def num_weights(self, value: IntLike) -> None: ...
-    @property
-    def combiner_table_vjp_computation(self) -> FunctionRef:
-        """A function."""
-    @combiner_table_vjp_computation.setter
-    def combiner_table_vjp_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def combiner_weights_vjp_computation(self) -> FunctionRef:
-        """A function."""
-    @combiner_weights_vjp_computation.setter
-    def combiner_weights_vjp_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    multiply_linear_by_learning_rate: Editable[bool, bool]
+    """A bool."""
+    beta: Editable[float, FloatLike]
+    """A float."""
+    learning_rate_power: Editable[float, FloatLike]
+    """A float."""
+    l1_regularization_strength: Editable[float, FloatLike]
+    """A float."""
+    l2_regularization_strength: Editable[float, FloatLike]
+    """A float."""
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    max_valency: Editable[int, IntLike]
+    """An int, at least 0."""
+    num_weights: Editable[int, IntLike]
+    """An int, at least 0."""
+    combiner_table_vjp_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    combiner_weights_vjp_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithFtrlAndCsrInputNode(Node):
@@ -4503,46 +3918,22 @@ def xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_ftrl_and_csr_input(
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInput`."""
 
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def max_valency(self) -> int:
-        """An int, at least 0."""
-    @max_valency.setter
-    def max_valency(self, value: IntLike) -> None: ...
-    @property
-    def num_weights(self) -> int:
-        """An int, at least 0."""
-    @num_weights.setter
-    def num_weights(self, value: IntLike) -> None: ...
-    @property
-    def combiner_table_vjp_computation(self) -> FunctionRef:
-        """A function."""
-    @combiner_table_vjp_computation.setter
-    def combiner_table_vjp_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def combiner_weights_vjp_computation(self) -> FunctionRef:
-        """A function."""
-    @combiner_weights_vjp_computation.setter
-    def combiner_weights_vjp_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    max_valency: Editable[int, IntLike]
+    """An int, at least 0."""
+    num_weights: Editable[int, IntLike]
+    """An int, at least 0."""
+    combiner_table_vjp_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    combiner_weights_vjp_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulCustomCombinerOnTcGradWithSgdAndCsrInputNode(Node):
@@ -4650,51 +4041,24 @@ def xla_sparse_dense_matmul_custom_combiner_on_tc_grad_with_sgd_and_csr_input(
 class XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInput`."""
 
-    @property
-    def input_size(self) -> int:
-        """An int, at least 0."""
-    @input_size.setter
-    def input_size(self, value: IntLike) -> None: ...
-    @property
-    def max_valency(self) -> int:
-        """An int, at least 0."""
-    @max_valency.setter
-    def max_valency(self, value: IntLike) -> None: ...
-    @property
-    def num_weights(self) -> int:
-        """An int, at least 0."""
-    @num_weights.setter
-    def num_weights(self, value: IntLike) -> None: ...
-    @property
-    def combiner_computation(self) -> FunctionRef:
-        """A function."""
-    @combiner_computation.setter
-    def combiner_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def quantization_config_low(self) -> float:
-        """A float."""
-    @quantization_config_low.setter
-    def quantization_config_low(self, value: FloatLike) -> None: ...
-    @property
-    def quantization_config_high(self) -> float:
-        """A float."""
-    @quantization_config_high.setter
-    def quantization_config_high(self, value: FloatLike) -> None: ...
-    @property
-    def quantization_config_num_buckets(self) -> int:
-        """An int, at least 0."""
-    @quantization_config_num_buckets.setter
-    def quantization_config_num_buckets(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    input_size: Editable[int, IntLike]
+    """An int, at least 0."""
+    max_valency: Editable[int, IntLike]
+    """An int, at least 0."""
+    num_weights: Editable[int, IntLike]
+    """An int, at least 0."""
+    combiner_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    quantization_config_low: Editable[float, FloatLike]
+    """A float."""
+    quantization_config_high: Editable[float, FloatLike]
+    """A float."""
+    quantization_config_num_buckets: Editable[int, IntLike]
+    """An int, at least 0."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulCustomCombinerOnTcWithCsrInputNode(Node):
@@ -4780,26 +4144,14 @@ def xla_sparse_dense_matmul_custom_combiner_on_tc_with_csr_input(
 class XlaSparseDenseMatmulGradWithAdagradAndCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulGradWithAdagradAndCsrInput`."""
 
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulGradWithAdagradAndCsrInputNode(Node):
@@ -4881,36 +4233,18 @@ def xla_sparse_dense_matmul_grad_with_adagrad_and_csr_input(
 class XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSize`."""
 
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def max_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_ids_per_sparse_core.setter
-    def max_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def max_unique_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_unique_ids_per_sparse_core.setter
-    def max_unique_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    max_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    max_unique_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulGradWithAdagradAndStaticBufferSizeNode(Node):
@@ -4996,51 +4330,24 @@ def xla_sparse_dense_matmul_grad_with_adagrad_and_static_buffer_size(
 class XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInput`."""
 
-    @property
-    def use_nesterov(self) -> bool:
-        """A bool."""
-    @use_nesterov.setter
-    def use_nesterov(self, value: bool) -> None: ...
-    @property
-    def exponent(self) -> float:
-        """A float."""
-    @exponent.setter
-    def exponent(self, value: FloatLike) -> None: ...
-    @property
-    def beta1(self) -> float:
-        """A float."""
-    @beta1.setter
-    def beta1(self, value: FloatLike) -> None: ...
-    @property
-    def beta2(self) -> float:
-        """A float."""
-    @beta2.setter
-    def beta2(self, value: FloatLike) -> None: ...
-    @property
-    def epsilon(self) -> float:
-        """A float."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    use_nesterov: Editable[bool, bool]
+    """A bool."""
+    exponent: Editable[float, FloatLike]
+    """A float."""
+    beta1: Editable[float, FloatLike]
+    """A float."""
+    beta2: Editable[float, FloatLike]
+    """A float."""
+    epsilon: Editable[float, FloatLike]
+    """A float."""
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulGradWithAdagradMomentumAndCsrInputNode(Node):
@@ -5140,61 +4447,28 @@ def xla_sparse_dense_matmul_grad_with_adagrad_momentum_and_csr_input(
 class XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSize`."""
 
-    @property
-    def use_nesterov(self) -> bool:
-        """A bool."""
-    @use_nesterov.setter
-    def use_nesterov(self, value: bool) -> None: ...
-    @property
-    def exponent(self) -> float:
-        """A float."""
-    @exponent.setter
-    def exponent(self, value: FloatLike) -> None: ...
-    @property
-    def beta1(self) -> float:
-        """A float."""
-    @beta1.setter
-    def beta1(self, value: FloatLike) -> None: ...
-    @property
-    def beta2(self) -> float:
-        """A float."""
-    @beta2.setter
-    def beta2(self, value: FloatLike) -> None: ...
-    @property
-    def epsilon(self) -> float:
-        """A float."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def max_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_ids_per_sparse_core.setter
-    def max_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def max_unique_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_unique_ids_per_sparse_core.setter
-    def max_unique_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    use_nesterov: Editable[bool, bool]
+    """A bool."""
+    exponent: Editable[float, FloatLike]
+    """A float."""
+    beta1: Editable[float, FloatLike]
+    """A float."""
+    beta2: Editable[float, FloatLike]
+    """A float."""
+    epsilon: Editable[float, FloatLike]
+    """A float."""
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    max_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    max_unique_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulGradWithAdagradMomentumAndStaticBufferSizeNode(Node):
@@ -5298,46 +4572,22 @@ def xla_sparse_dense_matmul_grad_with_adagrad_momentum_and_static_buffer_size(
 class XlaSparseDenseMatmulGradWithAdamAndCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulGradWithAdamAndCsrInput`."""
 
-    @property
-    def use_sum_inside_sqrt(self) -> bool:
-        """A bool."""
-    @use_sum_inside_sqrt.setter
-    def use_sum_inside_sqrt(self, value: bool) -> None: ...
-    @property
-    def beta1(self) -> float:
-        """A float."""
-    @beta1.setter
-    def beta1(self, value: FloatLike) -> None: ...
-    @property
-    def beta2(self) -> float:
-        """A float."""
-    @beta2.setter
-    def beta2(self, value: FloatLike) -> None: ...
-    @property
-    def epsilon(self) -> float:
-        """A float."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    use_sum_inside_sqrt: Editable[bool, bool]
+    """A bool."""
+    beta1: Editable[float, FloatLike]
+    """A float."""
+    beta2: Editable[float, FloatLike]
+    """A float."""
+    epsilon: Editable[float, FloatLike]
+    """A float."""
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulGradWithAdamAndCsrInputNode(Node):
@@ -5435,56 +4685,26 @@ def xla_sparse_dense_matmul_grad_with_adam_and_csr_input(
 class XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulGradWithAdamAndStaticBufferSize`."""
 
-    @property
-    def use_sum_inside_sqrt(self) -> bool:
-        """A bool."""
-    @use_sum_inside_sqrt.setter
-    def use_sum_inside_sqrt(self, value: bool) -> None: ...
-    @property
-    def beta1(self) -> float:
-        """A float."""
-    @beta1.setter
-    def beta1(self, value: FloatLike) -> None: ...
-    @property
-    def beta2(self) -> float:
-        """A float."""
-    @beta2.setter
-    def beta2(self, value: FloatLike) -> None: ...
-    @property
-    def epsilon(self) -> float:
-        """A float."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def max_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_ids_per_sparse_core.setter
-    def max_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def max_unique_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_unique_ids_per_sparse_core.setter
-    def max_unique_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    use_sum_inside_sqrt: Editable[bool, bool]
+    """A bool."""
+    beta1: Editable[float, FloatLike]
+    """A float."""
+    beta2: Editable[float, FloatLike]
+    """A float."""
+    epsilon: Editable[float, FloatLike]
+    """A float."""
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    max_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    max_unique_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulGradWithAdamAndStaticBufferSizeNode(Node):
@@ -5590,21 +4810,12 @@ class XlaSparseDenseMatmulGradWithCsrInputAttrs(Attrs):
     """An int, at least 1. The length of `tables` and `updated_tables`."""
     M: Final[int]
     """An int, at least 1. The length of `hyperparameters`."""
-    @property
-    def custom_computation(self) -> FunctionRef:
-        """A function."""
-    @custom_computation.setter
-    def custom_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    custom_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
     T: Final[tf.DType]
     """A dtype: int32 or float32. The dtype of `tables` and `updated_tables`. Default: float32."""
 
@@ -5680,51 +4891,24 @@ def xla_sparse_dense_matmul_grad_with_csr_input(
 class XlaSparseDenseMatmulGradWithFtrlAndCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulGradWithFtrlAndCsrInput`."""
 
-    @property
-    def multiply_linear_by_learning_rate(self) -> bool:
-        """A bool."""
-    @multiply_linear_by_learning_rate.setter
-    def multiply_linear_by_learning_rate(self, value: bool) -> None: ...
-    @property
-    def beta(self) -> float:
-        """A float."""
-    @beta.setter
-    def beta(self, value: FloatLike) -> None: ...
-    @property
-    def learning_rate_power(self) -> float:
-        """A float."""
-    @learning_rate_power.setter
-    def learning_rate_power(self, value: FloatLike) -> None: ...
-    @property
-    def l1_regularization_strength(self) -> float:
-        """A float."""
-    @l1_regularization_strength.setter
-    def l1_regularization_strength(self, value: FloatLike) -> None: ...
-    @property
-    def l2_regularization_strength(self) -> float:
-        """A float."""
-    @l2_regularization_strength.setter
-    def l2_regularization_strength(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    multiply_linear_by_learning_rate: Editable[bool, bool]
+    """A bool."""
+    beta: Editable[float, FloatLike]
+    """A float."""
+    learning_rate_power: Editable[float, FloatLike]
+    """A float."""
+    l1_regularization_strength: Editable[float, FloatLike]
+    """A float."""
+    l2_regularization_strength: Editable[float, FloatLike]
+    """A float."""
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulGradWithFtrlAndCsrInputNode(Node):
@@ -5824,61 +5008,28 @@ def xla_sparse_dense_matmul_grad_with_ftrl_and_csr_input(
 class XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSize`."""
 
-    @property
-    def multiply_linear_by_learning_rate(self) -> bool:
-        """A bool."""
-    @multiply_linear_by_learning_rate.setter
-    def multiply_linear_by_learning_rate(self, value: bool) -> None: ...
-    @property
-    def beta(self) -> float:
-        """A float."""
-    @beta.setter
-    def beta(self, value: FloatLike) -> None: ...
-    @property
-    def learning_rate_power(self) -> float:
-        """A float."""
-    @learning_rate_power.setter
-    def learning_rate_power(self, value: FloatLike) -> None: ...
-    @property
-    def l1_regularization_strength(self) -> float:
-        """A float."""
-    @l1_regularization_strength.setter
-    def l1_regularization_strength(self, value: FloatLike) -> None: ...
-    @property
-    def l2_regularization_strength(self) -> float:
-        """A float."""
-    @l2_regularization_strength.setter
-    def l2_regularization_strength(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def max_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_ids_per_sparse_core.setter
-    def max_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def max_unique_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_unique_ids_per_sparse_core.setter
-    def max_unique_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    multiply_linear_by_learning_rate: Editable[bool, bool]
+    """A bool."""
+    beta: Editable[float, FloatLike]
+    """A float."""
+    learning_rate_power: Editable[float, FloatLike]
+    """A float."""
+    l1_regularization_strength: Editable[float, FloatLike]
+    """A float."""
+    l2_regularization_strength: Editable[float, FloatLike]
+    """A float."""
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    max_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    max_unique_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulGradWithFtrlAndStaticBufferSizeNode(Node):
@@ -5982,26 +5133,14 @@ def xla_sparse_dense_matmul_grad_with_ftrl_and_static_buffer_size(
 class XlaSparseDenseMatmulGradWithSgdAndCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulGradWithSgdAndCsrInput`."""
 
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulGradWithSgdAndCsrInputNode(Node):
@@ -6077,36 +5216,18 @@ def xla_sparse_dense_matmul_grad_with_sgd_and_csr_input(
 class XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulGradWithSgdAndStaticBufferSize`."""
 
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def max_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_ids_per_sparse_core.setter
-    def max_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def max_unique_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_unique_ids_per_sparse_core.setter
-    def max_unique_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    max_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    max_unique_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulGradWithSgdAndStaticBufferSizeNode(Node):
@@ -6186,55 +5307,28 @@ def xla_sparse_dense_matmul_grad_with_sgd_and_static_buffer_size(
 class XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInput`."""
 
-    @property
-    def clip_weight_min(self) -> float:
-        """A float. Default: -inf."""
-    @clip_weight_min.setter
-    def clip_weight_min(self, value: FloatLike) -> None: ...
-    @property
-    def clip_weight_max(self) -> float:
-        """A float. Default: inf."""
-    @clip_weight_max.setter
-    def clip_weight_max(self, value: FloatLike) -> None: ...
-    @property
-    def num_weights(self) -> int:
-        """An int, at least 0."""
-    @num_weights.setter
-    def num_weights(self, value: IntLike) -> None: ...
+    clip_weight_min: Editable[float, FloatLike]
+    """A float. Default: -inf."""
+    clip_weight_max: Editable[float, FloatLike]
+    """A float. Default: inf."""
+    num_weights: Editable[int, IntLike]
+    """An int, at least 0."""
     N: Final[int]
     """An int, at least 1. The length of `weights` and `updated_weights`."""
     M: Final[int]
     """An int, at least 0. The length of `hyperparameters`."""
-    @property
-    def custom_computation(self) -> FunctionRef:
-        """A function."""
-    @custom_computation.setter
-    def custom_computation(self, value: FunctionLike) -> None: ...
-    @property
-    def quantization_config_low(self) -> float:
-        """A float."""
-    @quantization_config_low.setter
-    def quantization_config_low(self, value: FloatLike) -> None: ...
-    @property
-    def quantization_config_high(self) -> float:
-        """A float."""
-    @quantization_config_high.setter
-    def quantization_config_high(self, value: FloatLike) -> None: ...
-    @property
-    def quantization_config_num_buckets(self) -> int:
-        """An int, at least 0."""
-    @quantization_config_num_buckets.setter
-    def quantization_config_num_buckets(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    custom_computation: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    quantization_config_low: Editable[float, FloatLike]
+    """A float."""
+    quantization_config_high: Editable[float, FloatLike]
+    """A float."""
+    quantization_config_num_buckets: Editable[int, IntLike]
+    """An int, at least 0."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulPositionalWeightedGradWithAdagradAndCsrInputNode(Node):
@@ -6344,46 +5438,22 @@ def xla_sparse_dense_matmul_positional_weighted_grad_with_adagrad_and_csr_input(
 class XlaSparseDenseMatmulPositionalWeightedWithCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulPositionalWeightedWithCsrInput`."""
 
-    @property
-    def input_size(self) -> int:
-        """An int, at least 0."""
-    @input_size.setter
-    def input_size(self, value: IntLike) -> None: ...
-    @property
-    def num_weights(self) -> int:
-        """An int, at least 0."""
-    @num_weights.setter
-    def num_weights(self, value: IntLike) -> None: ...
-    @property
-    def num_logical_devices(self) -> int:
-        """An int, at least 0."""
-    @num_logical_devices.setter
-    def num_logical_devices(self, value: IntLike) -> None: ...
-    @property
-    def quantization_config_low(self) -> float:
-        """A float."""
-    @quantization_config_low.setter
-    def quantization_config_low(self, value: FloatLike) -> None: ...
-    @property
-    def quantization_config_high(self) -> float:
-        """A float."""
-    @quantization_config_high.setter
-    def quantization_config_high(self, value: FloatLike) -> None: ...
-    @property
-    def quantization_config_num_buckets(self) -> int:
-        """An int, at least 0."""
-    @quantization_config_num_buckets.setter
-    def quantization_config_num_buckets(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    input_size: Editable[int, IntLike]
+    """An int, at least 0."""
+    num_weights: Editable[int, IntLike]
+    """An int, at least 0."""
+    num_logical_devices: Editable[int, IntLike]
+    """An int, at least 0."""
+    quantization_config_low: Editable[float, FloatLike]
+    """A float."""
+    quantization_config_high: Editable[float, FloatLike]
+    """A float."""
+    quantization_config_num_buckets: Editable[int, IntLike]
+    """An int, at least 0."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulPositionalWeightedWithCsrInputNode(Node):
@@ -6461,36 +5531,18 @@ def xla_sparse_dense_matmul_positional_weighted_with_csr_input(
 class XlaSparseDenseMatmulWithCsrInputAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulWithCsrInput`."""
 
-    @property
-    def input_size(self) -> int:
-        """An int, at least 0."""
-    @input_size.setter
-    def input_size(self, value: IntLike) -> None: ...
-    @property
-    def quantization_config_low(self) -> float:
-        """A float."""
-    @quantization_config_low.setter
-    def quantization_config_low(self, value: FloatLike) -> None: ...
-    @property
-    def quantization_config_high(self) -> float:
-        """A float."""
-    @quantization_config_high.setter
-    def quantization_config_high(self, value: FloatLike) -> None: ...
-    @property
-    def quantization_config_num_buckets(self) -> int:
-        """An int, at least 0."""
-    @quantization_config_num_buckets.setter
-    def quantization_config_num_buckets(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    input_size: Editable[int, IntLike]
+    """An int, at least 0."""
+    quantization_config_low: Editable[float, FloatLike]
+    """A float."""
+    quantization_config_high: Editable[float, FloatLike]
+    """A float."""
+    quantization_config_num_buckets: Editable[int, IntLike]
+    """An int, at least 0."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
     T: Final[tf.DType]
     """A dtype: int32 or float32. The dtype of `embedding_table` and `activations`. Default: float32."""
 
@@ -6562,46 +5614,22 @@ def xla_sparse_dense_matmul_with_csr_input(
 class XlaSparseDenseMatmulWithStaticBufferSizeAttrs(Attrs):
     """The attributes of `XlaSparseDenseMatmulWithStaticBufferSize`."""
 
-    @property
-    def input_size(self) -> int:
-        """An int, at least 0."""
-    @input_size.setter
-    def input_size(self, value: IntLike) -> None: ...
-    @property
-    def quantization_config_low(self) -> float:
-        """A float."""
-    @quantization_config_low.setter
-    def quantization_config_low(self, value: FloatLike) -> None: ...
-    @property
-    def quantization_config_high(self) -> float:
-        """A float."""
-    @quantization_config_high.setter
-    def quantization_config_high(self, value: FloatLike) -> None: ...
-    @property
-    def quantization_config_num_buckets(self) -> int:
-        """An int, at least 0."""
-    @quantization_config_num_buckets.setter
-    def quantization_config_num_buckets(self, value: IntLike) -> None: ...
-    @property
-    def max_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_ids_per_sparse_core.setter
-    def max_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def max_unique_ids_per_sparse_core(self) -> int:
-        """An int, at least 1."""
-    @max_unique_ids_per_sparse_core.setter
-    def max_unique_ids_per_sparse_core(self, value: IntLike) -> None: ...
-    @property
-    def table_name(self) -> str:
-        """A string."""
-    @table_name.setter
-    def table_name(self, value: str | bytes) -> None: ...
-    @property
-    def num_sparsecores_per_device(self) -> int:
-        """An int. Default: -1."""
-    @num_sparsecores_per_device.setter
-    def num_sparsecores_per_device(self, value: IntLike) -> None: ...
+    input_size: Editable[int, IntLike]
+    """An int, at least 0."""
+    quantization_config_low: Editable[float, FloatLike]
+    """A float."""
+    quantization_config_high: Editable[float, FloatLike]
+    """A float."""
+    quantization_config_num_buckets: Editable[int, IntLike]
+    """An int, at least 0."""
+    max_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    max_unique_ids_per_sparse_core: Editable[int, IntLike]
+    """An int, at least 1."""
+    table_name: Editable[str, str | bytes]
+    """A string."""
+    num_sparsecores_per_device: Editable[int, IntLike]
+    """An int. Default: -1."""
 
 @final
 class XlaSparseDenseMatmulWithStaticBufferSizeNode(Node):
@@ -6677,11 +5705,8 @@ class XlaSparseGradientsStackAttrs(Attrs):
 
     num_tables: Final[int]
     """An int, at least 1. The length of `unstacked_gradients`."""
-    @property
-    def interleaved(self) -> bool:
-        """A bool."""
-    @interleaved.setter
-    def interleaved(self, value: bool) -> None: ...
+    interleaved: Editable[bool, bool]
+    """A bool."""
     input_dtype: Final[tf.DType]
     """A dtype. The dtype of `unstacked_gradients`."""
     dtype: Final[tf.DType]
@@ -6722,21 +5747,12 @@ class XlaSpmdFullToShardShapeAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def manual_sharding(self) -> bytes:
-        """A byte string."""
-    @manual_sharding.setter
-    def manual_sharding(self, value: bytes | str) -> None: ...
-    @property
-    def dim(self) -> int:
-        """An int. Default: -1."""
-    @dim.setter
-    def dim(self, value: IntLike) -> None: ...
-    @property
-    def unspecified_dims(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @unspecified_dims.setter
-    def unspecified_dims(self, value: Sequence[IntLike]) -> None: ...
+    manual_sharding: Editable[bytes, bytes | str]
+    """A byte string."""
+    dim: Editable[int, IntLike]
+    """An int. Default: -1."""
+    unspecified_dims: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class XlaSpmdFullToShardShapeNode(Node):
@@ -6775,26 +5791,14 @@ class XlaSpmdShardToFullShapeAttrs(Attrs):
 
     T: Final[tf.DType]
     """A dtype. The dtype of `input` and `output`."""
-    @property
-    def manual_sharding(self) -> bytes:
-        """A byte string."""
-    @manual_sharding.setter
-    def manual_sharding(self, value: bytes | str) -> None: ...
-    @property
-    def full_shape(self) -> tf.TensorShape:
-        """A shape."""
-    @full_shape.setter
-    def full_shape(self, value: ShapeLike) -> None: ...
-    @property
-    def dim(self) -> int:
-        """An int. Default: -1."""
-    @dim.setter
-    def dim(self, value: IntLike) -> None: ...
-    @property
-    def unspecified_dims(self) -> list[int]:
-        """A list of ints. Default: []."""
-    @unspecified_dims.setter
-    def unspecified_dims(self, value: Sequence[IntLike]) -> None: ...
+    manual_sharding: Editable[bytes, bytes | str]
+    """A byte string."""
+    full_shape: Editable[tf.TensorShape, ShapeLike]
+    """A shape."""
+    dim: Editable[int, IntLike]
+    """An int. Default: -1."""
+    unspecified_dims: Editable[list[int], Sequence[IntLike]]
+    """A list of ints. Default: []."""
 
 @final
 class XlaSpmdShardToFullShapeNode(Node):
@@ -6833,21 +5837,12 @@ def xla_spmd_shard_to_full_shape(
 class XlaSvdAttrs(Attrs):
     """The attributes of `XlaSvd`."""
 
-    @property
-    def max_iter(self) -> int:
-        """An int."""
-    @max_iter.setter
-    def max_iter(self, value: IntLike) -> None: ...
-    @property
-    def epsilon(self) -> float:
-        """A float."""
-    @epsilon.setter
-    def epsilon(self, value: FloatLike) -> None: ...
-    @property
-    def precision_config(self) -> bytes:
-        """A byte string."""
-    @precision_config.setter
-    def precision_config(self, value: bytes | str) -> None: ...
+    max_iter: Editable[int, IntLike]
+    """An int."""
+    epsilon: Editable[float, FloatLike]
+    """A float."""
+    precision_config: Editable[bytes, bytes | str]
+    """A byte string."""
     T: Final[tf.DType]
     """A dtype: float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16,
     qint16, quint16, uint16, complex128, float16, uint32 or uint64. The dtype of `a`, `s`, `u` and `v`.
@@ -6902,16 +5897,10 @@ class XlaVariadicReduceAttrs(Attrs):
     qint16, quint16, uint16, complex128, float16, uint32, uint64 or bool. The dtype of `input`, `init_value` and
     `output`.
     """
-    @property
-    def dimensions_to_reduce(self) -> list[int]:
-        """A list of ints."""
-    @dimensions_to_reduce.setter
-    def dimensions_to_reduce(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def reducer(self) -> FunctionRef:
-        """A function."""
-    @reducer.setter
-    def reducer(self, value: FunctionLike) -> None: ...
+    dimensions_to_reduce: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    reducer: Editable[FunctionRef, FunctionLike]
+    """A function."""
 
 @final
 class XlaVariadicReduceNode(Node):
@@ -6957,16 +5946,10 @@ class XlaVariadicReduceV2Attrs(Attrs):
 
     T: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `inputs`, `init_values` and `outputs`."""
-    @property
-    def dimensions_to_reduce(self) -> list[int]:
-        """A list of ints."""
-    @dimensions_to_reduce.setter
-    def dimensions_to_reduce(self, value: Sequence[IntLike]) -> None: ...
-    @property
-    def reducer(self) -> FunctionRef:
-        """A function."""
-    @reducer.setter
-    def reducer(self, value: FunctionLike) -> None: ...
+    dimensions_to_reduce: Editable[list[int], Sequence[IntLike]]
+    """A list of ints."""
+    reducer: Editable[FunctionRef, FunctionLike]
+    """A function."""
 
 @final
 class XlaVariadicReduceV2Node(Node):
@@ -7007,16 +5990,10 @@ class XlaVariadicSortAttrs(Attrs):
 
     T: Final[list[tf.DType]]
     """A list of dtypes, at least 1 long. The dtypes of `inputs` and `outputs`."""
-    @property
-    def comparator(self) -> FunctionRef:
-        """A function."""
-    @comparator.setter
-    def comparator(self, value: FunctionLike) -> None: ...
-    @property
-    def is_stable(self) -> bool:
-        """A bool."""
-    @is_stable.setter
-    def is_stable(self, value: bool) -> None: ...
+    comparator: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    is_stable: Editable[bool, bool]
+    """A bool."""
 
 @final
 class XlaVariadicSortNode(Node):
@@ -7057,16 +6034,10 @@ class XlaWhileAttrs(Attrs):
 
     T: Final[list[tf.DType]]
     """A list of dtypes. The dtypes of `input` and `output`."""
-    @property
-    def cond(self) -> FunctionRef:
-        """A function."""
-    @cond.setter
-    def cond(self, value: FunctionLike) -> None: ...
-    @property
-    def body(self) -> FunctionRef:
-        """A function."""
-    @body.setter
-    def body(self, value: FunctionLike) -> None: ...
+    cond: Editable[FunctionRef, FunctionLike]
+    """A function."""
+    body: Editable[FunctionRef, FunctionLike]
+    """A function."""
 
 @final
 class XlaWhileNode(Node):

@@ -101,7 +101,7 @@ def attrs_class(op: Op) -> type[Attrs]:
 class View:
     """The base of `Inst` and `Node`. It turns a subclass's definition into accessors."""
 
-    op_type: str
+    op_type: ClassVar[str]
     """The op's name in TensorFlow's registry."""
 
     _family: ClassVar[str]

@@ -10,11 +10,11 @@ from tfinst.codegen.text import literal
 from tfinst.schema import Arg, Attr, Op
 
 _MODULES = {
-    "builtins": "bool bytes float int list property str",
+    "builtins": "bool bytes float int list str",
     "collections.abc": "Sequence",
     "typing": "Final Literal final",
     "typing_extensions": "deprecated",
-    "tfinst.hints": "Array ArrayLike DTypeLike FloatLike FunctionLike FunctionRef IntLike ShapeLike "
+    "tfinst.hints": "Array ArrayLike DTypeLike Editable FloatLike FunctionLike FunctionRef IntLike ShapeLike "
     "Value BoolValue IntValue NumberValue StrValue",
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}

@@ -37,7 +37,20 @@ def editing(relu: ReluNode, concat: ConcatV2Node, norm: FusedBatchNormNode) -> N
     relu.control_inputs = [nodes.no_op(scope=relu.scope)]
     concat.values.set([*concat.values, relu.activations(), [1.0]])
     norm.attrs.epsilon = np.float32(1e-3)
+    assert_type(norm.attrs.epsilon, float)
     assert_type(norm.attrs.is_training, bool)
+    norm.attrs.epsilon += 1
+    del norm.attrs.epsilon
+
+
+def matching(node: Node) -> None:
+    match node:
+        case Conv2DNode(attrs=nodes.Conv2DAttrs(padding="SAME", strides=strides)):
+            assert_type(strides, list[int])
+            node.attrs.strides = (1, 2, 2, 1)
+            assert_type(node.attrs.strides, list[int])
+        case _:
+            pass
 
 
 def mistakes(relu: ReluNode, split: SplitNode, norm: FusedBatchNormNode, x: tf.Tensor, model: Model) -> None:
@@ -46,6 +59,7 @@ def mistakes(relu: ReluNode, split: SplitNode, norm: FusedBatchNormNode, x: tf.T
     norm.attrs.epsilon = "small"  # type: ignore[assignment]
     norm.attrs.data_format = "WHCN"  # type: ignore[assignment]
     split.attrs.num_split = 3  # type: ignore[misc]
+    relu.op_type = "Tanh"  # type: ignore[misc]
     relu.features = split.value  # type: ignore[misc]
     relu.features.set(x)  # type: ignore[arg-type]
     relu.features.set(split)  # type: ignore[arg-type]
