@@ -73,8 +73,10 @@ def test_the_package_and_its_definitions_need_no_tensorflow(tmp_path):
 @pytest.mark.slow
 def test_a_class_loads_only_its_own_topic(tmp_path):
     loaded = loaded_by("from tfinst.ops import SplitInst", tmp_path)
-    generated = [name for name in loaded if name.startswith(("tfinst.ops.", "tfinst.nodes", "tfinst.saved", "jinja2"))]
-    assert generated == ["tfinst.ops._array"]
+    generated = [
+        name for name in loaded if name.startswith(("tfinst._definitions.", "tfinst.nodes", "tfinst.saved", "jinja2"))
+    ]
+    assert generated == ["tfinst._definitions._array"]
 
 
 @pytest.mark.parametrize(

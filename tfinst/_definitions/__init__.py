@@ -5,7 +5,7 @@ from tfinst.schema.catalog import register
 
 register(
     __name__,
-    format=1,
+    format=2,
     topics={
         "_array": (
             "BatchMatrixBandPart", "BatchMatrixDiag", "BatchMatrixDiagPart", "BatchMatrixSetDiag", "BatchToSpace",

@@ -3,174 +3,72 @@
 from tfinst.schema import Arg, Attr, Op
 
 DEFINITIONS = {
-    "Abort": Op(
-        "Abort",
-        attrs=(
-            Attr("error_msg", "string", default=""),
-            Attr("exit_without_error", "bool", default=False),
-        ),
+    "Abort": Op("Abort",
+        attrs=(Attr("error_msg", "string", default=""), Attr("exit_without_error", "bool", default=False),),
     ),
-    "ControlTrigger": Op(
-        "ControlTrigger",
+    "ControlTrigger": Op("ControlTrigger",
     ),
-    "Enter": Op(
-        "Enter",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-            Attr("frame_name", "string"),
-            Attr("is_constant", "bool", default=False),
-            Attr("parallel_iterations", "int", default=10),
-        ),
+    "Enter": Op("Enter",
+        inputs=(Arg("data", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type"), Attr("frame_name", "string"), Attr("is_constant", "bool", default=False),
+               Attr("parallel_iterations", "int", default=10),),
     ),
-    "Exit": Op(
-        "Exit",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-        ),
+    "Exit": Op("Exit",
+        inputs=(Arg("data", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type"),),
     ),
-    "LoopCond": Op(
-        "LoopCond",
-        inputs=(
-            Arg("input", dtype="bool"),
-        ),
-        outputs=(
-            Arg("output", dtype="bool"),
-        ),
+    "LoopCond": Op("LoopCond",
+        inputs=(Arg("input", dtype="bool"),),
+        outputs=(Arg("output", dtype="bool"),),
     ),
-    "Merge": Op(
-        "Merge",
-        inputs=(
-            Arg("inputs", dtype_attr="T", length_attr="N"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-            Arg("value_index", dtype="int32"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-            Attr("N", "int", minimum=1),
-        ),
+    "Merge": Op("Merge",
+        inputs=(Arg("inputs", dtype_attr="T", length_attr="N"),),
+        outputs=(Arg("output", dtype_attr="T"), Arg("value_index", dtype="int32"),),
+        attrs=(Attr("T", "type"), Attr("N", "int", minimum=1),),
     ),
-    "NextIteration": Op(
-        "NextIteration",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-        ),
+    "NextIteration": Op("NextIteration",
+        inputs=(Arg("data", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type"),),
     ),
-    "NoOp": Op(
-        "NoOp",
+    "NoOp": Op("NoOp",
     ),
-    "RefEnter": Op(
-        "RefEnter",
-        inputs=(
-            Arg("data", dtype_attr="T", is_ref=True),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T", is_ref=True),
-        ),
-        attrs=(
-            Attr("T", "type"),
-            Attr("frame_name", "string"),
-            Attr("is_constant", "bool", default=False),
-            Attr("parallel_iterations", "int", default=10),
-        ),
+    "RefEnter": Op("RefEnter",
+        inputs=(Arg("data", dtype_attr="T", is_ref=True),),
+        outputs=(Arg("output", dtype_attr="T", is_ref=True),),
+        attrs=(Attr("T", "type"), Attr("frame_name", "string"), Attr("is_constant", "bool", default=False),
+               Attr("parallel_iterations", "int", default=10),),
     ),
-    "RefExit": Op(
-        "RefExit",
-        inputs=(
-            Arg("data", dtype_attr="T", is_ref=True),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T", is_ref=True),
-        ),
-        attrs=(
-            Attr("T", "type"),
-        ),
+    "RefExit": Op("RefExit",
+        inputs=(Arg("data", dtype_attr="T", is_ref=True),),
+        outputs=(Arg("output", dtype_attr="T", is_ref=True),),
+        attrs=(Attr("T", "type"),),
     ),
-    "RefMerge": Op(
-        "RefMerge",
-        inputs=(
-            Arg("inputs", dtype_attr="T", length_attr="N", is_ref=True),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T", is_ref=True),
-            Arg("value_index", dtype="int32"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-            Attr("N", "int", minimum=1),
-        ),
+    "RefMerge": Op("RefMerge",
+        inputs=(Arg("inputs", dtype_attr="T", length_attr="N", is_ref=True),),
+        outputs=(Arg("output", dtype_attr="T", is_ref=True), Arg("value_index", dtype="int32"),),
+        attrs=(Attr("T", "type"), Attr("N", "int", minimum=1),),
     ),
-    "RefNextIteration": Op(
-        "RefNextIteration",
-        inputs=(
-            Arg("data", dtype_attr="T", is_ref=True),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T", is_ref=True),
-        ),
-        attrs=(
-            Attr("T", "type"),
-        ),
+    "RefNextIteration": Op("RefNextIteration",
+        inputs=(Arg("data", dtype_attr="T", is_ref=True),),
+        outputs=(Arg("output", dtype_attr="T", is_ref=True),),
+        attrs=(Attr("T", "type"),),
     ),
-    "RefSelect": Op(
-        "RefSelect",
-        inputs=(
-            Arg("index", dtype="int32"),
-            Arg("inputs", dtype_attr="T", length_attr="N", is_ref=True),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T", is_ref=True),
-        ),
-        attrs=(
-            Attr("T", "type"),
-            Attr("N", "int", minimum=1),
-        ),
+    "RefSelect": Op("RefSelect",
+        inputs=(Arg("index", dtype="int32"), Arg("inputs", dtype_attr="T", length_attr="N", is_ref=True),),
+        outputs=(Arg("output", dtype_attr="T", is_ref=True),),
+        attrs=(Attr("T", "type"), Attr("N", "int", minimum=1),),
     ),
-    "RefSwitch": Op(
-        "RefSwitch",
-        inputs=(
-            Arg("data", dtype_attr="T", is_ref=True),
-            Arg("pred", dtype="bool"),
-        ),
-        outputs=(
-            Arg("output_false", dtype_attr="T", is_ref=True),
-            Arg("output_true", dtype_attr="T", is_ref=True),
-        ),
-        attrs=(
-            Attr("T", "type"),
-        ),
+    "RefSwitch": Op("RefSwitch",
+        inputs=(Arg("data", dtype_attr="T", is_ref=True), Arg("pred", dtype="bool"),),
+        outputs=(Arg("output_false", dtype_attr="T", is_ref=True), Arg("output_true", dtype_attr="T", is_ref=True),),
+        attrs=(Attr("T", "type"),),
     ),
-    "Switch": Op(
-        "Switch",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("pred", dtype="bool"),
-        ),
-        outputs=(
-            Arg("output_false", dtype_attr="T"),
-            Arg("output_true", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-        ),
+    "Switch": Op("Switch",
+        inputs=(Arg("data", dtype_attr="T"), Arg("pred", dtype="bool"),),
+        outputs=(Arg("output_false", dtype_attr="T"), Arg("output_true", dtype_attr="T"),),
+        attrs=(Attr("T", "type"),),
     ),
 }

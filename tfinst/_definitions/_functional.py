@@ -3,214 +3,85 @@
 from tfinst.schema import Arg, Attr, Op
 
 DEFINITIONS = {
-    "Case": Op(
-        "Case",
-        inputs=(
-            Arg("branch_index", dtype="int32"),
-            Arg("input", dtypes_attr="Tin"),
-        ),
-        outputs=(
-            Arg("output", dtypes_attr="Tout"),
-        ),
-        attrs=(
-            Attr("Tin", "list(type)", minimum=0),
-            Attr("Tout", "list(type)", minimum=0),
-            Attr("branches", "list(func)", minimum=1),
-            Attr("output_shapes", "list(shape)", default=()),
-        ),
+    "Case": Op("Case",
+        inputs=(Arg("branch_index", dtype="int32"), Arg("input", dtypes_attr="Tin"),),
+        outputs=(Arg("output", dtypes_attr="Tout"),),
+        attrs=(Attr("Tin", "list(type)", minimum=0), Attr("Tout", "list(type)", minimum=0),
+               Attr("branches", "list(func)", minimum=1), Attr("output_shapes", "list(shape)", default=()),),
     ),
-    "DeviceIndex": Op(
-        "DeviceIndex",
-        outputs=(
-            Arg("index", dtype="int32"),
-        ),
-        attrs=(
-            Attr("device_names", "list(string)"),
-        ),
+    "DeviceIndex": Op("DeviceIndex",
+        outputs=(Arg("index", dtype="int32"),),
+        attrs=(Attr("device_names", "list(string)"),),
     ),
-    "FakeParam": Op(
-        "FakeParam",
-        outputs=(
-            Arg("output", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type"),
-            Attr("shape", "shape"),
-        ),
+    "FakeParam": Op("FakeParam",
+        outputs=(Arg("output", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type"), Attr("shape", "shape"),),
     ),
-    "For": Op(
-        "For",
-        inputs=(
-            Arg("start", dtype="int32"),
-            Arg("limit", dtype="int32"),
-            Arg("delta", dtype="int32"),
-            Arg("input", dtypes_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtypes_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "list(type)", minimum=0),
-            Attr("body", "func"),
-        ),
+    "For": Op("For",
+        inputs=(Arg("start", dtype="int32"), Arg("limit", dtype="int32"), Arg("delta", dtype="int32"),
+                Arg("input", dtypes_attr="T"),),
+        outputs=(Arg("output", dtypes_attr="T"),),
+        attrs=(Attr("T", "list(type)", minimum=0), Attr("body", "func"),),
     ),
-    "If": Op(
-        "If",
-        inputs=(
-            Arg("cond", dtype_attr="Tcond"),
-            Arg("input", dtypes_attr="Tin"),
-        ),
-        outputs=(
-            Arg("output", dtypes_attr="Tout"),
-        ),
-        attrs=(
-            Attr("Tcond", "type"),
-            Attr("Tin", "list(type)", minimum=0),
-            Attr("Tout", "list(type)", minimum=0),
-            Attr("then_branch", "func"),
-            Attr("else_branch", "func"),
-            Attr("output_shapes", "list(shape)", default=()),
-        ),
+    "If": Op("If",
+        inputs=(Arg("cond", dtype_attr="Tcond"), Arg("input", dtypes_attr="Tin"),),
+        outputs=(Arg("output", dtypes_attr="Tout"),),
+        attrs=(Attr("Tcond", "type"), Attr("Tin", "list(type)", minimum=0), Attr("Tout", "list(type)", minimum=0),
+               Attr("then_branch", "func"), Attr("else_branch", "func"),
+               Attr("output_shapes", "list(shape)", default=()),),
     ),
-    "PartitionedCall": Op(
-        "PartitionedCall",
-        inputs=(
-            Arg("args", dtypes_attr="Tin"),
-        ),
-        outputs=(
-            Arg("output", dtypes_attr="Tout"),
-        ),
-        attrs=(
-            Attr("Tin", "list(type)", minimum=0),
-            Attr("Tout", "list(type)", minimum=0),
-            Attr("f", "func"),
-            Attr("config", "bytes", default=b""),
-            Attr("config_proto", "bytes", default=b""),
-            Attr("executor_type", "string", default=""),
-        ),
+    "PartitionedCall": Op("PartitionedCall",
+        inputs=(Arg("args", dtypes_attr="Tin"),),
+        outputs=(Arg("output", dtypes_attr="Tout"),),
+        attrs=(Attr("Tin", "list(type)", minimum=0), Attr("Tout", "list(type)", minimum=0), Attr("f", "func"),
+               Attr("config", "bytes", default=b""), Attr("config_proto", "bytes", default=b""),
+               Attr("executor_type", "string", default=""),),
     ),
-    "RemoteCall": Op(
-        "RemoteCall",
-        inputs=(
-            Arg("target", dtype="string"),
-            Arg("args", dtypes_attr="Tin"),
-        ),
-        outputs=(
-            Arg("output", dtypes_attr="Tout"),
-        ),
-        attrs=(
-            Attr("Tin", "list(type)", minimum=1),
-            Attr("Tout", "list(type)", minimum=1),
-            Attr("f", "func"),
-        ),
+    "RemoteCall": Op("RemoteCall",
+        inputs=(Arg("target", dtype="string"), Arg("args", dtypes_attr="Tin"),),
+        outputs=(Arg("output", dtypes_attr="Tout"),),
+        attrs=(Attr("Tin", "list(type)", minimum=1), Attr("Tout", "list(type)", minimum=1), Attr("f", "func"),),
     ),
-    "StatefulPartitionedCall": Op(
-        "StatefulPartitionedCall",
-        inputs=(
-            Arg("args", dtypes_attr="Tin"),
-        ),
-        outputs=(
-            Arg("output", dtypes_attr="Tout"),
-        ),
-        attrs=(
-            Attr("Tin", "list(type)", minimum=0),
-            Attr("Tout", "list(type)", minimum=0),
-            Attr("f", "func"),
-            Attr("config", "bytes", default=b""),
-            Attr("config_proto", "bytes", default=b""),
-            Attr("executor_type", "string", default=""),
-        ),
+    "StatefulPartitionedCall": Op("StatefulPartitionedCall",
+        inputs=(Arg("args", dtypes_attr="Tin"),),
+        outputs=(Arg("output", dtypes_attr="Tout"),),
+        attrs=(Attr("Tin", "list(type)", minimum=0), Attr("Tout", "list(type)", minimum=0), Attr("f", "func"),
+               Attr("config", "bytes", default=b""), Attr("config_proto", "bytes", default=b""),
+               Attr("executor_type", "string", default=""),),
     ),
-    "StatelessCase": Op(
-        "StatelessCase",
-        inputs=(
-            Arg("branch_index", dtype="int32"),
-            Arg("input", dtypes_attr="Tin"),
-        ),
-        outputs=(
-            Arg("output", dtypes_attr="Tout"),
-        ),
-        attrs=(
-            Attr("Tin", "list(type)", minimum=0),
-            Attr("Tout", "list(type)", minimum=0),
-            Attr("branches", "list(func)", minimum=1),
-            Attr("output_shapes", "list(shape)", default=()),
-        ),
+    "StatelessCase": Op("StatelessCase",
+        inputs=(Arg("branch_index", dtype="int32"), Arg("input", dtypes_attr="Tin"),),
+        outputs=(Arg("output", dtypes_attr="Tout"),),
+        attrs=(Attr("Tin", "list(type)", minimum=0), Attr("Tout", "list(type)", minimum=0),
+               Attr("branches", "list(func)", minimum=1), Attr("output_shapes", "list(shape)", default=()),),
     ),
-    "StatelessIf": Op(
-        "StatelessIf",
-        inputs=(
-            Arg("cond", dtype_attr="Tcond"),
-            Arg("input", dtypes_attr="Tin"),
-        ),
-        outputs=(
-            Arg("output", dtypes_attr="Tout"),
-        ),
-        attrs=(
-            Attr("Tcond", "type"),
-            Attr("Tin", "list(type)", minimum=0),
-            Attr("Tout", "list(type)", minimum=0),
-            Attr("then_branch", "func"),
-            Attr("else_branch", "func"),
-            Attr("output_shapes", "list(shape)", default=()),
-        ),
+    "StatelessIf": Op("StatelessIf",
+        inputs=(Arg("cond", dtype_attr="Tcond"), Arg("input", dtypes_attr="Tin"),),
+        outputs=(Arg("output", dtypes_attr="Tout"),),
+        attrs=(Attr("Tcond", "type"), Attr("Tin", "list(type)", minimum=0), Attr("Tout", "list(type)", minimum=0),
+               Attr("then_branch", "func"), Attr("else_branch", "func"),
+               Attr("output_shapes", "list(shape)", default=()),),
     ),
-    "StatelessWhile": Op(
-        "StatelessWhile",
-        inputs=(
-            Arg("input", dtypes_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtypes_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "list(type)", minimum=0),
-            Attr("cond", "func"),
-            Attr("body", "func"),
-            Attr("output_shapes", "list(shape)", default=()),
-            Attr("parallel_iterations", "int", default=10),
-        ),
+    "StatelessWhile": Op("StatelessWhile",
+        inputs=(Arg("input", dtypes_attr="T"),),
+        outputs=(Arg("output", dtypes_attr="T"),),
+        attrs=(Attr("T", "list(type)", minimum=0), Attr("cond", "func"), Attr("body", "func"),
+               Attr("output_shapes", "list(shape)", default=()), Attr("parallel_iterations", "int", default=10),),
     ),
-    "SymbolicGradient": Op(
-        "SymbolicGradient",
-        inputs=(
-            Arg("input", dtypes_attr="Tin"),
-        ),
-        outputs=(
-            Arg("output", dtypes_attr="Tout"),
-        ),
-        attrs=(
-            Attr("Tin", "list(type)", minimum=1),
-            Attr("Tout", "list(type)", minimum=1),
-            Attr("f", "func"),
-        ),
+    "SymbolicGradient": Op("SymbolicGradient",
+        inputs=(Arg("input", dtypes_attr="Tin"),),
+        outputs=(Arg("output", dtypes_attr="Tout"),),
+        attrs=(Attr("Tin", "list(type)", minimum=1), Attr("Tout", "list(type)", minimum=1), Attr("f", "func"),),
     ),
-    "ToBool": Op(
-        "ToBool",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype="bool"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-        ),
+    "ToBool": Op("ToBool",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype="bool"),),
+        attrs=(Attr("T", "type"),),
     ),
-    "While": Op(
-        "While",
-        inputs=(
-            Arg("input", dtypes_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtypes_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "list(type)", minimum=0),
-            Attr("cond", "func"),
-            Attr("body", "func"),
-            Attr("output_shapes", "list(shape)", default=()),
-            Attr("parallel_iterations", "int", default=10),
-        ),
+    "While": Op("While",
+        inputs=(Arg("input", dtypes_attr="T"),),
+        outputs=(Arg("output", dtypes_attr="T"),),
+        attrs=(Attr("T", "list(type)", minimum=0), Attr("cond", "func"), Attr("body", "func"),
+               Attr("output_shapes", "list(shape)", default=()), Attr("parallel_iterations", "int", default=10),),
     ),
 }

@@ -3,392 +3,165 @@
 from tfinst.schema import Arg, Attr, Op
 
 DEFINITIONS = {
-    "FixedLengthRecordReader": Op(
-        "FixedLengthRecordReader",
-        outputs=(
-            Arg("reader_handle", dtype="string", is_ref=True),
-        ),
-        attrs=(
-            Attr("header_bytes", "int", default=0),
-            Attr("record_bytes", "int"),
-            Attr("footer_bytes", "int", default=0),
-            Attr("hop_bytes", "int", default=0),
-            Attr("container", "string", default=""),
-            Attr("shared_name", "string", default=""),
-        ),
-        removed_in=26,
+    "FixedLengthRecordReader": Op("FixedLengthRecordReader", removed_in=26,
+        outputs=(Arg("reader_handle", dtype="string", is_ref=True),),
+        attrs=(Attr("header_bytes", "int", default=0), Attr("record_bytes", "int"),
+               Attr("footer_bytes", "int", default=0), Attr("hop_bytes", "int", default=0),
+               Attr("container", "string", default=""), Attr("shared_name", "string", default=""),),
     ),
-    "FixedLengthRecordReaderV2": Op(
-        "FixedLengthRecordReaderV2",
-        outputs=(
-            Arg("reader_handle", dtype="resource"),
-        ),
-        attrs=(
-            Attr("header_bytes", "int", default=0),
-            Attr("record_bytes", "int"),
-            Attr("footer_bytes", "int", default=0),
-            Attr("hop_bytes", "int", default=0),
-            Attr("container", "string", default=""),
-            Attr("shared_name", "string", default=""),
-            Attr("encoding", "string", default=""),
-        ),
+    "FixedLengthRecordReaderV2": Op("FixedLengthRecordReaderV2",
+        outputs=(Arg("reader_handle", dtype="resource"),),
+        attrs=(Attr("header_bytes", "int", default=0), Attr("record_bytes", "int"),
+               Attr("footer_bytes", "int", default=0), Attr("hop_bytes", "int", default=0),
+               Attr("container", "string", default=""), Attr("shared_name", "string", default=""),
+               Attr("encoding", "string", default=""),),
     ),
-    "IdentityReader": Op(
-        "IdentityReader",
-        outputs=(
-            Arg("reader_handle", dtype="string", is_ref=True),
-        ),
-        attrs=(
-            Attr("container", "string", default=""),
-            Attr("shared_name", "string", default=""),
-        ),
-        removed_in=26,
+    "IdentityReader": Op("IdentityReader", removed_in=26,
+        outputs=(Arg("reader_handle", dtype="string", is_ref=True),),
+        attrs=(Attr("container", "string", default=""), Attr("shared_name", "string", default=""),),
     ),
-    "IdentityReaderV2": Op(
-        "IdentityReaderV2",
-        outputs=(
-            Arg("reader_handle", dtype="resource"),
-        ),
-        attrs=(
-            Attr("container", "string", default=""),
-            Attr("shared_name", "string", default=""),
-        ),
+    "IdentityReaderV2": Op("IdentityReaderV2",
+        outputs=(Arg("reader_handle", dtype="resource"),),
+        attrs=(Attr("container", "string", default=""), Attr("shared_name", "string", default=""),),
     ),
-    "LMDBReader": Op(
-        "LMDBReader",
-        outputs=(
-            Arg("reader_handle", dtype="string", is_ref=True),
-        ),
-        attrs=(
-            Attr("container", "string", default=""),
-            Attr("shared_name", "string", default=""),
-        ),
+    "LMDBReader": Op("LMDBReader",
+        outputs=(Arg("reader_handle", dtype="string", is_ref=True),),
+        attrs=(Attr("container", "string", default=""), Attr("shared_name", "string", default=""),),
     ),
-    "MatchingFiles": Op(
-        "MatchingFiles",
-        inputs=(
-            Arg("pattern", dtype="string"),
-        ),
-        outputs=(
-            Arg("filenames", dtype="string"),
-        ),
+    "MatchingFiles": Op("MatchingFiles",
+        inputs=(Arg("pattern", dtype="string"),),
+        outputs=(Arg("filenames", dtype="string"),),
     ),
-    "MergeV2Checkpoints": Op(
-        "MergeV2Checkpoints",
-        inputs=(
-            Arg("checkpoint_prefixes", dtype="string"),
-            Arg("destination_prefix", dtype="string"),
-        ),
-        attrs=(
-            Attr("delete_old_dirs", "bool", default=True),
-            Attr("allow_missing_files", "bool", default=False),
-        ),
+    "MergeV2Checkpoints": Op("MergeV2Checkpoints",
+        inputs=(Arg("checkpoint_prefixes", dtype="string"), Arg("destination_prefix", dtype="string"),),
+        attrs=(Attr("delete_old_dirs", "bool", default=True), Attr("allow_missing_files", "bool", default=False),),
     ),
-    "ReadFile": Op(
-        "ReadFile",
-        inputs=(
-            Arg("filename", dtype="string"),
-        ),
-        outputs=(
-            Arg("contents", dtype="string"),
-        ),
+    "ReadFile": Op("ReadFile",
+        inputs=(Arg("filename", dtype="string"),),
+        outputs=(Arg("contents", dtype="string"),),
     ),
-    "ReaderNumRecordsProduced": Op(
-        "ReaderNumRecordsProduced",
-        inputs=(
-            Arg("reader_handle", dtype="string", is_ref=True),
-        ),
-        outputs=(
-            Arg("records_produced", dtype="int64"),
-        ),
+    "ReaderNumRecordsProduced": Op("ReaderNumRecordsProduced",
+        inputs=(Arg("reader_handle", dtype="string", is_ref=True),),
+        outputs=(Arg("records_produced", dtype="int64"),),
     ),
-    "ReaderNumRecordsProducedV2": Op(
-        "ReaderNumRecordsProducedV2",
-        inputs=(
-            Arg("reader_handle", dtype="resource"),
-        ),
-        outputs=(
-            Arg("records_produced", dtype="int64"),
-        ),
+    "ReaderNumRecordsProducedV2": Op("ReaderNumRecordsProducedV2",
+        inputs=(Arg("reader_handle", dtype="resource"),),
+        outputs=(Arg("records_produced", dtype="int64"),),
     ),
-    "ReaderNumWorkUnitsCompleted": Op(
-        "ReaderNumWorkUnitsCompleted",
-        inputs=(
-            Arg("reader_handle", dtype="string", is_ref=True),
-        ),
-        outputs=(
-            Arg("units_completed", dtype="int64"),
-        ),
+    "ReaderNumWorkUnitsCompleted": Op("ReaderNumWorkUnitsCompleted",
+        inputs=(Arg("reader_handle", dtype="string", is_ref=True),),
+        outputs=(Arg("units_completed", dtype="int64"),),
     ),
-    "ReaderNumWorkUnitsCompletedV2": Op(
-        "ReaderNumWorkUnitsCompletedV2",
-        inputs=(
-            Arg("reader_handle", dtype="resource"),
-        ),
-        outputs=(
-            Arg("units_completed", dtype="int64"),
-        ),
+    "ReaderNumWorkUnitsCompletedV2": Op("ReaderNumWorkUnitsCompletedV2",
+        inputs=(Arg("reader_handle", dtype="resource"),),
+        outputs=(Arg("units_completed", dtype="int64"),),
     ),
-    "ReaderRead": Op(
-        "ReaderRead",
-        inputs=(
-            Arg("reader_handle", dtype="string", is_ref=True),
-            Arg("queue_handle", dtype="string", is_ref=True),
-        ),
-        outputs=(
-            Arg("key", dtype="string"),
-            Arg("value", dtype="string"),
-        ),
+    "ReaderRead": Op("ReaderRead",
+        inputs=(Arg("reader_handle", dtype="string", is_ref=True), Arg("queue_handle", dtype="string", is_ref=True),),
+        outputs=(Arg("key", dtype="string"), Arg("value", dtype="string"),),
     ),
-    "ReaderReadUpTo": Op(
-        "ReaderReadUpTo",
-        inputs=(
-            Arg("reader_handle", dtype="string", is_ref=True),
-            Arg("queue_handle", dtype="string", is_ref=True),
-            Arg("num_records", dtype="int64"),
-        ),
-        outputs=(
-            Arg("keys", dtype="string"),
-            Arg("values", dtype="string"),
-        ),
+    "ReaderReadUpTo": Op("ReaderReadUpTo",
+        inputs=(Arg("reader_handle", dtype="string", is_ref=True), Arg("queue_handle", dtype="string", is_ref=True),
+                Arg("num_records", dtype="int64"),),
+        outputs=(Arg("keys", dtype="string"), Arg("values", dtype="string"),),
     ),
-    "ReaderReadUpToV2": Op(
-        "ReaderReadUpToV2",
-        inputs=(
-            Arg("reader_handle", dtype="resource"),
-            Arg("queue_handle", dtype="resource"),
-            Arg("num_records", dtype="int64"),
-        ),
-        outputs=(
-            Arg("keys", dtype="string"),
-            Arg("values", dtype="string"),
-        ),
+    "ReaderReadUpToV2": Op("ReaderReadUpToV2",
+        inputs=(Arg("reader_handle", dtype="resource"), Arg("queue_handle", dtype="resource"),
+                Arg("num_records", dtype="int64"),),
+        outputs=(Arg("keys", dtype="string"), Arg("values", dtype="string"),),
     ),
-    "ReaderReadV2": Op(
-        "ReaderReadV2",
-        inputs=(
-            Arg("reader_handle", dtype="resource"),
-            Arg("queue_handle", dtype="resource"),
-        ),
-        outputs=(
-            Arg("key", dtype="string"),
-            Arg("value", dtype="string"),
-        ),
+    "ReaderReadV2": Op("ReaderReadV2",
+        inputs=(Arg("reader_handle", dtype="resource"), Arg("queue_handle", dtype="resource"),),
+        outputs=(Arg("key", dtype="string"), Arg("value", dtype="string"),),
     ),
-    "ReaderReset": Op(
-        "ReaderReset",
-        inputs=(
-            Arg("reader_handle", dtype="string", is_ref=True),
-        ),
+    "ReaderReset": Op("ReaderReset",
+        inputs=(Arg("reader_handle", dtype="string", is_ref=True),),
     ),
-    "ReaderResetV2": Op(
-        "ReaderResetV2",
-        inputs=(
-            Arg("reader_handle", dtype="resource"),
-        ),
+    "ReaderResetV2": Op("ReaderResetV2",
+        inputs=(Arg("reader_handle", dtype="resource"),),
     ),
-    "ReaderRestoreState": Op(
-        "ReaderRestoreState",
-        inputs=(
-            Arg("reader_handle", dtype="string", is_ref=True),
-            Arg("state", dtype="string"),
-        ),
+    "ReaderRestoreState": Op("ReaderRestoreState",
+        inputs=(Arg("reader_handle", dtype="string", is_ref=True), Arg("state", dtype="string"),),
     ),
-    "ReaderRestoreStateV2": Op(
-        "ReaderRestoreStateV2",
-        inputs=(
-            Arg("reader_handle", dtype="resource"),
-            Arg("state", dtype="string"),
-        ),
+    "ReaderRestoreStateV2": Op("ReaderRestoreStateV2",
+        inputs=(Arg("reader_handle", dtype="resource"), Arg("state", dtype="string"),),
     ),
-    "ReaderSerializeState": Op(
-        "ReaderSerializeState",
-        inputs=(
-            Arg("reader_handle", dtype="string", is_ref=True),
-        ),
-        outputs=(
-            Arg("state", dtype="string"),
-        ),
+    "ReaderSerializeState": Op("ReaderSerializeState",
+        inputs=(Arg("reader_handle", dtype="string", is_ref=True),),
+        outputs=(Arg("state", dtype="string"),),
     ),
-    "ReaderSerializeStateV2": Op(
-        "ReaderSerializeStateV2",
-        inputs=(
-            Arg("reader_handle", dtype="resource"),
-        ),
-        outputs=(
-            Arg("state", dtype="string"),
-        ),
+    "ReaderSerializeStateV2": Op("ReaderSerializeStateV2",
+        inputs=(Arg("reader_handle", dtype="resource"),),
+        outputs=(Arg("state", dtype="string"),),
     ),
-    "Restore": Op(
-        "Restore",
-        inputs=(
-            Arg("file_pattern", dtype="string"),
-            Arg("tensor_name", dtype="string"),
-        ),
-        outputs=(
-            Arg("tensor", dtype_attr="dt"),
-        ),
-        attrs=(
-            Attr("dt", "type"),
-            Attr("preferred_shard", "int", default=-1),
-        ),
+    "Restore": Op("Restore",
+        inputs=(Arg("file_pattern", dtype="string"), Arg("tensor_name", dtype="string"),),
+        outputs=(Arg("tensor", dtype_attr="dt"),),
+        attrs=(Attr("dt", "type"), Attr("preferred_shard", "int", default=-1),),
     ),
-    "RestoreSlice": Op(
-        "RestoreSlice",
-        inputs=(
-            Arg("file_pattern", dtype="string"),
-            Arg("tensor_name", dtype="string"),
-            Arg("shape_and_slice", dtype="string"),
-        ),
-        outputs=(
-            Arg("tensor", dtype_attr="dt"),
-        ),
-        attrs=(
-            Attr("dt", "type"),
-            Attr("preferred_shard", "int", default=-1),
-        ),
+    "RestoreSlice": Op("RestoreSlice",
+        inputs=(Arg("file_pattern", dtype="string"), Arg("tensor_name", dtype="string"),
+                Arg("shape_and_slice", dtype="string"),),
+        outputs=(Arg("tensor", dtype_attr="dt"),),
+        attrs=(Attr("dt", "type"), Attr("preferred_shard", "int", default=-1),),
     ),
-    "RestoreV2": Op(
-        "RestoreV2",
-        inputs=(
-            Arg("prefix", dtype="string"),
-            Arg("tensor_names", dtype="string"),
-            Arg("shape_and_slices", dtype="string"),
-        ),
-        outputs=(
-            Arg("tensors", dtypes_attr="dtypes"),
-        ),
-        attrs=(
-            Attr("dtypes", "list(type)", minimum=1),
-        ),
+    "RestoreV2": Op("RestoreV2",
+        inputs=(Arg("prefix", dtype="string"), Arg("tensor_names", dtype="string"),
+                Arg("shape_and_slices", dtype="string"),),
+        outputs=(Arg("tensors", dtypes_attr="dtypes"),),
+        attrs=(Attr("dtypes", "list(type)", minimum=1),),
     ),
-    "Save": Op(
-        "Save",
-        inputs=(
-            Arg("filename", dtype="string"),
-            Arg("tensor_names", dtype="string"),
-            Arg("data", dtypes_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "list(type)", minimum=1),
-        ),
+    "Save": Op("Save",
+        inputs=(Arg("filename", dtype="string"), Arg("tensor_names", dtype="string"), Arg("data", dtypes_attr="T"),),
+        attrs=(Attr("T", "list(type)", minimum=1),),
     ),
-    "SaveSlices": Op(
-        "SaveSlices",
-        inputs=(
-            Arg("filename", dtype="string"),
-            Arg("tensor_names", dtype="string"),
-            Arg("shapes_and_slices", dtype="string"),
-            Arg("data", dtypes_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "list(type)", minimum=1),
-        ),
+    "SaveSlices": Op("SaveSlices",
+        inputs=(Arg("filename", dtype="string"), Arg("tensor_names", dtype="string"),
+                Arg("shapes_and_slices", dtype="string"), Arg("data", dtypes_attr="T"),),
+        attrs=(Attr("T", "list(type)", minimum=1),),
     ),
-    "SaveV2": Op(
-        "SaveV2",
-        inputs=(
-            Arg("prefix", dtype="string"),
-            Arg("tensor_names", dtype="string"),
-            Arg("shape_and_slices", dtype="string"),
-            Arg("tensors", dtypes_attr="dtypes"),
-        ),
-        attrs=(
-            Attr("dtypes", "list(type)", minimum=1),
-        ),
+    "SaveV2": Op("SaveV2",
+        inputs=(Arg("prefix", dtype="string"), Arg("tensor_names", dtype="string"),
+                Arg("shape_and_slices", dtype="string"), Arg("tensors", dtypes_attr="dtypes"),),
+        attrs=(Attr("dtypes", "list(type)", minimum=1),),
     ),
-    "ShardedFilename": Op(
-        "ShardedFilename",
-        inputs=(
-            Arg("basename", dtype="string"),
-            Arg("shard", dtype="int32"),
-            Arg("num_shards", dtype="int32"),
-        ),
-        outputs=(
-            Arg("filename", dtype="string"),
-        ),
+    "ShardedFilename": Op("ShardedFilename",
+        inputs=(Arg("basename", dtype="string"), Arg("shard", dtype="int32"), Arg("num_shards", dtype="int32"),),
+        outputs=(Arg("filename", dtype="string"),),
     ),
-    "ShardedFilespec": Op(
-        "ShardedFilespec",
-        inputs=(
-            Arg("basename", dtype="string"),
-            Arg("num_shards", dtype="int32"),
-        ),
-        outputs=(
-            Arg("filename", dtype="string"),
-        ),
+    "ShardedFilespec": Op("ShardedFilespec",
+        inputs=(Arg("basename", dtype="string"), Arg("num_shards", dtype="int32"),),
+        outputs=(Arg("filename", dtype="string"),),
     ),
-    "TFRecordReader": Op(
-        "TFRecordReader",
-        outputs=(
-            Arg("reader_handle", dtype="string", is_ref=True),
-        ),
-        attrs=(
-            Attr("container", "string", default=""),
-            Attr("shared_name", "string", default=""),
-            Attr("compression_type", "string", default=""),
-        ),
-        removed_in=26,
+    "TFRecordReader": Op("TFRecordReader", removed_in=26,
+        outputs=(Arg("reader_handle", dtype="string", is_ref=True),),
+        attrs=(Attr("container", "string", default=""), Attr("shared_name", "string", default=""),
+               Attr("compression_type", "string", default=""),),
     ),
-    "TFRecordReaderV2": Op(
-        "TFRecordReaderV2",
-        outputs=(
-            Arg("reader_handle", dtype="resource"),
-        ),
-        attrs=(
-            Attr("container", "string", default=""),
-            Attr("shared_name", "string", default=""),
-            Attr("compression_type", "string", default=""),
-        ),
+    "TFRecordReaderV2": Op("TFRecordReaderV2",
+        outputs=(Arg("reader_handle", dtype="resource"),),
+        attrs=(Attr("container", "string", default=""), Attr("shared_name", "string", default=""),
+               Attr("compression_type", "string", default=""),),
     ),
-    "TextLineReader": Op(
-        "TextLineReader",
-        outputs=(
-            Arg("reader_handle", dtype="string", is_ref=True),
-        ),
-        attrs=(
-            Attr("skip_header_lines", "int", default=0),
-            Attr("container", "string", default=""),
-            Attr("shared_name", "string", default=""),
-        ),
-        removed_in=26,
+    "TextLineReader": Op("TextLineReader", removed_in=26,
+        outputs=(Arg("reader_handle", dtype="string", is_ref=True),),
+        attrs=(Attr("skip_header_lines", "int", default=0), Attr("container", "string", default=""),
+               Attr("shared_name", "string", default=""),),
     ),
-    "TextLineReaderV2": Op(
-        "TextLineReaderV2",
-        outputs=(
-            Arg("reader_handle", dtype="resource"),
-        ),
-        attrs=(
-            Attr("skip_header_lines", "int", default=0),
-            Attr("container", "string", default=""),
-            Attr("shared_name", "string", default=""),
-        ),
+    "TextLineReaderV2": Op("TextLineReaderV2",
+        outputs=(Arg("reader_handle", dtype="resource"),),
+        attrs=(Attr("skip_header_lines", "int", default=0), Attr("container", "string", default=""),
+               Attr("shared_name", "string", default=""),),
     ),
-    "WholeFileReader": Op(
-        "WholeFileReader",
-        outputs=(
-            Arg("reader_handle", dtype="string", is_ref=True),
-        ),
-        attrs=(
-            Attr("container", "string", default=""),
-            Attr("shared_name", "string", default=""),
-        ),
+    "WholeFileReader": Op("WholeFileReader",
+        outputs=(Arg("reader_handle", dtype="string", is_ref=True),),
+        attrs=(Attr("container", "string", default=""), Attr("shared_name", "string", default=""),),
     ),
-    "WholeFileReaderV2": Op(
-        "WholeFileReaderV2",
-        outputs=(
-            Arg("reader_handle", dtype="resource"),
-        ),
-        attrs=(
-            Attr("container", "string", default=""),
-            Attr("shared_name", "string", default=""),
-        ),
+    "WholeFileReaderV2": Op("WholeFileReaderV2",
+        outputs=(Arg("reader_handle", dtype="resource"),),
+        attrs=(Attr("container", "string", default=""), Attr("shared_name", "string", default=""),),
     ),
-    "WriteFile": Op(
-        "WriteFile",
-        inputs=(
-            Arg("filename", dtype="string"),
-            Arg("contents", dtype="string"),
-        ),
+    "WriteFile": Op("WriteFile",
+        inputs=(Arg("filename", dtype="string"), Arg("contents", dtype="string"),),
     ),
 }

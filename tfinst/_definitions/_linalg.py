@@ -3,439 +3,174 @@
 from tfinst.schema import Arg, Attr, Op
 
 DEFINITIONS = {
-    "BandedTriangularSolve": Op(
-        "BandedTriangularSolve",
-        inputs=(
-            Arg("matrix", dtype_attr="T"),
-            Arg("rhs", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("lower", "bool", default=True),
-            Attr("adjoint", "bool", default=False),
-            Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),
-        ),
+    "BandedTriangularSolve": Op("BandedTriangularSolve",
+        inputs=(Arg("matrix", dtype_attr="T"), Arg("rhs", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("lower", "bool", default=True), Attr("adjoint", "bool", default=False),
+               Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),),
     ),
-    "BatchCholesky": Op(
-        "BatchCholesky",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float64", "float32")),
-        ),
-        removed_in=13,
+    "BatchCholesky": Op("BatchCholesky", removed_in=13,
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float64", "float32")),),
     ),
-    "BatchCholeskyGrad": Op(
-        "BatchCholeskyGrad",
-        inputs=(
-            Arg("l", dtype_attr="T"),
-            Arg("grad", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64")),
-        ),
-        removed_in=13,
+    "BatchCholeskyGrad": Op("BatchCholeskyGrad", removed_in=13,
+        inputs=(Arg("l", dtype_attr="T"), Arg("grad", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64")),),
     ),
-    "BatchMatrixDeterminant": Op(
-        "BatchMatrixDeterminant",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "complex64", "complex128")),
-        ),
-        removed_in=13,
+    "BatchMatrixDeterminant": Op("BatchMatrixDeterminant", removed_in=13,
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "complex64", "complex128")),),
     ),
-    "BatchMatrixInverse": Op(
-        "BatchMatrixInverse",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("adjoint", "bool", default=False),
-            Attr("T", "type", allowed=("float64", "float32")),
-        ),
-        removed_in=13,
+    "BatchMatrixInverse": Op("BatchMatrixInverse", removed_in=13,
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("adjoint", "bool", default=False), Attr("T", "type", allowed=("float64", "float32")),),
     ),
-    "BatchMatrixSolve": Op(
-        "BatchMatrixSolve",
-        inputs=(
-            Arg("matrix", dtype_attr="T"),
-            Arg("rhs", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("adjoint", "bool", default=False),
-            Attr("T", "type", allowed=("float64", "float32")),
-        ),
-        removed_in=13,
+    "BatchMatrixSolve": Op("BatchMatrixSolve", removed_in=13,
+        inputs=(Arg("matrix", dtype_attr="T"), Arg("rhs", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("adjoint", "bool", default=False), Attr("T", "type", allowed=("float64", "float32")),),
     ),
-    "BatchMatrixSolveLs": Op(
-        "BatchMatrixSolveLs",
-        inputs=(
-            Arg("matrix", dtype_attr="T"),
-            Arg("rhs", dtype_attr="T"),
-            Arg("l2_regularizer", dtype="float64"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float64", "float32")),
-            Attr("fast", "bool", default=True),
-        ),
-        removed_in=13,
+    "BatchMatrixSolveLs": Op("BatchMatrixSolveLs", removed_in=13,
+        inputs=(Arg("matrix", dtype_attr="T"), Arg("rhs", dtype_attr="T"), Arg("l2_regularizer", dtype="float64"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float64", "float32")), Attr("fast", "bool", default=True),),
     ),
-    "BatchMatrixTriangularSolve": Op(
-        "BatchMatrixTriangularSolve",
-        inputs=(
-            Arg("matrix", dtype_attr="T"),
-            Arg("rhs", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("lower", "bool", default=True),
-            Attr("adjoint", "bool", default=False),
-            Attr("T", "type", allowed=("float64", "float32")),
-        ),
-        removed_in=13,
+    "BatchMatrixTriangularSolve": Op("BatchMatrixTriangularSolve", removed_in=13,
+        inputs=(Arg("matrix", dtype_attr="T"), Arg("rhs", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("lower", "bool", default=True), Attr("adjoint", "bool", default=False),
+               Attr("T", "type", allowed=("float64", "float32")),),
     ),
-    "BatchSelfAdjointEig": Op(
-        "BatchSelfAdjointEig",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float64", "float32")),
-        ),
-        removed_in=11,
+    "BatchSelfAdjointEig": Op("BatchSelfAdjointEig", removed_in=11,
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float64", "float32")),),
     ),
-    "BatchSelfAdjointEigV2": Op(
-        "BatchSelfAdjointEigV2",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("e", dtype_attr="T"),
-            Arg("v", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("compute_v", "bool", default=True),
-            Attr("T", "type", allowed=("float64", "float32")),
-        ),
-        removed_in=13,
+    "BatchSelfAdjointEigV2": Op("BatchSelfAdjointEigV2", removed_in=13,
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("e", dtype_attr="T"), Arg("v", dtype_attr="T"),),
+        attrs=(Attr("compute_v", "bool", default=True), Attr("T", "type", allowed=("float64", "float32")),),
     ),
-    "BatchSvd": Op(
-        "BatchSvd",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("s", dtype_attr="T"),
-            Arg("u", dtype_attr="T"),
-            Arg("v", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("compute_uv", "bool", default=True),
-            Attr("full_matrices", "bool", default=False),
-            Attr("T", "type", allowed=("float64", "float32", "complex64", "complex128")),
-        ),
-        removed_in=13,
+    "BatchSvd": Op("BatchSvd", removed_in=13,
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("s", dtype_attr="T"), Arg("u", dtype_attr="T"), Arg("v", dtype_attr="T"),),
+        attrs=(Attr("compute_uv", "bool", default=True), Attr("full_matrices", "bool", default=False),
+               Attr("T", "type", allowed=("float64", "float32", "complex64", "complex128")),),
     ),
-    "Cholesky": Op(
-        "Cholesky",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),
-        ),
+    "Cholesky": Op("Cholesky",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),),
     ),
-    "CholeskyGrad": Op(
-        "CholeskyGrad",
-        inputs=(
-            Arg("l", dtype_attr="T"),
-            Arg("grad", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float16", "float32", "float64")),
-        ),
+    "CholeskyGrad": Op("CholeskyGrad",
+        inputs=(Arg("l", dtype_attr="T"), Arg("grad", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float16", "float32", "float64")),),
     ),
-    "Eig": Op(
-        "Eig",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("e", dtype_attr="Tout"),
-            Arg("v", dtype_attr="Tout"),
-        ),
-        attrs=(
-            Attr("compute_v", "bool", default=True),
-            Attr("T", "type", allowed=("float32", "float64", "complex64", "complex128")),
-            Attr("Tout", "type", allowed=("complex64", "complex128")),
-        ),
+    "Eig": Op("Eig",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("e", dtype_attr="Tout"), Arg("v", dtype_attr="Tout"),),
+        attrs=(Attr("compute_v", "bool", default=True),
+               Attr("T", "type", allowed=("float32", "float64", "complex64", "complex128")),
+               Attr("Tout", "type", allowed=("complex64", "complex128")),),
     ),
-    "Einsum": Op(
-        "Einsum",
-        inputs=(
-            Arg("inputs", dtype_attr="T", length_attr="N"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("equation", "string"),
-            Attr("N", "int", minimum=1),
-            Attr("T", "type"),
-        ),
+    "Einsum": Op("Einsum",
+        inputs=(Arg("inputs", dtype_attr="T", length_attr="N"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("equation", "string"), Attr("N", "int", minimum=1), Attr("T", "type"),),
     ),
-    "LogMatrixDeterminant": Op(
-        "LogMatrixDeterminant",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("sign", dtype_attr="T"),
-            Arg("log_abs_determinant", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float16", "float32", "float64", "complex64", "complex128")),
-        ),
+    "LogMatrixDeterminant": Op("LogMatrixDeterminant",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("sign", dtype_attr="T"), Arg("log_abs_determinant", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float16", "float32", "float64", "complex64", "complex128")),),
     ),
-    "Lu": Op(
-        "Lu",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("lu", dtype_attr="T"),
-            Arg("p", dtype_attr="output_idx_type"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),
-            Attr("output_idx_type", "type", default="int32", allowed=("int32", "int64")),
-        ),
+    "Lu": Op("Lu",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("lu", dtype_attr="T"), Arg("p", dtype_attr="output_idx_type"),),
+        attrs=(Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),
+               Attr("output_idx_type", "type", default="int32", allowed=("int32", "int64")),),
     ),
-    "MatrixDeterminant": Op(
-        "MatrixDeterminant",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float16", "float32", "float64", "complex64", "complex128")),
-        ),
+    "MatrixDeterminant": Op("MatrixDeterminant",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float16", "float32", "float64", "complex64", "complex128")),),
     ),
-    "MatrixExponential": Op(
-        "MatrixExponential",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),
-        ),
-        removed_in=27,
+    "MatrixExponential": Op("MatrixExponential", removed_in=27,
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),),
     ),
-    "MatrixInverse": Op(
-        "MatrixInverse",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("adjoint", "bool", default=False),
-            Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),
-        ),
+    "MatrixInverse": Op("MatrixInverse",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("adjoint", "bool", default=False),
+               Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),),
     ),
-    "MatrixLogarithm": Op(
-        "MatrixLogarithm",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("complex64", "complex128")),
-        ),
+    "MatrixLogarithm": Op("MatrixLogarithm",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("complex64", "complex128")),),
     ),
-    "MatrixSolve": Op(
-        "MatrixSolve",
-        inputs=(
-            Arg("matrix", dtype_attr="T"),
-            Arg("rhs", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("adjoint", "bool", default=False),
-            Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),
-        ),
+    "MatrixSolve": Op("MatrixSolve",
+        inputs=(Arg("matrix", dtype_attr="T"), Arg("rhs", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("adjoint", "bool", default=False),
+               Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),),
     ),
-    "MatrixSolveLs": Op(
-        "MatrixSolveLs",
-        inputs=(
-            Arg("matrix", dtype_attr="T"),
-            Arg("rhs", dtype_attr="T"),
-            Arg("l2_regularizer", dtype="float64"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),
-            Attr("fast", "bool", default=True),
-        ),
+    "MatrixSolveLs": Op("MatrixSolveLs",
+        inputs=(Arg("matrix", dtype_attr="T"), Arg("rhs", dtype_attr="T"), Arg("l2_regularizer", dtype="float64"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),
+               Attr("fast", "bool", default=True),),
     ),
-    "MatrixSquareRoot": Op(
-        "MatrixSquareRoot",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),
-        ),
+    "MatrixSquareRoot": Op("MatrixSquareRoot",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),),
     ),
-    "MatrixTriangularSolve": Op(
-        "MatrixTriangularSolve",
-        inputs=(
-            Arg("matrix", dtype_attr="T"),
-            Arg("rhs", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("lower", "bool", default=True),
-            Attr("adjoint", "bool", default=False),
-            Attr("T", "type", allowed=("bfloat16", "float64", "float32", "float16", "complex64", "complex128")),
-        ),
+    "MatrixTriangularSolve": Op("MatrixTriangularSolve",
+        inputs=(Arg("matrix", dtype_attr="T"), Arg("rhs", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("lower", "bool", default=True), Attr("adjoint", "bool", default=False),
+               Attr("T", "type", allowed=("bfloat16", "float64", "float32", "float16", "complex64", "complex128")),),
     ),
-    "Qr": Op(
-        "Qr",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("q", dtype_attr="T"),
-            Arg("r", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("full_matrices", "bool", default=False),
-            Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),
-        ),
+    "Qr": Op("Qr",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("q", dtype_attr="T"), Arg("r", dtype_attr="T"),),
+        attrs=(Attr("full_matrices", "bool", default=False),
+               Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),),
     ),
-    "SelfAdjointEig": Op(
-        "SelfAdjointEig",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float64", "float32", "float16")),
-        ),
-        removed_in=11,
+    "SelfAdjointEig": Op("SelfAdjointEig", removed_in=11,
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float64", "float32", "float16")),),
     ),
-    "SelfAdjointEigV2": Op(
-        "SelfAdjointEigV2",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("e", dtype_attr="T"),
-            Arg("v", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("compute_v", "bool", default=True),
-            Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),
-        ),
+    "SelfAdjointEigV2": Op("SelfAdjointEigV2",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("e", dtype_attr="T"), Arg("v", dtype_attr="T"),),
+        attrs=(Attr("compute_v", "bool", default=True),
+               Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),),
     ),
-    "Svd": Op(
-        "Svd",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("s", dtype_attr="T"),
-            Arg("u", dtype_attr="T"),
-            Arg("v", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("compute_uv", "bool", default=True),
-            Attr("full_matrices", "bool", default=False),
-            Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),
-        ),
+    "Svd": Op("Svd",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("s", dtype_attr="T"), Arg("u", dtype_attr="T"), Arg("v", dtype_attr="T"),),
+        attrs=(Attr("compute_uv", "bool", default=True), Attr("full_matrices", "bool", default=False),
+               Attr("T", "type", allowed=("float64", "float32", "float16", "complex64", "complex128")),),
     ),
-    "TridiagonalMatMul": Op(
-        "TridiagonalMatMul",
-        inputs=(
-            Arg("superdiag", dtype_attr="T"),
-            Arg("maindiag", dtype_attr="T"),
-            Arg("subdiag", dtype_attr="T"),
-            Arg("rhs", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float64", "float32", "complex64", "complex128")),
-        ),
+    "TridiagonalMatMul": Op("TridiagonalMatMul",
+        inputs=(Arg("superdiag", dtype_attr="T"), Arg("maindiag", dtype_attr="T"), Arg("subdiag", dtype_attr="T"),
+                Arg("rhs", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float64", "float32", "complex64", "complex128")),),
     ),
-    "TridiagonalSolve": Op(
-        "TridiagonalSolve",
-        inputs=(
-            Arg("diagonals", dtype_attr="T"),
-            Arg("rhs", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("partial_pivoting", "bool", default=True),
-            Attr("perturb_singular", "bool", default=False),
-            Attr("T", "type", allowed=("float64", "float32", "complex64", "complex128")),
-        ),
+    "TridiagonalSolve": Op("TridiagonalSolve",
+        inputs=(Arg("diagonals", dtype_attr="T"), Arg("rhs", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("partial_pivoting", "bool", default=True), Attr("perturb_singular", "bool", default=False),
+               Attr("T", "type", allowed=("float64", "float32", "complex64", "complex128")),),
     ),
 }

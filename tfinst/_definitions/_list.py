@@ -3,278 +3,110 @@
 from tfinst.schema import Arg, Attr, Op
 
 DEFINITIONS = {
-    "EmptyTensorList": Op(
-        "EmptyTensorList",
-        inputs=(
-            Arg("element_shape", dtype_attr="shape_type"),
-            Arg("max_num_elements", dtype="int32"),
-        ),
-        outputs=(
-            Arg("handle", dtype="variant"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-            Attr("shape_type", "type", allowed=("int32", "int64")),
-        ),
+    "EmptyTensorList": Op("EmptyTensorList",
+        inputs=(Arg("element_shape", dtype_attr="shape_type"), Arg("max_num_elements", dtype="int32"),),
+        outputs=(Arg("handle", dtype="variant"),),
+        attrs=(Attr("element_dtype", "type"), Attr("shape_type", "type", allowed=("int32", "int64")),),
     ),
-    "TensorListConcat": Op(
-        "TensorListConcat",
-        inputs=(
-            Arg("input_handle", dtype="variant"),
-        ),
-        outputs=(
-            Arg("tensor", dtype_attr="element_dtype"),
-            Arg("lengths", dtype="int64"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-            Attr("element_shape", "shape", default=None),
-        ),
+    "TensorListConcat": Op("TensorListConcat",
+        inputs=(Arg("input_handle", dtype="variant"),),
+        outputs=(Arg("tensor", dtype_attr="element_dtype"), Arg("lengths", dtype="int64"),),
+        attrs=(Attr("element_dtype", "type"), Attr("element_shape", "shape", default=None),),
     ),
-    "TensorListConcatLists": Op(
-        "TensorListConcatLists",
-        inputs=(
-            Arg("input_a", dtype="variant"),
-            Arg("input_b", dtype="variant"),
-        ),
-        outputs=(
-            Arg("output", dtype="variant"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-        ),
+    "TensorListConcatLists": Op("TensorListConcatLists",
+        inputs=(Arg("input_a", dtype="variant"), Arg("input_b", dtype="variant"),),
+        outputs=(Arg("output", dtype="variant"),),
+        attrs=(Attr("element_dtype", "type"),),
     ),
-    "TensorListConcatV2": Op(
-        "TensorListConcatV2",
-        inputs=(
-            Arg("input_handle", dtype="variant"),
-            Arg("element_shape", dtype_attr="shape_type"),
-            Arg("leading_dims", dtype="int64"),
-        ),
-        outputs=(
-            Arg("tensor", dtype_attr="element_dtype"),
-            Arg("lengths", dtype="int64"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-            Attr("shape_type", "type", allowed=("int32", "int64")),
-        ),
+    "TensorListConcatV2": Op("TensorListConcatV2",
+        inputs=(Arg("input_handle", dtype="variant"), Arg("element_shape", dtype_attr="shape_type"),
+                Arg("leading_dims", dtype="int64"),),
+        outputs=(Arg("tensor", dtype_attr="element_dtype"), Arg("lengths", dtype="int64"),),
+        attrs=(Attr("element_dtype", "type"), Attr("shape_type", "type", allowed=("int32", "int64")),),
     ),
-    "TensorListElementShape": Op(
-        "TensorListElementShape",
-        inputs=(
-            Arg("input_handle", dtype="variant"),
-        ),
-        outputs=(
-            Arg("element_shape", dtype_attr="shape_type"),
-        ),
-        attrs=(
-            Attr("shape_type", "type", allowed=("int32", "int64")),
-        ),
+    "TensorListElementShape": Op("TensorListElementShape",
+        inputs=(Arg("input_handle", dtype="variant"),),
+        outputs=(Arg("element_shape", dtype_attr="shape_type"),),
+        attrs=(Attr("shape_type", "type", allowed=("int32", "int64")),),
     ),
-    "TensorListFromTensor": Op(
-        "TensorListFromTensor",
-        inputs=(
-            Arg("tensor", dtype_attr="element_dtype"),
-            Arg("element_shape", dtype_attr="shape_type"),
-        ),
-        outputs=(
-            Arg("output_handle", dtype="variant"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-            Attr("shape_type", "type", allowed=("int32", "int64")),
-        ),
+    "TensorListFromTensor": Op("TensorListFromTensor",
+        inputs=(Arg("tensor", dtype_attr="element_dtype"), Arg("element_shape", dtype_attr="shape_type"),),
+        outputs=(Arg("output_handle", dtype="variant"),),
+        attrs=(Attr("element_dtype", "type"), Attr("shape_type", "type", allowed=("int32", "int64")),),
     ),
-    "TensorListGather": Op(
-        "TensorListGather",
-        inputs=(
-            Arg("input_handle", dtype="variant"),
-            Arg("indices", dtype="int32"),
-            Arg("element_shape", dtype="int32"),
-        ),
-        outputs=(
-            Arg("values", dtype_attr="element_dtype"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-        ),
+    "TensorListGather": Op("TensorListGather",
+        inputs=(Arg("input_handle", dtype="variant"), Arg("indices", dtype="int32"),
+                Arg("element_shape", dtype="int32"),),
+        outputs=(Arg("values", dtype_attr="element_dtype"),),
+        attrs=(Attr("element_dtype", "type"),),
     ),
-    "TensorListGetItem": Op(
-        "TensorListGetItem",
-        inputs=(
-            Arg("input_handle", dtype="variant"),
-            Arg("index", dtype="int32"),
-            Arg("element_shape", dtype_attr="Tshape"),
-        ),
-        outputs=(
-            Arg("item", dtype_attr="element_dtype"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-            Attr("Tshape", "type", default="int32", allowed=("int32", "int64")),
-        ),
+    "TensorListGetItem": Op("TensorListGetItem",
+        inputs=(Arg("input_handle", dtype="variant"), Arg("index", dtype="int32"),
+                Arg("element_shape", dtype_attr="Tshape"),),
+        outputs=(Arg("item", dtype_attr="element_dtype"),),
+        attrs=(Attr("element_dtype", "type"), Attr("Tshape", "type", default="int32", allowed=("int32", "int64")),),
     ),
-    "TensorListLength": Op(
-        "TensorListLength",
-        inputs=(
-            Arg("input_handle", dtype="variant"),
-        ),
-        outputs=(
-            Arg("length", dtype="int32"),
-        ),
+    "TensorListLength": Op("TensorListLength",
+        inputs=(Arg("input_handle", dtype="variant"),),
+        outputs=(Arg("length", dtype="int32"),),
     ),
-    "TensorListPopBack": Op(
-        "TensorListPopBack",
-        inputs=(
-            Arg("input_handle", dtype="variant"),
-            Arg("element_shape", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output_handle", dtype="variant"),
-            Arg("tensor", dtype_attr="element_dtype"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-        ),
+    "TensorListPopBack": Op("TensorListPopBack",
+        inputs=(Arg("input_handle", dtype="variant"), Arg("element_shape", dtype="int32"),),
+        outputs=(Arg("output_handle", dtype="variant"), Arg("tensor", dtype_attr="element_dtype"),),
+        attrs=(Attr("element_dtype", "type"),),
     ),
-    "TensorListPushBack": Op(
-        "TensorListPushBack",
-        inputs=(
-            Arg("input_handle", dtype="variant"),
-            Arg("tensor", dtype_attr="element_dtype"),
-        ),
-        outputs=(
-            Arg("output_handle", dtype="variant"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-        ),
+    "TensorListPushBack": Op("TensorListPushBack",
+        inputs=(Arg("input_handle", dtype="variant"), Arg("tensor", dtype_attr="element_dtype"),),
+        outputs=(Arg("output_handle", dtype="variant"),),
+        attrs=(Attr("element_dtype", "type"),),
     ),
-    "TensorListPushBackBatch": Op(
-        "TensorListPushBackBatch",
-        inputs=(
-            Arg("input_handles", dtype="variant"),
-            Arg("tensor", dtype_attr="element_dtype"),
-        ),
-        outputs=(
-            Arg("output_handles", dtype="variant"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-        ),
+    "TensorListPushBackBatch": Op("TensorListPushBackBatch",
+        inputs=(Arg("input_handles", dtype="variant"), Arg("tensor", dtype_attr="element_dtype"),),
+        outputs=(Arg("output_handles", dtype="variant"),),
+        attrs=(Attr("element_dtype", "type"),),
     ),
-    "TensorListReserve": Op(
-        "TensorListReserve",
-        inputs=(
-            Arg("element_shape", dtype_attr="shape_type"),
-            Arg("num_elements", dtype="int32"),
-        ),
-        outputs=(
-            Arg("handle", dtype="variant"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-            Attr("shape_type", "type", allowed=("int32", "int64")),
-        ),
+    "TensorListReserve": Op("TensorListReserve",
+        inputs=(Arg("element_shape", dtype_attr="shape_type"), Arg("num_elements", dtype="int32"),),
+        outputs=(Arg("handle", dtype="variant"),),
+        attrs=(Attr("element_dtype", "type"), Attr("shape_type", "type", allowed=("int32", "int64")),),
     ),
-    "TensorListResize": Op(
-        "TensorListResize",
-        inputs=(
-            Arg("input_handle", dtype="variant"),
-            Arg("size", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output_handle", dtype="variant"),
-        ),
+    "TensorListResize": Op("TensorListResize",
+        inputs=(Arg("input_handle", dtype="variant"), Arg("size", dtype="int32"),),
+        outputs=(Arg("output_handle", dtype="variant"),),
     ),
-    "TensorListScatter": Op(
-        "TensorListScatter",
-        inputs=(
-            Arg("tensor", dtype_attr="element_dtype"),
-            Arg("indices", dtype="int32"),
-            Arg("element_shape", dtype_attr="shape_type"),
-        ),
-        outputs=(
-            Arg("output_handle", dtype="variant"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-            Attr("shape_type", "type", allowed=("int32", "int64")),
-        ),
+    "TensorListScatter": Op("TensorListScatter",
+        inputs=(Arg("tensor", dtype_attr="element_dtype"), Arg("indices", dtype="int32"),
+                Arg("element_shape", dtype_attr="shape_type"),),
+        outputs=(Arg("output_handle", dtype="variant"),),
+        attrs=(Attr("element_dtype", "type"), Attr("shape_type", "type", allowed=("int32", "int64")),),
     ),
-    "TensorListScatterIntoExistingList": Op(
-        "TensorListScatterIntoExistingList",
-        inputs=(
-            Arg("input_handle", dtype="variant"),
-            Arg("tensor", dtype_attr="element_dtype"),
-            Arg("indices", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output_handle", dtype="variant"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-        ),
+    "TensorListScatterIntoExistingList": Op("TensorListScatterIntoExistingList",
+        inputs=(Arg("input_handle", dtype="variant"), Arg("tensor", dtype_attr="element_dtype"),
+                Arg("indices", dtype="int32"),),
+        outputs=(Arg("output_handle", dtype="variant"),),
+        attrs=(Attr("element_dtype", "type"),),
     ),
-    "TensorListScatterV2": Op(
-        "TensorListScatterV2",
-        inputs=(
-            Arg("tensor", dtype_attr="element_dtype"),
-            Arg("indices", dtype="int32"),
-            Arg("element_shape", dtype_attr="shape_type"),
-            Arg("num_elements", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output_handle", dtype="variant"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-            Attr("shape_type", "type", allowed=("int32", "int64")),
-        ),
+    "TensorListScatterV2": Op("TensorListScatterV2",
+        inputs=(Arg("tensor", dtype_attr="element_dtype"), Arg("indices", dtype="int32"),
+                Arg("element_shape", dtype_attr="shape_type"), Arg("num_elements", dtype="int32"),),
+        outputs=(Arg("output_handle", dtype="variant"),),
+        attrs=(Attr("element_dtype", "type"), Attr("shape_type", "type", allowed=("int32", "int64")),),
     ),
-    "TensorListSetItem": Op(
-        "TensorListSetItem",
-        inputs=(
-            Arg("input_handle", dtype="variant"),
-            Arg("index", dtype="int32"),
-            Arg("item", dtype_attr="element_dtype"),
-        ),
-        outputs=(
-            Arg("output_handle", dtype="variant"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-            Attr("resize_if_index_out_of_bounds", "bool", default=False),
-        ),
+    "TensorListSetItem": Op("TensorListSetItem",
+        inputs=(Arg("input_handle", dtype="variant"), Arg("index", dtype="int32"),
+                Arg("item", dtype_attr="element_dtype"),),
+        outputs=(Arg("output_handle", dtype="variant"),),
+        attrs=(Attr("element_dtype", "type"), Attr("resize_if_index_out_of_bounds", "bool", default=False),),
     ),
-    "TensorListSplit": Op(
-        "TensorListSplit",
-        inputs=(
-            Arg("tensor", dtype_attr="element_dtype"),
-            Arg("element_shape", dtype_attr="shape_type"),
-            Arg("lengths", dtype="int64"),
-        ),
-        outputs=(
-            Arg("output_handle", dtype="variant"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-            Attr("shape_type", "type", allowed=("int32", "int64")),
-        ),
+    "TensorListSplit": Op("TensorListSplit",
+        inputs=(Arg("tensor", dtype_attr="element_dtype"), Arg("element_shape", dtype_attr="shape_type"),
+                Arg("lengths", dtype="int64"),),
+        outputs=(Arg("output_handle", dtype="variant"),),
+        attrs=(Attr("element_dtype", "type"), Attr("shape_type", "type", allowed=("int32", "int64")),),
     ),
-    "TensorListStack": Op(
-        "TensorListStack",
-        inputs=(
-            Arg("input_handle", dtype="variant"),
-            Arg("element_shape", dtype="int32"),
-        ),
-        outputs=(
-            Arg("tensor", dtype_attr="element_dtype"),
-        ),
-        attrs=(
-            Attr("element_dtype", "type"),
-            Attr("num_elements", "int", default=-1),
-        ),
+    "TensorListStack": Op("TensorListStack",
+        inputs=(Arg("input_handle", dtype="variant"), Arg("element_shape", dtype="int32"),),
+        outputs=(Arg("tensor", dtype_attr="element_dtype"),),
+        attrs=(Attr("element_dtype", "type"), Attr("num_elements", "int", default=-1),),
     ),
 }

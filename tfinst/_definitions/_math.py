@@ -3,2183 +3,926 @@
 from tfinst.schema import Arg, Attr, Op
 
 DEFINITIONS = {
-    "Abs": Op(
-        "Abs",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64")),
-        ),
-    ),
-    "AccumulateNV2": Op(
-        "AccumulateNV2",
-        inputs=(
-            Arg("inputs", dtype_attr="T", length_attr="N"),
-        ),
-        outputs=(
-            Arg("sum", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("N", "int", minimum=1),
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("shape", "shape"),
-        ),
-    ),
-    "Acos": Op(
-        "Acos",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Acosh": Op(
-        "Acosh",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Add": Op(
-        "Add",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "int16", "int32", "int64", "complex64", "complex128", "string")),
-        ),
-    ),
-    "AddN": Op(
-        "AddN",
-        inputs=(
-            Arg("inputs", dtype_attr="T", length_attr="N"),
-        ),
-        outputs=(
-            Arg("sum", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("N", "int", minimum=1),
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64", "variant")),
-        ),
-    ),
-    "AddV2": Op(
-        "AddV2",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64", "complex64", "complex128")),
-        ),
-    ),
-    "All": Op(
-        "All",
-        inputs=(
-            Arg("input", dtype="bool"),
-            Arg("reduction_indices", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype="bool"),
-        ),
-        attrs=(
-            Attr("keep_dims", "bool", default=False),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "Angle": Op(
-        "Angle",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tout"),
-        ),
-        attrs=(
-            Attr("T", "type", default="complex64", allowed=("complex64", "complex128")),
-            Attr("Tout", "type", default="float32", allowed=("float32", "float64")),
-        ),
-    ),
-    "Any": Op(
-        "Any",
-        inputs=(
-            Arg("input", dtype="bool"),
-            Arg("reduction_indices", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype="bool"),
-        ),
-        attrs=(
-            Attr("keep_dims", "bool", default=False),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "ApproximateEqual": Op(
-        "ApproximateEqual",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype="bool"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("tolerance", "float", default=1e-05),
-        ),
-    ),
-    "ArgMax": Op(
-        "ArgMax",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("dimension", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="output_type"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64", "qint8", "quint8", "qint32", "qint16", "quint16", "bool")),
-            Attr("Tidx", "type", default="int32", allowed=("int16", "int32", "int64")),
-            Attr("output_type", "type", default="int64", allowed=("int16", "uint16", "int32", "int64")),
-        ),
-    ),
-    "ArgMin": Op(
-        "ArgMin",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("dimension", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="output_type"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64", "qint8", "quint8", "qint32", "qint16", "quint16", "bool")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("output_type", "type", default="int64", allowed=("int32", "int64")),
-        ),
-    ),
-    "Asin": Op(
-        "Asin",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Asinh": Op(
-        "Asinh",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Atan": Op(
-        "Atan",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Atan2": Op(
-        "Atan2",
-        inputs=(
-            Arg("y", dtype_attr="T"),
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "Atanh": Op(
-        "Atanh",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "BatchMatMul": Op(
-        "BatchMatMul",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int32", "int64", "complex64", "complex128")),
-            Attr("adj_x", "bool", default=False),
-            Attr("adj_y", "bool", default=False),
-            Attr("grad_x", "bool", default=False),
-            Attr("grad_y", "bool", default=False),
-        ),
-    ),
-    "BatchMatMulV2": Op(
-        "BatchMatMulV2",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "complex64", "complex128")),
-            Attr("adj_x", "bool", default=False),
-            Attr("adj_y", "bool", default=False),
-            Attr("grad_x", "bool", default=False),
-            Attr("grad_y", "bool", default=False),
-        ),
-    ),
-    "BatchMatMulV3": Op(
-        "BatchMatMulV3",
-        inputs=(
-            Arg("x", dtype_attr="Ta"),
-            Arg("y", dtype_attr="Tb"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tout"),
-        ),
-        attrs=(
-            Attr("Ta", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "int16", "int32", "int64", "complex64", "complex128")),
-            Attr("Tb", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "int16", "int32", "int64", "complex64", "complex128")),
-            Attr("Tout", "type", allowed=("bfloat16", "float16", "float32", "float64", "int16", "int32", "int64", "complex64", "complex128")),
-            Attr("adj_x", "bool", default=False),
-            Attr("adj_y", "bool", default=False),
-            Attr("grad_x", "bool", default=False),
-            Attr("grad_y", "bool", default=False),
-        ),
-    ),
-    "Betainc": Op(
-        "Betainc",
-        inputs=(
-            Arg("a", dtype_attr="T"),
-            Arg("b", dtype_attr="T"),
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64")),
-        ),
-    ),
-    "Bincount": Op(
-        "Bincount",
-        inputs=(
-            Arg("arr", dtype="int32"),
-            Arg("size", dtype="int32"),
-            Arg("weights", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("bins", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("int32", "int64", "float32", "float64")),
-        ),
-    ),
-    "Bucketize": Op(
-        "Bucketize",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype="int32"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("int32", "int64", "float32", "float64")),
-            Attr("boundaries", "list(float)"),
-        ),
-    ),
-    "Cast": Op(
-        "Cast",
-        inputs=(
-            Arg("x", dtype_attr="SrcT"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="DstT"),
-        ),
-        attrs=(
-            Attr("SrcT", "type"),
-            Attr("DstT", "type"),
-            Attr("Truncate", "bool", default=False),
-        ),
-    ),
-    "Ceil": Op(
-        "Ceil",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "ClipByValue": Op(
-        "ClipByValue",
-        inputs=(
-            Arg("t", dtype_attr="T"),
-            Arg("clip_value_min", dtype_attr="T"),
-            Arg("clip_value_max", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-        ),
-    ),
-    "Complex": Op(
-        "Complex",
-        inputs=(
-            Arg("real", dtype_attr="T"),
-            Arg("imag", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("out", dtype_attr="Tout"),
-        ),
-        attrs=(
-            Attr("T", "type", default="float32", allowed=("float32", "float64")),
-            Attr("Tout", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
-    ),
-    "ComplexAbs": Op(
-        "ComplexAbs",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="Tout"),
-        ),
-        attrs=(
-            Attr("T", "type", default="complex64", allowed=("complex64", "complex128")),
-            Attr("Tout", "type", default="float32", allowed=("float32", "float64")),
-        ),
-    ),
-    "Conj": Op(
-        "Conj",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", default="complex64", allowed=("complex64", "complex128", "variant")),
-        ),
-    ),
-    "Cos": Op(
-        "Cos",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Cosh": Op(
-        "Cosh",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Cross": Op(
-        "Cross",
-        inputs=(
-            Arg("a", dtype_attr="T"),
-            Arg("b", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("product", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-        ),
-    ),
-    "Cumprod": Op(
-        "Cumprod",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("axis", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("out", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("exclusive", "bool", default=False),
-            Attr("reverse", "bool", default=False),
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "Cumsum": Op(
-        "Cumsum",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("axis", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("out", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("exclusive", "bool", default=False),
-            Attr("reverse", "bool", default=False),
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "CumulativeLogsumexp": Op(
-        "CumulativeLogsumexp",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("axis", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("out", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("exclusive", "bool", default=False),
-            Attr("reverse", "bool", default=False),
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "DenseBincount": Op(
-        "DenseBincount",
-        inputs=(
-            Arg("input", dtype_attr="Tidx"),
-            Arg("size", dtype_attr="Tidx"),
-            Arg("weights", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("Tidx", "type", allowed=("int32", "int64")),
-            Attr("T", "type", allowed=("int32", "int64", "float32", "float64")),
-            Attr("binary_output", "bool", default=False),
-        ),
-    ),
-    "Digamma": Op(
-        "Digamma",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "Div": Op(
-        "Div",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "uint16", "int16", "int32", "uint32", "uint64", "int64", "complex64", "complex128")),
-        ),
-    ),
-    "DivNoNan": Op(
-        "DivNoNan",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float16", "float32", "bfloat16", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Equal": Op(
-        "Equal",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype="bool"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-            Attr("incompatible_shape_error", "bool", default=True),
-        ),
-    ),
-    "Erf": Op(
-        "Erf",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "Erfc": Op(
-        "Erfc",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "Erfinv": Op(
-        "Erfinv",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "EuclideanNorm": Op(
-        "EuclideanNorm",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("reduction_indices", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("keep_dims", "bool", default=False),
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "Exp": Op(
-        "Exp",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Expm1": Op(
-        "Expm1",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Floor": Op(
-        "Floor",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "FloorDiv": Op(
-        "FloorDiv",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "uint16", "int16", "int32", "uint32", "uint64", "int64", "complex64", "complex128")),
-        ),
-    ),
-    "FloorMod": Op(
-        "FloorMod",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "Greater": Op(
-        "Greater",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype="bool"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-        ),
-    ),
-    "GreaterEqual": Op(
-        "GreaterEqual",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype="bool"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-        ),
-    ),
-    "HistogramFixedWidth": Op(
-        "HistogramFixedWidth",
-        inputs=(
-            Arg("values", dtype_attr="T"),
-            Arg("value_range", dtype_attr="T"),
-            Arg("nbins", dtype="int32"),
-        ),
-        outputs=(
-            Arg("out", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("int32", "int64", "float32", "float64")),
-            Attr("dtype", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "Igamma": Op(
-        "Igamma",
-        inputs=(
-            Arg("a", dtype_attr="T"),
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "IgammaGradA": Op(
-        "IgammaGradA",
-        inputs=(
-            Arg("a", dtype_attr="T"),
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64")),
-        ),
-    ),
-    "Igammac": Op(
-        "Igammac",
-        inputs=(
-            Arg("a", dtype_attr="T"),
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "Imag": Op(
-        "Imag",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tout"),
-        ),
-        attrs=(
-            Attr("T", "type", default="complex64", allowed=("complex64", "complex128")),
-            Attr("Tout", "type", default="float32", allowed=("float32", "float64")),
-        ),
-    ),
-    "Inv": Op(
-        "Inv",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "complex64", "complex128")),
-        ),
-    ),
-    "InvGrad": Op(
-        "InvGrad",
-        inputs=(
-            Arg("y", dtype_attr="T"),
-            Arg("dy", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "IsFinite": Op(
-        "IsFinite",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype="bool"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "IsInf": Op(
-        "IsInf",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype="bool"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "IsNan": Op(
-        "IsNan",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype="bool"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "Less": Op(
-        "Less",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype="bool"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-        ),
-    ),
-    "LessEqual": Op(
-        "LessEqual",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype="bool"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-        ),
-    ),
-    "Lgamma": Op(
-        "Lgamma",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "LinSpace": Op(
-        "LinSpace",
-        inputs=(
-            Arg("start", dtype_attr="T"),
-            Arg("stop", dtype_attr="T"),
-            Arg("num", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "Log": Op(
-        "Log",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Log1p": Op(
-        "Log1p",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "LogicalAnd": Op(
-        "LogicalAnd",
-        inputs=(
-            Arg("x", dtype="bool"),
-            Arg("y", dtype="bool"),
-        ),
-        outputs=(
-            Arg("z", dtype="bool"),
-        ),
-    ),
-    "LogicalNot": Op(
-        "LogicalNot",
-        inputs=(
-            Arg("x", dtype="bool"),
-        ),
-        outputs=(
-            Arg("y", dtype="bool"),
-        ),
-    ),
-    "LogicalOr": Op(
-        "LogicalOr",
-        inputs=(
-            Arg("x", dtype="bool"),
-            Arg("y", dtype="bool"),
-        ),
-        outputs=(
-            Arg("z", dtype="bool"),
-        ),
-    ),
-    "MatMul": Op(
-        "MatMul",
-        inputs=(
-            Arg("a", dtype_attr="T"),
-            Arg("b", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("product", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("transpose_a", "bool", default=False),
-            Attr("transpose_b", "bool", default=False),
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "complex64", "complex128")),
-            Attr("grad_a", "bool", default=False),
-            Attr("grad_b", "bool", default=False),
-        ),
-    ),
-    "Max": Op(
-        "Max",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("reduction_indices", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("keep_dims", "bool", default=False),
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64", "qint8", "quint8", "qint32", "qint16", "quint16")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "Maximum": Op(
-        "Maximum",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64")),
-        ),
-    ),
-    "Mean": Op(
-        "Mean",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("reduction_indices", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("keep_dims", "bool", default=False),
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "Min": Op(
-        "Min",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("reduction_indices", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("keep_dims", "bool", default=False),
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64", "qint8", "quint8", "qint32", "qint16", "quint16")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "Minimum": Op(
-        "Minimum",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64")),
-        ),
-    ),
-    "Mod": Op(
-        "Mod",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("int32", "int64", "float16", "bfloat16", "float32", "float64")),
-        ),
-    ),
-    "Mul": Op(
-        "Mul",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "uint16", "int16", "int32", "uint32", "uint64", "int64", "complex64", "complex128")),
-        ),
-    ),
-    "MulNoNan": Op(
-        "MulNoNan",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Ndtri": Op(
-        "Ndtri",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "Neg": Op(
-        "Neg",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "complex64", "complex128")),
-        ),
-    ),
-    "NextAfter": Op(
-        "NextAfter",
-        inputs=(
-            Arg("x1", dtype_attr="T"),
-            Arg("x2", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", default="float32", allowed=("float64", "float32")),
-        ),
-    ),
-    "NotEqual": Op(
-        "NotEqual",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype="bool"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-            Attr("incompatible_shape_error", "bool", default=True),
-        ),
-    ),
-    "Polygamma": Op(
-        "Polygamma",
-        inputs=(
-            Arg("a", dtype_attr="T"),
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64")),
-        ),
-    ),
-    "Pow": Op(
-        "Pow",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float32", "float16", "float64", "int8", "int16", "int32", "int64", "complex64", "complex128")),
-        ),
-    ),
-    "Prod": Op(
-        "Prod",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("reduction_indices", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("keep_dims", "bool", default=False),
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "QuantizeDownAndShrinkRange": Op(
-        "QuantizeDownAndShrinkRange",
-        inputs=(
-            Arg("input", dtype_attr="Tinput"),
-            Arg("input_min", dtype="float32"),
-            Arg("input_max", dtype="float32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="out_type"),
-            Arg("output_min", dtype="float32"),
-            Arg("output_max", dtype="float32"),
-        ),
-        attrs=(
-            Attr("Tinput", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-            Attr("out_type", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-        ),
-    ),
-    "QuantizedAdd": Op(
-        "QuantizedAdd",
-        inputs=(
-            Arg("x", dtype_attr="T1"),
-            Arg("y", dtype_attr="T2"),
-            Arg("min_x", dtype="float32"),
-            Arg("max_x", dtype="float32"),
-            Arg("min_y", dtype="float32"),
-            Arg("max_y", dtype="float32"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="Toutput"),
-            Arg("min_z", dtype="float32"),
-            Arg("max_z", dtype="float32"),
-        ),
-        attrs=(
-            Attr("T1", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-            Attr("T2", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-            Attr("Toutput", "type", default="qint32", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-        ),
-    ),
-    "QuantizedMatMul": Op(
-        "QuantizedMatMul",
-        inputs=(
-            Arg("a", dtype_attr="T1"),
-            Arg("b", dtype_attr="T2"),
-            Arg("min_a", dtype="float32"),
-            Arg("max_a", dtype="float32"),
-            Arg("min_b", dtype="float32"),
-            Arg("max_b", dtype="float32"),
-        ),
-        outputs=(
-            Arg("out", dtype_attr="Toutput"),
-            Arg("min_out", dtype="float32"),
-            Arg("max_out", dtype="float32"),
-        ),
-        attrs=(
-            Attr("T1", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-            Attr("T2", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-            Attr("Toutput", "type", default="qint32", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-            Attr("transpose_a", "bool", default=False),
-            Attr("transpose_b", "bool", default=False),
-            Attr("Tactivation", "type", default="quint8", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-        ),
-    ),
-    "QuantizedMul": Op(
-        "QuantizedMul",
-        inputs=(
-            Arg("x", dtype_attr="T1"),
-            Arg("y", dtype_attr="T2"),
-            Arg("min_x", dtype="float32"),
-            Arg("max_x", dtype="float32"),
-            Arg("min_y", dtype="float32"),
-            Arg("max_y", dtype="float32"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="Toutput"),
-            Arg("min_z", dtype="float32"),
-            Arg("max_z", dtype="float32"),
-        ),
-        attrs=(
-            Attr("T1", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-            Attr("T2", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-            Attr("Toutput", "type", default="qint32", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-        ),
-    ),
-    "RaggedBincount": Op(
-        "RaggedBincount",
-        inputs=(
-            Arg("splits", dtype="int64"),
-            Arg("values", dtype_attr="Tidx"),
-            Arg("size", dtype_attr="Tidx"),
-            Arg("weights", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("Tidx", "type", allowed=("int32", "int64")),
-            Attr("T", "type", allowed=("int32", "int64", "float32", "float64")),
-            Attr("binary_output", "bool", default=False),
-        ),
-    ),
-    "Range": Op(
-        "Range",
-        inputs=(
-            Arg("start", dtype_attr="Tidx"),
-            Arg("limit", dtype_attr="Tidx"),
-            Arg("delta", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tidx"),
-        ),
-        attrs=(
-            Attr("Tidx", "type", default="int32", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint16", "uint32", "uint64")),
-        ),
-    ),
-    "Real": Op(
-        "Real",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tout"),
-        ),
-        attrs=(
-            Attr("T", "type", default="complex64", allowed=("complex64", "complex128")),
-            Attr("Tout", "type", default="float32", allowed=("float32", "float64")),
-        ),
-    ),
-    "RealDiv": Op(
-        "RealDiv",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "uint16", "int16", "int32", "uint32", "uint64", "int64", "complex64", "complex128")),
-        ),
-    ),
-    "Reciprocal": Op(
-        "Reciprocal",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "complex64", "complex128")),
-        ),
-    ),
-    "ReciprocalGrad": Op(
-        "ReciprocalGrad",
-        inputs=(
-            Arg("y", dtype_attr="T"),
-            Arg("dy", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "RequantizationRange": Op(
-        "RequantizationRange",
-        inputs=(
-            Arg("input", dtype_attr="Tinput"),
-            Arg("input_min", dtype="float32"),
-            Arg("input_max", dtype="float32"),
-        ),
-        outputs=(
-            Arg("output_min", dtype="float32"),
-            Arg("output_max", dtype="float32"),
-        ),
-        attrs=(
-            Attr("Tinput", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-        ),
-    ),
-    "RequantizationRangePerChannel": Op(
-        "RequantizationRangePerChannel",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("input_min", dtype="float32"),
-            Arg("input_max", dtype="float32"),
-        ),
-        outputs=(
-            Arg("output_min", dtype="float32"),
-            Arg("output_max", dtype="float32"),
-        ),
-        attrs=(
-            Attr("T", "type", default="qint32", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-            Attr("clip_value_max", "float"),
-        ),
-    ),
-    "Requantize": Op(
-        "Requantize",
-        inputs=(
-            Arg("input", dtype_attr="Tinput"),
-            Arg("input_min", dtype="float32"),
-            Arg("input_max", dtype="float32"),
-            Arg("requested_output_min", dtype="float32"),
-            Arg("requested_output_max", dtype="float32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="out_type"),
-            Arg("output_min", dtype="float32"),
-            Arg("output_max", dtype="float32"),
-        ),
-        attrs=(
-            Attr("Tinput", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-            Attr("out_type", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-        ),
-    ),
-    "RequantizePerChannel": Op(
-        "RequantizePerChannel",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("input_min", dtype="float32"),
-            Arg("input_max", dtype="float32"),
-            Arg("requested_output_min", dtype="float32"),
-            Arg("requested_output_max", dtype="float32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="out_type"),
-            Arg("output_min", dtype="float32"),
-            Arg("output_max", dtype="float32"),
-        ),
-        attrs=(
-            Attr("T", "type", default="qint32", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-            Attr("out_type", "type", default="quint8", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
-        ),
-    ),
-    "Rint": Op(
-        "Rint",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "Round": Op(
-        "Round",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "complex64", "complex128")),
-        ),
-    ),
-    "Rsqrt": Op(
-        "Rsqrt",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "RsqrtGrad": Op(
-        "RsqrtGrad",
-        inputs=(
-            Arg("y", dtype_attr="T"),
-            Arg("dy", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "SegmentMax": Op(
-        "SegmentMax",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
-    ),
-    "SegmentMaxV2": Op(
-        "SegmentMaxV2",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-            Arg("num_segments", dtype_attr="Tnumsegments"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-            Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "SegmentMean": Op(
-        "SegmentMean",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
-    ),
-    "SegmentMin": Op(
-        "SegmentMin",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
-    ),
-    "SegmentMinV2": Op(
-        "SegmentMinV2",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-            Arg("num_segments", dtype_attr="Tnumsegments"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-            Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "SegmentProd": Op(
-        "SegmentProd",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
-    ),
-    "SegmentProdV2": Op(
-        "SegmentProdV2",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-            Arg("num_segments", dtype_attr="Tnumsegments"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-            Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "SegmentSum": Op(
-        "SegmentSum",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
-    ),
-    "SegmentSumV2": Op(
-        "SegmentSumV2",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-            Arg("num_segments", dtype_attr="Tnumsegments"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-            Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "Select": Op(
-        "Select",
-        inputs=(
-            Arg("condition", dtype="bool"),
-            Arg("t", dtype_attr="T"),
-            Arg("e", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-        ),
-    ),
-    "SelectV2": Op(
-        "SelectV2",
-        inputs=(
-            Arg("condition", dtype="bool"),
-            Arg("t", dtype_attr="T"),
-            Arg("e", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-        ),
-    ),
-    "Sigmoid": Op(
-        "Sigmoid",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "SigmoidGrad": Op(
-        "SigmoidGrad",
-        inputs=(
-            Arg("y", dtype_attr="T"),
-            Arg("dy", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Sign": Op(
-        "Sign",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "complex64", "complex128")),
-        ),
-    ),
-    "Sin": Op(
-        "Sin",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Sinh": Op(
-        "Sinh",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "SobolSample": Op(
-        "SobolSample",
-        inputs=(
-            Arg("dim", dtype="int32"),
-            Arg("num_results", dtype="int32"),
-            Arg("skip", dtype="int32"),
-        ),
-        outputs=(
-            Arg("samples", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type", default="float32", allowed=("float32", "float64")),
-        ),
-    ),
-    "SparseBincount": Op(
-        "SparseBincount",
-        inputs=(
-            Arg("indices", dtype="int64"),
-            Arg("values", dtype_attr="Tidx"),
-            Arg("dense_shape", dtype="int64"),
-            Arg("size", dtype_attr="Tidx"),
-            Arg("weights", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("Tidx", "type", allowed=("int32", "int64")),
-            Attr("T", "type", allowed=("int32", "int64", "float32", "float64")),
-            Attr("binary_output", "bool", default=False),
-        ),
-    ),
-    "SparseMatMul": Op(
-        "SparseMatMul",
-        inputs=(
-            Arg("a", dtype_attr="Ta"),
-            Arg("b", dtype_attr="Tb"),
-        ),
-        outputs=(
-            Arg("product", dtype="float32"),
-        ),
-        attrs=(
-            Attr("transpose_a", "bool", default=False),
-            Attr("transpose_b", "bool", default=False),
-            Attr("a_is_sparse", "bool", default=False),
-            Attr("b_is_sparse", "bool", default=False),
-            Attr("Ta", "type", default="float32", allowed=("float32", "bfloat16")),
-            Attr("Tb", "type", default="float32", allowed=("float32", "bfloat16")),
-        ),
-    ),
-    "SparseSegmentMean": Op(
-        "SparseSegmentMean",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("indices", dtype_attr="Tidx"),
-            Arg("segment_ids", dtype_attr="Tsegmentids"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
-            Attr("sparse_gradient", "bool", default=False),
-        ),
-    ),
-    "SparseSegmentMeanGrad": Op(
-        "SparseSegmentMeanGrad",
-        inputs=(
-            Arg("grad", dtype_attr="T"),
-            Arg("indices", dtype_attr="Tidx"),
-            Arg("segment_ids", dtype_attr="Tsegmentids"),
-            Arg("output_dim0", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "SparseSegmentMeanGradV2": Op(
-        "SparseSegmentMeanGradV2",
-        inputs=(
-            Arg("grad", dtype_attr="T"),
-            Arg("indices", dtype_attr="Tidx"),
-            Arg("segment_ids", dtype_attr="Tsegmentids"),
-            Arg("dense_output_dim0", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-            Arg("sorted_unique_indices", dtype_attr="Tidx"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "SparseSegmentMeanWithNumSegments": Op(
-        "SparseSegmentMeanWithNumSegments",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("indices", dtype_attr="Tidx"),
-            Arg("segment_ids", dtype_attr="Tsegmentids"),
-            Arg("num_segments", dtype_attr="Tnumsegments"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
-            Attr("sparse_gradient", "bool", default=False),
-        ),
-    ),
-    "SparseSegmentSqrtN": Op(
-        "SparseSegmentSqrtN",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("indices", dtype_attr="Tidx"),
-            Arg("segment_ids", dtype_attr="Tsegmentids"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
-            Attr("sparse_gradient", "bool", default=False),
-        ),
-    ),
-    "SparseSegmentSqrtNGrad": Op(
-        "SparseSegmentSqrtNGrad",
-        inputs=(
-            Arg("grad", dtype_attr="T"),
-            Arg("indices", dtype_attr="Tidx"),
-            Arg("segment_ids", dtype_attr="Tsegmentids"),
-            Arg("output_dim0", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "SparseSegmentSqrtNGradV2": Op(
-        "SparseSegmentSqrtNGradV2",
-        inputs=(
-            Arg("grad", dtype_attr="T"),
-            Arg("indices", dtype_attr="Tidx"),
-            Arg("segment_ids", dtype_attr="Tsegmentids"),
-            Arg("dense_output_dim0", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-            Arg("sorted_unique_indices", dtype_attr="Tidx"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "SparseSegmentSqrtNWithNumSegments": Op(
-        "SparseSegmentSqrtNWithNumSegments",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("indices", dtype_attr="Tidx"),
-            Arg("segment_ids", dtype_attr="Tsegmentids"),
-            Arg("num_segments", dtype_attr="Tnumsegments"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
-            Attr("sparse_gradient", "bool", default=False),
-        ),
-    ),
-    "SparseSegmentSum": Op(
-        "SparseSegmentSum",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("indices", dtype_attr="Tidx"),
-            Arg("segment_ids", dtype_attr="Tsegmentids"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
-            Attr("sparse_gradient", "bool", default=False),
-        ),
-    ),
-    "SparseSegmentSumGrad": Op(
-        "SparseSegmentSumGrad",
-        inputs=(
-            Arg("grad", dtype_attr="T"),
-            Arg("indices", dtype_attr="Tidx"),
-            Arg("segment_ids", dtype_attr="Tsegmentids"),
-            Arg("output_dim0", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "SparseSegmentSumGradV2": Op(
-        "SparseSegmentSumGradV2",
-        inputs=(
-            Arg("grad", dtype_attr="T"),
-            Arg("indices", dtype_attr="Tidx"),
-            Arg("segment_ids", dtype_attr="Tsegmentids"),
-            Arg("dense_output_dim0", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-            Arg("sorted_unique_indices", dtype_attr="Tidx"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "SparseSegmentSumWithNumSegments": Op(
-        "SparseSegmentSumWithNumSegments",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("indices", dtype_attr="Tidx"),
-            Arg("segment_ids", dtype_attr="Tsegmentids"),
-            Arg("num_segments", dtype_attr="Tnumsegments"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
-            Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
-            Attr("sparse_gradient", "bool", default=False),
-        ),
-    ),
-    "Sqrt": Op(
-        "Sqrt",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "SqrtGrad": Op(
-        "SqrtGrad",
-        inputs=(
-            Arg("y", dtype_attr="T"),
-            Arg("dy", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Square": Op(
-        "Square",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "complex64", "complex128")),
-        ),
-    ),
-    "SquaredDifference": Op(
-        "SquaredDifference",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int32", "int64", "complex64", "complex128")),
-        ),
-    ),
-    "Sub": Op(
-        "Sub",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "uint16", "int16", "int32", "int64", "complex64", "complex128", "uint32", "uint64")),
-        ),
-    ),
-    "Sum": Op(
-        "Sum",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("reduction_indices", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("keep_dims", "bool", default=False),
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "Tan": Op(
-        "Tan",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Tanh": Op(
-        "Tanh",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "TanhGrad": Op(
-        "TanhGrad",
-        inputs=(
-            Arg("y", dtype_attr="T"),
-            Arg("dy", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "TruncateDiv": Op(
-        "TruncateDiv",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "uint16", "int16", "int32", "uint32", "uint64", "int64", "complex64", "complex128")),
-        ),
-    ),
-    "TruncateMod": Op(
-        "TruncateMod",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("int32", "int64", "bfloat16", "float16", "float32", "float64")),
-        ),
-    ),
-    "UnsortedSegmentMax": Op(
-        "UnsortedSegmentMax",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-            Arg("num_segments", dtype_attr="Tnumsegments"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-            Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "UnsortedSegmentMin": Op(
-        "UnsortedSegmentMin",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-            Arg("num_segments", dtype_attr="Tnumsegments"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-            Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "UnsortedSegmentProd": Op(
-        "UnsortedSegmentProd",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-            Arg("num_segments", dtype_attr="Tnumsegments"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-            Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "UnsortedSegmentSum": Op(
-        "UnsortedSegmentSum",
-        inputs=(
-            Arg("data", dtype_attr="T"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-            Arg("num_segments", dtype_attr="Tnumsegments"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int16", "int32", "int64")),
-            Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
-        ),
-    ),
-    "Xdivy": Op(
-        "Xdivy",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float16", "bfloat16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Xlog1py": Op(
-        "Xlog1py",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float16", "bfloat16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Xlogy": Op(
-        "Xlogy",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float16", "bfloat16", "float32", "float64", "complex64", "complex128")),
-        ),
-    ),
-    "Zeta": Op(
-        "Zeta",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("q", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64")),
-        ),
+    "Abs": Op("Abs",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64")),),
+    ),
+    "AccumulateNV2": Op("AccumulateNV2",
+        inputs=(Arg("inputs", dtype_attr="T", length_attr="N"),),
+        outputs=(Arg("sum", dtype_attr="T"),),
+        attrs=(Attr("N", "int", minimum=1),
+               Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("shape", "shape"),),
+    ),
+    "Acos": Op("Acos",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Acosh": Op("Acosh",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Add": Op("Add",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "int16", "int32", "int64", "complex64", "complex128", "string")),),
+    ),
+    "AddN": Op("AddN",
+        inputs=(Arg("inputs", dtype_attr="T", length_attr="N"),),
+        outputs=(Arg("sum", dtype_attr="T"),),
+        attrs=(Attr("N", "int", minimum=1),
+               Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64", "variant")),),
+    ),
+    "AddV2": Op("AddV2",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64", "complex64", "complex128")),),
+    ),
+    "All": Op("All",
+        inputs=(Arg("input", dtype="bool"), Arg("reduction_indices", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype="bool"),),
+        attrs=(Attr("keep_dims", "bool", default=False),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "Angle": Op("Angle",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="Tout"),),
+        attrs=(Attr("T", "type", default="complex64", allowed=("complex64", "complex128")),
+               Attr("Tout", "type", default="float32", allowed=("float32", "float64")),),
+    ),
+    "Any": Op("Any",
+        inputs=(Arg("input", dtype="bool"), Arg("reduction_indices", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype="bool"),),
+        attrs=(Attr("keep_dims", "bool", default=False),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "ApproximateEqual": Op("ApproximateEqual",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype="bool"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("tolerance", "float", default=1e-05),),
+    ),
+    "ArgMax": Op("ArgMax",
+        inputs=(Arg("input", dtype_attr="T"), Arg("dimension", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype_attr="output_type"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64", "qint8", "quint8", "qint32", "qint16", "quint16", "bool")),
+               Attr("Tidx", "type", default="int32", allowed=("int16", "int32", "int64")),
+               Attr("output_type", "type", default="int64", allowed=("int16", "uint16", "int32", "int64")),),
+    ),
+    "ArgMin": Op("ArgMin",
+        inputs=(Arg("input", dtype_attr="T"), Arg("dimension", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype_attr="output_type"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64", "qint8", "quint8", "qint32", "qint16", "quint16", "bool")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("output_type", "type", default="int64", allowed=("int32", "int64")),),
+    ),
+    "Asin": Op("Asin",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Asinh": Op("Asinh",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Atan": Op("Atan",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Atan2": Op("Atan2",
+        inputs=(Arg("y", dtype_attr="T"), Arg("x", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "Atanh": Op("Atanh",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "BatchMatMul": Op("BatchMatMul",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int32", "int64", "complex64", "complex128")),
+               Attr("adj_x", "bool", default=False), Attr("adj_y", "bool", default=False),
+               Attr("grad_x", "bool", default=False), Attr("grad_y", "bool", default=False),),
+    ),
+    "BatchMatMulV2": Op("BatchMatMulV2",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "complex64", "complex128")),
+               Attr("adj_x", "bool", default=False), Attr("adj_y", "bool", default=False),
+               Attr("grad_x", "bool", default=False), Attr("grad_y", "bool", default=False),),
+    ),
+    "BatchMatMulV3": Op("BatchMatMulV3",
+        inputs=(Arg("x", dtype_attr="Ta"), Arg("y", dtype_attr="Tb"),),
+        outputs=(Arg("output", dtype_attr="Tout"),),
+        attrs=(Attr("Ta", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "int16", "int32", "int64", "complex64", "complex128")),
+               Attr("Tb", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "int16", "int32", "int64", "complex64", "complex128")),
+               Attr("Tout", "type", allowed=("bfloat16", "float16", "float32", "float64", "int16", "int32", "int64", "complex64", "complex128")),
+               Attr("adj_x", "bool", default=False), Attr("adj_y", "bool", default=False),
+               Attr("grad_x", "bool", default=False), Attr("grad_y", "bool", default=False),),
+    ),
+    "Betainc": Op("Betainc",
+        inputs=(Arg("a", dtype_attr="T"), Arg("b", dtype_attr="T"), Arg("x", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64")),),
+    ),
+    "Bincount": Op("Bincount",
+        inputs=(Arg("arr", dtype="int32"), Arg("size", dtype="int32"), Arg("weights", dtype_attr="T"),),
+        outputs=(Arg("bins", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("int32", "int64", "float32", "float64")),),
+    ),
+    "Bucketize": Op("Bucketize",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype="int32"),),
+        attrs=(Attr("T", "type", allowed=("int32", "int64", "float32", "float64")), Attr("boundaries", "list(float)"),),
+    ),
+    "Cast": Op("Cast",
+        inputs=(Arg("x", dtype_attr="SrcT"),),
+        outputs=(Arg("y", dtype_attr="DstT"),),
+        attrs=(Attr("SrcT", "type"), Attr("DstT", "type"), Attr("Truncate", "bool", default=False),),
+    ),
+    "Ceil": Op("Ceil",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "ClipByValue": Op("ClipByValue",
+        inputs=(Arg("t", dtype_attr="T"), Arg("clip_value_min", dtype_attr="T"), Arg("clip_value_max", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),),
+    ),
+    "Complex": Op("Complex",
+        inputs=(Arg("real", dtype_attr="T"), Arg("imag", dtype_attr="T"),),
+        outputs=(Arg("out", dtype_attr="Tout"),),
+        attrs=(Attr("T", "type", default="float32", allowed=("float32", "float64")),
+               Attr("Tout", "type", default="complex64", allowed=("complex64", "complex128")),),
+    ),
+    "ComplexAbs": Op("ComplexAbs",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="Tout"),),
+        attrs=(Attr("T", "type", default="complex64", allowed=("complex64", "complex128")),
+               Attr("Tout", "type", default="float32", allowed=("float32", "float64")),),
+    ),
+    "Conj": Op("Conj",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", default="complex64", allowed=("complex64", "complex128", "variant")),),
+    ),
+    "Cos": Op("Cos",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Cosh": Op("Cosh",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Cross": Op("Cross",
+        inputs=(Arg("a", dtype_attr="T"), Arg("b", dtype_attr="T"),),
+        outputs=(Arg("product", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),),
+    ),
+    "Cumprod": Op("Cumprod",
+        inputs=(Arg("x", dtype_attr="T"), Arg("axis", dtype_attr="Tidx"),),
+        outputs=(Arg("out", dtype_attr="T"),),
+        attrs=(Attr("exclusive", "bool", default=False), Attr("reverse", "bool", default=False),
+               Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "Cumsum": Op("Cumsum",
+        inputs=(Arg("x", dtype_attr="T"), Arg("axis", dtype_attr="Tidx"),),
+        outputs=(Arg("out", dtype_attr="T"),),
+        attrs=(Attr("exclusive", "bool", default=False), Attr("reverse", "bool", default=False),
+               Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "CumulativeLogsumexp": Op("CumulativeLogsumexp",
+        inputs=(Arg("x", dtype_attr="T"), Arg("axis", dtype_attr="Tidx"),),
+        outputs=(Arg("out", dtype_attr="T"),),
+        attrs=(Attr("exclusive", "bool", default=False), Attr("reverse", "bool", default=False),
+               Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "DenseBincount": Op("DenseBincount",
+        inputs=(Arg("input", dtype_attr="Tidx"), Arg("size", dtype_attr="Tidx"), Arg("weights", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("Tidx", "type", allowed=("int32", "int64")),
+               Attr("T", "type", allowed=("int32", "int64", "float32", "float64")),
+               Attr("binary_output", "bool", default=False),),
+    ),
+    "Digamma": Op("Digamma",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "Div": Op("Div",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "uint16", "int16", "int32", "uint32", "uint64", "int64", "complex64", "complex128")),),
+    ),
+    "DivNoNan": Op("DivNoNan",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float16", "float32", "bfloat16", "float64", "complex64", "complex128")),),
+    ),
+    "Equal": Op("Equal",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype="bool"),),
+        attrs=(Attr("T", "type"), Attr("incompatible_shape_error", "bool", default=True),),
+    ),
+    "Erf": Op("Erf",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "Erfc": Op("Erfc",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "Erfinv": Op("Erfinv",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "EuclideanNorm": Op("EuclideanNorm",
+        inputs=(Arg("input", dtype_attr="T"), Arg("reduction_indices", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("keep_dims", "bool", default=False),
+               Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "Exp": Op("Exp",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Expm1": Op("Expm1",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Floor": Op("Floor",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "FloorDiv": Op("FloorDiv",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "uint16", "int16", "int32", "uint32", "uint64", "int64", "complex64", "complex128")),),
+    ),
+    "FloorMod": Op("FloorMod",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "bfloat16", "float16", "float32", "float64")),),
+    ),
+    "Greater": Op("Greater",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype="bool"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),),
+    ),
+    "GreaterEqual": Op("GreaterEqual",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype="bool"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),),
+    ),
+    "HistogramFixedWidth": Op("HistogramFixedWidth",
+        inputs=(Arg("values", dtype_attr="T"), Arg("value_range", dtype_attr="T"), Arg("nbins", dtype="int32"),),
+        outputs=(Arg("out", dtype_attr="dtype"),),
+        attrs=(Attr("T", "type", allowed=("int32", "int64", "float32", "float64")),
+               Attr("dtype", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "Igamma": Op("Igamma",
+        inputs=(Arg("a", dtype_attr="T"), Arg("x", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "IgammaGradA": Op("IgammaGradA",
+        inputs=(Arg("a", dtype_attr="T"), Arg("x", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64")),),
+    ),
+    "Igammac": Op("Igammac",
+        inputs=(Arg("a", dtype_attr="T"), Arg("x", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "Imag": Op("Imag",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="Tout"),),
+        attrs=(Attr("T", "type", default="complex64", allowed=("complex64", "complex128")),
+               Attr("Tout", "type", default="float32", allowed=("float32", "float64")),),
+    ),
+    "Inv": Op("Inv",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "complex64", "complex128")),),
+    ),
+    "InvGrad": Op("InvGrad",
+        inputs=(Arg("y", dtype_attr="T"), Arg("dy", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "IsFinite": Op("IsFinite",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype="bool"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "IsInf": Op("IsInf",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype="bool"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "IsNan": Op("IsNan",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype="bool"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "Less": Op("Less",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype="bool"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),),
+    ),
+    "LessEqual": Op("LessEqual",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype="bool"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),),
+    ),
+    "Lgamma": Op("Lgamma",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "LinSpace": Op("LinSpace",
+        inputs=(Arg("start", dtype_attr="T"), Arg("stop", dtype_attr="T"), Arg("num", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "Log": Op("Log",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Log1p": Op("Log1p",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "LogicalAnd": Op("LogicalAnd",
+        inputs=(Arg("x", dtype="bool"), Arg("y", dtype="bool"),),
+        outputs=(Arg("z", dtype="bool"),),
+    ),
+    "LogicalNot": Op("LogicalNot",
+        inputs=(Arg("x", dtype="bool"),),
+        outputs=(Arg("y", dtype="bool"),),
+    ),
+    "LogicalOr": Op("LogicalOr",
+        inputs=(Arg("x", dtype="bool"), Arg("y", dtype="bool"),),
+        outputs=(Arg("z", dtype="bool"),),
+    ),
+    "MatMul": Op("MatMul",
+        inputs=(Arg("a", dtype_attr="T"), Arg("b", dtype_attr="T"),),
+        outputs=(Arg("product", dtype_attr="T"),),
+        attrs=(Attr("transpose_a", "bool", default=False), Attr("transpose_b", "bool", default=False),
+               Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "complex64", "complex128")),
+               Attr("grad_a", "bool", default=False), Attr("grad_b", "bool", default=False),),
+    ),
+    "Max": Op("Max",
+        inputs=(Arg("input", dtype_attr="T"), Arg("reduction_indices", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("keep_dims", "bool", default=False),
+               Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64", "qint8", "quint8", "qint32", "qint16", "quint16")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "Maximum": Op("Maximum",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64")),),
+    ),
+    "Mean": Op("Mean",
+        inputs=(Arg("input", dtype_attr="T"), Arg("reduction_indices", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("keep_dims", "bool", default=False),
+               Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "Min": Op("Min",
+        inputs=(Arg("input", dtype_attr="T"), Arg("reduction_indices", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("keep_dims", "bool", default=False),
+               Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64", "qint8", "quint8", "qint32", "qint16", "quint16")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "Minimum": Op("Minimum",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64")),),
+    ),
+    "Mod": Op("Mod",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("int32", "int64", "float16", "bfloat16", "float32", "float64")),),
+    ),
+    "Mul": Op("Mul",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "uint16", "int16", "int32", "uint32", "uint64", "int64", "complex64", "complex128")),),
+    ),
+    "MulNoNan": Op("MulNoNan",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Ndtri": Op("Ndtri",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "Neg": Op("Neg",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "complex64", "complex128")),),
+    ),
+    "NextAfter": Op("NextAfter",
+        inputs=(Arg("x1", dtype_attr="T"), Arg("x2", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", default="float32", allowed=("float64", "float32")),),
+    ),
+    "NotEqual": Op("NotEqual",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype="bool"),),
+        attrs=(Attr("T", "type"), Attr("incompatible_shape_error", "bool", default=True),),
+    ),
+    "Polygamma": Op("Polygamma",
+        inputs=(Arg("a", dtype_attr="T"), Arg("x", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64")),),
+    ),
+    "Pow": Op("Pow",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float32", "float16", "float64", "int8", "int16", "int32", "int64", "complex64", "complex128")),),
+    ),
+    "Prod": Op("Prod",
+        inputs=(Arg("input", dtype_attr="T"), Arg("reduction_indices", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("keep_dims", "bool", default=False),
+               Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "QuantizeDownAndShrinkRange": Op("QuantizeDownAndShrinkRange",
+        inputs=(Arg("input", dtype_attr="Tinput"), Arg("input_min", dtype="float32"), Arg("input_max", dtype="float32"),),
+        outputs=(Arg("output", dtype_attr="out_type"), Arg("output_min", dtype="float32"),
+                 Arg("output_max", dtype="float32"),),
+        attrs=(Attr("Tinput", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
+               Attr("out_type", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),),
+    ),
+    "QuantizedAdd": Op("QuantizedAdd",
+        inputs=(Arg("x", dtype_attr="T1"), Arg("y", dtype_attr="T2"), Arg("min_x", dtype="float32"),
+                Arg("max_x", dtype="float32"), Arg("min_y", dtype="float32"), Arg("max_y", dtype="float32"),),
+        outputs=(Arg("z", dtype_attr="Toutput"), Arg("min_z", dtype="float32"), Arg("max_z", dtype="float32"),),
+        attrs=(Attr("T1", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
+               Attr("T2", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
+               Attr("Toutput", "type", default="qint32", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),),
+    ),
+    "QuantizedMatMul": Op("QuantizedMatMul",
+        inputs=(Arg("a", dtype_attr="T1"), Arg("b", dtype_attr="T2"), Arg("min_a", dtype="float32"),
+                Arg("max_a", dtype="float32"), Arg("min_b", dtype="float32"), Arg("max_b", dtype="float32"),),
+        outputs=(Arg("out", dtype_attr="Toutput"), Arg("min_out", dtype="float32"), Arg("max_out", dtype="float32"),),
+        attrs=(Attr("T1", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
+               Attr("T2", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
+               Attr("Toutput", "type", default="qint32", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
+               Attr("transpose_a", "bool", default=False), Attr("transpose_b", "bool", default=False),
+               Attr("Tactivation", "type", default="quint8", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),),
+    ),
+    "QuantizedMul": Op("QuantizedMul",
+        inputs=(Arg("x", dtype_attr="T1"), Arg("y", dtype_attr="T2"), Arg("min_x", dtype="float32"),
+                Arg("max_x", dtype="float32"), Arg("min_y", dtype="float32"), Arg("max_y", dtype="float32"),),
+        outputs=(Arg("z", dtype_attr="Toutput"), Arg("min_z", dtype="float32"), Arg("max_z", dtype="float32"),),
+        attrs=(Attr("T1", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
+               Attr("T2", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
+               Attr("Toutput", "type", default="qint32", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),),
+    ),
+    "RaggedBincount": Op("RaggedBincount",
+        inputs=(Arg("splits", dtype="int64"), Arg("values", dtype_attr="Tidx"), Arg("size", dtype_attr="Tidx"),
+                Arg("weights", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("Tidx", "type", allowed=("int32", "int64")),
+               Attr("T", "type", allowed=("int32", "int64", "float32", "float64")),
+               Attr("binary_output", "bool", default=False),),
+    ),
+    "Range": Op("Range",
+        inputs=(Arg("start", dtype_attr="Tidx"), Arg("limit", dtype_attr="Tidx"), Arg("delta", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype_attr="Tidx"),),
+        attrs=(Attr("Tidx", "type", default="int32", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint16", "uint32", "uint64")),),
+    ),
+    "Real": Op("Real",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="Tout"),),
+        attrs=(Attr("T", "type", default="complex64", allowed=("complex64", "complex128")),
+               Attr("Tout", "type", default="float32", allowed=("float32", "float64")),),
+    ),
+    "RealDiv": Op("RealDiv",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "uint16", "int16", "int32", "uint32", "uint64", "int64", "complex64", "complex128")),),
+    ),
+    "Reciprocal": Op("Reciprocal",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "complex64", "complex128")),),
+    ),
+    "ReciprocalGrad": Op("ReciprocalGrad",
+        inputs=(Arg("y", dtype_attr="T"), Arg("dy", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "RequantizationRange": Op("RequantizationRange",
+        inputs=(Arg("input", dtype_attr="Tinput"), Arg("input_min", dtype="float32"), Arg("input_max", dtype="float32"),),
+        outputs=(Arg("output_min", dtype="float32"), Arg("output_max", dtype="float32"),),
+        attrs=(Attr("Tinput", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),),
+    ),
+    "RequantizationRangePerChannel": Op("RequantizationRangePerChannel",
+        inputs=(Arg("input", dtype_attr="T"), Arg("input_min", dtype="float32"), Arg("input_max", dtype="float32"),),
+        outputs=(Arg("output_min", dtype="float32"), Arg("output_max", dtype="float32"),),
+        attrs=(Attr("T", "type", default="qint32", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
+               Attr("clip_value_max", "float"),),
+    ),
+    "Requantize": Op("Requantize",
+        inputs=(Arg("input", dtype_attr="Tinput"), Arg("input_min", dtype="float32"), Arg("input_max", dtype="float32"),
+                Arg("requested_output_min", dtype="float32"), Arg("requested_output_max", dtype="float32"),),
+        outputs=(Arg("output", dtype_attr="out_type"), Arg("output_min", dtype="float32"),
+                 Arg("output_max", dtype="float32"),),
+        attrs=(Attr("Tinput", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
+               Attr("out_type", "type", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),),
+    ),
+    "RequantizePerChannel": Op("RequantizePerChannel",
+        inputs=(Arg("input", dtype_attr="T"), Arg("input_min", dtype="float32"), Arg("input_max", dtype="float32"),
+                Arg("requested_output_min", dtype="float32"), Arg("requested_output_max", dtype="float32"),),
+        outputs=(Arg("output", dtype_attr="out_type"), Arg("output_min", dtype="float32"),
+                 Arg("output_max", dtype="float32"),),
+        attrs=(Attr("T", "type", default="qint32", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),
+               Attr("out_type", "type", default="quint8", allowed=("qint8", "quint8", "qint32", "qint16", "quint16")),),
+    ),
+    "Rint": Op("Rint",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
+    ),
+    "Round": Op("Round",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "complex64", "complex128")),),
+    ),
+    "Rsqrt": Op("Rsqrt",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "RsqrtGrad": Op("RsqrtGrad",
+        inputs=(Arg("y", dtype_attr="T"), Arg("dy", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "SegmentMax": Op("SegmentMax",
+        inputs=(Arg("data", dtype_attr="T"), Arg("segment_ids", dtype_attr="Tindices"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),),
+    ),
+    "SegmentMaxV2": Op("SegmentMaxV2",
+        inputs=(Arg("data", dtype_attr="T"), Arg("segment_ids", dtype_attr="Tindices"),
+                Arg("num_segments", dtype_attr="Tnumsegments"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),
+               Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "SegmentMean": Op("SegmentMean",
+        inputs=(Arg("data", dtype_attr="T"), Arg("segment_ids", dtype_attr="Tindices"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),),
+    ),
+    "SegmentMin": Op("SegmentMin",
+        inputs=(Arg("data", dtype_attr="T"), Arg("segment_ids", dtype_attr="Tindices"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),),
+    ),
+    "SegmentMinV2": Op("SegmentMinV2",
+        inputs=(Arg("data", dtype_attr="T"), Arg("segment_ids", dtype_attr="Tindices"),
+                Arg("num_segments", dtype_attr="Tnumsegments"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),
+               Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "SegmentProd": Op("SegmentProd",
+        inputs=(Arg("data", dtype_attr="T"), Arg("segment_ids", dtype_attr="Tindices"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),),
+    ),
+    "SegmentProdV2": Op("SegmentProdV2",
+        inputs=(Arg("data", dtype_attr="T"), Arg("segment_ids", dtype_attr="Tindices"),
+                Arg("num_segments", dtype_attr="Tnumsegments"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),
+               Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "SegmentSum": Op("SegmentSum",
+        inputs=(Arg("data", dtype_attr="T"), Arg("segment_ids", dtype_attr="Tindices"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),),
+    ),
+    "SegmentSumV2": Op("SegmentSumV2",
+        inputs=(Arg("data", dtype_attr="T"), Arg("segment_ids", dtype_attr="Tindices"),
+                Arg("num_segments", dtype_attr="Tnumsegments"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),
+               Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "Select": Op("Select",
+        inputs=(Arg("condition", dtype="bool"), Arg("t", dtype_attr="T"), Arg("e", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type"),),
+    ),
+    "SelectV2": Op("SelectV2",
+        inputs=(Arg("condition", dtype="bool"), Arg("t", dtype_attr="T"), Arg("e", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type"),),
+    ),
+    "Sigmoid": Op("Sigmoid",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "SigmoidGrad": Op("SigmoidGrad",
+        inputs=(Arg("y", dtype_attr="T"), Arg("dy", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Sign": Op("Sign",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "complex64", "complex128")),),
+    ),
+    "Sin": Op("Sin",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Sinh": Op("Sinh",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "SobolSample": Op("SobolSample",
+        inputs=(Arg("dim", dtype="int32"), Arg("num_results", dtype="int32"), Arg("skip", dtype="int32"),),
+        outputs=(Arg("samples", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type", default="float32", allowed=("float32", "float64")),),
+    ),
+    "SparseBincount": Op("SparseBincount",
+        inputs=(Arg("indices", dtype="int64"), Arg("values", dtype_attr="Tidx"), Arg("dense_shape", dtype="int64"),
+                Arg("size", dtype_attr="Tidx"), Arg("weights", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("Tidx", "type", allowed=("int32", "int64")),
+               Attr("T", "type", allowed=("int32", "int64", "float32", "float64")),
+               Attr("binary_output", "bool", default=False),),
+    ),
+    "SparseMatMul": Op("SparseMatMul",
+        inputs=(Arg("a", dtype_attr="Ta"), Arg("b", dtype_attr="Tb"),),
+        outputs=(Arg("product", dtype="float32"),),
+        attrs=(Attr("transpose_a", "bool", default=False), Attr("transpose_b", "bool", default=False),
+               Attr("a_is_sparse", "bool", default=False), Attr("b_is_sparse", "bool", default=False),
+               Attr("Ta", "type", default="float32", allowed=("float32", "bfloat16")),
+               Attr("Tb", "type", default="float32", allowed=("float32", "bfloat16")),),
+    ),
+    "SparseSegmentMean": Op("SparseSegmentMean",
+        inputs=(Arg("data", dtype_attr="T"), Arg("indices", dtype_attr="Tidx"),
+                Arg("segment_ids", dtype_attr="Tsegmentids"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
+               Attr("sparse_gradient", "bool", default=False),),
+    ),
+    "SparseSegmentMeanGrad": Op("SparseSegmentMeanGrad",
+        inputs=(Arg("grad", dtype_attr="T"), Arg("indices", dtype_attr="Tidx"),
+                Arg("segment_ids", dtype_attr="Tsegmentids"), Arg("output_dim0", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "SparseSegmentMeanGradV2": Op("SparseSegmentMeanGradV2",
+        inputs=(Arg("grad", dtype_attr="T"), Arg("indices", dtype_attr="Tidx"),
+                Arg("segment_ids", dtype_attr="Tsegmentids"), Arg("dense_output_dim0", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="T"), Arg("sorted_unique_indices", dtype_attr="Tidx"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "SparseSegmentMeanWithNumSegments": Op("SparseSegmentMeanWithNumSegments",
+        inputs=(Arg("data", dtype_attr="T"), Arg("indices", dtype_attr="Tidx"),
+                Arg("segment_ids", dtype_attr="Tsegmentids"), Arg("num_segments", dtype_attr="Tnumsegments"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
+               Attr("sparse_gradient", "bool", default=False),),
+    ),
+    "SparseSegmentSqrtN": Op("SparseSegmentSqrtN",
+        inputs=(Arg("data", dtype_attr="T"), Arg("indices", dtype_attr="Tidx"),
+                Arg("segment_ids", dtype_attr="Tsegmentids"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
+               Attr("sparse_gradient", "bool", default=False),),
+    ),
+    "SparseSegmentSqrtNGrad": Op("SparseSegmentSqrtNGrad",
+        inputs=(Arg("grad", dtype_attr="T"), Arg("indices", dtype_attr="Tidx"),
+                Arg("segment_ids", dtype_attr="Tsegmentids"), Arg("output_dim0", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "SparseSegmentSqrtNGradV2": Op("SparseSegmentSqrtNGradV2",
+        inputs=(Arg("grad", dtype_attr="T"), Arg("indices", dtype_attr="Tidx"),
+                Arg("segment_ids", dtype_attr="Tsegmentids"), Arg("dense_output_dim0", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="T"), Arg("sorted_unique_indices", dtype_attr="Tidx"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "SparseSegmentSqrtNWithNumSegments": Op("SparseSegmentSqrtNWithNumSegments",
+        inputs=(Arg("data", dtype_attr="T"), Arg("indices", dtype_attr="Tidx"),
+                Arg("segment_ids", dtype_attr="Tsegmentids"), Arg("num_segments", dtype_attr="Tnumsegments"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
+               Attr("sparse_gradient", "bool", default=False),),
+    ),
+    "SparseSegmentSum": Op("SparseSegmentSum",
+        inputs=(Arg("data", dtype_attr="T"), Arg("indices", dtype_attr="Tidx"),
+                Arg("segment_ids", dtype_attr="Tsegmentids"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
+               Attr("sparse_gradient", "bool", default=False),),
+    ),
+    "SparseSegmentSumGrad": Op("SparseSegmentSumGrad",
+        inputs=(Arg("grad", dtype_attr="T"), Arg("indices", dtype_attr="Tidx"),
+                Arg("segment_ids", dtype_attr="Tsegmentids"), Arg("output_dim0", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "SparseSegmentSumGradV2": Op("SparseSegmentSumGradV2",
+        inputs=(Arg("grad", dtype_attr="T"), Arg("indices", dtype_attr="Tidx"),
+                Arg("segment_ids", dtype_attr="Tsegmentids"), Arg("dense_output_dim0", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="T"), Arg("sorted_unique_indices", dtype_attr="Tidx"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "SparseSegmentSumWithNumSegments": Op("SparseSegmentSumWithNumSegments",
+        inputs=(Arg("data", dtype_attr="T"), Arg("indices", dtype_attr="Tidx"),
+                Arg("segment_ids", dtype_attr="Tsegmentids"), Arg("num_segments", dtype_attr="Tnumsegments"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
+               Attr("Tsegmentids", "type", default="int32", allowed=("int32", "int64")),
+               Attr("sparse_gradient", "bool", default=False),),
+    ),
+    "Sqrt": Op("Sqrt",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "SqrtGrad": Op("SqrtGrad",
+        inputs=(Arg("y", dtype_attr="T"), Arg("dy", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Square": Op("Square",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "complex64", "complex128")),),
+    ),
+    "SquaredDifference": Op("SquaredDifference",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "int32", "int64", "complex64", "complex128")),),
+    ),
+    "Sub": Op("Sub",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "uint16", "int16", "int32", "int64", "complex64", "complex128", "uint32", "uint64")),),
+    ),
+    "Sum": Op("Sum",
+        inputs=(Arg("input", dtype_attr="T"), Arg("reduction_indices", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("keep_dims", "bool", default=False),
+               Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "Tan": Op("Tan",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Tanh": Op("Tanh",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "TanhGrad": Op("TanhGrad",
+        inputs=(Arg("y", dtype_attr="T"), Arg("dy", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "TruncateDiv": Op("TruncateDiv",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64", "uint8", "int8", "uint16", "int16", "int32", "uint32", "uint64", "int64", "complex64", "complex128")),),
+    ),
+    "TruncateMod": Op("TruncateMod",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("int32", "int64", "bfloat16", "float16", "float32", "float64")),),
+    ),
+    "UnsortedSegmentMax": Op("UnsortedSegmentMax",
+        inputs=(Arg("data", dtype_attr="T"), Arg("segment_ids", dtype_attr="Tindices"),
+                Arg("num_segments", dtype_attr="Tnumsegments"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),
+               Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "UnsortedSegmentMin": Op("UnsortedSegmentMin",
+        inputs=(Arg("data", dtype_attr="T"), Arg("segment_ids", dtype_attr="Tindices"),
+                Arg("num_segments", dtype_attr="Tnumsegments"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),
+               Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "UnsortedSegmentProd": Op("UnsortedSegmentProd",
+        inputs=(Arg("data", dtype_attr="T"), Arg("segment_ids", dtype_attr="Tindices"),
+                Arg("num_segments", dtype_attr="Tnumsegments"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),
+               Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "UnsortedSegmentSum": Op("UnsortedSegmentSum",
+        inputs=(Arg("data", dtype_attr="T"), Arg("segment_ids", dtype_attr="Tindices"),
+                Arg("num_segments", dtype_attr="Tnumsegments"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int16", "int32", "int64")),
+               Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),),
+    ),
+    "Xdivy": Op("Xdivy",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float16", "bfloat16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Xlog1py": Op("Xlog1py",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float16", "bfloat16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Xlogy": Op("Xlogy",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float16", "bfloat16", "float32", "float64", "complex64", "complex128")),),
+    ),
+    "Zeta": Op("Zeta",
+        inputs=(Arg("x", dtype_attr="T"), Arg("q", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64")),),
     ),
 }

@@ -3,236 +3,106 @@
 from tfinst.schema import Arg, Attr, Op
 
 DEFINITIONS = {
-    "AssignAddVariableOp": Op(
-        "AssignAddVariableOp",
-        inputs=(
-            Arg("resource", dtype="resource"),
-            Arg("value", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type"),
-        ),
+    "AssignAddVariableOp": Op("AssignAddVariableOp",
+        inputs=(Arg("resource", dtype="resource"), Arg("value", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type"),),
     ),
-    "AssignSubVariableOp": Op(
-        "AssignSubVariableOp",
-        inputs=(
-            Arg("resource", dtype="resource"),
-            Arg("value", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type"),
-        ),
+    "AssignSubVariableOp": Op("AssignSubVariableOp",
+        inputs=(Arg("resource", dtype="resource"), Arg("value", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type"),),
     ),
-    "AssignVariableOp": Op(
-        "AssignVariableOp",
-        inputs=(
-            Arg("resource", dtype="resource"),
-            Arg("value", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type"),
-            Attr("validate_shape", "bool", default=False),
-        ),
+    "AssignVariableOp": Op("AssignVariableOp",
+        inputs=(Arg("resource", dtype="resource"), Arg("value", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type"), Attr("validate_shape", "bool", default=False),),
     ),
-    "ConsumeMutexLock": Op(
-        "ConsumeMutexLock",
-        inputs=(
-            Arg("mutex_lock", dtype="variant"),
-        ),
+    "ConsumeMutexLock": Op("ConsumeMutexLock",
+        inputs=(Arg("mutex_lock", dtype="variant"),),
     ),
-    "DestroyResourceOp": Op(
-        "DestroyResourceOp",
-        inputs=(
-            Arg("resource", dtype="resource"),
-        ),
-        attrs=(
-            Attr("ignore_lookup_error", "bool", default=True),
-        ),
+    "DestroyResourceOp": Op("DestroyResourceOp",
+        inputs=(Arg("resource", dtype="resource"),),
+        attrs=(Attr("ignore_lookup_error", "bool", default=True),),
     ),
-    "DisableCopyOnRead": Op(
-        "DisableCopyOnRead",
-        inputs=(
-            Arg("resource", dtype="resource"),
-        ),
+    "DisableCopyOnRead": Op("DisableCopyOnRead",
+        inputs=(Arg("resource", dtype="resource"),),
     ),
-    "MutexLock": Op(
-        "MutexLock",
-        inputs=(
-            Arg("mutex", dtype="resource"),
-        ),
-        outputs=(
-            Arg("mutex_lock", dtype="variant"),
-        ),
+    "MutexLock": Op("MutexLock",
+        inputs=(Arg("mutex", dtype="resource"),),
+        outputs=(Arg("mutex_lock", dtype="variant"),),
     ),
-    "MutexV2": Op(
-        "MutexV2",
-        outputs=(
-            Arg("resource", dtype="resource"),
-        ),
-        attrs=(
-            Attr("container", "string", default=""),
-            Attr("shared_name", "string", default=""),
-        ),
+    "MutexV2": Op("MutexV2",
+        outputs=(Arg("resource", dtype="resource"),),
+        attrs=(Attr("container", "string", default=""), Attr("shared_name", "string", default=""),),
     ),
-    "ReadVariableOp": Op(
-        "ReadVariableOp",
-        inputs=(
-            Arg("resource", dtype="resource"),
-        ),
-        outputs=(
-            Arg("value", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type"),
-        ),
+    "ReadVariableOp": Op("ReadVariableOp",
+        inputs=(Arg("resource", dtype="resource"),),
+        outputs=(Arg("value", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type"),),
     ),
-    "ResourceGather": Op(
-        "ResourceGather",
-        inputs=(
-            Arg("resource", dtype="resource"),
-            Arg("indices", dtype_attr="Tindices"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("batch_dims", "int", default=0),
-            Attr("validate_indices", "bool", default=True),
-            Attr("dtype", "type"),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
+    "ResourceGather": Op("ResourceGather",
+        inputs=(Arg("resource", dtype="resource"), Arg("indices", dtype_attr="Tindices"),),
+        outputs=(Arg("output", dtype_attr="dtype"),),
+        attrs=(Attr("batch_dims", "int", default=0), Attr("validate_indices", "bool", default=True),
+               Attr("dtype", "type"), Attr("Tindices", "type", allowed=("int32", "int64")),),
     ),
-    "ResourceGatherNd": Op(
-        "ResourceGatherNd",
-        inputs=(
-            Arg("resource", dtype="resource"),
-            Arg("indices", dtype_attr="Tindices"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type"),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
+    "ResourceGatherNd": Op("ResourceGatherNd",
+        inputs=(Arg("resource", dtype="resource"), Arg("indices", dtype_attr="Tindices"),),
+        outputs=(Arg("output", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type"), Attr("Tindices", "type", allowed=("int32", "int64")),),
     ),
-    "ResourceScatterAdd": Op(
-        "ResourceScatterAdd",
-        inputs=(
-            Arg("resource", dtype="resource"),
-            Arg("indices", dtype_attr="Tindices"),
-            Arg("updates", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
+    "ResourceScatterAdd": Op("ResourceScatterAdd",
+        inputs=(Arg("resource", dtype="resource"), Arg("indices", dtype_attr="Tindices"),
+                Arg("updates", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),),
     ),
-    "ResourceScatterDiv": Op(
-        "ResourceScatterDiv",
-        inputs=(
-            Arg("resource", dtype="resource"),
-            Arg("indices", dtype_attr="Tindices"),
-            Arg("updates", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
+    "ResourceScatterDiv": Op("ResourceScatterDiv",
+        inputs=(Arg("resource", dtype="resource"), Arg("indices", dtype_attr="Tindices"),
+                Arg("updates", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),),
     ),
-    "ResourceScatterMax": Op(
-        "ResourceScatterMax",
-        inputs=(
-            Arg("resource", dtype="resource"),
-            Arg("indices", dtype_attr="Tindices"),
-            Arg("updates", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
+    "ResourceScatterMax": Op("ResourceScatterMax",
+        inputs=(Arg("resource", dtype="resource"), Arg("indices", dtype_attr="Tindices"),
+                Arg("updates", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),),
     ),
-    "ResourceScatterMin": Op(
-        "ResourceScatterMin",
-        inputs=(
-            Arg("resource", dtype="resource"),
-            Arg("indices", dtype_attr="Tindices"),
-            Arg("updates", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
+    "ResourceScatterMin": Op("ResourceScatterMin",
+        inputs=(Arg("resource", dtype="resource"), Arg("indices", dtype_attr="Tindices"),
+                Arg("updates", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),),
     ),
-    "ResourceScatterMul": Op(
-        "ResourceScatterMul",
-        inputs=(
-            Arg("resource", dtype="resource"),
-            Arg("indices", dtype_attr="Tindices"),
-            Arg("updates", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
+    "ResourceScatterMul": Op("ResourceScatterMul",
+        inputs=(Arg("resource", dtype="resource"), Arg("indices", dtype_attr="Tindices"),
+                Arg("updates", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),),
     ),
-    "ResourceScatterSub": Op(
-        "ResourceScatterSub",
-        inputs=(
-            Arg("resource", dtype="resource"),
-            Arg("indices", dtype_attr="Tindices"),
-            Arg("updates", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
+    "ResourceScatterSub": Op("ResourceScatterSub",
+        inputs=(Arg("resource", dtype="resource"), Arg("indices", dtype_attr="Tindices"),
+                Arg("updates", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "complex64", "int64", "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "float16", "uint32", "uint64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),),
     ),
-    "ResourceScatterUpdate": Op(
-        "ResourceScatterUpdate",
-        inputs=(
-            Arg("resource", dtype="resource"),
-            Arg("indices", dtype_attr="Tindices"),
-            Arg("updates", dtype_attr="dtype"),
-        ),
-        attrs=(
-            Attr("dtype", "type"),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
+    "ResourceScatterUpdate": Op("ResourceScatterUpdate",
+        inputs=(Arg("resource", dtype="resource"), Arg("indices", dtype_attr="Tindices"),
+                Arg("updates", dtype_attr="dtype"),),
+        attrs=(Attr("dtype", "type"), Attr("Tindices", "type", allowed=("int32", "int64")),),
     ),
-    "VarHandleOp": Op(
-        "VarHandleOp",
-        outputs=(
-            Arg("resource", dtype="resource"),
-        ),
-        attrs=(
-            Attr("container", "string", default=""),
-            Attr("shared_name", "string", default=""),
-            Attr("debug_name", "string", default=""),
-            Attr("dtype", "type"),
-            Attr("shape", "shape"),
-            Attr("allowed_devices", "list(string)", default=()),
-        ),
+    "VarHandleOp": Op("VarHandleOp",
+        outputs=(Arg("resource", dtype="resource"),),
+        attrs=(Attr("container", "string", default=""), Attr("shared_name", "string", default=""),
+               Attr("debug_name", "string", default=""), Attr("dtype", "type"), Attr("shape", "shape"),
+               Attr("allowed_devices", "list(string)", default=()),),
     ),
-    "VarIsInitializedOp": Op(
-        "VarIsInitializedOp",
-        inputs=(
-            Arg("resource", dtype="resource"),
-        ),
-        outputs=(
-            Arg("is_initialized", dtype="bool"),
-        ),
+    "VarIsInitializedOp": Op("VarIsInitializedOp",
+        inputs=(Arg("resource", dtype="resource"),),
+        outputs=(Arg("is_initialized", dtype="bool"),),
     ),
-    "VariableShape": Op(
-        "VariableShape",
-        inputs=(
-            Arg("input", dtype="resource"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="out_type"),
-        ),
-        attrs=(
-            Attr("out_type", "type", default="int32", allowed=("int32", "int64")),
-        ),
+    "VariableShape": Op("VariableShape",
+        inputs=(Arg("input", dtype="resource"),),
+        outputs=(Arg("output", dtype_attr="out_type"),),
+        attrs=(Attr("out_type", "type", default="int32", allowed=("int32", "int64")),),
     ),
 }

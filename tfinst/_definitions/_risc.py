@@ -3,646 +3,271 @@
 from tfinst.schema import Arg, Attr, Op
 
 DEFINITIONS = {
-    "RiscAbs": Op(
-        "RiscAbs",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscAbs": Op("RiscAbs",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscAdd": Op(
-        "RiscAdd",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscAdd": Op("RiscAdd",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscBinaryArithmetic": Op(
-        "RiscBinaryArithmetic",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("op_type", "string", allowed=("ADD", "SUB", "MUL", "DIV", "REM", "MIN", "POW")),
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscBinaryArithmetic": Op("RiscBinaryArithmetic",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("op_type", "string", allowed=("ADD", "SUB", "MUL", "DIV", "REM", "MIN", "POW")),
+               Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscBinaryComparison": Op(
-        "RiscBinaryComparison",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype="bool"),
-        ),
-        attrs=(
-            Attr("op_type", "string", allowed=("EQ", "NE", "GE", "GT", "LE", "LT")),
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscBinaryComparison": Op("RiscBinaryComparison",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype="bool"),),
+        attrs=(Attr("op_type", "string", allowed=("EQ", "NE", "GE", "GT", "LE", "LT")),
+               Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscBitcast": Op(
-        "RiscBitcast",
-        inputs=(
-            Arg("x", dtype_attr="SrcT"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="DstT"),
-        ),
-        attrs=(
-            Attr("SrcT", "type"),
-            Attr("DstT", "type"),
-        ),
+    "RiscBitcast": Op("RiscBitcast",
+        inputs=(Arg("x", dtype_attr="SrcT"),),
+        outputs=(Arg("y", dtype_attr="DstT"),),
+        attrs=(Attr("SrcT", "type"), Attr("DstT", "type"),),
     ),
-    "RiscBroadcast": Op(
-        "RiscBroadcast",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("shape", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
+    "RiscBroadcast": Op("RiscBroadcast",
+        inputs=(Arg("input", dtype_attr="T"), Arg("shape", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type"), Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
     ),
-    "RiscCast": Op(
-        "RiscCast",
-        inputs=(
-            Arg("x", dtype_attr="SrcT"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="DstT"),
-        ),
-        attrs=(
-            Attr("SrcT", "type"),
-            Attr("DstT", "type"),
-        ),
+    "RiscCast": Op("RiscCast",
+        inputs=(Arg("x", dtype_attr="SrcT"),),
+        outputs=(Arg("y", dtype_attr="DstT"),),
+        attrs=(Attr("SrcT", "type"), Attr("DstT", "type"),),
     ),
-    "RiscCeil": Op(
-        "RiscCeil",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscCeil": Op("RiscCeil",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscCholesky": Op(
-        "RiscCholesky",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscCholesky": Op("RiscCholesky",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscConcat": Op(
-        "RiscConcat",
-        inputs=(
-            Arg("values", dtype_attr="T", length_attr="N"),
-            Arg("axis", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("N", "int", minimum=2),
-            Attr("T", "type"),
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-        ),
+    "RiscConcat": Op("RiscConcat",
+        inputs=(Arg("values", dtype_attr="T", length_attr="N"), Arg("axis", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("N", "int", minimum=2), Attr("T", "type"),
+               Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),),
     ),
-    "RiscCondition": Op(
-        "RiscCondition",
-        inputs=(
-            Arg("pred", dtype="bool"),
-            Arg("input_true", dtype_attr="SrcT"),
-            Arg("input_false", dtype_attr="SrcT"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="DstT"),
-        ),
-        attrs=(
-            Attr("func_true", "func"),
-            Attr("func_false", "func"),
-            Attr("SrcT", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("DstT", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscCondition": Op("RiscCondition",
+        inputs=(Arg("pred", dtype="bool"), Arg("input_true", dtype_attr="SrcT"), Arg("input_false", dtype_attr="SrcT"),),
+        outputs=(Arg("output", dtype_attr="DstT"),),
+        attrs=(Attr("func_true", "func"), Attr("func_false", "func"),
+               Attr("SrcT", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("DstT", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscConv": Op(
-        "RiscConv",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("filter", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("strides", "list(int)"),
-            Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
-            Attr("dilations", "list(int)", default=(1, 1, 1, 1)),
-        ),
+    "RiscConv": Op("RiscConv",
+        inputs=(Arg("input", dtype_attr="T"), Arg("filter", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")), Attr("strides", "list(int)"),
+               Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+               Attr("dilations", "list(int)", default=(1, 1, 1, 1)),),
     ),
-    "RiscCos": Op(
-        "RiscCos",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscCos": Op("RiscCos",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscDiv": Op(
-        "RiscDiv",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscDiv": Op("RiscDiv",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscDot": Op(
-        "RiscDot",
-        inputs=(
-            Arg("a", dtype_attr="T"),
-            Arg("b", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("product", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("transpose_a", "bool", default=False),
-            Attr("transpose_b", "bool", default=False),
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscDot": Op("RiscDot",
+        inputs=(Arg("a", dtype_attr="T"), Arg("b", dtype_attr="T"),),
+        outputs=(Arg("product", dtype_attr="T"),),
+        attrs=(Attr("transpose_a", "bool", default=False), Attr("transpose_b", "bool", default=False),
+               Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscExp": Op(
-        "RiscExp",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscExp": Op("RiscExp",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscFft": Op(
-        "RiscFft",
-        inputs=(
-            Arg("input", dtype_attr="Tcomplex"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tcomplex"),
-        ),
-        attrs=(
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "RiscFft": Op("RiscFft",
+        inputs=(Arg("input", dtype_attr="Tcomplex"),),
+        outputs=(Arg("output", dtype_attr="Tcomplex"),),
+        attrs=(Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "RiscFloor": Op(
-        "RiscFloor",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscFloor": Op("RiscFloor",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscGather": Op(
-        "RiscGather",
-        inputs=(
-            Arg("params", dtype_attr="Tparams"),
-            Arg("indices", dtype_attr="Tindices"),
-            Arg("axis", dtype_attr="Taxis"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tparams"),
-        ),
-        attrs=(
-            Attr("batch_dims", "int", default=0),
-            Attr("Tparams", "type"),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-            Attr("Taxis", "type", allowed=("int32", "int64")),
-        ),
+    "RiscGather": Op("RiscGather",
+        inputs=(Arg("params", dtype_attr="Tparams"), Arg("indices", dtype_attr="Tindices"),
+                Arg("axis", dtype_attr="Taxis"),),
+        outputs=(Arg("output", dtype_attr="Tparams"),),
+        attrs=(Attr("batch_dims", "int", default=0), Attr("Tparams", "type"),
+               Attr("Tindices", "type", allowed=("int32", "int64")), Attr("Taxis", "type", allowed=("int32", "int64")),),
     ),
-    "RiscImag": Op(
-        "RiscImag",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tout"),
-        ),
-        attrs=(
-            Attr("T", "type", default="complex64", allowed=("complex64", "complex128")),
-            Attr("Tout", "type", default="float32", allowed=("float32", "float64")),
-        ),
+    "RiscImag": Op("RiscImag",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="Tout"),),
+        attrs=(Attr("T", "type", default="complex64", allowed=("complex64", "complex128")),
+               Attr("Tout", "type", default="float32", allowed=("float32", "float64")),),
     ),
-    "RiscIsFinite": Op(
-        "RiscIsFinite",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype="bool"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscIsFinite": Op("RiscIsFinite",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype="bool"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscLog": Op(
-        "RiscLog",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscLog": Op("RiscLog",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscLogicalAnd": Op(
-        "RiscLogicalAnd",
-        inputs=(
-            Arg("x", dtype="bool"),
-            Arg("y", dtype="bool"),
-        ),
-        outputs=(
-            Arg("z", dtype="bool"),
-        ),
+    "RiscLogicalAnd": Op("RiscLogicalAnd",
+        inputs=(Arg("x", dtype="bool"), Arg("y", dtype="bool"),),
+        outputs=(Arg("z", dtype="bool"),),
     ),
-    "RiscLogicalNot": Op(
-        "RiscLogicalNot",
-        inputs=(
-            Arg("x", dtype="bool"),
-        ),
-        outputs=(
-            Arg("z", dtype="bool"),
-        ),
+    "RiscLogicalNot": Op("RiscLogicalNot",
+        inputs=(Arg("x", dtype="bool"),),
+        outputs=(Arg("z", dtype="bool"),),
     ),
-    "RiscLogicalOr": Op(
-        "RiscLogicalOr",
-        inputs=(
-            Arg("x", dtype="bool"),
-            Arg("y", dtype="bool"),
-        ),
-        outputs=(
-            Arg("z", dtype="bool"),
-        ),
+    "RiscLogicalOr": Op("RiscLogicalOr",
+        inputs=(Arg("x", dtype="bool"), Arg("y", dtype="bool"),),
+        outputs=(Arg("z", dtype="bool"),),
     ),
-    "RiscMax": Op(
-        "RiscMax",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("max", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscMax": Op("RiscMax",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("max", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscMin": Op(
-        "RiscMin",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscMin": Op("RiscMin",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscMul": Op(
-        "RiscMul",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscMul": Op("RiscMul",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscNeg": Op(
-        "RiscNeg",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscNeg": Op("RiscNeg",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscPad": Op(
-        "RiscPad",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("paddings", dtype_attr="Tpaddings"),
-            Arg("constant_values", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tpaddings", "type", default="int32", allowed=("int32", "int64")),
-        ),
+    "RiscPad": Op("RiscPad",
+        inputs=(Arg("input", dtype_attr="T"), Arg("paddings", dtype_attr="Tpaddings"),
+                Arg("constant_values", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tpaddings", "type", default="int32", allowed=("int32", "int64")),),
     ),
-    "RiscPool": Op(
-        "RiscPool",
-        inputs=(
-            Arg("value", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("ksize", "list(int)", minimum=4),
-            Attr("strides", "list(int)", minimum=4),
-            Attr("pooling_type", "string", allowed=("AVG", "MAX")),
-            Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscPool": Op("RiscPool",
+        inputs=(Arg("value", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("ksize", "list(int)", minimum=4), Attr("strides", "list(int)", minimum=4),
+               Attr("pooling_type", "string", allowed=("AVG", "MAX")),
+               Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+               Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscPow": Op(
-        "RiscPow",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscPow": Op("RiscPow",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscReal": Op(
-        "RiscReal",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tout"),
-        ),
-        attrs=(
-            Attr("T", "type", default="complex64", allowed=("complex64", "complex128")),
-            Attr("Tout", "type", default="float32", allowed=("float32", "float64")),
-        ),
+    "RiscReal": Op("RiscReal",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="Tout"),),
+        attrs=(Attr("T", "type", default="complex64", allowed=("complex64", "complex128")),
+               Attr("Tout", "type", default="float32", allowed=("float32", "float64")),),
     ),
-    "RiscReduce": Op(
-        "RiscReduce",
-        inputs=(
-            Arg("tensor", dtype_attr="T"),
-            Arg("axis", dtype_attr="Index"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("reduce_type", "string", allowed=("MEAN", "SUM")),
-            Attr("Index", "type", default="int32", allowed=("int32", "int64")),
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscReduce": Op("RiscReduce",
+        inputs=(Arg("tensor", dtype_attr="T"), Arg("axis", dtype_attr="Index"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("reduce_type", "string", allowed=("MEAN", "SUM")),
+               Attr("Index", "type", default="int32", allowed=("int32", "int64")),
+               Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscRem": Op(
-        "RiscRem",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscRem": Op("RiscRem",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscReshape": Op(
-        "RiscReshape",
-        inputs=(
-            Arg("tensor", dtype_attr="T"),
-            Arg("shape", dtype_attr="Tshape"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tshape", "type", default="int32", allowed=("int32", "int64")),
-        ),
+    "RiscReshape": Op("RiscReshape",
+        inputs=(Arg("tensor", dtype_attr="T"), Arg("shape", dtype_attr="Tshape"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tshape", "type", default="int32", allowed=("int32", "int64")),),
     ),
-    "RiscReverse": Op(
-        "RiscReverse",
-        inputs=(
-            Arg("tensor", dtype_attr="T"),
-            Arg("axis", dtype_attr="Tidx"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscReverse": Op("RiscReverse",
+        inputs=(Arg("tensor", dtype_attr="T"), Arg("axis", dtype_attr="Tidx"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("Tidx", "type", default="int32", allowed=("int32", "int64")),
+               Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscScatter": Op(
-        "RiscScatter",
-        inputs=(
-            Arg("indices", dtype_attr="Tindices"),
-            Arg("updates", dtype_attr="T"),
-            Arg("shape", dtype_attr="Tindices"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-        ),
+    "RiscScatter": Op("RiscScatter",
+        inputs=(Arg("indices", dtype_attr="Tindices"), Arg("updates", dtype_attr="T"),
+                Arg("shape", dtype_attr="Tindices"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Tindices", "type", allowed=("int32", "int64")),),
     ),
-    "RiscShape": Op(
-        "RiscShape",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="out_type"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("out_type", "type", default="int32", allowed=("int32", "int64")),
-        ),
+    "RiscShape": Op("RiscShape",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="out_type"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("out_type", "type", default="int32", allowed=("int32", "int64")),),
     ),
-    "RiscSign": Op(
-        "RiscSign",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscSign": Op("RiscSign",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscSlice": Op(
-        "RiscSlice",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("begin", dtype_attr="Index"),
-            Arg("size", dtype_attr="Index"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("Index", "type", allowed=("int32", "int64")),
-        ),
+    "RiscSlice": Op("RiscSlice",
+        inputs=(Arg("input", dtype_attr="T"), Arg("begin", dtype_attr="Index"), Arg("size", dtype_attr="Index"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("Index", "type", allowed=("int32", "int64")),),
     ),
-    "RiscSort": Op(
-        "RiscSort",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-            Arg("axis", dtype_attr="Index"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("Index", "type", default="int32", allowed=("int32", "int64")),
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-            Attr("direction", "string", allowed=("ASCENDING", "DESCENDING")),
-        ),
+    "RiscSort": Op("RiscSort",
+        inputs=(Arg("input", dtype_attr="T"), Arg("axis", dtype_attr="Index"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("Index", "type", default="int32", allowed=("int32", "int64")),
+               Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
+               Attr("direction", "string", allowed=("ASCENDING", "DESCENDING")),),
     ),
-    "RiscSqueeze": Op(
-        "RiscSqueeze",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-            Attr("squeeze_dims", "list(int)", default=(), minimum=0),
-        ),
+    "RiscSqueeze": Op("RiscSqueeze",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type"), Attr("squeeze_dims", "list(int)", default=(), minimum=0),),
     ),
-    "RiscSub": Op(
-        "RiscSub",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("y", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("z", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscSub": Op("RiscSub",
+        inputs=(Arg("x", dtype_attr="T"), Arg("y", dtype_attr="T"),),
+        outputs=(Arg("z", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscTranspose": Op(
-        "RiscTranspose",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-            Arg("perm", dtype_attr="Tperm"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-            Attr("Tperm", "type", default="int32", allowed=("int32", "int64")),
-        ),
+    "RiscTranspose": Op("RiscTranspose",
+        inputs=(Arg("x", dtype_attr="T"), Arg("perm", dtype_attr="Tperm"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type"), Attr("Tperm", "type", default="int32", allowed=("int32", "int64")),),
     ),
-    "RiscTriangularSolve": Op(
-        "RiscTriangularSolve",
-        inputs=(
-            Arg("matrix", dtype_attr="T"),
-            Arg("rhs", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("lower", "bool", default=True),
-            Attr("adjoint", "bool", default=False),
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscTriangularSolve": Op("RiscTriangularSolve",
+        inputs=(Arg("matrix", dtype_attr="T"), Arg("rhs", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("lower", "bool", default=True), Attr("adjoint", "bool", default=False),
+               Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscUnary": Op(
-        "RiscUnary",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("op_type", "string", allowed=("ABL", "CEIL", "COS", "EXP", "FLOOR", "IMAG", "LOG", "NEG", "REAL", "SIGN")),
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "RiscUnary": Op("RiscUnary",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("op_type", "string", allowed=("ABL", "CEIL", "COS", "EXP", "FLOOR", "IMAG", "LOG", "NEG", "REAL", "SIGN")),
+               Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "RiscWhile": Op(
-        "RiscWhile",
-        inputs=(
-            Arg("input", dtypes_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtypes_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "list(type)", minimum=0),
-            Attr("cond", "func"),
-            Attr("body", "func"),
-            Attr("output_shapes", "list(shape)", default=()),
-            Attr("parallel_iterations", "int", default=10),
-        ),
+    "RiscWhile": Op("RiscWhile",
+        inputs=(Arg("input", dtypes_attr="T"),),
+        outputs=(Arg("output", dtypes_attr="T"),),
+        attrs=(Attr("T", "list(type)", minimum=0), Attr("cond", "func"), Attr("body", "func"),
+               Attr("output_shapes", "list(shape)", default=()), Attr("parallel_iterations", "int", default=10),),
     ),
 }

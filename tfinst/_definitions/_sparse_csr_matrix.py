@@ -3,217 +3,89 @@
 from tfinst.schema import Arg, Attr, Op
 
 DEFINITIONS = {
-    "CSRSparseMatrixComponents": Op(
-        "CSRSparseMatrixComponents",
-        inputs=(
-            Arg("csr_sparse_matrix", dtype="variant"),
-            Arg("index", dtype="int32"),
-        ),
-        outputs=(
-            Arg("row_ptrs", dtype="int32"),
-            Arg("col_inds", dtype="int32"),
-            Arg("values", dtype_attr="type"),
-        ),
-        attrs=(
-            Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),
-        ),
+    "CSRSparseMatrixComponents": Op("CSRSparseMatrixComponents",
+        inputs=(Arg("csr_sparse_matrix", dtype="variant"), Arg("index", dtype="int32"),),
+        outputs=(Arg("row_ptrs", dtype="int32"), Arg("col_inds", dtype="int32"), Arg("values", dtype_attr="type"),),
+        attrs=(Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),),
     ),
-    "CSRSparseMatrixToDense": Op(
-        "CSRSparseMatrixToDense",
-        inputs=(
-            Arg("sparse_input", dtype="variant"),
-        ),
-        outputs=(
-            Arg("dense_output", dtype_attr="type"),
-        ),
-        attrs=(
-            Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),
-        ),
+    "CSRSparseMatrixToDense": Op("CSRSparseMatrixToDense",
+        inputs=(Arg("sparse_input", dtype="variant"),),
+        outputs=(Arg("dense_output", dtype_attr="type"),),
+        attrs=(Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),),
     ),
-    "CSRSparseMatrixToSparseTensor": Op(
-        "CSRSparseMatrixToSparseTensor",
-        inputs=(
-            Arg("sparse_matrix", dtype="variant"),
-        ),
-        outputs=(
-            Arg("indices", dtype="int64"),
-            Arg("values", dtype_attr="type"),
-            Arg("dense_shape", dtype="int64"),
-        ),
-        attrs=(
-            Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),
-        ),
+    "CSRSparseMatrixToSparseTensor": Op("CSRSparseMatrixToSparseTensor",
+        inputs=(Arg("sparse_matrix", dtype="variant"),),
+        outputs=(Arg("indices", dtype="int64"), Arg("values", dtype_attr="type"), Arg("dense_shape", dtype="int64"),),
+        attrs=(Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),),
     ),
-    "DenseToCSRSparseMatrix": Op(
-        "DenseToCSRSparseMatrix",
-        inputs=(
-            Arg("dense_input", dtype_attr="T"),
-            Arg("indices", dtype="int64"),
-        ),
-        outputs=(
-            Arg("sparse_output", dtype="variant"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "complex64", "complex128")),
-        ),
+    "DenseToCSRSparseMatrix": Op("DenseToCSRSparseMatrix",
+        inputs=(Arg("dense_input", dtype_attr="T"), Arg("indices", dtype="int64"),),
+        outputs=(Arg("sparse_output", dtype="variant"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "complex64", "complex128")),),
     ),
-    "SparseMatrixAdd": Op(
-        "SparseMatrixAdd",
-        inputs=(
-            Arg("a", dtype="variant"),
-            Arg("b", dtype="variant"),
-            Arg("alpha", dtype_attr="T"),
-            Arg("beta", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("c", dtype="variant"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "complex64", "complex128")),
-        ),
+    "SparseMatrixAdd": Op("SparseMatrixAdd",
+        inputs=(Arg("a", dtype="variant"), Arg("b", dtype="variant"), Arg("alpha", dtype_attr="T"),
+                Arg("beta", dtype_attr="T"),),
+        outputs=(Arg("c", dtype="variant"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "complex64", "complex128")),),
     ),
-    "SparseMatrixMatMul": Op(
-        "SparseMatrixMatMul",
-        inputs=(
-            Arg("a", dtype="variant"),
-            Arg("b", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-            Attr("transpose_a", "bool", default=False),
-            Attr("transpose_b", "bool", default=False),
-            Attr("adjoint_a", "bool", default=False),
-            Attr("adjoint_b", "bool", default=False),
-            Attr("transpose_output", "bool", default=False),
-            Attr("conjugate_output", "bool", default=False),
-        ),
+    "SparseMatrixMatMul": Op("SparseMatrixMatMul",
+        inputs=(Arg("a", dtype="variant"), Arg("b", dtype_attr="T"),),
+        outputs=(Arg("output", dtype_attr="T"),),
+        attrs=(Attr("T", "type"), Attr("transpose_a", "bool", default=False),
+               Attr("transpose_b", "bool", default=False), Attr("adjoint_a", "bool", default=False),
+               Attr("adjoint_b", "bool", default=False), Attr("transpose_output", "bool", default=False),
+               Attr("conjugate_output", "bool", default=False),),
     ),
-    "SparseMatrixMul": Op(
-        "SparseMatrixMul",
-        inputs=(
-            Arg("a", dtype="variant"),
-            Arg("b", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype="variant"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-        ),
+    "SparseMatrixMul": Op("SparseMatrixMul",
+        inputs=(Arg("a", dtype="variant"), Arg("b", dtype_attr="T"),),
+        outputs=(Arg("output", dtype="variant"),),
+        attrs=(Attr("T", "type"),),
     ),
-    "SparseMatrixNNZ": Op(
-        "SparseMatrixNNZ",
-        inputs=(
-            Arg("sparse_matrix", dtype="variant"),
-        ),
-        outputs=(
-            Arg("nnz", dtype="int32"),
-        ),
+    "SparseMatrixNNZ": Op("SparseMatrixNNZ",
+        inputs=(Arg("sparse_matrix", dtype="variant"),),
+        outputs=(Arg("nnz", dtype="int32"),),
     ),
-    "SparseMatrixOrderingAMD": Op(
-        "SparseMatrixOrderingAMD",
-        inputs=(
-            Arg("input", dtype="variant"),
-        ),
-        outputs=(
-            Arg("output", dtype="int32"),
-        ),
+    "SparseMatrixOrderingAMD": Op("SparseMatrixOrderingAMD",
+        inputs=(Arg("input", dtype="variant"),),
+        outputs=(Arg("output", dtype="int32"),),
     ),
-    "SparseMatrixSoftmax": Op(
-        "SparseMatrixSoftmax",
-        inputs=(
-            Arg("logits", dtype="variant"),
-        ),
-        outputs=(
-            Arg("softmax", dtype="variant"),
-        ),
-        attrs=(
-            Attr("type", "type", allowed=("float32", "float64")),
-        ),
+    "SparseMatrixSoftmax": Op("SparseMatrixSoftmax",
+        inputs=(Arg("logits", dtype="variant"),),
+        outputs=(Arg("softmax", dtype="variant"),),
+        attrs=(Attr("type", "type", allowed=("float32", "float64")),),
     ),
-    "SparseMatrixSoftmaxGrad": Op(
-        "SparseMatrixSoftmaxGrad",
-        inputs=(
-            Arg("softmax", dtype="variant"),
-            Arg("grad_softmax", dtype="variant"),
-        ),
-        outputs=(
-            Arg("gradient", dtype="variant"),
-        ),
-        attrs=(
-            Attr("type", "type", allowed=("float32", "float64")),
-        ),
+    "SparseMatrixSoftmaxGrad": Op("SparseMatrixSoftmaxGrad",
+        inputs=(Arg("softmax", dtype="variant"), Arg("grad_softmax", dtype="variant"),),
+        outputs=(Arg("gradient", dtype="variant"),),
+        attrs=(Attr("type", "type", allowed=("float32", "float64")),),
     ),
-    "SparseMatrixSparseCholesky": Op(
-        "SparseMatrixSparseCholesky",
-        inputs=(
-            Arg("input", dtype="variant"),
-            Arg("permutation", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype="variant"),
-        ),
-        attrs=(
-            Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),
-        ),
+    "SparseMatrixSparseCholesky": Op("SparseMatrixSparseCholesky",
+        inputs=(Arg("input", dtype="variant"), Arg("permutation", dtype="int32"),),
+        outputs=(Arg("output", dtype="variant"),),
+        attrs=(Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),),
     ),
-    "SparseMatrixSparseMatMul": Op(
-        "SparseMatrixSparseMatMul",
-        inputs=(
-            Arg("a", dtype="variant"),
-            Arg("b", dtype="variant"),
-        ),
-        outputs=(
-            Arg("c", dtype="variant"),
-        ),
-        attrs=(
-            Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),
-            Attr("transpose_a", "bool", default=False),
-            Attr("transpose_b", "bool", default=False),
-            Attr("adjoint_a", "bool", default=False),
-            Attr("adjoint_b", "bool", default=False),
-        ),
+    "SparseMatrixSparseMatMul": Op("SparseMatrixSparseMatMul",
+        inputs=(Arg("a", dtype="variant"), Arg("b", dtype="variant"),),
+        outputs=(Arg("c", dtype="variant"),),
+        attrs=(Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),
+               Attr("transpose_a", "bool", default=False), Attr("transpose_b", "bool", default=False),
+               Attr("adjoint_a", "bool", default=False), Attr("adjoint_b", "bool", default=False),),
     ),
-    "SparseMatrixTranspose": Op(
-        "SparseMatrixTranspose",
-        inputs=(
-            Arg("input", dtype="variant"),
-        ),
-        outputs=(
-            Arg("output", dtype="variant"),
-        ),
-        attrs=(
-            Attr("conjugate", "bool", default=False),
-            Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),
-        ),
+    "SparseMatrixTranspose": Op("SparseMatrixTranspose",
+        inputs=(Arg("input", dtype="variant"),),
+        outputs=(Arg("output", dtype="variant"),),
+        attrs=(Attr("conjugate", "bool", default=False),
+               Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),),
     ),
-    "SparseMatrixZeros": Op(
-        "SparseMatrixZeros",
-        inputs=(
-            Arg("dense_shape", dtype="int64"),
-        ),
-        outputs=(
-            Arg("sparse_matrix", dtype="variant"),
-        ),
-        attrs=(
-            Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),
-        ),
+    "SparseMatrixZeros": Op("SparseMatrixZeros",
+        inputs=(Arg("dense_shape", dtype="int64"),),
+        outputs=(Arg("sparse_matrix", dtype="variant"),),
+        attrs=(Attr("type", "type", allowed=("float32", "float64", "complex64", "complex128")),),
     ),
-    "SparseTensorToCSRSparseMatrix": Op(
-        "SparseTensorToCSRSparseMatrix",
-        inputs=(
-            Arg("indices", dtype="int64"),
-            Arg("values", dtype_attr="T"),
-            Arg("dense_shape", dtype="int64"),
-        ),
-        outputs=(
-            Arg("sparse_matrix", dtype="variant"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "complex64", "complex128")),
-        ),
+    "SparseTensorToCSRSparseMatrix": Op("SparseTensorToCSRSparseMatrix",
+        inputs=(Arg("indices", dtype="int64"), Arg("values", dtype_attr="T"), Arg("dense_shape", dtype="int64"),),
+        outputs=(Arg("sparse_matrix", dtype="variant"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "complex64", "complex128")),),
     ),
 }

@@ -3,208 +3,89 @@
 from tfinst.schema import Arg, Attr, Op
 
 DEFINITIONS = {
-    "BesselI0": Op(
-        "BesselI0",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "BesselI0": Op("BesselI0",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "BesselI0e": Op(
-        "BesselI0e",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "BesselI0e": Op("BesselI0e",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "BesselI1": Op(
-        "BesselI1",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "BesselI1": Op("BesselI1",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "BesselI1e": Op(
-        "BesselI1e",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "BesselI1e": Op("BesselI1e",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "BesselJ0": Op(
-        "BesselJ0",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "BesselJ0": Op("BesselJ0",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "BesselJ1": Op(
-        "BesselJ1",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "BesselJ1": Op("BesselJ1",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "BesselK0": Op(
-        "BesselK0",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "BesselK0": Op("BesselK0",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "BesselK0e": Op(
-        "BesselK0e",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "BesselK0e": Op("BesselK0e",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "BesselK1": Op(
-        "BesselK1",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "BesselK1": Op("BesselK1",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "BesselK1e": Op(
-        "BesselK1e",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "BesselK1e": Op("BesselK1e",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "BesselY0": Op(
-        "BesselY0",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "BesselY0": Op("BesselY0",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "BesselY1": Op(
-        "BesselY1",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "BesselY1": Op("BesselY1",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "Dawsn": Op(
-        "Dawsn",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "Dawsn": Op("Dawsn",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "Expint": Op(
-        "Expint",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "Expint": Op("Expint",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "FresnelCos": Op(
-        "FresnelCos",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "FresnelCos": Op("FresnelCos",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "FresnelSin": Op(
-        "FresnelSin",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "FresnelSin": Op("FresnelSin",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
-    "Spence": Op(
-        "Spence",
-        inputs=(
-            Arg("x", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("y", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),
-        ),
+    "Spence": Op("Spence",
+        inputs=(Arg("x", dtype_attr="T"),),
+        outputs=(Arg("y", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("bfloat16", "float16", "float32", "float64")),),
     ),
 }

@@ -3,278 +3,116 @@
 from tfinst.schema import Arg, Attr, Op
 
 DEFINITIONS = {
-    "BatchFFT": Op(
-        "BatchFFT",
-        inputs=(
-            Arg("input", dtype="complex64"),
-        ),
-        outputs=(
-            Arg("output", dtype="complex64"),
-        ),
-        removed_in=15,
+    "BatchFFT": Op("BatchFFT", removed_in=15,
+        inputs=(Arg("input", dtype="complex64"),),
+        outputs=(Arg("output", dtype="complex64"),),
     ),
-    "BatchFFT2D": Op(
-        "BatchFFT2D",
-        inputs=(
-            Arg("input", dtype="complex64"),
-        ),
-        outputs=(
-            Arg("output", dtype="complex64"),
-        ),
-        removed_in=15,
+    "BatchFFT2D": Op("BatchFFT2D", removed_in=15,
+        inputs=(Arg("input", dtype="complex64"),),
+        outputs=(Arg("output", dtype="complex64"),),
     ),
-    "BatchFFT3D": Op(
-        "BatchFFT3D",
-        inputs=(
-            Arg("input", dtype="complex64"),
-        ),
-        outputs=(
-            Arg("output", dtype="complex64"),
-        ),
-        removed_in=15,
+    "BatchFFT3D": Op("BatchFFT3D", removed_in=15,
+        inputs=(Arg("input", dtype="complex64"),),
+        outputs=(Arg("output", dtype="complex64"),),
     ),
-    "BatchIFFT": Op(
-        "BatchIFFT",
-        inputs=(
-            Arg("input", dtype="complex64"),
-        ),
-        outputs=(
-            Arg("output", dtype="complex64"),
-        ),
-        removed_in=15,
+    "BatchIFFT": Op("BatchIFFT", removed_in=15,
+        inputs=(Arg("input", dtype="complex64"),),
+        outputs=(Arg("output", dtype="complex64"),),
     ),
-    "BatchIFFT2D": Op(
-        "BatchIFFT2D",
-        inputs=(
-            Arg("input", dtype="complex64"),
-        ),
-        outputs=(
-            Arg("output", dtype="complex64"),
-        ),
-        removed_in=15,
+    "BatchIFFT2D": Op("BatchIFFT2D", removed_in=15,
+        inputs=(Arg("input", dtype="complex64"),),
+        outputs=(Arg("output", dtype="complex64"),),
     ),
-    "BatchIFFT3D": Op(
-        "BatchIFFT3D",
-        inputs=(
-            Arg("input", dtype="complex64"),
-        ),
-        outputs=(
-            Arg("output", dtype="complex64"),
-        ),
-        removed_in=15,
+    "BatchIFFT3D": Op("BatchIFFT3D", removed_in=15,
+        inputs=(Arg("input", dtype="complex64"),),
+        outputs=(Arg("output", dtype="complex64"),),
     ),
-    "FFT": Op(
-        "FFT",
-        inputs=(
-            Arg("input", dtype_attr="Tcomplex"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tcomplex"),
-        ),
-        attrs=(
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "FFT": Op("FFT",
+        inputs=(Arg("input", dtype_attr="Tcomplex"),),
+        outputs=(Arg("output", dtype_attr="Tcomplex"),),
+        attrs=(Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "FFT2D": Op(
-        "FFT2D",
-        inputs=(
-            Arg("input", dtype_attr="Tcomplex"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tcomplex"),
-        ),
-        attrs=(
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "FFT2D": Op("FFT2D",
+        inputs=(Arg("input", dtype_attr="Tcomplex"),),
+        outputs=(Arg("output", dtype_attr="Tcomplex"),),
+        attrs=(Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "FFT3D": Op(
-        "FFT3D",
-        inputs=(
-            Arg("input", dtype_attr="Tcomplex"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tcomplex"),
-        ),
-        attrs=(
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "FFT3D": Op("FFT3D",
+        inputs=(Arg("input", dtype_attr="Tcomplex"),),
+        outputs=(Arg("output", dtype_attr="Tcomplex"),),
+        attrs=(Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "FFTND": Op(
-        "FFTND",
-        inputs=(
-            Arg("input", dtype_attr="Tcomplex"),
-            Arg("fft_length", dtype="int32"),
-            Arg("axes", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tcomplex"),
-        ),
-        attrs=(
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "FFTND": Op("FFTND",
+        inputs=(Arg("input", dtype_attr="Tcomplex"), Arg("fft_length", dtype="int32"), Arg("axes", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="Tcomplex"),),
+        attrs=(Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "IFFT": Op(
-        "IFFT",
-        inputs=(
-            Arg("input", dtype_attr="Tcomplex"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tcomplex"),
-        ),
-        attrs=(
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "IFFT": Op("IFFT",
+        inputs=(Arg("input", dtype_attr="Tcomplex"),),
+        outputs=(Arg("output", dtype_attr="Tcomplex"),),
+        attrs=(Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "IFFT2D": Op(
-        "IFFT2D",
-        inputs=(
-            Arg("input", dtype_attr="Tcomplex"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tcomplex"),
-        ),
-        attrs=(
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "IFFT2D": Op("IFFT2D",
+        inputs=(Arg("input", dtype_attr="Tcomplex"),),
+        outputs=(Arg("output", dtype_attr="Tcomplex"),),
+        attrs=(Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "IFFT3D": Op(
-        "IFFT3D",
-        inputs=(
-            Arg("input", dtype_attr="Tcomplex"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tcomplex"),
-        ),
-        attrs=(
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "IFFT3D": Op("IFFT3D",
+        inputs=(Arg("input", dtype_attr="Tcomplex"),),
+        outputs=(Arg("output", dtype_attr="Tcomplex"),),
+        attrs=(Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "IFFTND": Op(
-        "IFFTND",
-        inputs=(
-            Arg("input", dtype_attr="Tcomplex"),
-            Arg("fft_length", dtype="int32"),
-            Arg("axes", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tcomplex"),
-        ),
-        attrs=(
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "IFFTND": Op("IFFTND",
+        inputs=(Arg("input", dtype_attr="Tcomplex"), Arg("fft_length", dtype="int32"), Arg("axes", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="Tcomplex"),),
+        attrs=(Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "IRFFT": Op(
-        "IRFFT",
-        inputs=(
-            Arg("input", dtype_attr="Tcomplex"),
-            Arg("fft_length", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Treal"),
-        ),
-        attrs=(
-            Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "IRFFT": Op("IRFFT",
+        inputs=(Arg("input", dtype_attr="Tcomplex"), Arg("fft_length", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="Treal"),),
+        attrs=(Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
+               Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "IRFFT2D": Op(
-        "IRFFT2D",
-        inputs=(
-            Arg("input", dtype_attr="Tcomplex"),
-            Arg("fft_length", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Treal"),
-        ),
-        attrs=(
-            Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "IRFFT2D": Op("IRFFT2D",
+        inputs=(Arg("input", dtype_attr="Tcomplex"), Arg("fft_length", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="Treal"),),
+        attrs=(Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
+               Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "IRFFT3D": Op(
-        "IRFFT3D",
-        inputs=(
-            Arg("input", dtype_attr="Tcomplex"),
-            Arg("fft_length", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Treal"),
-        ),
-        attrs=(
-            Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "IRFFT3D": Op("IRFFT3D",
+        inputs=(Arg("input", dtype_attr="Tcomplex"), Arg("fft_length", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="Treal"),),
+        attrs=(Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
+               Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "IRFFTND": Op(
-        "IRFFTND",
-        inputs=(
-            Arg("input", dtype_attr="Tcomplex"),
-            Arg("fft_length", dtype="int32"),
-            Arg("axes", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Treal"),
-        ),
-        attrs=(
-            Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "IRFFTND": Op("IRFFTND",
+        inputs=(Arg("input", dtype_attr="Tcomplex"), Arg("fft_length", dtype="int32"), Arg("axes", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="Treal"),),
+        attrs=(Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
+               Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "RFFT": Op(
-        "RFFT",
-        inputs=(
-            Arg("input", dtype_attr="Treal"),
-            Arg("fft_length", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tcomplex"),
-        ),
-        attrs=(
-            Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "RFFT": Op("RFFT",
+        inputs=(Arg("input", dtype_attr="Treal"), Arg("fft_length", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="Tcomplex"),),
+        attrs=(Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
+               Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "RFFT2D": Op(
-        "RFFT2D",
-        inputs=(
-            Arg("input", dtype_attr="Treal"),
-            Arg("fft_length", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tcomplex"),
-        ),
-        attrs=(
-            Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "RFFT2D": Op("RFFT2D",
+        inputs=(Arg("input", dtype_attr="Treal"), Arg("fft_length", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="Tcomplex"),),
+        attrs=(Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
+               Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "RFFT3D": Op(
-        "RFFT3D",
-        inputs=(
-            Arg("input", dtype_attr="Treal"),
-            Arg("fft_length", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tcomplex"),
-        ),
-        attrs=(
-            Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "RFFT3D": Op("RFFT3D",
+        inputs=(Arg("input", dtype_attr="Treal"), Arg("fft_length", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="Tcomplex"),),
+        attrs=(Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
+               Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
-    "RFFTND": Op(
-        "RFFTND",
-        inputs=(
-            Arg("input", dtype_attr="Treal"),
-            Arg("fft_length", dtype="int32"),
-            Arg("axes", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype_attr="Tcomplex"),
-        ),
-        attrs=(
-            Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
-            Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),
-        ),
+    "RFFTND": Op("RFFTND",
+        inputs=(Arg("input", dtype_attr="Treal"), Arg("fft_length", dtype="int32"), Arg("axes", dtype="int32"),),
+        outputs=(Arg("output", dtype_attr="Tcomplex"),),
+        attrs=(Attr("Treal", "type", default="float32", allowed=("float32", "float64")),
+               Attr("Tcomplex", "type", default="complex64", allowed=("complex64", "complex128")),),
     ),
 }

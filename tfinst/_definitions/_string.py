@@ -3,373 +3,160 @@
 from tfinst.schema import Arg, Attr, Op
 
 DEFINITIONS = {
-    "AsString": Op(
-        "AsString",
-        inputs=(
-            Arg("input", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64", "complex64", "complex128", "bool", "variant", "string")),
-            Attr("precision", "int", default=-1),
-            Attr("scientific", "bool", default=False),
-            Attr("shortest", "bool", default=False),
-            Attr("width", "int", default=-1),
-            Attr("fill", "string", default=""),
-        ),
+    "AsString": Op("AsString",
+        inputs=(Arg("input", dtype_attr="T"),),
+        outputs=(Arg("output", dtype="string"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64", "complex64", "complex128", "bool", "variant", "string")),
+               Attr("precision", "int", default=-1), Attr("scientific", "bool", default=False),
+               Attr("shortest", "bool", default=False), Attr("width", "int", default=-1),
+               Attr("fill", "string", default=""),),
     ),
-    "DecodeBase64": Op(
-        "DecodeBase64",
-        inputs=(
-            Arg("input", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
+    "DecodeBase64": Op("DecodeBase64",
+        inputs=(Arg("input", dtype="string"),),
+        outputs=(Arg("output", dtype="string"),),
     ),
-    "EncodeBase64": Op(
-        "EncodeBase64",
-        inputs=(
-            Arg("input", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
-        attrs=(
-            Attr("pad", "bool", default=False),
-        ),
+    "EncodeBase64": Op("EncodeBase64",
+        inputs=(Arg("input", dtype="string"),),
+        outputs=(Arg("output", dtype="string"),),
+        attrs=(Attr("pad", "bool", default=False),),
     ),
-    "ReduceJoin": Op(
-        "ReduceJoin",
-        inputs=(
-            Arg("inputs", dtype="string"),
-            Arg("reduction_indices", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
-        attrs=(
-            Attr("keep_dims", "bool", default=False),
-            Attr("separator", "string", default=""),
-        ),
+    "ReduceJoin": Op("ReduceJoin",
+        inputs=(Arg("inputs", dtype="string"), Arg("reduction_indices", dtype="int32"),),
+        outputs=(Arg("output", dtype="string"),),
+        attrs=(Attr("keep_dims", "bool", default=False), Attr("separator", "string", default=""),),
     ),
-    "RegexFullMatch": Op(
-        "RegexFullMatch",
-        inputs=(
-            Arg("input", dtype="string"),
-            Arg("pattern", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="bool"),
-        ),
+    "RegexFullMatch": Op("RegexFullMatch",
+        inputs=(Arg("input", dtype="string"), Arg("pattern", dtype="string"),),
+        outputs=(Arg("output", dtype="bool"),),
     ),
-    "RegexReplace": Op(
-        "RegexReplace",
-        inputs=(
-            Arg("input", dtype="string"),
-            Arg("pattern", dtype="string"),
-            Arg("rewrite", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
-        attrs=(
-            Attr("replace_global", "bool", default=True),
-        ),
+    "RegexReplace": Op("RegexReplace",
+        inputs=(Arg("input", dtype="string"), Arg("pattern", dtype="string"), Arg("rewrite", dtype="string"),),
+        outputs=(Arg("output", dtype="string"),),
+        attrs=(Attr("replace_global", "bool", default=True),),
     ),
-    "StaticRegexFullMatch": Op(
-        "StaticRegexFullMatch",
-        inputs=(
-            Arg("input", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="bool"),
-        ),
-        attrs=(
-            Attr("pattern", "string"),
-        ),
+    "StaticRegexFullMatch": Op("StaticRegexFullMatch",
+        inputs=(Arg("input", dtype="string"),),
+        outputs=(Arg("output", dtype="bool"),),
+        attrs=(Attr("pattern", "string"),),
     ),
-    "StaticRegexReplace": Op(
-        "StaticRegexReplace",
-        inputs=(
-            Arg("input", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
-        attrs=(
-            Attr("pattern", "string"),
-            Attr("rewrite", "string"),
-            Attr("replace_global", "bool", default=True),
-        ),
+    "StaticRegexReplace": Op("StaticRegexReplace",
+        inputs=(Arg("input", dtype="string"),),
+        outputs=(Arg("output", dtype="string"),),
+        attrs=(Attr("pattern", "string"), Attr("rewrite", "string"), Attr("replace_global", "bool", default=True),),
     ),
-    "StringFormat": Op(
-        "StringFormat",
-        inputs=(
-            Arg("inputs", dtypes_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
-        attrs=(
-            Attr("T", "list(type)", minimum=0),
-            Attr("template", "string", default="%s"),
-            Attr("placeholder", "string", default="%s"),
-            Attr("summarize", "int", default=3),
-        ),
+    "StringFormat": Op("StringFormat",
+        inputs=(Arg("inputs", dtypes_attr="T"),),
+        outputs=(Arg("output", dtype="string"),),
+        attrs=(Attr("T", "list(type)", minimum=0), Attr("template", "string", default="%s"),
+               Attr("placeholder", "string", default="%s"), Attr("summarize", "int", default=3),),
     ),
-    "StringJoin": Op(
-        "StringJoin",
-        inputs=(
-            Arg("inputs", dtype="string", length_attr="N"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
-        attrs=(
-            Attr("N", "int", minimum=0),
-            Attr("separator", "string", default=""),
-        ),
+    "StringJoin": Op("StringJoin",
+        inputs=(Arg("inputs", dtype="string", length_attr="N"),),
+        outputs=(Arg("output", dtype="string"),),
+        attrs=(Attr("N", "int", minimum=0), Attr("separator", "string", default=""),),
     ),
-    "StringLength": Op(
-        "StringLength",
-        inputs=(
-            Arg("input", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="int32"),
-        ),
-        attrs=(
-            Attr("unit", "string", default="BYTE", allowed=("BYTE", "UTF8_CHAR")),
-        ),
+    "StringLength": Op("StringLength",
+        inputs=(Arg("input", dtype="string"),),
+        outputs=(Arg("output", dtype="int32"),),
+        attrs=(Attr("unit", "string", default="BYTE", allowed=("BYTE", "UTF8_CHAR")),),
     ),
-    "StringLower": Op(
-        "StringLower",
-        inputs=(
-            Arg("input", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
-        attrs=(
-            Attr("encoding", "string", default=""),
-        ),
+    "StringLower": Op("StringLower",
+        inputs=(Arg("input", dtype="string"),),
+        outputs=(Arg("output", dtype="string"),),
+        attrs=(Attr("encoding", "string", default=""),),
     ),
-    "StringNGrams": Op(
-        "StringNGrams",
-        inputs=(
-            Arg("data", dtype="string"),
-            Arg("data_splits", dtype_attr="Tsplits"),
-        ),
-        outputs=(
-            Arg("ngrams", dtype="string"),
-            Arg("ngrams_splits", dtype_attr="Tsplits"),
-        ),
-        attrs=(
-            Attr("separator", "string"),
-            Attr("ngram_widths", "list(int)", minimum=0),
-            Attr("left_pad", "string"),
-            Attr("right_pad", "string"),
-            Attr("pad_width", "int"),
-            Attr("preserve_short_sequences", "bool"),
-            Attr("Tsplits", "type", default="int64", allowed=("int32", "int64")),
-        ),
+    "StringNGrams": Op("StringNGrams",
+        inputs=(Arg("data", dtype="string"), Arg("data_splits", dtype_attr="Tsplits"),),
+        outputs=(Arg("ngrams", dtype="string"), Arg("ngrams_splits", dtype_attr="Tsplits"),),
+        attrs=(Attr("separator", "string"), Attr("ngram_widths", "list(int)", minimum=0), Attr("left_pad", "string"),
+               Attr("right_pad", "string"), Attr("pad_width", "int"), Attr("preserve_short_sequences", "bool"),
+               Attr("Tsplits", "type", default="int64", allowed=("int32", "int64")),),
     ),
-    "StringSplit": Op(
-        "StringSplit",
-        inputs=(
-            Arg("input", dtype="string"),
-            Arg("delimiter", dtype="string"),
-        ),
-        outputs=(
-            Arg("indices", dtype="int64"),
-            Arg("values", dtype="string"),
-            Arg("shape", dtype="int64"),
-        ),
-        attrs=(
-            Attr("skip_empty", "bool", default=True),
-        ),
+    "StringSplit": Op("StringSplit",
+        inputs=(Arg("input", dtype="string"), Arg("delimiter", dtype="string"),),
+        outputs=(Arg("indices", dtype="int64"), Arg("values", dtype="string"), Arg("shape", dtype="int64"),),
+        attrs=(Attr("skip_empty", "bool", default=True),),
     ),
-    "StringSplitV2": Op(
-        "StringSplitV2",
-        inputs=(
-            Arg("input", dtype="string"),
-            Arg("sep", dtype="string"),
-        ),
-        outputs=(
-            Arg("indices", dtype="int64"),
-            Arg("values", dtype="string"),
-            Arg("shape", dtype="int64"),
-        ),
-        attrs=(
-            Attr("maxsplit", "int", default=-1),
-        ),
+    "StringSplitV2": Op("StringSplitV2",
+        inputs=(Arg("input", dtype="string"), Arg("sep", dtype="string"),),
+        outputs=(Arg("indices", dtype="int64"), Arg("values", dtype="string"), Arg("shape", dtype="int64"),),
+        attrs=(Attr("maxsplit", "int", default=-1),),
     ),
-    "StringStrip": Op(
-        "StringStrip",
-        inputs=(
-            Arg("input", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
+    "StringStrip": Op("StringStrip",
+        inputs=(Arg("input", dtype="string"),),
+        outputs=(Arg("output", dtype="string"),),
     ),
-    "StringToHashBucket": Op(
-        "StringToHashBucket",
-        inputs=(
-            Arg("string_tensor", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="int64"),
-        ),
-        attrs=(
-            Attr("num_buckets", "int", minimum=1),
-        ),
+    "StringToHashBucket": Op("StringToHashBucket",
+        inputs=(Arg("string_tensor", dtype="string"),),
+        outputs=(Arg("output", dtype="int64"),),
+        attrs=(Attr("num_buckets", "int", minimum=1),),
     ),
-    "StringToHashBucketFast": Op(
-        "StringToHashBucketFast",
-        inputs=(
-            Arg("input", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="int64"),
-        ),
-        attrs=(
-            Attr("num_buckets", "int", minimum=1),
-        ),
+    "StringToHashBucketFast": Op("StringToHashBucketFast",
+        inputs=(Arg("input", dtype="string"),),
+        outputs=(Arg("output", dtype="int64"),),
+        attrs=(Attr("num_buckets", "int", minimum=1),),
     ),
-    "StringToHashBucketStrong": Op(
-        "StringToHashBucketStrong",
-        inputs=(
-            Arg("input", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="int64"),
-        ),
-        attrs=(
-            Attr("num_buckets", "int", minimum=1),
-            Attr("key", "list(int)"),
-        ),
+    "StringToHashBucketStrong": Op("StringToHashBucketStrong",
+        inputs=(Arg("input", dtype="string"),),
+        outputs=(Arg("output", dtype="int64"),),
+        attrs=(Attr("num_buckets", "int", minimum=1), Attr("key", "list(int)"),),
     ),
-    "StringUpper": Op(
-        "StringUpper",
-        inputs=(
-            Arg("input", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
-        attrs=(
-            Attr("encoding", "string", default=""),
-        ),
+    "StringUpper": Op("StringUpper",
+        inputs=(Arg("input", dtype="string"),),
+        outputs=(Arg("output", dtype="string"),),
+        attrs=(Attr("encoding", "string", default=""),),
     ),
-    "Substr": Op(
-        "Substr",
-        inputs=(
-            Arg("input", dtype="string"),
-            Arg("pos", dtype_attr="T"),
-            Arg("len", dtype_attr="T"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("int32", "int64")),
-            Attr("unit", "string", default="BYTE", allowed=("BYTE", "UTF8_CHAR")),
-        ),
+    "Substr": Op("Substr",
+        inputs=(Arg("input", dtype="string"), Arg("pos", dtype_attr="T"), Arg("len", dtype_attr="T"),),
+        outputs=(Arg("output", dtype="string"),),
+        attrs=(Attr("T", "type", allowed=("int32", "int64")),
+               Attr("unit", "string", default="BYTE", allowed=("BYTE", "UTF8_CHAR")),),
     ),
-    "UnicodeDecode": Op(
-        "UnicodeDecode",
-        inputs=(
-            Arg("input", dtype="string"),
-        ),
-        outputs=(
-            Arg("row_splits", dtype_attr="Tsplits"),
-            Arg("char_values", dtype="int32"),
-        ),
-        attrs=(
-            Attr("input_encoding", "string"),
-            Attr("errors", "string", default="replace", allowed=("strict", "replace", "ignore")),
-            Attr("replacement_char", "int", default=65533),
-            Attr("replace_control_characters", "bool", default=False),
-            Attr("Tsplits", "type", default="int64", allowed=("int32", "int64")),
-        ),
+    "UnicodeDecode": Op("UnicodeDecode",
+        inputs=(Arg("input", dtype="string"),),
+        outputs=(Arg("row_splits", dtype_attr="Tsplits"), Arg("char_values", dtype="int32"),),
+        attrs=(Attr("input_encoding", "string"),
+               Attr("errors", "string", default="replace", allowed=("strict", "replace", "ignore")),
+               Attr("replacement_char", "int", default=65533),
+               Attr("replace_control_characters", "bool", default=False),
+               Attr("Tsplits", "type", default="int64", allowed=("int32", "int64")),),
     ),
-    "UnicodeDecodeWithOffsets": Op(
-        "UnicodeDecodeWithOffsets",
-        inputs=(
-            Arg("input", dtype="string"),
-        ),
-        outputs=(
-            Arg("row_splits", dtype_attr="Tsplits"),
-            Arg("char_values", dtype="int32"),
-            Arg("char_to_byte_starts", dtype="int64"),
-        ),
-        attrs=(
-            Attr("input_encoding", "string"),
-            Attr("errors", "string", default="replace", allowed=("strict", "replace", "ignore")),
-            Attr("replacement_char", "int", default=65533),
-            Attr("replace_control_characters", "bool", default=False),
-            Attr("Tsplits", "type", default="int64", allowed=("int32", "int64")),
-        ),
+    "UnicodeDecodeWithOffsets": Op("UnicodeDecodeWithOffsets",
+        inputs=(Arg("input", dtype="string"),),
+        outputs=(Arg("row_splits", dtype_attr="Tsplits"), Arg("char_values", dtype="int32"),
+                 Arg("char_to_byte_starts", dtype="int64"),),
+        attrs=(Attr("input_encoding", "string"),
+               Attr("errors", "string", default="replace", allowed=("strict", "replace", "ignore")),
+               Attr("replacement_char", "int", default=65533),
+               Attr("replace_control_characters", "bool", default=False),
+               Attr("Tsplits", "type", default="int64", allowed=("int32", "int64")),),
     ),
-    "UnicodeEncode": Op(
-        "UnicodeEncode",
-        inputs=(
-            Arg("input_values", dtype="int32"),
-            Arg("input_splits", dtype_attr="Tsplits"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
-        attrs=(
-            Attr("errors", "string", default="replace", allowed=("ignore", "replace", "strict")),
-            Attr("output_encoding", "string", allowed=("UTF-8", "UTF-16-BE", "UTF-32-BE")),
-            Attr("replacement_char", "int", default=65533),
-            Attr("Tsplits", "type", default="int64", allowed=("int32", "int64")),
-        ),
+    "UnicodeEncode": Op("UnicodeEncode",
+        inputs=(Arg("input_values", dtype="int32"), Arg("input_splits", dtype_attr="Tsplits"),),
+        outputs=(Arg("output", dtype="string"),),
+        attrs=(Attr("errors", "string", default="replace", allowed=("ignore", "replace", "strict")),
+               Attr("output_encoding", "string", allowed=("UTF-8", "UTF-16-BE", "UTF-32-BE")),
+               Attr("replacement_char", "int", default=65533),
+               Attr("Tsplits", "type", default="int64", allowed=("int32", "int64")),),
     ),
-    "UnicodeScript": Op(
-        "UnicodeScript",
-        inputs=(
-            Arg("input", dtype="int32"),
-        ),
-        outputs=(
-            Arg("output", dtype="int32"),
-        ),
+    "UnicodeScript": Op("UnicodeScript",
+        inputs=(Arg("input", dtype="int32"),),
+        outputs=(Arg("output", dtype="int32"),),
     ),
-    "UnicodeTranscode": Op(
-        "UnicodeTranscode",
-        inputs=(
-            Arg("input", dtype="string"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
-        attrs=(
-            Attr("input_encoding", "string"),
-            Attr("output_encoding", "string", allowed=("UTF-8", "UTF-16-BE", "UTF-32-BE")),
-            Attr("errors", "string", default="replace", allowed=("strict", "replace", "ignore")),
-            Attr("replacement_char", "int", default=65533),
-            Attr("replace_control_characters", "bool", default=False),
-        ),
+    "UnicodeTranscode": Op("UnicodeTranscode",
+        inputs=(Arg("input", dtype="string"),),
+        outputs=(Arg("output", dtype="string"),),
+        attrs=(Attr("input_encoding", "string"),
+               Attr("output_encoding", "string", allowed=("UTF-8", "UTF-16-BE", "UTF-32-BE")),
+               Attr("errors", "string", default="replace", allowed=("strict", "replace", "ignore")),
+               Attr("replacement_char", "int", default=65533),
+               Attr("replace_control_characters", "bool", default=False),),
     ),
-    "UnsortedSegmentJoin": Op(
-        "UnsortedSegmentJoin",
-        inputs=(
-            Arg("inputs", dtype="string"),
-            Arg("segment_ids", dtype_attr="Tindices"),
-            Arg("num_segments", dtype_attr="Tnumsegments"),
-        ),
-        outputs=(
-            Arg("output", dtype="string"),
-        ),
-        attrs=(
-            Attr("separator", "string", default=""),
-            Attr("Tindices", "type", allowed=("int32", "int64")),
-            Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),
-        ),
+    "UnsortedSegmentJoin": Op("UnsortedSegmentJoin",
+        inputs=(Arg("inputs", dtype="string"), Arg("segment_ids", dtype_attr="Tindices"),
+                Arg("num_segments", dtype_attr="Tnumsegments"),),
+        outputs=(Arg("output", dtype="string"),),
+        attrs=(Attr("separator", "string", default=""), Attr("Tindices", "type", allowed=("int32", "int64")),
+               Attr("Tnumsegments", "type", default="int32", allowed=("int32", "int64")),),
     ),
 }

@@ -3,133 +3,57 @@
 from tfinst.schema import Arg, Attr, Op
 
 DEFINITIONS = {
-    "CloseSummaryWriter": Op(
-        "CloseSummaryWriter",
-        inputs=(
-            Arg("writer", dtype="resource"),
-        ),
+    "CloseSummaryWriter": Op("CloseSummaryWriter",
+        inputs=(Arg("writer", dtype="resource"),),
     ),
-    "CreateSummaryDbWriter": Op(
-        "CreateSummaryDbWriter",
-        inputs=(
-            Arg("writer", dtype="resource"),
-            Arg("db_uri", dtype="string"),
-            Arg("experiment_name", dtype="string"),
-            Arg("run_name", dtype="string"),
-            Arg("user_name", dtype="string"),
-        ),
+    "CreateSummaryDbWriter": Op("CreateSummaryDbWriter",
+        inputs=(Arg("writer", dtype="resource"), Arg("db_uri", dtype="string"), Arg("experiment_name", dtype="string"),
+                Arg("run_name", dtype="string"), Arg("user_name", dtype="string"),),
     ),
-    "CreateSummaryFileWriter": Op(
-        "CreateSummaryFileWriter",
-        inputs=(
-            Arg("writer", dtype="resource"),
-            Arg("logdir", dtype="string"),
-            Arg("max_queue", dtype="int32"),
-            Arg("flush_millis", dtype="int32"),
-            Arg("filename_suffix", dtype="string"),
-        ),
+    "CreateSummaryFileWriter": Op("CreateSummaryFileWriter",
+        inputs=(Arg("writer", dtype="resource"), Arg("logdir", dtype="string"), Arg("max_queue", dtype="int32"),
+                Arg("flush_millis", dtype="int32"), Arg("filename_suffix", dtype="string"),),
     ),
-    "FlushSummaryWriter": Op(
-        "FlushSummaryWriter",
-        inputs=(
-            Arg("writer", dtype="resource"),
-        ),
+    "FlushSummaryWriter": Op("FlushSummaryWriter",
+        inputs=(Arg("writer", dtype="resource"),),
     ),
-    "ImportEvent": Op(
-        "ImportEvent",
-        inputs=(
-            Arg("writer", dtype="resource"),
-            Arg("event", dtype="string"),
-        ),
+    "ImportEvent": Op("ImportEvent",
+        inputs=(Arg("writer", dtype="resource"), Arg("event", dtype="string"),),
     ),
-    "SummaryWriter": Op(
-        "SummaryWriter",
-        outputs=(
-            Arg("writer", dtype="resource"),
-        ),
-        attrs=(
-            Attr("shared_name", "string", default=""),
-            Attr("container", "string", default=""),
-        ),
+    "SummaryWriter": Op("SummaryWriter",
+        outputs=(Arg("writer", dtype="resource"),),
+        attrs=(Attr("shared_name", "string", default=""), Attr("container", "string", default=""),),
     ),
-    "WriteAudioSummary": Op(
-        "WriteAudioSummary",
-        inputs=(
-            Arg("writer", dtype="resource"),
-            Arg("step", dtype="int64"),
-            Arg("tag", dtype="string"),
-            Arg("tensor", dtype="float32"),
-            Arg("sample_rate", dtype="float32"),
-        ),
-        attrs=(
-            Attr("max_outputs", "int", default=3, minimum=1),
-        ),
+    "WriteAudioSummary": Op("WriteAudioSummary",
+        inputs=(Arg("writer", dtype="resource"), Arg("step", dtype="int64"), Arg("tag", dtype="string"),
+                Arg("tensor", dtype="float32"), Arg("sample_rate", dtype="float32"),),
+        attrs=(Attr("max_outputs", "int", default=3, minimum=1),),
     ),
-    "WriteGraphSummary": Op(
-        "WriteGraphSummary",
-        inputs=(
-            Arg("writer", dtype="resource"),
-            Arg("step", dtype="int64"),
-            Arg("tensor", dtype="string"),
-        ),
+    "WriteGraphSummary": Op("WriteGraphSummary",
+        inputs=(Arg("writer", dtype="resource"), Arg("step", dtype="int64"), Arg("tensor", dtype="string"),),
     ),
-    "WriteHistogramSummary": Op(
-        "WriteHistogramSummary",
-        inputs=(
-            Arg("writer", dtype="resource"),
-            Arg("step", dtype="int64"),
-            Arg("tag", dtype="string"),
-            Arg("values", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", default="float32", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64", "bool")),
-        ),
+    "WriteHistogramSummary": Op("WriteHistogramSummary",
+        inputs=(Arg("writer", dtype="resource"), Arg("step", dtype="int64"), Arg("tag", dtype="string"),
+                Arg("values", dtype_attr="T"),),
+        attrs=(Attr("T", "type", default="float32", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64", "bool")),),
     ),
-    "WriteImageSummary": Op(
-        "WriteImageSummary",
-        inputs=(
-            Arg("writer", dtype="resource"),
-            Arg("step", dtype="int64"),
-            Arg("tag", dtype="string"),
-            Arg("tensor", dtype_attr="T"),
-            Arg("bad_color", dtype="uint8"),
-        ),
-        attrs=(
-            Attr("max_images", "int", default=3, minimum=1),
-            Attr("T", "type", default="float32", allowed=("uint8", "float64", "float32", "float16")),
-        ),
+    "WriteImageSummary": Op("WriteImageSummary",
+        inputs=(Arg("writer", dtype="resource"), Arg("step", dtype="int64"), Arg("tag", dtype="string"),
+                Arg("tensor", dtype_attr="T"), Arg("bad_color", dtype="uint8"),),
+        attrs=(Attr("max_images", "int", default=3, minimum=1),
+               Attr("T", "type", default="float32", allowed=("uint8", "float64", "float32", "float16")),),
     ),
-    "WriteRawProtoSummary": Op(
-        "WriteRawProtoSummary",
-        inputs=(
-            Arg("writer", dtype="resource"),
-            Arg("step", dtype="int64"),
-            Arg("tensor", dtype="string"),
-        ),
+    "WriteRawProtoSummary": Op("WriteRawProtoSummary",
+        inputs=(Arg("writer", dtype="resource"), Arg("step", dtype="int64"), Arg("tensor", dtype="string"),),
     ),
-    "WriteScalarSummary": Op(
-        "WriteScalarSummary",
-        inputs=(
-            Arg("writer", dtype="resource"),
-            Arg("step", dtype="int64"),
-            Arg("tag", dtype="string"),
-            Arg("value", dtype_attr="T"),
-        ),
-        attrs=(
-            Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),
-        ),
+    "WriteScalarSummary": Op("WriteScalarSummary",
+        inputs=(Arg("writer", dtype="resource"), Arg("step", dtype="int64"), Arg("tag", dtype="string"),
+                Arg("value", dtype_attr="T"),),
+        attrs=(Attr("T", "type", allowed=("float32", "float64", "int32", "uint8", "int16", "int8", "int64", "bfloat16", "uint16", "float16", "uint32", "uint64")),),
     ),
-    "WriteSummary": Op(
-        "WriteSummary",
-        inputs=(
-            Arg("writer", dtype="resource"),
-            Arg("step", dtype="int64"),
-            Arg("tensor", dtype_attr="T"),
-            Arg("tag", dtype="string"),
-            Arg("summary_metadata", dtype="string"),
-        ),
-        attrs=(
-            Attr("T", "type"),
-        ),
+    "WriteSummary": Op("WriteSummary",
+        inputs=(Arg("writer", dtype="resource"), Arg("step", dtype="int64"), Arg("tensor", dtype_attr="T"),
+                Arg("tag", dtype="string"), Arg("summary_metadata", dtype="string"),),
+        attrs=(Attr("T", "type"),),
     ),
 }

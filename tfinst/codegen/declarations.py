@@ -17,7 +17,6 @@ from tfinst.schema.families import Family
 
 class Member(NamedTuple):
     name: str
-    definition_name: str
     hint: str
     doc: str
     setter_hint: str = ""
@@ -34,7 +33,6 @@ class Function(NamedTuple):
 class Classes(NamedTuple):
     """What one op declares in one family."""
 
-    op_type: str
     name: str
     doc: str
     inputs: list[Member]
@@ -43,7 +41,6 @@ class Classes(NamedTuple):
     attrs_doc: str
     attrs: list[Member]
     builder: Function
-    builder_summary: str
 
 
 def family_module(family: Family, specs: Sequence[Spec]) -> tuple[list[Classes], Hints]:
@@ -69,19 +66,16 @@ def _classes(family: Family, spec: Spec, hints: Hints) -> Classes:
     names = naming.exported(op.name, family.name)
     docs = _member_docs(spec)
     inputs = [
-        Member(
-            naming.argument_name(arg.name), arg.name, hints("InputList" if arg.list_attr else "Input"), docs[arg.name]
-        )
+        Member(naming.argument_name(arg.name), hints("InputList" if arg.list_attr else "Input"), docs[arg.name])
         for arg in op.inputs
     ]
     outputs = [
-        Member(naming.argument_name(arg.name), arg.name, hints.of_output(arg, family.output_hint), docs[arg.name])
+        Member(naming.argument_name(arg.name), hints.of_output(arg, family.output_hint), docs[arg.name])
         for arg in op.outputs
     ]
     attrs = [
         Member(
             naming.attr_name(attr.name),
-            attr.name,
             hints.of_attr(attr),
             docs[attr.name],
             hints.for_attr(attr) if family.is_editable and attr.name not in op.structural else "",
@@ -101,7 +95,7 @@ def _classes(family: Family, spec: Spec, hints: Hints) -> Classes:
     builder_doc = _with_parameters(summary, describe.of_parameters(op, family.name))
     builder = Function(names.builder, parameters, names.view, builder_doc, _deprecation(op, hints))
     class_doc, attrs_doc = _doc(describe.of_class(op, family.name), spec), describe.of_attrs(op)
-    return Classes(op.name, names.view, class_doc, inputs, outputs, names.attrs, attrs_doc, attrs, builder, summary)
+    return Classes(names.view, class_doc, inputs, outputs, names.attrs, attrs_doc, attrs, builder)
 
 
 def _raw_op(spec: Spec, hints: Hints) -> Function:
@@ -132,7 +126,7 @@ def _raw_op(spec: Spec, hints: Hints) -> Function:
 def _raw_fields(spec: Spec, hints: Hints) -> list[Member]:
     docs = _member_docs(spec)
     named = zip(_tensorflow.raw_op_fields(spec.op.name), spec.op.outputs, strict=True)
-    return [Member(field, arg.name, hints.of_output(arg, "tf.Tensor"), docs[arg.name]) for field, arg in named]
+    return [Member(field, hints.of_output(arg, "tf.Tensor"), docs[arg.name]) for field, arg in named]
 
 
 def _attr_parameter(name: str, attr: Attr, default: object, hints: Hints) -> str:

@@ -48,9 +48,8 @@ def render(specs: Sequence[Spec], layout: Layout, origin: str = "") -> dict[Path
         for topic, members in topics.items():
             classes, hint = declarations.family_module(family, members)
             exports[topic] = [name for op in classes for name in (op.attrs_name, op.name, op.builder.name)]
-            files[runtime / f"{topic}.py"] = fill("topic.py", family=family, topic=topic, classes=classes)
             files[stubs / f"{topic}.pyi"] = _fill_stub("topic.pyi", hint, family=family, classes=classes)
-        files[runtime / "__init__.py"] = fill("family.py", family=family, exports=exports)
+        files[runtime / "__init__.py"] = fill("family.py", family=family)
         files[stubs / "__init__.pyi"] = fill("family.pyi", family=family, exports=exports)
     if layout == CUSTOM:
         return files | {Path("__init__.py"): fill("package.py"), Path("py.typed"): HEADER + "\n"}

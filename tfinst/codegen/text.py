@@ -44,21 +44,28 @@ def docstring(text: str, indent: int) -> str:
     for line in text.strip().split("\n"):
         safe = _escaped(line.rstrip()).replace('"""', '\\"\\"\\"')
         hanging = " " * (len(safe) - len(safe.lstrip(" ")))
-        lines += _wrapped(safe, WIDTH - indent - 6, f"{hanging}    " if hanging else "") or [""]
+        # Breaking only at spaces never parts a backslash from what it escapes.
+        lines += textwrap.wrap(
+            safe,
+            WIDTH - indent - 6,
+            subsequent_indent=f"{hanging}    " if hanging else "",
+            break_long_words=False,
+            break_on_hyphens=False,
+        ) or [""]
     if len(lines) == 1 and not lines[0].endswith('"'):
         return f'"""{lines[0]}"""'
     return '"""' + textwrap.indent("\n".join([*lines, '"""']), " " * indent).lstrip(" ")
 
 
 def filled(values: Iterable[object], indent: int) -> str:
-    """Literals of names, each with its comma, as many to a line as fit."""
-    lines = _wrapped(" ".join(literal(value) + "," for value in values), WIDTH - indent, "")
+    """Literals, each with its comma, as many to a line as fit. A long one has a line to itself."""
+    lines: list[str] = []
+    for item in (f"{literal(value)}," for value in values):
+        if lines and indent + len(lines[-1]) + len(item) < WIDTH:
+            lines[-1] += f" {item}"
+        else:
+            lines.append(item)
     return ("\n" + " " * indent).join(lines)
-
-
-def _wrapped(line: str, width: int, hanging: str) -> list[str]:
-    # Breaking only at spaces never parts a backslash from what it escapes.
-    return textwrap.wrap(line, width, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False)
 
 
 def _escaped(text: str) -> str:

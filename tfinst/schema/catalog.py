@@ -10,7 +10,7 @@ from tfinst.errors import VersionError
 from tfinst.schema import naming
 from tfinst.schema.definition import Op
 
-FORMAT = 1
+FORMAT = 2
 """The version of rendered packages. Every later tfinst must import packages of every earlier format."""
 
 _BUILT_IN = "tfinst"
