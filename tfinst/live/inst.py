@@ -1,12 +1,12 @@
 """An operation by its arguments' names, and the handles of its inputs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, cast, final, overload
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast, final, overload
 
 import numpy as np
 import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
-from typing_extensions import Never, Self, TypeVar
+from typing_extensions import Self
 
 from tfinst import _tensorflow
 from tfinst._binding import members, protos, values
@@ -16,15 +16,15 @@ from tfinst.live.installed import installed_definition
 from tfinst.live.tape import KeptTensors, TapeOperation
 from tfinst.schema import Arg, Attr, catalog, slots
 
-# A class that is not given adds nothing to the union.
+# One overload with defaults for these would be shorter, but pyright would add Unknown to its union.
 A = TypeVar("A", bound="Inst")
-B = TypeVar("B", bound="Inst", default=Never)
-C = TypeVar("C", bound="Inst", default=Never)
-D = TypeVar("D", bound="Inst", default=Never)
-E = TypeVar("E", bound="Inst", default=Never)
-F = TypeVar("F", bound="Inst", default=Never)
-G = TypeVar("G", bound="Inst", default=Never)
-H = TypeVar("H", bound="Inst", default=Never)
+B = TypeVar("B", bound="Inst")
+C = TypeVar("C", bound="Inst")
+D = TypeVar("D", bound="Inst")
+E = TypeVar("E", bound="Inst")
+F = TypeVar("F", bound="Inst")
+G = TypeVar("G", bound="Inst")
+H = TypeVar("H", bound="Inst")
 
 
 class Inst(members.View):
@@ -206,10 +206,25 @@ class Input:
     @overload
     def producer(self, a: type[A], /) -> A | None: ...
     @overload
+    def producer(self, a: type[A], b: type[B], /) -> A | B | None: ...
+    @overload
+    def producer(self, a: type[A], b: type[B], c: type[C], /) -> A | B | C | None: ...
+    @overload
+    def producer(self, a: type[A], b: type[B], c: type[C], d: type[D], /) -> A | B | C | D | None: ...
+    @overload
+    def producer(self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], /) -> A | B | C | D | E | None: ...
+    @overload
     def producer(
-        self, a: type[A], b: type[B], c: type[C] = ..., d: type[D] = ...,
-        e: type[E] = ..., f: type[F] = ..., g: type[G] = ..., h: type[H] = ..., /,
-    ) -> A | B | C | D | E | F | G | H | None: ...  # fmt: skip
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], /
+    ) -> A | B | C | D | E | F | None: ...
+    @overload
+    def producer(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], /
+    ) -> A | B | C | D | E | F | G | None: ...
+    @overload
+    def producer(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], h: type[H], /
+    ) -> A | B | C | D | E | F | G | H | None: ...
     @overload
     def producer(self, *classes: type[Inst]) -> Inst | None: ...
     def producer(self, *classes: type[Inst]) -> Inst | None:

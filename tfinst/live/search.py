@@ -17,10 +17,25 @@ _Source: TypeAlias = tf.Graph | ConcreteFunction
 @overload
 def find(source: _Source, a: type[A], /) -> list[A]: ...
 @overload
+def find(source: _Source, a: type[A], b: type[B], /) -> list[A | B]: ...
+@overload
+def find(source: _Source, a: type[A], b: type[B], c: type[C], /) -> list[A | B | C]: ...
+@overload
+def find(source: _Source, a: type[A], b: type[B], c: type[C], d: type[D], /) -> list[A | B | C | D]: ...
+@overload
+def find(source: _Source, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], /) -> list[A | B | C | D | E]: ...
+@overload
 def find(
-    source: _Source, a: type[A], b: type[B], c: type[C] = ..., d: type[D] = ...,
-    e: type[E] = ..., f: type[F] = ..., g: type[G] = ..., h: type[H] = ..., /,
-) -> list[A | B | C | D | E | F | G | H]: ...  # fmt: skip
+    source: _Source, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], /
+) -> list[A | B | C | D | E | F]: ...
+@overload
+def find(
+    source: _Source, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], /
+) -> list[A | B | C | D | E | F | G]: ...
+@overload
+def find(
+    source: _Source, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], h: type[H], /
+) -> list[A | B | C | D | E | F | G | H]: ...
 @overload
 def find(source: _Source, /, *classes: type[Inst]) -> list[Inst]: ...
 def find(source: _Source, /, *classes: type[Inst]) -> list[Inst]:  # type: ignore[misc]
@@ -38,10 +53,27 @@ def find(source: _Source, /, *classes: type[Inst]) -> list[Inst]:  # type: ignor
 @overload
 def consumers(tensor: tf.Tensor, a: type[A], /) -> list[A]: ...
 @overload
+def consumers(tensor: tf.Tensor, a: type[A], b: type[B], /) -> list[A | B]: ...
+@overload
+def consumers(tensor: tf.Tensor, a: type[A], b: type[B], c: type[C], /) -> list[A | B | C]: ...
+@overload
+def consumers(tensor: tf.Tensor, a: type[A], b: type[B], c: type[C], d: type[D], /) -> list[A | B | C | D]: ...
+@overload
 def consumers(
-    tensor: tf.Tensor, a: type[A], b: type[B], c: type[C] = ..., d: type[D] = ...,
-    e: type[E] = ..., f: type[F] = ..., g: type[G] = ..., h: type[H] = ..., /,
-) -> list[A | B | C | D | E | F | G | H]: ...  # fmt: skip
+    tensor: tf.Tensor, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], /
+) -> list[A | B | C | D | E]: ...
+@overload
+def consumers(
+    tensor: tf.Tensor, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], /
+) -> list[A | B | C | D | E | F]: ...
+@overload
+def consumers(
+    tensor: tf.Tensor, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], /
+) -> list[A | B | C | D | E | F | G]: ...
+@overload
+def consumers(
+    tensor: tf.Tensor, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], h: type[H], /
+) -> list[A | B | C | D | E | F | G | H]: ...
 @overload
 def consumers(tensor: tf.Tensor, /, *classes: type[Inst]) -> list[Inst]: ...
 def consumers(tensor: tf.Tensor, /, *classes: type[Inst]) -> list[Inst]:  # type: ignore[misc]
