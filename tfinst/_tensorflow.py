@@ -38,9 +38,14 @@ def member(owner: object, name: str) -> Any:
         raise _lacking(f"{type(owner).__name__}.{name}") from error
 
 
-@cache
-def _c_api(name: str) -> Any:
-    return private(f"client.pywrap_tf_session.{name}")
+class _CApi:
+    """TensorFlow's C functions. Reading an attribute takes four, so each is kept where it is found fastest."""
+
+    def __getattr__(self, name: str) -> Any:
+        return vars(self).setdefault(name, private(f"client.pywrap_tf_session.{name}"))
+
+
+_c_api = _CApi()
 
 
 def _lacking(name: str) -> VersionError:
@@ -67,23 +72,23 @@ def registered_op(op_type: str) -> OpDef | None:
 
 
 def registered_ops() -> list[OpDef]:
-    return _take_op_list(_c_api("TF_GetAllOpList")())
+    return _take_op_list(_c_api.TF_GetAllOpList())
 
 
 def load_library_ops(path: str) -> list[OpDef]:
     """Load an op library, and return the ops that it registers. Raises an OSError if it does not load."""
     try:
-        handle = _c_api("TF_LoadLibrary")(path)
+        handle = _c_api.TF_LoadLibrary(path)
     except tf.errors.OpError as error:
         raise OSError(error.message) from error
-    return list(OpList.FromString(_c_api("TF_GetOpList")(handle)).op)
+    return list(OpList.FromString(_c_api.TF_GetOpList(handle)).op)
 
 
 def _take_op_list(buffer: object) -> list[OpDef]:
     try:
-        return list(OpList.FromString(_c_api("TF_GetBuffer")(buffer)).op)
+        return list(OpList.FromString(_c_api.TF_GetBuffer(buffer)).op)
     finally:
-        _c_api("TF_DeleteBuffer")(buffer)
+        _c_api.TF_DeleteBuffer(buffer)
 
 
 def test_op_types() -> set[str]:
@@ -135,14 +140,14 @@ def function_attr(function: Any) -> NameAttrList:
 
 def attr_value(op: tf.Operation, name: str) -> AttrValue | None:
     """The proto behind `get_attr`, at half the cost; None if the operation has no such attribute."""
-    buffer = _c_api("TF_NewBuffer")()
+    buffer = _c_api.TF_NewBuffer()
     try:
-        _c_api("TF_OperationGetAttrValueProto")(member(op, "_c_op"), name, buffer)
-        return AttrValue.FromString(_c_api("TF_GetBuffer")(buffer))
+        _c_api.TF_OperationGetAttrValueProto(member(op, "_c_op"), name, buffer)
+        return AttrValue.FromString(_c_api.TF_GetBuffer(buffer))
     except tf.errors.InvalidArgumentError:
         return None
     finally:
-        _c_api("TF_DeleteBuffer")(buffer)
+        _c_api.TF_DeleteBuffer(buffer)
 
 
 def is_tape_stand_in(op: object) -> bool:

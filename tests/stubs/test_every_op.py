@@ -114,7 +114,11 @@ def test_the_stubs_pass_mypy_themselves(tmp_path):
 def test_stubtest(tmp_path):
     allowlist = tools.ROOT / "tests" / "stubs" / "allowlist.txt"
     modules = ("tfinst.ops", "tfinst.nodes")
-    tools.python("-m", "mypy.stubtest", *modules, "--concise", f"--allowlist={allowlist}", cwd=tmp_path, check=True)
+    result = tools.python("-m", "mypy.stubtest", *modules, "--concise", f"--allowlist={allowlist}", cwd=tmp_path)
+    # stubtest takes a descriptor of ours for its value, so it reports each input, and must report nothing else.
+    lines = result.stdout.splitlines()
+    assert [line for line in lines if not line.endswith("runtime type tfinst.live.inst._InputAccessor")][:20] == []
+    assert len(lines) == sum(len(op_def.input_arg) for op_def in every_op.public_ops()), result.stderr
 
 
 def test_raw_ops_are_tensorflow_s_own_with_its_signatures():

@@ -33,9 +33,10 @@ class Attrs:
     """An operation's attributes, by name. An absent one reads as its default."""
 
     __slots__ = ("_view",)
+    _view: "View"
 
     def __init__(self, view: "View") -> None:
-        self._view = view
+        _store_view(self, view)
 
     def __init_subclass__(cls, definition: Op | None = None) -> None:
         if definition:
@@ -74,6 +75,10 @@ class Attrs:
         except Error:
             return "<unreadable>"
         return brief(value) if isinstance(value, str | bytes) else repr(value)
+
+
+# In a class with `__delattr__`, a plain assignment would add a sixth to the cost of reading an attribute.
+_store_view = vars(Attrs)["_view"].__set__
 
 
 def _attr_property(op: Op, attr: Attr) -> property:

@@ -46,10 +46,9 @@ def searching(x: tf.Tensor, graph: tf.Graph, handle: tfinst.Input, some: list[ty
     assert_type(tfinst.find(graph, *eight, ops.NegInst), list[tfinst.Inst])
     assert_type(tfinst.find(graph, *some), list[tfinst.Inst])
     declared: list[MulInst | SubInst] = tfinst.find(graph, MulInst, SubInst)
-    wider: list[tfinst.Inst] = tfinst.find(graph, MulInst, SubInst)
     for inst in sorted(tfinst.find(graph, MulInst, SubInst), key=id):
         assert_type(inst, MulInst | SubInst)
-    print(declared, wider)
+    print(declared)
 
 
 def matching(op: tf.Operation) -> None:

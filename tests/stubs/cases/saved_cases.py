@@ -6,7 +6,17 @@ from typing_extensions import assert_type
 
 import tfinst
 from tfinst import nodes, ops
-from tfinst.nodes import ConcatV2Node, Conv2DNode, FusedBatchNormNode, ReluNode, SplitNode
+from tfinst.nodes import (
+    AbsNode,
+    ConcatV2Node,
+    Conv2DNode,
+    CosNode,
+    FusedBatchNormNode,
+    NegNode,
+    ReluNode,
+    SinNode,
+    SplitNode,
+)
 from tfinst.saved import Input, InputList, Model, Node, Output, Problem, Scope
 
 
@@ -30,11 +40,19 @@ def reading(path: Path, split: SplitNode, concat: ConcatV2Node) -> None:
     assert_type(concat.values.sources, list[Output])
 
 
+def searching(model: Model, split: SplitNode) -> None:
+    assert_type(split.output()[0].consumers(ReluNode, SplitNode), list[ReluNode | SplitNode])
+    assert_type(split.value.source.shape, tf.TensorShape)
+    found = model.find(ReluNode, SplitNode, Conv2DNode, ConcatV2Node, AbsNode, CosNode, NegNode, SinNode)
+    assert_type(found, list[ReluNode | SplitNode | Conv2DNode | ConcatV2Node | AbsNode | CosNode | NegNode | SinNode])
+
+
 def editing(relu: ReluNode, concat: ConcatV2Node, norm: FusedBatchNormNode) -> None:
     assert_type(nodes.relu6(relu.features, name="six"), nodes.Relu6Node)
     relu.activations().replace_uses(nodes.mul(relu.features.source, 2).z())
     relu.features.set(np.ones(3))
     relu.control_inputs = [nodes.no_op(scope=relu.scope)]
+    relu.scope.control_returns = [relu]
     concat.values.set([*concat.values, relu.activations(), [1.0]])
     norm.attrs.epsilon = np.float32(1e-3)
     assert_type(norm.attrs.epsilon, float)
