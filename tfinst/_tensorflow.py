@@ -38,14 +38,9 @@ def member(owner: object, name: str) -> Any:
         raise _lacking(f"{type(owner).__name__}.{name}") from error
 
 
-class _CApi:
-    """TensorFlow's C functions. Reading an attribute takes four, so each is kept where it is found fastest."""
-
-    def __getattr__(self, name: str) -> Any:
-        return vars(self).setdefault(name, private(f"client.pywrap_tf_session.{name}"))
-
-
-_c_api = _CApi()
+@cache
+def _c_api(*names: str) -> list[Any]:
+    return [private(f"client.pywrap_tf_session.TF_{name}") for name in names]
 
 
 def _lacking(name: str) -> VersionError:
@@ -72,23 +67,22 @@ def registered_op(op_type: str) -> OpDef | None:
 
 
 def registered_ops() -> list[OpDef]:
-    return _take_op_list(_c_api.TF_GetAllOpList())
+    get_all, read, delete = _c_api("GetAllOpList", "GetBuffer", "DeleteBuffer")
+    buffer = get_all()
+    try:
+        return list(OpList.FromString(read(buffer)).op)
+    finally:
+        delete(buffer)
 
 
 def load_library_ops(path: str) -> list[OpDef]:
     """Load an op library, and return the ops that it registers. Raises an OSError if it does not load."""
+    load, get_ops = _c_api("LoadLibrary", "GetOpList")
     try:
-        handle = _c_api.TF_LoadLibrary(path)
+        handle = load(path)
     except tf.errors.OpError as error:
         raise OSError(error.message) from error
-    return list(OpList.FromString(_c_api.TF_GetOpList(handle)).op)
-
-
-def _take_op_list(buffer: object) -> list[OpDef]:
-    try:
-        return list(OpList.FromString(_c_api.TF_GetBuffer(buffer)).op)
-    finally:
-        _c_api.TF_DeleteBuffer(buffer)
+    return list(OpList.FromString(get_ops(handle)).op)
 
 
 def test_op_types() -> set[str]:
@@ -140,14 +134,17 @@ def function_attr(function: Any) -> NameAttrList:
 
 def attr_value(op: tf.Operation, name: str) -> AttrValue | None:
     """The proto behind `get_attr`, at half the cost; None if the operation has no such attribute."""
-    buffer = _c_api.TF_NewBuffer()
+    new, get_attr, read, delete = _c_api("NewBuffer", "OperationGetAttrValueProto", "GetBuffer", "DeleteBuffer")
+    buffer = new()
     try:
-        _c_api.TF_OperationGetAttrValueProto(member(op, "_c_op"), name, buffer)
-        return AttrValue.FromString(_c_api.TF_GetBuffer(buffer))
+        get_attr(op._c_op, name, buffer)
+        return AttrValue.FromString(read(buffer))
     except tf.errors.InvalidArgumentError:
         return None
+    except AttributeError as error:
+        raise _lacking("Operation._c_op") from error
     finally:
-        _c_api.TF_DeleteBuffer(buffer)
+        delete(buffer)
 
 
 def is_tape_stand_in(op: object) -> bool:
