@@ -70,7 +70,7 @@ class _Probe:
     def __init__(self, document: Document, trusts_saved: bool) -> None:
         store = self._store = document.store
         self._references, self._trusts_saved = document.references, trusts_saved
-        self._graph = GraphDef(versions=store.graph.versions, library=store.graph.library)
+        self._graph = GraphDef(versions=store.graph.versions)
         self._nodes: dict[Record, NodeDef] = {}
         self._prefixes: dict[Body, str] = {}
         self._variables: dict[bytes, NodeDef] = {}
@@ -80,6 +80,9 @@ class _Probe:
         # Callers go first, so that they bring their own functions.
         for body in sorted(filter(self._is_wanted, store.functions.values()), key=self._has_one_caller):
             self._add(body, None)
+        # TensorFlow looks into a plain call, which is wasted where all is known, as for the saver's.
+        calls = [record for record, node in self._nodes.items() if node.op in store.functions or _is_open_call(node)]
+        self._graph.library.function.extend(body.function for body in store.reached(calls) if body.function)
         self._import()
         self._certain = self.shapes
         self._entries: dict[Record, _Shapes] = {}
@@ -246,6 +249,11 @@ def _store_argument(argument: Record, shapes: _Shapes) -> None:
 
 def _states_results(node: NodeDef) -> bool:
     return node.op in CALLS and "output_shapes" in node.attr
+
+
+def _is_open_call(node: NodeDef) -> bool:
+    saved = node.attr.get(_SAVED) if "PartitionedCall" in node.op else AttrValue()
+    return saved is None or not all(tf.TensorShape(shape).is_fully_defined() for shape in saved.list.shape)
 
 
 def _is_plain(body: Body) -> bool:
