@@ -174,6 +174,8 @@ def test_a_constant_with_no_array(tensor):
     value, dtype = AttrValue(tensor=tensor), AttrValue(type=tensor["dtype"])
     model = tfinst.load(graph_of(node("c", "Const", value=value, dtype=dtype), node("i", "Identity", "c", T=dtype)))
     assert model.node("i").input.constant() is None
+    with pytest.raises(tfinst.Error, match="'value'"):
+        _ = model.node("c").attrs.value
 
 
 @pytest.mark.parametrize("name", saved.__all__)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar, final, overload
 
 import tensorflow as tf
 
-from tfinst import _tensorflow, saved
+from tfinst import saved
 from tfinst.errors import EditError, GraphError, brief
 from tfinst.hints import Array, IntValue, Value
 from tfinst.saved import operands, shapes
@@ -230,7 +230,7 @@ class Input:
         if record.proto.op not in shapes.CONSTANTS:
             return None
         try:
-            return _tensorflow.make_ndarray(record.attr_value(_VALUE).tensor)
+            return tf.make_ndarray(record.attr_value(_VALUE).tensor)
         except (GraphError, TypeError, ValueError, KeyError, MemoryError):
             return None
 
