@@ -86,7 +86,7 @@ def test_no_mapping_takes_a_write(folder):
     relu = model.find(nodes.ReluNode)[0]
     signature = model.signatures["serving_default"]
     mappings = [model.functions, model.signatures, signature.inputs, signature.outputs]
-    for mapping in (*mappings, relu.scope.arguments, relu.scope.returns, relu.named_inputs(), relu.named_outputs()):
+    for mapping in (*mappings, relu.scope.arguments, relu.scope.returns):
         key = next(iter(mapping))
         for write in (
             operator.methodcaller("__setitem__", key, None),

@@ -9,7 +9,7 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from tfinst import saved
 from tfinst._binding import builders, members
-from tfinst._binding.read_only import Named, Sealed
+from tfinst._binding.read_only import Sealed
 from tfinst.errors import ArgumentError, EditError, GraphError, OpTypeError, VersionError, brief
 from tfinst.saved.document import Document
 from tfinst.saved.edges import Input, InputList, IntOutputLike, Output, OutputLike
@@ -75,15 +75,14 @@ class Node(members.View, Sealed):
     def named_inputs(self) -> dict[str, Input | InputList]:
         """Every input, under the definition's name and in its order. With no definition, all are `inputs`."""
         place = self._site, self._record
-        handles = (
-            (arg.name, InputList(*place, position) if arg.list_attr else Input(*place, position, 0))
+        return {
+            arg.name: InputList(*place, position) if arg.list_attr else Input(*place, position, 0, node=self)
             for position, arg in enumerate(self._definition.inputs)
-        )
-        return Named("input", handles)
+        }
 
     def named_outputs(self) -> dict[str, Output | list[Output]]:
         """Every output, under the definition's name and in its order."""
-        return Named("output", ((arg.name, self._output(at)) for at, arg in enumerate(self._definition.outputs)))
+        return {arg.name: self._output(position) for position, arg in enumerate(self._definition.outputs)}
 
     def rename(self, name: str) -> None:
         """Rename the node, and respell everything that names it."""
