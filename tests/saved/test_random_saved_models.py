@@ -118,5 +118,6 @@ def test_edits_compute_what_a_fresh_trace_does(start, tmp_path, seed):
     model.save(edited)
     for found, wanted in zip(results(edited, x=X), results(fresh, x=X), strict=True):
         for key in wanted:
-            np.testing.assert_allclose(np.array(found[key]), np.array(wanted[key]), rtol=1e-4, strict=True)
+            assert np.shape(found[key]) == np.shape(wanted[key])
+            np.testing.assert_allclose(found[key], wanted[key], rtol=1e-4)
     np.testing.assert_allclose(gradient(edited, X, "front"), gradient(fresh, X, "front"), rtol=1e-4)
