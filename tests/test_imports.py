@@ -9,31 +9,24 @@ import pytest
 from tests.support import tools
 
 PACKAGE = tools.ROOT / "tfinst"
-FOR_ALL = {"errors", "_lazy", "_tensorflow", "schema"}
+FOR_ALL = {"errors", "_lazy", "schema"}
+BINDING = {"_tensorflow", "_binding", "hints"}
 ALLOWED = {
-    "errors": set(),
-    "_lazy": set(),
-    "_tensorflow": set(),
-    "schema": set(),
-    "_binding": set(),
-    "_raw_hints": set(),
+    **dict.fromkeys(["__init__", "errors", "_lazy", "_tensorflow", "_raw_hints", "_choices"], frozenset()),
+    **dict.fromkeys(["schema", "_definitions", "lint"], frozenset()),
+    "_binding": {"_tensorflow"},
     "hints": {"_binding", "_raw_hints"},
-    "live": {"_binding", "hints"},
-    "saved": {"_binding", "hints"},
-    "lint": set(),
-    "codegen": {"_binding"},
-    "_definitions": set(),
+    "live": BINDING,
+    "saved": BINDING,
+    "codegen": BINDING,
     "ops": {"live"},
     "raw_ops": {"live"},
     "nodes": {"saved"},
-    "_plugin_config": {"lint"},
     "_plugin": {"lint", "_choices"},
-    "_choices": set(),
-    "mypy_plugin": {"lint", "_plugin", "_plugin_config", "_definitions"},
-    "_commands": {"_binding", "hints", "saved", "codegen", "lint"},
+    "mypy_plugin": {"lint", "_plugin"},
+    "_commands": BINDING | {"saved", "codegen", "lint"},
     "cli": {"_commands"},
     "__main__": {"cli"},
-    "__init__": set(),
 }
 # They only forward to the new homes of what was released there.
 FORWARDING = {PACKAGE / "schema" / f"{name}.py" for name in ("builders", "hints", "members", "protos", "values")}
@@ -61,12 +54,37 @@ def test_one_module_names_tensorflow_s_private_ones():
     assert users == ["_tensorflow.py"]
 
 
+def private_attributes(part):
+    paths = [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]
+    found = (node for path in paths for node in ast.walk(ast.parse(path.read_text("utf-8"))))
+    return [node for node in found if is_private(node)]
+
+
+def is_private(node):
+    return isinstance(node, ast.Attribute) and re.match(r"_(?!_|replace$|asdict$|make$|field)", node.attr)
+
+
+def is_own(node):
+    return ast.unparse(node.value) in ("self", "cls", "self._view")
+
+
+@pytest.mark.parametrize("part", ["_binding", "live", "saved", "lint", "_commands", "cli"])
+def test_private_names_stay_in_their_part(part):
+    """A part reaches one step into its own objects, and into no others'. `attrs` is an arm of its view."""
+    found = private_attributes(part)
+    own = {node.attr for node in found if is_own(node)}
+    reaches = (node for node in found if not is_own(node) and node.attr != "_inputs_val")  # TensorFlow's own
+    assert [ast.unparse(node) for node in reaches if node.attr not in own or is_private(node.value)] == []
+
+
 def loaded_by(code, folder):
     return tools.python("-c", f"{code}; import sys; print(*sys.modules)", cwd=folder, check=True).stdout.split()
 
 
 def test_the_package_and_its_definitions_need_no_tensorflow(tmp_path):
-    code = "import tfinst; tfinst.Error; from tfinst.schema import catalog; assert catalog.find_definition('Split')"
+    code = (
+        "import tfinst.lint; tfinst.Error; from tfinst.schema import catalog; assert catalog.find_definition('Split')"
+    )
     assert "tensorflow" not in loaded_by(code, tmp_path)
 
 

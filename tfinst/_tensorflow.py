@@ -16,7 +16,6 @@ from tensorflow.core.framework.tensor_pb2 import TensorProto
 
 from tfinst.errors import VersionError
 
-public: Any = tf
 VERSION = tf.__version__
 
 
@@ -132,7 +131,7 @@ def function_attr(function: Any) -> NameAttrList:
 # Reading live graphs
 
 
-def attr_value(op: tf.Operation, name: str) -> AttrValue | None:
+def attr_value(op: Any, name: str) -> AttrValue | None:
     """The proto behind `get_attr`, at half the cost; None if the operation has no such attribute."""
     new, get_attr, read, delete = _c_api("NewBuffer", "OperationGetAttrValueProto", "GetBuffer", "DeleteBuffer")
     buffer = new()

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 import sys
 
 import pytest
@@ -9,7 +10,7 @@ import tensorflow as tf
 
 from tests.support import every_op, tools
 from tests.support.every_op import attr_member, attr_parameter, is_list, member
-from tfinst import ops, raw_ops
+from tfinst import raw_ops
 
 pytestmark = [pytest.mark.slow, pytest.mark.pinned]
 
@@ -33,25 +34,14 @@ def listed(hint, is_a_list):
     return f"list[{hint}]" if is_a_list else hint
 
 
-def attr_type(attr, read):
+def attr_type(attr):
     kind = attr.type.removeprefix("list(").removesuffix(")")
     hint = ATTR_TYPES.get(kind, kind)
     if attr.allowed_values.list.s:
         hint = f"Literal{[value.decode() for value in attr.allowed_values.list.s]}"
     elif kind == "string":
-        # The definition does not say which strings are binary, so the stub is held to what a real op gives.
-        hint = type(read(attr)).__name__
+        hint = "bytes" if attr.name in every_op.SERIALIZED else "str"
     return listed(hint, attr.type.startswith("list("))
-
-
-def string_reader(op_def):
-    def read(attr):
-        holder = type("Holder", (), {"_attr_value": lambda *_: value})()
-        value = tf.compat.v1.AttrValue(**{"s": b""} if attr.type == "string" else {"list": {"s": [b""]}})
-        found = getattr(getattr(ops, op_def.name + "Attrs")(holder), attr_member(attr.name))
-        return found if attr.type == "string" else found[0]
-
-    return read
 
 
 def uses(op_def, family, suffix, handles, output):
@@ -64,7 +54,7 @@ def uses(op_def, family, suffix, handles, output):
     for arg in op_def.output_arg:
         yield f"    assert_type(it.{member(arg.name)}(), {listed(output, is_list(arg))})"
     for attr in op_def.attr:
-        yield f"    assert_type(it.attrs.{attr_member(attr.name)}, {attr_type(attr, string_reader(op_def))})"
+        yield f"    assert_type(it.attrs.{attr_member(attr.name)}, {attr_type(attr)})"
     given = [attr.name for attr in op_def.attr if attr.name not in every_op.implied_attrs(op_def)]
     arguments = [f"{member(arg.name)}=it.{member(arg.name)}" for arg in op_def.input_arg]
     arguments += [f"{attr_parameter(name)}=it.attrs.{attr_member(name)}" for name in given]
@@ -100,6 +90,21 @@ def test_every_type_is_exact(tmp_path, mypy_cache):
     for name, functions in files.items():
         (tmp_path / name).write_text(IMPORTS + "".join(f"{line}\n" for lines in functions for line in lines))
     tools.mypy(*files, mypy_cache, cwd=tmp_path, check=True)
+
+
+def test_what_tensorflow_documents_as_a_serialized_proto_is_bytes():
+    documented = set()
+    for op_def in every_op.public_ops():
+        text = getattr(tf.raw_ops, op_def.name, None).__doc__ or ""
+        for attr in op_def.attr:
+            entry = re.search(rf"^    {attr.name}: (.*\n(?:      .*\n)*)", text, re.MULTILINE)
+            if (
+                "string" in attr.type
+                and entry
+                and re.search(r"(?i)serialized\s+(string|`?(tf|tensorflow)\.)", entry[1])
+            ):
+                documented.add(attr.name)
+    assert len(documented) >= 4 and documented <= every_op.SERIALIZED
 
 
 def test_the_stubs_pass_mypy_themselves(tmp_path):

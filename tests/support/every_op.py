@@ -18,6 +18,18 @@ PINNED = tf.__version__ == "2.22.0"
 # How many ops a sweep must reach. Older versions have fewer ops.
 AT_LEAST = 1550 if PINNED else 1450
 
+# The string attributes that are not text, by what TensorFlow keeps in them. No definition says so.
+SERIALIZED = {
+    *("config", "config_proto"),  # ConfigProto, or a TPUEmbeddingConfiguration
+    *("metadata", "serialized_options", "cross_trainer_cache_options"),  # tf.data's protos
+    *("element_spec", "input_specs", "output_specs"),  # StructuredValue
+    *("dimension_numbers", "precision_config", "sharding", "manual_sharding"),  # XLA's protos
+    *("backend_config", "module"),  # a custom call's payload, and MLIR bytecode
+    *("topology", "tpu_topology", "padding_map", "tpu_compile_options_proto"),  # TPU protos
+    *("embedding_config", "tpu_embedding_config", "embedding_partitions", "hbm_buffers_config"),  # TPU embeddings
+    "tuple_mask",  # TensorProto
+}
+
 # Values for attributes whose shape functions reject the generic ones.
 HINTS = {"strides": [1, 1, 1, 1], "ksize": [1, 1, 1, 1], "ksizes": [1, 1, 1, 1], "rates": [1, 1, 1, 1]}
 HINTS |= {"equation": "ab,bc->ac", "block_size": 2, "window_size": 2, "table_id": 0, "pooling_ratio": [1.0] * 4}
@@ -213,7 +225,7 @@ def expected_attr(op, name, is_bytes):
 def assert_same_attrs(attrs, op):
     for attr in (op_def_registry.get(op.type) or op.op_def).attr:
         found = getattr(attrs, attr_member(attr.name))
-        is_bytes = isinstance(found, bytes) or (isinstance(found, list) and any(isinstance(x, bytes) for x in found))
+        is_bytes = attr.name in SERIALIZED and type(attrs).__name__ != "Attrs"
         _assert_same(found, expected_attr(op, attr.name, is_bytes), f"{op.type}.{attr.name}")
 
 
