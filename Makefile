@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
-HAND_WRITTEN := tfinst tests examples benchmarks
+HAND_WRITTEN := tfinst templates tests examples benchmarks
 # Kept out of the environment, where it would shadow our stubs. The tests and benchmarks compare with it.
 BASELINE := types-tensorflow==2.18.0.20261204
 # TensorFlow's start-up log would bury the output.
@@ -37,7 +37,7 @@ $(READY): pyproject.toml
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip uninstall --quiet --python $(BIN)/python types-tensorflow
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]"
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target $(VENV)/baseline $(BASELINE)
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target $(VENV)/baseline $(BASELINE)
 	touch $@
 
 # Each entry is TENSORFLOW-PYTHON. uv finds each Python on PATH, or else downloads it.

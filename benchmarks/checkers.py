@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measure import Result, fastest, seconds
+from benchmarks.environments import python_with
+from benchmarks.measure import ROOT, Result, fastest, seconds
 from tests.support.language_server import LanguageServer
+from tests.support.tools import BASELINE
 
 PLAIN = "import tensorflow as tf\n\ndef f(op: tf.Operation) -> None:\n    print(op.outputs)\n"
 TYPED = PLAIN.replace("\n\n", "\nfrom tfinst.ops import SplitInst\n\n").replace("op.outputs", "SplitInst(op).output()")
@@ -30,15 +32,21 @@ def results() -> Iterator[Result]:
         folder = Path(name)
         for file, text in FILES.items():
             (folder / file).write_text(text)
-        runs = (["typed.py"], ["plain.py"], ["gradients.py", "--config-file=plugin.ini"], ["gradients.py"])
-        typed, plain, plugin, without = fastest(*(partial(_cold_mypy, folder, run) for run in runs), rounds=5)
-        yield Result("mypy, cold, one class", typed, "only TensorFlow", plain, 1.3)
+        theirs = f"--python-executable={python_with(folder / 'theirs', BASELINE)}"
+        ours = f"--python-executable={python_with(folder / 'ours', ROOT, ROOT / 'tfinst-tensorflow')}"
+        runs = (
+            *(["plain.py", theirs], ["plain.py", ours], ["typed.py", ours]),
+            *(["gradients.py", "--config-file=plugin.ini"], ["gradients.py"]),
+        )
+        alone, plain, typed, plugin, without = fastest(*(partial(_cold_mypy, folder, run) for run in runs), rounds=5)
+        yield Result("mypy, cold, import tensorflow", plain, "types-tensorflow alone", alone, 1.3)
+        yield Result("mypy, cold, one class", typed, "types-tensorflow alone", alone, 1.7)
         yield Result("mypy, cold, the plugin on 200 gradients", plugin, "no plugin", without, 1.1)
-        ours, theirs = (
+        instance, operation = (
             list(map(min, zip(*(_completions(folder, text, cursor) for _ in range(3)), strict=True)))
             for text, cursor in ((TYPED, "SplitInst(op)."), (PLAIN, "print(op."))
         )
-        for which, cost, baseline in zip(("first", "second"), ours, theirs, strict=True):
+        for which, cost, baseline in zip(("first", "second"), instance, operation, strict=True):
             yield Result(f"pyright's {which} completion on an instance", cost, "on a tf.Operation", baseline)
 
 

@@ -7,9 +7,7 @@ added if the run with no stubs has none of its code on its line. Run this module
 import json
 import subprocess
 import sys
-import sysconfig
 import tempfile
-import venv
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -19,10 +17,11 @@ from mypy.main import process_options
 from mypy.server.subexpr import get_subexpressions
 from mypy.types import AnyType, get_proper_type
 
+from benchmarks.environments import python_with
 from benchmarks.measure import ROOT, Result
+from tests.support.tools import BASELINE
 
 LIBRARIES = {"gpflow": "2.11.2", "trieste": "4.6.1", "tf2onnx": "1.17.0"}
-THEIRS = ("types-tensorflow==2.18.0.20261204", "types-protobuf==7.37.0.20261223")
 
 
 class Error(NamedTuple):
@@ -71,9 +70,8 @@ def _reports() -> dict[str, Report]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         _install(folder / "source", *(f"{library}=={version}" for library, version in LIBRARIES.items()))
-        _install(folder / "theirs", *THEIRS)
         known = {error[:3] for error in _check(folder).errors}
-        reports = {"theirs": _check(folder, folder / "theirs"), "ours": _check(folder, ROOT / "tfinst-tensorflow")}
+        reports = {"theirs": _check(folder, BASELINE), "ours": _check(folder, ROOT / "tfinst-tensorflow")}
     return {
         stubs: report._replace(errors=[error for error in report.errors if error[:3] not in known])
         for stubs, report in reports.items()
@@ -88,12 +86,8 @@ def _install(target: Path, *requirements: str) -> None:
 def _check(folder: Path, *stubs: Path) -> Report:
     source = folder / "source"
     with tempfile.TemporaryDirectory() as environment:
-        # It borrows this environment's packages, but not its .pth files, so it finds no stubs but the given ones.
-        venv.create(environment, symlinks=True)
-        (site_packages,) = Path(environment).glob("lib/*/site-packages")
-        (site_packages / "borrowed.pth").write_text("\n".join(map(str, (*stubs, sysconfig.get_path("purelib")))))
         flags = ["--config-file=", "--ignore-missing-imports", "--check-untyped-defs", "--no-incremental", "-O=json"]
-        flags += [f"--python-executable={environment}/bin/python", "--cache-dir=/dev/null"]
+        flags += [f"--python-executable={python_with(Path(environment), *stubs)}", "--cache-dir=/dev/null"]
         files, options = process_options([*flags, *(str(source / library) for library in LIBRARIES)])
         options.preserve_asts = options.export_types = True
         result = build.build(files, options)

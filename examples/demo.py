@@ -1,4 +1,4 @@
-"""Trace a small network, read its ops by name, and let mypy judge a right and a wrong file."""
+"""Let mypy check ordinary TensorFlow, read a traced network's ops by name, and lint code with no annotations."""
 
 import shutil
 import subprocess
@@ -12,6 +12,7 @@ import tfinst
 from tfinst.ops import Conv2DInst, MaxPoolInst, SplitInst
 
 CHECKED = Path(__file__).with_name("checked")
+MYPY = "mypy --strict --pretty"
 
 
 class GatedConvNet(tf.Module):
@@ -24,14 +25,13 @@ class GatedConvNet(tf.Module):
         features = tf.nn.conv2d(images, self.kernel, strides=2, padding="SAME", name="conv")
         value, gate = tf.split(features, 2, axis=-1, name="halves")
         pooled = tf.nn.max_pool2d(value * tf.sigmoid(gate), 2, 2, "VALID", name="pool")
-        scores: tf.Tensor = tf.nn.softmax(tf.reshape(pooled, [-1, 7 * 7 * 4]) @ self.weights)
-        return scores
+        return tf.nn.softmax(tf.reshape(pooled, [-1, 7 * 7 * 4]) @ self.weights)
 
 
 def read_by_name() -> None:
     network = GatedConvNet()
     traced = tf.function(network.classify).get_concrete_function(tf.TensorSpec([None, 28, 28, 1]))
-    print("The ops of a traced network, by argument name\n")
+    print("\nThe ops of a traced network, by argument name\n")
     for inst in tfinst.find(traced):
         if inst.named_inputs():
             print(f"  {inst}")
@@ -44,18 +44,21 @@ def read_by_name() -> None:
         print(f"  split.value.producer(...) {split.value.producer(Conv2DInst, MaxPoolInst)}")
 
 
-def check(name: str, folder: str) -> int:
+def check(command: str, name: str, folder: str) -> int:
     """In a folder of its own, as in a user's project: from this repository's root mypy would not see the stubs."""
-    print(f"\nmypy --strict examples/checked/{name}\n", flush=True)
+    print(f"\n{command} examples/checked/{name}\n", flush=True)
     shutil.copy(CHECKED / name, folder)
-    return subprocess.run([sys.executable, "-m", "mypy", "--strict", "--pretty", name], cwd=folder).returncode
+    return subprocess.run([sys.executable, "-m", *command.split(), name], cwd=folder).returncode
 
 
 def main() -> None:
-    read_by_name()
     with tempfile.TemporaryDirectory() as folder:
-        if (check("right.py", folder), check("wrong.py", folder)) != (0, 1):
-            sys.exit("mypy should accept right.py and reject wrong.py")
+        statuses = [check(MYPY, "ordinary.py", folder)]
+        read_by_name()
+        statuses += [check(MYPY, "right.py", folder), check(MYPY, "wrong.py", folder)]
+        statuses.append(check("tfinst lint", "unannotated.py", folder))
+    if statuses != [1, 0, 1, 1]:
+        sys.exit("only right.py should pass")
 
 
 if __name__ == "__main__":

@@ -86,10 +86,10 @@ def test_examples(page, tmp_path, mypy_cache):
 @pytest.mark.pinned
 def test_the_job_for_users_ci(tmp_path, mypy_cache):
     (job,) = blocks(tools.ROOT / "docs/editors-and-ci.md", "yaml")
-    _install, check, mypy = re.findall(r"- run: (.*)", job["body"])
+    _install, check, lint, mypy = re.findall(r"- run: (.*)", job["body"])
     shutil.copy(tools.FIXTURES / "custom_ops.pbtxt", tmp_path / "ops.pbtxt")
     assert shell(check, tmp_path).returncode == 1
-    result = shell(f"{check.removesuffix(' --check')} && {check} && {mypy} {mypy_cache}", tmp_path)
+    result = shell(f"{check.removesuffix(' --check')} && {check} && {lint} && {mypy} {mypy_cache}", tmp_path)
     assert result.returncode == 0, result.stdout + result.stderr
 
 

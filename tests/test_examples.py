@@ -35,9 +35,11 @@ def test_the_demo(tmp_path):
     assert (
         "<SplitInst 'halves' (split_dim=halves/split_dim:0, value=conv:0) -> (output=[halves:0, halves:1])>" in output
     )
-    lines = (EXAMPLES / "checked" / "wrong.py").read_text().splitlines()
-    by_name = range(lines.index("def by_name(conv: Conv2DInst, split: SplitInst) -> None:") + 2, len(lines) + 1)
-    assert [number for number in range(len(lines) + 1) if f"wrong.py:{number}: error" in output] == list(by_name)
+    for name in ("ordinary.py", "wrong.py"):
+        text = (EXAMPLES / "checked" / name).read_text()
+        mistakes = range(text[: text.index("def mistakes(")].count("\n") + 2, text.count("\n") + 1)
+        assert [number for number in range(mistakes.stop) if f"{name}:{number}: error" in output] == list(mistakes)
+    assert output.count("unannotated.py:") == 5
 
 
 def test_custom_gradient(capsys):

@@ -60,6 +60,7 @@ CHOICES: dict[str, dict[str, tuple[tuple[str, ...], bool]]] = {
     },
     "tensorflow._api.v2.nn.avg_pool2d": {
         "padding": (("SAME", "VALID"), False),
+        "data_format": (("NHWC", "NCHW", "NCHW_VECT_C"), False),
     },
     "tensorflow._api.v2.nn.avg_pool3d": {
         "padding": (("SAME", "VALID"), False),
@@ -72,6 +73,7 @@ CHOICES: dict[str, dict[str, tuple[tuple[str, ...], bool]]] = {
     },
     "tensorflow._api.v2.nn.conv2d": {
         "padding": (("SAME", "VALID"), False),
+        "data_format": (("NHWC", "NCHW", "NCHW_VECT_C"), False),
     },
     "tensorflow._api.v2.nn.conv2d_transpose": {
         "padding": (("SAME", "VALID"), False),
@@ -102,6 +104,7 @@ CHOICES: dict[str, dict[str, tuple[tuple[str, ...], bool]]] = {
     },
     "tensorflow._api.v2.nn.max_pool2d": {
         "padding": (("SAME", "VALID"), False),
+        "data_format": (("NHWC", "NCHW", "NCHW_VECT_C"), False),
     },
     "tensorflow._api.v2.nn.max_pool3d": {
         "padding": (("SAME", "VALID"), False),

@@ -88,7 +88,7 @@ def test_with_types_tensorflow_left_from_an_upgrade(project):
     if not tools.BASELINE.is_dir():
         pytest.skip("`make` did not set up this environment")
     (site_packages,) = project.glob(".venv/lib/*/site-packages")
-    theirs = [shutil.copytree(path, site_packages / path.name) for path in tools.BASELINE.glob("t*")]
+    theirs = [shutil.copytree(path, site_packages / path.name) for path in tools.BASELINE.glob("*tensorflow*")]
     try:
         assert "pip uninstall types-tensorflow" in activated(project, "tfinst", "--version", check=True).stderr
         (project / "plugin.ini").write_text("[mypy]\nplugins = tfinst.mypy_plugin\n")

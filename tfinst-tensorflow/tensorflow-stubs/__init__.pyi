@@ -9,7 +9,7 @@ from _tfinst_raw_ops._outputs import (
     UniqueWithCountsOutput,
 )
 from builtins import bool as _bool, tuple as _tuple
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from enum import Enum
 from logging import Logger
@@ -486,9 +486,18 @@ def broadcast_to(input: TensorLike, shape: IntTensorLike, name: str | None = Non
 def broadcast_to(input: RaggedLike, shape: DynamicRaggedShape, name: str | None = None) -> Varies: ...
 @overload
 def broadcast_to(input: RaggedTensor, shape: IntTensorLike, name: str | None = None) -> Varies: ...
+@overload
+def case(
+    pred_fn_pairs: Sequence[_tuple[TensorLike, Callable[[], Tensor]]],
+    default: Callable[[], object] | None = None,
+    exclusive: BoolLike | None = False,
+    strict: BoolLike | None = False,
+    name: str | None = "case",
+) -> Tensor: ...
+@overload
 def case(
     pred_fn_pairs: Unknown,
-    default: Callable[[], Unknown] | None = None,
+    default: Callable[[], object] | None = None,
     exclusive: BoolLike | None = False,
     strict: BoolLike | None = False,
     name: str | None = "case",
@@ -704,6 +713,17 @@ def fingerprint(data: TensorLike, method: TensorLike | None = "farmhash64", name
 def floor(x: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
 def floor(x: RaggedTensor, name: str | None = None) -> RaggedTensor: ...
+@overload
+def foldl(
+    fn: Callable[..., Tensor],
+    elems: Unknown,
+    initializer: Unknown = None,
+    parallel_iterations: TensorLike | None = 10,
+    back_prop: BoolLike | None = True,
+    swap_memory: BoolLike | None = False,
+    name: str | None = None,
+) -> Tensor: ...
+@overload
 def foldl(
     fn: Callable[..., Unknown],
     elems: Unknown,
@@ -713,6 +733,17 @@ def foldl(
     swap_memory: BoolLike | None = False,
     name: str | None = None,
 ) -> Varies: ...
+@overload
+def foldr(
+    fn: Callable[..., Tensor],
+    elems: Unknown,
+    initializer: Unknown = None,
+    parallel_iterations: TensorLike | None = 10,
+    back_prop: BoolLike | None = True,
+    swap_memory: BoolLike | None = False,
+    name: str | None = None,
+) -> Tensor: ...
+@overload
 def foldr(
     fn: Callable[..., Unknown],
     elems: Unknown,
@@ -897,6 +928,19 @@ def make_tensor_proto(
     verify_shape: BoolLike | None = False,
     allow_broadcast: BoolLike | None = False,
 ) -> TensorProto: ...
+@overload
+def map_fn(
+    fn: Callable[..., Tensor],
+    elems: TensorLike,
+    dtype: DTypeLike | TensorSpec | None = None,
+    parallel_iterations: TensorLike | None = None,
+    back_prop: BoolLike | None = True,
+    swap_memory: BoolLike | None = False,
+    infer_shape: BoolLike | None = True,
+    name: str | None = None,
+    fn_output_signature: DTypeLike | TensorSpec | None = None,
+) -> Tensor: ...
+@overload
 def map_fn(
     fn: Callable[..., Unknown],
     elems: Unknown,
@@ -1310,6 +1354,19 @@ def scalar_mul(scalar: TensorLike, x: TensorLike, name: str | None = None) -> Te
 def scalar_mul(scalar: RaggedTensor, x: RaggedLike, name: str | None = None) -> RaggedTensor: ...
 @overload
 def scalar_mul(scalar: TensorLike, x: RaggedTensor, name: str | None = None) -> RaggedTensor: ...
+@overload
+def scan(
+    fn: Callable[..., Tensor],
+    elems: Unknown,
+    initializer: Unknown = None,
+    parallel_iterations: TensorLike | None = 10,
+    back_prop: BoolLike | None = True,
+    swap_memory: BoolLike | None = False,
+    infer_shape: BoolLike | None = True,
+    reverse: BoolLike | None = False,
+    name: str | None = None,
+) -> Tensor: ...
+@overload
 def scan(
     fn: Callable[..., Unknown],
     elems: Unknown,
@@ -1458,10 +1515,18 @@ def subtract(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor: .
 def subtract(x: RaggedTensor, y: RaggedLike, name: str | None = None) -> RaggedTensor: ...
 @overload
 def subtract(x: TensorLike, y: RaggedTensor, name: str | None = None) -> RaggedTensor: ...
+@overload
+def switch_case(
+    branch_index: TensorLike,
+    branch_fns: Sequence[Callable[[], Tensor]] | Mapping[int, Callable[[], Tensor]],
+    default: Callable[[], object] | None = None,
+    name: str | None = "switch_case",
+) -> Tensor: ...
+@overload
 def switch_case(
     branch_index: TensorLike,
     branch_fns: Unknown,
-    default: Callable[[], Unknown] | None = None,
+    default: Callable[[], object] | None = None,
     name: str | None = "switch_case",
 ) -> Varies: ...
 @overload
@@ -1560,6 +1625,14 @@ def unstack(
     name: str | None = "unstack",
 ) -> list[Tensor]: ...
 def variable_creator_scope(variable_creator: Callable[..., Unknown]) -> AbstractContextManager[None, None]: ...
+@overload
+def vectorized_map(
+    fn: Callable[..., Tensor],
+    elems: Unknown,
+    fallback_to_while_loop: BoolLike | None = True,
+    warn: BoolLike | None = True,
+) -> Tensor: ...
+@overload
 def vectorized_map(
     fn: Callable[..., Unknown],
     elems: Unknown,

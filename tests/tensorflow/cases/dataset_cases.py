@@ -96,7 +96,11 @@ def reading() -> None:
     assert_type(iterator, tf.data.Iterator[tf.Tensor])
     for read in (next(iterator), iterator.get_next(), iterator.next(), numbers.take(1).get_single_element()):
         assert_type(read, tf.Tensor)
-    assert_type(iterator.get_next_as_optional(), tf.experimental.Optional)
+    assert_type(iter(numbers).get_next_as_optional().get_value(), tf.Tensor)
+    optional: tf.experimental.Optional[tf.Tensor] = iter(numbers).get_next_as_optional()
+    assert_type(optional.has_value(), tf.Tensor)
+    assert_type(tf.experimental.Optional.empty(optional.element_spec), tf.experimental.Optional)
+    assert_type(tf.experimental.Optional.from_value(1), tf.experimental.Optional)
     assert_type((numbers.cardinality(), numbers.as_numpy_iterator().save()), tuple[tf.Tensor, tf.Tensor])
     assert_type((numbers.options(), numbers.as_numpy_iterator()), tuple[tf.data.Options, tf.data.NumpyIterator])
     print(list(numbers.as_numpy_iterator()))

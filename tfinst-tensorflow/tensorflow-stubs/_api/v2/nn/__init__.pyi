@@ -449,7 +449,7 @@ def avg_pool2d(
     ksize: TensorLike | None,
     strides: TensorLike | None,
     padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | str | bytes | Tensor | None = "NHWC",
     name: str | None = None,
 ) -> Tensor: ...
 def avg_pool3d(
@@ -545,7 +545,7 @@ def conv2d(
     filters: TensorLike,
     strides: TensorLike | None,
     padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | str | bytes | Tensor | None = "NHWC",
     dilations: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
@@ -806,7 +806,7 @@ def max_pool2d(
     ksize: TensorLike | None,
     strides: TensorLike | None,
     padding: Literal["SAME", "VALID"] | str | bytes | Tensor | Sequence[Unknown],
-    data_format: Literal["NHWC", "NCHW"] | str | bytes | Tensor | None = "NHWC",
+    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] | str | bytes | Tensor | None = "NHWC",
     name: str | None = None,
 ) -> Tensor: ...
 def max_pool3d(

@@ -3,6 +3,7 @@
 
 from tensorflow._api.v2.summary import experimental as experimental
 from tensorflow._types import Unknown
+from tensorflow.python.framework.tensor import Tensor
 
 __all__ = [
     "SummaryWriter", "audio", "create_file_writer", "create_noop_writer", "experimental", "flush", "graph", "histogram",
@@ -64,4 +65,4 @@ def write(
     step: Unknown = None,
     metadata: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...

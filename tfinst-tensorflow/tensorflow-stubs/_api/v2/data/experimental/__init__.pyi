@@ -4,9 +4,10 @@
 from enum import Enum, IntEnum
 from tensorflow._api.v2.data import ThreadingOptions as ThreadingOptions
 from tensorflow._api.v2.data.experimental import service as service
-from tensorflow._api.v2.experimental import Optional as Optional
 from tensorflow._types import Unknown
 from tensorflow.python.data.ops.dataset_ops import DatasetV2
+from tensorflow.python.data.ops.optional_ops import Optional as Optional
+from tensorflow.python.framework.tensor import Tensor
 
 __all__ = [
     "AUTOTUNE", "AutoShardPolicy", "AutotuneAlgorithm", "AutotuneOptions", "Counter", "CsvDataset",
@@ -209,7 +210,7 @@ def bucket_by_sequence_length(
     no_padding: Unknown = False,
     drop_remainder: Unknown = False,
 ) -> Unknown: ...
-def cardinality(dataset: Unknown) -> Unknown: ...
+def cardinality(dataset: Unknown) -> Tensor: ...
 def choose_from_datasets(
     datasets: Unknown,
     choice_dataset: Unknown,

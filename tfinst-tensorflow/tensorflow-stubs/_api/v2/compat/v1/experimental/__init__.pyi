@@ -7,7 +7,6 @@ from tensorflow._api.v2.experimental import (
     ExtensionType as ExtensionType,
     ExtensionTypeBatchEncoder as ExtensionTypeBatchEncoder,
     ExtensionTypeSpec as ExtensionTypeSpec,
-    Optional as Optional,
     RowPartition as RowPartition,
     StructuredTensor as StructuredTensor,
     async_clear_error as async_clear_error,
@@ -19,6 +18,7 @@ from tensorflow._api.v2.experimental import (
     unregister_dispatch_for as unregister_dispatch_for,
 )
 from tensorflow._types import Unknown
+from tensorflow.python.data.ops.optional_ops import Optional as Optional
 from tensorflow.python.framework.dtypes import DType
 from tensorflow.python.util.dispatch import (
     dispatch_for_api as dispatch_for_api,

@@ -51,8 +51,8 @@ from tensorflow._api.v2.data.experimental import (
     unbatch as unbatch,
     unique as unique,
 )
-from tensorflow._api.v2.experimental import Optional as Optional
 from tensorflow._types import Unknown
+from tensorflow.python.data.ops.optional_ops import Optional as Optional
 from tensorflow.python.framework.type_spec import TypeSpec as Structure
 
 __all__ = [
