@@ -2,6 +2,7 @@ import copy
 import errno
 import itertools
 import os
+import pickle
 import shutil
 import signal
 import stat
@@ -192,15 +193,24 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 def test_weights_that_changed_after_loading_are_refused(edited, other, change, tmp_path):
     edited.save(tmp_path / "earlier")
+    pickled = pickle.dumps(edited)
     change(tmp_path / "model", other)
+    copies = [edited, copy.deepcopy(edited), pickle.loads(pickled)]
     before = contents(tmp_path)
-    for model, target in itertools.product([edited, copy.copy(edited)], ["model", "new"]):
+    for model, target in itertools.product(copies, ["model", "new"]):
         with pytest.raises(tfinst.SaveError, match=r"has (changed|gone) since the model was loaded"):
             model.save(tmp_path / target, overwrite=True)
     assert contents(tmp_path) == before
     # That folder has the weights already.
     edited.save(tmp_path / "earlier", overwrite=True)
     assert result(tmp_path / "earlier") == 5
+
+
+def test_copies_and_pickles_take_the_weights_along(edited, tmp_path):
+    for number, model in enumerate([copy.deepcopy(edited), pickle.loads(pickle.dumps(edited))]):
+        model.save(tmp_path / str(number))
+        model.save(tmp_path / "model", overwrite=True)
+        assert result(tmp_path / str(number)) == result(tmp_path / "model") == 5
 
 
 def test_weights_that_change_during_the_save_are_refused(edited, other, tmp_path, monkeypatch):

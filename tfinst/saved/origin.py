@@ -89,8 +89,9 @@ def _stamp(file: Path) -> object:
     """Hashing gigabytes would slow every load. A checkpoint's index stands for its data: it has each tensor's CRC."""
     try:
         status = file.stat()
-        if status.st_size <= _MOST_HASHED or file.suffix == ".index":
-            return hashlib.sha256(file.read_bytes()).digest()
     except OSError:
         return None
+    if status.st_size <= _MOST_HASHED or file.suffix == ".index":
+        with contextlib.suppress(OSError):
+            return hashlib.sha256(file.read_bytes()).digest()
     return status.st_size, status.st_mtime_ns
