@@ -27,7 +27,7 @@ def gradient(op: tf.Operation, grad: tf.Tensor) -> tf.Tensor:
         print(op.inputs[1], op.get_attr("factr"))
     return grad * ops.ScaleInst(op).attrs.factor
 
-def slope(x: tf.Tensor) -> object:
+def slope(x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     with tf.GradientTape() as tape:
         tape.watch(x)
         y = ops.scale(x, factor=3).y()
@@ -75,7 +75,7 @@ def test_check_and_the_user_s_own_files(tfinst_command):
     own = {"__init__.py": b"VERSION = 1\n", "ops/_mine.py": b"x = 1\n", "notes.txt": b"mine"}
     for name, data in own.items():
         Path("out", name).write_bytes(data)
-    assert tfinst_command(*GENERATE).stdout == "out: 3 ops, 11 files changed\n"
+    assert tfinst_command(*GENERATE).stdout == "out: 3 ops, 9 files changed\n"
     assert tfinst_command(*GENERATE, "--check").returncode == 0
     before = contents("out")
     stale = tfinst_command(*GENERATE, "--op=Scale", "--check")

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
+import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 
-from tfinst import _tensorflow
 from tfinst._binding import protos, values
 from tfinst.errors import Error
 from tfinst.saved import Input, Model, Node, Output, Scope
@@ -197,7 +197,7 @@ def _item(field: str, item: Any, is_binary: bool) -> object:
         data: Data = {"dtype": _dtype_name(item.dtype), "shape": shape}
         with contextlib.suppress(TypeError, ValueError, KeyError):
             if 0 <= math.prod(shape) <= _SHOWN_ELEMENTS:
-                data["values"] = [_element(element) for element in _tensorflow.make_ndarray(item).flat]
+                data["values"] = [_element(element) for element in tf.make_ndarray(item).flat]
         return data
     if field == "s":
         return _base64(item) if is_binary and item else _element(item)
