@@ -4,60 +4,48 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from tensorflow.core.example import feature_pb2 as _feature_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import google.protobuf.descriptor
+import google.protobuf.message
+import tensorflow.core.example.feature_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class Example(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class Example(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    FEATURES_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def features(self) -> _feature_pb2.Features: ...
+    FEATURES_FIELD_NUMBER: builtins.int
+    @property
+    def features(self) -> tensorflow.core.example.feature_pb2.Features: ...
     def __init__(
         self,
         *,
-        features: _feature_pb2.Features | None = ...,
+        features: tensorflow.core.example.feature_pb2.Features | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["features", b"features"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["features", b"features"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["features", b"features"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["features", b"features"]) -> None: ...
 
-Global___Example: _TypeAlias = Example  # noqa: Y015
+global___Example = Example
 
-@_typing.final
-class SequenceExample(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SequenceExample(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    CONTEXT_FIELD_NUMBER: _builtins.int
-    FEATURE_LISTS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def context(self) -> _feature_pb2.Features: ...
-    @_builtins.property
-    def feature_lists(self) -> _feature_pb2.FeatureLists: ...
+    CONTEXT_FIELD_NUMBER: builtins.int
+    FEATURE_LISTS_FIELD_NUMBER: builtins.int
+    @property
+    def context(self) -> tensorflow.core.example.feature_pb2.Features: ...
+    @property
+    def feature_lists(self) -> tensorflow.core.example.feature_pb2.FeatureLists: ...
     def __init__(
         self,
         *,
-        context: _feature_pb2.Features | None = ...,
-        feature_lists: _feature_pb2.FeatureLists | None = ...,
+        context: tensorflow.core.example.feature_pb2.Features | None = ...,
+        feature_lists: tensorflow.core.example.feature_pb2.FeatureLists | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "feature_lists", b"feature_lists"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "feature_lists", b"feature_lists"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["context", b"context", "feature_lists", b"feature_lists"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["context", b"context", "feature_lists", b"feature_lists"]) -> None: ...
 
-Global___SequenceExample: _TypeAlias = SequenceExample  # noqa: Y015
+global___SequenceExample = SequenceExample

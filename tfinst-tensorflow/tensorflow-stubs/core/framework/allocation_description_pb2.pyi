@@ -4,49 +4,39 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import google.protobuf.descriptor
+import google.protobuf.message
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class AllocationDescription(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class AllocationDescription(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    REQUESTED_BYTES_FIELD_NUMBER: _builtins.int
-    ALLOCATED_BYTES_FIELD_NUMBER: _builtins.int
-    ALLOCATOR_NAME_FIELD_NUMBER: _builtins.int
-    ALLOCATION_ID_FIELD_NUMBER: _builtins.int
-    HAS_SINGLE_REFERENCE_FIELD_NUMBER: _builtins.int
-    PTR_FIELD_NUMBER: _builtins.int
-    requested_bytes: _builtins.int
-    allocated_bytes: _builtins.int
-    allocator_name: _builtins.str
-    allocation_id: _builtins.int
-    has_single_reference: _builtins.bool
-    ptr: _builtins.int
+    REQUESTED_BYTES_FIELD_NUMBER: builtins.int
+    ALLOCATED_BYTES_FIELD_NUMBER: builtins.int
+    ALLOCATOR_NAME_FIELD_NUMBER: builtins.int
+    ALLOCATION_ID_FIELD_NUMBER: builtins.int
+    HAS_SINGLE_REFERENCE_FIELD_NUMBER: builtins.int
+    PTR_FIELD_NUMBER: builtins.int
+    requested_bytes: builtins.int
+    allocated_bytes: builtins.int
+    allocator_name: builtins.str
+    allocation_id: builtins.int
+    has_single_reference: builtins.bool
+    ptr: builtins.int
     def __init__(
         self,
         *,
-        requested_bytes: _builtins.int | None = ...,
-        allocated_bytes: _builtins.int | None = ...,
-        allocator_name: _builtins.str | None = ...,
-        allocation_id: _builtins.int | None = ...,
-        has_single_reference: _builtins.bool | None = ...,
-        ptr: _builtins.int | None = ...,
+        requested_bytes: builtins.int | None = ...,
+        allocated_bytes: builtins.int | None = ...,
+        allocator_name: builtins.str | None = ...,
+        allocation_id: builtins.int | None = ...,
+        has_single_reference: builtins.bool | None = ...,
+        ptr: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allocated_bytes", b"allocated_bytes", "allocation_id", b"allocation_id", "allocator_name", b"allocator_name", "has_single_reference", b"has_single_reference", "ptr", b"ptr", "requested_bytes", b"requested_bytes"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["allocated_bytes", b"allocated_bytes", "allocation_id", b"allocation_id", "allocator_name", b"allocator_name", "has_single_reference", b"has_single_reference", "ptr", b"ptr", "requested_bytes", b"requested_bytes"]) -> None: ...
 
-Global___AllocationDescription: _TypeAlias = AllocationDescription  # noqa: Y015
+global___AllocationDescription = AllocationDescription

@@ -4,33 +4,33 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-from tensorflow.core.framework import attr_value_pb2 as _attr_value_pb2
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import tensorflow.core.framework.attr_value_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-@_typing.final
-class ApiDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ApiDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _Visibility:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _VisibilityEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[ApiDef._Visibility.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _VisibilityEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[ApiDef._Visibility.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         DEFAULT_VISIBILITY: ApiDef._Visibility.ValueType  # 0
         VISIBLE: ApiDef._Visibility.ValueType  # 1
         SKIP: ApiDef._Visibility.ValueType  # 2
@@ -42,151 +42,132 @@ class ApiDef(_message.Message):
     SKIP: ApiDef.Visibility.ValueType  # 2
     HIDDEN: ApiDef.Visibility.ValueType  # 3
 
-    @_typing.final
-    class Endpoint(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Endpoint(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        NAME_FIELD_NUMBER: _builtins.int
-        DEPRECATED_FIELD_NUMBER: _builtins.int
-        DEPRECATION_VERSION_FIELD_NUMBER: _builtins.int
-        name: _builtins.str
-        deprecated: _builtins.bool
-        deprecation_version: _builtins.int
+        NAME_FIELD_NUMBER: builtins.int
+        DEPRECATED_FIELD_NUMBER: builtins.int
+        DEPRECATION_VERSION_FIELD_NUMBER: builtins.int
+        name: builtins.str
+        deprecated: builtins.bool
+        deprecation_version: builtins.int
         def __init__(
             self,
             *,
-            name: _builtins.str | None = ...,
-            deprecated: _builtins.bool | None = ...,
-            deprecation_version: _builtins.int | None = ...,
+            name: builtins.str | None = ...,
+            deprecated: builtins.bool | None = ...,
+            deprecation_version: builtins.int | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["deprecated", b"deprecated", "deprecation_version", b"deprecation_version", "name", b"name"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["deprecated", b"deprecated", "deprecation_version", b"deprecation_version", "name", b"name"]) -> None: ...
 
-    @_typing.final
-    class Arg(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Arg(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        NAME_FIELD_NUMBER: _builtins.int
-        RENAME_TO_FIELD_NUMBER: _builtins.int
-        DESCRIPTION_FIELD_NUMBER: _builtins.int
-        name: _builtins.str
-        rename_to: _builtins.str
-        description: _builtins.str
+        NAME_FIELD_NUMBER: builtins.int
+        RENAME_TO_FIELD_NUMBER: builtins.int
+        DESCRIPTION_FIELD_NUMBER: builtins.int
+        name: builtins.str
+        rename_to: builtins.str
+        description: builtins.str
         def __init__(
             self,
             *,
-            name: _builtins.str | None = ...,
-            rename_to: _builtins.str | None = ...,
-            description: _builtins.str | None = ...,
+            name: builtins.str | None = ...,
+            rename_to: builtins.str | None = ...,
+            description: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "name", b"name", "rename_to", b"rename_to"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["description", b"description", "name", b"name", "rename_to", b"rename_to"]) -> None: ...
 
-    @_typing.final
-    class Attr(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Attr(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        NAME_FIELD_NUMBER: _builtins.int
-        RENAME_TO_FIELD_NUMBER: _builtins.int
-        DEFAULT_VALUE_FIELD_NUMBER: _builtins.int
-        DESCRIPTION_FIELD_NUMBER: _builtins.int
-        name: _builtins.str
-        rename_to: _builtins.str
-        description: _builtins.str
-        @_builtins.property
-        def default_value(self) -> _attr_value_pb2.AttrValue: ...
+        NAME_FIELD_NUMBER: builtins.int
+        RENAME_TO_FIELD_NUMBER: builtins.int
+        DEFAULT_VALUE_FIELD_NUMBER: builtins.int
+        DESCRIPTION_FIELD_NUMBER: builtins.int
+        name: builtins.str
+        rename_to: builtins.str
+        description: builtins.str
+        @property
+        def default_value(self) -> tensorflow.core.framework.attr_value_pb2.AttrValue: ...
         def __init__(
             self,
             *,
-            name: _builtins.str | None = ...,
-            rename_to: _builtins.str | None = ...,
-            default_value: _attr_value_pb2.AttrValue | None = ...,
-            description: _builtins.str | None = ...,
+            name: builtins.str | None = ...,
+            rename_to: builtins.str | None = ...,
+            default_value: tensorflow.core.framework.attr_value_pb2.AttrValue | None = ...,
+            description: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["default_value", b"default_value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["default_value", b"default_value", "description", b"description", "name", b"name", "rename_to", b"rename_to"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["default_value", b"default_value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["default_value", b"default_value", "description", b"description", "name", b"name", "rename_to", b"rename_to"]) -> None: ...
 
-    GRAPH_OP_NAME_FIELD_NUMBER: _builtins.int
-    DEPRECATION_MESSAGE_FIELD_NUMBER: _builtins.int
-    DEPRECATION_VERSION_FIELD_NUMBER: _builtins.int
-    VISIBILITY_FIELD_NUMBER: _builtins.int
-    ENDPOINT_FIELD_NUMBER: _builtins.int
-    IN_ARG_FIELD_NUMBER: _builtins.int
-    OUT_ARG_FIELD_NUMBER: _builtins.int
-    ARG_ORDER_FIELD_NUMBER: _builtins.int
-    ATTR_FIELD_NUMBER: _builtins.int
-    SUMMARY_FIELD_NUMBER: _builtins.int
-    DESCRIPTION_FIELD_NUMBER: _builtins.int
-    DESCRIPTION_PREFIX_FIELD_NUMBER: _builtins.int
-    DESCRIPTION_SUFFIX_FIELD_NUMBER: _builtins.int
-    graph_op_name: _builtins.str
-    deprecation_message: _builtins.str
-    deprecation_version: _builtins.int
-    visibility: Global___ApiDef.Visibility.ValueType
-    summary: _builtins.str
-    description: _builtins.str
-    description_prefix: _builtins.str
-    description_suffix: _builtins.str
-    @_builtins.property
-    def endpoint(self) -> _containers.RepeatedCompositeFieldContainer[Global___ApiDef.Endpoint]: ...
-    @_builtins.property
-    def in_arg(self) -> _containers.RepeatedCompositeFieldContainer[Global___ApiDef.Arg]: ...
-    @_builtins.property
-    def out_arg(self) -> _containers.RepeatedCompositeFieldContainer[Global___ApiDef.Arg]: ...
-    @_builtins.property
-    def arg_order(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def attr(self) -> _containers.RepeatedCompositeFieldContainer[Global___ApiDef.Attr]: ...
+    GRAPH_OP_NAME_FIELD_NUMBER: builtins.int
+    DEPRECATION_MESSAGE_FIELD_NUMBER: builtins.int
+    DEPRECATION_VERSION_FIELD_NUMBER: builtins.int
+    VISIBILITY_FIELD_NUMBER: builtins.int
+    ENDPOINT_FIELD_NUMBER: builtins.int
+    IN_ARG_FIELD_NUMBER: builtins.int
+    OUT_ARG_FIELD_NUMBER: builtins.int
+    ARG_ORDER_FIELD_NUMBER: builtins.int
+    ATTR_FIELD_NUMBER: builtins.int
+    SUMMARY_FIELD_NUMBER: builtins.int
+    DESCRIPTION_FIELD_NUMBER: builtins.int
+    DESCRIPTION_PREFIX_FIELD_NUMBER: builtins.int
+    DESCRIPTION_SUFFIX_FIELD_NUMBER: builtins.int
+    graph_op_name: builtins.str
+    deprecation_message: builtins.str
+    deprecation_version: builtins.int
+    visibility: global___ApiDef.Visibility.ValueType
+    summary: builtins.str
+    description: builtins.str
+    description_prefix: builtins.str
+    description_suffix: builtins.str
+    @property
+    def endpoint(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ApiDef.Endpoint]: ...
+    @property
+    def in_arg(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ApiDef.Arg]: ...
+    @property
+    def out_arg(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ApiDef.Arg]: ...
+    @property
+    def arg_order(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def attr(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ApiDef.Attr]: ...
     def __init__(
         self,
         *,
-        graph_op_name: _builtins.str | None = ...,
-        deprecation_message: _builtins.str | None = ...,
-        deprecation_version: _builtins.int | None = ...,
-        visibility: Global___ApiDef.Visibility.ValueType | None = ...,
-        endpoint: _abc.Iterable[Global___ApiDef.Endpoint] | None = ...,
-        in_arg: _abc.Iterable[Global___ApiDef.Arg] | None = ...,
-        out_arg: _abc.Iterable[Global___ApiDef.Arg] | None = ...,
-        arg_order: _abc.Iterable[_builtins.str] | None = ...,
-        attr: _abc.Iterable[Global___ApiDef.Attr] | None = ...,
-        summary: _builtins.str | None = ...,
-        description: _builtins.str | None = ...,
-        description_prefix: _builtins.str | None = ...,
-        description_suffix: _builtins.str | None = ...,
+        graph_op_name: builtins.str | None = ...,
+        deprecation_message: builtins.str | None = ...,
+        deprecation_version: builtins.int | None = ...,
+        visibility: global___ApiDef.Visibility.ValueType | None = ...,
+        endpoint: collections.abc.Iterable[global___ApiDef.Endpoint] | None = ...,
+        in_arg: collections.abc.Iterable[global___ApiDef.Arg] | None = ...,
+        out_arg: collections.abc.Iterable[global___ApiDef.Arg] | None = ...,
+        arg_order: collections.abc.Iterable[builtins.str] | None = ...,
+        attr: collections.abc.Iterable[global___ApiDef.Attr] | None = ...,
+        summary: builtins.str | None = ...,
+        description: builtins.str | None = ...,
+        description_prefix: builtins.str | None = ...,
+        description_suffix: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arg_order", b"arg_order", "attr", b"attr", "deprecation_message", b"deprecation_message", "deprecation_version", b"deprecation_version", "description", b"description", "description_prefix", b"description_prefix", "description_suffix", b"description_suffix", "endpoint", b"endpoint", "graph_op_name", b"graph_op_name", "in_arg", b"in_arg", "out_arg", b"out_arg", "summary", b"summary", "visibility", b"visibility"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["arg_order", b"arg_order", "attr", b"attr", "deprecation_message", b"deprecation_message", "deprecation_version", b"deprecation_version", "description", b"description", "description_prefix", b"description_prefix", "description_suffix", b"description_suffix", "endpoint", b"endpoint", "graph_op_name", b"graph_op_name", "in_arg", b"in_arg", "out_arg", b"out_arg", "summary", b"summary", "visibility", b"visibility"]) -> None: ...
 
-Global___ApiDef: _TypeAlias = ApiDef  # noqa: Y015
+global___ApiDef = ApiDef
 
-@_typing.final
-class ApiDefs(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ApiDefs(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    OP_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def op(self) -> _containers.RepeatedCompositeFieldContainer[Global___ApiDef]: ...
+    OP_FIELD_NUMBER: builtins.int
+    @property
+    def op(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ApiDef]: ...
     def __init__(
         self,
         *,
-        op: _abc.Iterable[Global___ApiDef] | None = ...,
+        op: collections.abc.Iterable[global___ApiDef] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["op", b"op"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["op", b"op"]) -> None: ...
 
-Global___ApiDefs: _TypeAlias = ApiDefs  # noqa: Y015
+global___ApiDefs = ApiDefs

@@ -4,37 +4,27 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import google.protobuf.descriptor
+import google.protobuf.message
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class Metadata(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class Metadata(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    NAME_FIELD_NUMBER: _builtins.int
-    DATA_SERVICE_ADDRESS_FIELD_NUMBER: _builtins.int
-    name: _builtins.bytes
-    data_service_address: _builtins.str
+    NAME_FIELD_NUMBER: builtins.int
+    DATA_SERVICE_ADDRESS_FIELD_NUMBER: builtins.int
+    name: builtins.bytes
+    data_service_address: builtins.str
     def __init__(
         self,
         *,
-        name: _builtins.bytes | None = ...,
-        data_service_address: _builtins.str | None = ...,
+        name: builtins.bytes | None = ...,
+        data_service_address: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data_service_address", b"data_service_address", "name", b"name"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["data_service_address", b"data_service_address", "name", b"name"]) -> None: ...
 
-Global___Metadata: _TypeAlias = Metadata  # noqa: Y015
+global___Metadata = Metadata

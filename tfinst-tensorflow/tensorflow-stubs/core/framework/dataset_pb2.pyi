@@ -4,93 +4,76 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.framework import tensor_pb2 as _tensor_pb2
-from tensorflow.core.framework import tensor_shape_pb2 as _tensor_shape_pb2
-from tensorflow.core.framework import types_pb2 as _types_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.framework.tensor_pb2
+import tensorflow.core.framework.tensor_shape_pb2
+import tensorflow.core.framework.types_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class CompressedComponentMetadata(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class CompressedComponentMetadata(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    DTYPE_FIELD_NUMBER: _builtins.int
-    TENSOR_SHAPE_FIELD_NUMBER: _builtins.int
-    UNCOMPRESSED_BYTES_FIELD_NUMBER: _builtins.int
-    dtype: _types_pb2.DataType.ValueType
-    @_builtins.property
-    def tensor_shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
-    @_builtins.property
-    def uncompressed_bytes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    DTYPE_FIELD_NUMBER: builtins.int
+    TENSOR_SHAPE_FIELD_NUMBER: builtins.int
+    UNCOMPRESSED_BYTES_FIELD_NUMBER: builtins.int
+    dtype: tensorflow.core.framework.types_pb2.DataType.ValueType
+    @property
+    def tensor_shape(self) -> tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto: ...
+    @property
+    def uncompressed_bytes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
     def __init__(
         self,
         *,
-        dtype: _types_pb2.DataType.ValueType | None = ...,
-        tensor_shape: _tensor_shape_pb2.TensorShapeProto | None = ...,
-        uncompressed_bytes: _abc.Iterable[_builtins.int] | None = ...,
+        dtype: tensorflow.core.framework.types_pb2.DataType.ValueType | None = ...,
+        tensor_shape: tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto | None = ...,
+        uncompressed_bytes: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["tensor_shape", b"tensor_shape"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dtype", b"dtype", "tensor_shape", b"tensor_shape", "uncompressed_bytes", b"uncompressed_bytes"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["tensor_shape", b"tensor_shape"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["dtype", b"dtype", "tensor_shape", b"tensor_shape", "uncompressed_bytes", b"uncompressed_bytes"]) -> None: ...
 
-Global___CompressedComponentMetadata: _TypeAlias = CompressedComponentMetadata  # noqa: Y015
+global___CompressedComponentMetadata = CompressedComponentMetadata
 
-@_typing.final
-class CompressedElement(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class CompressedElement(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    DATA_FIELD_NUMBER: _builtins.int
-    COMPONENT_METADATA_FIELD_NUMBER: _builtins.int
-    VERSION_FIELD_NUMBER: _builtins.int
-    data: _builtins.bytes
-    version: _builtins.int
-    @_builtins.property
-    def component_metadata(self) -> _containers.RepeatedCompositeFieldContainer[Global___CompressedComponentMetadata]: ...
+    DATA_FIELD_NUMBER: builtins.int
+    COMPONENT_METADATA_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    data: builtins.bytes
+    version: builtins.int
+    @property
+    def component_metadata(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___CompressedComponentMetadata]: ...
     def __init__(
         self,
         *,
-        data: _builtins.bytes | None = ...,
-        component_metadata: _abc.Iterable[Global___CompressedComponentMetadata] | None = ...,
-        version: _builtins.int | None = ...,
+        data: builtins.bytes | None = ...,
+        component_metadata: collections.abc.Iterable[global___CompressedComponentMetadata] | None = ...,
+        version: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["component_metadata", b"component_metadata", "data", b"data", "version", b"version"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["component_metadata", b"component_metadata", "data", b"data", "version", b"version"]) -> None: ...
 
-Global___CompressedElement: _TypeAlias = CompressedElement  # noqa: Y015
+global___CompressedElement = CompressedElement
 
-@_typing.final
-class UncompressedElement(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class UncompressedElement(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    COMPONENTS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def components(self) -> _containers.RepeatedCompositeFieldContainer[_tensor_pb2.TensorProto]: ...
+    COMPONENTS_FIELD_NUMBER: builtins.int
+    @property
+    def components(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.framework.tensor_pb2.TensorProto]: ...
     def __init__(
         self,
         *,
-        components: _abc.Iterable[_tensor_pb2.TensorProto] | None = ...,
+        components: collections.abc.Iterable[tensorflow.core.framework.tensor_pb2.TensorProto] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["components", b"components"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["components", b"components"]) -> None: ...
 
-Global___UncompressedElement: _TypeAlias = UncompressedElement  # noqa: Y015
+global___UncompressedElement = UncompressedElement

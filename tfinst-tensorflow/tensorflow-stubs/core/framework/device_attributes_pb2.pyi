@@ -4,126 +4,106 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class InterconnectLink(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class InterconnectLink(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    DEVICE_ID_FIELD_NUMBER: _builtins.int
-    TYPE_FIELD_NUMBER: _builtins.int
-    STRENGTH_FIELD_NUMBER: _builtins.int
-    device_id: _builtins.int
-    type: _builtins.str
-    strength: _builtins.int
+    DEVICE_ID_FIELD_NUMBER: builtins.int
+    TYPE_FIELD_NUMBER: builtins.int
+    STRENGTH_FIELD_NUMBER: builtins.int
+    device_id: builtins.int
+    type: builtins.str
+    strength: builtins.int
     def __init__(
         self,
         *,
-        device_id: _builtins.int | None = ...,
-        type: _builtins.str | None = ...,
-        strength: _builtins.int | None = ...,
+        device_id: builtins.int | None = ...,
+        type: builtins.str | None = ...,
+        strength: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["device_id", b"device_id", "strength", b"strength", "type", b"type"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["device_id", b"device_id", "strength", b"strength", "type", b"type"]) -> None: ...
 
-Global___InterconnectLink: _TypeAlias = InterconnectLink  # noqa: Y015
+global___InterconnectLink = InterconnectLink
 
-@_typing.final
-class LocalLinks(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class LocalLinks(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    LINK_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def link(self) -> _containers.RepeatedCompositeFieldContainer[Global___InterconnectLink]: ...
+    LINK_FIELD_NUMBER: builtins.int
+    @property
+    def link(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___InterconnectLink]: ...
     def __init__(
         self,
         *,
-        link: _abc.Iterable[Global___InterconnectLink] | None = ...,
+        link: collections.abc.Iterable[global___InterconnectLink] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["link", b"link"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["link", b"link"]) -> None: ...
 
-Global___LocalLinks: _TypeAlias = LocalLinks  # noqa: Y015
+global___LocalLinks = LocalLinks
 
-@_typing.final
-class DeviceLocality(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DeviceLocality(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    BUS_ID_FIELD_NUMBER: _builtins.int
-    NUMA_NODE_FIELD_NUMBER: _builtins.int
-    LINKS_FIELD_NUMBER: _builtins.int
-    bus_id: _builtins.int
-    numa_node: _builtins.int
-    @_builtins.property
-    def links(self) -> Global___LocalLinks: ...
+    BUS_ID_FIELD_NUMBER: builtins.int
+    NUMA_NODE_FIELD_NUMBER: builtins.int
+    LINKS_FIELD_NUMBER: builtins.int
+    bus_id: builtins.int
+    numa_node: builtins.int
+    @property
+    def links(self) -> global___LocalLinks: ...
     def __init__(
         self,
         *,
-        bus_id: _builtins.int | None = ...,
-        numa_node: _builtins.int | None = ...,
-        links: Global___LocalLinks | None = ...,
+        bus_id: builtins.int | None = ...,
+        numa_node: builtins.int | None = ...,
+        links: global___LocalLinks | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["links", b"links"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bus_id", b"bus_id", "links", b"links", "numa_node", b"numa_node"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["links", b"links"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bus_id", b"bus_id", "links", b"links", "numa_node", b"numa_node"]) -> None: ...
 
-Global___DeviceLocality: _TypeAlias = DeviceLocality  # noqa: Y015
+global___DeviceLocality = DeviceLocality
 
-@_typing.final
-class DeviceAttributes(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DeviceAttributes(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: _builtins.int
-    DEVICE_TYPE_FIELD_NUMBER: _builtins.int
-    MEMORY_LIMIT_FIELD_NUMBER: _builtins.int
-    LOCALITY_FIELD_NUMBER: _builtins.int
-    INCARNATION_FIELD_NUMBER: _builtins.int
-    PHYSICAL_DEVICE_DESC_FIELD_NUMBER: _builtins.int
-    XLA_GLOBAL_ID_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    device_type: _builtins.str
-    memory_limit: _builtins.int
-    incarnation: _builtins.int
-    physical_device_desc: _builtins.str
-    xla_global_id: _builtins.int
-    @_builtins.property
-    def locality(self) -> Global___DeviceLocality: ...
+    NAME_FIELD_NUMBER: builtins.int
+    DEVICE_TYPE_FIELD_NUMBER: builtins.int
+    MEMORY_LIMIT_FIELD_NUMBER: builtins.int
+    LOCALITY_FIELD_NUMBER: builtins.int
+    INCARNATION_FIELD_NUMBER: builtins.int
+    PHYSICAL_DEVICE_DESC_FIELD_NUMBER: builtins.int
+    XLA_GLOBAL_ID_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    device_type: builtins.str
+    memory_limit: builtins.int
+    incarnation: builtins.int
+    physical_device_desc: builtins.str
+    xla_global_id: builtins.int
+    @property
+    def locality(self) -> global___DeviceLocality: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        device_type: _builtins.str | None = ...,
-        memory_limit: _builtins.int | None = ...,
-        locality: Global___DeviceLocality | None = ...,
-        incarnation: _builtins.int | None = ...,
-        physical_device_desc: _builtins.str | None = ...,
-        xla_global_id: _builtins.int | None = ...,
+        name: builtins.str | None = ...,
+        device_type: builtins.str | None = ...,
+        memory_limit: builtins.int | None = ...,
+        locality: global___DeviceLocality | None = ...,
+        incarnation: builtins.int | None = ...,
+        physical_device_desc: builtins.str | None = ...,
+        xla_global_id: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["locality", b"locality"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["device_type", b"device_type", "incarnation", b"incarnation", "locality", b"locality", "memory_limit", b"memory_limit", "name", b"name", "physical_device_desc", b"physical_device_desc", "xla_global_id", b"xla_global_id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["locality", b"locality"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["device_type", b"device_type", "incarnation", b"incarnation", "locality", b"locality", "memory_limit", b"memory_limit", "name", b"name", "physical_device_desc", b"physical_device_desc", "xla_global_id", b"xla_global_id"]) -> None: ...
 
-Global___DeviceAttributes: _TypeAlias = DeviceAttributes  # noqa: Y015
+global___DeviceAttributes = DeviceAttributes

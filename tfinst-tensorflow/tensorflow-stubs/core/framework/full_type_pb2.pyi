@@ -4,28 +4,28 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import typing
 
 if sys.version_info >= (3, 10):
-    from typing import TypeAlias as _TypeAlias
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 class _FullTypeId:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
 
-class _FullTypeIdEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FullTypeId.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
+class _FullTypeIdEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_FullTypeId.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     TFT_UNSET: _FullTypeId.ValueType  # 0
     TFT_VAR: _FullTypeId.ValueType  # 1
     TFT_ANY: _FullTypeId.ValueType  # 2
@@ -97,35 +97,31 @@ TFT_RAGGED: FullTypeId.ValueType  # 10103
 TFT_ITERATOR: FullTypeId.ValueType  # 10104
 TFT_MUTEX_LOCK: FullTypeId.ValueType  # 10202
 TFT_LEGACY_VARIANT: FullTypeId.ValueType  # 10203
-Global___FullTypeId: _TypeAlias = FullTypeId  # noqa: Y015
+global___FullTypeId = FullTypeId
 
-@_typing.final
-class FullTypeDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class FullTypeDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TYPE_ID_FIELD_NUMBER: _builtins.int
-    ARGS_FIELD_NUMBER: _builtins.int
-    S_FIELD_NUMBER: _builtins.int
-    I_FIELD_NUMBER: _builtins.int
-    type_id: Global___FullTypeId.ValueType
-    s: _builtins.str
-    i: _builtins.int
-    @_builtins.property
-    def args(self) -> _containers.RepeatedCompositeFieldContainer[Global___FullTypeDef]: ...
+    TYPE_ID_FIELD_NUMBER: builtins.int
+    ARGS_FIELD_NUMBER: builtins.int
+    S_FIELD_NUMBER: builtins.int
+    I_FIELD_NUMBER: builtins.int
+    type_id: global___FullTypeId.ValueType
+    s: builtins.str
+    i: builtins.int
+    @property
+    def args(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___FullTypeDef]: ...
     def __init__(
         self,
         *,
-        type_id: Global___FullTypeId.ValueType | None = ...,
-        args: _abc.Iterable[Global___FullTypeDef] | None = ...,
-        s: _builtins.str | None = ...,
-        i: _builtins.int | None = ...,
+        type_id: global___FullTypeId.ValueType | None = ...,
+        args: collections.abc.Iterable[global___FullTypeDef] | None = ...,
+        s: builtins.str | None = ...,
+        i: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["attr", b"attr", "i", b"i", "s", b"s"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["args", b"args", "attr", b"attr", "i", b"i", "s", b"s", "type_id", b"type_id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_attr: _TypeAlias = _typing.Literal["s", "i"]  # noqa: Y015
-    _WhichOneofArgType_attr: _TypeAlias = _typing.Literal["attr", b"attr"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_attr) -> _WhichOneofReturnType_attr | None: ...
+    def HasField(self, field_name: typing.Literal["attr", b"attr", "i", b"i", "s", b"s"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["args", b"args", "attr", b"attr", "i", b"i", "s", b"s", "type_id", b"type_id"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["attr", b"attr"]) -> typing.Literal["s", "i"] | None: ...
 
-Global___FullTypeDef: _TypeAlias = FullTypeDef  # noqa: Y015
+global___FullTypeDef = FullTypeDef

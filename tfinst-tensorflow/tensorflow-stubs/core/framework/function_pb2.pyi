@@ -4,277 +4,231 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.framework import attr_value_pb2 as _attr_value_pb2
-from tensorflow.core.framework import node_def_pb2 as _node_def_pb2
-from tensorflow.core.framework import op_def_pb2 as _op_def_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.framework.attr_value_pb2
+import tensorflow.core.framework.node_def_pb2
+import tensorflow.core.framework.op_def_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class FunctionDefLibrary(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class FunctionDefLibrary(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    FUNCTION_FIELD_NUMBER: _builtins.int
-    GRADIENT_FIELD_NUMBER: _builtins.int
-    REGISTERED_GRADIENTS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def function(self) -> _containers.RepeatedCompositeFieldContainer[Global___FunctionDef]: ...
-    @_builtins.property
-    def gradient(self) -> _containers.RepeatedCompositeFieldContainer[Global___GradientDef]: ...
-    @_builtins.property
-    def registered_gradients(self) -> _containers.RepeatedCompositeFieldContainer[Global___RegisteredGradient]: ...
+    FUNCTION_FIELD_NUMBER: builtins.int
+    GRADIENT_FIELD_NUMBER: builtins.int
+    REGISTERED_GRADIENTS_FIELD_NUMBER: builtins.int
+    @property
+    def function(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___FunctionDef]: ...
+    @property
+    def gradient(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GradientDef]: ...
+    @property
+    def registered_gradients(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RegisteredGradient]: ...
     def __init__(
         self,
         *,
-        function: _abc.Iterable[Global___FunctionDef] | None = ...,
-        gradient: _abc.Iterable[Global___GradientDef] | None = ...,
-        registered_gradients: _abc.Iterable[Global___RegisteredGradient] | None = ...,
+        function: collections.abc.Iterable[global___FunctionDef] | None = ...,
+        gradient: collections.abc.Iterable[global___GradientDef] | None = ...,
+        registered_gradients: collections.abc.Iterable[global___RegisteredGradient] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["function", b"function", "gradient", b"gradient", "registered_gradients", b"registered_gradients"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["function", b"function", "gradient", b"gradient", "registered_gradients", b"registered_gradients"]) -> None: ...
 
-Global___FunctionDefLibrary: _TypeAlias = FunctionDefLibrary  # noqa: Y015
+global___FunctionDefLibrary = FunctionDefLibrary
 
-@_typing.final
-class FunctionDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class FunctionDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class AttrEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class AttrEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> _attr_value_pb2.AttrValue: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> tensorflow.core.framework.attr_value_pb2.AttrValue: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: _attr_value_pb2.AttrValue | None = ...,
+            key: builtins.str | None = ...,
+            value: tensorflow.core.framework.attr_value_pb2.AttrValue | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class ArgAttrs(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class ArgAttrs(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        @_typing.final
-        class AttrEntry(_message.Message):
-            DESCRIPTOR: _descriptor.Descriptor
+        @typing.final
+        class AttrEntry(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-            KEY_FIELD_NUMBER: _builtins.int
-            VALUE_FIELD_NUMBER: _builtins.int
-            key: _builtins.str
-            @_builtins.property
-            def value(self) -> _attr_value_pb2.AttrValue: ...
+            KEY_FIELD_NUMBER: builtins.int
+            VALUE_FIELD_NUMBER: builtins.int
+            key: builtins.str
+            @property
+            def value(self) -> tensorflow.core.framework.attr_value_pb2.AttrValue: ...
             def __init__(
                 self,
                 *,
-                key: _builtins.str | None = ...,
-                value: _attr_value_pb2.AttrValue | None = ...,
+                key: builtins.str | None = ...,
+                value: tensorflow.core.framework.attr_value_pb2.AttrValue | None = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-            def WhichOneof(self, oneof_group: _Never) -> None: ...
+            def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+            def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-        ATTR_FIELD_NUMBER: _builtins.int
-        @_builtins.property
-        def attr(self) -> _containers.MessageMap[_builtins.str, _attr_value_pb2.AttrValue]: ...
+        ATTR_FIELD_NUMBER: builtins.int
+        @property
+        def attr(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, tensorflow.core.framework.attr_value_pb2.AttrValue]: ...
         def __init__(
             self,
             *,
-            attr: _abc.Mapping[_builtins.str, _attr_value_pb2.AttrValue] | None = ...,
+            attr: collections.abc.Mapping[builtins.str, tensorflow.core.framework.attr_value_pb2.AttrValue] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["attr", b"attr"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["attr", b"attr"]) -> None: ...
 
-    @_typing.final
-    class ArgAttrEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class ArgAttrEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        @_builtins.property
-        def value(self) -> Global___FunctionDef.ArgAttrs: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        @property
+        def value(self) -> global___FunctionDef.ArgAttrs: ...
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: Global___FunctionDef.ArgAttrs | None = ...,
+            key: builtins.int | None = ...,
+            value: global___FunctionDef.ArgAttrs | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class ResourceArgUniqueIdEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class ResourceArgUniqueIdEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        value: _builtins.int
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        value: builtins.int
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: _builtins.int | None = ...,
+            key: builtins.int | None = ...,
+            value: builtins.int | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class RetEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class RetEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        value: _builtins.str
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: _builtins.str | None = ...,
+            key: builtins.str | None = ...,
+            value: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class ControlRetEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class ControlRetEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        value: _builtins.str
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: _builtins.str | None = ...,
+            key: builtins.str | None = ...,
+            value: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    SIGNATURE_FIELD_NUMBER: _builtins.int
-    ATTR_FIELD_NUMBER: _builtins.int
-    ARG_ATTR_FIELD_NUMBER: _builtins.int
-    RESOURCE_ARG_UNIQUE_ID_FIELD_NUMBER: _builtins.int
-    NODE_DEF_FIELD_NUMBER: _builtins.int
-    RET_FIELD_NUMBER: _builtins.int
-    CONTROL_RET_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def signature(self) -> _op_def_pb2.OpDef: ...
-    @_builtins.property
-    def attr(self) -> _containers.MessageMap[_builtins.str, _attr_value_pb2.AttrValue]: ...
-    @_builtins.property
-    def arg_attr(self) -> _containers.MessageMap[_builtins.int, Global___FunctionDef.ArgAttrs]: ...
-    @_builtins.property
-    def resource_arg_unique_id(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]: ...
-    @_builtins.property
-    def node_def(self) -> _containers.RepeatedCompositeFieldContainer[_node_def_pb2.NodeDef]: ...
-    @_builtins.property
-    def ret(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
-    @_builtins.property
-    def control_ret(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    SIGNATURE_FIELD_NUMBER: builtins.int
+    ATTR_FIELD_NUMBER: builtins.int
+    ARG_ATTR_FIELD_NUMBER: builtins.int
+    RESOURCE_ARG_UNIQUE_ID_FIELD_NUMBER: builtins.int
+    NODE_DEF_FIELD_NUMBER: builtins.int
+    RET_FIELD_NUMBER: builtins.int
+    CONTROL_RET_FIELD_NUMBER: builtins.int
+    @property
+    def signature(self) -> tensorflow.core.framework.op_def_pb2.OpDef: ...
+    @property
+    def attr(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, tensorflow.core.framework.attr_value_pb2.AttrValue]: ...
+    @property
+    def arg_attr(self) -> google.protobuf.internal.containers.MessageMap[builtins.int, global___FunctionDef.ArgAttrs]: ...
+    @property
+    def resource_arg_unique_id(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.int]: ...
+    @property
+    def node_def(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.framework.node_def_pb2.NodeDef]: ...
+    @property
+    def ret(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
+    @property
+    def control_ret(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
     def __init__(
         self,
         *,
-        signature: _op_def_pb2.OpDef | None = ...,
-        attr: _abc.Mapping[_builtins.str, _attr_value_pb2.AttrValue] | None = ...,
-        arg_attr: _abc.Mapping[_builtins.int, Global___FunctionDef.ArgAttrs] | None = ...,
-        resource_arg_unique_id: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
-        node_def: _abc.Iterable[_node_def_pb2.NodeDef] | None = ...,
-        ret: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
-        control_ret: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        signature: tensorflow.core.framework.op_def_pb2.OpDef | None = ...,
+        attr: collections.abc.Mapping[builtins.str, tensorflow.core.framework.attr_value_pb2.AttrValue] | None = ...,
+        arg_attr: collections.abc.Mapping[builtins.int, global___FunctionDef.ArgAttrs] | None = ...,
+        resource_arg_unique_id: collections.abc.Mapping[builtins.int, builtins.int] | None = ...,
+        node_def: collections.abc.Iterable[tensorflow.core.framework.node_def_pb2.NodeDef] | None = ...,
+        ret: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        control_ret: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["signature", b"signature"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arg_attr", b"arg_attr", "attr", b"attr", "control_ret", b"control_ret", "node_def", b"node_def", "resource_arg_unique_id", b"resource_arg_unique_id", "ret", b"ret", "signature", b"signature"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["signature", b"signature"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["arg_attr", b"arg_attr", "attr", b"attr", "control_ret", b"control_ret", "node_def", b"node_def", "resource_arg_unique_id", b"resource_arg_unique_id", "ret", b"ret", "signature", b"signature"]) -> None: ...
 
-Global___FunctionDef: _TypeAlias = FunctionDef  # noqa: Y015
+global___FunctionDef = FunctionDef
 
-@_typing.final
-class GradientDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class GradientDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    FUNCTION_NAME_FIELD_NUMBER: _builtins.int
-    GRADIENT_FUNC_FIELD_NUMBER: _builtins.int
-    function_name: _builtins.str
-    gradient_func: _builtins.str
+    FUNCTION_NAME_FIELD_NUMBER: builtins.int
+    GRADIENT_FUNC_FIELD_NUMBER: builtins.int
+    function_name: builtins.str
+    gradient_func: builtins.str
     def __init__(
         self,
         *,
-        function_name: _builtins.str | None = ...,
-        gradient_func: _builtins.str | None = ...,
+        function_name: builtins.str | None = ...,
+        gradient_func: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["function_name", b"function_name", "gradient_func", b"gradient_func"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["function_name", b"function_name", "gradient_func", b"gradient_func"]) -> None: ...
 
-Global___GradientDef: _TypeAlias = GradientDef  # noqa: Y015
+global___GradientDef = GradientDef
 
-@_typing.final
-class RegisteredGradient(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class RegisteredGradient(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    GRADIENT_FUNC_FIELD_NUMBER: _builtins.int
-    REGISTERED_OP_TYPE_FIELD_NUMBER: _builtins.int
-    gradient_func: _builtins.str
-    registered_op_type: _builtins.str
+    GRADIENT_FUNC_FIELD_NUMBER: builtins.int
+    REGISTERED_OP_TYPE_FIELD_NUMBER: builtins.int
+    gradient_func: builtins.str
+    registered_op_type: builtins.str
     def __init__(
         self,
         *,
-        gradient_func: _builtins.str | None = ...,
-        registered_op_type: _builtins.str | None = ...,
+        gradient_func: builtins.str | None = ...,
+        registered_op_type: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["gradient_func", b"gradient_func", "registered_op_type", b"registered_op_type"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["gradient_func", b"gradient_func", "registered_op_type", b"registered_op_type"]) -> None: ...
 
-Global___RegisteredGradient: _TypeAlias = RegisteredGradient  # noqa: Y015
+global___RegisteredGradient = RegisteredGradient

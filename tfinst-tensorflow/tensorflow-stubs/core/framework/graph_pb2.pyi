@@ -4,66 +4,47 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.framework import function_pb2 as _function_pb2
-from tensorflow.core.framework import graph_debug_info_pb2 as _graph_debug_info_pb2
-from tensorflow.core.framework import node_def_pb2 as _node_def_pb2
-from tensorflow.core.framework import versions_pb2 as _versions_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.framework.function_pb2
+import tensorflow.core.framework.graph_debug_info_pb2
+import tensorflow.core.framework.node_def_pb2
+import tensorflow.core.framework.versions_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-if sys.version_info >= (3, 13):
-    from warnings import deprecated as _deprecated
-else:
-    from typing_extensions import deprecated as _deprecated
+@typing.final
+class GraphDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
-
-@_typing.final
-class GraphDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    NODE_FIELD_NUMBER: _builtins.int
-    VERSIONS_FIELD_NUMBER: _builtins.int
-    VERSION_FIELD_NUMBER: _builtins.int
-    LIBRARY_FIELD_NUMBER: _builtins.int
-    DEBUG_INFO_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    @_deprecated("""This field has been marked as deprecated using proto field options.""")
-    def version(self) -> _builtins.int: ...
-    @version.setter
-    @_deprecated("""This field has been marked as deprecated using proto field options.""")
-    def version(self, value: _builtins.int) -> None: ...
-    @_builtins.property
-    def node(self) -> _containers.RepeatedCompositeFieldContainer[_node_def_pb2.NodeDef]: ...
-    @_builtins.property
-    def versions(self) -> _versions_pb2.VersionDef: ...
-    @_builtins.property
-    def library(self) -> _function_pb2.FunctionDefLibrary: ...
-    @_builtins.property
-    def debug_info(self) -> _graph_debug_info_pb2.GraphDebugInfo: ...
+    NODE_FIELD_NUMBER: builtins.int
+    VERSIONS_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    LIBRARY_FIELD_NUMBER: builtins.int
+    DEBUG_INFO_FIELD_NUMBER: builtins.int
+    version: builtins.int
+    @property
+    def node(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.framework.node_def_pb2.NodeDef]: ...
+    @property
+    def versions(self) -> tensorflow.core.framework.versions_pb2.VersionDef: ...
+    @property
+    def library(self) -> tensorflow.core.framework.function_pb2.FunctionDefLibrary: ...
+    @property
+    def debug_info(self) -> tensorflow.core.framework.graph_debug_info_pb2.GraphDebugInfo: ...
     def __init__(
         self,
         *,
-        node: _abc.Iterable[_node_def_pb2.NodeDef] | None = ...,
-        versions: _versions_pb2.VersionDef | None = ...,
-        version: _builtins.int | None = ...,
-        library: _function_pb2.FunctionDefLibrary | None = ...,
-        debug_info: _graph_debug_info_pb2.GraphDebugInfo | None = ...,
+        node: collections.abc.Iterable[tensorflow.core.framework.node_def_pb2.NodeDef] | None = ...,
+        versions: tensorflow.core.framework.versions_pb2.VersionDef | None = ...,
+        version: builtins.int | None = ...,
+        library: tensorflow.core.framework.function_pb2.FunctionDefLibrary | None = ...,
+        debug_info: tensorflow.core.framework.graph_debug_info_pb2.GraphDebugInfo | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["debug_info", b"debug_info", "library", b"library", "versions", b"versions"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["debug_info", b"debug_info", "library", b"library", "node", b"node", "version", b"version", "versions", b"versions"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["debug_info", b"debug_info", "library", b"library", "versions", b"versions"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["debug_info", b"debug_info", "library", b"library", "node", b"node", "version", b"version", "versions", b"versions"]) -> None: ...
 
-Global___GraphDef: _TypeAlias = GraphDef  # noqa: Y015
+global___GraphDef = GraphDef

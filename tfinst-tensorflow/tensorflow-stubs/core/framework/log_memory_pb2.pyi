@@ -4,180 +4,152 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from tensorflow.core.framework import tensor_description_pb2 as _tensor_description_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import google.protobuf.descriptor
+import google.protobuf.message
+import tensorflow.core.framework.tensor_description_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class MemoryLogStep(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class MemoryLogStep(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    STEP_ID_FIELD_NUMBER: _builtins.int
-    HANDLE_FIELD_NUMBER: _builtins.int
-    step_id: _builtins.int
-    handle: _builtins.str
+    STEP_ID_FIELD_NUMBER: builtins.int
+    HANDLE_FIELD_NUMBER: builtins.int
+    step_id: builtins.int
+    handle: builtins.str
     def __init__(
         self,
         *,
-        step_id: _builtins.int | None = ...,
-        handle: _builtins.str | None = ...,
+        step_id: builtins.int | None = ...,
+        handle: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["handle", b"handle", "step_id", b"step_id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["handle", b"handle", "step_id", b"step_id"]) -> None: ...
 
-Global___MemoryLogStep: _TypeAlias = MemoryLogStep  # noqa: Y015
+global___MemoryLogStep = MemoryLogStep
 
-@_typing.final
-class MemoryLogTensorAllocation(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class MemoryLogTensorAllocation(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    STEP_ID_FIELD_NUMBER: _builtins.int
-    KERNEL_NAME_FIELD_NUMBER: _builtins.int
-    TENSOR_FIELD_NUMBER: _builtins.int
-    step_id: _builtins.int
-    kernel_name: _builtins.str
-    @_builtins.property
-    def tensor(self) -> _tensor_description_pb2.TensorDescription: ...
+    STEP_ID_FIELD_NUMBER: builtins.int
+    KERNEL_NAME_FIELD_NUMBER: builtins.int
+    TENSOR_FIELD_NUMBER: builtins.int
+    step_id: builtins.int
+    kernel_name: builtins.str
+    @property
+    def tensor(self) -> tensorflow.core.framework.tensor_description_pb2.TensorDescription: ...
     def __init__(
         self,
         *,
-        step_id: _builtins.int | None = ...,
-        kernel_name: _builtins.str | None = ...,
-        tensor: _tensor_description_pb2.TensorDescription | None = ...,
+        step_id: builtins.int | None = ...,
+        kernel_name: builtins.str | None = ...,
+        tensor: tensorflow.core.framework.tensor_description_pb2.TensorDescription | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["tensor", b"tensor"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kernel_name", b"kernel_name", "step_id", b"step_id", "tensor", b"tensor"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["tensor", b"tensor"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["kernel_name", b"kernel_name", "step_id", b"step_id", "tensor", b"tensor"]) -> None: ...
 
-Global___MemoryLogTensorAllocation: _TypeAlias = MemoryLogTensorAllocation  # noqa: Y015
+global___MemoryLogTensorAllocation = MemoryLogTensorAllocation
 
-@_typing.final
-class MemoryLogTensorDeallocation(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class MemoryLogTensorDeallocation(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    ALLOCATION_ID_FIELD_NUMBER: _builtins.int
-    ALLOCATOR_NAME_FIELD_NUMBER: _builtins.int
-    allocation_id: _builtins.int
-    allocator_name: _builtins.str
+    ALLOCATION_ID_FIELD_NUMBER: builtins.int
+    ALLOCATOR_NAME_FIELD_NUMBER: builtins.int
+    allocation_id: builtins.int
+    allocator_name: builtins.str
     def __init__(
         self,
         *,
-        allocation_id: _builtins.int | None = ...,
-        allocator_name: _builtins.str | None = ...,
+        allocation_id: builtins.int | None = ...,
+        allocator_name: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allocation_id", b"allocation_id", "allocator_name", b"allocator_name"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["allocation_id", b"allocation_id", "allocator_name", b"allocator_name"]) -> None: ...
 
-Global___MemoryLogTensorDeallocation: _TypeAlias = MemoryLogTensorDeallocation  # noqa: Y015
+global___MemoryLogTensorDeallocation = MemoryLogTensorDeallocation
 
-@_typing.final
-class MemoryLogTensorOutput(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class MemoryLogTensorOutput(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    STEP_ID_FIELD_NUMBER: _builtins.int
-    KERNEL_NAME_FIELD_NUMBER: _builtins.int
-    INDEX_FIELD_NUMBER: _builtins.int
-    TENSOR_FIELD_NUMBER: _builtins.int
-    step_id: _builtins.int
-    kernel_name: _builtins.str
-    index: _builtins.int
-    @_builtins.property
-    def tensor(self) -> _tensor_description_pb2.TensorDescription: ...
+    STEP_ID_FIELD_NUMBER: builtins.int
+    KERNEL_NAME_FIELD_NUMBER: builtins.int
+    INDEX_FIELD_NUMBER: builtins.int
+    TENSOR_FIELD_NUMBER: builtins.int
+    step_id: builtins.int
+    kernel_name: builtins.str
+    index: builtins.int
+    @property
+    def tensor(self) -> tensorflow.core.framework.tensor_description_pb2.TensorDescription: ...
     def __init__(
         self,
         *,
-        step_id: _builtins.int | None = ...,
-        kernel_name: _builtins.str | None = ...,
-        index: _builtins.int | None = ...,
-        tensor: _tensor_description_pb2.TensorDescription | None = ...,
+        step_id: builtins.int | None = ...,
+        kernel_name: builtins.str | None = ...,
+        index: builtins.int | None = ...,
+        tensor: tensorflow.core.framework.tensor_description_pb2.TensorDescription | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["tensor", b"tensor"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["index", b"index", "kernel_name", b"kernel_name", "step_id", b"step_id", "tensor", b"tensor"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["tensor", b"tensor"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["index", b"index", "kernel_name", b"kernel_name", "step_id", b"step_id", "tensor", b"tensor"]) -> None: ...
 
-Global___MemoryLogTensorOutput: _TypeAlias = MemoryLogTensorOutput  # noqa: Y015
+global___MemoryLogTensorOutput = MemoryLogTensorOutput
 
-@_typing.final
-class MemoryLogRawAllocation(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class MemoryLogRawAllocation(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    STEP_ID_FIELD_NUMBER: _builtins.int
-    OPERATION_FIELD_NUMBER: _builtins.int
-    NUM_BYTES_FIELD_NUMBER: _builtins.int
-    PTR_FIELD_NUMBER: _builtins.int
-    ALLOCATION_ID_FIELD_NUMBER: _builtins.int
-    ALLOCATOR_NAME_FIELD_NUMBER: _builtins.int
-    step_id: _builtins.int
-    operation: _builtins.str
-    num_bytes: _builtins.int
-    ptr: _builtins.int
-    allocation_id: _builtins.int
-    allocator_name: _builtins.str
+    STEP_ID_FIELD_NUMBER: builtins.int
+    OPERATION_FIELD_NUMBER: builtins.int
+    NUM_BYTES_FIELD_NUMBER: builtins.int
+    PTR_FIELD_NUMBER: builtins.int
+    ALLOCATION_ID_FIELD_NUMBER: builtins.int
+    ALLOCATOR_NAME_FIELD_NUMBER: builtins.int
+    step_id: builtins.int
+    operation: builtins.str
+    num_bytes: builtins.int
+    ptr: builtins.int
+    allocation_id: builtins.int
+    allocator_name: builtins.str
     def __init__(
         self,
         *,
-        step_id: _builtins.int | None = ...,
-        operation: _builtins.str | None = ...,
-        num_bytes: _builtins.int | None = ...,
-        ptr: _builtins.int | None = ...,
-        allocation_id: _builtins.int | None = ...,
-        allocator_name: _builtins.str | None = ...,
+        step_id: builtins.int | None = ...,
+        operation: builtins.str | None = ...,
+        num_bytes: builtins.int | None = ...,
+        ptr: builtins.int | None = ...,
+        allocation_id: builtins.int | None = ...,
+        allocator_name: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allocation_id", b"allocation_id", "allocator_name", b"allocator_name", "num_bytes", b"num_bytes", "operation", b"operation", "ptr", b"ptr", "step_id", b"step_id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["allocation_id", b"allocation_id", "allocator_name", b"allocator_name", "num_bytes", b"num_bytes", "operation", b"operation", "ptr", b"ptr", "step_id", b"step_id"]) -> None: ...
 
-Global___MemoryLogRawAllocation: _TypeAlias = MemoryLogRawAllocation  # noqa: Y015
+global___MemoryLogRawAllocation = MemoryLogRawAllocation
 
-@_typing.final
-class MemoryLogRawDeallocation(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class MemoryLogRawDeallocation(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    STEP_ID_FIELD_NUMBER: _builtins.int
-    OPERATION_FIELD_NUMBER: _builtins.int
-    ALLOCATION_ID_FIELD_NUMBER: _builtins.int
-    ALLOCATOR_NAME_FIELD_NUMBER: _builtins.int
-    DEFERRED_FIELD_NUMBER: _builtins.int
-    step_id: _builtins.int
-    operation: _builtins.str
-    allocation_id: _builtins.int
-    allocator_name: _builtins.str
-    deferred: _builtins.bool
+    STEP_ID_FIELD_NUMBER: builtins.int
+    OPERATION_FIELD_NUMBER: builtins.int
+    ALLOCATION_ID_FIELD_NUMBER: builtins.int
+    ALLOCATOR_NAME_FIELD_NUMBER: builtins.int
+    DEFERRED_FIELD_NUMBER: builtins.int
+    step_id: builtins.int
+    operation: builtins.str
+    allocation_id: builtins.int
+    allocator_name: builtins.str
+    deferred: builtins.bool
     def __init__(
         self,
         *,
-        step_id: _builtins.int | None = ...,
-        operation: _builtins.str | None = ...,
-        allocation_id: _builtins.int | None = ...,
-        allocator_name: _builtins.str | None = ...,
-        deferred: _builtins.bool | None = ...,
+        step_id: builtins.int | None = ...,
+        operation: builtins.str | None = ...,
+        allocation_id: builtins.int | None = ...,
+        allocator_name: builtins.str | None = ...,
+        deferred: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allocation_id", b"allocation_id", "allocator_name", b"allocator_name", "deferred", b"deferred", "operation", b"operation", "step_id", b"step_id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["allocation_id", b"allocation_id", "allocator_name", b"allocator_name", "deferred", b"deferred", "operation", b"operation", "step_id", b"step_id"]) -> None: ...
 
-Global___MemoryLogRawDeallocation: _TypeAlias = MemoryLogRawDeallocation  # noqa: Y015
+global___MemoryLogRawDeallocation = MemoryLogRawDeallocation

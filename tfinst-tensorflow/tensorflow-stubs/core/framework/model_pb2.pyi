@@ -4,28 +4,28 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 class _NodeClass:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
 
-class _NodeClassEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_NodeClass.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
+class _NodeClassEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_NodeClass.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     UNKNOWN: _NodeClass.ValueType  # 0
     INTERLEAVE_MANY: _NodeClass.ValueType  # 1
     ASYNC_INTERLEAVE_MANY: _NodeClass.ValueType  # 2
@@ -43,14 +43,14 @@ KNOWN_RATIO: NodeClass.ValueType  # 3
 ASYNC_KNOWN_RATIO: NodeClass.ValueType  # 4
 UNKNOWN_RATIO: NodeClass.ValueType  # 5
 ASYNC_UNKNOWN_RATIO: NodeClass.ValueType  # 6
-Global___NodeClass: _TypeAlias = NodeClass  # noqa: Y015
+global___NodeClass = NodeClass
 
 class _AutotuneAlgorithm:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
 
-class _AutotuneAlgorithmEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AutotuneAlgorithm.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
+class _AutotuneAlgorithmEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_AutotuneAlgorithm.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     DEFAULT: _AutotuneAlgorithm.ValueType  # 0
     HILL_CLIMB: _AutotuneAlgorithm.ValueType  # 1
     GRADIENT_DESCENT: _AutotuneAlgorithm.ValueType  # 2
@@ -64,187 +64,169 @@ HILL_CLIMB: AutotuneAlgorithm.ValueType  # 1
 GRADIENT_DESCENT: AutotuneAlgorithm.ValueType  # 2
 MAX_PARALLELISM: AutotuneAlgorithm.ValueType  # 3
 STAGE_BASED: AutotuneAlgorithm.ValueType  # 4
-Global___AutotuneAlgorithm: _TypeAlias = AutotuneAlgorithm  # noqa: Y015
+global___AutotuneAlgorithm = AutotuneAlgorithm
 
-@_typing.final
-class ModelProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ModelProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class Node(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Node(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        @_typing.final
-        class Parameter(_message.Message):
-            DESCRIPTOR: _descriptor.Descriptor
+        @typing.final
+        class Parameter(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-            NAME_FIELD_NUMBER: _builtins.int
-            VALUE_FIELD_NUMBER: _builtins.int
-            STATE_VALUE_FIELD_NUMBER: _builtins.int
-            MIN_FIELD_NUMBER: _builtins.int
-            MAX_FIELD_NUMBER: _builtins.int
-            TUNABLE_FIELD_NUMBER: _builtins.int
-            name: _builtins.str
-            value: _builtins.float
-            state_value: _builtins.float
-            min: _builtins.float
-            max: _builtins.float
-            tunable: _builtins.bool
+            NAME_FIELD_NUMBER: builtins.int
+            VALUE_FIELD_NUMBER: builtins.int
+            STATE_VALUE_FIELD_NUMBER: builtins.int
+            MIN_FIELD_NUMBER: builtins.int
+            MAX_FIELD_NUMBER: builtins.int
+            TUNABLE_FIELD_NUMBER: builtins.int
+            name: builtins.str
+            value: builtins.float
+            state_value: builtins.float
+            min: builtins.float
+            max: builtins.float
+            tunable: builtins.bool
             def __init__(
                 self,
                 *,
-                name: _builtins.str | None = ...,
-                value: _builtins.float | None = ...,
-                state_value: _builtins.float | None = ...,
-                min: _builtins.float | None = ...,
-                max: _builtins.float | None = ...,
-                tunable: _builtins.bool | None = ...,
+                name: builtins.str | None = ...,
+                value: builtins.float | None = ...,
+                state_value: builtins.float | None = ...,
+                min: builtins.float | None = ...,
+                max: builtins.float | None = ...,
+                tunable: builtins.bool | None = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["max", b"max", "min", b"min", "name", b"name", "state_value", b"state_value", "tunable", b"tunable", "value", b"value"]  # noqa: Y015
-            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-            def WhichOneof(self, oneof_group: _Never) -> None: ...
+            def ClearField(self, field_name: typing.Literal["max", b"max", "min", b"min", "name", b"name", "state_value", b"state_value", "tunable", b"tunable", "value", b"value"]) -> None: ...
 
-        ID_FIELD_NUMBER: _builtins.int
-        NAME_FIELD_NUMBER: _builtins.int
-        AUTOTUNE_FIELD_NUMBER: _builtins.int
-        BUFFERED_BYTES_FIELD_NUMBER: _builtins.int
-        BUFFERED_ELEMENTS_FIELD_NUMBER: _builtins.int
-        BYTES_CONSUMED_FIELD_NUMBER: _builtins.int
-        BYTES_PRODUCED_FIELD_NUMBER: _builtins.int
-        NUM_ELEMENTS_FIELD_NUMBER: _builtins.int
-        PROCESSING_TIME_FIELD_NUMBER: _builtins.int
-        RECORD_METRICS_FIELD_NUMBER: _builtins.int
-        PARAMETERS_FIELD_NUMBER: _builtins.int
-        INPUT_PROCESSING_TIME_SUM_FIELD_NUMBER: _builtins.int
-        INPUT_PROCESSING_TIME_COUNT_FIELD_NUMBER: _builtins.int
-        INPUTS_FIELD_NUMBER: _builtins.int
-        NODE_CLASS_FIELD_NUMBER: _builtins.int
-        RATIO_FIELD_NUMBER: _builtins.int
-        MEMORY_RATIO_FIELD_NUMBER: _builtins.int
-        id: _builtins.int
-        name: _builtins.str
-        autotune: _builtins.bool
-        buffered_bytes: _builtins.int
-        buffered_elements: _builtins.int
-        bytes_consumed: _builtins.int
-        bytes_produced: _builtins.int
-        num_elements: _builtins.int
-        processing_time: _builtins.int
-        record_metrics: _builtins.bool
-        input_processing_time_sum: _builtins.float
-        input_processing_time_count: _builtins.int
-        node_class: Global___NodeClass.ValueType
-        ratio: _builtins.float
-        memory_ratio: _builtins.float
-        @_builtins.property
-        def parameters(self) -> _containers.RepeatedCompositeFieldContainer[Global___ModelProto.Node.Parameter]: ...
-        @_builtins.property
-        def inputs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+        ID_FIELD_NUMBER: builtins.int
+        NAME_FIELD_NUMBER: builtins.int
+        AUTOTUNE_FIELD_NUMBER: builtins.int
+        BUFFERED_BYTES_FIELD_NUMBER: builtins.int
+        BUFFERED_ELEMENTS_FIELD_NUMBER: builtins.int
+        BYTES_CONSUMED_FIELD_NUMBER: builtins.int
+        BYTES_PRODUCED_FIELD_NUMBER: builtins.int
+        NUM_ELEMENTS_FIELD_NUMBER: builtins.int
+        PROCESSING_TIME_FIELD_NUMBER: builtins.int
+        RECORD_METRICS_FIELD_NUMBER: builtins.int
+        PARAMETERS_FIELD_NUMBER: builtins.int
+        INPUT_PROCESSING_TIME_SUM_FIELD_NUMBER: builtins.int
+        INPUT_PROCESSING_TIME_COUNT_FIELD_NUMBER: builtins.int
+        INPUTS_FIELD_NUMBER: builtins.int
+        NODE_CLASS_FIELD_NUMBER: builtins.int
+        RATIO_FIELD_NUMBER: builtins.int
+        MEMORY_RATIO_FIELD_NUMBER: builtins.int
+        id: builtins.int
+        name: builtins.str
+        autotune: builtins.bool
+        buffered_bytes: builtins.int
+        buffered_elements: builtins.int
+        bytes_consumed: builtins.int
+        bytes_produced: builtins.int
+        num_elements: builtins.int
+        processing_time: builtins.int
+        record_metrics: builtins.bool
+        input_processing_time_sum: builtins.float
+        input_processing_time_count: builtins.int
+        node_class: global___NodeClass.ValueType
+        ratio: builtins.float
+        memory_ratio: builtins.float
+        @property
+        def parameters(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ModelProto.Node.Parameter]: ...
+        @property
+        def inputs(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
         def __init__(
             self,
             *,
-            id: _builtins.int | None = ...,
-            name: _builtins.str | None = ...,
-            autotune: _builtins.bool | None = ...,
-            buffered_bytes: _builtins.int | None = ...,
-            buffered_elements: _builtins.int | None = ...,
-            bytes_consumed: _builtins.int | None = ...,
-            bytes_produced: _builtins.int | None = ...,
-            num_elements: _builtins.int | None = ...,
-            processing_time: _builtins.int | None = ...,
-            record_metrics: _builtins.bool | None = ...,
-            parameters: _abc.Iterable[Global___ModelProto.Node.Parameter] | None = ...,
-            input_processing_time_sum: _builtins.float | None = ...,
-            input_processing_time_count: _builtins.int | None = ...,
-            inputs: _abc.Iterable[_builtins.int] | None = ...,
-            node_class: Global___NodeClass.ValueType | None = ...,
-            ratio: _builtins.float | None = ...,
-            memory_ratio: _builtins.float | None = ...,
+            id: builtins.int | None = ...,
+            name: builtins.str | None = ...,
+            autotune: builtins.bool | None = ...,
+            buffered_bytes: builtins.int | None = ...,
+            buffered_elements: builtins.int | None = ...,
+            bytes_consumed: builtins.int | None = ...,
+            bytes_produced: builtins.int | None = ...,
+            num_elements: builtins.int | None = ...,
+            processing_time: builtins.int | None = ...,
+            record_metrics: builtins.bool | None = ...,
+            parameters: collections.abc.Iterable[global___ModelProto.Node.Parameter] | None = ...,
+            input_processing_time_sum: builtins.float | None = ...,
+            input_processing_time_count: builtins.int | None = ...,
+            inputs: collections.abc.Iterable[builtins.int] | None = ...,
+            node_class: global___NodeClass.ValueType | None = ...,
+            ratio: builtins.float | None = ...,
+            memory_ratio: builtins.float | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["autotune", b"autotune", "buffered_bytes", b"buffered_bytes", "buffered_elements", b"buffered_elements", "bytes_consumed", b"bytes_consumed", "bytes_produced", b"bytes_produced", "id", b"id", "input_processing_time_count", b"input_processing_time_count", "input_processing_time_sum", b"input_processing_time_sum", "inputs", b"inputs", "memory_ratio", b"memory_ratio", "name", b"name", "node_class", b"node_class", "num_elements", b"num_elements", "parameters", b"parameters", "processing_time", b"processing_time", "ratio", b"ratio", "record_metrics", b"record_metrics"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["autotune", b"autotune", "buffered_bytes", b"buffered_bytes", "buffered_elements", b"buffered_elements", "bytes_consumed", b"bytes_consumed", "bytes_produced", b"bytes_produced", "id", b"id", "input_processing_time_count", b"input_processing_time_count", "input_processing_time_sum", b"input_processing_time_sum", "inputs", b"inputs", "memory_ratio", b"memory_ratio", "name", b"name", "node_class", b"node_class", "num_elements", b"num_elements", "parameters", b"parameters", "processing_time", b"processing_time", "ratio", b"ratio", "record_metrics", b"record_metrics"]) -> None: ...
 
-    @_typing.final
-    class NodesEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class NodesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        @_builtins.property
-        def value(self) -> Global___ModelProto.Node: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        @property
+        def value(self) -> global___ModelProto.Node: ...
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: Global___ModelProto.Node | None = ...,
+            key: builtins.int | None = ...,
+            value: global___ModelProto.Node | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class OptimizationParams(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class OptimizationParams(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        ALGORITHM_FIELD_NUMBER: _builtins.int
-        CPU_BUDGET_FIELD_NUMBER: _builtins.int
-        RAM_BUDGET_FIELD_NUMBER: _builtins.int
-        MODEL_INPUT_TIME_FIELD_NUMBER: _builtins.int
-        algorithm: Global___AutotuneAlgorithm.ValueType
-        cpu_budget: _builtins.int
-        ram_budget: _builtins.int
-        model_input_time: _builtins.float
+        ALGORITHM_FIELD_NUMBER: builtins.int
+        CPU_BUDGET_FIELD_NUMBER: builtins.int
+        RAM_BUDGET_FIELD_NUMBER: builtins.int
+        MODEL_INPUT_TIME_FIELD_NUMBER: builtins.int
+        algorithm: global___AutotuneAlgorithm.ValueType
+        cpu_budget: builtins.int
+        ram_budget: builtins.int
+        model_input_time: builtins.float
         def __init__(
             self,
             *,
-            algorithm: Global___AutotuneAlgorithm.ValueType | None = ...,
-            cpu_budget: _builtins.int | None = ...,
-            ram_budget: _builtins.int | None = ...,
-            model_input_time: _builtins.float | None = ...,
+            algorithm: global___AutotuneAlgorithm.ValueType | None = ...,
+            cpu_budget: builtins.int | None = ...,
+            ram_budget: builtins.int | None = ...,
+            model_input_time: builtins.float | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "cpu_budget", b"cpu_budget", "model_input_time", b"model_input_time", "ram_budget", b"ram_budget"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["algorithm", b"algorithm", "cpu_budget", b"cpu_budget", "model_input_time", b"model_input_time", "ram_budget", b"ram_budget"]) -> None: ...
 
-    DATASET_NAME_FIELD_NUMBER: _builtins.int
-    NODES_FIELD_NUMBER: _builtins.int
-    OUTPUT_FIELD_NUMBER: _builtins.int
-    ID_COUNTER_FIELD_NUMBER: _builtins.int
-    OPTIMIZATION_PARAMS_FIELD_NUMBER: _builtins.int
-    GAP_TIMES_FIELD_NUMBER: _builtins.int
-    dataset_name: _builtins.str
-    output: _builtins.int
-    id_counter: _builtins.int
-    @_builtins.property
-    def nodes(self) -> _containers.MessageMap[_builtins.int, Global___ModelProto.Node]: ...
-    @_builtins.property
-    def optimization_params(self) -> Global___ModelProto.OptimizationParams: ...
-    @_builtins.property
-    def gap_times(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    DATASET_NAME_FIELD_NUMBER: builtins.int
+    NODES_FIELD_NUMBER: builtins.int
+    OUTPUT_FIELD_NUMBER: builtins.int
+    ID_COUNTER_FIELD_NUMBER: builtins.int
+    OPTIMIZATION_PARAMS_FIELD_NUMBER: builtins.int
+    GAP_TIMES_FIELD_NUMBER: builtins.int
+    dataset_name: builtins.str
+    output: builtins.int
+    id_counter: builtins.int
+    @property
+    def nodes(self) -> google.protobuf.internal.containers.MessageMap[builtins.int, global___ModelProto.Node]: ...
+    @property
+    def optimization_params(self) -> global___ModelProto.OptimizationParams: ...
+    @property
+    def gap_times(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
     def __init__(
         self,
         *,
-        dataset_name: _builtins.str | None = ...,
-        nodes: _abc.Mapping[_builtins.int, Global___ModelProto.Node] | None = ...,
-        output: _builtins.int | None = ...,
-        id_counter: _builtins.int | None = ...,
-        optimization_params: Global___ModelProto.OptimizationParams | None = ...,
-        gap_times: _abc.Iterable[_builtins.int] | None = ...,
+        dataset_name: builtins.str | None = ...,
+        nodes: collections.abc.Mapping[builtins.int, global___ModelProto.Node] | None = ...,
+        output: builtins.int | None = ...,
+        id_counter: builtins.int | None = ...,
+        optimization_params: global___ModelProto.OptimizationParams | None = ...,
+        gap_times: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["optimization_params", b"optimization_params"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset_name", b"dataset_name", "gap_times", b"gap_times", "id_counter", b"id_counter", "nodes", b"nodes", "optimization_params", b"optimization_params", "output", b"output"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["optimization_params", b"optimization_params"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["dataset_name", b"dataset_name", "gap_times", b"gap_times", "id_counter", b"id_counter", "nodes", b"nodes", "optimization_params", b"optimization_params", "output", b"output"]) -> None: ...
 
-Global___ModelProto: _TypeAlias = ModelProto  # noqa: Y015
+global___ModelProto = ModelProto

@@ -4,103 +4,87 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.framework import attr_value_pb2 as _attr_value_pb2
-from tensorflow.core.framework import full_type_pb2 as _full_type_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.framework.attr_value_pb2
+import tensorflow.core.framework.full_type_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class NodeDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class NodeDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class AttrEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class AttrEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
-
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> _attr_value_pb2.AttrValue: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> tensorflow.core.framework.attr_value_pb2.AttrValue: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: _attr_value_pb2.AttrValue | None = ...,
+            key: builtins.str | None = ...,
+            value: tensorflow.core.framework.attr_value_pb2.AttrValue | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class ExperimentalDebugInfo(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class ExperimentalDebugInfo(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        ORIGINAL_NODE_NAMES_FIELD_NUMBER: _builtins.int
-        ORIGINAL_FUNC_NAMES_FIELD_NUMBER: _builtins.int
-        @_builtins.property
-        def original_node_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-        @_builtins.property
-        def original_func_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        ORIGINAL_NODE_NAMES_FIELD_NUMBER: builtins.int
+        ORIGINAL_FUNC_NAMES_FIELD_NUMBER: builtins.int
+        @property
+        def original_node_names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+        @property
+        def original_func_names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
         def __init__(
             self,
             *,
-            original_node_names: _abc.Iterable[_builtins.str] | None = ...,
-            original_func_names: _abc.Iterable[_builtins.str] | None = ...,
+            original_node_names: collections.abc.Iterable[builtins.str] | None = ...,
+            original_func_names: collections.abc.Iterable[builtins.str] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["original_func_names", b"original_func_names", "original_node_names", b"original_node_names"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["original_func_names", b"original_func_names", "original_node_names", b"original_node_names"]) -> None: ...
 
-    NAME_FIELD_NUMBER: _builtins.int
-    OP_FIELD_NUMBER: _builtins.int
-    INPUT_FIELD_NUMBER: _builtins.int
-    DEVICE_FIELD_NUMBER: _builtins.int
-    ATTR_FIELD_NUMBER: _builtins.int
-    EXPERIMENTAL_DEBUG_INFO_FIELD_NUMBER: _builtins.int
-    EXPERIMENTAL_TYPE_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    op: _builtins.str
-    device: _builtins.str
-    @_builtins.property
-    def input(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def attr(self) -> _containers.MessageMap[_builtins.str, _attr_value_pb2.AttrValue]: ...
-    @_builtins.property
-    def experimental_debug_info(self) -> Global___NodeDef.ExperimentalDebugInfo: ...
-    @_builtins.property
-    def experimental_type(self) -> _full_type_pb2.FullTypeDef: ...
+    NAME_FIELD_NUMBER: builtins.int
+    OP_FIELD_NUMBER: builtins.int
+    INPUT_FIELD_NUMBER: builtins.int
+    DEVICE_FIELD_NUMBER: builtins.int
+    ATTR_FIELD_NUMBER: builtins.int
+    EXPERIMENTAL_DEBUG_INFO_FIELD_NUMBER: builtins.int
+    EXPERIMENTAL_TYPE_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    op: builtins.str
+    device: builtins.str
+    @property
+    def input(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def attr(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, tensorflow.core.framework.attr_value_pb2.AttrValue]: ...
+    @property
+    def experimental_debug_info(self) -> global___NodeDef.ExperimentalDebugInfo: ...
+    @property
+    def experimental_type(self) -> tensorflow.core.framework.full_type_pb2.FullTypeDef: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        op: _builtins.str | None = ...,
-        input: _abc.Iterable[_builtins.str] | None = ...,
-        device: _builtins.str | None = ...,
-        attr: _abc.Mapping[_builtins.str, _attr_value_pb2.AttrValue] | None = ...,
-        experimental_debug_info: Global___NodeDef.ExperimentalDebugInfo | None = ...,
-        experimental_type: _full_type_pb2.FullTypeDef | None = ...,
+        name: builtins.str | None = ...,
+        op: builtins.str | None = ...,
+        input: collections.abc.Iterable[builtins.str] | None = ...,
+        device: builtins.str | None = ...,
+        attr: collections.abc.Mapping[builtins.str, tensorflow.core.framework.attr_value_pb2.AttrValue] | None = ...,
+        experimental_debug_info: global___NodeDef.ExperimentalDebugInfo | None = ...,
+        experimental_type: tensorflow.core.framework.full_type_pb2.FullTypeDef | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["experimental_debug_info", b"experimental_debug_info", "experimental_type", b"experimental_type"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attr", b"attr", "device", b"device", "experimental_debug_info", b"experimental_debug_info", "experimental_type", b"experimental_type", "input", b"input", "name", b"name", "op", b"op"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["experimental_debug_info", b"experimental_debug_info", "experimental_type", b"experimental_type"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["attr", b"attr", "device", b"device", "experimental_debug_info", b"experimental_debug_info", "experimental_type", b"experimental_type", "input", b"input", "name", b"name", "op", b"op"]) -> None: ...
 
-Global___NodeDef: _TypeAlias = NodeDef  # noqa: Y015
+global___NodeDef = NodeDef

@@ -4,203 +4,180 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.framework import attr_value_pb2 as _attr_value_pb2
-from tensorflow.core.framework import full_type_pb2 as _full_type_pb2
-from tensorflow.core.framework import resource_handle_pb2 as _resource_handle_pb2
-from tensorflow.core.framework import types_pb2 as _types_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.framework.attr_value_pb2
+import tensorflow.core.framework.full_type_pb2
+import tensorflow.core.framework.resource_handle_pb2
+import tensorflow.core.framework.types_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class OpDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class OpDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class ArgDef(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class ArgDef(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
-
-        NAME_FIELD_NUMBER: _builtins.int
-        DESCRIPTION_FIELD_NUMBER: _builtins.int
-        TYPE_FIELD_NUMBER: _builtins.int
-        TYPE_ATTR_FIELD_NUMBER: _builtins.int
-        NUMBER_ATTR_FIELD_NUMBER: _builtins.int
-        TYPE_LIST_ATTR_FIELD_NUMBER: _builtins.int
-        HANDLE_DATA_FIELD_NUMBER: _builtins.int
-        IS_REF_FIELD_NUMBER: _builtins.int
-        EXPERIMENTAL_FULL_TYPE_FIELD_NUMBER: _builtins.int
-        name: _builtins.str
-        description: _builtins.str
-        type: _types_pb2.DataType.ValueType
-        type_attr: _builtins.str
-        number_attr: _builtins.str
-        type_list_attr: _builtins.str
-        is_ref: _builtins.bool
-        @_builtins.property
-        def handle_data(self) -> _containers.RepeatedCompositeFieldContainer[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape]: ...
-        @_builtins.property
-        def experimental_full_type(self) -> _full_type_pb2.FullTypeDef: ...
+        NAME_FIELD_NUMBER: builtins.int
+        DESCRIPTION_FIELD_NUMBER: builtins.int
+        TYPE_FIELD_NUMBER: builtins.int
+        TYPE_ATTR_FIELD_NUMBER: builtins.int
+        NUMBER_ATTR_FIELD_NUMBER: builtins.int
+        TYPE_LIST_ATTR_FIELD_NUMBER: builtins.int
+        HANDLE_DATA_FIELD_NUMBER: builtins.int
+        IS_REF_FIELD_NUMBER: builtins.int
+        EXPERIMENTAL_FULL_TYPE_FIELD_NUMBER: builtins.int
+        name: builtins.str
+        description: builtins.str
+        type: tensorflow.core.framework.types_pb2.DataType.ValueType
+        type_attr: builtins.str
+        number_attr: builtins.str
+        type_list_attr: builtins.str
+        is_ref: builtins.bool
+        @property
+        def handle_data(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.framework.resource_handle_pb2.ResourceHandleProto.DtypeAndShape]: ...
+        @property
+        def experimental_full_type(self) -> tensorflow.core.framework.full_type_pb2.FullTypeDef: ...
         def __init__(
             self,
             *,
-            name: _builtins.str | None = ...,
-            description: _builtins.str | None = ...,
-            type: _types_pb2.DataType.ValueType | None = ...,
-            type_attr: _builtins.str | None = ...,
-            number_attr: _builtins.str | None = ...,
-            type_list_attr: _builtins.str | None = ...,
-            handle_data: _abc.Iterable[_resource_handle_pb2.ResourceHandleProto.DtypeAndShape] | None = ...,
-            is_ref: _builtins.bool | None = ...,
-            experimental_full_type: _full_type_pb2.FullTypeDef | None = ...,
+            name: builtins.str | None = ...,
+            description: builtins.str | None = ...,
+            type: tensorflow.core.framework.types_pb2.DataType.ValueType | None = ...,
+            type_attr: builtins.str | None = ...,
+            number_attr: builtins.str | None = ...,
+            type_list_attr: builtins.str | None = ...,
+            handle_data: collections.abc.Iterable[tensorflow.core.framework.resource_handle_pb2.ResourceHandleProto.DtypeAndShape] | None = ...,
+            is_ref: builtins.bool | None = ...,
+            experimental_full_type: tensorflow.core.framework.full_type_pb2.FullTypeDef | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["experimental_full_type", b"experimental_full_type"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "experimental_full_type", b"experimental_full_type", "handle_data", b"handle_data", "is_ref", b"is_ref", "name", b"name", "number_attr", b"number_attr", "type", b"type", "type_attr", b"type_attr", "type_list_attr", b"type_list_attr"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["experimental_full_type", b"experimental_full_type"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["description", b"description", "experimental_full_type", b"experimental_full_type", "handle_data", b"handle_data", "is_ref", b"is_ref", "name", b"name", "number_attr", b"number_attr", "type", b"type", "type_attr", b"type_attr", "type_list_attr", b"type_list_attr"]) -> None: ...
 
-    @_typing.final
-    class AttrDef(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class AttrDef(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        NAME_FIELD_NUMBER: _builtins.int
-        TYPE_FIELD_NUMBER: _builtins.int
-        DEFAULT_VALUE_FIELD_NUMBER: _builtins.int
-        DESCRIPTION_FIELD_NUMBER: _builtins.int
-        HAS_MINIMUM_FIELD_NUMBER: _builtins.int
-        MINIMUM_FIELD_NUMBER: _builtins.int
-        ALLOWED_VALUES_FIELD_NUMBER: _builtins.int
-        name: _builtins.str
-        type: _builtins.str
-        description: _builtins.str
-        has_minimum: _builtins.bool
-        minimum: _builtins.int
-        @_builtins.property
-        def default_value(self) -> _attr_value_pb2.AttrValue: ...
-        @_builtins.property
-        def allowed_values(self) -> _attr_value_pb2.AttrValue: ...
+        NAME_FIELD_NUMBER: builtins.int
+        TYPE_FIELD_NUMBER: builtins.int
+        DEFAULT_VALUE_FIELD_NUMBER: builtins.int
+        DESCRIPTION_FIELD_NUMBER: builtins.int
+        HAS_MINIMUM_FIELD_NUMBER: builtins.int
+        MINIMUM_FIELD_NUMBER: builtins.int
+        ALLOWED_VALUES_FIELD_NUMBER: builtins.int
+        name: builtins.str
+        type: builtins.str
+        description: builtins.str
+        has_minimum: builtins.bool
+        minimum: builtins.int
+        @property
+        def default_value(self) -> tensorflow.core.framework.attr_value_pb2.AttrValue: ...
+        @property
+        def allowed_values(self) -> tensorflow.core.framework.attr_value_pb2.AttrValue: ...
         def __init__(
             self,
             *,
-            name: _builtins.str | None = ...,
-            type: _builtins.str | None = ...,
-            default_value: _attr_value_pb2.AttrValue | None = ...,
-            description: _builtins.str | None = ...,
-            has_minimum: _builtins.bool | None = ...,
-            minimum: _builtins.int | None = ...,
-            allowed_values: _attr_value_pb2.AttrValue | None = ...,
+            name: builtins.str | None = ...,
+            type: builtins.str | None = ...,
+            default_value: tensorflow.core.framework.attr_value_pb2.AttrValue | None = ...,
+            description: builtins.str | None = ...,
+            has_minimum: builtins.bool | None = ...,
+            minimum: builtins.int | None = ...,
+            allowed_values: tensorflow.core.framework.attr_value_pb2.AttrValue | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["allowed_values", b"allowed_values", "default_value", b"default_value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed_values", b"allowed_values", "default_value", b"default_value", "description", b"description", "has_minimum", b"has_minimum", "minimum", b"minimum", "name", b"name", "type", b"type"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["allowed_values", b"allowed_values", "default_value", b"default_value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["allowed_values", b"allowed_values", "default_value", b"default_value", "description", b"description", "has_minimum", b"has_minimum", "minimum", b"minimum", "name", b"name", "type", b"type"]) -> None: ...
 
-    NAME_FIELD_NUMBER: _builtins.int
-    INPUT_ARG_FIELD_NUMBER: _builtins.int
-    OUTPUT_ARG_FIELD_NUMBER: _builtins.int
-    CONTROL_OUTPUT_FIELD_NUMBER: _builtins.int
-    ATTR_FIELD_NUMBER: _builtins.int
-    DEPRECATION_FIELD_NUMBER: _builtins.int
-    SUMMARY_FIELD_NUMBER: _builtins.int
-    DESCRIPTION_FIELD_NUMBER: _builtins.int
-    IS_COMMUTATIVE_FIELD_NUMBER: _builtins.int
-    IS_AGGREGATE_FIELD_NUMBER: _builtins.int
-    IS_STATEFUL_FIELD_NUMBER: _builtins.int
-    ALLOWS_UNINITIALIZED_INPUT_FIELD_NUMBER: _builtins.int
-    IS_DISTRIBUTED_COMMUNICATION_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    summary: _builtins.str
-    description: _builtins.str
-    is_commutative: _builtins.bool
-    is_aggregate: _builtins.bool
-    is_stateful: _builtins.bool
-    allows_uninitialized_input: _builtins.bool
-    is_distributed_communication: _builtins.bool
-    @_builtins.property
-    def input_arg(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpDef.ArgDef]: ...
-    @_builtins.property
-    def output_arg(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpDef.ArgDef]: ...
-    @_builtins.property
-    def control_output(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def attr(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpDef.AttrDef]: ...
-    @_builtins.property
-    def deprecation(self) -> Global___OpDeprecation: ...
+    NAME_FIELD_NUMBER: builtins.int
+    INPUT_ARG_FIELD_NUMBER: builtins.int
+    OUTPUT_ARG_FIELD_NUMBER: builtins.int
+    CONTROL_OUTPUT_FIELD_NUMBER: builtins.int
+    ATTR_FIELD_NUMBER: builtins.int
+    DEPRECATION_FIELD_NUMBER: builtins.int
+    SUMMARY_FIELD_NUMBER: builtins.int
+    DESCRIPTION_FIELD_NUMBER: builtins.int
+    IS_COMMUTATIVE_FIELD_NUMBER: builtins.int
+    IS_AGGREGATE_FIELD_NUMBER: builtins.int
+    IS_STATEFUL_FIELD_NUMBER: builtins.int
+    ALLOWS_UNINITIALIZED_INPUT_FIELD_NUMBER: builtins.int
+    IS_DISTRIBUTED_COMMUNICATION_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    summary: builtins.str
+    description: builtins.str
+    is_commutative: builtins.bool
+    is_aggregate: builtins.bool
+    is_stateful: builtins.bool
+    allows_uninitialized_input: builtins.bool
+    is_distributed_communication: builtins.bool
+    @property
+    def input_arg(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OpDef.ArgDef]: ...
+    @property
+    def output_arg(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OpDef.ArgDef]: ...
+    @property
+    def control_output(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def attr(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OpDef.AttrDef]: ...
+    @property
+    def deprecation(self) -> global___OpDeprecation: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        input_arg: _abc.Iterable[Global___OpDef.ArgDef] | None = ...,
-        output_arg: _abc.Iterable[Global___OpDef.ArgDef] | None = ...,
-        control_output: _abc.Iterable[_builtins.str] | None = ...,
-        attr: _abc.Iterable[Global___OpDef.AttrDef] | None = ...,
-        deprecation: Global___OpDeprecation | None = ...,
-        summary: _builtins.str | None = ...,
-        description: _builtins.str | None = ...,
-        is_commutative: _builtins.bool | None = ...,
-        is_aggregate: _builtins.bool | None = ...,
-        is_stateful: _builtins.bool | None = ...,
-        allows_uninitialized_input: _builtins.bool | None = ...,
-        is_distributed_communication: _builtins.bool | None = ...,
+        name: builtins.str | None = ...,
+        input_arg: collections.abc.Iterable[global___OpDef.ArgDef] | None = ...,
+        output_arg: collections.abc.Iterable[global___OpDef.ArgDef] | None = ...,
+        control_output: collections.abc.Iterable[builtins.str] | None = ...,
+        attr: collections.abc.Iterable[global___OpDef.AttrDef] | None = ...,
+        deprecation: global___OpDeprecation | None = ...,
+        summary: builtins.str | None = ...,
+        description: builtins.str | None = ...,
+        is_commutative: builtins.bool | None = ...,
+        is_aggregate: builtins.bool | None = ...,
+        is_stateful: builtins.bool | None = ...,
+        allows_uninitialized_input: builtins.bool | None = ...,
+        is_distributed_communication: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["deprecation", b"deprecation"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allows_uninitialized_input", b"allows_uninitialized_input", "attr", b"attr", "control_output", b"control_output", "deprecation", b"deprecation", "description", b"description", "input_arg", b"input_arg", "is_aggregate", b"is_aggregate", "is_commutative", b"is_commutative", "is_distributed_communication", b"is_distributed_communication", "is_stateful", b"is_stateful", "name", b"name", "output_arg", b"output_arg", "summary", b"summary"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["deprecation", b"deprecation"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["allows_uninitialized_input", b"allows_uninitialized_input", "attr", b"attr", "control_output", b"control_output", "deprecation", b"deprecation", "description", b"description", "input_arg", b"input_arg", "is_aggregate", b"is_aggregate", "is_commutative", b"is_commutative", "is_distributed_communication", b"is_distributed_communication", "is_stateful", b"is_stateful", "name", b"name", "output_arg", b"output_arg", "summary", b"summary"]) -> None: ...
 
-Global___OpDef: _TypeAlias = OpDef  # noqa: Y015
+global___OpDef = OpDef
 
-@_typing.final
-class OpDeprecation(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class OpDeprecation(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    VERSION_FIELD_NUMBER: _builtins.int
-    EXPLANATION_FIELD_NUMBER: _builtins.int
-    version: _builtins.int
-    explanation: _builtins.str
+    VERSION_FIELD_NUMBER: builtins.int
+    EXPLANATION_FIELD_NUMBER: builtins.int
+    version: builtins.int
+    explanation: builtins.str
     def __init__(
         self,
         *,
-        version: _builtins.int | None = ...,
-        explanation: _builtins.str | None = ...,
+        version: builtins.int | None = ...,
+        explanation: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["explanation", b"explanation", "version", b"version"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["explanation", b"explanation", "version", b"version"]) -> None: ...
 
-Global___OpDeprecation: _TypeAlias = OpDeprecation  # noqa: Y015
+global___OpDeprecation = OpDeprecation
 
-@_typing.final
-class OpList(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class OpList(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    OP_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def op(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpDef]: ...
+    OP_FIELD_NUMBER: builtins.int
+    @property
+    def op(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OpDef]: ...
     def __init__(
         self,
         *,
-        op: _abc.Iterable[Global___OpDef] | None = ...,
+        op: collections.abc.Iterable[global___OpDef] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["op", b"op"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["op", b"op"]) -> None: ...
 
-Global___OpList: _TypeAlias = OpList  # noqa: Y015
+global___OpList = OpList

@@ -4,34 +4,34 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-from tensorflow.core.framework import graph_pb2 as _graph_pb2
-from tensorflow.core.framework import types_pb2 as _types_pb2
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import tensorflow.core.framework.graph_pb2
+import tensorflow.core.framework.types_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-@_typing.final
-class OptimizedFunctionGraph(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class OptimizedFunctionGraph(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _OptimizationSource:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _OptimizationSourceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[OptimizedFunctionGraph._OptimizationSource.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _OptimizationSourceEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[OptimizedFunctionGraph._OptimizationSource.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         SOURCE_UNSPECIFIED: OptimizedFunctionGraph._OptimizationSource.ValueType  # 0
         AOT: OptimizedFunctionGraph._OptimizationSource.ValueType  # 1
         JIT: OptimizedFunctionGraph._OptimizationSource.ValueType  # 2
@@ -41,65 +41,55 @@ class OptimizedFunctionGraph(_message.Message):
     AOT: OptimizedFunctionGraph.OptimizationSource.ValueType  # 1
     JIT: OptimizedFunctionGraph.OptimizationSource.ValueType  # 2
 
-    @_typing.final
-    class NodeNameToControlRetEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class NodeNameToControlRetEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        value: _builtins.str
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: _builtins.str | None = ...,
+            key: builtins.str | None = ...,
+            value: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    NAME_FIELD_NUMBER: _builtins.int
-    FUNCTION_GRAPH_FIELD_NUMBER: _builtins.int
-    NODE_NAME_TO_CONTROL_RET_FIELD_NUMBER: _builtins.int
-    RET_TYPES_FIELD_NUMBER: _builtins.int
-    NUM_RETURN_NODES_FIELD_NUMBER: _builtins.int
-    SOURCE_FIELD_NUMBER: _builtins.int
-    OPTIMIZATION_TIME_USECS_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    num_return_nodes: _builtins.int
-    source: Global___OptimizedFunctionGraph.OptimizationSource.ValueType
-    optimization_time_usecs: _builtins.int
-    @_builtins.property
-    def function_graph(self) -> _graph_pb2.GraphDef: ...
-    @_builtins.property
-    def node_name_to_control_ret(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
-    @_builtins.property
-    def ret_types(self) -> _containers.RepeatedScalarFieldContainer[_types_pb2.DataType.ValueType]: ...
+    NAME_FIELD_NUMBER: builtins.int
+    FUNCTION_GRAPH_FIELD_NUMBER: builtins.int
+    NODE_NAME_TO_CONTROL_RET_FIELD_NUMBER: builtins.int
+    RET_TYPES_FIELD_NUMBER: builtins.int
+    NUM_RETURN_NODES_FIELD_NUMBER: builtins.int
+    SOURCE_FIELD_NUMBER: builtins.int
+    OPTIMIZATION_TIME_USECS_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    num_return_nodes: builtins.int
+    source: global___OptimizedFunctionGraph.OptimizationSource.ValueType
+    optimization_time_usecs: builtins.int
+    @property
+    def function_graph(self) -> tensorflow.core.framework.graph_pb2.GraphDef: ...
+    @property
+    def node_name_to_control_ret(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
+    @property
+    def ret_types(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[tensorflow.core.framework.types_pb2.DataType.ValueType]: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        function_graph: _graph_pb2.GraphDef | None = ...,
-        node_name_to_control_ret: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
-        ret_types: _abc.Iterable[_types_pb2.DataType.ValueType] | None = ...,
-        num_return_nodes: _builtins.int | None = ...,
-        source: Global___OptimizedFunctionGraph.OptimizationSource.ValueType | None = ...,
-        optimization_time_usecs: _builtins.int | None = ...,
+        name: builtins.str | None = ...,
+        function_graph: tensorflow.core.framework.graph_pb2.GraphDef | None = ...,
+        node_name_to_control_ret: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        ret_types: collections.abc.Iterable[tensorflow.core.framework.types_pb2.DataType.ValueType] | None = ...,
+        num_return_nodes: builtins.int | None = ...,
+        source: global___OptimizedFunctionGraph.OptimizationSource.ValueType | None = ...,
+        optimization_time_usecs: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_optimization_time_usecs", b"_optimization_time_usecs", "_source", b"_source", "function_graph", b"function_graph", "optimization_time_usecs", b"optimization_time_usecs", "source", b"source"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_optimization_time_usecs", b"_optimization_time_usecs", "_source", b"_source", "function_graph", b"function_graph", "name", b"name", "node_name_to_control_ret", b"node_name_to_control_ret", "num_return_nodes", b"num_return_nodes", "optimization_time_usecs", b"optimization_time_usecs", "ret_types", b"ret_types", "source", b"source"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__optimization_time_usecs: _TypeAlias = _typing.Literal["optimization_time_usecs"]  # noqa: Y015
-    _WhichOneofArgType__optimization_time_usecs: _TypeAlias = _typing.Literal["_optimization_time_usecs", b"_optimization_time_usecs"]  # noqa: Y015
-    _WhichOneofReturnType__source: _TypeAlias = _typing.Literal["source"]  # noqa: Y015
-    _WhichOneofArgType__source: _TypeAlias = _typing.Literal["_source", b"_source"]  # noqa: Y015
-    @_typing.overload
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__optimization_time_usecs) -> _WhichOneofReturnType__optimization_time_usecs | None: ...
-    @_typing.overload
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__source) -> _WhichOneofReturnType__source | None: ...
+    def HasField(self, field_name: typing.Literal["_optimization_time_usecs", b"_optimization_time_usecs", "_source", b"_source", "function_graph", b"function_graph", "optimization_time_usecs", b"optimization_time_usecs", "source", b"source"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_optimization_time_usecs", b"_optimization_time_usecs", "_source", b"_source", "function_graph", b"function_graph", "name", b"name", "node_name_to_control_ret", b"node_name_to_control_ret", "num_return_nodes", b"num_return_nodes", "optimization_time_usecs", b"optimization_time_usecs", "ret_types", b"ret_types", "source", b"source"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_optimization_time_usecs", b"_optimization_time_usecs"]) -> typing.Literal["optimization_time_usecs"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_source", b"_source"]) -> typing.Literal["source"] | None: ...
 
-Global___OptimizedFunctionGraph: _TypeAlias = OptimizedFunctionGraph  # noqa: Y015
+global___OptimizedFunctionGraph = OptimizedFunctionGraph

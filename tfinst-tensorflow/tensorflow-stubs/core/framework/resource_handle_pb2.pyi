@@ -4,75 +4,62 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.framework import tensor_shape_pb2 as _tensor_shape_pb2
-from tensorflow.core.framework import types_pb2 as _types_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.framework.tensor_shape_pb2
+import tensorflow.core.framework.types_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class ResourceHandleProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class ResourceHandleProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class DtypeAndShape(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class DtypeAndShape(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
-
-        DTYPE_FIELD_NUMBER: _builtins.int
-        SHAPE_FIELD_NUMBER: _builtins.int
-        dtype: _types_pb2.DataType.ValueType
-        @_builtins.property
-        def shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
+        DTYPE_FIELD_NUMBER: builtins.int
+        SHAPE_FIELD_NUMBER: builtins.int
+        dtype: tensorflow.core.framework.types_pb2.DataType.ValueType
+        @property
+        def shape(self) -> tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto: ...
         def __init__(
             self,
             *,
-            dtype: _types_pb2.DataType.ValueType | None = ...,
-            shape: _tensor_shape_pb2.TensorShapeProto | None = ...,
+            dtype: tensorflow.core.framework.types_pb2.DataType.ValueType | None = ...,
+            shape: tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["shape", b"shape"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["dtype", b"dtype", "shape", b"shape"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["shape", b"shape"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["dtype", b"dtype", "shape", b"shape"]) -> None: ...
 
-    DEVICE_FIELD_NUMBER: _builtins.int
-    CONTAINER_FIELD_NUMBER: _builtins.int
-    NAME_FIELD_NUMBER: _builtins.int
-    HASH_CODE_FIELD_NUMBER: _builtins.int
-    MAYBE_TYPE_NAME_FIELD_NUMBER: _builtins.int
-    DTYPES_AND_SHAPES_FIELD_NUMBER: _builtins.int
-    device: _builtins.str
-    container: _builtins.str
-    name: _builtins.str
-    hash_code: _builtins.int
-    maybe_type_name: _builtins.str
-    @_builtins.property
-    def dtypes_and_shapes(self) -> _containers.RepeatedCompositeFieldContainer[Global___ResourceHandleProto.DtypeAndShape]: ...
+    DEVICE_FIELD_NUMBER: builtins.int
+    CONTAINER_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    HASH_CODE_FIELD_NUMBER: builtins.int
+    MAYBE_TYPE_NAME_FIELD_NUMBER: builtins.int
+    DTYPES_AND_SHAPES_FIELD_NUMBER: builtins.int
+    device: builtins.str
+    container: builtins.str
+    name: builtins.str
+    hash_code: builtins.int
+    maybe_type_name: builtins.str
+    @property
+    def dtypes_and_shapes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ResourceHandleProto.DtypeAndShape]: ...
     def __init__(
         self,
         *,
-        device: _builtins.str | None = ...,
-        container: _builtins.str | None = ...,
-        name: _builtins.str | None = ...,
-        hash_code: _builtins.int | None = ...,
-        maybe_type_name: _builtins.str | None = ...,
-        dtypes_and_shapes: _abc.Iterable[Global___ResourceHandleProto.DtypeAndShape] | None = ...,
+        device: builtins.str | None = ...,
+        container: builtins.str | None = ...,
+        name: builtins.str | None = ...,
+        hash_code: builtins.int | None = ...,
+        maybe_type_name: builtins.str | None = ...,
+        dtypes_and_shapes: collections.abc.Iterable[global___ResourceHandleProto.DtypeAndShape] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["container", b"container", "device", b"device", "dtypes_and_shapes", b"dtypes_and_shapes", "hash_code", b"hash_code", "maybe_type_name", b"maybe_type_name", "name", b"name"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["container", b"container", "device", b"device", "dtypes_and_shapes", b"dtypes_and_shapes", "hash_code", b"hash_code", "maybe_type_name", b"maybe_type_name", "name", b"name"]) -> None: ...
 
-Global___ResourceHandleProto: _TypeAlias = ResourceHandleProto  # noqa: Y015
+global___ResourceHandleProto = ResourceHandleProto

@@ -4,31 +4,33 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-from tensorflow.compiler.xla.tsl.protobuf import histogram_pb2 as _histogram_pb2
-from tensorflow.compiler.xla.tsl.protobuf.histogram_pb2 import HistogramProto as HistogramProto
-from tensorflow.core.framework import tensor_pb2 as _tensor_pb2
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import tensorflow.compiler.xla.tsl.protobuf.histogram_pb2
+import tensorflow.core.framework.tensor_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
+from tensorflow.compiler.xla.tsl.protobuf.histogram_pb2 import (
+    HistogramProto as HistogramProto,
+)
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 class _DataClass:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
 
-class _DataClassEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DataClass.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
+class _DataClassEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_DataClass.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     DATA_CLASS_UNKNOWN: _DataClass.ValueType  # 0
     DATA_CLASS_SCALAR: _DataClass.ValueType  # 1
     DATA_CLASS_TENSOR: _DataClass.ValueType  # 2
@@ -40,195 +42,168 @@ DATA_CLASS_UNKNOWN: DataClass.ValueType  # 0
 DATA_CLASS_SCALAR: DataClass.ValueType  # 1
 DATA_CLASS_TENSOR: DataClass.ValueType  # 2
 DATA_CLASS_BLOB_SEQUENCE: DataClass.ValueType  # 3
-Global___DataClass: _TypeAlias = DataClass  # noqa: Y015
+global___DataClass = DataClass
 
-@_typing.final
-class SummaryDescription(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SummaryDescription(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TYPE_HINT_FIELD_NUMBER: _builtins.int
-    type_hint: _builtins.str
+    TYPE_HINT_FIELD_NUMBER: builtins.int
+    type_hint: builtins.str
     def __init__(
         self,
         *,
-        type_hint: _builtins.str | None = ...,
+        type_hint: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["type_hint", b"type_hint"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["type_hint", b"type_hint"]) -> None: ...
 
-Global___SummaryDescription: _TypeAlias = SummaryDescription  # noqa: Y015
+global___SummaryDescription = SummaryDescription
 
-@_typing.final
-class SummaryMetadata(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SummaryMetadata(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class PluginData(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class PluginData(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        PLUGIN_NAME_FIELD_NUMBER: _builtins.int
-        CONTENT_FIELD_NUMBER: _builtins.int
-        plugin_name: _builtins.str
-        content: _builtins.bytes
+        PLUGIN_NAME_FIELD_NUMBER: builtins.int
+        CONTENT_FIELD_NUMBER: builtins.int
+        plugin_name: builtins.str
+        content: builtins.bytes
         def __init__(
             self,
             *,
-            plugin_name: _builtins.str | None = ...,
-            content: _builtins.bytes | None = ...,
+            plugin_name: builtins.str | None = ...,
+            content: builtins.bytes | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "plugin_name", b"plugin_name"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["content", b"content", "plugin_name", b"plugin_name"]) -> None: ...
 
-    PLUGIN_DATA_FIELD_NUMBER: _builtins.int
-    DISPLAY_NAME_FIELD_NUMBER: _builtins.int
-    SUMMARY_DESCRIPTION_FIELD_NUMBER: _builtins.int
-    DATA_CLASS_FIELD_NUMBER: _builtins.int
-    display_name: _builtins.str
-    summary_description: _builtins.str
-    data_class: Global___DataClass.ValueType
-    @_builtins.property
-    def plugin_data(self) -> Global___SummaryMetadata.PluginData: ...
+    PLUGIN_DATA_FIELD_NUMBER: builtins.int
+    DISPLAY_NAME_FIELD_NUMBER: builtins.int
+    SUMMARY_DESCRIPTION_FIELD_NUMBER: builtins.int
+    DATA_CLASS_FIELD_NUMBER: builtins.int
+    display_name: builtins.str
+    summary_description: builtins.str
+    data_class: global___DataClass.ValueType
+    @property
+    def plugin_data(self) -> global___SummaryMetadata.PluginData: ...
     def __init__(
         self,
         *,
-        plugin_data: Global___SummaryMetadata.PluginData | None = ...,
-        display_name: _builtins.str | None = ...,
-        summary_description: _builtins.str | None = ...,
-        data_class: Global___DataClass.ValueType | None = ...,
+        plugin_data: global___SummaryMetadata.PluginData | None = ...,
+        display_name: builtins.str | None = ...,
+        summary_description: builtins.str | None = ...,
+        data_class: global___DataClass.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["plugin_data", b"plugin_data"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data_class", b"data_class", "display_name", b"display_name", "plugin_data", b"plugin_data", "summary_description", b"summary_description"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["plugin_data", b"plugin_data"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["data_class", b"data_class", "display_name", b"display_name", "plugin_data", b"plugin_data", "summary_description", b"summary_description"]) -> None: ...
 
-Global___SummaryMetadata: _TypeAlias = SummaryMetadata  # noqa: Y015
+global___SummaryMetadata = SummaryMetadata
 
-@_typing.final
-class Summary(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class Summary(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class Image(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Image(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        HEIGHT_FIELD_NUMBER: _builtins.int
-        WIDTH_FIELD_NUMBER: _builtins.int
-        COLORSPACE_FIELD_NUMBER: _builtins.int
-        ENCODED_IMAGE_STRING_FIELD_NUMBER: _builtins.int
-        height: _builtins.int
-        width: _builtins.int
-        colorspace: _builtins.int
-        encoded_image_string: _builtins.bytes
+        HEIGHT_FIELD_NUMBER: builtins.int
+        WIDTH_FIELD_NUMBER: builtins.int
+        COLORSPACE_FIELD_NUMBER: builtins.int
+        ENCODED_IMAGE_STRING_FIELD_NUMBER: builtins.int
+        height: builtins.int
+        width: builtins.int
+        colorspace: builtins.int
+        encoded_image_string: builtins.bytes
         def __init__(
             self,
             *,
-            height: _builtins.int | None = ...,
-            width: _builtins.int | None = ...,
-            colorspace: _builtins.int | None = ...,
-            encoded_image_string: _builtins.bytes | None = ...,
+            height: builtins.int | None = ...,
+            width: builtins.int | None = ...,
+            colorspace: builtins.int | None = ...,
+            encoded_image_string: builtins.bytes | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["colorspace", b"colorspace", "encoded_image_string", b"encoded_image_string", "height", b"height", "width", b"width"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["colorspace", b"colorspace", "encoded_image_string", b"encoded_image_string", "height", b"height", "width", b"width"]) -> None: ...
 
-    @_typing.final
-    class Audio(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Audio(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        SAMPLE_RATE_FIELD_NUMBER: _builtins.int
-        NUM_CHANNELS_FIELD_NUMBER: _builtins.int
-        LENGTH_FRAMES_FIELD_NUMBER: _builtins.int
-        ENCODED_AUDIO_STRING_FIELD_NUMBER: _builtins.int
-        CONTENT_TYPE_FIELD_NUMBER: _builtins.int
-        sample_rate: _builtins.float
-        num_channels: _builtins.int
-        length_frames: _builtins.int
-        encoded_audio_string: _builtins.bytes
-        content_type: _builtins.str
+        SAMPLE_RATE_FIELD_NUMBER: builtins.int
+        NUM_CHANNELS_FIELD_NUMBER: builtins.int
+        LENGTH_FRAMES_FIELD_NUMBER: builtins.int
+        ENCODED_AUDIO_STRING_FIELD_NUMBER: builtins.int
+        CONTENT_TYPE_FIELD_NUMBER: builtins.int
+        sample_rate: builtins.float
+        num_channels: builtins.int
+        length_frames: builtins.int
+        encoded_audio_string: builtins.bytes
+        content_type: builtins.str
         def __init__(
             self,
             *,
-            sample_rate: _builtins.float | None = ...,
-            num_channels: _builtins.int | None = ...,
-            length_frames: _builtins.int | None = ...,
-            encoded_audio_string: _builtins.bytes | None = ...,
-            content_type: _builtins.str | None = ...,
+            sample_rate: builtins.float | None = ...,
+            num_channels: builtins.int | None = ...,
+            length_frames: builtins.int | None = ...,
+            encoded_audio_string: builtins.bytes | None = ...,
+            content_type: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["content_type", b"content_type", "encoded_audio_string", b"encoded_audio_string", "length_frames", b"length_frames", "num_channels", b"num_channels", "sample_rate", b"sample_rate"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["content_type", b"content_type", "encoded_audio_string", b"encoded_audio_string", "length_frames", b"length_frames", "num_channels", b"num_channels", "sample_rate", b"sample_rate"]) -> None: ...
 
-    @_typing.final
-    class Value(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Value(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        NODE_NAME_FIELD_NUMBER: _builtins.int
-        TAG_FIELD_NUMBER: _builtins.int
-        METADATA_FIELD_NUMBER: _builtins.int
-        SIMPLE_VALUE_FIELD_NUMBER: _builtins.int
-        OBSOLETE_OLD_STYLE_HISTOGRAM_FIELD_NUMBER: _builtins.int
-        IMAGE_FIELD_NUMBER: _builtins.int
-        HISTO_FIELD_NUMBER: _builtins.int
-        AUDIO_FIELD_NUMBER: _builtins.int
-        TENSOR_FIELD_NUMBER: _builtins.int
-        node_name: _builtins.str
-        tag: _builtins.str
-        simple_value: _builtins.float
-        obsolete_old_style_histogram: _builtins.bytes
-        @_builtins.property
-        def metadata(self) -> Global___SummaryMetadata: ...
-        @_builtins.property
-        def image(self) -> Global___Summary.Image: ...
-        @_builtins.property
-        def histo(self) -> _histogram_pb2.HistogramProto: ...
-        @_builtins.property
-        def audio(self) -> Global___Summary.Audio: ...
-        @_builtins.property
-        def tensor(self) -> _tensor_pb2.TensorProto: ...
+        NODE_NAME_FIELD_NUMBER: builtins.int
+        TAG_FIELD_NUMBER: builtins.int
+        METADATA_FIELD_NUMBER: builtins.int
+        SIMPLE_VALUE_FIELD_NUMBER: builtins.int
+        OBSOLETE_OLD_STYLE_HISTOGRAM_FIELD_NUMBER: builtins.int
+        IMAGE_FIELD_NUMBER: builtins.int
+        HISTO_FIELD_NUMBER: builtins.int
+        AUDIO_FIELD_NUMBER: builtins.int
+        TENSOR_FIELD_NUMBER: builtins.int
+        node_name: builtins.str
+        tag: builtins.str
+        simple_value: builtins.float
+        obsolete_old_style_histogram: builtins.bytes
+        @property
+        def metadata(self) -> global___SummaryMetadata: ...
+        @property
+        def image(self) -> global___Summary.Image: ...
+        @property
+        def histo(self) -> tensorflow.compiler.xla.tsl.protobuf.histogram_pb2.HistogramProto: ...
+        @property
+        def audio(self) -> global___Summary.Audio: ...
+        @property
+        def tensor(self) -> tensorflow.core.framework.tensor_pb2.TensorProto: ...
         def __init__(
             self,
             *,
-            node_name: _builtins.str | None = ...,
-            tag: _builtins.str | None = ...,
-            metadata: Global___SummaryMetadata | None = ...,
-            simple_value: _builtins.float | None = ...,
-            obsolete_old_style_histogram: _builtins.bytes | None = ...,
-            image: Global___Summary.Image | None = ...,
-            histo: _histogram_pb2.HistogramProto | None = ...,
-            audio: Global___Summary.Audio | None = ...,
-            tensor: _tensor_pb2.TensorProto | None = ...,
+            node_name: builtins.str | None = ...,
+            tag: builtins.str | None = ...,
+            metadata: global___SummaryMetadata | None = ...,
+            simple_value: builtins.float | None = ...,
+            obsolete_old_style_histogram: builtins.bytes | None = ...,
+            image: global___Summary.Image | None = ...,
+            histo: tensorflow.compiler.xla.tsl.protobuf.histogram_pb2.HistogramProto | None = ...,
+            audio: global___Summary.Audio | None = ...,
+            tensor: tensorflow.core.framework.tensor_pb2.TensorProto | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["audio", b"audio", "histo", b"histo", "image", b"image", "metadata", b"metadata", "obsolete_old_style_histogram", b"obsolete_old_style_histogram", "simple_value", b"simple_value", "tensor", b"tensor", "value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["audio", b"audio", "histo", b"histo", "image", b"image", "metadata", b"metadata", "node_name", b"node_name", "obsolete_old_style_histogram", b"obsolete_old_style_histogram", "simple_value", b"simple_value", "tag", b"tag", "tensor", b"tensor", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        _WhichOneofReturnType_value: _TypeAlias = _typing.Literal["simple_value", "obsolete_old_style_histogram", "image", "histo", "audio", "tensor"]  # noqa: Y015
-        _WhichOneofArgType_value: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def WhichOneof(self, oneof_group: _WhichOneofArgType_value) -> _WhichOneofReturnType_value | None: ...
+        def HasField(self, field_name: typing.Literal["audio", b"audio", "histo", b"histo", "image", b"image", "metadata", b"metadata", "obsolete_old_style_histogram", b"obsolete_old_style_histogram", "simple_value", b"simple_value", "tensor", b"tensor", "value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["audio", b"audio", "histo", b"histo", "image", b"image", "metadata", b"metadata", "node_name", b"node_name", "obsolete_old_style_histogram", b"obsolete_old_style_histogram", "simple_value", b"simple_value", "tag", b"tag", "tensor", b"tensor", "value", b"value"]) -> None: ...
+        def WhichOneof(self, oneof_group: typing.Literal["value", b"value"]) -> typing.Literal["simple_value", "obsolete_old_style_histogram", "image", "histo", "audio", "tensor"] | None: ...
 
-    VALUE_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def value(self) -> _containers.RepeatedCompositeFieldContainer[Global___Summary.Value]: ...
+    VALUE_FIELD_NUMBER: builtins.int
+    @property
+    def value(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Summary.Value]: ...
     def __init__(
         self,
         *,
-        value: _abc.Iterable[Global___Summary.Value] | None = ...,
+        value: collections.abc.Iterable[global___Summary.Value] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["value", b"value"]) -> None: ...
 
-Global___Summary: _TypeAlias = Summary  # noqa: Y015
+global___Summary = Summary

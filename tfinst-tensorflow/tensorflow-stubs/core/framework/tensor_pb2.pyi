@@ -4,130 +4,117 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.framework import resource_handle_pb2 as _resource_handle_pb2
-from tensorflow.core.framework import tensor_shape_pb2 as _tensor_shape_pb2
-from tensorflow.core.framework import types_pb2 as _types_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.framework.resource_handle_pb2
+import tensorflow.core.framework.tensor_shape_pb2
+import tensorflow.core.framework.types_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class TensorProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class TensorProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    DTYPE_FIELD_NUMBER: _builtins.int
-    TENSOR_SHAPE_FIELD_NUMBER: _builtins.int
-    VERSION_NUMBER_FIELD_NUMBER: _builtins.int
-    TENSOR_CONTENT_FIELD_NUMBER: _builtins.int
-    HALF_VAL_FIELD_NUMBER: _builtins.int
-    FLOAT_VAL_FIELD_NUMBER: _builtins.int
-    DOUBLE_VAL_FIELD_NUMBER: _builtins.int
-    INT_VAL_FIELD_NUMBER: _builtins.int
-    STRING_VAL_FIELD_NUMBER: _builtins.int
-    SCOMPLEX_VAL_FIELD_NUMBER: _builtins.int
-    INT64_VAL_FIELD_NUMBER: _builtins.int
-    BOOL_VAL_FIELD_NUMBER: _builtins.int
-    DCOMPLEX_VAL_FIELD_NUMBER: _builtins.int
-    RESOURCE_HANDLE_VAL_FIELD_NUMBER: _builtins.int
-    VARIANT_VAL_FIELD_NUMBER: _builtins.int
-    UINT32_VAL_FIELD_NUMBER: _builtins.int
-    UINT64_VAL_FIELD_NUMBER: _builtins.int
-    FLOAT8_VAL_FIELD_NUMBER: _builtins.int
-    dtype: _types_pb2.DataType.ValueType
-    version_number: _builtins.int
-    tensor_content: _builtins.bytes
-    float8_val: _builtins.bytes
-    @_builtins.property
-    def tensor_shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
-    @_builtins.property
-    def half_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
-    @_builtins.property
-    def float_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
-    @_builtins.property
-    def double_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
-    @_builtins.property
-    def int_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
-    @_builtins.property
-    def string_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]: ...
-    @_builtins.property
-    def scomplex_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
-    @_builtins.property
-    def int64_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
-    @_builtins.property
-    def bool_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]: ...
-    @_builtins.property
-    def dcomplex_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
-    @_builtins.property
-    def resource_handle_val(self) -> _containers.RepeatedCompositeFieldContainer[_resource_handle_pb2.ResourceHandleProto]: ...
-    @_builtins.property
-    def variant_val(self) -> _containers.RepeatedCompositeFieldContainer[Global___VariantTensorDataProto]: ...
-    @_builtins.property
-    def uint32_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
-    @_builtins.property
-    def uint64_val(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    DTYPE_FIELD_NUMBER: builtins.int
+    TENSOR_SHAPE_FIELD_NUMBER: builtins.int
+    VERSION_NUMBER_FIELD_NUMBER: builtins.int
+    TENSOR_CONTENT_FIELD_NUMBER: builtins.int
+    HALF_VAL_FIELD_NUMBER: builtins.int
+    FLOAT_VAL_FIELD_NUMBER: builtins.int
+    DOUBLE_VAL_FIELD_NUMBER: builtins.int
+    INT_VAL_FIELD_NUMBER: builtins.int
+    STRING_VAL_FIELD_NUMBER: builtins.int
+    SCOMPLEX_VAL_FIELD_NUMBER: builtins.int
+    INT64_VAL_FIELD_NUMBER: builtins.int
+    BOOL_VAL_FIELD_NUMBER: builtins.int
+    DCOMPLEX_VAL_FIELD_NUMBER: builtins.int
+    RESOURCE_HANDLE_VAL_FIELD_NUMBER: builtins.int
+    VARIANT_VAL_FIELD_NUMBER: builtins.int
+    UINT32_VAL_FIELD_NUMBER: builtins.int
+    UINT64_VAL_FIELD_NUMBER: builtins.int
+    FLOAT8_VAL_FIELD_NUMBER: builtins.int
+    dtype: tensorflow.core.framework.types_pb2.DataType.ValueType
+    version_number: builtins.int
+    tensor_content: builtins.bytes
+    float8_val: builtins.bytes
+    @property
+    def tensor_shape(self) -> tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto: ...
+    @property
+    def half_val(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def float_val(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    @property
+    def double_val(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    @property
+    def int_val(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def string_val(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]: ...
+    @property
+    def scomplex_val(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    @property
+    def int64_val(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def bool_val(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bool]: ...
+    @property
+    def dcomplex_val(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    @property
+    def resource_handle_val(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.framework.resource_handle_pb2.ResourceHandleProto]: ...
+    @property
+    def variant_val(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___VariantTensorDataProto]: ...
+    @property
+    def uint32_val(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def uint64_val(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
     def __init__(
         self,
         *,
-        dtype: _types_pb2.DataType.ValueType | None = ...,
-        tensor_shape: _tensor_shape_pb2.TensorShapeProto | None = ...,
-        version_number: _builtins.int | None = ...,
-        tensor_content: _builtins.bytes | None = ...,
-        half_val: _abc.Iterable[_builtins.int] | None = ...,
-        float_val: _abc.Iterable[_builtins.float] | None = ...,
-        double_val: _abc.Iterable[_builtins.float] | None = ...,
-        int_val: _abc.Iterable[_builtins.int] | None = ...,
-        string_val: _abc.Iterable[_builtins.bytes] | None = ...,
-        scomplex_val: _abc.Iterable[_builtins.float] | None = ...,
-        int64_val: _abc.Iterable[_builtins.int] | None = ...,
-        bool_val: _abc.Iterable[_builtins.bool] | None = ...,
-        dcomplex_val: _abc.Iterable[_builtins.float] | None = ...,
-        resource_handle_val: _abc.Iterable[_resource_handle_pb2.ResourceHandleProto] | None = ...,
-        variant_val: _abc.Iterable[Global___VariantTensorDataProto] | None = ...,
-        uint32_val: _abc.Iterable[_builtins.int] | None = ...,
-        uint64_val: _abc.Iterable[_builtins.int] | None = ...,
-        float8_val: _builtins.bytes | None = ...,
+        dtype: tensorflow.core.framework.types_pb2.DataType.ValueType | None = ...,
+        tensor_shape: tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto | None = ...,
+        version_number: builtins.int | None = ...,
+        tensor_content: builtins.bytes | None = ...,
+        half_val: collections.abc.Iterable[builtins.int] | None = ...,
+        float_val: collections.abc.Iterable[builtins.float] | None = ...,
+        double_val: collections.abc.Iterable[builtins.float] | None = ...,
+        int_val: collections.abc.Iterable[builtins.int] | None = ...,
+        string_val: collections.abc.Iterable[builtins.bytes] | None = ...,
+        scomplex_val: collections.abc.Iterable[builtins.float] | None = ...,
+        int64_val: collections.abc.Iterable[builtins.int] | None = ...,
+        bool_val: collections.abc.Iterable[builtins.bool] | None = ...,
+        dcomplex_val: collections.abc.Iterable[builtins.float] | None = ...,
+        resource_handle_val: collections.abc.Iterable[tensorflow.core.framework.resource_handle_pb2.ResourceHandleProto] | None = ...,
+        variant_val: collections.abc.Iterable[global___VariantTensorDataProto] | None = ...,
+        uint32_val: collections.abc.Iterable[builtins.int] | None = ...,
+        uint64_val: collections.abc.Iterable[builtins.int] | None = ...,
+        float8_val: builtins.bytes | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["tensor_shape", b"tensor_shape"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bool_val", b"bool_val", "dcomplex_val", b"dcomplex_val", "double_val", b"double_val", "dtype", b"dtype", "float8_val", b"float8_val", "float_val", b"float_val", "half_val", b"half_val", "int64_val", b"int64_val", "int_val", b"int_val", "resource_handle_val", b"resource_handle_val", "scomplex_val", b"scomplex_val", "string_val", b"string_val", "tensor_content", b"tensor_content", "tensor_shape", b"tensor_shape", "uint32_val", b"uint32_val", "uint64_val", b"uint64_val", "variant_val", b"variant_val", "version_number", b"version_number"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["tensor_shape", b"tensor_shape"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bool_val", b"bool_val", "dcomplex_val", b"dcomplex_val", "double_val", b"double_val", "dtype", b"dtype", "float8_val", b"float8_val", "float_val", b"float_val", "half_val", b"half_val", "int64_val", b"int64_val", "int_val", b"int_val", "resource_handle_val", b"resource_handle_val", "scomplex_val", b"scomplex_val", "string_val", b"string_val", "tensor_content", b"tensor_content", "tensor_shape", b"tensor_shape", "uint32_val", b"uint32_val", "uint64_val", b"uint64_val", "variant_val", b"variant_val", "version_number", b"version_number"]) -> None: ...
 
-Global___TensorProto: _TypeAlias = TensorProto  # noqa: Y015
+global___TensorProto = TensorProto
 
-@_typing.final
-class VariantTensorDataProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class VariantTensorDataProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TYPE_NAME_FIELD_NUMBER: _builtins.int
-    METADATA_FIELD_NUMBER: _builtins.int
-    TENSORS_FIELD_NUMBER: _builtins.int
-    type_name: _builtins.str
-    metadata: _builtins.bytes
-    @_builtins.property
-    def tensors(self) -> _containers.RepeatedCompositeFieldContainer[Global___TensorProto]: ...
+    TYPE_NAME_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    TENSORS_FIELD_NUMBER: builtins.int
+    type_name: builtins.str
+    metadata: builtins.bytes
+    @property
+    def tensors(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TensorProto]: ...
     def __init__(
         self,
         *,
-        type_name: _builtins.str | None = ...,
-        metadata: _builtins.bytes | None = ...,
-        tensors: _abc.Iterable[Global___TensorProto] | None = ...,
+        type_name: builtins.str | None = ...,
+        metadata: builtins.bytes | None = ...,
+        tensors: collections.abc.Iterable[global___TensorProto] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["metadata", b"metadata", "tensors", b"tensors", "type_name", b"type_name"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["metadata", b"metadata", "tensors", b"tensors", "type_name", b"type_name"]) -> None: ...
 
-Global___VariantTensorDataProto: _TypeAlias = VariantTensorDataProto  # noqa: Y015
+global___VariantTensorDataProto = VariantTensorDataProto

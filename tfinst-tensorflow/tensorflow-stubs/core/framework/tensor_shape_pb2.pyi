@@ -4,60 +4,46 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class TensorShapeProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class TensorShapeProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Dim(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class Dim(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
-
-        SIZE_FIELD_NUMBER: _builtins.int
-        NAME_FIELD_NUMBER: _builtins.int
-        size: _builtins.int
-        name: _builtins.str
+        SIZE_FIELD_NUMBER: builtins.int
+        NAME_FIELD_NUMBER: builtins.int
+        size: builtins.int
+        name: builtins.str
         def __init__(
             self,
             *,
-            size: _builtins.int | None = ...,
-            name: _builtins.str | None = ...,
+            size: builtins.int | None = ...,
+            name: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "size", b"size"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["name", b"name", "size", b"size"]) -> None: ...
 
-    DIM_FIELD_NUMBER: _builtins.int
-    UNKNOWN_RANK_FIELD_NUMBER: _builtins.int
-    unknown_rank: _builtins.bool
-    @_builtins.property
-    def dim(self) -> _containers.RepeatedCompositeFieldContainer[Global___TensorShapeProto.Dim]: ...
+    DIM_FIELD_NUMBER: builtins.int
+    UNKNOWN_RANK_FIELD_NUMBER: builtins.int
+    unknown_rank: builtins.bool
+    @property
+    def dim(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TensorShapeProto.Dim]: ...
     def __init__(
         self,
         *,
-        dim: _abc.Iterable[Global___TensorShapeProto.Dim] | None = ...,
-        unknown_rank: _builtins.bool | None = ...,
+        dim: collections.abc.Iterable[global___TensorShapeProto.Dim] | None = ...,
+        unknown_rank: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dim", b"dim", "unknown_rank", b"unknown_rank"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["dim", b"dim", "unknown_rank", b"unknown_rank"]) -> None: ...
 
-Global___TensorShapeProto: _TypeAlias = TensorShapeProto  # noqa: Y015
+global___TensorShapeProto = TensorShapeProto

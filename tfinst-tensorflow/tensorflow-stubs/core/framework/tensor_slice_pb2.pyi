@@ -4,59 +4,45 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class TensorSliceProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class TensorSliceProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Extent(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class Extent(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
-
-        START_FIELD_NUMBER: _builtins.int
-        LENGTH_FIELD_NUMBER: _builtins.int
-        start: _builtins.int
-        length: _builtins.int
+        START_FIELD_NUMBER: builtins.int
+        LENGTH_FIELD_NUMBER: builtins.int
+        start: builtins.int
+        length: builtins.int
         def __init__(
             self,
             *,
-            start: _builtins.int | None = ...,
-            length: _builtins.int | None = ...,
+            start: builtins.int | None = ...,
+            length: builtins.int | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["has_length_hack", b"has_length_hack", "length", b"length"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["has_length_hack", b"has_length_hack", "length", b"length", "start", b"start"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        _WhichOneofReturnType_has_length_hack: _TypeAlias = _typing.Literal["length"]  # noqa: Y015
-        _WhichOneofArgType_has_length_hack: _TypeAlias = _typing.Literal["has_length_hack", b"has_length_hack"]  # noqa: Y015
-        def WhichOneof(self, oneof_group: _WhichOneofArgType_has_length_hack) -> _WhichOneofReturnType_has_length_hack | None: ...
+        def HasField(self, field_name: typing.Literal["has_length_hack", b"has_length_hack", "length", b"length"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["has_length_hack", b"has_length_hack", "length", b"length", "start", b"start"]) -> None: ...
+        def WhichOneof(self, oneof_group: typing.Literal["has_length_hack", b"has_length_hack"]) -> typing.Literal["length"] | None: ...
 
-    EXTENT_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def extent(self) -> _containers.RepeatedCompositeFieldContainer[Global___TensorSliceProto.Extent]: ...
+    EXTENT_FIELD_NUMBER: builtins.int
+    @property
+    def extent(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TensorSliceProto.Extent]: ...
     def __init__(
         self,
         *,
-        extent: _abc.Iterable[Global___TensorSliceProto.Extent] | None = ...,
+        extent: collections.abc.Iterable[global___TensorSliceProto.Extent] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["extent", b"extent"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["extent", b"extent"]) -> None: ...
 
-Global___TensorSliceProto: _TypeAlias = TensorSliceProto  # noqa: Y015
+global___TensorSliceProto = TensorSliceProto

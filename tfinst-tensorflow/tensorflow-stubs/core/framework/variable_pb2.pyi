@@ -4,28 +4,28 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 class _VariableSynchronization:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
 
-class _VariableSynchronizationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_VariableSynchronization.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
+class _VariableSynchronizationEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_VariableSynchronization.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     VARIABLE_SYNCHRONIZATION_AUTO: _VariableSynchronization.ValueType  # 0
     VARIABLE_SYNCHRONIZATION_NONE: _VariableSynchronization.ValueType  # 1
     VARIABLE_SYNCHRONIZATION_ON_WRITE: _VariableSynchronization.ValueType  # 2
@@ -37,14 +37,14 @@ VARIABLE_SYNCHRONIZATION_AUTO: VariableSynchronization.ValueType  # 0
 VARIABLE_SYNCHRONIZATION_NONE: VariableSynchronization.ValueType  # 1
 VARIABLE_SYNCHRONIZATION_ON_WRITE: VariableSynchronization.ValueType  # 2
 VARIABLE_SYNCHRONIZATION_ON_READ: VariableSynchronization.ValueType  # 3
-Global___VariableSynchronization: _TypeAlias = VariableSynchronization  # noqa: Y015
+global___VariableSynchronization = VariableSynchronization
 
 class _VariableAggregation:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
 
-class _VariableAggregationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_VariableAggregation.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
+class _VariableAggregationEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_VariableAggregation.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     VARIABLE_AGGREGATION_NONE: _VariableAggregation.ValueType  # 0
     VARIABLE_AGGREGATION_SUM: _VariableAggregation.ValueType  # 1
     VARIABLE_AGGREGATION_MEAN: _VariableAggregation.ValueType  # 2
@@ -56,79 +56,72 @@ VARIABLE_AGGREGATION_NONE: VariableAggregation.ValueType  # 0
 VARIABLE_AGGREGATION_SUM: VariableAggregation.ValueType  # 1
 VARIABLE_AGGREGATION_MEAN: VariableAggregation.ValueType  # 2
 VARIABLE_AGGREGATION_ONLY_FIRST_REPLICA: VariableAggregation.ValueType  # 3
-Global___VariableAggregation: _TypeAlias = VariableAggregation  # noqa: Y015
+global___VariableAggregation = VariableAggregation
 
-@_typing.final
-class VariableDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class VariableDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    VARIABLE_NAME_FIELD_NUMBER: _builtins.int
-    INITIAL_VALUE_NAME_FIELD_NUMBER: _builtins.int
-    INITIALIZER_NAME_FIELD_NUMBER: _builtins.int
-    SNAPSHOT_NAME_FIELD_NUMBER: _builtins.int
-    SAVE_SLICE_INFO_DEF_FIELD_NUMBER: _builtins.int
-    IS_RESOURCE_FIELD_NUMBER: _builtins.int
-    TRAINABLE_FIELD_NUMBER: _builtins.int
-    SYNCHRONIZATION_FIELD_NUMBER: _builtins.int
-    AGGREGATION_FIELD_NUMBER: _builtins.int
-    variable_name: _builtins.str
-    initial_value_name: _builtins.str
-    initializer_name: _builtins.str
-    snapshot_name: _builtins.str
-    is_resource: _builtins.bool
-    trainable: _builtins.bool
-    synchronization: Global___VariableSynchronization.ValueType
-    aggregation: Global___VariableAggregation.ValueType
-    @_builtins.property
-    def save_slice_info_def(self) -> Global___SaveSliceInfoDef: ...
+    VARIABLE_NAME_FIELD_NUMBER: builtins.int
+    INITIAL_VALUE_NAME_FIELD_NUMBER: builtins.int
+    INITIALIZER_NAME_FIELD_NUMBER: builtins.int
+    SNAPSHOT_NAME_FIELD_NUMBER: builtins.int
+    SAVE_SLICE_INFO_DEF_FIELD_NUMBER: builtins.int
+    IS_RESOURCE_FIELD_NUMBER: builtins.int
+    TRAINABLE_FIELD_NUMBER: builtins.int
+    SYNCHRONIZATION_FIELD_NUMBER: builtins.int
+    AGGREGATION_FIELD_NUMBER: builtins.int
+    variable_name: builtins.str
+    initial_value_name: builtins.str
+    initializer_name: builtins.str
+    snapshot_name: builtins.str
+    is_resource: builtins.bool
+    trainable: builtins.bool
+    synchronization: global___VariableSynchronization.ValueType
+    aggregation: global___VariableAggregation.ValueType
+    @property
+    def save_slice_info_def(self) -> global___SaveSliceInfoDef: ...
     def __init__(
         self,
         *,
-        variable_name: _builtins.str | None = ...,
-        initial_value_name: _builtins.str | None = ...,
-        initializer_name: _builtins.str | None = ...,
-        snapshot_name: _builtins.str | None = ...,
-        save_slice_info_def: Global___SaveSliceInfoDef | None = ...,
-        is_resource: _builtins.bool | None = ...,
-        trainable: _builtins.bool | None = ...,
-        synchronization: Global___VariableSynchronization.ValueType | None = ...,
-        aggregation: Global___VariableAggregation.ValueType | None = ...,
+        variable_name: builtins.str | None = ...,
+        initial_value_name: builtins.str | None = ...,
+        initializer_name: builtins.str | None = ...,
+        snapshot_name: builtins.str | None = ...,
+        save_slice_info_def: global___SaveSliceInfoDef | None = ...,
+        is_resource: builtins.bool | None = ...,
+        trainable: builtins.bool | None = ...,
+        synchronization: global___VariableSynchronization.ValueType | None = ...,
+        aggregation: global___VariableAggregation.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["save_slice_info_def", b"save_slice_info_def"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aggregation", b"aggregation", "initial_value_name", b"initial_value_name", "initializer_name", b"initializer_name", "is_resource", b"is_resource", "save_slice_info_def", b"save_slice_info_def", "snapshot_name", b"snapshot_name", "synchronization", b"synchronization", "trainable", b"trainable", "variable_name", b"variable_name"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["save_slice_info_def", b"save_slice_info_def"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["aggregation", b"aggregation", "initial_value_name", b"initial_value_name", "initializer_name", b"initializer_name", "is_resource", b"is_resource", "save_slice_info_def", b"save_slice_info_def", "snapshot_name", b"snapshot_name", "synchronization", b"synchronization", "trainable", b"trainable", "variable_name", b"variable_name"]) -> None: ...
 
-Global___VariableDef: _TypeAlias = VariableDef  # noqa: Y015
+global___VariableDef = VariableDef
 
-@_typing.final
-class SaveSliceInfoDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SaveSliceInfoDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    FULL_NAME_FIELD_NUMBER: _builtins.int
-    FULL_SHAPE_FIELD_NUMBER: _builtins.int
-    VAR_OFFSET_FIELD_NUMBER: _builtins.int
-    VAR_SHAPE_FIELD_NUMBER: _builtins.int
-    full_name: _builtins.str
-    @_builtins.property
-    def full_shape(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
-    @_builtins.property
-    def var_offset(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
-    @_builtins.property
-    def var_shape(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    FULL_NAME_FIELD_NUMBER: builtins.int
+    FULL_SHAPE_FIELD_NUMBER: builtins.int
+    VAR_OFFSET_FIELD_NUMBER: builtins.int
+    VAR_SHAPE_FIELD_NUMBER: builtins.int
+    full_name: builtins.str
+    @property
+    def full_shape(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def var_offset(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def var_shape(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
     def __init__(
         self,
         *,
-        full_name: _builtins.str | None = ...,
-        full_shape: _abc.Iterable[_builtins.int] | None = ...,
-        var_offset: _abc.Iterable[_builtins.int] | None = ...,
-        var_shape: _abc.Iterable[_builtins.int] | None = ...,
+        full_name: builtins.str | None = ...,
+        full_shape: collections.abc.Iterable[builtins.int] | None = ...,
+        var_offset: collections.abc.Iterable[builtins.int] | None = ...,
+        var_shape: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["full_name", b"full_name", "full_shape", b"full_shape", "var_offset", b"var_offset", "var_shape", b"var_shape"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["full_name", b"full_name", "full_shape", b"full_shape", "var_offset", b"var_offset", "var_shape", b"var_shape"]) -> None: ...
 
-Global___SaveSliceInfoDef: _TypeAlias = SaveSliceInfoDef  # noqa: Y015
+global___SaveSliceInfoDef = SaveSliceInfoDef

@@ -4,43 +4,33 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class VersionDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class VersionDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    PRODUCER_FIELD_NUMBER: _builtins.int
-    MIN_CONSUMER_FIELD_NUMBER: _builtins.int
-    BAD_CONSUMERS_FIELD_NUMBER: _builtins.int
-    producer: _builtins.int
-    min_consumer: _builtins.int
-    @_builtins.property
-    def bad_consumers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    PRODUCER_FIELD_NUMBER: builtins.int
+    MIN_CONSUMER_FIELD_NUMBER: builtins.int
+    BAD_CONSUMERS_FIELD_NUMBER: builtins.int
+    producer: builtins.int
+    min_consumer: builtins.int
+    @property
+    def bad_consumers(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
     def __init__(
         self,
         *,
-        producer: _builtins.int | None = ...,
-        min_consumer: _builtins.int | None = ...,
-        bad_consumers: _abc.Iterable[_builtins.int] | None = ...,
+        producer: builtins.int | None = ...,
+        min_consumer: builtins.int | None = ...,
+        bad_consumers: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bad_consumers", b"bad_consumers", "min_consumer", b"min_consumer", "producer", b"producer"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bad_consumers", b"bad_consumers", "min_consumer", b"min_consumer", "producer", b"producer"]) -> None: ...
 
-Global___VersionDef: _TypeAlias = VersionDef  # noqa: Y015
+global___VersionDef = VersionDef

@@ -4,655 +4,563 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.framework import attr_value_pb2 as _attr_value_pb2
-from tensorflow.core.framework import step_stats_pb2 as _step_stats_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.framework.attr_value_pb2
+import tensorflow.core.framework.step_stats_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class CodeDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class CodeDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Trace(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class Trace(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
-
-        FILE_ID_FIELD_NUMBER: _builtins.int
-        LINENO_FIELD_NUMBER: _builtins.int
-        FUNCTION_ID_FIELD_NUMBER: _builtins.int
-        LINE_ID_FIELD_NUMBER: _builtins.int
-        FUNC_START_LINE_FIELD_NUMBER: _builtins.int
-        file_id: _builtins.int
-        lineno: _builtins.int
-        function_id: _builtins.int
-        line_id: _builtins.int
-        func_start_line: _builtins.int
+        FILE_ID_FIELD_NUMBER: builtins.int
+        LINENO_FIELD_NUMBER: builtins.int
+        FUNCTION_ID_FIELD_NUMBER: builtins.int
+        LINE_ID_FIELD_NUMBER: builtins.int
+        FUNC_START_LINE_FIELD_NUMBER: builtins.int
+        file_id: builtins.int
+        lineno: builtins.int
+        function_id: builtins.int
+        line_id: builtins.int
+        func_start_line: builtins.int
         def __init__(
             self,
             *,
-            file_id: _builtins.int | None = ...,
-            lineno: _builtins.int | None = ...,
-            function_id: _builtins.int | None = ...,
-            line_id: _builtins.int | None = ...,
-            func_start_line: _builtins.int | None = ...,
+            file_id: builtins.int | None = ...,
+            lineno: builtins.int | None = ...,
+            function_id: builtins.int | None = ...,
+            line_id: builtins.int | None = ...,
+            func_start_line: builtins.int | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["file_id", b"file_id", "func_start_line", b"func_start_line", "function_id", b"function_id", "line_id", b"line_id", "lineno", b"lineno"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["file_id", b"file_id", "func_start_line", b"func_start_line", "function_id", b"function_id", "line_id", b"line_id", "lineno", b"lineno"]) -> None: ...
 
-    TRACES_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def traces(self) -> _containers.RepeatedCompositeFieldContainer[Global___CodeDef.Trace]: ...
+    TRACES_FIELD_NUMBER: builtins.int
+    @property
+    def traces(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___CodeDef.Trace]: ...
     def __init__(
         self,
         *,
-        traces: _abc.Iterable[Global___CodeDef.Trace] | None = ...,
+        traces: collections.abc.Iterable[global___CodeDef.Trace] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["traces", b"traces"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["traces", b"traces"]) -> None: ...
 
-Global___CodeDef: _TypeAlias = CodeDef  # noqa: Y015
+global___CodeDef = CodeDef
 
-@_typing.final
-class OpLogEntry(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class OpLogEntry(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: _builtins.int
-    FLOAT_OPS_FIELD_NUMBER: _builtins.int
-    TYPES_FIELD_NUMBER: _builtins.int
-    CODE_DEF_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    float_ops: _builtins.int
-    @_builtins.property
-    def types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def code_def(self) -> Global___CodeDef: ...
+    NAME_FIELD_NUMBER: builtins.int
+    FLOAT_OPS_FIELD_NUMBER: builtins.int
+    TYPES_FIELD_NUMBER: builtins.int
+    CODE_DEF_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    float_ops: builtins.int
+    @property
+    def types(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def code_def(self) -> global___CodeDef: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        float_ops: _builtins.int | None = ...,
-        types: _abc.Iterable[_builtins.str] | None = ...,
-        code_def: Global___CodeDef | None = ...,
+        name: builtins.str | None = ...,
+        float_ops: builtins.int | None = ...,
+        types: collections.abc.Iterable[builtins.str] | None = ...,
+        code_def: global___CodeDef | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["code_def", b"code_def"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["code_def", b"code_def", "float_ops", b"float_ops", "name", b"name", "types", b"types"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["code_def", b"code_def"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["code_def", b"code_def", "float_ops", b"float_ops", "name", b"name", "types", b"types"]) -> None: ...
 
-Global___OpLogEntry: _TypeAlias = OpLogEntry  # noqa: Y015
+global___OpLogEntry = OpLogEntry
 
-@_typing.final
-class OpLogProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class OpLogProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class IdToStringEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class IdToStringEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        value: _builtins.str
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        value: builtins.str
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: _builtins.str | None = ...,
+            key: builtins.int | None = ...,
+            value: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    LOG_ENTRIES_FIELD_NUMBER: _builtins.int
-    ID_TO_STRING_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def log_entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpLogEntry]: ...
-    @_builtins.property
-    def id_to_string(self) -> _containers.ScalarMap[_builtins.int, _builtins.str]: ...
+    LOG_ENTRIES_FIELD_NUMBER: builtins.int
+    ID_TO_STRING_FIELD_NUMBER: builtins.int
+    @property
+    def log_entries(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OpLogEntry]: ...
+    @property
+    def id_to_string(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.str]: ...
     def __init__(
         self,
         *,
-        log_entries: _abc.Iterable[Global___OpLogEntry] | None = ...,
-        id_to_string: _abc.Mapping[_builtins.int, _builtins.str] | None = ...,
+        log_entries: collections.abc.Iterable[global___OpLogEntry] | None = ...,
+        id_to_string: collections.abc.Mapping[builtins.int, builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id_to_string", b"id_to_string", "log_entries", b"log_entries"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id_to_string", b"id_to_string", "log_entries", b"log_entries"]) -> None: ...
 
-Global___OpLogProto: _TypeAlias = OpLogProto  # noqa: Y015
+global___OpLogProto = OpLogProto
 
-@_typing.final
-class ProfileProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ProfileProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class NodesEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class NodesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        @_builtins.property
-        def value(self) -> Global___ProfileNode: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        @property
+        def value(self) -> global___ProfileNode: ...
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: Global___ProfileNode | None = ...,
+            key: builtins.int | None = ...,
+            value: global___ProfileNode | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class IdToStringEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class IdToStringEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        value: _builtins.str
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        value: builtins.str
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: _builtins.str | None = ...,
+            key: builtins.int | None = ...,
+            value: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    NODES_FIELD_NUMBER: _builtins.int
-    HAS_TRACE_FIELD_NUMBER: _builtins.int
-    MISS_ACCELERATOR_STREAM_FIELD_NUMBER: _builtins.int
-    STEPS_FIELD_NUMBER: _builtins.int
-    ID_TO_STRING_FIELD_NUMBER: _builtins.int
-    has_trace: _builtins.bool
-    miss_accelerator_stream: _builtins.bool
-    @_builtins.property
-    def nodes(self) -> _containers.MessageMap[_builtins.int, Global___ProfileNode]: ...
-    @_builtins.property
-    def steps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
-    @_builtins.property
-    def id_to_string(self) -> _containers.ScalarMap[_builtins.int, _builtins.str]: ...
+    NODES_FIELD_NUMBER: builtins.int
+    HAS_TRACE_FIELD_NUMBER: builtins.int
+    MISS_ACCELERATOR_STREAM_FIELD_NUMBER: builtins.int
+    STEPS_FIELD_NUMBER: builtins.int
+    ID_TO_STRING_FIELD_NUMBER: builtins.int
+    has_trace: builtins.bool
+    miss_accelerator_stream: builtins.bool
+    @property
+    def nodes(self) -> google.protobuf.internal.containers.MessageMap[builtins.int, global___ProfileNode]: ...
+    @property
+    def steps(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def id_to_string(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.str]: ...
     def __init__(
         self,
         *,
-        nodes: _abc.Mapping[_builtins.int, Global___ProfileNode] | None = ...,
-        has_trace: _builtins.bool | None = ...,
-        miss_accelerator_stream: _builtins.bool | None = ...,
-        steps: _abc.Iterable[_builtins.int] | None = ...,
-        id_to_string: _abc.Mapping[_builtins.int, _builtins.str] | None = ...,
+        nodes: collections.abc.Mapping[builtins.int, global___ProfileNode] | None = ...,
+        has_trace: builtins.bool | None = ...,
+        miss_accelerator_stream: builtins.bool | None = ...,
+        steps: collections.abc.Iterable[builtins.int] | None = ...,
+        id_to_string: collections.abc.Mapping[builtins.int, builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_trace", b"has_trace", "id_to_string", b"id_to_string", "miss_accelerator_stream", b"miss_accelerator_stream", "nodes", b"nodes", "steps", b"steps"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["has_trace", b"has_trace", "id_to_string", b"id_to_string", "miss_accelerator_stream", b"miss_accelerator_stream", "nodes", b"nodes", "steps", b"steps"]) -> None: ...
 
-Global___ProfileProto: _TypeAlias = ProfileProto  # noqa: Y015
+global___ProfileProto = ProfileProto
 
-@_typing.final
-class ProfileNode(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ProfileNode(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class InputsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class InputsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        value: _builtins.int
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        value: builtins.int
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: _builtins.int | None = ...,
+            key: builtins.int | None = ...,
+            value: builtins.int | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class InputShapesEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class InputShapesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        @_builtins.property
-        def value(self) -> Global___Tuple: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        @property
+        def value(self) -> global___Tuple: ...
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: Global___Tuple | None = ...,
+            key: builtins.int | None = ...,
+            value: global___Tuple | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class OutputsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class OutputsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        value: _builtins.int
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        value: builtins.int
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: _builtins.int | None = ...,
+            key: builtins.int | None = ...,
+            value: builtins.int | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class OutputShapesEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class OutputShapesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        @_builtins.property
-        def value(self) -> Global___Tuple: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        @property
+        def value(self) -> global___Tuple: ...
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: Global___Tuple | None = ...,
+            key: builtins.int | None = ...,
+            value: global___Tuple | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class SrcOutputIndexEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class SrcOutputIndexEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        value: _builtins.int
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        value: builtins.int
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: _builtins.int | None = ...,
+            key: builtins.int | None = ...,
+            value: builtins.int | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class AttrsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class AttrsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> _attr_value_pb2.AttrValue: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> tensorflow.core.framework.attr_value_pb2.AttrValue: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: _attr_value_pb2.AttrValue | None = ...,
+            key: builtins.str | None = ...,
+            value: tensorflow.core.framework.attr_value_pb2.AttrValue | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class ExecsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class ExecsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        @_builtins.property
-        def value(self) -> Global___ExecProfile: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        @property
+        def value(self) -> global___ExecProfile: ...
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: Global___ExecProfile | None = ...,
+            key: builtins.int | None = ...,
+            value: global___ExecProfile | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    NAME_FIELD_NUMBER: _builtins.int
-    OP_FIELD_NUMBER: _builtins.int
-    ID_FIELD_NUMBER: _builtins.int
-    INPUTS_FIELD_NUMBER: _builtins.int
-    INPUT_SHAPES_FIELD_NUMBER: _builtins.int
-    OUTPUTS_FIELD_NUMBER: _builtins.int
-    OUTPUT_SHAPES_FIELD_NUMBER: _builtins.int
-    SRC_OUTPUT_INDEX_FIELD_NUMBER: _builtins.int
-    SHAPE_FIELD_NUMBER: _builtins.int
-    OP_TYPES_FIELD_NUMBER: _builtins.int
-    CANONICAL_DEVICE_FIELD_NUMBER: _builtins.int
-    HOST_DEVICE_FIELD_NUMBER: _builtins.int
-    FLOAT_OPS_FIELD_NUMBER: _builtins.int
-    TRACE_FIELD_NUMBER: _builtins.int
-    ATTRS_FIELD_NUMBER: _builtins.int
-    EXECS_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    op: _builtins.str
-    id: _builtins.int
-    canonical_device: _builtins.str
-    host_device: _builtins.str
-    float_ops: _builtins.int
-    @_builtins.property
-    def inputs(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]: ...
-    @_builtins.property
-    def input_shapes(self) -> _containers.MessageMap[_builtins.int, Global___Tuple]: ...
-    @_builtins.property
-    def outputs(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]: ...
-    @_builtins.property
-    def output_shapes(self) -> _containers.MessageMap[_builtins.int, Global___Tuple]: ...
-    @_builtins.property
-    def src_output_index(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]: ...
-    @_builtins.property
-    def shape(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
-    @_builtins.property
-    def op_types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def trace(self) -> Global___CodeDef: ...
-    @_builtins.property
-    def attrs(self) -> _containers.MessageMap[_builtins.str, _attr_value_pb2.AttrValue]: ...
-    @_builtins.property
-    def execs(self) -> _containers.MessageMap[_builtins.int, Global___ExecProfile]: ...
+    NAME_FIELD_NUMBER: builtins.int
+    OP_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    INPUTS_FIELD_NUMBER: builtins.int
+    INPUT_SHAPES_FIELD_NUMBER: builtins.int
+    OUTPUTS_FIELD_NUMBER: builtins.int
+    OUTPUT_SHAPES_FIELD_NUMBER: builtins.int
+    SRC_OUTPUT_INDEX_FIELD_NUMBER: builtins.int
+    SHAPE_FIELD_NUMBER: builtins.int
+    OP_TYPES_FIELD_NUMBER: builtins.int
+    CANONICAL_DEVICE_FIELD_NUMBER: builtins.int
+    HOST_DEVICE_FIELD_NUMBER: builtins.int
+    FLOAT_OPS_FIELD_NUMBER: builtins.int
+    TRACE_FIELD_NUMBER: builtins.int
+    ATTRS_FIELD_NUMBER: builtins.int
+    EXECS_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    op: builtins.str
+    id: builtins.int
+    canonical_device: builtins.str
+    host_device: builtins.str
+    float_ops: builtins.int
+    @property
+    def inputs(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.int]: ...
+    @property
+    def input_shapes(self) -> google.protobuf.internal.containers.MessageMap[builtins.int, global___Tuple]: ...
+    @property
+    def outputs(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.int]: ...
+    @property
+    def output_shapes(self) -> google.protobuf.internal.containers.MessageMap[builtins.int, global___Tuple]: ...
+    @property
+    def src_output_index(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.int]: ...
+    @property
+    def shape(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def op_types(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def trace(self) -> global___CodeDef: ...
+    @property
+    def attrs(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, tensorflow.core.framework.attr_value_pb2.AttrValue]: ...
+    @property
+    def execs(self) -> google.protobuf.internal.containers.MessageMap[builtins.int, global___ExecProfile]: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        op: _builtins.str | None = ...,
-        id: _builtins.int | None = ...,
-        inputs: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
-        input_shapes: _abc.Mapping[_builtins.int, Global___Tuple] | None = ...,
-        outputs: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
-        output_shapes: _abc.Mapping[_builtins.int, Global___Tuple] | None = ...,
-        src_output_index: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
-        shape: _abc.Iterable[_builtins.int] | None = ...,
-        op_types: _abc.Iterable[_builtins.str] | None = ...,
-        canonical_device: _builtins.str | None = ...,
-        host_device: _builtins.str | None = ...,
-        float_ops: _builtins.int | None = ...,
-        trace: Global___CodeDef | None = ...,
-        attrs: _abc.Mapping[_builtins.str, _attr_value_pb2.AttrValue] | None = ...,
-        execs: _abc.Mapping[_builtins.int, Global___ExecProfile] | None = ...,
+        name: builtins.str | None = ...,
+        op: builtins.str | None = ...,
+        id: builtins.int | None = ...,
+        inputs: collections.abc.Mapping[builtins.int, builtins.int] | None = ...,
+        input_shapes: collections.abc.Mapping[builtins.int, global___Tuple] | None = ...,
+        outputs: collections.abc.Mapping[builtins.int, builtins.int] | None = ...,
+        output_shapes: collections.abc.Mapping[builtins.int, global___Tuple] | None = ...,
+        src_output_index: collections.abc.Mapping[builtins.int, builtins.int] | None = ...,
+        shape: collections.abc.Iterable[builtins.int] | None = ...,
+        op_types: collections.abc.Iterable[builtins.str] | None = ...,
+        canonical_device: builtins.str | None = ...,
+        host_device: builtins.str | None = ...,
+        float_ops: builtins.int | None = ...,
+        trace: global___CodeDef | None = ...,
+        attrs: collections.abc.Mapping[builtins.str, tensorflow.core.framework.attr_value_pb2.AttrValue] | None = ...,
+        execs: collections.abc.Mapping[builtins.int, global___ExecProfile] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["trace", b"trace"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attrs", b"attrs", "canonical_device", b"canonical_device", "execs", b"execs", "float_ops", b"float_ops", "host_device", b"host_device", "id", b"id", "input_shapes", b"input_shapes", "inputs", b"inputs", "name", b"name", "op", b"op", "op_types", b"op_types", "output_shapes", b"output_shapes", "outputs", b"outputs", "shape", b"shape", "src_output_index", b"src_output_index", "trace", b"trace"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["trace", b"trace"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["attrs", b"attrs", "canonical_device", b"canonical_device", "execs", b"execs", "float_ops", b"float_ops", "host_device", b"host_device", "id", b"id", "input_shapes", b"input_shapes", "inputs", b"inputs", "name", b"name", "op", b"op", "op_types", b"op_types", "output_shapes", b"output_shapes", "outputs", b"outputs", "shape", b"shape", "src_output_index", b"src_output_index", "trace", b"trace"]) -> None: ...
 
-Global___ProfileNode: _TypeAlias = ProfileNode  # noqa: Y015
+global___ProfileNode = ProfileNode
 
-@_typing.final
-class ExecProfile(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ExecProfile(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class AcceleratorExecsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class AcceleratorExecsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> Global___ExecTime: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> global___ExecTime: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: Global___ExecTime | None = ...,
+            key: builtins.str | None = ...,
+            value: global___ExecTime | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class CpuExecsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class CpuExecsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> Global___ExecTime: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> global___ExecTime: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: Global___ExecTime | None = ...,
+            key: builtins.str | None = ...,
+            value: global___ExecTime | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    RUN_COUNT_FIELD_NUMBER: _builtins.int
-    ALL_START_MICROS_FIELD_NUMBER: _builtins.int
-    LATEST_END_MICROS_FIELD_NUMBER: _builtins.int
-    ACCELERATOR_EXECS_FIELD_NUMBER: _builtins.int
-    CPU_EXECS_FIELD_NUMBER: _builtins.int
-    MEMORY_EXECS_FIELD_NUMBER: _builtins.int
-    ALLOCATIONS_FIELD_NUMBER: _builtins.int
-    DEVICES_FIELD_NUMBER: _builtins.int
-    run_count: _builtins.int
-    all_start_micros: _builtins.int
-    latest_end_micros: _builtins.int
-    @_builtins.property
-    def accelerator_execs(self) -> _containers.MessageMap[_builtins.str, Global___ExecTime]: ...
-    @_builtins.property
-    def cpu_execs(self) -> _containers.MessageMap[_builtins.str, Global___ExecTime]: ...
-    @_builtins.property
-    def memory_execs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExecMemory]: ...
-    @_builtins.property
-    def allocations(self) -> _containers.RepeatedCompositeFieldContainer[_step_stats_pb2.AllocationRecord]: ...
-    @_builtins.property
-    def devices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    RUN_COUNT_FIELD_NUMBER: builtins.int
+    ALL_START_MICROS_FIELD_NUMBER: builtins.int
+    LATEST_END_MICROS_FIELD_NUMBER: builtins.int
+    ACCELERATOR_EXECS_FIELD_NUMBER: builtins.int
+    CPU_EXECS_FIELD_NUMBER: builtins.int
+    MEMORY_EXECS_FIELD_NUMBER: builtins.int
+    ALLOCATIONS_FIELD_NUMBER: builtins.int
+    DEVICES_FIELD_NUMBER: builtins.int
+    run_count: builtins.int
+    all_start_micros: builtins.int
+    latest_end_micros: builtins.int
+    @property
+    def accelerator_execs(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, global___ExecTime]: ...
+    @property
+    def cpu_execs(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, global___ExecTime]: ...
+    @property
+    def memory_execs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ExecMemory]: ...
+    @property
+    def allocations(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.framework.step_stats_pb2.AllocationRecord]: ...
+    @property
+    def devices(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
-        run_count: _builtins.int | None = ...,
-        all_start_micros: _builtins.int | None = ...,
-        latest_end_micros: _builtins.int | None = ...,
-        accelerator_execs: _abc.Mapping[_builtins.str, Global___ExecTime] | None = ...,
-        cpu_execs: _abc.Mapping[_builtins.str, Global___ExecTime] | None = ...,
-        memory_execs: _abc.Iterable[Global___ExecMemory] | None = ...,
-        allocations: _abc.Iterable[_step_stats_pb2.AllocationRecord] | None = ...,
-        devices: _abc.Iterable[_builtins.str] | None = ...,
+        run_count: builtins.int | None = ...,
+        all_start_micros: builtins.int | None = ...,
+        latest_end_micros: builtins.int | None = ...,
+        accelerator_execs: collections.abc.Mapping[builtins.str, global___ExecTime] | None = ...,
+        cpu_execs: collections.abc.Mapping[builtins.str, global___ExecTime] | None = ...,
+        memory_execs: collections.abc.Iterable[global___ExecMemory] | None = ...,
+        allocations: collections.abc.Iterable[tensorflow.core.framework.step_stats_pb2.AllocationRecord] | None = ...,
+        devices: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accelerator_execs", b"accelerator_execs", "all_start_micros", b"all_start_micros", "allocations", b"allocations", "cpu_execs", b"cpu_execs", "devices", b"devices", "latest_end_micros", b"latest_end_micros", "memory_execs", b"memory_execs", "run_count", b"run_count"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["accelerator_execs", b"accelerator_execs", "all_start_micros", b"all_start_micros", "allocations", b"allocations", "cpu_execs", b"cpu_execs", "devices", b"devices", "latest_end_micros", b"latest_end_micros", "memory_execs", b"memory_execs", "run_count", b"run_count"]) -> None: ...
 
-Global___ExecProfile: _TypeAlias = ExecProfile  # noqa: Y015
+global___ExecProfile = ExecProfile
 
-@_typing.final
-class ExecTime(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ExecTime(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TIMES_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def times(self) -> _containers.RepeatedCompositeFieldContainer[Global___Tuple]: ...
+    TIMES_FIELD_NUMBER: builtins.int
+    @property
+    def times(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Tuple]: ...
     def __init__(
         self,
         *,
-        times: _abc.Iterable[Global___Tuple] | None = ...,
+        times: collections.abc.Iterable[global___Tuple] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["times", b"times"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["times", b"times"]) -> None: ...
 
-Global___ExecTime: _TypeAlias = ExecTime  # noqa: Y015
+global___ExecTime = ExecTime
 
-@_typing.final
-class ExecMemory(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ExecMemory(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class OutputMemoryEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class OutputMemoryEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        @_builtins.property
-        def value(self) -> Global___Memory: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        @property
+        def value(self) -> global___Memory: ...
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: Global___Memory | None = ...,
+            key: builtins.int | None = ...,
+            value: global___Memory | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    MEMORY_MICROS_FIELD_NUMBER: _builtins.int
-    HOST_TEMP_BYTES_FIELD_NUMBER: _builtins.int
-    HOST_PERSISTENT_BYTES_FIELD_NUMBER: _builtins.int
-    ACCELERATOR_TEMP_BYTES_FIELD_NUMBER: _builtins.int
-    ACCELERATOR_PERSISTENT_BYTES_FIELD_NUMBER: _builtins.int
-    REQUESTED_BYTES_FIELD_NUMBER: _builtins.int
-    PEAK_BYTES_FIELD_NUMBER: _builtins.int
-    RESIDUAL_BYTES_FIELD_NUMBER: _builtins.int
-    OUTPUT_BYTES_FIELD_NUMBER: _builtins.int
-    ALLOCATOR_BYTES_IN_USE_FIELD_NUMBER: _builtins.int
-    OUTPUT_MEMORY_FIELD_NUMBER: _builtins.int
-    memory_micros: _builtins.int
-    host_temp_bytes: _builtins.int
-    host_persistent_bytes: _builtins.int
-    accelerator_temp_bytes: _builtins.int
-    accelerator_persistent_bytes: _builtins.int
-    requested_bytes: _builtins.int
-    peak_bytes: _builtins.int
-    residual_bytes: _builtins.int
-    output_bytes: _builtins.int
-    allocator_bytes_in_use: _builtins.int
-    @_builtins.property
-    def output_memory(self) -> _containers.MessageMap[_builtins.int, Global___Memory]: ...
+    MEMORY_MICROS_FIELD_NUMBER: builtins.int
+    HOST_TEMP_BYTES_FIELD_NUMBER: builtins.int
+    HOST_PERSISTENT_BYTES_FIELD_NUMBER: builtins.int
+    ACCELERATOR_TEMP_BYTES_FIELD_NUMBER: builtins.int
+    ACCELERATOR_PERSISTENT_BYTES_FIELD_NUMBER: builtins.int
+    REQUESTED_BYTES_FIELD_NUMBER: builtins.int
+    PEAK_BYTES_FIELD_NUMBER: builtins.int
+    RESIDUAL_BYTES_FIELD_NUMBER: builtins.int
+    OUTPUT_BYTES_FIELD_NUMBER: builtins.int
+    ALLOCATOR_BYTES_IN_USE_FIELD_NUMBER: builtins.int
+    OUTPUT_MEMORY_FIELD_NUMBER: builtins.int
+    memory_micros: builtins.int
+    host_temp_bytes: builtins.int
+    host_persistent_bytes: builtins.int
+    accelerator_temp_bytes: builtins.int
+    accelerator_persistent_bytes: builtins.int
+    requested_bytes: builtins.int
+    peak_bytes: builtins.int
+    residual_bytes: builtins.int
+    output_bytes: builtins.int
+    allocator_bytes_in_use: builtins.int
+    @property
+    def output_memory(self) -> google.protobuf.internal.containers.MessageMap[builtins.int, global___Memory]: ...
     def __init__(
         self,
         *,
-        memory_micros: _builtins.int | None = ...,
-        host_temp_bytes: _builtins.int | None = ...,
-        host_persistent_bytes: _builtins.int | None = ...,
-        accelerator_temp_bytes: _builtins.int | None = ...,
-        accelerator_persistent_bytes: _builtins.int | None = ...,
-        requested_bytes: _builtins.int | None = ...,
-        peak_bytes: _builtins.int | None = ...,
-        residual_bytes: _builtins.int | None = ...,
-        output_bytes: _builtins.int | None = ...,
-        allocator_bytes_in_use: _builtins.int | None = ...,
-        output_memory: _abc.Mapping[_builtins.int, Global___Memory] | None = ...,
+        memory_micros: builtins.int | None = ...,
+        host_temp_bytes: builtins.int | None = ...,
+        host_persistent_bytes: builtins.int | None = ...,
+        accelerator_temp_bytes: builtins.int | None = ...,
+        accelerator_persistent_bytes: builtins.int | None = ...,
+        requested_bytes: builtins.int | None = ...,
+        peak_bytes: builtins.int | None = ...,
+        residual_bytes: builtins.int | None = ...,
+        output_bytes: builtins.int | None = ...,
+        allocator_bytes_in_use: builtins.int | None = ...,
+        output_memory: collections.abc.Mapping[builtins.int, global___Memory] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accelerator_persistent_bytes", b"accelerator_persistent_bytes", "accelerator_temp_bytes", b"accelerator_temp_bytes", "allocator_bytes_in_use", b"allocator_bytes_in_use", "host_persistent_bytes", b"host_persistent_bytes", "host_temp_bytes", b"host_temp_bytes", "memory_micros", b"memory_micros", "output_bytes", b"output_bytes", "output_memory", b"output_memory", "peak_bytes", b"peak_bytes", "requested_bytes", b"requested_bytes", "residual_bytes", b"residual_bytes"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["accelerator_persistent_bytes", b"accelerator_persistent_bytes", "accelerator_temp_bytes", b"accelerator_temp_bytes", "allocator_bytes_in_use", b"allocator_bytes_in_use", "host_persistent_bytes", b"host_persistent_bytes", "host_temp_bytes", b"host_temp_bytes", "memory_micros", b"memory_micros", "output_bytes", b"output_bytes", "output_memory", b"output_memory", "peak_bytes", b"peak_bytes", "requested_bytes", b"requested_bytes", "residual_bytes", b"residual_bytes"]) -> None: ...
 
-Global___ExecMemory: _TypeAlias = ExecMemory  # noqa: Y015
+global___ExecMemory = ExecMemory
 
-@_typing.final
-class Tuple(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class Tuple(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    INT64_VALUES_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def int64_values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    INT64_VALUES_FIELD_NUMBER: builtins.int
+    @property
+    def int64_values(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
     def __init__(
         self,
         *,
-        int64_values: _abc.Iterable[_builtins.int] | None = ...,
+        int64_values: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["int64_values", b"int64_values"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["int64_values", b"int64_values"]) -> None: ...
 
-Global___Tuple: _TypeAlias = Tuple  # noqa: Y015
+global___Tuple = Tuple
 
-@_typing.final
-class Memory(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class Memory(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    BYTES_FIELD_NUMBER: _builtins.int
-    PTR_FIELD_NUMBER: _builtins.int
-    bytes: _builtins.int
-    ptr: _builtins.int
+    BYTES_FIELD_NUMBER: builtins.int
+    PTR_FIELD_NUMBER: builtins.int
+    bytes: builtins.int
+    ptr: builtins.int
     def __init__(
         self,
         *,
-        bytes: _builtins.int | None = ...,
-        ptr: _builtins.int | None = ...,
+        bytes: builtins.int | None = ...,
+        ptr: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bytes", b"bytes", "ptr", b"ptr"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bytes", b"bytes", "ptr", b"ptr"]) -> None: ...
 
-Global___Memory: _TypeAlias = Memory  # noqa: Y015
+global___Memory = Memory

@@ -4,313 +4,282 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.framework import tensor_shape_pb2 as _tensor_shape_pb2
-from tensorflow.core.framework import types_pb2 as _types_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.framework.tensor_shape_pb2
+import tensorflow.core.framework.types_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class TFProfTensorProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class TFProfTensorProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    DTYPE_FIELD_NUMBER: _builtins.int
-    VALUE_DOUBLE_FIELD_NUMBER: _builtins.int
-    VALUE_INT64_FIELD_NUMBER: _builtins.int
-    VALUE_STR_FIELD_NUMBER: _builtins.int
-    dtype: _types_pb2.DataType.ValueType
-    @_builtins.property
-    def value_double(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
-    @_builtins.property
-    def value_int64(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
-    @_builtins.property
-    def value_str(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    DTYPE_FIELD_NUMBER: builtins.int
+    VALUE_DOUBLE_FIELD_NUMBER: builtins.int
+    VALUE_INT64_FIELD_NUMBER: builtins.int
+    VALUE_STR_FIELD_NUMBER: builtins.int
+    dtype: tensorflow.core.framework.types_pb2.DataType.ValueType
+    @property
+    def value_double(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    @property
+    def value_int64(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def value_str(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
-        dtype: _types_pb2.DataType.ValueType | None = ...,
-        value_double: _abc.Iterable[_builtins.float] | None = ...,
-        value_int64: _abc.Iterable[_builtins.int] | None = ...,
-        value_str: _abc.Iterable[_builtins.str] | None = ...,
+        dtype: tensorflow.core.framework.types_pb2.DataType.ValueType | None = ...,
+        value_double: collections.abc.Iterable[builtins.float] | None = ...,
+        value_int64: collections.abc.Iterable[builtins.int] | None = ...,
+        value_str: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dtype", b"dtype", "value_double", b"value_double", "value_int64", b"value_int64", "value_str", b"value_str"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["dtype", b"dtype", "value_double", b"value_double", "value_int64", b"value_int64", "value_str", b"value_str"]) -> None: ...
 
-Global___TFProfTensorProto: _TypeAlias = TFProfTensorProto  # noqa: Y015
+global___TFProfTensorProto = TFProfTensorProto
 
-@_typing.final
-class GraphNodeProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class GraphNodeProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class InputShapesEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class InputShapesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        @_builtins.property
-        def value(self) -> _tensor_shape_pb2.TensorShapeProto: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        @property
+        def value(self) -> tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto: ...
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: _tensor_shape_pb2.TensorShapeProto | None = ...,
+            key: builtins.int | None = ...,
+            value: tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    NAME_FIELD_NUMBER: _builtins.int
-    TENSOR_VALUE_FIELD_NUMBER: _builtins.int
-    RUN_COUNT_FIELD_NUMBER: _builtins.int
-    EXEC_MICROS_FIELD_NUMBER: _builtins.int
-    ACCELERATOR_EXEC_MICROS_FIELD_NUMBER: _builtins.int
-    CPU_EXEC_MICROS_FIELD_NUMBER: _builtins.int
-    REQUESTED_BYTES_FIELD_NUMBER: _builtins.int
-    PEAK_BYTES_FIELD_NUMBER: _builtins.int
-    RESIDUAL_BYTES_FIELD_NUMBER: _builtins.int
-    OUTPUT_BYTES_FIELD_NUMBER: _builtins.int
-    PARAMETERS_FIELD_NUMBER: _builtins.int
-    FLOAT_OPS_FIELD_NUMBER: _builtins.int
-    DEVICES_FIELD_NUMBER: _builtins.int
-    TOTAL_DEFINITION_COUNT_FIELD_NUMBER: _builtins.int
-    TOTAL_RUN_COUNT_FIELD_NUMBER: _builtins.int
-    TOTAL_EXEC_MICROS_FIELD_NUMBER: _builtins.int
-    TOTAL_ACCELERATOR_EXEC_MICROS_FIELD_NUMBER: _builtins.int
-    TOTAL_CPU_EXEC_MICROS_FIELD_NUMBER: _builtins.int
-    TOTAL_REQUESTED_BYTES_FIELD_NUMBER: _builtins.int
-    TOTAL_PEAK_BYTES_FIELD_NUMBER: _builtins.int
-    TOTAL_RESIDUAL_BYTES_FIELD_NUMBER: _builtins.int
-    TOTAL_OUTPUT_BYTES_FIELD_NUMBER: _builtins.int
-    TOTAL_PARAMETERS_FIELD_NUMBER: _builtins.int
-    TOTAL_FLOAT_OPS_FIELD_NUMBER: _builtins.int
-    SHAPES_FIELD_NUMBER: _builtins.int
-    INPUT_SHAPES_FIELD_NUMBER: _builtins.int
-    CHILDREN_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    run_count: _builtins.int
-    exec_micros: _builtins.int
-    accelerator_exec_micros: _builtins.int
-    cpu_exec_micros: _builtins.int
-    requested_bytes: _builtins.int
-    peak_bytes: _builtins.int
-    residual_bytes: _builtins.int
-    output_bytes: _builtins.int
-    parameters: _builtins.int
-    float_ops: _builtins.int
-    total_definition_count: _builtins.int
-    total_run_count: _builtins.int
-    total_exec_micros: _builtins.int
-    total_accelerator_exec_micros: _builtins.int
-    total_cpu_exec_micros: _builtins.int
-    total_requested_bytes: _builtins.int
-    total_peak_bytes: _builtins.int
-    total_residual_bytes: _builtins.int
-    total_output_bytes: _builtins.int
-    total_parameters: _builtins.int
-    total_float_ops: _builtins.int
-    @_builtins.property
-    def tensor_value(self) -> Global___TFProfTensorProto: ...
-    @_builtins.property
-    def devices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def shapes(self) -> _containers.RepeatedCompositeFieldContainer[_tensor_shape_pb2.TensorShapeProto]: ...
-    @_builtins.property
-    def input_shapes(self) -> _containers.MessageMap[_builtins.int, _tensor_shape_pb2.TensorShapeProto]: ...
-    @_builtins.property
-    def children(self) -> _containers.RepeatedCompositeFieldContainer[Global___GraphNodeProto]: ...
+    NAME_FIELD_NUMBER: builtins.int
+    TENSOR_VALUE_FIELD_NUMBER: builtins.int
+    RUN_COUNT_FIELD_NUMBER: builtins.int
+    EXEC_MICROS_FIELD_NUMBER: builtins.int
+    ACCELERATOR_EXEC_MICROS_FIELD_NUMBER: builtins.int
+    CPU_EXEC_MICROS_FIELD_NUMBER: builtins.int
+    REQUESTED_BYTES_FIELD_NUMBER: builtins.int
+    PEAK_BYTES_FIELD_NUMBER: builtins.int
+    RESIDUAL_BYTES_FIELD_NUMBER: builtins.int
+    OUTPUT_BYTES_FIELD_NUMBER: builtins.int
+    PARAMETERS_FIELD_NUMBER: builtins.int
+    FLOAT_OPS_FIELD_NUMBER: builtins.int
+    DEVICES_FIELD_NUMBER: builtins.int
+    TOTAL_DEFINITION_COUNT_FIELD_NUMBER: builtins.int
+    TOTAL_RUN_COUNT_FIELD_NUMBER: builtins.int
+    TOTAL_EXEC_MICROS_FIELD_NUMBER: builtins.int
+    TOTAL_ACCELERATOR_EXEC_MICROS_FIELD_NUMBER: builtins.int
+    TOTAL_CPU_EXEC_MICROS_FIELD_NUMBER: builtins.int
+    TOTAL_REQUESTED_BYTES_FIELD_NUMBER: builtins.int
+    TOTAL_PEAK_BYTES_FIELD_NUMBER: builtins.int
+    TOTAL_RESIDUAL_BYTES_FIELD_NUMBER: builtins.int
+    TOTAL_OUTPUT_BYTES_FIELD_NUMBER: builtins.int
+    TOTAL_PARAMETERS_FIELD_NUMBER: builtins.int
+    TOTAL_FLOAT_OPS_FIELD_NUMBER: builtins.int
+    SHAPES_FIELD_NUMBER: builtins.int
+    INPUT_SHAPES_FIELD_NUMBER: builtins.int
+    CHILDREN_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    run_count: builtins.int
+    exec_micros: builtins.int
+    accelerator_exec_micros: builtins.int
+    cpu_exec_micros: builtins.int
+    requested_bytes: builtins.int
+    peak_bytes: builtins.int
+    residual_bytes: builtins.int
+    output_bytes: builtins.int
+    parameters: builtins.int
+    float_ops: builtins.int
+    total_definition_count: builtins.int
+    total_run_count: builtins.int
+    total_exec_micros: builtins.int
+    total_accelerator_exec_micros: builtins.int
+    total_cpu_exec_micros: builtins.int
+    total_requested_bytes: builtins.int
+    total_peak_bytes: builtins.int
+    total_residual_bytes: builtins.int
+    total_output_bytes: builtins.int
+    total_parameters: builtins.int
+    total_float_ops: builtins.int
+    @property
+    def tensor_value(self) -> global___TFProfTensorProto: ...
+    @property
+    def devices(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def shapes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto]: ...
+    @property
+    def input_shapes(self) -> google.protobuf.internal.containers.MessageMap[builtins.int, tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto]: ...
+    @property
+    def children(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GraphNodeProto]: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        tensor_value: Global___TFProfTensorProto | None = ...,
-        run_count: _builtins.int | None = ...,
-        exec_micros: _builtins.int | None = ...,
-        accelerator_exec_micros: _builtins.int | None = ...,
-        cpu_exec_micros: _builtins.int | None = ...,
-        requested_bytes: _builtins.int | None = ...,
-        peak_bytes: _builtins.int | None = ...,
-        residual_bytes: _builtins.int | None = ...,
-        output_bytes: _builtins.int | None = ...,
-        parameters: _builtins.int | None = ...,
-        float_ops: _builtins.int | None = ...,
-        devices: _abc.Iterable[_builtins.str] | None = ...,
-        total_definition_count: _builtins.int | None = ...,
-        total_run_count: _builtins.int | None = ...,
-        total_exec_micros: _builtins.int | None = ...,
-        total_accelerator_exec_micros: _builtins.int | None = ...,
-        total_cpu_exec_micros: _builtins.int | None = ...,
-        total_requested_bytes: _builtins.int | None = ...,
-        total_peak_bytes: _builtins.int | None = ...,
-        total_residual_bytes: _builtins.int | None = ...,
-        total_output_bytes: _builtins.int | None = ...,
-        total_parameters: _builtins.int | None = ...,
-        total_float_ops: _builtins.int | None = ...,
-        shapes: _abc.Iterable[_tensor_shape_pb2.TensorShapeProto] | None = ...,
-        input_shapes: _abc.Mapping[_builtins.int, _tensor_shape_pb2.TensorShapeProto] | None = ...,
-        children: _abc.Iterable[Global___GraphNodeProto] | None = ...,
+        name: builtins.str | None = ...,
+        tensor_value: global___TFProfTensorProto | None = ...,
+        run_count: builtins.int | None = ...,
+        exec_micros: builtins.int | None = ...,
+        accelerator_exec_micros: builtins.int | None = ...,
+        cpu_exec_micros: builtins.int | None = ...,
+        requested_bytes: builtins.int | None = ...,
+        peak_bytes: builtins.int | None = ...,
+        residual_bytes: builtins.int | None = ...,
+        output_bytes: builtins.int | None = ...,
+        parameters: builtins.int | None = ...,
+        float_ops: builtins.int | None = ...,
+        devices: collections.abc.Iterable[builtins.str] | None = ...,
+        total_definition_count: builtins.int | None = ...,
+        total_run_count: builtins.int | None = ...,
+        total_exec_micros: builtins.int | None = ...,
+        total_accelerator_exec_micros: builtins.int | None = ...,
+        total_cpu_exec_micros: builtins.int | None = ...,
+        total_requested_bytes: builtins.int | None = ...,
+        total_peak_bytes: builtins.int | None = ...,
+        total_residual_bytes: builtins.int | None = ...,
+        total_output_bytes: builtins.int | None = ...,
+        total_parameters: builtins.int | None = ...,
+        total_float_ops: builtins.int | None = ...,
+        shapes: collections.abc.Iterable[tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto] | None = ...,
+        input_shapes: collections.abc.Mapping[builtins.int, tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto] | None = ...,
+        children: collections.abc.Iterable[global___GraphNodeProto] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["tensor_value", b"tensor_value"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accelerator_exec_micros", b"accelerator_exec_micros", "children", b"children", "cpu_exec_micros", b"cpu_exec_micros", "devices", b"devices", "exec_micros", b"exec_micros", "float_ops", b"float_ops", "input_shapes", b"input_shapes", "name", b"name", "output_bytes", b"output_bytes", "parameters", b"parameters", "peak_bytes", b"peak_bytes", "requested_bytes", b"requested_bytes", "residual_bytes", b"residual_bytes", "run_count", b"run_count", "shapes", b"shapes", "tensor_value", b"tensor_value", "total_accelerator_exec_micros", b"total_accelerator_exec_micros", "total_cpu_exec_micros", b"total_cpu_exec_micros", "total_definition_count", b"total_definition_count", "total_exec_micros", b"total_exec_micros", "total_float_ops", b"total_float_ops", "total_output_bytes", b"total_output_bytes", "total_parameters", b"total_parameters", "total_peak_bytes", b"total_peak_bytes", "total_requested_bytes", b"total_requested_bytes", "total_residual_bytes", b"total_residual_bytes", "total_run_count", b"total_run_count"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["tensor_value", b"tensor_value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["accelerator_exec_micros", b"accelerator_exec_micros", "children", b"children", "cpu_exec_micros", b"cpu_exec_micros", "devices", b"devices", "exec_micros", b"exec_micros", "float_ops", b"float_ops", "input_shapes", b"input_shapes", "name", b"name", "output_bytes", b"output_bytes", "parameters", b"parameters", "peak_bytes", b"peak_bytes", "requested_bytes", b"requested_bytes", "residual_bytes", b"residual_bytes", "run_count", b"run_count", "shapes", b"shapes", "tensor_value", b"tensor_value", "total_accelerator_exec_micros", b"total_accelerator_exec_micros", "total_cpu_exec_micros", b"total_cpu_exec_micros", "total_definition_count", b"total_definition_count", "total_exec_micros", b"total_exec_micros", "total_float_ops", b"total_float_ops", "total_output_bytes", b"total_output_bytes", "total_parameters", b"total_parameters", "total_peak_bytes", b"total_peak_bytes", "total_requested_bytes", b"total_requested_bytes", "total_residual_bytes", b"total_residual_bytes", "total_run_count", b"total_run_count"]) -> None: ...
 
-Global___GraphNodeProto: _TypeAlias = GraphNodeProto  # noqa: Y015
+global___GraphNodeProto = GraphNodeProto
 
-@_typing.final
-class MultiGraphNodeProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class MultiGraphNodeProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: _builtins.int
-    EXEC_MICROS_FIELD_NUMBER: _builtins.int
-    ACCELERATOR_EXEC_MICROS_FIELD_NUMBER: _builtins.int
-    CPU_EXEC_MICROS_FIELD_NUMBER: _builtins.int
-    REQUESTED_BYTES_FIELD_NUMBER: _builtins.int
-    PEAK_BYTES_FIELD_NUMBER: _builtins.int
-    RESIDUAL_BYTES_FIELD_NUMBER: _builtins.int
-    OUTPUT_BYTES_FIELD_NUMBER: _builtins.int
-    PARAMETERS_FIELD_NUMBER: _builtins.int
-    FLOAT_OPS_FIELD_NUMBER: _builtins.int
-    TOTAL_EXEC_MICROS_FIELD_NUMBER: _builtins.int
-    TOTAL_ACCELERATOR_EXEC_MICROS_FIELD_NUMBER: _builtins.int
-    TOTAL_CPU_EXEC_MICROS_FIELD_NUMBER: _builtins.int
-    TOTAL_REQUESTED_BYTES_FIELD_NUMBER: _builtins.int
-    TOTAL_PEAK_BYTES_FIELD_NUMBER: _builtins.int
-    TOTAL_RESIDUAL_BYTES_FIELD_NUMBER: _builtins.int
-    TOTAL_OUTPUT_BYTES_FIELD_NUMBER: _builtins.int
-    TOTAL_PARAMETERS_FIELD_NUMBER: _builtins.int
-    TOTAL_FLOAT_OPS_FIELD_NUMBER: _builtins.int
-    GRAPH_NODES_FIELD_NUMBER: _builtins.int
-    CHILDREN_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    exec_micros: _builtins.int
-    accelerator_exec_micros: _builtins.int
-    cpu_exec_micros: _builtins.int
-    requested_bytes: _builtins.int
-    peak_bytes: _builtins.int
-    residual_bytes: _builtins.int
-    output_bytes: _builtins.int
-    parameters: _builtins.int
-    float_ops: _builtins.int
-    total_exec_micros: _builtins.int
-    total_accelerator_exec_micros: _builtins.int
-    total_cpu_exec_micros: _builtins.int
-    total_requested_bytes: _builtins.int
-    total_peak_bytes: _builtins.int
-    total_residual_bytes: _builtins.int
-    total_output_bytes: _builtins.int
-    total_parameters: _builtins.int
-    total_float_ops: _builtins.int
-    @_builtins.property
-    def graph_nodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___GraphNodeProto]: ...
-    @_builtins.property
-    def children(self) -> _containers.RepeatedCompositeFieldContainer[Global___MultiGraphNodeProto]: ...
+    NAME_FIELD_NUMBER: builtins.int
+    EXEC_MICROS_FIELD_NUMBER: builtins.int
+    ACCELERATOR_EXEC_MICROS_FIELD_NUMBER: builtins.int
+    CPU_EXEC_MICROS_FIELD_NUMBER: builtins.int
+    REQUESTED_BYTES_FIELD_NUMBER: builtins.int
+    PEAK_BYTES_FIELD_NUMBER: builtins.int
+    RESIDUAL_BYTES_FIELD_NUMBER: builtins.int
+    OUTPUT_BYTES_FIELD_NUMBER: builtins.int
+    PARAMETERS_FIELD_NUMBER: builtins.int
+    FLOAT_OPS_FIELD_NUMBER: builtins.int
+    TOTAL_EXEC_MICROS_FIELD_NUMBER: builtins.int
+    TOTAL_ACCELERATOR_EXEC_MICROS_FIELD_NUMBER: builtins.int
+    TOTAL_CPU_EXEC_MICROS_FIELD_NUMBER: builtins.int
+    TOTAL_REQUESTED_BYTES_FIELD_NUMBER: builtins.int
+    TOTAL_PEAK_BYTES_FIELD_NUMBER: builtins.int
+    TOTAL_RESIDUAL_BYTES_FIELD_NUMBER: builtins.int
+    TOTAL_OUTPUT_BYTES_FIELD_NUMBER: builtins.int
+    TOTAL_PARAMETERS_FIELD_NUMBER: builtins.int
+    TOTAL_FLOAT_OPS_FIELD_NUMBER: builtins.int
+    GRAPH_NODES_FIELD_NUMBER: builtins.int
+    CHILDREN_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    exec_micros: builtins.int
+    accelerator_exec_micros: builtins.int
+    cpu_exec_micros: builtins.int
+    requested_bytes: builtins.int
+    peak_bytes: builtins.int
+    residual_bytes: builtins.int
+    output_bytes: builtins.int
+    parameters: builtins.int
+    float_ops: builtins.int
+    total_exec_micros: builtins.int
+    total_accelerator_exec_micros: builtins.int
+    total_cpu_exec_micros: builtins.int
+    total_requested_bytes: builtins.int
+    total_peak_bytes: builtins.int
+    total_residual_bytes: builtins.int
+    total_output_bytes: builtins.int
+    total_parameters: builtins.int
+    total_float_ops: builtins.int
+    @property
+    def graph_nodes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GraphNodeProto]: ...
+    @property
+    def children(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___MultiGraphNodeProto]: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        exec_micros: _builtins.int | None = ...,
-        accelerator_exec_micros: _builtins.int | None = ...,
-        cpu_exec_micros: _builtins.int | None = ...,
-        requested_bytes: _builtins.int | None = ...,
-        peak_bytes: _builtins.int | None = ...,
-        residual_bytes: _builtins.int | None = ...,
-        output_bytes: _builtins.int | None = ...,
-        parameters: _builtins.int | None = ...,
-        float_ops: _builtins.int | None = ...,
-        total_exec_micros: _builtins.int | None = ...,
-        total_accelerator_exec_micros: _builtins.int | None = ...,
-        total_cpu_exec_micros: _builtins.int | None = ...,
-        total_requested_bytes: _builtins.int | None = ...,
-        total_peak_bytes: _builtins.int | None = ...,
-        total_residual_bytes: _builtins.int | None = ...,
-        total_output_bytes: _builtins.int | None = ...,
-        total_parameters: _builtins.int | None = ...,
-        total_float_ops: _builtins.int | None = ...,
-        graph_nodes: _abc.Iterable[Global___GraphNodeProto] | None = ...,
-        children: _abc.Iterable[Global___MultiGraphNodeProto] | None = ...,
+        name: builtins.str | None = ...,
+        exec_micros: builtins.int | None = ...,
+        accelerator_exec_micros: builtins.int | None = ...,
+        cpu_exec_micros: builtins.int | None = ...,
+        requested_bytes: builtins.int | None = ...,
+        peak_bytes: builtins.int | None = ...,
+        residual_bytes: builtins.int | None = ...,
+        output_bytes: builtins.int | None = ...,
+        parameters: builtins.int | None = ...,
+        float_ops: builtins.int | None = ...,
+        total_exec_micros: builtins.int | None = ...,
+        total_accelerator_exec_micros: builtins.int | None = ...,
+        total_cpu_exec_micros: builtins.int | None = ...,
+        total_requested_bytes: builtins.int | None = ...,
+        total_peak_bytes: builtins.int | None = ...,
+        total_residual_bytes: builtins.int | None = ...,
+        total_output_bytes: builtins.int | None = ...,
+        total_parameters: builtins.int | None = ...,
+        total_float_ops: builtins.int | None = ...,
+        graph_nodes: collections.abc.Iterable[global___GraphNodeProto] | None = ...,
+        children: collections.abc.Iterable[global___MultiGraphNodeProto] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accelerator_exec_micros", b"accelerator_exec_micros", "children", b"children", "cpu_exec_micros", b"cpu_exec_micros", "exec_micros", b"exec_micros", "float_ops", b"float_ops", "graph_nodes", b"graph_nodes", "name", b"name", "output_bytes", b"output_bytes", "parameters", b"parameters", "peak_bytes", b"peak_bytes", "requested_bytes", b"requested_bytes", "residual_bytes", b"residual_bytes", "total_accelerator_exec_micros", b"total_accelerator_exec_micros", "total_cpu_exec_micros", b"total_cpu_exec_micros", "total_exec_micros", b"total_exec_micros", "total_float_ops", b"total_float_ops", "total_output_bytes", b"total_output_bytes", "total_parameters", b"total_parameters", "total_peak_bytes", b"total_peak_bytes", "total_requested_bytes", b"total_requested_bytes", "total_residual_bytes", b"total_residual_bytes"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["accelerator_exec_micros", b"accelerator_exec_micros", "children", b"children", "cpu_exec_micros", b"cpu_exec_micros", "exec_micros", b"exec_micros", "float_ops", b"float_ops", "graph_nodes", b"graph_nodes", "name", b"name", "output_bytes", b"output_bytes", "parameters", b"parameters", "peak_bytes", b"peak_bytes", "requested_bytes", b"requested_bytes", "residual_bytes", b"residual_bytes", "total_accelerator_exec_micros", b"total_accelerator_exec_micros", "total_cpu_exec_micros", b"total_cpu_exec_micros", "total_exec_micros", b"total_exec_micros", "total_float_ops", b"total_float_ops", "total_output_bytes", b"total_output_bytes", "total_parameters", b"total_parameters", "total_peak_bytes", b"total_peak_bytes", "total_requested_bytes", b"total_requested_bytes", "total_residual_bytes", b"total_residual_bytes"]) -> None: ...
 
-Global___MultiGraphNodeProto: _TypeAlias = MultiGraphNodeProto  # noqa: Y015
+global___MultiGraphNodeProto = MultiGraphNodeProto
 
-@_typing.final
-class AdviceProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class AdviceProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class CheckersEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class CheckersEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> Global___AdviceProto.Checker: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> global___AdviceProto.Checker: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: Global___AdviceProto.Checker | None = ...,
+            key: builtins.str | None = ...,
+            value: global___AdviceProto.Checker | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class Checker(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Checker(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        REPORTS_FIELD_NUMBER: _builtins.int
-        @_builtins.property
-        def reports(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        REPORTS_FIELD_NUMBER: builtins.int
+        @property
+        def reports(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
         def __init__(
             self,
             *,
-            reports: _abc.Iterable[_builtins.str] | None = ...,
+            reports: collections.abc.Iterable[builtins.str] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["reports", b"reports"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["reports", b"reports"]) -> None: ...
 
-    CHECKERS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def checkers(self) -> _containers.MessageMap[_builtins.str, Global___AdviceProto.Checker]: ...
+    CHECKERS_FIELD_NUMBER: builtins.int
+    @property
+    def checkers(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, global___AdviceProto.Checker]: ...
     def __init__(
         self,
         *,
-        checkers: _abc.Mapping[_builtins.str, Global___AdviceProto.Checker] | None = ...,
+        checkers: collections.abc.Mapping[builtins.str, global___AdviceProto.Checker] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkers", b"checkers"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["checkers", b"checkers"]) -> None: ...
 
-Global___AdviceProto: _TypeAlias = AdviceProto  # noqa: Y015
+global___AdviceProto = AdviceProto

@@ -4,11 +4,13 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from tensorflow.compiler.xla.tsl.protobuf.bfc_memory_map_pb2 import BinSummary as BinSummary
-from tensorflow.compiler.xla.tsl.protobuf.bfc_memory_map_pb2 import MemAllocatorStats as MemAllocatorStats
-from tensorflow.compiler.xla.tsl.protobuf.bfc_memory_map_pb2 import MemChunk as MemChunk
-from tensorflow.compiler.xla.tsl.protobuf.bfc_memory_map_pb2 import MemoryDump as MemoryDump
-from tensorflow.compiler.xla.tsl.protobuf.bfc_memory_map_pb2 import SnapShot as SnapShot
+import google.protobuf.descriptor
+from tensorflow.compiler.xla.tsl.protobuf.bfc_memory_map_pb2 import (
+    BinSummary as BinSummary,
+    MemAllocatorStats as MemAllocatorStats,
+    MemChunk as MemChunk,
+    MemoryDump as MemoryDump,
+    SnapShot as SnapShot,
+)
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor

@@ -4,36 +4,27 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from tensorflow.core.protobuf import struct_pb2 as _struct_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import google.protobuf.descriptor
+import google.protobuf.message
+import tensorflow.core.protobuf.struct_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class CompositeTensorVariantMetadata(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class CompositeTensorVariantMetadata(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    TYPE_SPEC_PROTO_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def type_spec_proto(self) -> _struct_pb2.TypeSpecProto: ...
+    TYPE_SPEC_PROTO_FIELD_NUMBER: builtins.int
+    @property
+    def type_spec_proto(self) -> tensorflow.core.protobuf.struct_pb2.TypeSpecProto: ...
     def __init__(
         self,
         *,
-        type_spec_proto: _struct_pb2.TypeSpecProto | None = ...,
+        type_spec_proto: tensorflow.core.protobuf.struct_pb2.TypeSpecProto | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["type_spec_proto", b"type_spec_proto"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["type_spec_proto", b"type_spec_proto"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["type_spec_proto", b"type_spec_proto"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["type_spec_proto", b"type_spec_proto"]) -> None: ...
 
-Global___CompositeTensorVariantMetadata: _TypeAlias = CompositeTensorVariantMetadata  # noqa: Y015
+global___CompositeTensorVariantMetadata = CompositeTensorVariantMetadata

@@ -4,203 +4,189 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-from tensorflow.compiler.xla.tsl.protobuf import coordination_config_pb2 as _coordination_config_pb2
-from tensorflow.compiler.xla.tsl.protobuf import rpc_options_pb2 as _rpc_options_pb2
-from tensorflow.core.framework import cost_graph_pb2 as _cost_graph_pb2
-from tensorflow.core.framework import graph_pb2 as _graph_pb2
-from tensorflow.core.framework import step_stats_pb2 as _step_stats_pb2
-from tensorflow.core.protobuf import cluster_pb2 as _cluster_pb2
-from tensorflow.core.protobuf import debug_pb2 as _debug_pb2
-from tensorflow.core.protobuf import rewriter_config_pb2 as _rewriter_config_pb2
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import tensorflow.compiler.xla.tsl.protobuf.coordination_config_pb2
+import tensorflow.compiler.xla.tsl.protobuf.rpc_options_pb2
+import tensorflow.core.framework.cost_graph_pb2
+import tensorflow.core.framework.graph_pb2
+import tensorflow.core.framework.step_stats_pb2
+import tensorflow.core.protobuf.cluster_pb2
+import tensorflow.core.protobuf.debug_pb2
+import tensorflow.core.protobuf.rewriter_config_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-@_typing.final
-class GPUOptions(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class GPUOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class Experimental(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Experimental(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        @_typing.final
-        class VirtualDevices(_message.Message):
-            DESCRIPTOR: _descriptor.Descriptor
+        @typing.final
+        class VirtualDevices(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-            MEMORY_LIMIT_MB_FIELD_NUMBER: _builtins.int
-            PRIORITY_FIELD_NUMBER: _builtins.int
-            DEVICE_ORDINAL_FIELD_NUMBER: _builtins.int
-            @_builtins.property
-            def memory_limit_mb(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
-            @_builtins.property
-            def priority(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
-            @_builtins.property
-            def device_ordinal(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+            MEMORY_LIMIT_MB_FIELD_NUMBER: builtins.int
+            PRIORITY_FIELD_NUMBER: builtins.int
+            DEVICE_ORDINAL_FIELD_NUMBER: builtins.int
+            @property
+            def memory_limit_mb(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+            @property
+            def priority(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+            @property
+            def device_ordinal(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
             def __init__(
                 self,
                 *,
-                memory_limit_mb: _abc.Iterable[_builtins.float] | None = ...,
-                priority: _abc.Iterable[_builtins.int] | None = ...,
-                device_ordinal: _abc.Iterable[_builtins.int] | None = ...,
+                memory_limit_mb: collections.abc.Iterable[builtins.float] | None = ...,
+                priority: collections.abc.Iterable[builtins.int] | None = ...,
+                device_ordinal: collections.abc.Iterable[builtins.int] | None = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["device_ordinal", b"device_ordinal", "memory_limit_mb", b"memory_limit_mb", "priority", b"priority"]  # noqa: Y015
-            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-            def WhichOneof(self, oneof_group: _Never) -> None: ...
+            def ClearField(self, field_name: typing.Literal["device_ordinal", b"device_ordinal", "memory_limit_mb", b"memory_limit_mb", "priority", b"priority"]) -> None: ...
 
-        @_typing.final
-        class StreamMergeOptions(_message.Message):
-            DESCRIPTOR: _descriptor.Descriptor
+        @typing.final
+        class StreamMergeOptions(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-            MERGE_HOST_TO_DEVICE_STREAM_FIELD_NUMBER: _builtins.int
-            MERGE_DEVICE_TO_HOST_STREAM_FIELD_NUMBER: _builtins.int
-            MERGE_DEVICE_TO_DEVICE_STREAM_FIELD_NUMBER: _builtins.int
-            merge_host_to_device_stream: _builtins.bool
-            merge_device_to_host_stream: _builtins.bool
-            merge_device_to_device_stream: _builtins.bool
+            MERGE_HOST_TO_DEVICE_STREAM_FIELD_NUMBER: builtins.int
+            MERGE_DEVICE_TO_HOST_STREAM_FIELD_NUMBER: builtins.int
+            MERGE_DEVICE_TO_DEVICE_STREAM_FIELD_NUMBER: builtins.int
+            merge_host_to_device_stream: builtins.bool
+            merge_device_to_host_stream: builtins.bool
+            merge_device_to_device_stream: builtins.bool
             def __init__(
                 self,
                 *,
-                merge_host_to_device_stream: _builtins.bool | None = ...,
-                merge_device_to_host_stream: _builtins.bool | None = ...,
-                merge_device_to_device_stream: _builtins.bool | None = ...,
+                merge_host_to_device_stream: builtins.bool | None = ...,
+                merge_device_to_host_stream: builtins.bool | None = ...,
+                merge_device_to_device_stream: builtins.bool | None = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["merge_device_to_device_stream", b"merge_device_to_device_stream", "merge_device_to_host_stream", b"merge_device_to_host_stream", "merge_host_to_device_stream", b"merge_host_to_device_stream"]  # noqa: Y015
-            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-            def WhichOneof(self, oneof_group: _Never) -> None: ...
+            def ClearField(self, field_name: typing.Literal["merge_device_to_device_stream", b"merge_device_to_device_stream", "merge_device_to_host_stream", b"merge_device_to_host_stream", "merge_host_to_device_stream", b"merge_host_to_device_stream"]) -> None: ...
 
-        VIRTUAL_DEVICES_FIELD_NUMBER: _builtins.int
-        NUM_VIRTUAL_DEVICES_PER_GPU_FIELD_NUMBER: _builtins.int
-        USE_UNIFIED_MEMORY_FIELD_NUMBER: _builtins.int
-        NUM_DEV_TO_DEV_COPY_STREAMS_FIELD_NUMBER: _builtins.int
-        COLLECTIVE_RING_ORDER_FIELD_NUMBER: _builtins.int
-        TIMESTAMPED_ALLOCATOR_FIELD_NUMBER: _builtins.int
-        KERNEL_TRACKER_MAX_INTERVAL_FIELD_NUMBER: _builtins.int
-        KERNEL_TRACKER_MAX_BYTES_FIELD_NUMBER: _builtins.int
-        KERNEL_TRACKER_MAX_PENDING_FIELD_NUMBER: _builtins.int
-        INTERNAL_FRAGMENTATION_FRACTION_FIELD_NUMBER: _builtins.int
-        USE_CUDA_MALLOC_ASYNC_FIELD_NUMBER: _builtins.int
-        DISALLOW_RETRY_ON_ALLOCATION_FAILURE_FIELD_NUMBER: _builtins.int
-        GPU_HOST_MEM_LIMIT_IN_MB_FIELD_NUMBER: _builtins.int
-        GPU_HOST_MEM_DISALLOW_GROWTH_FIELD_NUMBER: _builtins.int
-        GPU_SYSTEM_MEMORY_SIZE_IN_MB_FIELD_NUMBER: _builtins.int
-        POPULATE_PJRT_GPU_CLIENT_CREATION_INFO_FIELD_NUMBER: _builtins.int
-        NODE_ID_FIELD_NUMBER: _builtins.int
-        STREAM_MERGE_OPTIONS_FIELD_NUMBER: _builtins.int
-        num_virtual_devices_per_gpu: _builtins.int
-        use_unified_memory: _builtins.bool
-        num_dev_to_dev_copy_streams: _builtins.int
-        collective_ring_order: _builtins.str
-        timestamped_allocator: _builtins.bool
-        kernel_tracker_max_interval: _builtins.int
-        kernel_tracker_max_bytes: _builtins.int
-        kernel_tracker_max_pending: _builtins.int
-        internal_fragmentation_fraction: _builtins.float
-        use_cuda_malloc_async: _builtins.bool
-        disallow_retry_on_allocation_failure: _builtins.bool
-        gpu_host_mem_limit_in_mb: _builtins.float
-        gpu_host_mem_disallow_growth: _builtins.bool
-        gpu_system_memory_size_in_mb: _builtins.int
-        populate_pjrt_gpu_client_creation_info: _builtins.bool
-        node_id: _builtins.int
-        @_builtins.property
-        def virtual_devices(self) -> _containers.RepeatedCompositeFieldContainer[Global___GPUOptions.Experimental.VirtualDevices]: ...
-        @_builtins.property
-        def stream_merge_options(self) -> Global___GPUOptions.Experimental.StreamMergeOptions: ...
+        VIRTUAL_DEVICES_FIELD_NUMBER: builtins.int
+        NUM_VIRTUAL_DEVICES_PER_GPU_FIELD_NUMBER: builtins.int
+        USE_UNIFIED_MEMORY_FIELD_NUMBER: builtins.int
+        NUM_DEV_TO_DEV_COPY_STREAMS_FIELD_NUMBER: builtins.int
+        COLLECTIVE_RING_ORDER_FIELD_NUMBER: builtins.int
+        TIMESTAMPED_ALLOCATOR_FIELD_NUMBER: builtins.int
+        KERNEL_TRACKER_MAX_INTERVAL_FIELD_NUMBER: builtins.int
+        KERNEL_TRACKER_MAX_BYTES_FIELD_NUMBER: builtins.int
+        KERNEL_TRACKER_MAX_PENDING_FIELD_NUMBER: builtins.int
+        INTERNAL_FRAGMENTATION_FRACTION_FIELD_NUMBER: builtins.int
+        USE_CUDA_MALLOC_ASYNC_FIELD_NUMBER: builtins.int
+        DISALLOW_RETRY_ON_ALLOCATION_FAILURE_FIELD_NUMBER: builtins.int
+        GPU_HOST_MEM_LIMIT_IN_MB_FIELD_NUMBER: builtins.int
+        GPU_HOST_MEM_DISALLOW_GROWTH_FIELD_NUMBER: builtins.int
+        GPU_SYSTEM_MEMORY_SIZE_IN_MB_FIELD_NUMBER: builtins.int
+        POPULATE_PJRT_GPU_CLIENT_CREATION_INFO_FIELD_NUMBER: builtins.int
+        NODE_ID_FIELD_NUMBER: builtins.int
+        STREAM_MERGE_OPTIONS_FIELD_NUMBER: builtins.int
+        num_virtual_devices_per_gpu: builtins.int
+        use_unified_memory: builtins.bool
+        num_dev_to_dev_copy_streams: builtins.int
+        collective_ring_order: builtins.str
+        timestamped_allocator: builtins.bool
+        kernel_tracker_max_interval: builtins.int
+        kernel_tracker_max_bytes: builtins.int
+        kernel_tracker_max_pending: builtins.int
+        internal_fragmentation_fraction: builtins.float
+        use_cuda_malloc_async: builtins.bool
+        disallow_retry_on_allocation_failure: builtins.bool
+        gpu_host_mem_limit_in_mb: builtins.float
+        gpu_host_mem_disallow_growth: builtins.bool
+        gpu_system_memory_size_in_mb: builtins.int
+        populate_pjrt_gpu_client_creation_info: builtins.bool
+        node_id: builtins.int
+        @property
+        def virtual_devices(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___GPUOptions.Experimental.VirtualDevices]: ...
+        @property
+        def stream_merge_options(self) -> global___GPUOptions.Experimental.StreamMergeOptions: ...
         def __init__(
             self,
             *,
-            virtual_devices: _abc.Iterable[Global___GPUOptions.Experimental.VirtualDevices] | None = ...,
-            num_virtual_devices_per_gpu: _builtins.int | None = ...,
-            use_unified_memory: _builtins.bool | None = ...,
-            num_dev_to_dev_copy_streams: _builtins.int | None = ...,
-            collective_ring_order: _builtins.str | None = ...,
-            timestamped_allocator: _builtins.bool | None = ...,
-            kernel_tracker_max_interval: _builtins.int | None = ...,
-            kernel_tracker_max_bytes: _builtins.int | None = ...,
-            kernel_tracker_max_pending: _builtins.int | None = ...,
-            internal_fragmentation_fraction: _builtins.float | None = ...,
-            use_cuda_malloc_async: _builtins.bool | None = ...,
-            disallow_retry_on_allocation_failure: _builtins.bool | None = ...,
-            gpu_host_mem_limit_in_mb: _builtins.float | None = ...,
-            gpu_host_mem_disallow_growth: _builtins.bool | None = ...,
-            gpu_system_memory_size_in_mb: _builtins.int | None = ...,
-            populate_pjrt_gpu_client_creation_info: _builtins.bool | None = ...,
-            node_id: _builtins.int | None = ...,
-            stream_merge_options: Global___GPUOptions.Experimental.StreamMergeOptions | None = ...,
+            virtual_devices: collections.abc.Iterable[global___GPUOptions.Experimental.VirtualDevices] | None = ...,
+            num_virtual_devices_per_gpu: builtins.int | None = ...,
+            use_unified_memory: builtins.bool | None = ...,
+            num_dev_to_dev_copy_streams: builtins.int | None = ...,
+            collective_ring_order: builtins.str | None = ...,
+            timestamped_allocator: builtins.bool | None = ...,
+            kernel_tracker_max_interval: builtins.int | None = ...,
+            kernel_tracker_max_bytes: builtins.int | None = ...,
+            kernel_tracker_max_pending: builtins.int | None = ...,
+            internal_fragmentation_fraction: builtins.float | None = ...,
+            use_cuda_malloc_async: builtins.bool | None = ...,
+            disallow_retry_on_allocation_failure: builtins.bool | None = ...,
+            gpu_host_mem_limit_in_mb: builtins.float | None = ...,
+            gpu_host_mem_disallow_growth: builtins.bool | None = ...,
+            gpu_system_memory_size_in_mb: builtins.int | None = ...,
+            populate_pjrt_gpu_client_creation_info: builtins.bool | None = ...,
+            node_id: builtins.int | None = ...,
+            stream_merge_options: global___GPUOptions.Experimental.StreamMergeOptions | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["stream_merge_options", b"stream_merge_options"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["collective_ring_order", b"collective_ring_order", "disallow_retry_on_allocation_failure", b"disallow_retry_on_allocation_failure", "gpu_host_mem_disallow_growth", b"gpu_host_mem_disallow_growth", "gpu_host_mem_limit_in_mb", b"gpu_host_mem_limit_in_mb", "gpu_system_memory_size_in_mb", b"gpu_system_memory_size_in_mb", "internal_fragmentation_fraction", b"internal_fragmentation_fraction", "kernel_tracker_max_bytes", b"kernel_tracker_max_bytes", "kernel_tracker_max_interval", b"kernel_tracker_max_interval", "kernel_tracker_max_pending", b"kernel_tracker_max_pending", "node_id", b"node_id", "num_dev_to_dev_copy_streams", b"num_dev_to_dev_copy_streams", "num_virtual_devices_per_gpu", b"num_virtual_devices_per_gpu", "populate_pjrt_gpu_client_creation_info", b"populate_pjrt_gpu_client_creation_info", "stream_merge_options", b"stream_merge_options", "timestamped_allocator", b"timestamped_allocator", "use_cuda_malloc_async", b"use_cuda_malloc_async", "use_unified_memory", b"use_unified_memory", "virtual_devices", b"virtual_devices"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["stream_merge_options", b"stream_merge_options"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["collective_ring_order", b"collective_ring_order", "disallow_retry_on_allocation_failure", b"disallow_retry_on_allocation_failure", "gpu_host_mem_disallow_growth", b"gpu_host_mem_disallow_growth", "gpu_host_mem_limit_in_mb", b"gpu_host_mem_limit_in_mb", "gpu_system_memory_size_in_mb", b"gpu_system_memory_size_in_mb", "internal_fragmentation_fraction", b"internal_fragmentation_fraction", "kernel_tracker_max_bytes", b"kernel_tracker_max_bytes", "kernel_tracker_max_interval", b"kernel_tracker_max_interval", "kernel_tracker_max_pending", b"kernel_tracker_max_pending", "node_id", b"node_id", "num_dev_to_dev_copy_streams", b"num_dev_to_dev_copy_streams", "num_virtual_devices_per_gpu", b"num_virtual_devices_per_gpu", "populate_pjrt_gpu_client_creation_info", b"populate_pjrt_gpu_client_creation_info", "stream_merge_options", b"stream_merge_options", "timestamped_allocator", b"timestamped_allocator", "use_cuda_malloc_async", b"use_cuda_malloc_async", "use_unified_memory", b"use_unified_memory", "virtual_devices", b"virtual_devices"]) -> None: ...
 
-    PER_PROCESS_GPU_MEMORY_FRACTION_FIELD_NUMBER: _builtins.int
-    ALLOW_GROWTH_FIELD_NUMBER: _builtins.int
-    ALLOCATOR_TYPE_FIELD_NUMBER: _builtins.int
-    DEFERRED_DELETION_BYTES_FIELD_NUMBER: _builtins.int
-    VISIBLE_DEVICE_LIST_FIELD_NUMBER: _builtins.int
-    POLLING_ACTIVE_DELAY_USECS_FIELD_NUMBER: _builtins.int
-    POLLING_INACTIVE_DELAY_MSECS_FIELD_NUMBER: _builtins.int
-    FORCE_GPU_COMPATIBLE_FIELD_NUMBER: _builtins.int
-    EXPERIMENTAL_FIELD_NUMBER: _builtins.int
-    per_process_gpu_memory_fraction: _builtins.float
-    allow_growth: _builtins.bool
-    allocator_type: _builtins.str
-    deferred_deletion_bytes: _builtins.int
-    visible_device_list: _builtins.str
-    polling_active_delay_usecs: _builtins.int
-    polling_inactive_delay_msecs: _builtins.int
-    force_gpu_compatible: _builtins.bool
-    @_builtins.property
-    def experimental(self) -> Global___GPUOptions.Experimental: ...
+    PER_PROCESS_GPU_MEMORY_FRACTION_FIELD_NUMBER: builtins.int
+    ALLOW_GROWTH_FIELD_NUMBER: builtins.int
+    ALLOCATOR_TYPE_FIELD_NUMBER: builtins.int
+    DEFERRED_DELETION_BYTES_FIELD_NUMBER: builtins.int
+    VISIBLE_DEVICE_LIST_FIELD_NUMBER: builtins.int
+    POLLING_ACTIVE_DELAY_USECS_FIELD_NUMBER: builtins.int
+    POLLING_INACTIVE_DELAY_MSECS_FIELD_NUMBER: builtins.int
+    FORCE_GPU_COMPATIBLE_FIELD_NUMBER: builtins.int
+    EXPERIMENTAL_FIELD_NUMBER: builtins.int
+    per_process_gpu_memory_fraction: builtins.float
+    allow_growth: builtins.bool
+    allocator_type: builtins.str
+    deferred_deletion_bytes: builtins.int
+    visible_device_list: builtins.str
+    polling_active_delay_usecs: builtins.int
+    polling_inactive_delay_msecs: builtins.int
+    force_gpu_compatible: builtins.bool
+    @property
+    def experimental(self) -> global___GPUOptions.Experimental: ...
     def __init__(
         self,
         *,
-        per_process_gpu_memory_fraction: _builtins.float | None = ...,
-        allow_growth: _builtins.bool | None = ...,
-        allocator_type: _builtins.str | None = ...,
-        deferred_deletion_bytes: _builtins.int | None = ...,
-        visible_device_list: _builtins.str | None = ...,
-        polling_active_delay_usecs: _builtins.int | None = ...,
-        polling_inactive_delay_msecs: _builtins.int | None = ...,
-        force_gpu_compatible: _builtins.bool | None = ...,
-        experimental: Global___GPUOptions.Experimental | None = ...,
+        per_process_gpu_memory_fraction: builtins.float | None = ...,
+        allow_growth: builtins.bool | None = ...,
+        allocator_type: builtins.str | None = ...,
+        deferred_deletion_bytes: builtins.int | None = ...,
+        visible_device_list: builtins.str | None = ...,
+        polling_active_delay_usecs: builtins.int | None = ...,
+        polling_inactive_delay_msecs: builtins.int | None = ...,
+        force_gpu_compatible: builtins.bool | None = ...,
+        experimental: global___GPUOptions.Experimental | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["experimental", b"experimental"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allocator_type", b"allocator_type", "allow_growth", b"allow_growth", "deferred_deletion_bytes", b"deferred_deletion_bytes", "experimental", b"experimental", "force_gpu_compatible", b"force_gpu_compatible", "per_process_gpu_memory_fraction", b"per_process_gpu_memory_fraction", "polling_active_delay_usecs", b"polling_active_delay_usecs", "polling_inactive_delay_msecs", b"polling_inactive_delay_msecs", "visible_device_list", b"visible_device_list"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["experimental", b"experimental"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["allocator_type", b"allocator_type", "allow_growth", b"allow_growth", "deferred_deletion_bytes", b"deferred_deletion_bytes", "experimental", b"experimental", "force_gpu_compatible", b"force_gpu_compatible", "per_process_gpu_memory_fraction", b"per_process_gpu_memory_fraction", "polling_active_delay_usecs", b"polling_active_delay_usecs", "polling_inactive_delay_msecs", b"polling_inactive_delay_msecs", "visible_device_list", b"visible_device_list"]) -> None: ...
 
-Global___GPUOptions: _TypeAlias = GPUOptions  # noqa: Y015
+global___GPUOptions = GPUOptions
 
-@_typing.final
-class OptimizerOptions(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class OptimizerOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _Level:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _LevelEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[OptimizerOptions._Level.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _LevelEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[OptimizerOptions._Level.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         L1: OptimizerOptions._Level.ValueType  # 0
         L0: OptimizerOptions._Level.ValueType  # -1
 
@@ -209,11 +195,11 @@ class OptimizerOptions(_message.Message):
     L0: OptimizerOptions.Level.ValueType  # -1
 
     class _GlobalJitLevel:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _GlobalJitLevelEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[OptimizerOptions._GlobalJitLevel.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _GlobalJitLevelEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[OptimizerOptions._GlobalJitLevel.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         DEFAULT: OptimizerOptions._GlobalJitLevel.ValueType  # 0
         OFF: OptimizerOptions._GlobalJitLevel.ValueType  # -1
         ON_1: OptimizerOptions._GlobalJitLevel.ValueType  # 1
@@ -225,162 +211,143 @@ class OptimizerOptions(_message.Message):
     ON_1: OptimizerOptions.GlobalJitLevel.ValueType  # 1
     ON_2: OptimizerOptions.GlobalJitLevel.ValueType  # 2
 
-    DO_COMMON_SUBEXPRESSION_ELIMINATION_FIELD_NUMBER: _builtins.int
-    DO_CONSTANT_FOLDING_FIELD_NUMBER: _builtins.int
-    MAX_FOLDED_CONSTANT_IN_BYTES_FIELD_NUMBER: _builtins.int
-    DO_FUNCTION_INLINING_FIELD_NUMBER: _builtins.int
-    OPT_LEVEL_FIELD_NUMBER: _builtins.int
-    GLOBAL_JIT_LEVEL_FIELD_NUMBER: _builtins.int
-    CPU_GLOBAL_JIT_FIELD_NUMBER: _builtins.int
-    do_common_subexpression_elimination: _builtins.bool
-    do_constant_folding: _builtins.bool
-    max_folded_constant_in_bytes: _builtins.int
-    do_function_inlining: _builtins.bool
-    opt_level: Global___OptimizerOptions.Level.ValueType
-    global_jit_level: Global___OptimizerOptions.GlobalJitLevel.ValueType
-    cpu_global_jit: _builtins.bool
+    DO_COMMON_SUBEXPRESSION_ELIMINATION_FIELD_NUMBER: builtins.int
+    DO_CONSTANT_FOLDING_FIELD_NUMBER: builtins.int
+    MAX_FOLDED_CONSTANT_IN_BYTES_FIELD_NUMBER: builtins.int
+    DO_FUNCTION_INLINING_FIELD_NUMBER: builtins.int
+    OPT_LEVEL_FIELD_NUMBER: builtins.int
+    GLOBAL_JIT_LEVEL_FIELD_NUMBER: builtins.int
+    CPU_GLOBAL_JIT_FIELD_NUMBER: builtins.int
+    do_common_subexpression_elimination: builtins.bool
+    do_constant_folding: builtins.bool
+    max_folded_constant_in_bytes: builtins.int
+    do_function_inlining: builtins.bool
+    opt_level: global___OptimizerOptions.Level.ValueType
+    global_jit_level: global___OptimizerOptions.GlobalJitLevel.ValueType
+    cpu_global_jit: builtins.bool
     def __init__(
         self,
         *,
-        do_common_subexpression_elimination: _builtins.bool | None = ...,
-        do_constant_folding: _builtins.bool | None = ...,
-        max_folded_constant_in_bytes: _builtins.int | None = ...,
-        do_function_inlining: _builtins.bool | None = ...,
-        opt_level: Global___OptimizerOptions.Level.ValueType | None = ...,
-        global_jit_level: Global___OptimizerOptions.GlobalJitLevel.ValueType | None = ...,
-        cpu_global_jit: _builtins.bool | None = ...,
+        do_common_subexpression_elimination: builtins.bool | None = ...,
+        do_constant_folding: builtins.bool | None = ...,
+        max_folded_constant_in_bytes: builtins.int | None = ...,
+        do_function_inlining: builtins.bool | None = ...,
+        opt_level: global___OptimizerOptions.Level.ValueType | None = ...,
+        global_jit_level: global___OptimizerOptions.GlobalJitLevel.ValueType | None = ...,
+        cpu_global_jit: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cpu_global_jit", b"cpu_global_jit", "do_common_subexpression_elimination", b"do_common_subexpression_elimination", "do_constant_folding", b"do_constant_folding", "do_function_inlining", b"do_function_inlining", "global_jit_level", b"global_jit_level", "max_folded_constant_in_bytes", b"max_folded_constant_in_bytes", "opt_level", b"opt_level"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cpu_global_jit", b"cpu_global_jit", "do_common_subexpression_elimination", b"do_common_subexpression_elimination", "do_constant_folding", b"do_constant_folding", "do_function_inlining", b"do_function_inlining", "global_jit_level", b"global_jit_level", "max_folded_constant_in_bytes", b"max_folded_constant_in_bytes", "opt_level", b"opt_level"]) -> None: ...
 
-Global___OptimizerOptions: _TypeAlias = OptimizerOptions  # noqa: Y015
+global___OptimizerOptions = OptimizerOptions
 
-@_typing.final
-class GraphOptions(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class GraphOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    ENABLE_RECV_SCHEDULING_FIELD_NUMBER: _builtins.int
-    OPTIMIZER_OPTIONS_FIELD_NUMBER: _builtins.int
-    BUILD_COST_MODEL_FIELD_NUMBER: _builtins.int
-    BUILD_COST_MODEL_AFTER_FIELD_NUMBER: _builtins.int
-    INFER_SHAPES_FIELD_NUMBER: _builtins.int
-    PLACE_PRUNED_GRAPH_FIELD_NUMBER: _builtins.int
-    ENABLE_BFLOAT16_SENDRECV_FIELD_NUMBER: _builtins.int
-    TIMELINE_STEP_FIELD_NUMBER: _builtins.int
-    REWRITE_OPTIONS_FIELD_NUMBER: _builtins.int
-    enable_recv_scheduling: _builtins.bool
-    build_cost_model: _builtins.int
-    build_cost_model_after: _builtins.int
-    infer_shapes: _builtins.bool
-    place_pruned_graph: _builtins.bool
-    enable_bfloat16_sendrecv: _builtins.bool
-    timeline_step: _builtins.int
-    @_builtins.property
-    def optimizer_options(self) -> Global___OptimizerOptions: ...
-    @_builtins.property
-    def rewrite_options(self) -> _rewriter_config_pb2.RewriterConfig: ...
+    ENABLE_RECV_SCHEDULING_FIELD_NUMBER: builtins.int
+    OPTIMIZER_OPTIONS_FIELD_NUMBER: builtins.int
+    BUILD_COST_MODEL_FIELD_NUMBER: builtins.int
+    BUILD_COST_MODEL_AFTER_FIELD_NUMBER: builtins.int
+    INFER_SHAPES_FIELD_NUMBER: builtins.int
+    PLACE_PRUNED_GRAPH_FIELD_NUMBER: builtins.int
+    ENABLE_BFLOAT16_SENDRECV_FIELD_NUMBER: builtins.int
+    TIMELINE_STEP_FIELD_NUMBER: builtins.int
+    REWRITE_OPTIONS_FIELD_NUMBER: builtins.int
+    enable_recv_scheduling: builtins.bool
+    build_cost_model: builtins.int
+    build_cost_model_after: builtins.int
+    infer_shapes: builtins.bool
+    place_pruned_graph: builtins.bool
+    enable_bfloat16_sendrecv: builtins.bool
+    timeline_step: builtins.int
+    @property
+    def optimizer_options(self) -> global___OptimizerOptions: ...
+    @property
+    def rewrite_options(self) -> tensorflow.core.protobuf.rewriter_config_pb2.RewriterConfig: ...
     def __init__(
         self,
         *,
-        enable_recv_scheduling: _builtins.bool | None = ...,
-        optimizer_options: Global___OptimizerOptions | None = ...,
-        build_cost_model: _builtins.int | None = ...,
-        build_cost_model_after: _builtins.int | None = ...,
-        infer_shapes: _builtins.bool | None = ...,
-        place_pruned_graph: _builtins.bool | None = ...,
-        enable_bfloat16_sendrecv: _builtins.bool | None = ...,
-        timeline_step: _builtins.int | None = ...,
-        rewrite_options: _rewriter_config_pb2.RewriterConfig | None = ...,
+        enable_recv_scheduling: builtins.bool | None = ...,
+        optimizer_options: global___OptimizerOptions | None = ...,
+        build_cost_model: builtins.int | None = ...,
+        build_cost_model_after: builtins.int | None = ...,
+        infer_shapes: builtins.bool | None = ...,
+        place_pruned_graph: builtins.bool | None = ...,
+        enable_bfloat16_sendrecv: builtins.bool | None = ...,
+        timeline_step: builtins.int | None = ...,
+        rewrite_options: tensorflow.core.protobuf.rewriter_config_pb2.RewriterConfig | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["optimizer_options", b"optimizer_options", "rewrite_options", b"rewrite_options"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["build_cost_model", b"build_cost_model", "build_cost_model_after", b"build_cost_model_after", "enable_bfloat16_sendrecv", b"enable_bfloat16_sendrecv", "enable_recv_scheduling", b"enable_recv_scheduling", "infer_shapes", b"infer_shapes", "optimizer_options", b"optimizer_options", "place_pruned_graph", b"place_pruned_graph", "rewrite_options", b"rewrite_options", "timeline_step", b"timeline_step"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["optimizer_options", b"optimizer_options", "rewrite_options", b"rewrite_options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["build_cost_model", b"build_cost_model", "build_cost_model_after", b"build_cost_model_after", "enable_bfloat16_sendrecv", b"enable_bfloat16_sendrecv", "enable_recv_scheduling", b"enable_recv_scheduling", "infer_shapes", b"infer_shapes", "optimizer_options", b"optimizer_options", "place_pruned_graph", b"place_pruned_graph", "rewrite_options", b"rewrite_options", "timeline_step", b"timeline_step"]) -> None: ...
 
-Global___GraphOptions: _TypeAlias = GraphOptions  # noqa: Y015
+global___GraphOptions = GraphOptions
 
-@_typing.final
-class ThreadPoolOptionProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ThreadPoolOptionProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NUM_THREADS_FIELD_NUMBER: _builtins.int
-    GLOBAL_NAME_FIELD_NUMBER: _builtins.int
-    num_threads: _builtins.int
-    global_name: _builtins.str
+    NUM_THREADS_FIELD_NUMBER: builtins.int
+    GLOBAL_NAME_FIELD_NUMBER: builtins.int
+    num_threads: builtins.int
+    global_name: builtins.str
     def __init__(
         self,
         *,
-        num_threads: _builtins.int | None = ...,
-        global_name: _builtins.str | None = ...,
+        num_threads: builtins.int | None = ...,
+        global_name: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["global_name", b"global_name", "num_threads", b"num_threads"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["global_name", b"global_name", "num_threads", b"num_threads"]) -> None: ...
 
-Global___ThreadPoolOptionProto: _TypeAlias = ThreadPoolOptionProto  # noqa: Y015
+global___ThreadPoolOptionProto = ThreadPoolOptionProto
 
-@_typing.final
-class SessionMetadata(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SessionMetadata(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: _builtins.int
-    VERSION_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    version: _builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    version: builtins.int
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        version: _builtins.int | None = ...,
+        name: builtins.str | None = ...,
+        version: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "version", b"version"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "version", b"version"]) -> None: ...
 
-Global___SessionMetadata: _TypeAlias = SessionMetadata  # noqa: Y015
+global___SessionMetadata = SessionMetadata
 
-@_typing.final
-class ConfigProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ConfigProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class DeviceCountEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class DeviceCountEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        value: _builtins.int
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.int
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: _builtins.int | None = ...,
+            key: builtins.str | None = ...,
+            value: builtins.int | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class Experimental(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Experimental(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
         class _MlirBridgeRollout:
-            ValueType = _typing.NewType("ValueType", _builtins.int)
-            V: _TypeAlias = ValueType  # noqa: Y015
+            ValueType = typing.NewType("ValueType", builtins.int)
+            V: typing_extensions.TypeAlias = ValueType
 
-        class _MlirBridgeRolloutEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[ConfigProto.Experimental._MlirBridgeRollout.ValueType], _builtins.type):
-            DESCRIPTOR: _descriptor.EnumDescriptor
+        class _MlirBridgeRolloutEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[ConfigProto.Experimental._MlirBridgeRollout.ValueType], builtins.type):
+            DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
             MLIR_BRIDGE_ROLLOUT_UNSPECIFIED: ConfigProto.Experimental._MlirBridgeRollout.ValueType  # 0
             MLIR_BRIDGE_ROLLOUT_ENABLED: ConfigProto.Experimental._MlirBridgeRollout.ValueType  # 1
             MLIR_BRIDGE_ROLLOUT_DISABLED: ConfigProto.Experimental._MlirBridgeRollout.ValueType  # 2
@@ -390,199 +357,193 @@ class ConfigProto(_message.Message):
         MLIR_BRIDGE_ROLLOUT_ENABLED: ConfigProto.Experimental.MlirBridgeRollout.ValueType  # 1
         MLIR_BRIDGE_ROLLOUT_DISABLED: ConfigProto.Experimental.MlirBridgeRollout.ValueType  # 2
 
-        COLLECTIVE_GROUP_LEADER_FIELD_NUMBER: _builtins.int
-        EXECUTOR_TYPE_FIELD_NUMBER: _builtins.int
-        RECV_BUF_MAX_CHUNK_FIELD_NUMBER: _builtins.int
-        USE_NUMA_AFFINITY_FIELD_NUMBER: _builtins.int
-        COLLECTIVE_DETERMINISTIC_SEQUENTIAL_EXECUTION_FIELD_NUMBER: _builtins.int
-        COLLECTIVE_NCCL_FIELD_NUMBER: _builtins.int
-        SHARE_SESSION_STATE_IN_CLUSTERSPEC_PROPAGATION_FIELD_NUMBER: _builtins.int
-        DISABLE_THREAD_SPINNING_FIELD_NUMBER: _builtins.int
-        SHARE_CLUSTER_DEVICES_IN_SESSION_FIELD_NUMBER: _builtins.int
-        SESSION_METADATA_FIELD_NUMBER: _builtins.int
-        OPTIMIZE_FOR_STATIC_GRAPH_FIELD_NUMBER: _builtins.int
-        ENABLE_MLIR_BRIDGE_FIELD_NUMBER: _builtins.int
-        MLIR_BRIDGE_ROLLOUT_FIELD_NUMBER: _builtins.int
-        ENABLE_MLIR_GRAPH_OPTIMIZATION_FIELD_NUMBER: _builtins.int
-        DISABLE_OUTPUT_PARTITION_GRAPHS_FIELD_NUMBER: _builtins.int
-        XLA_FUSION_AUTOTUNER_THRESH_FIELD_NUMBER: _builtins.int
-        USE_TFRT_FIELD_NUMBER: _builtins.int
-        ENABLE_MULTI_HOST_FIELD_NUMBER: _builtins.int
-        TFRT_USE_IFRT_FIELD_NUMBER: _builtins.int
-        BACKEND_SERVER_PORT_FIELD_NUMBER: _builtins.int
-        TARGET_TPU_FIELD_NUMBER: _builtins.int
-        TARGET_GPU_FIELD_NUMBER: _builtins.int
-        STREAM_MERGE_THRESHOLD_FIELD_NUMBER: _builtins.int
-        DISABLE_FUNCTIONAL_OPS_LOWERING_FIELD_NUMBER: _builtins.int
-        XLA_PREFER_SINGLE_GRAPH_CLUSTER_FIELD_NUMBER: _builtins.int
-        COORDINATION_CONFIG_FIELD_NUMBER: _builtins.int
-        DISABLE_OPTIMIZE_FOR_STATIC_GRAPH_FIELD_NUMBER: _builtins.int
-        DISABLE_EAGER_EXECUTOR_STREAMING_ENQUEUE_FIELD_NUMBER: _builtins.int
-        FINALIZE_FUNCTION_LIBRARY_RUNTIME_FIELD_NUMBER: _builtins.int
-        FINALIZE_RESOURCE_MANAGER_FIELD_NUMBER: _builtins.int
-        TF2XLA_DUMP_DIR_FIELD_NUMBER: _builtins.int
-        ONLINE_COST_ANALYSIS_FIELD_NUMBER: _builtins.int
-        collective_group_leader: _builtins.str
-        executor_type: _builtins.str
-        recv_buf_max_chunk: _builtins.int
-        use_numa_affinity: _builtins.bool
-        collective_deterministic_sequential_execution: _builtins.bool
-        collective_nccl: _builtins.bool
-        share_session_state_in_clusterspec_propagation: _builtins.bool
-        disable_thread_spinning: _builtins.bool
-        share_cluster_devices_in_session: _builtins.bool
-        optimize_for_static_graph: _builtins.bool
-        enable_mlir_bridge: _builtins.bool
-        mlir_bridge_rollout: Global___ConfigProto.Experimental.MlirBridgeRollout.ValueType
-        enable_mlir_graph_optimization: _builtins.bool
-        disable_output_partition_graphs: _builtins.bool
-        xla_fusion_autotuner_thresh: _builtins.int
-        use_tfrt: _builtins.bool
-        enable_multi_host: _builtins.bool
-        tfrt_use_ifrt: _builtins.bool
-        backend_server_port: _builtins.int
-        target_tpu: _builtins.bool
-        target_gpu: _builtins.bool
-        stream_merge_threshold: _builtins.int
-        disable_functional_ops_lowering: _builtins.bool
-        xla_prefer_single_graph_cluster: _builtins.bool
-        disable_optimize_for_static_graph: _builtins.bool
-        disable_eager_executor_streaming_enqueue: _builtins.bool
-        finalize_function_library_runtime: _builtins.bool
-        finalize_resource_manager: _builtins.bool
-        tf2xla_dump_dir: _builtins.str
-        online_cost_analysis: _builtins.bool
-        @_builtins.property
-        def session_metadata(self) -> Global___SessionMetadata: ...
-        @_builtins.property
-        def coordination_config(self) -> _coordination_config_pb2.CoordinationServiceConfig: ...
+        COLLECTIVE_GROUP_LEADER_FIELD_NUMBER: builtins.int
+        EXECUTOR_TYPE_FIELD_NUMBER: builtins.int
+        RECV_BUF_MAX_CHUNK_FIELD_NUMBER: builtins.int
+        USE_NUMA_AFFINITY_FIELD_NUMBER: builtins.int
+        COLLECTIVE_DETERMINISTIC_SEQUENTIAL_EXECUTION_FIELD_NUMBER: builtins.int
+        COLLECTIVE_NCCL_FIELD_NUMBER: builtins.int
+        SHARE_SESSION_STATE_IN_CLUSTERSPEC_PROPAGATION_FIELD_NUMBER: builtins.int
+        DISABLE_THREAD_SPINNING_FIELD_NUMBER: builtins.int
+        SHARE_CLUSTER_DEVICES_IN_SESSION_FIELD_NUMBER: builtins.int
+        SESSION_METADATA_FIELD_NUMBER: builtins.int
+        OPTIMIZE_FOR_STATIC_GRAPH_FIELD_NUMBER: builtins.int
+        ENABLE_MLIR_BRIDGE_FIELD_NUMBER: builtins.int
+        MLIR_BRIDGE_ROLLOUT_FIELD_NUMBER: builtins.int
+        ENABLE_MLIR_GRAPH_OPTIMIZATION_FIELD_NUMBER: builtins.int
+        DISABLE_OUTPUT_PARTITION_GRAPHS_FIELD_NUMBER: builtins.int
+        XLA_FUSION_AUTOTUNER_THRESH_FIELD_NUMBER: builtins.int
+        USE_TFRT_FIELD_NUMBER: builtins.int
+        ENABLE_MULTI_HOST_FIELD_NUMBER: builtins.int
+        TFRT_USE_IFRT_FIELD_NUMBER: builtins.int
+        BACKEND_SERVER_PORT_FIELD_NUMBER: builtins.int
+        TARGET_TPU_FIELD_NUMBER: builtins.int
+        TARGET_GPU_FIELD_NUMBER: builtins.int
+        STREAM_MERGE_THRESHOLD_FIELD_NUMBER: builtins.int
+        DISABLE_FUNCTIONAL_OPS_LOWERING_FIELD_NUMBER: builtins.int
+        XLA_PREFER_SINGLE_GRAPH_CLUSTER_FIELD_NUMBER: builtins.int
+        COORDINATION_CONFIG_FIELD_NUMBER: builtins.int
+        DISABLE_OPTIMIZE_FOR_STATIC_GRAPH_FIELD_NUMBER: builtins.int
+        DISABLE_EAGER_EXECUTOR_STREAMING_ENQUEUE_FIELD_NUMBER: builtins.int
+        FINALIZE_FUNCTION_LIBRARY_RUNTIME_FIELD_NUMBER: builtins.int
+        FINALIZE_RESOURCE_MANAGER_FIELD_NUMBER: builtins.int
+        TF2XLA_DUMP_DIR_FIELD_NUMBER: builtins.int
+        ONLINE_COST_ANALYSIS_FIELD_NUMBER: builtins.int
+        collective_group_leader: builtins.str
+        executor_type: builtins.str
+        recv_buf_max_chunk: builtins.int
+        use_numa_affinity: builtins.bool
+        collective_deterministic_sequential_execution: builtins.bool
+        collective_nccl: builtins.bool
+        share_session_state_in_clusterspec_propagation: builtins.bool
+        disable_thread_spinning: builtins.bool
+        share_cluster_devices_in_session: builtins.bool
+        optimize_for_static_graph: builtins.bool
+        enable_mlir_bridge: builtins.bool
+        mlir_bridge_rollout: global___ConfigProto.Experimental.MlirBridgeRollout.ValueType
+        enable_mlir_graph_optimization: builtins.bool
+        disable_output_partition_graphs: builtins.bool
+        xla_fusion_autotuner_thresh: builtins.int
+        use_tfrt: builtins.bool
+        enable_multi_host: builtins.bool
+        tfrt_use_ifrt: builtins.bool
+        backend_server_port: builtins.int
+        target_tpu: builtins.bool
+        target_gpu: builtins.bool
+        stream_merge_threshold: builtins.int
+        disable_functional_ops_lowering: builtins.bool
+        xla_prefer_single_graph_cluster: builtins.bool
+        disable_optimize_for_static_graph: builtins.bool
+        disable_eager_executor_streaming_enqueue: builtins.bool
+        finalize_function_library_runtime: builtins.bool
+        finalize_resource_manager: builtins.bool
+        tf2xla_dump_dir: builtins.str
+        online_cost_analysis: builtins.bool
+        @property
+        def session_metadata(self) -> global___SessionMetadata: ...
+        @property
+        def coordination_config(self) -> tensorflow.compiler.xla.tsl.protobuf.coordination_config_pb2.CoordinationServiceConfig: ...
         def __init__(
             self,
             *,
-            collective_group_leader: _builtins.str | None = ...,
-            executor_type: _builtins.str | None = ...,
-            recv_buf_max_chunk: _builtins.int | None = ...,
-            use_numa_affinity: _builtins.bool | None = ...,
-            collective_deterministic_sequential_execution: _builtins.bool | None = ...,
-            collective_nccl: _builtins.bool | None = ...,
-            share_session_state_in_clusterspec_propagation: _builtins.bool | None = ...,
-            disable_thread_spinning: _builtins.bool | None = ...,
-            share_cluster_devices_in_session: _builtins.bool | None = ...,
-            session_metadata: Global___SessionMetadata | None = ...,
-            optimize_for_static_graph: _builtins.bool | None = ...,
-            enable_mlir_bridge: _builtins.bool | None = ...,
-            mlir_bridge_rollout: Global___ConfigProto.Experimental.MlirBridgeRollout.ValueType | None = ...,
-            enable_mlir_graph_optimization: _builtins.bool | None = ...,
-            disable_output_partition_graphs: _builtins.bool | None = ...,
-            xla_fusion_autotuner_thresh: _builtins.int | None = ...,
-            use_tfrt: _builtins.bool | None = ...,
-            enable_multi_host: _builtins.bool | None = ...,
-            tfrt_use_ifrt: _builtins.bool | None = ...,
-            backend_server_port: _builtins.int | None = ...,
-            target_tpu: _builtins.bool | None = ...,
-            target_gpu: _builtins.bool | None = ...,
-            stream_merge_threshold: _builtins.int | None = ...,
-            disable_functional_ops_lowering: _builtins.bool | None = ...,
-            xla_prefer_single_graph_cluster: _builtins.bool | None = ...,
-            coordination_config: _coordination_config_pb2.CoordinationServiceConfig | None = ...,
-            disable_optimize_for_static_graph: _builtins.bool | None = ...,
-            disable_eager_executor_streaming_enqueue: _builtins.bool | None = ...,
-            finalize_function_library_runtime: _builtins.bool | None = ...,
-            finalize_resource_manager: _builtins.bool | None = ...,
-            tf2xla_dump_dir: _builtins.str | None = ...,
-            online_cost_analysis: _builtins.bool | None = ...,
+            collective_group_leader: builtins.str | None = ...,
+            executor_type: builtins.str | None = ...,
+            recv_buf_max_chunk: builtins.int | None = ...,
+            use_numa_affinity: builtins.bool | None = ...,
+            collective_deterministic_sequential_execution: builtins.bool | None = ...,
+            collective_nccl: builtins.bool | None = ...,
+            share_session_state_in_clusterspec_propagation: builtins.bool | None = ...,
+            disable_thread_spinning: builtins.bool | None = ...,
+            share_cluster_devices_in_session: builtins.bool | None = ...,
+            session_metadata: global___SessionMetadata | None = ...,
+            optimize_for_static_graph: builtins.bool | None = ...,
+            enable_mlir_bridge: builtins.bool | None = ...,
+            mlir_bridge_rollout: global___ConfigProto.Experimental.MlirBridgeRollout.ValueType | None = ...,
+            enable_mlir_graph_optimization: builtins.bool | None = ...,
+            disable_output_partition_graphs: builtins.bool | None = ...,
+            xla_fusion_autotuner_thresh: builtins.int | None = ...,
+            use_tfrt: builtins.bool | None = ...,
+            enable_multi_host: builtins.bool | None = ...,
+            tfrt_use_ifrt: builtins.bool | None = ...,
+            backend_server_port: builtins.int | None = ...,
+            target_tpu: builtins.bool | None = ...,
+            target_gpu: builtins.bool | None = ...,
+            stream_merge_threshold: builtins.int | None = ...,
+            disable_functional_ops_lowering: builtins.bool | None = ...,
+            xla_prefer_single_graph_cluster: builtins.bool | None = ...,
+            coordination_config: tensorflow.compiler.xla.tsl.protobuf.coordination_config_pb2.CoordinationServiceConfig | None = ...,
+            disable_optimize_for_static_graph: builtins.bool | None = ...,
+            disable_eager_executor_streaming_enqueue: builtins.bool | None = ...,
+            finalize_function_library_runtime: builtins.bool | None = ...,
+            finalize_resource_manager: builtins.bool | None = ...,
+            tf2xla_dump_dir: builtins.str | None = ...,
+            online_cost_analysis: builtins.bool | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["coordination_config", b"coordination_config", "session_metadata", b"session_metadata"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["backend_server_port", b"backend_server_port", "collective_deterministic_sequential_execution", b"collective_deterministic_sequential_execution", "collective_group_leader", b"collective_group_leader", "collective_nccl", b"collective_nccl", "coordination_config", b"coordination_config", "disable_eager_executor_streaming_enqueue", b"disable_eager_executor_streaming_enqueue", "disable_functional_ops_lowering", b"disable_functional_ops_lowering", "disable_optimize_for_static_graph", b"disable_optimize_for_static_graph", "disable_output_partition_graphs", b"disable_output_partition_graphs", "disable_thread_spinning", b"disable_thread_spinning", "enable_mlir_bridge", b"enable_mlir_bridge", "enable_mlir_graph_optimization", b"enable_mlir_graph_optimization", "enable_multi_host", b"enable_multi_host", "executor_type", b"executor_type", "finalize_function_library_runtime", b"finalize_function_library_runtime", "finalize_resource_manager", b"finalize_resource_manager", "mlir_bridge_rollout", b"mlir_bridge_rollout", "online_cost_analysis", b"online_cost_analysis", "optimize_for_static_graph", b"optimize_for_static_graph", "recv_buf_max_chunk", b"recv_buf_max_chunk", "session_metadata", b"session_metadata", "share_cluster_devices_in_session", b"share_cluster_devices_in_session", "share_session_state_in_clusterspec_propagation", b"share_session_state_in_clusterspec_propagation", "stream_merge_threshold", b"stream_merge_threshold", "target_gpu", b"target_gpu", "target_tpu", b"target_tpu", "tf2xla_dump_dir", b"tf2xla_dump_dir", "tfrt_use_ifrt", b"tfrt_use_ifrt", "use_numa_affinity", b"use_numa_affinity", "use_tfrt", b"use_tfrt", "xla_fusion_autotuner_thresh", b"xla_fusion_autotuner_thresh", "xla_prefer_single_graph_cluster", b"xla_prefer_single_graph_cluster"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["coordination_config", b"coordination_config", "session_metadata", b"session_metadata"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["backend_server_port", b"backend_server_port", "collective_deterministic_sequential_execution", b"collective_deterministic_sequential_execution", "collective_group_leader", b"collective_group_leader", "collective_nccl", b"collective_nccl", "coordination_config", b"coordination_config", "disable_eager_executor_streaming_enqueue", b"disable_eager_executor_streaming_enqueue", "disable_functional_ops_lowering", b"disable_functional_ops_lowering", "disable_optimize_for_static_graph", b"disable_optimize_for_static_graph", "disable_output_partition_graphs", b"disable_output_partition_graphs", "disable_thread_spinning", b"disable_thread_spinning", "enable_mlir_bridge", b"enable_mlir_bridge", "enable_mlir_graph_optimization", b"enable_mlir_graph_optimization", "enable_multi_host", b"enable_multi_host", "executor_type", b"executor_type", "finalize_function_library_runtime", b"finalize_function_library_runtime", "finalize_resource_manager", b"finalize_resource_manager", "mlir_bridge_rollout", b"mlir_bridge_rollout", "online_cost_analysis", b"online_cost_analysis", "optimize_for_static_graph", b"optimize_for_static_graph", "recv_buf_max_chunk", b"recv_buf_max_chunk", "session_metadata", b"session_metadata", "share_cluster_devices_in_session", b"share_cluster_devices_in_session", "share_session_state_in_clusterspec_propagation", b"share_session_state_in_clusterspec_propagation", "stream_merge_threshold", b"stream_merge_threshold", "target_gpu", b"target_gpu", "target_tpu", b"target_tpu", "tf2xla_dump_dir", b"tf2xla_dump_dir", "tfrt_use_ifrt", b"tfrt_use_ifrt", "use_numa_affinity", b"use_numa_affinity", "use_tfrt", b"use_tfrt", "xla_fusion_autotuner_thresh", b"xla_fusion_autotuner_thresh", "xla_prefer_single_graph_cluster", b"xla_prefer_single_graph_cluster"]) -> None: ...
 
-    DEVICE_COUNT_FIELD_NUMBER: _builtins.int
-    INTRA_OP_PARALLELISM_THREADS_FIELD_NUMBER: _builtins.int
-    INTER_OP_PARALLELISM_THREADS_FIELD_NUMBER: _builtins.int
-    USE_PER_SESSION_THREADS_FIELD_NUMBER: _builtins.int
-    SESSION_INTER_OP_THREAD_POOL_FIELD_NUMBER: _builtins.int
-    PLACEMENT_PERIOD_FIELD_NUMBER: _builtins.int
-    DEVICE_FILTERS_FIELD_NUMBER: _builtins.int
-    GPU_OPTIONS_FIELD_NUMBER: _builtins.int
-    PLUGGABLE_DEVICE_OPTIONS_FIELD_NUMBER: _builtins.int
-    ALLOW_SOFT_PLACEMENT_FIELD_NUMBER: _builtins.int
-    LOG_DEVICE_PLACEMENT_FIELD_NUMBER: _builtins.int
-    GRAPH_OPTIONS_FIELD_NUMBER: _builtins.int
-    OPERATION_TIMEOUT_IN_MS_FIELD_NUMBER: _builtins.int
-    RPC_OPTIONS_FIELD_NUMBER: _builtins.int
-    CLUSTER_DEF_FIELD_NUMBER: _builtins.int
-    ISOLATE_SESSION_STATE_FIELD_NUMBER: _builtins.int
-    SHARE_CLUSTER_DEVICES_IN_SESSION_FIELD_NUMBER: _builtins.int
-    EXPERIMENTAL_FIELD_NUMBER: _builtins.int
-    intra_op_parallelism_threads: _builtins.int
-    inter_op_parallelism_threads: _builtins.int
-    use_per_session_threads: _builtins.bool
-    placement_period: _builtins.int
-    allow_soft_placement: _builtins.bool
-    log_device_placement: _builtins.bool
-    operation_timeout_in_ms: _builtins.int
-    isolate_session_state: _builtins.bool
-    share_cluster_devices_in_session: _builtins.bool
-    @_builtins.property
-    def device_count(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]: ...
-    @_builtins.property
-    def session_inter_op_thread_pool(self) -> _containers.RepeatedCompositeFieldContainer[Global___ThreadPoolOptionProto]: ...
-    @_builtins.property
-    def device_filters(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def gpu_options(self) -> Global___GPUOptions: ...
-    @_builtins.property
-    def pluggable_device_options(self) -> Global___GPUOptions: ...
-    @_builtins.property
-    def graph_options(self) -> Global___GraphOptions: ...
-    @_builtins.property
-    def rpc_options(self) -> _rpc_options_pb2.RPCOptions: ...
-    @_builtins.property
-    def cluster_def(self) -> _cluster_pb2.ClusterDef: ...
-    @_builtins.property
-    def experimental(self) -> Global___ConfigProto.Experimental: ...
+    DEVICE_COUNT_FIELD_NUMBER: builtins.int
+    INTRA_OP_PARALLELISM_THREADS_FIELD_NUMBER: builtins.int
+    INTER_OP_PARALLELISM_THREADS_FIELD_NUMBER: builtins.int
+    USE_PER_SESSION_THREADS_FIELD_NUMBER: builtins.int
+    SESSION_INTER_OP_THREAD_POOL_FIELD_NUMBER: builtins.int
+    PLACEMENT_PERIOD_FIELD_NUMBER: builtins.int
+    DEVICE_FILTERS_FIELD_NUMBER: builtins.int
+    GPU_OPTIONS_FIELD_NUMBER: builtins.int
+    PLUGGABLE_DEVICE_OPTIONS_FIELD_NUMBER: builtins.int
+    ALLOW_SOFT_PLACEMENT_FIELD_NUMBER: builtins.int
+    LOG_DEVICE_PLACEMENT_FIELD_NUMBER: builtins.int
+    GRAPH_OPTIONS_FIELD_NUMBER: builtins.int
+    OPERATION_TIMEOUT_IN_MS_FIELD_NUMBER: builtins.int
+    RPC_OPTIONS_FIELD_NUMBER: builtins.int
+    CLUSTER_DEF_FIELD_NUMBER: builtins.int
+    ISOLATE_SESSION_STATE_FIELD_NUMBER: builtins.int
+    SHARE_CLUSTER_DEVICES_IN_SESSION_FIELD_NUMBER: builtins.int
+    EXPERIMENTAL_FIELD_NUMBER: builtins.int
+    intra_op_parallelism_threads: builtins.int
+    inter_op_parallelism_threads: builtins.int
+    use_per_session_threads: builtins.bool
+    placement_period: builtins.int
+    allow_soft_placement: builtins.bool
+    log_device_placement: builtins.bool
+    operation_timeout_in_ms: builtins.int
+    isolate_session_state: builtins.bool
+    share_cluster_devices_in_session: builtins.bool
+    @property
+    def device_count(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.int]: ...
+    @property
+    def session_inter_op_thread_pool(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ThreadPoolOptionProto]: ...
+    @property
+    def device_filters(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def gpu_options(self) -> global___GPUOptions: ...
+    @property
+    def pluggable_device_options(self) -> global___GPUOptions: ...
+    @property
+    def graph_options(self) -> global___GraphOptions: ...
+    @property
+    def rpc_options(self) -> tensorflow.compiler.xla.tsl.protobuf.rpc_options_pb2.RPCOptions: ...
+    @property
+    def cluster_def(self) -> tensorflow.core.protobuf.cluster_pb2.ClusterDef: ...
+    @property
+    def experimental(self) -> global___ConfigProto.Experimental: ...
     def __init__(
         self,
         *,
-        device_count: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
-        intra_op_parallelism_threads: _builtins.int | None = ...,
-        inter_op_parallelism_threads: _builtins.int | None = ...,
-        use_per_session_threads: _builtins.bool | None = ...,
-        session_inter_op_thread_pool: _abc.Iterable[Global___ThreadPoolOptionProto] | None = ...,
-        placement_period: _builtins.int | None = ...,
-        device_filters: _abc.Iterable[_builtins.str] | None = ...,
-        gpu_options: Global___GPUOptions | None = ...,
-        pluggable_device_options: Global___GPUOptions | None = ...,
-        allow_soft_placement: _builtins.bool | None = ...,
-        log_device_placement: _builtins.bool | None = ...,
-        graph_options: Global___GraphOptions | None = ...,
-        operation_timeout_in_ms: _builtins.int | None = ...,
-        rpc_options: _rpc_options_pb2.RPCOptions | None = ...,
-        cluster_def: _cluster_pb2.ClusterDef | None = ...,
-        isolate_session_state: _builtins.bool | None = ...,
-        share_cluster_devices_in_session: _builtins.bool | None = ...,
-        experimental: Global___ConfigProto.Experimental | None = ...,
+        device_count: collections.abc.Mapping[builtins.str, builtins.int] | None = ...,
+        intra_op_parallelism_threads: builtins.int | None = ...,
+        inter_op_parallelism_threads: builtins.int | None = ...,
+        use_per_session_threads: builtins.bool | None = ...,
+        session_inter_op_thread_pool: collections.abc.Iterable[global___ThreadPoolOptionProto] | None = ...,
+        placement_period: builtins.int | None = ...,
+        device_filters: collections.abc.Iterable[builtins.str] | None = ...,
+        gpu_options: global___GPUOptions | None = ...,
+        pluggable_device_options: global___GPUOptions | None = ...,
+        allow_soft_placement: builtins.bool | None = ...,
+        log_device_placement: builtins.bool | None = ...,
+        graph_options: global___GraphOptions | None = ...,
+        operation_timeout_in_ms: builtins.int | None = ...,
+        rpc_options: tensorflow.compiler.xla.tsl.protobuf.rpc_options_pb2.RPCOptions | None = ...,
+        cluster_def: tensorflow.core.protobuf.cluster_pb2.ClusterDef | None = ...,
+        isolate_session_state: builtins.bool | None = ...,
+        share_cluster_devices_in_session: builtins.bool | None = ...,
+        experimental: global___ConfigProto.Experimental | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cluster_def", b"cluster_def", "experimental", b"experimental", "gpu_options", b"gpu_options", "graph_options", b"graph_options", "pluggable_device_options", b"pluggable_device_options", "rpc_options", b"rpc_options"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_soft_placement", b"allow_soft_placement", "cluster_def", b"cluster_def", "device_count", b"device_count", "device_filters", b"device_filters", "experimental", b"experimental", "gpu_options", b"gpu_options", "graph_options", b"graph_options", "inter_op_parallelism_threads", b"inter_op_parallelism_threads", "intra_op_parallelism_threads", b"intra_op_parallelism_threads", "isolate_session_state", b"isolate_session_state", "log_device_placement", b"log_device_placement", "operation_timeout_in_ms", b"operation_timeout_in_ms", "placement_period", b"placement_period", "pluggable_device_options", b"pluggable_device_options", "rpc_options", b"rpc_options", "session_inter_op_thread_pool", b"session_inter_op_thread_pool", "share_cluster_devices_in_session", b"share_cluster_devices_in_session", "use_per_session_threads", b"use_per_session_threads"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["cluster_def", b"cluster_def", "experimental", b"experimental", "gpu_options", b"gpu_options", "graph_options", b"graph_options", "pluggable_device_options", b"pluggable_device_options", "rpc_options", b"rpc_options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["allow_soft_placement", b"allow_soft_placement", "cluster_def", b"cluster_def", "device_count", b"device_count", "device_filters", b"device_filters", "experimental", b"experimental", "gpu_options", b"gpu_options", "graph_options", b"graph_options", "inter_op_parallelism_threads", b"inter_op_parallelism_threads", "intra_op_parallelism_threads", b"intra_op_parallelism_threads", "isolate_session_state", b"isolate_session_state", "log_device_placement", b"log_device_placement", "operation_timeout_in_ms", b"operation_timeout_in_ms", "placement_period", b"placement_period", "pluggable_device_options", b"pluggable_device_options", "rpc_options", b"rpc_options", "session_inter_op_thread_pool", b"session_inter_op_thread_pool", "share_cluster_devices_in_session", b"share_cluster_devices_in_session", "use_per_session_threads", b"use_per_session_threads"]) -> None: ...
 
-Global___ConfigProto: _TypeAlias = ConfigProto  # noqa: Y015
+global___ConfigProto = ConfigProto
 
-@_typing.final
-class RunOptions(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class RunOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _TraceLevel:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _TraceLevelEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[RunOptions._TraceLevel.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _TraceLevelEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[RunOptions._TraceLevel.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         NO_TRACE: RunOptions._TraceLevel.ValueType  # 0
         SOFTWARE_TRACE: RunOptions._TraceLevel.ValueType  # 1
         HARDWARE_TRACE: RunOptions._TraceLevel.ValueType  # 2
@@ -594,303 +555,268 @@ class RunOptions(_message.Message):
     HARDWARE_TRACE: RunOptions.TraceLevel.ValueType  # 2
     FULL_TRACE: RunOptions.TraceLevel.ValueType  # 3
 
-    @_typing.final
-    class Experimental(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Experimental(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        @_typing.final
-        class RunHandlerPoolOptions(_message.Message):
-            DESCRIPTOR: _descriptor.Descriptor
+        @typing.final
+        class RunHandlerPoolOptions(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-            PRIORITY_FIELD_NUMBER: _builtins.int
-            priority: _builtins.int
+            PRIORITY_FIELD_NUMBER: builtins.int
+            priority: builtins.int
             def __init__(
                 self,
                 *,
-                priority: _builtins.int | None = ...,
+                priority: builtins.int | None = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["priority", b"priority"]  # noqa: Y015
-            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-            def WhichOneof(self, oneof_group: _Never) -> None: ...
+            def ClearField(self, field_name: typing.Literal["priority", b"priority"]) -> None: ...
 
-        COLLECTIVE_GRAPH_KEY_FIELD_NUMBER: _builtins.int
-        USE_RUN_HANDLER_POOL_FIELD_NUMBER: _builtins.int
-        RUN_HANDLER_POOL_OPTIONS_FIELD_NUMBER: _builtins.int
-        collective_graph_key: _builtins.int
-        use_run_handler_pool: _builtins.bool
-        @_builtins.property
-        def run_handler_pool_options(self) -> Global___RunOptions.Experimental.RunHandlerPoolOptions: ...
+        COLLECTIVE_GRAPH_KEY_FIELD_NUMBER: builtins.int
+        USE_RUN_HANDLER_POOL_FIELD_NUMBER: builtins.int
+        RUN_HANDLER_POOL_OPTIONS_FIELD_NUMBER: builtins.int
+        collective_graph_key: builtins.int
+        use_run_handler_pool: builtins.bool
+        @property
+        def run_handler_pool_options(self) -> global___RunOptions.Experimental.RunHandlerPoolOptions: ...
         def __init__(
             self,
             *,
-            collective_graph_key: _builtins.int | None = ...,
-            use_run_handler_pool: _builtins.bool | None = ...,
-            run_handler_pool_options: Global___RunOptions.Experimental.RunHandlerPoolOptions | None = ...,
+            collective_graph_key: builtins.int | None = ...,
+            use_run_handler_pool: builtins.bool | None = ...,
+            run_handler_pool_options: global___RunOptions.Experimental.RunHandlerPoolOptions | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["run_handler_pool_options", b"run_handler_pool_options"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["collective_graph_key", b"collective_graph_key", "run_handler_pool_options", b"run_handler_pool_options", "use_run_handler_pool", b"use_run_handler_pool"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["run_handler_pool_options", b"run_handler_pool_options"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["collective_graph_key", b"collective_graph_key", "run_handler_pool_options", b"run_handler_pool_options", "use_run_handler_pool", b"use_run_handler_pool"]) -> None: ...
 
-    TRACE_LEVEL_FIELD_NUMBER: _builtins.int
-    TIMEOUT_IN_MS_FIELD_NUMBER: _builtins.int
-    INTER_OP_THREAD_POOL_FIELD_NUMBER: _builtins.int
-    OUTPUT_PARTITION_GRAPHS_FIELD_NUMBER: _builtins.int
-    DEBUG_OPTIONS_FIELD_NUMBER: _builtins.int
-    REPORT_TENSOR_ALLOCATIONS_UPON_OOM_FIELD_NUMBER: _builtins.int
-    EXPERIMENTAL_FIELD_NUMBER: _builtins.int
-    trace_level: Global___RunOptions.TraceLevel.ValueType
-    timeout_in_ms: _builtins.int
-    inter_op_thread_pool: _builtins.int
-    output_partition_graphs: _builtins.bool
-    report_tensor_allocations_upon_oom: _builtins.bool
-    @_builtins.property
-    def debug_options(self) -> _debug_pb2.DebugOptions: ...
-    @_builtins.property
-    def experimental(self) -> Global___RunOptions.Experimental: ...
+    TRACE_LEVEL_FIELD_NUMBER: builtins.int
+    TIMEOUT_IN_MS_FIELD_NUMBER: builtins.int
+    INTER_OP_THREAD_POOL_FIELD_NUMBER: builtins.int
+    OUTPUT_PARTITION_GRAPHS_FIELD_NUMBER: builtins.int
+    DEBUG_OPTIONS_FIELD_NUMBER: builtins.int
+    REPORT_TENSOR_ALLOCATIONS_UPON_OOM_FIELD_NUMBER: builtins.int
+    EXPERIMENTAL_FIELD_NUMBER: builtins.int
+    trace_level: global___RunOptions.TraceLevel.ValueType
+    timeout_in_ms: builtins.int
+    inter_op_thread_pool: builtins.int
+    output_partition_graphs: builtins.bool
+    report_tensor_allocations_upon_oom: builtins.bool
+    @property
+    def debug_options(self) -> tensorflow.core.protobuf.debug_pb2.DebugOptions: ...
+    @property
+    def experimental(self) -> global___RunOptions.Experimental: ...
     def __init__(
         self,
         *,
-        trace_level: Global___RunOptions.TraceLevel.ValueType | None = ...,
-        timeout_in_ms: _builtins.int | None = ...,
-        inter_op_thread_pool: _builtins.int | None = ...,
-        output_partition_graphs: _builtins.bool | None = ...,
-        debug_options: _debug_pb2.DebugOptions | None = ...,
-        report_tensor_allocations_upon_oom: _builtins.bool | None = ...,
-        experimental: Global___RunOptions.Experimental | None = ...,
+        trace_level: global___RunOptions.TraceLevel.ValueType | None = ...,
+        timeout_in_ms: builtins.int | None = ...,
+        inter_op_thread_pool: builtins.int | None = ...,
+        output_partition_graphs: builtins.bool | None = ...,
+        debug_options: tensorflow.core.protobuf.debug_pb2.DebugOptions | None = ...,
+        report_tensor_allocations_upon_oom: builtins.bool | None = ...,
+        experimental: global___RunOptions.Experimental | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["debug_options", b"debug_options", "experimental", b"experimental"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["debug_options", b"debug_options", "experimental", b"experimental", "inter_op_thread_pool", b"inter_op_thread_pool", "output_partition_graphs", b"output_partition_graphs", "report_tensor_allocations_upon_oom", b"report_tensor_allocations_upon_oom", "timeout_in_ms", b"timeout_in_ms", "trace_level", b"trace_level"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["debug_options", b"debug_options", "experimental", b"experimental"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["debug_options", b"debug_options", "experimental", b"experimental", "inter_op_thread_pool", b"inter_op_thread_pool", "output_partition_graphs", b"output_partition_graphs", "report_tensor_allocations_upon_oom", b"report_tensor_allocations_upon_oom", "timeout_in_ms", b"timeout_in_ms", "trace_level", b"trace_level"]) -> None: ...
 
-Global___RunOptions: _TypeAlias = RunOptions  # noqa: Y015
+global___RunOptions = RunOptions
 
-@_typing.final
-class RunMetadata(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class RunMetadata(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class FunctionGraphs(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class FunctionGraphs(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        PARTITION_GRAPHS_FIELD_NUMBER: _builtins.int
-        PRE_OPTIMIZATION_GRAPH_FIELD_NUMBER: _builtins.int
-        POST_OPTIMIZATION_GRAPH_FIELD_NUMBER: _builtins.int
-        @_builtins.property
-        def partition_graphs(self) -> _containers.RepeatedCompositeFieldContainer[_graph_pb2.GraphDef]: ...
-        @_builtins.property
-        def pre_optimization_graph(self) -> _graph_pb2.GraphDef: ...
-        @_builtins.property
-        def post_optimization_graph(self) -> _graph_pb2.GraphDef: ...
+        PARTITION_GRAPHS_FIELD_NUMBER: builtins.int
+        PRE_OPTIMIZATION_GRAPH_FIELD_NUMBER: builtins.int
+        POST_OPTIMIZATION_GRAPH_FIELD_NUMBER: builtins.int
+        @property
+        def partition_graphs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.framework.graph_pb2.GraphDef]: ...
+        @property
+        def pre_optimization_graph(self) -> tensorflow.core.framework.graph_pb2.GraphDef: ...
+        @property
+        def post_optimization_graph(self) -> tensorflow.core.framework.graph_pb2.GraphDef: ...
         def __init__(
             self,
             *,
-            partition_graphs: _abc.Iterable[_graph_pb2.GraphDef] | None = ...,
-            pre_optimization_graph: _graph_pb2.GraphDef | None = ...,
-            post_optimization_graph: _graph_pb2.GraphDef | None = ...,
+            partition_graphs: collections.abc.Iterable[tensorflow.core.framework.graph_pb2.GraphDef] | None = ...,
+            pre_optimization_graph: tensorflow.core.framework.graph_pb2.GraphDef | None = ...,
+            post_optimization_graph: tensorflow.core.framework.graph_pb2.GraphDef | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["post_optimization_graph", b"post_optimization_graph", "pre_optimization_graph", b"pre_optimization_graph"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["partition_graphs", b"partition_graphs", "post_optimization_graph", b"post_optimization_graph", "pre_optimization_graph", b"pre_optimization_graph"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["post_optimization_graph", b"post_optimization_graph", "pre_optimization_graph", b"pre_optimization_graph"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["partition_graphs", b"partition_graphs", "post_optimization_graph", b"post_optimization_graph", "pre_optimization_graph", b"pre_optimization_graph"]) -> None: ...
 
-    STEP_STATS_FIELD_NUMBER: _builtins.int
-    COST_GRAPH_FIELD_NUMBER: _builtins.int
-    PARTITION_GRAPHS_FIELD_NUMBER: _builtins.int
-    FUNCTION_GRAPHS_FIELD_NUMBER: _builtins.int
-    SESSION_METADATA_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def step_stats(self) -> _step_stats_pb2.StepStats: ...
-    @_builtins.property
-    def cost_graph(self) -> _cost_graph_pb2.CostGraphDef: ...
-    @_builtins.property
-    def partition_graphs(self) -> _containers.RepeatedCompositeFieldContainer[_graph_pb2.GraphDef]: ...
-    @_builtins.property
-    def function_graphs(self) -> _containers.RepeatedCompositeFieldContainer[Global___RunMetadata.FunctionGraphs]: ...
-    @_builtins.property
-    def session_metadata(self) -> Global___SessionMetadata: ...
+    STEP_STATS_FIELD_NUMBER: builtins.int
+    COST_GRAPH_FIELD_NUMBER: builtins.int
+    PARTITION_GRAPHS_FIELD_NUMBER: builtins.int
+    FUNCTION_GRAPHS_FIELD_NUMBER: builtins.int
+    SESSION_METADATA_FIELD_NUMBER: builtins.int
+    @property
+    def step_stats(self) -> tensorflow.core.framework.step_stats_pb2.StepStats: ...
+    @property
+    def cost_graph(self) -> tensorflow.core.framework.cost_graph_pb2.CostGraphDef: ...
+    @property
+    def partition_graphs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.framework.graph_pb2.GraphDef]: ...
+    @property
+    def function_graphs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RunMetadata.FunctionGraphs]: ...
+    @property
+    def session_metadata(self) -> global___SessionMetadata: ...
     def __init__(
         self,
         *,
-        step_stats: _step_stats_pb2.StepStats | None = ...,
-        cost_graph: _cost_graph_pb2.CostGraphDef | None = ...,
-        partition_graphs: _abc.Iterable[_graph_pb2.GraphDef] | None = ...,
-        function_graphs: _abc.Iterable[Global___RunMetadata.FunctionGraphs] | None = ...,
-        session_metadata: Global___SessionMetadata | None = ...,
+        step_stats: tensorflow.core.framework.step_stats_pb2.StepStats | None = ...,
+        cost_graph: tensorflow.core.framework.cost_graph_pb2.CostGraphDef | None = ...,
+        partition_graphs: collections.abc.Iterable[tensorflow.core.framework.graph_pb2.GraphDef] | None = ...,
+        function_graphs: collections.abc.Iterable[global___RunMetadata.FunctionGraphs] | None = ...,
+        session_metadata: global___SessionMetadata | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cost_graph", b"cost_graph", "session_metadata", b"session_metadata", "step_stats", b"step_stats"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cost_graph", b"cost_graph", "function_graphs", b"function_graphs", "partition_graphs", b"partition_graphs", "session_metadata", b"session_metadata", "step_stats", b"step_stats"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["cost_graph", b"cost_graph", "session_metadata", b"session_metadata", "step_stats", b"step_stats"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cost_graph", b"cost_graph", "function_graphs", b"function_graphs", "partition_graphs", b"partition_graphs", "session_metadata", b"session_metadata", "step_stats", b"step_stats"]) -> None: ...
 
-Global___RunMetadata: _TypeAlias = RunMetadata  # noqa: Y015
+global___RunMetadata = RunMetadata
 
-@_typing.final
-class TensorConnection(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class TensorConnection(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    FROM_TENSOR_FIELD_NUMBER: _builtins.int
-    TO_TENSOR_FIELD_NUMBER: _builtins.int
-    from_tensor: _builtins.str
-    to_tensor: _builtins.str
+    FROM_TENSOR_FIELD_NUMBER: builtins.int
+    TO_TENSOR_FIELD_NUMBER: builtins.int
+    from_tensor: builtins.str
+    to_tensor: builtins.str
     def __init__(
         self,
         *,
-        from_tensor: _builtins.str | None = ...,
-        to_tensor: _builtins.str | None = ...,
+        from_tensor: builtins.str | None = ...,
+        to_tensor: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_tensor", b"from_tensor", "to_tensor", b"to_tensor"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["from_tensor", b"from_tensor", "to_tensor", b"to_tensor"]) -> None: ...
 
-Global___TensorConnection: _TypeAlias = TensorConnection  # noqa: Y015
+global___TensorConnection = TensorConnection
 
-@_typing.final
-class CallableOptions(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class CallableOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class FeedDevicesEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class FeedDevicesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        value: _builtins.str
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: _builtins.str | None = ...,
+            key: builtins.str | None = ...,
+            value: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class FetchDevicesEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class FetchDevicesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        value: _builtins.str
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: _builtins.str | None = ...,
+            key: builtins.str | None = ...,
+            value: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    FEED_FIELD_NUMBER: _builtins.int
-    FETCH_FIELD_NUMBER: _builtins.int
-    TARGET_FIELD_NUMBER: _builtins.int
-    RUN_OPTIONS_FIELD_NUMBER: _builtins.int
-    TENSOR_CONNECTION_FIELD_NUMBER: _builtins.int
-    FEED_DEVICES_FIELD_NUMBER: _builtins.int
-    FETCH_DEVICES_FIELD_NUMBER: _builtins.int
-    FETCH_SKIP_SYNC_FIELD_NUMBER: _builtins.int
-    fetch_skip_sync: _builtins.bool
-    @_builtins.property
-    def feed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def fetch(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def target(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def run_options(self) -> Global___RunOptions: ...
-    @_builtins.property
-    def tensor_connection(self) -> _containers.RepeatedCompositeFieldContainer[Global___TensorConnection]: ...
-    @_builtins.property
-    def feed_devices(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
-    @_builtins.property
-    def fetch_devices(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    FEED_FIELD_NUMBER: builtins.int
+    FETCH_FIELD_NUMBER: builtins.int
+    TARGET_FIELD_NUMBER: builtins.int
+    RUN_OPTIONS_FIELD_NUMBER: builtins.int
+    TENSOR_CONNECTION_FIELD_NUMBER: builtins.int
+    FEED_DEVICES_FIELD_NUMBER: builtins.int
+    FETCH_DEVICES_FIELD_NUMBER: builtins.int
+    FETCH_SKIP_SYNC_FIELD_NUMBER: builtins.int
+    fetch_skip_sync: builtins.bool
+    @property
+    def feed(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def fetch(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def target(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def run_options(self) -> global___RunOptions: ...
+    @property
+    def tensor_connection(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TensorConnection]: ...
+    @property
+    def feed_devices(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
+    @property
+    def fetch_devices(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
     def __init__(
         self,
         *,
-        feed: _abc.Iterable[_builtins.str] | None = ...,
-        fetch: _abc.Iterable[_builtins.str] | None = ...,
-        target: _abc.Iterable[_builtins.str] | None = ...,
-        run_options: Global___RunOptions | None = ...,
-        tensor_connection: _abc.Iterable[Global___TensorConnection] | None = ...,
-        feed_devices: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
-        fetch_devices: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
-        fetch_skip_sync: _builtins.bool | None = ...,
+        feed: collections.abc.Iterable[builtins.str] | None = ...,
+        fetch: collections.abc.Iterable[builtins.str] | None = ...,
+        target: collections.abc.Iterable[builtins.str] | None = ...,
+        run_options: global___RunOptions | None = ...,
+        tensor_connection: collections.abc.Iterable[global___TensorConnection] | None = ...,
+        feed_devices: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        fetch_devices: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        fetch_skip_sync: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["run_options", b"run_options"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["feed", b"feed", "feed_devices", b"feed_devices", "fetch", b"fetch", "fetch_devices", b"fetch_devices", "fetch_skip_sync", b"fetch_skip_sync", "run_options", b"run_options", "target", b"target", "tensor_connection", b"tensor_connection"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["run_options", b"run_options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["feed", b"feed", "feed_devices", b"feed_devices", "fetch", b"fetch", "fetch_devices", b"fetch_devices", "fetch_skip_sync", b"fetch_skip_sync", "run_options", b"run_options", "target", b"target", "tensor_connection", b"tensor_connection"]) -> None: ...
 
-Global___CallableOptions: _TypeAlias = CallableOptions  # noqa: Y015
+global___CallableOptions = CallableOptions
 
-@_typing.final
-class BatchingOptions(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class BatchingOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NUM_BATCH_THREADS_FIELD_NUMBER: _builtins.int
-    MAX_BATCH_SIZE_FIELD_NUMBER: _builtins.int
-    BATCH_TIMEOUT_MICROS_FIELD_NUMBER: _builtins.int
-    ALLOWED_BATCH_SIZES_FIELD_NUMBER: _builtins.int
-    MAX_ENQUEUED_BATCHES_FIELD_NUMBER: _builtins.int
-    ENABLE_LARGE_BATCH_SPLITTING_FIELD_NUMBER: _builtins.int
-    MIXED_PRIORITY_BATCHING_POLICY_FIELD_NUMBER: _builtins.int
-    LOW_PRIORITY_MAX_BATCH_SIZE_FIELD_NUMBER: _builtins.int
-    LOW_PRIORITY_BATCH_TIMEOUT_MICROS_FIELD_NUMBER: _builtins.int
-    LOW_PRIORITY_ALLOWED_BATCH_SIZES_FIELD_NUMBER: _builtins.int
-    LOW_PRIORITY_MAX_ENQUEUED_BATCHES_FIELD_NUMBER: _builtins.int
-    NUM_WARMUP_BATCH_THREADS_FIELD_NUMBER: _builtins.int
-    num_batch_threads: _builtins.int
-    max_batch_size: _builtins.int
-    batch_timeout_micros: _builtins.int
-    max_enqueued_batches: _builtins.int
-    enable_large_batch_splitting: _builtins.bool
-    mixed_priority_batching_policy: _builtins.str
-    low_priority_max_batch_size: _builtins.int
-    low_priority_batch_timeout_micros: _builtins.int
-    low_priority_max_enqueued_batches: _builtins.int
-    num_warmup_batch_threads: _builtins.int
-    @_builtins.property
-    def allowed_batch_sizes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
-    @_builtins.property
-    def low_priority_allowed_batch_sizes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    NUM_BATCH_THREADS_FIELD_NUMBER: builtins.int
+    MAX_BATCH_SIZE_FIELD_NUMBER: builtins.int
+    BATCH_TIMEOUT_MICROS_FIELD_NUMBER: builtins.int
+    ALLOWED_BATCH_SIZES_FIELD_NUMBER: builtins.int
+    MAX_ENQUEUED_BATCHES_FIELD_NUMBER: builtins.int
+    ENABLE_LARGE_BATCH_SPLITTING_FIELD_NUMBER: builtins.int
+    MIXED_PRIORITY_BATCHING_POLICY_FIELD_NUMBER: builtins.int
+    LOW_PRIORITY_MAX_BATCH_SIZE_FIELD_NUMBER: builtins.int
+    LOW_PRIORITY_BATCH_TIMEOUT_MICROS_FIELD_NUMBER: builtins.int
+    LOW_PRIORITY_ALLOWED_BATCH_SIZES_FIELD_NUMBER: builtins.int
+    LOW_PRIORITY_MAX_ENQUEUED_BATCHES_FIELD_NUMBER: builtins.int
+    NUM_WARMUP_BATCH_THREADS_FIELD_NUMBER: builtins.int
+    num_batch_threads: builtins.int
+    max_batch_size: builtins.int
+    batch_timeout_micros: builtins.int
+    max_enqueued_batches: builtins.int
+    enable_large_batch_splitting: builtins.bool
+    mixed_priority_batching_policy: builtins.str
+    low_priority_max_batch_size: builtins.int
+    low_priority_batch_timeout_micros: builtins.int
+    low_priority_max_enqueued_batches: builtins.int
+    num_warmup_batch_threads: builtins.int
+    @property
+    def allowed_batch_sizes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def low_priority_allowed_batch_sizes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
     def __init__(
         self,
         *,
-        num_batch_threads: _builtins.int | None = ...,
-        max_batch_size: _builtins.int | None = ...,
-        batch_timeout_micros: _builtins.int | None = ...,
-        allowed_batch_sizes: _abc.Iterable[_builtins.int] | None = ...,
-        max_enqueued_batches: _builtins.int | None = ...,
-        enable_large_batch_splitting: _builtins.bool | None = ...,
-        mixed_priority_batching_policy: _builtins.str | None = ...,
-        low_priority_max_batch_size: _builtins.int | None = ...,
-        low_priority_batch_timeout_micros: _builtins.int | None = ...,
-        low_priority_allowed_batch_sizes: _abc.Iterable[_builtins.int] | None = ...,
-        low_priority_max_enqueued_batches: _builtins.int | None = ...,
-        num_warmup_batch_threads: _builtins.int | None = ...,
+        num_batch_threads: builtins.int | None = ...,
+        max_batch_size: builtins.int | None = ...,
+        batch_timeout_micros: builtins.int | None = ...,
+        allowed_batch_sizes: collections.abc.Iterable[builtins.int] | None = ...,
+        max_enqueued_batches: builtins.int | None = ...,
+        enable_large_batch_splitting: builtins.bool | None = ...,
+        mixed_priority_batching_policy: builtins.str | None = ...,
+        low_priority_max_batch_size: builtins.int | None = ...,
+        low_priority_batch_timeout_micros: builtins.int | None = ...,
+        low_priority_allowed_batch_sizes: collections.abc.Iterable[builtins.int] | None = ...,
+        low_priority_max_enqueued_batches: builtins.int | None = ...,
+        num_warmup_batch_threads: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed_batch_sizes", b"allowed_batch_sizes", "batch_timeout_micros", b"batch_timeout_micros", "enable_large_batch_splitting", b"enable_large_batch_splitting", "low_priority_allowed_batch_sizes", b"low_priority_allowed_batch_sizes", "low_priority_batch_timeout_micros", b"low_priority_batch_timeout_micros", "low_priority_max_batch_size", b"low_priority_max_batch_size", "low_priority_max_enqueued_batches", b"low_priority_max_enqueued_batches", "max_batch_size", b"max_batch_size", "max_enqueued_batches", b"max_enqueued_batches", "mixed_priority_batching_policy", b"mixed_priority_batching_policy", "num_batch_threads", b"num_batch_threads", "num_warmup_batch_threads", b"num_warmup_batch_threads"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["allowed_batch_sizes", b"allowed_batch_sizes", "batch_timeout_micros", b"batch_timeout_micros", "enable_large_batch_splitting", b"enable_large_batch_splitting", "low_priority_allowed_batch_sizes", b"low_priority_allowed_batch_sizes", "low_priority_batch_timeout_micros", b"low_priority_batch_timeout_micros", "low_priority_max_batch_size", b"low_priority_max_batch_size", "low_priority_max_enqueued_batches", b"low_priority_max_enqueued_batches", "max_batch_size", b"max_batch_size", "max_enqueued_batches", b"max_enqueued_batches", "mixed_priority_batching_policy", b"mixed_priority_batching_policy", "num_batch_threads", b"num_batch_threads", "num_warmup_batch_threads", b"num_warmup_batch_threads"]) -> None: ...
 
-Global___BatchingOptions: _TypeAlias = BatchingOptions  # noqa: Y015
+global___BatchingOptions = BatchingOptions

@@ -4,30 +4,30 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-import builtins as _builtins
+import builtins
+import google.protobuf.descriptor
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-@_typing.final
-class ErrorSourceProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ErrorSourceProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _ErrorSource:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _ErrorSourceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[ErrorSourceProto._ErrorSource.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _ErrorSourceEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[ErrorSourceProto._ErrorSource.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         UNKNOWN: ErrorSourceProto._ErrorSource.ValueType  # 0
         TPU_COMPILE_OP: ErrorSourceProto._ErrorSource.ValueType  # 1
         TF_XLA_BRIDGE: ErrorSourceProto._ErrorSource.ValueType  # 2
@@ -43,17 +43,13 @@ class ErrorSourceProto(_message.Message):
     MLIR_BRIDGE_PHASE_2: ErrorSourceProto.ErrorSource.ValueType  # 4
     EAGER_REMOTE_MGR: ErrorSourceProto.ErrorSource.ValueType  # 5
 
-    ERROR_SOURCE_FIELD_NUMBER: _builtins.int
-    error_source: Global___ErrorSourceProto.ErrorSource.ValueType
+    ERROR_SOURCE_FIELD_NUMBER: builtins.int
+    error_source: global___ErrorSourceProto.ErrorSource.ValueType
     def __init__(
         self,
         *,
-        error_source: Global___ErrorSourceProto.ErrorSource.ValueType | None = ...,
+        error_source: global___ErrorSourceProto.ErrorSource.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["error_source", b"error_source"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["error_source", b"error_source"]) -> None: ...
 
-Global___ErrorSourceProto: _TypeAlias = ErrorSourceProto  # noqa: Y015
+global___ErrorSourceProto = ErrorSourceProto

@@ -4,26 +4,26 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-import builtins as _builtins
+import builtins
+import google.protobuf.descriptor
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 class _DeploymentMode:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
 
-class _DeploymentModeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DeploymentMode.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
+class _DeploymentModeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_DeploymentMode.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     DEPLOYMENT_MODE_UNSPECIFIED: _DeploymentMode.ValueType  # 0
     DEPLOYMENT_MODE_COLOCATED: _DeploymentMode.ValueType  # 1
     DEPLOYMENT_MODE_REMOTE: _DeploymentMode.ValueType  # 2
@@ -35,18 +35,18 @@ DEPLOYMENT_MODE_UNSPECIFIED: DeploymentMode.ValueType  # 0
 DEPLOYMENT_MODE_COLOCATED: DeploymentMode.ValueType  # 1
 DEPLOYMENT_MODE_REMOTE: DeploymentMode.ValueType  # 2
 DEPLOYMENT_MODE_HYBRID: DeploymentMode.ValueType  # 3
-Global___DeploymentMode: _TypeAlias = DeploymentMode  # noqa: Y015
+global___DeploymentMode = DeploymentMode
 
-@_typing.final
-class ProcessingModeDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ProcessingModeDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _ShardingPolicy:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _ShardingPolicyEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[ProcessingModeDef._ShardingPolicy.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _ShardingPolicyEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[ProcessingModeDef._ShardingPolicy.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         OFF: ProcessingModeDef._ShardingPolicy.ValueType  # 0
         DYNAMIC: ProcessingModeDef._ShardingPolicy.ValueType  # 1
         FILE: ProcessingModeDef._ShardingPolicy.ValueType  # 2
@@ -62,31 +62,27 @@ class ProcessingModeDef(_message.Message):
     FILE_OR_DATA: ProcessingModeDef.ShardingPolicy.ValueType  # 4
     HINT: ProcessingModeDef.ShardingPolicy.ValueType  # 5
 
-    SHARDING_POLICY_FIELD_NUMBER: _builtins.int
-    sharding_policy: Global___ProcessingModeDef.ShardingPolicy.ValueType
+    SHARDING_POLICY_FIELD_NUMBER: builtins.int
+    sharding_policy: global___ProcessingModeDef.ShardingPolicy.ValueType
     def __init__(
         self,
         *,
-        sharding_policy: Global___ProcessingModeDef.ShardingPolicy.ValueType | None = ...,
+        sharding_policy: global___ProcessingModeDef.ShardingPolicy.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["sharding_policy", b"sharding_policy"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["sharding_policy", b"sharding_policy"]) -> None: ...
 
-Global___ProcessingModeDef: _TypeAlias = ProcessingModeDef  # noqa: Y015
+global___ProcessingModeDef = ProcessingModeDef
 
-@_typing.final
-class DataServiceMetadata(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DataServiceMetadata(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _Compression:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _CompressionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[DataServiceMetadata._Compression.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _CompressionEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[DataServiceMetadata._Compression.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         COMPRESSION_UNSPECIFIED: DataServiceMetadata._Compression.ValueType  # 0
         COMPRESSION_OFF: DataServiceMetadata._Compression.ValueType  # 1
         COMPRESSION_SNAPPY: DataServiceMetadata._Compression.ValueType  # 2
@@ -98,63 +94,51 @@ class DataServiceMetadata(_message.Message):
     COMPRESSION_SNAPPY: DataServiceMetadata.Compression.ValueType  # 2
     COMPRESSION_FORCED_SNAPPY: DataServiceMetadata.Compression.ValueType  # 3
 
-    ELEMENT_SPEC_FIELD_NUMBER: _builtins.int
-    COMPRESSION_FIELD_NUMBER: _builtins.int
-    CARDINALITY_FIELD_NUMBER: _builtins.int
-    element_spec: _builtins.bytes
-    compression: Global___DataServiceMetadata.Compression.ValueType
-    cardinality: _builtins.int
+    ELEMENT_SPEC_FIELD_NUMBER: builtins.int
+    COMPRESSION_FIELD_NUMBER: builtins.int
+    CARDINALITY_FIELD_NUMBER: builtins.int
+    element_spec: builtins.bytes
+    compression: global___DataServiceMetadata.Compression.ValueType
+    cardinality: builtins.int
     def __init__(
         self,
         *,
-        element_spec: _builtins.bytes | None = ...,
-        compression: Global___DataServiceMetadata.Compression.ValueType | None = ...,
-        cardinality: _builtins.int | None = ...,
+        element_spec: builtins.bytes | None = ...,
+        compression: global___DataServiceMetadata.Compression.ValueType | None = ...,
+        cardinality: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["element_spec", b"element_spec", "optional_element_spec", b"optional_element_spec"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cardinality", b"cardinality", "compression", b"compression", "element_spec", b"element_spec", "optional_element_spec", b"optional_element_spec"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_optional_element_spec: _TypeAlias = _typing.Literal["element_spec"]  # noqa: Y015
-    _WhichOneofArgType_optional_element_spec: _TypeAlias = _typing.Literal["optional_element_spec", b"optional_element_spec"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_optional_element_spec) -> _WhichOneofReturnType_optional_element_spec | None: ...
+    def HasField(self, field_name: typing.Literal["element_spec", b"element_spec", "optional_element_spec", b"optional_element_spec"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cardinality", b"cardinality", "compression", b"compression", "element_spec", b"element_spec", "optional_element_spec", b"optional_element_spec"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["optional_element_spec", b"optional_element_spec"]) -> typing.Literal["element_spec"] | None: ...
 
-Global___DataServiceMetadata: _TypeAlias = DataServiceMetadata  # noqa: Y015
+global___DataServiceMetadata = DataServiceMetadata
 
-@_typing.final
-class CrossTrainerCacheOptions(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class CrossTrainerCacheOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TRAINER_ID_FIELD_NUMBER: _builtins.int
-    trainer_id: _builtins.str
+    TRAINER_ID_FIELD_NUMBER: builtins.int
+    trainer_id: builtins.str
     def __init__(
         self,
         *,
-        trainer_id: _builtins.str | None = ...,
+        trainer_id: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["trainer_id", b"trainer_id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["trainer_id", b"trainer_id"]) -> None: ...
 
-Global___CrossTrainerCacheOptions: _TypeAlias = CrossTrainerCacheOptions  # noqa: Y015
+global___CrossTrainerCacheOptions = CrossTrainerCacheOptions
 
-@_typing.final
-class DataServiceConfig(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DataServiceConfig(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    DEPLOYMENT_MODE_FIELD_NUMBER: _builtins.int
-    deployment_mode: Global___DeploymentMode.ValueType
+    DEPLOYMENT_MODE_FIELD_NUMBER: builtins.int
+    deployment_mode: global___DeploymentMode.ValueType
     def __init__(
         self,
         *,
-        deployment_mode: Global___DeploymentMode.ValueType | None = ...,
+        deployment_mode: global___DeploymentMode.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deployment_mode", b"deployment_mode"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["deployment_mode", b"deployment_mode"]) -> None: ...
 
-Global___DataServiceConfig: _TypeAlias = DataServiceConfig  # noqa: Y015
+global___DataServiceConfig = DataServiceConfig

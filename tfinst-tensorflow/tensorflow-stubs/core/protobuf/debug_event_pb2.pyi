@@ -4,30 +4,30 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-from tensorflow.core.framework import graph_debug_info_pb2 as _graph_debug_info_pb2
-from tensorflow.core.framework import tensor_pb2 as _tensor_pb2
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import tensorflow.core.framework.graph_debug_info_pb2
+import tensorflow.core.framework.tensor_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 class _TensorDebugMode:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
 
-class _TensorDebugModeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TensorDebugMode.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
+class _TensorDebugModeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_TensorDebugMode.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     UNSPECIFIED: _TensorDebugMode.ValueType  # 0
     NO_TENSOR: _TensorDebugMode.ValueType  # 1
     CURT_HEALTH: _TensorDebugMode.ValueType  # 2
@@ -49,346 +49,310 @@ SHAPE: TensorDebugMode.ValueType  # 5
 FULL_NUMERICS: TensorDebugMode.ValueType  # 6
 FULL_TENSOR: TensorDebugMode.ValueType  # 7
 REDUCE_INF_NAN_THREE_SLOTS: TensorDebugMode.ValueType  # 8
-Global___TensorDebugMode: _TypeAlias = TensorDebugMode  # noqa: Y015
+global___TensorDebugMode = TensorDebugMode
 
-@_typing.final
-class DebugEvent(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DebugEvent(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    WALL_TIME_FIELD_NUMBER: _builtins.int
-    STEP_FIELD_NUMBER: _builtins.int
-    DEBUG_METADATA_FIELD_NUMBER: _builtins.int
-    SOURCE_FILE_FIELD_NUMBER: _builtins.int
-    STACK_FRAME_WITH_ID_FIELD_NUMBER: _builtins.int
-    GRAPH_OP_CREATION_FIELD_NUMBER: _builtins.int
-    DEBUGGED_GRAPH_FIELD_NUMBER: _builtins.int
-    EXECUTION_FIELD_NUMBER: _builtins.int
-    GRAPH_EXECUTION_TRACE_FIELD_NUMBER: _builtins.int
-    GRAPH_ID_FIELD_NUMBER: _builtins.int
-    DEBUGGED_DEVICE_FIELD_NUMBER: _builtins.int
-    wall_time: _builtins.float
-    step: _builtins.int
-    graph_id: _builtins.str
-    @_builtins.property
-    def debug_metadata(self) -> Global___DebugMetadata: ...
-    @_builtins.property
-    def source_file(self) -> Global___SourceFile: ...
-    @_builtins.property
-    def stack_frame_with_id(self) -> Global___StackFrameWithId: ...
-    @_builtins.property
-    def graph_op_creation(self) -> Global___GraphOpCreation: ...
-    @_builtins.property
-    def debugged_graph(self) -> Global___DebuggedGraph: ...
-    @_builtins.property
-    def execution(self) -> Global___Execution: ...
-    @_builtins.property
-    def graph_execution_trace(self) -> Global___GraphExecutionTrace: ...
-    @_builtins.property
-    def debugged_device(self) -> Global___DebuggedDevice: ...
+    WALL_TIME_FIELD_NUMBER: builtins.int
+    STEP_FIELD_NUMBER: builtins.int
+    DEBUG_METADATA_FIELD_NUMBER: builtins.int
+    SOURCE_FILE_FIELD_NUMBER: builtins.int
+    STACK_FRAME_WITH_ID_FIELD_NUMBER: builtins.int
+    GRAPH_OP_CREATION_FIELD_NUMBER: builtins.int
+    DEBUGGED_GRAPH_FIELD_NUMBER: builtins.int
+    EXECUTION_FIELD_NUMBER: builtins.int
+    GRAPH_EXECUTION_TRACE_FIELD_NUMBER: builtins.int
+    GRAPH_ID_FIELD_NUMBER: builtins.int
+    DEBUGGED_DEVICE_FIELD_NUMBER: builtins.int
+    wall_time: builtins.float
+    step: builtins.int
+    graph_id: builtins.str
+    @property
+    def debug_metadata(self) -> global___DebugMetadata: ...
+    @property
+    def source_file(self) -> global___SourceFile: ...
+    @property
+    def stack_frame_with_id(self) -> global___StackFrameWithId: ...
+    @property
+    def graph_op_creation(self) -> global___GraphOpCreation: ...
+    @property
+    def debugged_graph(self) -> global___DebuggedGraph: ...
+    @property
+    def execution(self) -> global___Execution: ...
+    @property
+    def graph_execution_trace(self) -> global___GraphExecutionTrace: ...
+    @property
+    def debugged_device(self) -> global___DebuggedDevice: ...
     def __init__(
         self,
         *,
-        wall_time: _builtins.float | None = ...,
-        step: _builtins.int | None = ...,
-        debug_metadata: Global___DebugMetadata | None = ...,
-        source_file: Global___SourceFile | None = ...,
-        stack_frame_with_id: Global___StackFrameWithId | None = ...,
-        graph_op_creation: Global___GraphOpCreation | None = ...,
-        debugged_graph: Global___DebuggedGraph | None = ...,
-        execution: Global___Execution | None = ...,
-        graph_execution_trace: Global___GraphExecutionTrace | None = ...,
-        graph_id: _builtins.str | None = ...,
-        debugged_device: Global___DebuggedDevice | None = ...,
+        wall_time: builtins.float | None = ...,
+        step: builtins.int | None = ...,
+        debug_metadata: global___DebugMetadata | None = ...,
+        source_file: global___SourceFile | None = ...,
+        stack_frame_with_id: global___StackFrameWithId | None = ...,
+        graph_op_creation: global___GraphOpCreation | None = ...,
+        debugged_graph: global___DebuggedGraph | None = ...,
+        execution: global___Execution | None = ...,
+        graph_execution_trace: global___GraphExecutionTrace | None = ...,
+        graph_id: builtins.str | None = ...,
+        debugged_device: global___DebuggedDevice | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["debug_metadata", b"debug_metadata", "debugged_device", b"debugged_device", "debugged_graph", b"debugged_graph", "execution", b"execution", "graph_execution_trace", b"graph_execution_trace", "graph_id", b"graph_id", "graph_op_creation", b"graph_op_creation", "source_file", b"source_file", "stack_frame_with_id", b"stack_frame_with_id", "what", b"what"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["debug_metadata", b"debug_metadata", "debugged_device", b"debugged_device", "debugged_graph", b"debugged_graph", "execution", b"execution", "graph_execution_trace", b"graph_execution_trace", "graph_id", b"graph_id", "graph_op_creation", b"graph_op_creation", "source_file", b"source_file", "stack_frame_with_id", b"stack_frame_with_id", "step", b"step", "wall_time", b"wall_time", "what", b"what"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_what: _TypeAlias = _typing.Literal["debug_metadata", "source_file", "stack_frame_with_id", "graph_op_creation", "debugged_graph", "execution", "graph_execution_trace", "graph_id", "debugged_device"]  # noqa: Y015
-    _WhichOneofArgType_what: _TypeAlias = _typing.Literal["what", b"what"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_what) -> _WhichOneofReturnType_what | None: ...
+    def HasField(self, field_name: typing.Literal["debug_metadata", b"debug_metadata", "debugged_device", b"debugged_device", "debugged_graph", b"debugged_graph", "execution", b"execution", "graph_execution_trace", b"graph_execution_trace", "graph_id", b"graph_id", "graph_op_creation", b"graph_op_creation", "source_file", b"source_file", "stack_frame_with_id", b"stack_frame_with_id", "what", b"what"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["debug_metadata", b"debug_metadata", "debugged_device", b"debugged_device", "debugged_graph", b"debugged_graph", "execution", b"execution", "graph_execution_trace", b"graph_execution_trace", "graph_id", b"graph_id", "graph_op_creation", b"graph_op_creation", "source_file", b"source_file", "stack_frame_with_id", b"stack_frame_with_id", "step", b"step", "wall_time", b"wall_time", "what", b"what"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["what", b"what"]) -> typing.Literal["debug_metadata", "source_file", "stack_frame_with_id", "graph_op_creation", "debugged_graph", "execution", "graph_execution_trace", "graph_id", "debugged_device"] | None: ...
 
-Global___DebugEvent: _TypeAlias = DebugEvent  # noqa: Y015
+global___DebugEvent = DebugEvent
 
-@_typing.final
-class DebugMetadata(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DebugMetadata(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TENSORFLOW_VERSION_FIELD_NUMBER: _builtins.int
-    FILE_VERSION_FIELD_NUMBER: _builtins.int
-    TFDBG_RUN_ID_FIELD_NUMBER: _builtins.int
-    tensorflow_version: _builtins.str
-    file_version: _builtins.str
-    tfdbg_run_id: _builtins.str
+    TENSORFLOW_VERSION_FIELD_NUMBER: builtins.int
+    FILE_VERSION_FIELD_NUMBER: builtins.int
+    TFDBG_RUN_ID_FIELD_NUMBER: builtins.int
+    tensorflow_version: builtins.str
+    file_version: builtins.str
+    tfdbg_run_id: builtins.str
     def __init__(
         self,
         *,
-        tensorflow_version: _builtins.str | None = ...,
-        file_version: _builtins.str | None = ...,
-        tfdbg_run_id: _builtins.str | None = ...,
+        tensorflow_version: builtins.str | None = ...,
+        file_version: builtins.str | None = ...,
+        tfdbg_run_id: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file_version", b"file_version", "tensorflow_version", b"tensorflow_version", "tfdbg_run_id", b"tfdbg_run_id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["file_version", b"file_version", "tensorflow_version", b"tensorflow_version", "tfdbg_run_id", b"tfdbg_run_id"]) -> None: ...
 
-Global___DebugMetadata: _TypeAlias = DebugMetadata  # noqa: Y015
+global___DebugMetadata = DebugMetadata
 
-@_typing.final
-class SourceFile(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SourceFile(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    FILE_PATH_FIELD_NUMBER: _builtins.int
-    HOST_NAME_FIELD_NUMBER: _builtins.int
-    LINES_FIELD_NUMBER: _builtins.int
-    file_path: _builtins.str
-    host_name: _builtins.str
-    @_builtins.property
-    def lines(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    FILE_PATH_FIELD_NUMBER: builtins.int
+    HOST_NAME_FIELD_NUMBER: builtins.int
+    LINES_FIELD_NUMBER: builtins.int
+    file_path: builtins.str
+    host_name: builtins.str
+    @property
+    def lines(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
-        file_path: _builtins.str | None = ...,
-        host_name: _builtins.str | None = ...,
-        lines: _abc.Iterable[_builtins.str] | None = ...,
+        file_path: builtins.str | None = ...,
+        host_name: builtins.str | None = ...,
+        lines: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file_path", b"file_path", "host_name", b"host_name", "lines", b"lines"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["file_path", b"file_path", "host_name", b"host_name", "lines", b"lines"]) -> None: ...
 
-Global___SourceFile: _TypeAlias = SourceFile  # noqa: Y015
+global___SourceFile = SourceFile
 
-@_typing.final
-class StackFrameWithId(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class StackFrameWithId(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    ID_FIELD_NUMBER: _builtins.int
-    FILE_LINE_COL_FIELD_NUMBER: _builtins.int
-    id: _builtins.str
-    @_builtins.property
-    def file_line_col(self) -> _graph_debug_info_pb2.GraphDebugInfo.FileLineCol: ...
+    ID_FIELD_NUMBER: builtins.int
+    FILE_LINE_COL_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    @property
+    def file_line_col(self) -> tensorflow.core.framework.graph_debug_info_pb2.GraphDebugInfo.FileLineCol: ...
     def __init__(
         self,
         *,
-        id: _builtins.str | None = ...,
-        file_line_col: _graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None = ...,
+        id: builtins.str | None = ...,
+        file_line_col: tensorflow.core.framework.graph_debug_info_pb2.GraphDebugInfo.FileLineCol | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["file_line_col", b"file_line_col"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file_line_col", b"file_line_col", "id", b"id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["file_line_col", b"file_line_col"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["file_line_col", b"file_line_col", "id", b"id"]) -> None: ...
 
-Global___StackFrameWithId: _TypeAlias = StackFrameWithId  # noqa: Y015
+global___StackFrameWithId = StackFrameWithId
 
-@_typing.final
-class CodeLocation(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class CodeLocation(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    HOST_NAME_FIELD_NUMBER: _builtins.int
-    STACK_FRAME_IDS_FIELD_NUMBER: _builtins.int
-    host_name: _builtins.str
-    @_builtins.property
-    def stack_frame_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    HOST_NAME_FIELD_NUMBER: builtins.int
+    STACK_FRAME_IDS_FIELD_NUMBER: builtins.int
+    host_name: builtins.str
+    @property
+    def stack_frame_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
-        host_name: _builtins.str | None = ...,
-        stack_frame_ids: _abc.Iterable[_builtins.str] | None = ...,
+        host_name: builtins.str | None = ...,
+        stack_frame_ids: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["host_name", b"host_name", "stack_frame_ids", b"stack_frame_ids"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["host_name", b"host_name", "stack_frame_ids", b"stack_frame_ids"]) -> None: ...
 
-Global___CodeLocation: _TypeAlias = CodeLocation  # noqa: Y015
+global___CodeLocation = CodeLocation
 
-@_typing.final
-class GraphOpCreation(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class GraphOpCreation(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    OP_TYPE_FIELD_NUMBER: _builtins.int
-    OP_NAME_FIELD_NUMBER: _builtins.int
-    GRAPH_NAME_FIELD_NUMBER: _builtins.int
-    GRAPH_ID_FIELD_NUMBER: _builtins.int
-    DEVICE_NAME_FIELD_NUMBER: _builtins.int
-    INPUT_NAMES_FIELD_NUMBER: _builtins.int
-    NUM_OUTPUTS_FIELD_NUMBER: _builtins.int
-    CODE_LOCATION_FIELD_NUMBER: _builtins.int
-    OUTPUT_TENSOR_IDS_FIELD_NUMBER: _builtins.int
-    op_type: _builtins.str
-    op_name: _builtins.str
-    graph_name: _builtins.str
-    graph_id: _builtins.str
-    device_name: _builtins.str
-    num_outputs: _builtins.int
-    @_builtins.property
-    def input_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def code_location(self) -> Global___CodeLocation: ...
-    @_builtins.property
-    def output_tensor_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    OP_TYPE_FIELD_NUMBER: builtins.int
+    OP_NAME_FIELD_NUMBER: builtins.int
+    GRAPH_NAME_FIELD_NUMBER: builtins.int
+    GRAPH_ID_FIELD_NUMBER: builtins.int
+    DEVICE_NAME_FIELD_NUMBER: builtins.int
+    INPUT_NAMES_FIELD_NUMBER: builtins.int
+    NUM_OUTPUTS_FIELD_NUMBER: builtins.int
+    CODE_LOCATION_FIELD_NUMBER: builtins.int
+    OUTPUT_TENSOR_IDS_FIELD_NUMBER: builtins.int
+    op_type: builtins.str
+    op_name: builtins.str
+    graph_name: builtins.str
+    graph_id: builtins.str
+    device_name: builtins.str
+    num_outputs: builtins.int
+    @property
+    def input_names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def code_location(self) -> global___CodeLocation: ...
+    @property
+    def output_tensor_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
     def __init__(
         self,
         *,
-        op_type: _builtins.str | None = ...,
-        op_name: _builtins.str | None = ...,
-        graph_name: _builtins.str | None = ...,
-        graph_id: _builtins.str | None = ...,
-        device_name: _builtins.str | None = ...,
-        input_names: _abc.Iterable[_builtins.str] | None = ...,
-        num_outputs: _builtins.int | None = ...,
-        code_location: Global___CodeLocation | None = ...,
-        output_tensor_ids: _abc.Iterable[_builtins.int] | None = ...,
+        op_type: builtins.str | None = ...,
+        op_name: builtins.str | None = ...,
+        graph_name: builtins.str | None = ...,
+        graph_id: builtins.str | None = ...,
+        device_name: builtins.str | None = ...,
+        input_names: collections.abc.Iterable[builtins.str] | None = ...,
+        num_outputs: builtins.int | None = ...,
+        code_location: global___CodeLocation | None = ...,
+        output_tensor_ids: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["code_location", b"code_location"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["code_location", b"code_location", "device_name", b"device_name", "graph_id", b"graph_id", "graph_name", b"graph_name", "input_names", b"input_names", "num_outputs", b"num_outputs", "op_name", b"op_name", "op_type", b"op_type", "output_tensor_ids", b"output_tensor_ids"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["code_location", b"code_location"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["code_location", b"code_location", "device_name", b"device_name", "graph_id", b"graph_id", "graph_name", b"graph_name", "input_names", b"input_names", "num_outputs", b"num_outputs", "op_name", b"op_name", "op_type", b"op_type", "output_tensor_ids", b"output_tensor_ids"]) -> None: ...
 
-Global___GraphOpCreation: _TypeAlias = GraphOpCreation  # noqa: Y015
+global___GraphOpCreation = GraphOpCreation
 
-@_typing.final
-class DebuggedGraph(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DebuggedGraph(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    GRAPH_ID_FIELD_NUMBER: _builtins.int
-    GRAPH_NAME_FIELD_NUMBER: _builtins.int
-    INSTRUMENTED_OPS_FIELD_NUMBER: _builtins.int
-    ORIGINAL_GRAPH_DEF_FIELD_NUMBER: _builtins.int
-    INSTRUMENTED_GRAPH_DEF_FIELD_NUMBER: _builtins.int
-    OUTER_CONTEXT_ID_FIELD_NUMBER: _builtins.int
-    graph_id: _builtins.str
-    graph_name: _builtins.str
-    original_graph_def: _builtins.bytes
-    instrumented_graph_def: _builtins.bytes
-    outer_context_id: _builtins.str
-    @_builtins.property
-    def instrumented_ops(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    GRAPH_ID_FIELD_NUMBER: builtins.int
+    GRAPH_NAME_FIELD_NUMBER: builtins.int
+    INSTRUMENTED_OPS_FIELD_NUMBER: builtins.int
+    ORIGINAL_GRAPH_DEF_FIELD_NUMBER: builtins.int
+    INSTRUMENTED_GRAPH_DEF_FIELD_NUMBER: builtins.int
+    OUTER_CONTEXT_ID_FIELD_NUMBER: builtins.int
+    graph_id: builtins.str
+    graph_name: builtins.str
+    original_graph_def: builtins.bytes
+    instrumented_graph_def: builtins.bytes
+    outer_context_id: builtins.str
+    @property
+    def instrumented_ops(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
-        graph_id: _builtins.str | None = ...,
-        graph_name: _builtins.str | None = ...,
-        instrumented_ops: _abc.Iterable[_builtins.str] | None = ...,
-        original_graph_def: _builtins.bytes | None = ...,
-        instrumented_graph_def: _builtins.bytes | None = ...,
-        outer_context_id: _builtins.str | None = ...,
+        graph_id: builtins.str | None = ...,
+        graph_name: builtins.str | None = ...,
+        instrumented_ops: collections.abc.Iterable[builtins.str] | None = ...,
+        original_graph_def: builtins.bytes | None = ...,
+        instrumented_graph_def: builtins.bytes | None = ...,
+        outer_context_id: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["graph_id", b"graph_id", "graph_name", b"graph_name", "instrumented_graph_def", b"instrumented_graph_def", "instrumented_ops", b"instrumented_ops", "original_graph_def", b"original_graph_def", "outer_context_id", b"outer_context_id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["graph_id", b"graph_id", "graph_name", b"graph_name", "instrumented_graph_def", b"instrumented_graph_def", "instrumented_ops", b"instrumented_ops", "original_graph_def", b"original_graph_def", "outer_context_id", b"outer_context_id"]) -> None: ...
 
-Global___DebuggedGraph: _TypeAlias = DebuggedGraph  # noqa: Y015
+global___DebuggedGraph = DebuggedGraph
 
-@_typing.final
-class DebuggedDevice(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DebuggedDevice(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    DEVICE_NAME_FIELD_NUMBER: _builtins.int
-    DEVICE_ID_FIELD_NUMBER: _builtins.int
-    device_name: _builtins.str
-    device_id: _builtins.int
+    DEVICE_NAME_FIELD_NUMBER: builtins.int
+    DEVICE_ID_FIELD_NUMBER: builtins.int
+    device_name: builtins.str
+    device_id: builtins.int
     def __init__(
         self,
         *,
-        device_name: _builtins.str | None = ...,
-        device_id: _builtins.int | None = ...,
+        device_name: builtins.str | None = ...,
+        device_id: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["device_id", b"device_id", "device_name", b"device_name"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["device_id", b"device_id", "device_name", b"device_name"]) -> None: ...
 
-Global___DebuggedDevice: _TypeAlias = DebuggedDevice  # noqa: Y015
+global___DebuggedDevice = DebuggedDevice
 
-@_typing.final
-class Execution(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class Execution(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    OP_TYPE_FIELD_NUMBER: _builtins.int
-    NUM_OUTPUTS_FIELD_NUMBER: _builtins.int
-    GRAPH_ID_FIELD_NUMBER: _builtins.int
-    INPUT_TENSOR_IDS_FIELD_NUMBER: _builtins.int
-    OUTPUT_TENSOR_IDS_FIELD_NUMBER: _builtins.int
-    TENSOR_DEBUG_MODE_FIELD_NUMBER: _builtins.int
-    TENSOR_PROTOS_FIELD_NUMBER: _builtins.int
-    CODE_LOCATION_FIELD_NUMBER: _builtins.int
-    OUTPUT_TENSOR_DEVICE_IDS_FIELD_NUMBER: _builtins.int
-    op_type: _builtins.str
-    num_outputs: _builtins.int
-    graph_id: _builtins.str
-    tensor_debug_mode: Global___TensorDebugMode.ValueType
-    @_builtins.property
-    def input_tensor_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
-    @_builtins.property
-    def output_tensor_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
-    @_builtins.property
-    def tensor_protos(self) -> _containers.RepeatedCompositeFieldContainer[_tensor_pb2.TensorProto]: ...
-    @_builtins.property
-    def code_location(self) -> Global___CodeLocation: ...
-    @_builtins.property
-    def output_tensor_device_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    OP_TYPE_FIELD_NUMBER: builtins.int
+    NUM_OUTPUTS_FIELD_NUMBER: builtins.int
+    GRAPH_ID_FIELD_NUMBER: builtins.int
+    INPUT_TENSOR_IDS_FIELD_NUMBER: builtins.int
+    OUTPUT_TENSOR_IDS_FIELD_NUMBER: builtins.int
+    TENSOR_DEBUG_MODE_FIELD_NUMBER: builtins.int
+    TENSOR_PROTOS_FIELD_NUMBER: builtins.int
+    CODE_LOCATION_FIELD_NUMBER: builtins.int
+    OUTPUT_TENSOR_DEVICE_IDS_FIELD_NUMBER: builtins.int
+    op_type: builtins.str
+    num_outputs: builtins.int
+    graph_id: builtins.str
+    tensor_debug_mode: global___TensorDebugMode.ValueType
+    @property
+    def input_tensor_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def output_tensor_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def tensor_protos(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.framework.tensor_pb2.TensorProto]: ...
+    @property
+    def code_location(self) -> global___CodeLocation: ...
+    @property
+    def output_tensor_device_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
     def __init__(
         self,
         *,
-        op_type: _builtins.str | None = ...,
-        num_outputs: _builtins.int | None = ...,
-        graph_id: _builtins.str | None = ...,
-        input_tensor_ids: _abc.Iterable[_builtins.int] | None = ...,
-        output_tensor_ids: _abc.Iterable[_builtins.int] | None = ...,
-        tensor_debug_mode: Global___TensorDebugMode.ValueType | None = ...,
-        tensor_protos: _abc.Iterable[_tensor_pb2.TensorProto] | None = ...,
-        code_location: Global___CodeLocation | None = ...,
-        output_tensor_device_ids: _abc.Iterable[_builtins.int] | None = ...,
+        op_type: builtins.str | None = ...,
+        num_outputs: builtins.int | None = ...,
+        graph_id: builtins.str | None = ...,
+        input_tensor_ids: collections.abc.Iterable[builtins.int] | None = ...,
+        output_tensor_ids: collections.abc.Iterable[builtins.int] | None = ...,
+        tensor_debug_mode: global___TensorDebugMode.ValueType | None = ...,
+        tensor_protos: collections.abc.Iterable[tensorflow.core.framework.tensor_pb2.TensorProto] | None = ...,
+        code_location: global___CodeLocation | None = ...,
+        output_tensor_device_ids: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["code_location", b"code_location"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["code_location", b"code_location", "graph_id", b"graph_id", "input_tensor_ids", b"input_tensor_ids", "num_outputs", b"num_outputs", "op_type", b"op_type", "output_tensor_device_ids", b"output_tensor_device_ids", "output_tensor_ids", b"output_tensor_ids", "tensor_debug_mode", b"tensor_debug_mode", "tensor_protos", b"tensor_protos"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["code_location", b"code_location"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["code_location", b"code_location", "graph_id", b"graph_id", "input_tensor_ids", b"input_tensor_ids", "num_outputs", b"num_outputs", "op_type", b"op_type", "output_tensor_device_ids", b"output_tensor_device_ids", "output_tensor_ids", b"output_tensor_ids", "tensor_debug_mode", b"tensor_debug_mode", "tensor_protos", b"tensor_protos"]) -> None: ...
 
-Global___Execution: _TypeAlias = Execution  # noqa: Y015
+global___Execution = Execution
 
-@_typing.final
-class GraphExecutionTrace(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class GraphExecutionTrace(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TFDBG_CONTEXT_ID_FIELD_NUMBER: _builtins.int
-    OP_NAME_FIELD_NUMBER: _builtins.int
-    OUTPUT_SLOT_FIELD_NUMBER: _builtins.int
-    TENSOR_DEBUG_MODE_FIELD_NUMBER: _builtins.int
-    TENSOR_PROTO_FIELD_NUMBER: _builtins.int
-    DEVICE_NAME_FIELD_NUMBER: _builtins.int
-    tfdbg_context_id: _builtins.str
-    op_name: _builtins.str
-    output_slot: _builtins.int
-    tensor_debug_mode: Global___TensorDebugMode.ValueType
-    device_name: _builtins.str
-    @_builtins.property
-    def tensor_proto(self) -> _tensor_pb2.TensorProto: ...
+    TFDBG_CONTEXT_ID_FIELD_NUMBER: builtins.int
+    OP_NAME_FIELD_NUMBER: builtins.int
+    OUTPUT_SLOT_FIELD_NUMBER: builtins.int
+    TENSOR_DEBUG_MODE_FIELD_NUMBER: builtins.int
+    TENSOR_PROTO_FIELD_NUMBER: builtins.int
+    DEVICE_NAME_FIELD_NUMBER: builtins.int
+    tfdbg_context_id: builtins.str
+    op_name: builtins.str
+    output_slot: builtins.int
+    tensor_debug_mode: global___TensorDebugMode.ValueType
+    device_name: builtins.str
+    @property
+    def tensor_proto(self) -> tensorflow.core.framework.tensor_pb2.TensorProto: ...
     def __init__(
         self,
         *,
-        tfdbg_context_id: _builtins.str | None = ...,
-        op_name: _builtins.str | None = ...,
-        output_slot: _builtins.int | None = ...,
-        tensor_debug_mode: Global___TensorDebugMode.ValueType | None = ...,
-        tensor_proto: _tensor_pb2.TensorProto | None = ...,
-        device_name: _builtins.str | None = ...,
+        tfdbg_context_id: builtins.str | None = ...,
+        op_name: builtins.str | None = ...,
+        output_slot: builtins.int | None = ...,
+        tensor_debug_mode: global___TensorDebugMode.ValueType | None = ...,
+        tensor_proto: tensorflow.core.framework.tensor_pb2.TensorProto | None = ...,
+        device_name: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["tensor_proto", b"tensor_proto"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["device_name", b"device_name", "op_name", b"op_name", "output_slot", b"output_slot", "tensor_debug_mode", b"tensor_debug_mode", "tensor_proto", b"tensor_proto", "tfdbg_context_id", b"tfdbg_context_id"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["tensor_proto", b"tensor_proto"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["device_name", b"device_name", "op_name", b"op_name", "output_slot", b"output_slot", "tensor_debug_mode", b"tensor_debug_mode", "tensor_proto", b"tensor_proto", "tfdbg_context_id", b"tfdbg_context_id"]) -> None: ...
 
-Global___GraphExecutionTrace: _TypeAlias = GraphExecutionTrace  # noqa: Y015
+global___GraphExecutionTrace = GraphExecutionTrace

@@ -4,128 +4,106 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class DebugTensorWatch(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class DebugTensorWatch(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    NODE_NAME_FIELD_NUMBER: _builtins.int
-    OUTPUT_SLOT_FIELD_NUMBER: _builtins.int
-    DEBUG_OPS_FIELD_NUMBER: _builtins.int
-    DEBUG_URLS_FIELD_NUMBER: _builtins.int
-    TOLERATE_DEBUG_OP_CREATION_FAILURES_FIELD_NUMBER: _builtins.int
-    node_name: _builtins.str
-    output_slot: _builtins.int
-    tolerate_debug_op_creation_failures: _builtins.bool
-    @_builtins.property
-    def debug_ops(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def debug_urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    NODE_NAME_FIELD_NUMBER: builtins.int
+    OUTPUT_SLOT_FIELD_NUMBER: builtins.int
+    DEBUG_OPS_FIELD_NUMBER: builtins.int
+    DEBUG_URLS_FIELD_NUMBER: builtins.int
+    TOLERATE_DEBUG_OP_CREATION_FAILURES_FIELD_NUMBER: builtins.int
+    node_name: builtins.str
+    output_slot: builtins.int
+    tolerate_debug_op_creation_failures: builtins.bool
+    @property
+    def debug_ops(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def debug_urls(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
-        node_name: _builtins.str | None = ...,
-        output_slot: _builtins.int | None = ...,
-        debug_ops: _abc.Iterable[_builtins.str] | None = ...,
-        debug_urls: _abc.Iterable[_builtins.str] | None = ...,
-        tolerate_debug_op_creation_failures: _builtins.bool | None = ...,
+        node_name: builtins.str | None = ...,
+        output_slot: builtins.int | None = ...,
+        debug_ops: collections.abc.Iterable[builtins.str] | None = ...,
+        debug_urls: collections.abc.Iterable[builtins.str] | None = ...,
+        tolerate_debug_op_creation_failures: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["debug_ops", b"debug_ops", "debug_urls", b"debug_urls", "node_name", b"node_name", "output_slot", b"output_slot", "tolerate_debug_op_creation_failures", b"tolerate_debug_op_creation_failures"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["debug_ops", b"debug_ops", "debug_urls", b"debug_urls", "node_name", b"node_name", "output_slot", b"output_slot", "tolerate_debug_op_creation_failures", b"tolerate_debug_op_creation_failures"]) -> None: ...
 
-Global___DebugTensorWatch: _TypeAlias = DebugTensorWatch  # noqa: Y015
+global___DebugTensorWatch = DebugTensorWatch
 
-@_typing.final
-class DebugOptions(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DebugOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    DEBUG_TENSOR_WATCH_OPTS_FIELD_NUMBER: _builtins.int
-    GLOBAL_STEP_FIELD_NUMBER: _builtins.int
-    RESET_DISK_BYTE_USAGE_FIELD_NUMBER: _builtins.int
-    global_step: _builtins.int
-    reset_disk_byte_usage: _builtins.bool
-    @_builtins.property
-    def debug_tensor_watch_opts(self) -> _containers.RepeatedCompositeFieldContainer[Global___DebugTensorWatch]: ...
+    DEBUG_TENSOR_WATCH_OPTS_FIELD_NUMBER: builtins.int
+    GLOBAL_STEP_FIELD_NUMBER: builtins.int
+    RESET_DISK_BYTE_USAGE_FIELD_NUMBER: builtins.int
+    global_step: builtins.int
+    reset_disk_byte_usage: builtins.bool
+    @property
+    def debug_tensor_watch_opts(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___DebugTensorWatch]: ...
     def __init__(
         self,
         *,
-        debug_tensor_watch_opts: _abc.Iterable[Global___DebugTensorWatch] | None = ...,
-        global_step: _builtins.int | None = ...,
-        reset_disk_byte_usage: _builtins.bool | None = ...,
+        debug_tensor_watch_opts: collections.abc.Iterable[global___DebugTensorWatch] | None = ...,
+        global_step: builtins.int | None = ...,
+        reset_disk_byte_usage: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["debug_tensor_watch_opts", b"debug_tensor_watch_opts", "global_step", b"global_step", "reset_disk_byte_usage", b"reset_disk_byte_usage"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["debug_tensor_watch_opts", b"debug_tensor_watch_opts", "global_step", b"global_step", "reset_disk_byte_usage", b"reset_disk_byte_usage"]) -> None: ...
 
-Global___DebugOptions: _TypeAlias = DebugOptions  # noqa: Y015
+global___DebugOptions = DebugOptions
 
-@_typing.final
-class DebuggedSourceFile(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DebuggedSourceFile(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    HOST_FIELD_NUMBER: _builtins.int
-    FILE_PATH_FIELD_NUMBER: _builtins.int
-    LAST_MODIFIED_FIELD_NUMBER: _builtins.int
-    BYTES_FIELD_NUMBER: _builtins.int
-    LINES_FIELD_NUMBER: _builtins.int
-    host: _builtins.str
-    file_path: _builtins.str
-    last_modified: _builtins.int
-    bytes: _builtins.int
-    @_builtins.property
-    def lines(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    HOST_FIELD_NUMBER: builtins.int
+    FILE_PATH_FIELD_NUMBER: builtins.int
+    LAST_MODIFIED_FIELD_NUMBER: builtins.int
+    BYTES_FIELD_NUMBER: builtins.int
+    LINES_FIELD_NUMBER: builtins.int
+    host: builtins.str
+    file_path: builtins.str
+    last_modified: builtins.int
+    bytes: builtins.int
+    @property
+    def lines(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
-        host: _builtins.str | None = ...,
-        file_path: _builtins.str | None = ...,
-        last_modified: _builtins.int | None = ...,
-        bytes: _builtins.int | None = ...,
-        lines: _abc.Iterable[_builtins.str] | None = ...,
+        host: builtins.str | None = ...,
+        file_path: builtins.str | None = ...,
+        last_modified: builtins.int | None = ...,
+        bytes: builtins.int | None = ...,
+        lines: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bytes", b"bytes", "file_path", b"file_path", "host", b"host", "last_modified", b"last_modified", "lines", b"lines"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bytes", b"bytes", "file_path", b"file_path", "host", b"host", "last_modified", b"last_modified", "lines", b"lines"]) -> None: ...
 
-Global___DebuggedSourceFile: _TypeAlias = DebuggedSourceFile  # noqa: Y015
+global___DebuggedSourceFile = DebuggedSourceFile
 
-@_typing.final
-class DebuggedSourceFiles(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DebuggedSourceFiles(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    SOURCE_FILES_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def source_files(self) -> _containers.RepeatedCompositeFieldContainer[Global___DebuggedSourceFile]: ...
+    SOURCE_FILES_FIELD_NUMBER: builtins.int
+    @property
+    def source_files(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___DebuggedSourceFile]: ...
     def __init__(
         self,
         *,
-        source_files: _abc.Iterable[Global___DebuggedSourceFile] | None = ...,
+        source_files: collections.abc.Iterable[global___DebuggedSourceFile] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["source_files", b"source_files"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["source_files", b"source_files"]) -> None: ...
 
-Global___DebuggedSourceFiles: _TypeAlias = DebuggedSourceFiles  # noqa: Y015
+global___DebuggedSourceFiles = DebuggedSourceFiles

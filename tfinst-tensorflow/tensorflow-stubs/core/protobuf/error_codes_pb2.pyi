@@ -4,25 +4,27 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import ABORTED as ABORTED
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import ALREADY_EXISTS as ALREADY_EXISTS
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import CANCELLED as CANCELLED
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import Code as Code
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import DATA_LOSS as DATA_LOSS
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import DEADLINE_EXCEEDED as DEADLINE_EXCEEDED
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import DO_NOT_USE_RESERVED_FOR_FUTURE_EXPANSION_USE_DEFAULT_IN_SWITCH_INSTEAD_ as DO_NOT_USE_RESERVED_FOR_FUTURE_EXPANSION_USE_DEFAULT_IN_SWITCH_INSTEAD_
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import FAILED_PRECONDITION as FAILED_PRECONDITION
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import INTERNAL as INTERNAL
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import INVALID_ARGUMENT as INVALID_ARGUMENT
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import NOT_FOUND as NOT_FOUND
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import OK as OK
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import OUT_OF_RANGE as OUT_OF_RANGE
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import PERMISSION_DENIED as PERMISSION_DENIED
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import RESOURCE_EXHAUSTED as RESOURCE_EXHAUSTED
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import UNAUTHENTICATED as UNAUTHENTICATED
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import UNAVAILABLE as UNAVAILABLE
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import UNIMPLEMENTED as UNIMPLEMENTED
-from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import UNKNOWN as UNKNOWN
+import google.protobuf.descriptor
+from tensorflow.compiler.xla.tsl.protobuf.error_codes_pb2 import (
+    ABORTED as ABORTED,
+    ALREADY_EXISTS as ALREADY_EXISTS,
+    CANCELLED as CANCELLED,
+    Code as Code,
+    DATA_LOSS as DATA_LOSS,
+    DEADLINE_EXCEEDED as DEADLINE_EXCEEDED,
+    DO_NOT_USE_RESERVED_FOR_FUTURE_EXPANSION_USE_DEFAULT_IN_SWITCH_INSTEAD_ as DO_NOT_USE_RESERVED_FOR_FUTURE_EXPANSION_USE_DEFAULT_IN_SWITCH_INSTEAD_,
+    FAILED_PRECONDITION as FAILED_PRECONDITION,
+    INTERNAL as INTERNAL,
+    INVALID_ARGUMENT as INVALID_ARGUMENT,
+    NOT_FOUND as NOT_FOUND,
+    OK as OK,
+    OUT_OF_RANGE as OUT_OF_RANGE,
+    PERMISSION_DENIED as PERMISSION_DENIED,
+    RESOURCE_EXHAUSTED as RESOURCE_EXHAUSTED,
+    UNAUTHENTICATED as UNAUTHENTICATED,
+    UNAVAILABLE as UNAVAILABLE,
+    UNIMPLEMENTED as UNIMPLEMENTED,
+    UNKNOWN as UNKNOWN,
+)
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor

@@ -4,54 +4,45 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from tensorflow.core.framework import versions_pb2 as _versions_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import google.protobuf.descriptor
+import google.protobuf.message
+import tensorflow.core.framework.versions_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class FingerprintDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class FingerprintDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    SAVED_MODEL_CHECKSUM_FIELD_NUMBER: _builtins.int
-    GRAPH_DEF_PROGRAM_HASH_FIELD_NUMBER: _builtins.int
-    SIGNATURE_DEF_HASH_FIELD_NUMBER: _builtins.int
-    SAVED_OBJECT_GRAPH_HASH_FIELD_NUMBER: _builtins.int
-    CHECKPOINT_HASH_FIELD_NUMBER: _builtins.int
-    UUID_FIELD_NUMBER: _builtins.int
-    VERSION_FIELD_NUMBER: _builtins.int
-    saved_model_checksum: _builtins.int
-    graph_def_program_hash: _builtins.int
-    signature_def_hash: _builtins.int
-    saved_object_graph_hash: _builtins.int
-    checkpoint_hash: _builtins.int
-    uuid: _builtins.str
-    @_builtins.property
-    def version(self) -> _versions_pb2.VersionDef: ...
+    SAVED_MODEL_CHECKSUM_FIELD_NUMBER: builtins.int
+    GRAPH_DEF_PROGRAM_HASH_FIELD_NUMBER: builtins.int
+    SIGNATURE_DEF_HASH_FIELD_NUMBER: builtins.int
+    SAVED_OBJECT_GRAPH_HASH_FIELD_NUMBER: builtins.int
+    CHECKPOINT_HASH_FIELD_NUMBER: builtins.int
+    UUID_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    saved_model_checksum: builtins.int
+    graph_def_program_hash: builtins.int
+    signature_def_hash: builtins.int
+    saved_object_graph_hash: builtins.int
+    checkpoint_hash: builtins.int
+    uuid: builtins.str
+    @property
+    def version(self) -> tensorflow.core.framework.versions_pb2.VersionDef: ...
     def __init__(
         self,
         *,
-        saved_model_checksum: _builtins.int | None = ...,
-        graph_def_program_hash: _builtins.int | None = ...,
-        signature_def_hash: _builtins.int | None = ...,
-        saved_object_graph_hash: _builtins.int | None = ...,
-        checkpoint_hash: _builtins.int | None = ...,
-        uuid: _builtins.str | None = ...,
-        version: _versions_pb2.VersionDef | None = ...,
+        saved_model_checksum: builtins.int | None = ...,
+        graph_def_program_hash: builtins.int | None = ...,
+        signature_def_hash: builtins.int | None = ...,
+        saved_object_graph_hash: builtins.int | None = ...,
+        checkpoint_hash: builtins.int | None = ...,
+        uuid: builtins.str | None = ...,
+        version: tensorflow.core.framework.versions_pb2.VersionDef | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["version", b"version"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoint_hash", b"checkpoint_hash", "graph_def_program_hash", b"graph_def_program_hash", "saved_model_checksum", b"saved_model_checksum", "saved_object_graph_hash", b"saved_object_graph_hash", "signature_def_hash", b"signature_def_hash", "uuid", b"uuid", "version", b"version"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["version", b"version"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["checkpoint_hash", b"checkpoint_hash", "graph_def_program_hash", b"graph_def_program_hash", "saved_model_checksum", b"saved_model_checksum", "saved_object_graph_hash", b"saved_object_graph_hash", "signature_def_hash", b"signature_def_hash", "uuid", b"uuid", "version", b"version"]) -> None: ...
 
-Global___FingerprintDef: _TypeAlias = FingerprintDef  # noqa: Y015
+global___FingerprintDef = FingerprintDef

@@ -4,500 +4,427 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import any_pb2 as _any_pb2
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.framework import graph_pb2 as _graph_pb2
-from tensorflow.core.framework import op_def_pb2 as _op_def_pb2
-from tensorflow.core.framework import tensor_pb2 as _tensor_pb2
-from tensorflow.core.framework import tensor_shape_pb2 as _tensor_shape_pb2
-from tensorflow.core.framework import types_pb2 as _types_pb2
-from tensorflow.core.protobuf import saved_object_graph_pb2 as _saved_object_graph_pb2
-from tensorflow.core.protobuf import saver_pb2 as _saver_pb2
-from tensorflow.core.protobuf import struct_pb2 as _struct_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.any_pb2
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.framework.graph_pb2
+import tensorflow.core.framework.op_def_pb2
+import tensorflow.core.framework.tensor_pb2
+import tensorflow.core.framework.tensor_shape_pb2
+import tensorflow.core.framework.types_pb2
+import tensorflow.core.protobuf.saved_object_graph_pb2
+import tensorflow.core.protobuf.saver_pb2
+import tensorflow.core.protobuf.struct_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class MetaGraphDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class MetaGraphDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class MetaInfoDef(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class MetaInfoDef(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+        @typing.final
+        class FunctionAliasesEntry(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        @_typing.final
-        class FunctionAliasesEntry(_message.Message):
-            DESCRIPTOR: _descriptor.Descriptor
-
-            KEY_FIELD_NUMBER: _builtins.int
-            VALUE_FIELD_NUMBER: _builtins.int
-            key: _builtins.str
-            value: _builtins.str
+            KEY_FIELD_NUMBER: builtins.int
+            VALUE_FIELD_NUMBER: builtins.int
+            key: builtins.str
+            value: builtins.str
             def __init__(
                 self,
                 *,
-                key: _builtins.str | None = ...,
-                value: _builtins.str | None = ...,
+                key: builtins.str | None = ...,
+                value: builtins.str | None = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-            def WhichOneof(self, oneof_group: _Never) -> None: ...
+            def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-        META_GRAPH_VERSION_FIELD_NUMBER: _builtins.int
-        STRIPPED_OP_LIST_FIELD_NUMBER: _builtins.int
-        ANY_INFO_FIELD_NUMBER: _builtins.int
-        TAGS_FIELD_NUMBER: _builtins.int
-        TENSORFLOW_VERSION_FIELD_NUMBER: _builtins.int
-        TENSORFLOW_GIT_VERSION_FIELD_NUMBER: _builtins.int
-        STRIPPED_DEFAULT_ATTRS_FIELD_NUMBER: _builtins.int
-        FUNCTION_ALIASES_FIELD_NUMBER: _builtins.int
-        meta_graph_version: _builtins.str
-        tensorflow_version: _builtins.str
-        tensorflow_git_version: _builtins.str
-        stripped_default_attrs: _builtins.bool
-        @_builtins.property
-        def stripped_op_list(self) -> _op_def_pb2.OpList: ...
-        @_builtins.property
-        def any_info(self) -> _any_pb2.Any: ...
-        @_builtins.property
-        def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-        @_builtins.property
-        def function_aliases(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+        META_GRAPH_VERSION_FIELD_NUMBER: builtins.int
+        STRIPPED_OP_LIST_FIELD_NUMBER: builtins.int
+        ANY_INFO_FIELD_NUMBER: builtins.int
+        TAGS_FIELD_NUMBER: builtins.int
+        TENSORFLOW_VERSION_FIELD_NUMBER: builtins.int
+        TENSORFLOW_GIT_VERSION_FIELD_NUMBER: builtins.int
+        STRIPPED_DEFAULT_ATTRS_FIELD_NUMBER: builtins.int
+        FUNCTION_ALIASES_FIELD_NUMBER: builtins.int
+        meta_graph_version: builtins.str
+        tensorflow_version: builtins.str
+        tensorflow_git_version: builtins.str
+        stripped_default_attrs: builtins.bool
+        @property
+        def stripped_op_list(self) -> tensorflow.core.framework.op_def_pb2.OpList: ...
+        @property
+        def any_info(self) -> google.protobuf.any_pb2.Any: ...
+        @property
+        def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+        @property
+        def function_aliases(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
         def __init__(
             self,
             *,
-            meta_graph_version: _builtins.str | None = ...,
-            stripped_op_list: _op_def_pb2.OpList | None = ...,
-            any_info: _any_pb2.Any | None = ...,
-            tags: _abc.Iterable[_builtins.str] | None = ...,
-            tensorflow_version: _builtins.str | None = ...,
-            tensorflow_git_version: _builtins.str | None = ...,
-            stripped_default_attrs: _builtins.bool | None = ...,
-            function_aliases: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+            meta_graph_version: builtins.str | None = ...,
+            stripped_op_list: tensorflow.core.framework.op_def_pb2.OpList | None = ...,
+            any_info: google.protobuf.any_pb2.Any | None = ...,
+            tags: collections.abc.Iterable[builtins.str] | None = ...,
+            tensorflow_version: builtins.str | None = ...,
+            tensorflow_git_version: builtins.str | None = ...,
+            stripped_default_attrs: builtins.bool | None = ...,
+            function_aliases: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["any_info", b"any_info", "stripped_op_list", b"stripped_op_list"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["any_info", b"any_info", "function_aliases", b"function_aliases", "meta_graph_version", b"meta_graph_version", "stripped_default_attrs", b"stripped_default_attrs", "stripped_op_list", b"stripped_op_list", "tags", b"tags", "tensorflow_git_version", b"tensorflow_git_version", "tensorflow_version", b"tensorflow_version"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["any_info", b"any_info", "stripped_op_list", b"stripped_op_list"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["any_info", b"any_info", "function_aliases", b"function_aliases", "meta_graph_version", b"meta_graph_version", "stripped_default_attrs", b"stripped_default_attrs", "stripped_op_list", b"stripped_op_list", "tags", b"tags", "tensorflow_git_version", b"tensorflow_git_version", "tensorflow_version", b"tensorflow_version"]) -> None: ...
 
-    @_typing.final
-    class CollectionDefEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class CollectionDefEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> Global___CollectionDef: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> global___CollectionDef: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: Global___CollectionDef | None = ...,
+            key: builtins.str | None = ...,
+            value: global___CollectionDef | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class SignatureDefEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class SignatureDefEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> Global___SignatureDef: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> global___SignatureDef: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: Global___SignatureDef | None = ...,
+            key: builtins.str | None = ...,
+            value: global___SignatureDef | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    META_INFO_DEF_FIELD_NUMBER: _builtins.int
-    GRAPH_DEF_FIELD_NUMBER: _builtins.int
-    SAVER_DEF_FIELD_NUMBER: _builtins.int
-    COLLECTION_DEF_FIELD_NUMBER: _builtins.int
-    SIGNATURE_DEF_FIELD_NUMBER: _builtins.int
-    ASSET_FILE_DEF_FIELD_NUMBER: _builtins.int
-    OBJECT_GRAPH_DEF_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def meta_info_def(self) -> Global___MetaGraphDef.MetaInfoDef: ...
-    @_builtins.property
-    def graph_def(self) -> _graph_pb2.GraphDef: ...
-    @_builtins.property
-    def saver_def(self) -> _saver_pb2.SaverDef: ...
-    @_builtins.property
-    def collection_def(self) -> _containers.MessageMap[_builtins.str, Global___CollectionDef]: ...
-    @_builtins.property
-    def signature_def(self) -> _containers.MessageMap[_builtins.str, Global___SignatureDef]: ...
-    @_builtins.property
-    def asset_file_def(self) -> _containers.RepeatedCompositeFieldContainer[Global___AssetFileDef]: ...
-    @_builtins.property
-    def object_graph_def(self) -> _saved_object_graph_pb2.SavedObjectGraph: ...
+    META_INFO_DEF_FIELD_NUMBER: builtins.int
+    GRAPH_DEF_FIELD_NUMBER: builtins.int
+    SAVER_DEF_FIELD_NUMBER: builtins.int
+    COLLECTION_DEF_FIELD_NUMBER: builtins.int
+    SIGNATURE_DEF_FIELD_NUMBER: builtins.int
+    ASSET_FILE_DEF_FIELD_NUMBER: builtins.int
+    OBJECT_GRAPH_DEF_FIELD_NUMBER: builtins.int
+    @property
+    def meta_info_def(self) -> global___MetaGraphDef.MetaInfoDef: ...
+    @property
+    def graph_def(self) -> tensorflow.core.framework.graph_pb2.GraphDef: ...
+    @property
+    def saver_def(self) -> tensorflow.core.protobuf.saver_pb2.SaverDef: ...
+    @property
+    def collection_def(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, global___CollectionDef]: ...
+    @property
+    def signature_def(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, global___SignatureDef]: ...
+    @property
+    def asset_file_def(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___AssetFileDef]: ...
+    @property
+    def object_graph_def(self) -> tensorflow.core.protobuf.saved_object_graph_pb2.SavedObjectGraph: ...
     def __init__(
         self,
         *,
-        meta_info_def: Global___MetaGraphDef.MetaInfoDef | None = ...,
-        graph_def: _graph_pb2.GraphDef | None = ...,
-        saver_def: _saver_pb2.SaverDef | None = ...,
-        collection_def: _abc.Mapping[_builtins.str, Global___CollectionDef] | None = ...,
-        signature_def: _abc.Mapping[_builtins.str, Global___SignatureDef] | None = ...,
-        asset_file_def: _abc.Iterable[Global___AssetFileDef] | None = ...,
-        object_graph_def: _saved_object_graph_pb2.SavedObjectGraph | None = ...,
+        meta_info_def: global___MetaGraphDef.MetaInfoDef | None = ...,
+        graph_def: tensorflow.core.framework.graph_pb2.GraphDef | None = ...,
+        saver_def: tensorflow.core.protobuf.saver_pb2.SaverDef | None = ...,
+        collection_def: collections.abc.Mapping[builtins.str, global___CollectionDef] | None = ...,
+        signature_def: collections.abc.Mapping[builtins.str, global___SignatureDef] | None = ...,
+        asset_file_def: collections.abc.Iterable[global___AssetFileDef] | None = ...,
+        object_graph_def: tensorflow.core.protobuf.saved_object_graph_pb2.SavedObjectGraph | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["graph_def", b"graph_def", "meta_info_def", b"meta_info_def", "object_graph_def", b"object_graph_def", "saver_def", b"saver_def"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asset_file_def", b"asset_file_def", "collection_def", b"collection_def", "graph_def", b"graph_def", "meta_info_def", b"meta_info_def", "object_graph_def", b"object_graph_def", "saver_def", b"saver_def", "signature_def", b"signature_def"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["graph_def", b"graph_def", "meta_info_def", b"meta_info_def", "object_graph_def", b"object_graph_def", "saver_def", b"saver_def"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["asset_file_def", b"asset_file_def", "collection_def", b"collection_def", "graph_def", b"graph_def", "meta_info_def", b"meta_info_def", "object_graph_def", b"object_graph_def", "saver_def", b"saver_def", "signature_def", b"signature_def"]) -> None: ...
 
-Global___MetaGraphDef: _TypeAlias = MetaGraphDef  # noqa: Y015
+global___MetaGraphDef = MetaGraphDef
 
-@_typing.final
-class CollectionDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class CollectionDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class NodeList(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class NodeList(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        VALUE_FIELD_NUMBER: _builtins.int
-        @_builtins.property
-        def value(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        VALUE_FIELD_NUMBER: builtins.int
+        @property
+        def value(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
         def __init__(
             self,
             *,
-            value: _abc.Iterable[_builtins.str] | None = ...,
+            value: collections.abc.Iterable[builtins.str] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["value", b"value"]) -> None: ...
 
-    @_typing.final
-    class BytesList(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class BytesList(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        VALUE_FIELD_NUMBER: _builtins.int
-        @_builtins.property
-        def value(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]: ...
+        VALUE_FIELD_NUMBER: builtins.int
+        @property
+        def value(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]: ...
         def __init__(
             self,
             *,
-            value: _abc.Iterable[_builtins.bytes] | None = ...,
+            value: collections.abc.Iterable[builtins.bytes] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["value", b"value"]) -> None: ...
 
-    @_typing.final
-    class Int64List(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class Int64List(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        VALUE_FIELD_NUMBER: _builtins.int
-        @_builtins.property
-        def value(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+        VALUE_FIELD_NUMBER: builtins.int
+        @property
+        def value(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
         def __init__(
             self,
             *,
-            value: _abc.Iterable[_builtins.int] | None = ...,
+            value: collections.abc.Iterable[builtins.int] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["value", b"value"]) -> None: ...
 
-    @_typing.final
-    class FloatList(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class FloatList(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        VALUE_FIELD_NUMBER: _builtins.int
-        @_builtins.property
-        def value(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+        VALUE_FIELD_NUMBER: builtins.int
+        @property
+        def value(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
         def __init__(
             self,
             *,
-            value: _abc.Iterable[_builtins.float] | None = ...,
+            value: collections.abc.Iterable[builtins.float] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["value", b"value"]) -> None: ...
 
-    @_typing.final
-    class AnyList(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class AnyList(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        VALUE_FIELD_NUMBER: _builtins.int
-        @_builtins.property
-        def value(self) -> _containers.RepeatedCompositeFieldContainer[_any_pb2.Any]: ...
+        VALUE_FIELD_NUMBER: builtins.int
+        @property
+        def value(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[google.protobuf.any_pb2.Any]: ...
         def __init__(
             self,
             *,
-            value: _abc.Iterable[_any_pb2.Any] | None = ...,
+            value: collections.abc.Iterable[google.protobuf.any_pb2.Any] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["value", b"value"]) -> None: ...
 
-    NODE_LIST_FIELD_NUMBER: _builtins.int
-    BYTES_LIST_FIELD_NUMBER: _builtins.int
-    INT64_LIST_FIELD_NUMBER: _builtins.int
-    FLOAT_LIST_FIELD_NUMBER: _builtins.int
-    ANY_LIST_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def node_list(self) -> Global___CollectionDef.NodeList: ...
-    @_builtins.property
-    def bytes_list(self) -> Global___CollectionDef.BytesList: ...
-    @_builtins.property
-    def int64_list(self) -> Global___CollectionDef.Int64List: ...
-    @_builtins.property
-    def float_list(self) -> Global___CollectionDef.FloatList: ...
-    @_builtins.property
-    def any_list(self) -> Global___CollectionDef.AnyList: ...
+    NODE_LIST_FIELD_NUMBER: builtins.int
+    BYTES_LIST_FIELD_NUMBER: builtins.int
+    INT64_LIST_FIELD_NUMBER: builtins.int
+    FLOAT_LIST_FIELD_NUMBER: builtins.int
+    ANY_LIST_FIELD_NUMBER: builtins.int
+    @property
+    def node_list(self) -> global___CollectionDef.NodeList: ...
+    @property
+    def bytes_list(self) -> global___CollectionDef.BytesList: ...
+    @property
+    def int64_list(self) -> global___CollectionDef.Int64List: ...
+    @property
+    def float_list(self) -> global___CollectionDef.FloatList: ...
+    @property
+    def any_list(self) -> global___CollectionDef.AnyList: ...
     def __init__(
         self,
         *,
-        node_list: Global___CollectionDef.NodeList | None = ...,
-        bytes_list: Global___CollectionDef.BytesList | None = ...,
-        int64_list: Global___CollectionDef.Int64List | None = ...,
-        float_list: Global___CollectionDef.FloatList | None = ...,
-        any_list: Global___CollectionDef.AnyList | None = ...,
+        node_list: global___CollectionDef.NodeList | None = ...,
+        bytes_list: global___CollectionDef.BytesList | None = ...,
+        int64_list: global___CollectionDef.Int64List | None = ...,
+        float_list: global___CollectionDef.FloatList | None = ...,
+        any_list: global___CollectionDef.AnyList | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["any_list", b"any_list", "bytes_list", b"bytes_list", "float_list", b"float_list", "int64_list", b"int64_list", "kind", b"kind", "node_list", b"node_list"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["any_list", b"any_list", "bytes_list", b"bytes_list", "float_list", b"float_list", "int64_list", b"int64_list", "kind", b"kind", "node_list", b"node_list"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["node_list", "bytes_list", "int64_list", "float_list", "any_list"]  # noqa: Y015
-    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+    def HasField(self, field_name: typing.Literal["any_list", b"any_list", "bytes_list", b"bytes_list", "float_list", b"float_list", "int64_list", b"int64_list", "kind", b"kind", "node_list", b"node_list"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["any_list", b"any_list", "bytes_list", b"bytes_list", "float_list", b"float_list", "int64_list", b"int64_list", "kind", b"kind", "node_list", b"node_list"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["node_list", "bytes_list", "int64_list", "float_list", "any_list"] | None: ...
 
-Global___CollectionDef: _TypeAlias = CollectionDef  # noqa: Y015
+global___CollectionDef = CollectionDef
 
-@_typing.final
-class TensorInfo(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class TensorInfo(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class CooSparse(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class CooSparse(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        VALUES_TENSOR_NAME_FIELD_NUMBER: _builtins.int
-        INDICES_TENSOR_NAME_FIELD_NUMBER: _builtins.int
-        DENSE_SHAPE_TENSOR_NAME_FIELD_NUMBER: _builtins.int
-        values_tensor_name: _builtins.str
-        indices_tensor_name: _builtins.str
-        dense_shape_tensor_name: _builtins.str
+        VALUES_TENSOR_NAME_FIELD_NUMBER: builtins.int
+        INDICES_TENSOR_NAME_FIELD_NUMBER: builtins.int
+        DENSE_SHAPE_TENSOR_NAME_FIELD_NUMBER: builtins.int
+        values_tensor_name: builtins.str
+        indices_tensor_name: builtins.str
+        dense_shape_tensor_name: builtins.str
         def __init__(
             self,
             *,
-            values_tensor_name: _builtins.str | None = ...,
-            indices_tensor_name: _builtins.str | None = ...,
-            dense_shape_tensor_name: _builtins.str | None = ...,
+            values_tensor_name: builtins.str | None = ...,
+            indices_tensor_name: builtins.str | None = ...,
+            dense_shape_tensor_name: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["dense_shape_tensor_name", b"dense_shape_tensor_name", "indices_tensor_name", b"indices_tensor_name", "values_tensor_name", b"values_tensor_name"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["dense_shape_tensor_name", b"dense_shape_tensor_name", "indices_tensor_name", b"indices_tensor_name", "values_tensor_name", b"values_tensor_name"]) -> None: ...
 
-    @_typing.final
-    class CompositeTensor(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class CompositeTensor(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        TYPE_SPEC_FIELD_NUMBER: _builtins.int
-        COMPONENTS_FIELD_NUMBER: _builtins.int
-        @_builtins.property
-        def type_spec(self) -> _struct_pb2.TypeSpecProto: ...
-        @_builtins.property
-        def components(self) -> _containers.RepeatedCompositeFieldContainer[Global___TensorInfo]: ...
+        TYPE_SPEC_FIELD_NUMBER: builtins.int
+        COMPONENTS_FIELD_NUMBER: builtins.int
+        @property
+        def type_spec(self) -> tensorflow.core.protobuf.struct_pb2.TypeSpecProto: ...
+        @property
+        def components(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TensorInfo]: ...
         def __init__(
             self,
             *,
-            type_spec: _struct_pb2.TypeSpecProto | None = ...,
-            components: _abc.Iterable[Global___TensorInfo] | None = ...,
+            type_spec: tensorflow.core.protobuf.struct_pb2.TypeSpecProto | None = ...,
+            components: collections.abc.Iterable[global___TensorInfo] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["type_spec", b"type_spec"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["components", b"components", "type_spec", b"type_spec"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["type_spec", b"type_spec"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["components", b"components", "type_spec", b"type_spec"]) -> None: ...
 
-    NAME_FIELD_NUMBER: _builtins.int
-    COO_SPARSE_FIELD_NUMBER: _builtins.int
-    COMPOSITE_TENSOR_FIELD_NUMBER: _builtins.int
-    DTYPE_FIELD_NUMBER: _builtins.int
-    TENSOR_SHAPE_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    dtype: _types_pb2.DataType.ValueType
-    @_builtins.property
-    def coo_sparse(self) -> Global___TensorInfo.CooSparse: ...
-    @_builtins.property
-    def composite_tensor(self) -> Global___TensorInfo.CompositeTensor: ...
-    @_builtins.property
-    def tensor_shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
+    NAME_FIELD_NUMBER: builtins.int
+    COO_SPARSE_FIELD_NUMBER: builtins.int
+    COMPOSITE_TENSOR_FIELD_NUMBER: builtins.int
+    DTYPE_FIELD_NUMBER: builtins.int
+    TENSOR_SHAPE_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    dtype: tensorflow.core.framework.types_pb2.DataType.ValueType
+    @property
+    def coo_sparse(self) -> global___TensorInfo.CooSparse: ...
+    @property
+    def composite_tensor(self) -> global___TensorInfo.CompositeTensor: ...
+    @property
+    def tensor_shape(self) -> tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        coo_sparse: Global___TensorInfo.CooSparse | None = ...,
-        composite_tensor: Global___TensorInfo.CompositeTensor | None = ...,
-        dtype: _types_pb2.DataType.ValueType | None = ...,
-        tensor_shape: _tensor_shape_pb2.TensorShapeProto | None = ...,
+        name: builtins.str | None = ...,
+        coo_sparse: global___TensorInfo.CooSparse | None = ...,
+        composite_tensor: global___TensorInfo.CompositeTensor | None = ...,
+        dtype: tensorflow.core.framework.types_pb2.DataType.ValueType | None = ...,
+        tensor_shape: tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["composite_tensor", b"composite_tensor", "coo_sparse", b"coo_sparse", "encoding", b"encoding", "name", b"name", "tensor_shape", b"tensor_shape"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["composite_tensor", b"composite_tensor", "coo_sparse", b"coo_sparse", "dtype", b"dtype", "encoding", b"encoding", "name", b"name", "tensor_shape", b"tensor_shape"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_encoding: _TypeAlias = _typing.Literal["name", "coo_sparse", "composite_tensor"]  # noqa: Y015
-    _WhichOneofArgType_encoding: _TypeAlias = _typing.Literal["encoding", b"encoding"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_encoding) -> _WhichOneofReturnType_encoding | None: ...
+    def HasField(self, field_name: typing.Literal["composite_tensor", b"composite_tensor", "coo_sparse", b"coo_sparse", "encoding", b"encoding", "name", b"name", "tensor_shape", b"tensor_shape"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["composite_tensor", b"composite_tensor", "coo_sparse", b"coo_sparse", "dtype", b"dtype", "encoding", b"encoding", "name", b"name", "tensor_shape", b"tensor_shape"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["encoding", b"encoding"]) -> typing.Literal["name", "coo_sparse", "composite_tensor"] | None: ...
 
-Global___TensorInfo: _TypeAlias = TensorInfo  # noqa: Y015
+global___TensorInfo = TensorInfo
 
-@_typing.final
-class SignatureDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SignatureDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class InputsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class InputsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> Global___TensorInfo: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> global___TensorInfo: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: Global___TensorInfo | None = ...,
+            key: builtins.str | None = ...,
+            value: global___TensorInfo | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class OutputsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class OutputsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> Global___TensorInfo: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> global___TensorInfo: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: Global___TensorInfo | None = ...,
+            key: builtins.str | None = ...,
+            value: global___TensorInfo | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    @_typing.final
-    class DefaultsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class DefaultsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> _tensor_pb2.TensorProto: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> tensorflow.core.framework.tensor_pb2.TensorProto: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: _tensor_pb2.TensorProto | None = ...,
+            key: builtins.str | None = ...,
+            value: tensorflow.core.framework.tensor_pb2.TensorProto | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    INPUTS_FIELD_NUMBER: _builtins.int
-    OUTPUTS_FIELD_NUMBER: _builtins.int
-    METHOD_NAME_FIELD_NUMBER: _builtins.int
-    DEFAULTS_FIELD_NUMBER: _builtins.int
-    method_name: _builtins.str
-    @_builtins.property
-    def inputs(self) -> _containers.MessageMap[_builtins.str, Global___TensorInfo]: ...
-    @_builtins.property
-    def outputs(self) -> _containers.MessageMap[_builtins.str, Global___TensorInfo]: ...
-    @_builtins.property
-    def defaults(self) -> _containers.MessageMap[_builtins.str, _tensor_pb2.TensorProto]: ...
+    INPUTS_FIELD_NUMBER: builtins.int
+    OUTPUTS_FIELD_NUMBER: builtins.int
+    METHOD_NAME_FIELD_NUMBER: builtins.int
+    DEFAULTS_FIELD_NUMBER: builtins.int
+    method_name: builtins.str
+    @property
+    def inputs(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, global___TensorInfo]: ...
+    @property
+    def outputs(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, global___TensorInfo]: ...
+    @property
+    def defaults(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, tensorflow.core.framework.tensor_pb2.TensorProto]: ...
     def __init__(
         self,
         *,
-        inputs: _abc.Mapping[_builtins.str, Global___TensorInfo] | None = ...,
-        outputs: _abc.Mapping[_builtins.str, Global___TensorInfo] | None = ...,
-        method_name: _builtins.str | None = ...,
-        defaults: _abc.Mapping[_builtins.str, _tensor_pb2.TensorProto] | None = ...,
+        inputs: collections.abc.Mapping[builtins.str, global___TensorInfo] | None = ...,
+        outputs: collections.abc.Mapping[builtins.str, global___TensorInfo] | None = ...,
+        method_name: builtins.str | None = ...,
+        defaults: collections.abc.Mapping[builtins.str, tensorflow.core.framework.tensor_pb2.TensorProto] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["defaults", b"defaults", "inputs", b"inputs", "method_name", b"method_name", "outputs", b"outputs"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["defaults", b"defaults", "inputs", b"inputs", "method_name", b"method_name", "outputs", b"outputs"]) -> None: ...
 
-Global___SignatureDef: _TypeAlias = SignatureDef  # noqa: Y015
+global___SignatureDef = SignatureDef
 
-@_typing.final
-class AssetFileDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class AssetFileDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TENSOR_INFO_FIELD_NUMBER: _builtins.int
-    FILENAME_FIELD_NUMBER: _builtins.int
-    filename: _builtins.str
-    @_builtins.property
-    def tensor_info(self) -> Global___TensorInfo: ...
+    TENSOR_INFO_FIELD_NUMBER: builtins.int
+    FILENAME_FIELD_NUMBER: builtins.int
+    filename: builtins.str
+    @property
+    def tensor_info(self) -> global___TensorInfo: ...
     def __init__(
         self,
         *,
-        tensor_info: Global___TensorInfo | None = ...,
-        filename: _builtins.str | None = ...,
+        tensor_info: global___TensorInfo | None = ...,
+        filename: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["tensor_info", b"tensor_info"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["filename", b"filename", "tensor_info", b"tensor_info"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["tensor_info", b"tensor_info"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["filename", b"filename", "tensor_info", b"tensor_info"]) -> None: ...
 
-Global___AssetFileDef: _TypeAlias = AssetFileDef  # noqa: Y015
+global___AssetFileDef = AssetFileDef

@@ -4,76 +4,68 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-from tensorflow.core.framework import attr_value_pb2 as _attr_value_pb2
-from tensorflow.core.protobuf import verifier_config_pb2 as _verifier_config_pb2
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import tensorflow.core.framework.attr_value_pb2
+import tensorflow.core.protobuf.verifier_config_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-@_typing.final
-class AutoParallelOptions(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class AutoParallelOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    ENABLE_FIELD_NUMBER: _builtins.int
-    NUM_REPLICAS_FIELD_NUMBER: _builtins.int
-    enable: _builtins.bool
-    num_replicas: _builtins.int
+    ENABLE_FIELD_NUMBER: builtins.int
+    NUM_REPLICAS_FIELD_NUMBER: builtins.int
+    enable: builtins.bool
+    num_replicas: builtins.int
     def __init__(
         self,
         *,
-        enable: _builtins.bool | None = ...,
-        num_replicas: _builtins.int | None = ...,
+        enable: builtins.bool | None = ...,
+        num_replicas: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["enable", b"enable", "num_replicas", b"num_replicas"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["enable", b"enable", "num_replicas", b"num_replicas"]) -> None: ...
 
-Global___AutoParallelOptions: _TypeAlias = AutoParallelOptions  # noqa: Y015
+global___AutoParallelOptions = AutoParallelOptions
 
-@_typing.final
-class ScopedAllocatorOptions(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ScopedAllocatorOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    ENABLE_OP_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def enable_op(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    ENABLE_OP_FIELD_NUMBER: builtins.int
+    @property
+    def enable_op(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
-        enable_op: _abc.Iterable[_builtins.str] | None = ...,
+        enable_op: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["enable_op", b"enable_op"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["enable_op", b"enable_op"]) -> None: ...
 
-Global___ScopedAllocatorOptions: _TypeAlias = ScopedAllocatorOptions  # noqa: Y015
+global___ScopedAllocatorOptions = ScopedAllocatorOptions
 
-@_typing.final
-class RewriterConfig(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class RewriterConfig(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _Toggle:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _ToggleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[RewriterConfig._Toggle.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _ToggleEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[RewriterConfig._Toggle.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         DEFAULT: RewriterConfig._Toggle.ValueType  # 0
         ON: RewriterConfig._Toggle.ValueType  # 1
         OFF: RewriterConfig._Toggle.ValueType  # 2
@@ -90,11 +82,11 @@ class RewriterConfig(_message.Message):
     EXPERIMENTAL_BOTH: RewriterConfig.Toggle.ValueType  # 5
 
     class _CpuLayout:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _CpuLayoutEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[RewriterConfig._CpuLayout.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _CpuLayoutEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[RewriterConfig._CpuLayout.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         NO_CONVERSION_ON_CPU: RewriterConfig._CpuLayout.ValueType  # 0
         NCHW_TO_NHWC: RewriterConfig._CpuLayout.ValueType  # 1
         NHWC_TO_NCHW: RewriterConfig._CpuLayout.ValueType  # 2
@@ -105,11 +97,11 @@ class RewriterConfig(_message.Message):
     NHWC_TO_NCHW: RewriterConfig.CpuLayout.ValueType  # 2
 
     class _NumIterationsType:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _NumIterationsTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[RewriterConfig._NumIterationsType.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _NumIterationsTypeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[RewriterConfig._NumIterationsType.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         DEFAULT_NUM_ITERS: RewriterConfig._NumIterationsType.ValueType  # 0
         ONE: RewriterConfig._NumIterationsType.ValueType  # 1
         TWO: RewriterConfig._NumIterationsType.ValueType  # 2
@@ -120,11 +112,11 @@ class RewriterConfig(_message.Message):
     TWO: RewriterConfig.NumIterationsType.ValueType  # 2
 
     class _MemOptType:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _MemOptTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[RewriterConfig._MemOptType.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _MemOptTypeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[RewriterConfig._MemOptType.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         DEFAULT_MEM_OPT: RewriterConfig._MemOptType.ValueType  # 0
         NO_MEM_OPT: RewriterConfig._MemOptType.ValueType  # 1
         MANUAL: RewriterConfig._MemOptType.ValueType  # 2
@@ -142,173 +134,163 @@ class RewriterConfig(_message.Message):
     SCHEDULING_HEURISTICS: RewriterConfig.MemOptType.ValueType  # 6
     HEURISTICS: RewriterConfig.MemOptType.ValueType  # 3
 
-    @_typing.final
-    class CustomGraphOptimizer(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class CustomGraphOptimizer(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        @_typing.final
-        class ParameterMapEntry(_message.Message):
-            DESCRIPTOR: _descriptor.Descriptor
+        @typing.final
+        class ParameterMapEntry(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-            KEY_FIELD_NUMBER: _builtins.int
-            VALUE_FIELD_NUMBER: _builtins.int
-            key: _builtins.str
-            @_builtins.property
-            def value(self) -> _attr_value_pb2.AttrValue: ...
+            KEY_FIELD_NUMBER: builtins.int
+            VALUE_FIELD_NUMBER: builtins.int
+            key: builtins.str
+            @property
+            def value(self) -> tensorflow.core.framework.attr_value_pb2.AttrValue: ...
             def __init__(
                 self,
                 *,
-                key: _builtins.str | None = ...,
-                value: _attr_value_pb2.AttrValue | None = ...,
+                key: builtins.str | None = ...,
+                value: tensorflow.core.framework.attr_value_pb2.AttrValue | None = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-            def WhichOneof(self, oneof_group: _Never) -> None: ...
+            def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+            def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-        NAME_FIELD_NUMBER: _builtins.int
-        PARAMETER_MAP_FIELD_NUMBER: _builtins.int
-        name: _builtins.str
-        @_builtins.property
-        def parameter_map(self) -> _containers.MessageMap[_builtins.str, _attr_value_pb2.AttrValue]: ...
+        NAME_FIELD_NUMBER: builtins.int
+        PARAMETER_MAP_FIELD_NUMBER: builtins.int
+        name: builtins.str
+        @property
+        def parameter_map(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, tensorflow.core.framework.attr_value_pb2.AttrValue]: ...
         def __init__(
             self,
             *,
-            name: _builtins.str | None = ...,
-            parameter_map: _abc.Mapping[_builtins.str, _attr_value_pb2.AttrValue] | None = ...,
+            name: builtins.str | None = ...,
+            parameter_map: collections.abc.Mapping[builtins.str, tensorflow.core.framework.attr_value_pb2.AttrValue] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "parameter_map", b"parameter_map"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["name", b"name", "parameter_map", b"parameter_map"]) -> None: ...
 
-    CPU_LAYOUT_CONVERSION_FIELD_NUMBER: _builtins.int
-    LAYOUT_OPTIMIZER_FIELD_NUMBER: _builtins.int
-    CONSTANT_FOLDING_FIELD_NUMBER: _builtins.int
-    SHAPE_OPTIMIZATION_FIELD_NUMBER: _builtins.int
-    REMAPPING_FIELD_NUMBER: _builtins.int
-    COMMON_SUBGRAPH_ELIMINATION_FIELD_NUMBER: _builtins.int
-    ARITHMETIC_OPTIMIZATION_FIELD_NUMBER: _builtins.int
-    DEPENDENCY_OPTIMIZATION_FIELD_NUMBER: _builtins.int
-    LOOP_OPTIMIZATION_FIELD_NUMBER: _builtins.int
-    FUNCTION_OPTIMIZATION_FIELD_NUMBER: _builtins.int
-    DEBUG_STRIPPER_FIELD_NUMBER: _builtins.int
-    DISABLE_MODEL_PRUNING_FIELD_NUMBER: _builtins.int
-    SCOPED_ALLOCATOR_OPTIMIZATION_FIELD_NUMBER: _builtins.int
-    PIN_TO_HOST_OPTIMIZATION_FIELD_NUMBER: _builtins.int
-    IMPLEMENTATION_SELECTOR_FIELD_NUMBER: _builtins.int
-    AUTO_MIXED_PRECISION_FIELD_NUMBER: _builtins.int
-    AUTO_MIXED_PRECISION_MKL_FIELD_NUMBER: _builtins.int
-    AUTO_MIXED_PRECISION_ONEDNN_BFLOAT16_FIELD_NUMBER: _builtins.int
-    AUTO_MIXED_PRECISION_CPU_FIELD_NUMBER: _builtins.int
-    DISABLE_META_OPTIMIZER_FIELD_NUMBER: _builtins.int
-    DISABLE_TFG_OPTIMIZER_FIELD_NUMBER: _builtins.int
-    USE_PLUGIN_OPTIMIZERS_FIELD_NUMBER: _builtins.int
-    EXPERIMENTAL_CONDITIONAL_CODE_MOTION_FIELD_NUMBER: _builtins.int
-    META_OPTIMIZER_ITERATIONS_FIELD_NUMBER: _builtins.int
-    MIN_GRAPH_NODES_FIELD_NUMBER: _builtins.int
-    EXPERIMENTAL_DISABLE_COMPRESSED_TENSOR_OPTIMIZATION_FIELD_NUMBER: _builtins.int
-    EXPERIMENTAL_DISABLE_FOLDING_QUANTIZATION_EMULATION_FIELD_NUMBER: _builtins.int
-    MEMORY_OPTIMIZATION_FIELD_NUMBER: _builtins.int
-    MEMORY_OPTIMIZER_TARGET_NODE_NAME_SCOPE_FIELD_NUMBER: _builtins.int
-    META_OPTIMIZER_TIMEOUT_MS_FIELD_NUMBER: _builtins.int
-    AUTO_PARALLEL_FIELD_NUMBER: _builtins.int
-    FAIL_ON_OPTIMIZER_ERRORS_FIELD_NUMBER: _builtins.int
-    SCOPED_ALLOCATOR_OPTS_FIELD_NUMBER: _builtins.int
-    OPTIMIZERS_FIELD_NUMBER: _builtins.int
-    CUSTOM_OPTIMIZERS_FIELD_NUMBER: _builtins.int
-    INTER_OPTIMIZER_VERIFIER_CONFIG_FIELD_NUMBER: _builtins.int
-    POST_OPTIMIZATION_VERIFIER_CONFIG_FIELD_NUMBER: _builtins.int
-    cpu_layout_conversion: Global___RewriterConfig.CpuLayout.ValueType
-    layout_optimizer: Global___RewriterConfig.Toggle.ValueType
-    constant_folding: Global___RewriterConfig.Toggle.ValueType
-    shape_optimization: Global___RewriterConfig.Toggle.ValueType
-    remapping: Global___RewriterConfig.Toggle.ValueType
-    common_subgraph_elimination: Global___RewriterConfig.Toggle.ValueType
-    arithmetic_optimization: Global___RewriterConfig.Toggle.ValueType
-    dependency_optimization: Global___RewriterConfig.Toggle.ValueType
-    loop_optimization: Global___RewriterConfig.Toggle.ValueType
-    function_optimization: Global___RewriterConfig.Toggle.ValueType
-    debug_stripper: Global___RewriterConfig.Toggle.ValueType
-    disable_model_pruning: _builtins.bool
-    scoped_allocator_optimization: Global___RewriterConfig.Toggle.ValueType
-    pin_to_host_optimization: Global___RewriterConfig.Toggle.ValueType
-    implementation_selector: Global___RewriterConfig.Toggle.ValueType
-    auto_mixed_precision: Global___RewriterConfig.Toggle.ValueType
-    auto_mixed_precision_mkl: Global___RewriterConfig.Toggle.ValueType
-    auto_mixed_precision_onednn_bfloat16: Global___RewriterConfig.Toggle.ValueType
-    auto_mixed_precision_cpu: Global___RewriterConfig.Toggle.ValueType
-    disable_meta_optimizer: _builtins.bool
-    disable_tfg_optimizer: _builtins.bool
-    use_plugin_optimizers: Global___RewriterConfig.Toggle.ValueType
-    experimental_conditional_code_motion: Global___RewriterConfig.Toggle.ValueType
-    meta_optimizer_iterations: Global___RewriterConfig.NumIterationsType.ValueType
-    min_graph_nodes: _builtins.int
-    experimental_disable_compressed_tensor_optimization: _builtins.bool
-    experimental_disable_folding_quantization_emulation: _builtins.bool
-    memory_optimization: Global___RewriterConfig.MemOptType.ValueType
-    memory_optimizer_target_node_name_scope: _builtins.str
-    meta_optimizer_timeout_ms: _builtins.int
-    fail_on_optimizer_errors: _builtins.bool
-    @_builtins.property
-    def auto_parallel(self) -> Global___AutoParallelOptions: ...
-    @_builtins.property
-    def scoped_allocator_opts(self) -> Global___ScopedAllocatorOptions: ...
-    @_builtins.property
-    def optimizers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def custom_optimizers(self) -> _containers.RepeatedCompositeFieldContainer[Global___RewriterConfig.CustomGraphOptimizer]: ...
-    @_builtins.property
-    def inter_optimizer_verifier_config(self) -> _verifier_config_pb2.VerifierConfig: ...
-    @_builtins.property
-    def post_optimization_verifier_config(self) -> _verifier_config_pb2.VerifierConfig: ...
+    CPU_LAYOUT_CONVERSION_FIELD_NUMBER: builtins.int
+    LAYOUT_OPTIMIZER_FIELD_NUMBER: builtins.int
+    CONSTANT_FOLDING_FIELD_NUMBER: builtins.int
+    SHAPE_OPTIMIZATION_FIELD_NUMBER: builtins.int
+    REMAPPING_FIELD_NUMBER: builtins.int
+    COMMON_SUBGRAPH_ELIMINATION_FIELD_NUMBER: builtins.int
+    ARITHMETIC_OPTIMIZATION_FIELD_NUMBER: builtins.int
+    DEPENDENCY_OPTIMIZATION_FIELD_NUMBER: builtins.int
+    LOOP_OPTIMIZATION_FIELD_NUMBER: builtins.int
+    FUNCTION_OPTIMIZATION_FIELD_NUMBER: builtins.int
+    DEBUG_STRIPPER_FIELD_NUMBER: builtins.int
+    DISABLE_MODEL_PRUNING_FIELD_NUMBER: builtins.int
+    SCOPED_ALLOCATOR_OPTIMIZATION_FIELD_NUMBER: builtins.int
+    PIN_TO_HOST_OPTIMIZATION_FIELD_NUMBER: builtins.int
+    IMPLEMENTATION_SELECTOR_FIELD_NUMBER: builtins.int
+    AUTO_MIXED_PRECISION_FIELD_NUMBER: builtins.int
+    AUTO_MIXED_PRECISION_MKL_FIELD_NUMBER: builtins.int
+    AUTO_MIXED_PRECISION_ONEDNN_BFLOAT16_FIELD_NUMBER: builtins.int
+    AUTO_MIXED_PRECISION_CPU_FIELD_NUMBER: builtins.int
+    DISABLE_META_OPTIMIZER_FIELD_NUMBER: builtins.int
+    DISABLE_TFG_OPTIMIZER_FIELD_NUMBER: builtins.int
+    USE_PLUGIN_OPTIMIZERS_FIELD_NUMBER: builtins.int
+    EXPERIMENTAL_CONDITIONAL_CODE_MOTION_FIELD_NUMBER: builtins.int
+    META_OPTIMIZER_ITERATIONS_FIELD_NUMBER: builtins.int
+    MIN_GRAPH_NODES_FIELD_NUMBER: builtins.int
+    EXPERIMENTAL_DISABLE_COMPRESSED_TENSOR_OPTIMIZATION_FIELD_NUMBER: builtins.int
+    EXPERIMENTAL_DISABLE_FOLDING_QUANTIZATION_EMULATION_FIELD_NUMBER: builtins.int
+    MEMORY_OPTIMIZATION_FIELD_NUMBER: builtins.int
+    MEMORY_OPTIMIZER_TARGET_NODE_NAME_SCOPE_FIELD_NUMBER: builtins.int
+    META_OPTIMIZER_TIMEOUT_MS_FIELD_NUMBER: builtins.int
+    AUTO_PARALLEL_FIELD_NUMBER: builtins.int
+    FAIL_ON_OPTIMIZER_ERRORS_FIELD_NUMBER: builtins.int
+    SCOPED_ALLOCATOR_OPTS_FIELD_NUMBER: builtins.int
+    OPTIMIZERS_FIELD_NUMBER: builtins.int
+    CUSTOM_OPTIMIZERS_FIELD_NUMBER: builtins.int
+    INTER_OPTIMIZER_VERIFIER_CONFIG_FIELD_NUMBER: builtins.int
+    POST_OPTIMIZATION_VERIFIER_CONFIG_FIELD_NUMBER: builtins.int
+    cpu_layout_conversion: global___RewriterConfig.CpuLayout.ValueType
+    layout_optimizer: global___RewriterConfig.Toggle.ValueType
+    constant_folding: global___RewriterConfig.Toggle.ValueType
+    shape_optimization: global___RewriterConfig.Toggle.ValueType
+    remapping: global___RewriterConfig.Toggle.ValueType
+    common_subgraph_elimination: global___RewriterConfig.Toggle.ValueType
+    arithmetic_optimization: global___RewriterConfig.Toggle.ValueType
+    dependency_optimization: global___RewriterConfig.Toggle.ValueType
+    loop_optimization: global___RewriterConfig.Toggle.ValueType
+    function_optimization: global___RewriterConfig.Toggle.ValueType
+    debug_stripper: global___RewriterConfig.Toggle.ValueType
+    disable_model_pruning: builtins.bool
+    scoped_allocator_optimization: global___RewriterConfig.Toggle.ValueType
+    pin_to_host_optimization: global___RewriterConfig.Toggle.ValueType
+    implementation_selector: global___RewriterConfig.Toggle.ValueType
+    auto_mixed_precision: global___RewriterConfig.Toggle.ValueType
+    auto_mixed_precision_mkl: global___RewriterConfig.Toggle.ValueType
+    auto_mixed_precision_onednn_bfloat16: global___RewriterConfig.Toggle.ValueType
+    auto_mixed_precision_cpu: global___RewriterConfig.Toggle.ValueType
+    disable_meta_optimizer: builtins.bool
+    disable_tfg_optimizer: builtins.bool
+    use_plugin_optimizers: global___RewriterConfig.Toggle.ValueType
+    experimental_conditional_code_motion: global___RewriterConfig.Toggle.ValueType
+    meta_optimizer_iterations: global___RewriterConfig.NumIterationsType.ValueType
+    min_graph_nodes: builtins.int
+    experimental_disable_compressed_tensor_optimization: builtins.bool
+    experimental_disable_folding_quantization_emulation: builtins.bool
+    memory_optimization: global___RewriterConfig.MemOptType.ValueType
+    memory_optimizer_target_node_name_scope: builtins.str
+    meta_optimizer_timeout_ms: builtins.int
+    fail_on_optimizer_errors: builtins.bool
+    @property
+    def auto_parallel(self) -> global___AutoParallelOptions: ...
+    @property
+    def scoped_allocator_opts(self) -> global___ScopedAllocatorOptions: ...
+    @property
+    def optimizers(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def custom_optimizers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RewriterConfig.CustomGraphOptimizer]: ...
+    @property
+    def inter_optimizer_verifier_config(self) -> tensorflow.core.protobuf.verifier_config_pb2.VerifierConfig: ...
+    @property
+    def post_optimization_verifier_config(self) -> tensorflow.core.protobuf.verifier_config_pb2.VerifierConfig: ...
     def __init__(
         self,
         *,
-        cpu_layout_conversion: Global___RewriterConfig.CpuLayout.ValueType | None = ...,
-        layout_optimizer: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        constant_folding: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        shape_optimization: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        remapping: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        common_subgraph_elimination: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        arithmetic_optimization: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        dependency_optimization: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        loop_optimization: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        function_optimization: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        debug_stripper: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        disable_model_pruning: _builtins.bool | None = ...,
-        scoped_allocator_optimization: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        pin_to_host_optimization: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        implementation_selector: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        auto_mixed_precision: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        auto_mixed_precision_mkl: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        auto_mixed_precision_onednn_bfloat16: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        auto_mixed_precision_cpu: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        disable_meta_optimizer: _builtins.bool | None = ...,
-        disable_tfg_optimizer: _builtins.bool | None = ...,
-        use_plugin_optimizers: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        experimental_conditional_code_motion: Global___RewriterConfig.Toggle.ValueType | None = ...,
-        meta_optimizer_iterations: Global___RewriterConfig.NumIterationsType.ValueType | None = ...,
-        min_graph_nodes: _builtins.int | None = ...,
-        experimental_disable_compressed_tensor_optimization: _builtins.bool | None = ...,
-        experimental_disable_folding_quantization_emulation: _builtins.bool | None = ...,
-        memory_optimization: Global___RewriterConfig.MemOptType.ValueType | None = ...,
-        memory_optimizer_target_node_name_scope: _builtins.str | None = ...,
-        meta_optimizer_timeout_ms: _builtins.int | None = ...,
-        auto_parallel: Global___AutoParallelOptions | None = ...,
-        fail_on_optimizer_errors: _builtins.bool | None = ...,
-        scoped_allocator_opts: Global___ScopedAllocatorOptions | None = ...,
-        optimizers: _abc.Iterable[_builtins.str] | None = ...,
-        custom_optimizers: _abc.Iterable[Global___RewriterConfig.CustomGraphOptimizer] | None = ...,
-        inter_optimizer_verifier_config: _verifier_config_pb2.VerifierConfig | None = ...,
-        post_optimization_verifier_config: _verifier_config_pb2.VerifierConfig | None = ...,
+        cpu_layout_conversion: global___RewriterConfig.CpuLayout.ValueType | None = ...,
+        layout_optimizer: global___RewriterConfig.Toggle.ValueType | None = ...,
+        constant_folding: global___RewriterConfig.Toggle.ValueType | None = ...,
+        shape_optimization: global___RewriterConfig.Toggle.ValueType | None = ...,
+        remapping: global___RewriterConfig.Toggle.ValueType | None = ...,
+        common_subgraph_elimination: global___RewriterConfig.Toggle.ValueType | None = ...,
+        arithmetic_optimization: global___RewriterConfig.Toggle.ValueType | None = ...,
+        dependency_optimization: global___RewriterConfig.Toggle.ValueType | None = ...,
+        loop_optimization: global___RewriterConfig.Toggle.ValueType | None = ...,
+        function_optimization: global___RewriterConfig.Toggle.ValueType | None = ...,
+        debug_stripper: global___RewriterConfig.Toggle.ValueType | None = ...,
+        disable_model_pruning: builtins.bool | None = ...,
+        scoped_allocator_optimization: global___RewriterConfig.Toggle.ValueType | None = ...,
+        pin_to_host_optimization: global___RewriterConfig.Toggle.ValueType | None = ...,
+        implementation_selector: global___RewriterConfig.Toggle.ValueType | None = ...,
+        auto_mixed_precision: global___RewriterConfig.Toggle.ValueType | None = ...,
+        auto_mixed_precision_mkl: global___RewriterConfig.Toggle.ValueType | None = ...,
+        auto_mixed_precision_onednn_bfloat16: global___RewriterConfig.Toggle.ValueType | None = ...,
+        auto_mixed_precision_cpu: global___RewriterConfig.Toggle.ValueType | None = ...,
+        disable_meta_optimizer: builtins.bool | None = ...,
+        disable_tfg_optimizer: builtins.bool | None = ...,
+        use_plugin_optimizers: global___RewriterConfig.Toggle.ValueType | None = ...,
+        experimental_conditional_code_motion: global___RewriterConfig.Toggle.ValueType | None = ...,
+        meta_optimizer_iterations: global___RewriterConfig.NumIterationsType.ValueType | None = ...,
+        min_graph_nodes: builtins.int | None = ...,
+        experimental_disable_compressed_tensor_optimization: builtins.bool | None = ...,
+        experimental_disable_folding_quantization_emulation: builtins.bool | None = ...,
+        memory_optimization: global___RewriterConfig.MemOptType.ValueType | None = ...,
+        memory_optimizer_target_node_name_scope: builtins.str | None = ...,
+        meta_optimizer_timeout_ms: builtins.int | None = ...,
+        auto_parallel: global___AutoParallelOptions | None = ...,
+        fail_on_optimizer_errors: builtins.bool | None = ...,
+        scoped_allocator_opts: global___ScopedAllocatorOptions | None = ...,
+        optimizers: collections.abc.Iterable[builtins.str] | None = ...,
+        custom_optimizers: collections.abc.Iterable[global___RewriterConfig.CustomGraphOptimizer] | None = ...,
+        inter_optimizer_verifier_config: tensorflow.core.protobuf.verifier_config_pb2.VerifierConfig | None = ...,
+        post_optimization_verifier_config: tensorflow.core.protobuf.verifier_config_pb2.VerifierConfig | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["auto_parallel", b"auto_parallel", "inter_optimizer_verifier_config", b"inter_optimizer_verifier_config", "post_optimization_verifier_config", b"post_optimization_verifier_config", "scoped_allocator_opts", b"scoped_allocator_opts"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arithmetic_optimization", b"arithmetic_optimization", "auto_mixed_precision", b"auto_mixed_precision", "auto_mixed_precision_cpu", b"auto_mixed_precision_cpu", "auto_mixed_precision_mkl", b"auto_mixed_precision_mkl", "auto_mixed_precision_onednn_bfloat16", b"auto_mixed_precision_onednn_bfloat16", "auto_parallel", b"auto_parallel", "common_subgraph_elimination", b"common_subgraph_elimination", "constant_folding", b"constant_folding", "cpu_layout_conversion", b"cpu_layout_conversion", "custom_optimizers", b"custom_optimizers", "debug_stripper", b"debug_stripper", "dependency_optimization", b"dependency_optimization", "disable_meta_optimizer", b"disable_meta_optimizer", "disable_model_pruning", b"disable_model_pruning", "disable_tfg_optimizer", b"disable_tfg_optimizer", "experimental_conditional_code_motion", b"experimental_conditional_code_motion", "experimental_disable_compressed_tensor_optimization", b"experimental_disable_compressed_tensor_optimization", "experimental_disable_folding_quantization_emulation", b"experimental_disable_folding_quantization_emulation", "fail_on_optimizer_errors", b"fail_on_optimizer_errors", "function_optimization", b"function_optimization", "implementation_selector", b"implementation_selector", "inter_optimizer_verifier_config", b"inter_optimizer_verifier_config", "layout_optimizer", b"layout_optimizer", "loop_optimization", b"loop_optimization", "memory_optimization", b"memory_optimization", "memory_optimizer_target_node_name_scope", b"memory_optimizer_target_node_name_scope", "meta_optimizer_iterations", b"meta_optimizer_iterations", "meta_optimizer_timeout_ms", b"meta_optimizer_timeout_ms", "min_graph_nodes", b"min_graph_nodes", "optimizers", b"optimizers", "pin_to_host_optimization", b"pin_to_host_optimization", "post_optimization_verifier_config", b"post_optimization_verifier_config", "remapping", b"remapping", "scoped_allocator_optimization", b"scoped_allocator_optimization", "scoped_allocator_opts", b"scoped_allocator_opts", "shape_optimization", b"shape_optimization", "use_plugin_optimizers", b"use_plugin_optimizers"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["auto_parallel", b"auto_parallel", "inter_optimizer_verifier_config", b"inter_optimizer_verifier_config", "post_optimization_verifier_config", b"post_optimization_verifier_config", "scoped_allocator_opts", b"scoped_allocator_opts"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["arithmetic_optimization", b"arithmetic_optimization", "auto_mixed_precision", b"auto_mixed_precision", "auto_mixed_precision_cpu", b"auto_mixed_precision_cpu", "auto_mixed_precision_mkl", b"auto_mixed_precision_mkl", "auto_mixed_precision_onednn_bfloat16", b"auto_mixed_precision_onednn_bfloat16", "auto_parallel", b"auto_parallel", "common_subgraph_elimination", b"common_subgraph_elimination", "constant_folding", b"constant_folding", "cpu_layout_conversion", b"cpu_layout_conversion", "custom_optimizers", b"custom_optimizers", "debug_stripper", b"debug_stripper", "dependency_optimization", b"dependency_optimization", "disable_meta_optimizer", b"disable_meta_optimizer", "disable_model_pruning", b"disable_model_pruning", "disable_tfg_optimizer", b"disable_tfg_optimizer", "experimental_conditional_code_motion", b"experimental_conditional_code_motion", "experimental_disable_compressed_tensor_optimization", b"experimental_disable_compressed_tensor_optimization", "experimental_disable_folding_quantization_emulation", b"experimental_disable_folding_quantization_emulation", "fail_on_optimizer_errors", b"fail_on_optimizer_errors", "function_optimization", b"function_optimization", "implementation_selector", b"implementation_selector", "inter_optimizer_verifier_config", b"inter_optimizer_verifier_config", "layout_optimizer", b"layout_optimizer", "loop_optimization", b"loop_optimization", "memory_optimization", b"memory_optimization", "memory_optimizer_target_node_name_scope", b"memory_optimizer_target_node_name_scope", "meta_optimizer_iterations", b"meta_optimizer_iterations", "meta_optimizer_timeout_ms", b"meta_optimizer_timeout_ms", "min_graph_nodes", b"min_graph_nodes", "optimizers", b"optimizers", "pin_to_host_optimization", b"pin_to_host_optimization", "post_optimization_verifier_config", b"post_optimization_verifier_config", "remapping", b"remapping", "scoped_allocator_optimization", b"scoped_allocator_optimization", "scoped_allocator_opts", b"scoped_allocator_opts", "shape_optimization", b"shape_optimization", "use_plugin_optimizers", b"use_plugin_optimizers"]) -> None: ...
 
-Global___RewriterConfig: _TypeAlias = RewriterConfig  # noqa: Y015
+global___RewriterConfig = RewriterConfig

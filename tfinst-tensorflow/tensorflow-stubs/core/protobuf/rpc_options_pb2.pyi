@@ -4,7 +4,9 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from tensorflow.compiler.xla.tsl.protobuf.rpc_options_pb2 import RPCOptions as RPCOptions
+import google.protobuf.descriptor
+from tensorflow.compiler.xla.tsl.protobuf.rpc_options_pb2 import (
+    RPCOptions as RPCOptions,
+)
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor

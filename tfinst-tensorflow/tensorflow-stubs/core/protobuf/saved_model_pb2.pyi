@@ -4,41 +4,31 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.protobuf import meta_graph_pb2 as _meta_graph_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.protobuf.meta_graph_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class SavedModel(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class SavedModel(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    SAVED_MODEL_SCHEMA_VERSION_FIELD_NUMBER: _builtins.int
-    META_GRAPHS_FIELD_NUMBER: _builtins.int
-    saved_model_schema_version: _builtins.int
-    @_builtins.property
-    def meta_graphs(self) -> _containers.RepeatedCompositeFieldContainer[_meta_graph_pb2.MetaGraphDef]: ...
+    SAVED_MODEL_SCHEMA_VERSION_FIELD_NUMBER: builtins.int
+    META_GRAPHS_FIELD_NUMBER: builtins.int
+    saved_model_schema_version: builtins.int
+    @property
+    def meta_graphs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.protobuf.meta_graph_pb2.MetaGraphDef]: ...
     def __init__(
         self,
         *,
-        saved_model_schema_version: _builtins.int | None = ...,
-        meta_graphs: _abc.Iterable[_meta_graph_pb2.MetaGraphDef] | None = ...,
+        saved_model_schema_version: builtins.int | None = ...,
+        meta_graphs: collections.abc.Iterable[tensorflow.core.protobuf.meta_graph_pb2.MetaGraphDef] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["meta_graphs", b"meta_graphs", "saved_model_schema_version", b"saved_model_schema_version"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["meta_graphs", b"meta_graphs", "saved_model_schema_version", b"saved_model_schema_version"]) -> None: ...
 
-Global___SavedModel: _TypeAlias = SavedModel  # noqa: Y015
+global___SavedModel = SavedModel

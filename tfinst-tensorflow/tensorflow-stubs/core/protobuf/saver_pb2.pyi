@@ -4,30 +4,30 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-import builtins as _builtins
+import builtins
+import google.protobuf.descriptor
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-@_typing.final
-class SaverDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SaverDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _CheckpointFormatVersion:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _CheckpointFormatVersionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[SaverDef._CheckpointFormatVersion.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _CheckpointFormatVersionEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[SaverDef._CheckpointFormatVersion.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         LEGACY: SaverDef._CheckpointFormatVersion.ValueType  # 0
         V1: SaverDef._CheckpointFormatVersion.ValueType  # 1
         V2: SaverDef._CheckpointFormatVersion.ValueType  # 2
@@ -37,35 +37,31 @@ class SaverDef(_message.Message):
     V1: SaverDef.CheckpointFormatVersion.ValueType  # 1
     V2: SaverDef.CheckpointFormatVersion.ValueType  # 2
 
-    FILENAME_TENSOR_NAME_FIELD_NUMBER: _builtins.int
-    SAVE_TENSOR_NAME_FIELD_NUMBER: _builtins.int
-    RESTORE_OP_NAME_FIELD_NUMBER: _builtins.int
-    MAX_TO_KEEP_FIELD_NUMBER: _builtins.int
-    SHARDED_FIELD_NUMBER: _builtins.int
-    KEEP_CHECKPOINT_EVERY_N_HOURS_FIELD_NUMBER: _builtins.int
-    VERSION_FIELD_NUMBER: _builtins.int
-    filename_tensor_name: _builtins.str
-    save_tensor_name: _builtins.str
-    restore_op_name: _builtins.str
-    max_to_keep: _builtins.int
-    sharded: _builtins.bool
-    keep_checkpoint_every_n_hours: _builtins.float
-    version: Global___SaverDef.CheckpointFormatVersion.ValueType
+    FILENAME_TENSOR_NAME_FIELD_NUMBER: builtins.int
+    SAVE_TENSOR_NAME_FIELD_NUMBER: builtins.int
+    RESTORE_OP_NAME_FIELD_NUMBER: builtins.int
+    MAX_TO_KEEP_FIELD_NUMBER: builtins.int
+    SHARDED_FIELD_NUMBER: builtins.int
+    KEEP_CHECKPOINT_EVERY_N_HOURS_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    filename_tensor_name: builtins.str
+    save_tensor_name: builtins.str
+    restore_op_name: builtins.str
+    max_to_keep: builtins.int
+    sharded: builtins.bool
+    keep_checkpoint_every_n_hours: builtins.float
+    version: global___SaverDef.CheckpointFormatVersion.ValueType
     def __init__(
         self,
         *,
-        filename_tensor_name: _builtins.str | None = ...,
-        save_tensor_name: _builtins.str | None = ...,
-        restore_op_name: _builtins.str | None = ...,
-        max_to_keep: _builtins.int | None = ...,
-        sharded: _builtins.bool | None = ...,
-        keep_checkpoint_every_n_hours: _builtins.float | None = ...,
-        version: Global___SaverDef.CheckpointFormatVersion.ValueType | None = ...,
+        filename_tensor_name: builtins.str | None = ...,
+        save_tensor_name: builtins.str | None = ...,
+        restore_op_name: builtins.str | None = ...,
+        max_to_keep: builtins.int | None = ...,
+        sharded: builtins.bool | None = ...,
+        keep_checkpoint_every_n_hours: builtins.float | None = ...,
+        version: global___SaverDef.CheckpointFormatVersion.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["filename_tensor_name", b"filename_tensor_name", "keep_checkpoint_every_n_hours", b"keep_checkpoint_every_n_hours", "max_to_keep", b"max_to_keep", "restore_op_name", b"restore_op_name", "save_tensor_name", b"save_tensor_name", "sharded", b"sharded", "version", b"version"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["filename_tensor_name", b"filename_tensor_name", "keep_checkpoint_every_n_hours", b"keep_checkpoint_every_n_hours", "max_to_keep", b"max_to_keep", "restore_op_name", b"restore_op_name", "save_tensor_name", b"save_tensor_name", "sharded", b"sharded", "version", b"version"]) -> None: ...
 
-Global___SaverDef: _TypeAlias = SaverDef  # noqa: Y015
+global___SaverDef = SaverDef

@@ -4,127 +4,113 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.protobuf import data_service_pb2 as _data_service_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.protobuf.data_service_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class DispatcherConfig(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class DispatcherConfig(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    PORT_FIELD_NUMBER: _builtins.int
-    PROTOCOL_FIELD_NUMBER: _builtins.int
-    WORK_DIR_FIELD_NUMBER: _builtins.int
-    FAULT_TOLERANT_MODE_FIELD_NUMBER: _builtins.int
-    WORKER_ADDRESSES_FIELD_NUMBER: _builtins.int
-    DEPLOYMENT_MODE_FIELD_NUMBER: _builtins.int
-    JOB_GC_CHECK_INTERVAL_MS_FIELD_NUMBER: _builtins.int
-    JOB_GC_TIMEOUT_MS_FIELD_NUMBER: _builtins.int
-    GC_DYNAMIC_SHARDING_JOBS_FIELD_NUMBER: _builtins.int
-    CLIENT_TIMEOUT_MS_FIELD_NUMBER: _builtins.int
-    WORKER_TIMEOUT_MS_FIELD_NUMBER: _builtins.int
-    WORKER_MAX_CONCURRENT_SNAPSHOTS_FIELD_NUMBER: _builtins.int
-    port: _builtins.int
-    protocol: _builtins.str
-    work_dir: _builtins.str
-    fault_tolerant_mode: _builtins.bool
-    deployment_mode: _data_service_pb2.DeploymentMode.ValueType
-    job_gc_check_interval_ms: _builtins.int
-    job_gc_timeout_ms: _builtins.int
-    gc_dynamic_sharding_jobs: _builtins.bool
-    client_timeout_ms: _builtins.int
-    worker_timeout_ms: _builtins.int
-    worker_max_concurrent_snapshots: _builtins.int
-    @_builtins.property
-    def worker_addresses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    PORT_FIELD_NUMBER: builtins.int
+    PROTOCOL_FIELD_NUMBER: builtins.int
+    WORK_DIR_FIELD_NUMBER: builtins.int
+    FAULT_TOLERANT_MODE_FIELD_NUMBER: builtins.int
+    WORKER_ADDRESSES_FIELD_NUMBER: builtins.int
+    DEPLOYMENT_MODE_FIELD_NUMBER: builtins.int
+    JOB_GC_CHECK_INTERVAL_MS_FIELD_NUMBER: builtins.int
+    JOB_GC_TIMEOUT_MS_FIELD_NUMBER: builtins.int
+    GC_DYNAMIC_SHARDING_JOBS_FIELD_NUMBER: builtins.int
+    CLIENT_TIMEOUT_MS_FIELD_NUMBER: builtins.int
+    WORKER_TIMEOUT_MS_FIELD_NUMBER: builtins.int
+    WORKER_MAX_CONCURRENT_SNAPSHOTS_FIELD_NUMBER: builtins.int
+    port: builtins.int
+    protocol: builtins.str
+    work_dir: builtins.str
+    fault_tolerant_mode: builtins.bool
+    deployment_mode: tensorflow.core.protobuf.data_service_pb2.DeploymentMode.ValueType
+    job_gc_check_interval_ms: builtins.int
+    job_gc_timeout_ms: builtins.int
+    gc_dynamic_sharding_jobs: builtins.bool
+    client_timeout_ms: builtins.int
+    worker_timeout_ms: builtins.int
+    worker_max_concurrent_snapshots: builtins.int
+    @property
+    def worker_addresses(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
-        port: _builtins.int | None = ...,
-        protocol: _builtins.str | None = ...,
-        work_dir: _builtins.str | None = ...,
-        fault_tolerant_mode: _builtins.bool | None = ...,
-        worker_addresses: _abc.Iterable[_builtins.str] | None = ...,
-        deployment_mode: _data_service_pb2.DeploymentMode.ValueType | None = ...,
-        job_gc_check_interval_ms: _builtins.int | None = ...,
-        job_gc_timeout_ms: _builtins.int | None = ...,
-        gc_dynamic_sharding_jobs: _builtins.bool | None = ...,
-        client_timeout_ms: _builtins.int | None = ...,
-        worker_timeout_ms: _builtins.int | None = ...,
-        worker_max_concurrent_snapshots: _builtins.int | None = ...,
+        port: builtins.int | None = ...,
+        protocol: builtins.str | None = ...,
+        work_dir: builtins.str | None = ...,
+        fault_tolerant_mode: builtins.bool | None = ...,
+        worker_addresses: collections.abc.Iterable[builtins.str] | None = ...,
+        deployment_mode: tensorflow.core.protobuf.data_service_pb2.DeploymentMode.ValueType | None = ...,
+        job_gc_check_interval_ms: builtins.int | None = ...,
+        job_gc_timeout_ms: builtins.int | None = ...,
+        gc_dynamic_sharding_jobs: builtins.bool | None = ...,
+        client_timeout_ms: builtins.int | None = ...,
+        worker_timeout_ms: builtins.int | None = ...,
+        worker_max_concurrent_snapshots: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["client_timeout_ms", b"client_timeout_ms", "deployment_mode", b"deployment_mode", "fault_tolerant_mode", b"fault_tolerant_mode", "gc_dynamic_sharding_jobs", b"gc_dynamic_sharding_jobs", "job_gc_check_interval_ms", b"job_gc_check_interval_ms", "job_gc_timeout_ms", b"job_gc_timeout_ms", "port", b"port", "protocol", b"protocol", "work_dir", b"work_dir", "worker_addresses", b"worker_addresses", "worker_max_concurrent_snapshots", b"worker_max_concurrent_snapshots", "worker_timeout_ms", b"worker_timeout_ms"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["client_timeout_ms", b"client_timeout_ms", "deployment_mode", b"deployment_mode", "fault_tolerant_mode", b"fault_tolerant_mode", "gc_dynamic_sharding_jobs", b"gc_dynamic_sharding_jobs", "job_gc_check_interval_ms", b"job_gc_check_interval_ms", "job_gc_timeout_ms", b"job_gc_timeout_ms", "port", b"port", "protocol", b"protocol", "work_dir", b"work_dir", "worker_addresses", b"worker_addresses", "worker_max_concurrent_snapshots", b"worker_max_concurrent_snapshots", "worker_timeout_ms", b"worker_timeout_ms"]) -> None: ...
 
-Global___DispatcherConfig: _TypeAlias = DispatcherConfig  # noqa: Y015
+global___DispatcherConfig = DispatcherConfig
 
-@_typing.final
-class WorkerConfig(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class WorkerConfig(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    PORT_FIELD_NUMBER: _builtins.int
-    PROTOCOL_FIELD_NUMBER: _builtins.int
-    DISPATCHER_ADDRESS_FIELD_NUMBER: _builtins.int
-    WORKER_ADDRESS_FIELD_NUMBER: _builtins.int
-    WORKER_TAGS_FIELD_NUMBER: _builtins.int
-    HEARTBEAT_INTERVAL_MS_FIELD_NUMBER: _builtins.int
-    DISPATCHER_TIMEOUT_MS_FIELD_NUMBER: _builtins.int
-    DATA_TRANSFER_PROTOCOL_FIELD_NUMBER: _builtins.int
-    DATA_TRANSFER_PORT_FIELD_NUMBER: _builtins.int
-    DATA_TRANSFER_ADDRESS_FIELD_NUMBER: _builtins.int
-    CROSS_TRAINER_CACHE_SIZE_BYTES_FIELD_NUMBER: _builtins.int
-    SNAPSHOT_MAX_CHUNK_SIZE_BYTES_FIELD_NUMBER: _builtins.int
-    SHUTDOWN_QUIET_PERIOD_MS_FIELD_NUMBER: _builtins.int
-    port: _builtins.int
-    protocol: _builtins.str
-    dispatcher_address: _builtins.str
-    worker_address: _builtins.str
-    heartbeat_interval_ms: _builtins.int
-    dispatcher_timeout_ms: _builtins.int
-    data_transfer_protocol: _builtins.str
-    data_transfer_port: _builtins.int
-    data_transfer_address: _builtins.str
-    cross_trainer_cache_size_bytes: _builtins.int
-    snapshot_max_chunk_size_bytes: _builtins.int
-    shutdown_quiet_period_ms: _builtins.int
-    @_builtins.property
-    def worker_tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    PORT_FIELD_NUMBER: builtins.int
+    PROTOCOL_FIELD_NUMBER: builtins.int
+    DISPATCHER_ADDRESS_FIELD_NUMBER: builtins.int
+    WORKER_ADDRESS_FIELD_NUMBER: builtins.int
+    WORKER_TAGS_FIELD_NUMBER: builtins.int
+    HEARTBEAT_INTERVAL_MS_FIELD_NUMBER: builtins.int
+    DISPATCHER_TIMEOUT_MS_FIELD_NUMBER: builtins.int
+    DATA_TRANSFER_PROTOCOL_FIELD_NUMBER: builtins.int
+    DATA_TRANSFER_PORT_FIELD_NUMBER: builtins.int
+    DATA_TRANSFER_ADDRESS_FIELD_NUMBER: builtins.int
+    CROSS_TRAINER_CACHE_SIZE_BYTES_FIELD_NUMBER: builtins.int
+    SNAPSHOT_MAX_CHUNK_SIZE_BYTES_FIELD_NUMBER: builtins.int
+    SHUTDOWN_QUIET_PERIOD_MS_FIELD_NUMBER: builtins.int
+    port: builtins.int
+    protocol: builtins.str
+    dispatcher_address: builtins.str
+    worker_address: builtins.str
+    heartbeat_interval_ms: builtins.int
+    dispatcher_timeout_ms: builtins.int
+    data_transfer_protocol: builtins.str
+    data_transfer_port: builtins.int
+    data_transfer_address: builtins.str
+    cross_trainer_cache_size_bytes: builtins.int
+    snapshot_max_chunk_size_bytes: builtins.int
+    shutdown_quiet_period_ms: builtins.int
+    @property
+    def worker_tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
-        port: _builtins.int | None = ...,
-        protocol: _builtins.str | None = ...,
-        dispatcher_address: _builtins.str | None = ...,
-        worker_address: _builtins.str | None = ...,
-        worker_tags: _abc.Iterable[_builtins.str] | None = ...,
-        heartbeat_interval_ms: _builtins.int | None = ...,
-        dispatcher_timeout_ms: _builtins.int | None = ...,
-        data_transfer_protocol: _builtins.str | None = ...,
-        data_transfer_port: _builtins.int | None = ...,
-        data_transfer_address: _builtins.str | None = ...,
-        cross_trainer_cache_size_bytes: _builtins.int | None = ...,
-        snapshot_max_chunk_size_bytes: _builtins.int | None = ...,
-        shutdown_quiet_period_ms: _builtins.int | None = ...,
+        port: builtins.int | None = ...,
+        protocol: builtins.str | None = ...,
+        dispatcher_address: builtins.str | None = ...,
+        worker_address: builtins.str | None = ...,
+        worker_tags: collections.abc.Iterable[builtins.str] | None = ...,
+        heartbeat_interval_ms: builtins.int | None = ...,
+        dispatcher_timeout_ms: builtins.int | None = ...,
+        data_transfer_protocol: builtins.str | None = ...,
+        data_transfer_port: builtins.int | None = ...,
+        data_transfer_address: builtins.str | None = ...,
+        cross_trainer_cache_size_bytes: builtins.int | None = ...,
+        snapshot_max_chunk_size_bytes: builtins.int | None = ...,
+        shutdown_quiet_period_ms: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cross_trainer_cache_size_bytes", b"cross_trainer_cache_size_bytes", "data_transfer_address", b"data_transfer_address", "data_transfer_port", b"data_transfer_port", "data_transfer_protocol", b"data_transfer_protocol", "dispatcher_address", b"dispatcher_address", "dispatcher_timeout_ms", b"dispatcher_timeout_ms", "heartbeat_interval_ms", b"heartbeat_interval_ms", "port", b"port", "protocol", b"protocol", "shutdown_quiet_period_ms", b"shutdown_quiet_period_ms", "snapshot_max_chunk_size_bytes", b"snapshot_max_chunk_size_bytes", "worker_address", b"worker_address", "worker_tags", b"worker_tags"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cross_trainer_cache_size_bytes", b"cross_trainer_cache_size_bytes", "data_transfer_address", b"data_transfer_address", "data_transfer_port", b"data_transfer_port", "data_transfer_protocol", b"data_transfer_protocol", "dispatcher_address", b"dispatcher_address", "dispatcher_timeout_ms", b"dispatcher_timeout_ms", "heartbeat_interval_ms", b"heartbeat_interval_ms", "port", b"port", "protocol", b"protocol", "shutdown_quiet_period_ms", b"shutdown_quiet_period_ms", "snapshot_max_chunk_size_bytes", b"snapshot_max_chunk_size_bytes", "worker_address", b"worker_address", "worker_tags", b"worker_tags"]) -> None: ...
 
-Global___WorkerConfig: _TypeAlias = WorkerConfig  # noqa: Y015
+global___WorkerConfig = WorkerConfig

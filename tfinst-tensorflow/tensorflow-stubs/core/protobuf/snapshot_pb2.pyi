@@ -4,143 +4,118 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.framework import tensor_pb2 as _tensor_pb2
-from tensorflow.core.framework import tensor_shape_pb2 as _tensor_shape_pb2
-from tensorflow.core.framework import types_pb2 as _types_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.framework.tensor_pb2
+import tensorflow.core.framework.tensor_shape_pb2
+import tensorflow.core.framework.types_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class SnapshotRecord(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class SnapshotRecord(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    TENSOR_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def tensor(self) -> _containers.RepeatedCompositeFieldContainer[_tensor_pb2.TensorProto]: ...
+    TENSOR_FIELD_NUMBER: builtins.int
+    @property
+    def tensor(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.framework.tensor_pb2.TensorProto]: ...
     def __init__(
         self,
         *,
-        tensor: _abc.Iterable[_tensor_pb2.TensorProto] | None = ...,
+        tensor: collections.abc.Iterable[tensorflow.core.framework.tensor_pb2.TensorProto] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["tensor", b"tensor"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["tensor", b"tensor"]) -> None: ...
 
-Global___SnapshotRecord: _TypeAlias = SnapshotRecord  # noqa: Y015
+global___SnapshotRecord = SnapshotRecord
 
-@_typing.final
-class SnapshotMetadataRecord(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SnapshotMetadataRecord(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    GRAPH_HASH_FIELD_NUMBER: _builtins.int
-    RUN_ID_FIELD_NUMBER: _builtins.int
-    CREATION_TIMESTAMP_FIELD_NUMBER: _builtins.int
-    VERSION_FIELD_NUMBER: _builtins.int
-    DTYPE_FIELD_NUMBER: _builtins.int
-    NUM_ELEMENTS_FIELD_NUMBER: _builtins.int
-    FINALIZED_FIELD_NUMBER: _builtins.int
-    graph_hash: _builtins.str
-    run_id: _builtins.str
-    creation_timestamp: _builtins.int
-    version: _builtins.int
-    num_elements: _builtins.int
-    finalized: _builtins.bool
-    @_builtins.property
-    def dtype(self) -> _containers.RepeatedScalarFieldContainer[_types_pb2.DataType.ValueType]: ...
+    GRAPH_HASH_FIELD_NUMBER: builtins.int
+    RUN_ID_FIELD_NUMBER: builtins.int
+    CREATION_TIMESTAMP_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    DTYPE_FIELD_NUMBER: builtins.int
+    NUM_ELEMENTS_FIELD_NUMBER: builtins.int
+    FINALIZED_FIELD_NUMBER: builtins.int
+    graph_hash: builtins.str
+    run_id: builtins.str
+    creation_timestamp: builtins.int
+    version: builtins.int
+    num_elements: builtins.int
+    finalized: builtins.bool
+    @property
+    def dtype(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[tensorflow.core.framework.types_pb2.DataType.ValueType]: ...
     def __init__(
         self,
         *,
-        graph_hash: _builtins.str | None = ...,
-        run_id: _builtins.str | None = ...,
-        creation_timestamp: _builtins.int | None = ...,
-        version: _builtins.int | None = ...,
-        dtype: _abc.Iterable[_types_pb2.DataType.ValueType] | None = ...,
-        num_elements: _builtins.int | None = ...,
-        finalized: _builtins.bool | None = ...,
+        graph_hash: builtins.str | None = ...,
+        run_id: builtins.str | None = ...,
+        creation_timestamp: builtins.int | None = ...,
+        version: builtins.int | None = ...,
+        dtype: collections.abc.Iterable[tensorflow.core.framework.types_pb2.DataType.ValueType] | None = ...,
+        num_elements: builtins.int | None = ...,
+        finalized: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["creation_timestamp", b"creation_timestamp", "dtype", b"dtype", "finalized", b"finalized", "graph_hash", b"graph_hash", "num_elements", b"num_elements", "run_id", b"run_id", "version", b"version"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["creation_timestamp", b"creation_timestamp", "dtype", b"dtype", "finalized", b"finalized", "graph_hash", b"graph_hash", "num_elements", b"num_elements", "run_id", b"run_id", "version", b"version"]) -> None: ...
 
-Global___SnapshotMetadataRecord: _TypeAlias = SnapshotMetadataRecord  # noqa: Y015
+global___SnapshotMetadataRecord = SnapshotMetadataRecord
 
-@_typing.final
-class TensorMetadata(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class TensorMetadata(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TENSOR_SHAPE_FIELD_NUMBER: _builtins.int
-    TENSOR_SIZE_BYTES_FIELD_NUMBER: _builtins.int
-    tensor_size_bytes: _builtins.int
-    @_builtins.property
-    def tensor_shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
+    TENSOR_SHAPE_FIELD_NUMBER: builtins.int
+    TENSOR_SIZE_BYTES_FIELD_NUMBER: builtins.int
+    tensor_size_bytes: builtins.int
+    @property
+    def tensor_shape(self) -> tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto: ...
     def __init__(
         self,
         *,
-        tensor_shape: _tensor_shape_pb2.TensorShapeProto | None = ...,
-        tensor_size_bytes: _builtins.int | None = ...,
+        tensor_shape: tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto | None = ...,
+        tensor_size_bytes: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["tensor_shape", b"tensor_shape"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["tensor_shape", b"tensor_shape", "tensor_size_bytes", b"tensor_size_bytes"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["tensor_shape", b"tensor_shape"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["tensor_shape", b"tensor_shape", "tensor_size_bytes", b"tensor_size_bytes"]) -> None: ...
 
-Global___TensorMetadata: _TypeAlias = TensorMetadata  # noqa: Y015
+global___TensorMetadata = TensorMetadata
 
-@_typing.final
-class SnapshotTensorMetadata(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SnapshotTensorMetadata(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TENSOR_METADATA_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def tensor_metadata(self) -> _containers.RepeatedCompositeFieldContainer[Global___TensorMetadata]: ...
+    TENSOR_METADATA_FIELD_NUMBER: builtins.int
+    @property
+    def tensor_metadata(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TensorMetadata]: ...
     def __init__(
         self,
         *,
-        tensor_metadata: _abc.Iterable[Global___TensorMetadata] | None = ...,
+        tensor_metadata: collections.abc.Iterable[global___TensorMetadata] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["tensor_metadata", b"tensor_metadata"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["tensor_metadata", b"tensor_metadata"]) -> None: ...
 
-Global___SnapshotTensorMetadata: _TypeAlias = SnapshotTensorMetadata  # noqa: Y015
+global___SnapshotTensorMetadata = SnapshotTensorMetadata
 
-@_typing.final
-class DistributedSnapshotMetadata(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DistributedSnapshotMetadata(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    ELEMENT_SPEC_FIELD_NUMBER: _builtins.int
-    COMPRESSION_FIELD_NUMBER: _builtins.int
-    element_spec: _builtins.bytes
-    compression: _builtins.str
+    ELEMENT_SPEC_FIELD_NUMBER: builtins.int
+    COMPRESSION_FIELD_NUMBER: builtins.int
+    element_spec: builtins.bytes
+    compression: builtins.str
     def __init__(
         self,
         *,
-        element_spec: _builtins.bytes | None = ...,
-        compression: _builtins.str | None = ...,
+        element_spec: builtins.bytes | None = ...,
+        compression: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["compression", b"compression", "element_spec", b"element_spec"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["compression", b"compression", "element_spec", b"element_spec"]) -> None: ...
 
-Global___DistributedSnapshotMetadata: _TypeAlias = DistributedSnapshotMetadata  # noqa: Y015
+global___DistributedSnapshotMetadata = DistributedSnapshotMetadata

@@ -4,7 +4,9 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from tensorflow.compiler.xla.tsl.protobuf.status_pb2 import StatusProto as StatusProto
+import google.protobuf.descriptor
+from tensorflow.compiler.xla.tsl.protobuf.status_pb2 import (
+    StatusProto as StatusProto,
+)
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor

@@ -4,314 +4,277 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-from tensorflow.core.framework import tensor_pb2 as _tensor_pb2
-from tensorflow.core.framework import tensor_shape_pb2 as _tensor_shape_pb2
-from tensorflow.core.framework import types_pb2 as _types_pb2
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import tensorflow.core.framework.tensor_pb2
+import tensorflow.core.framework.tensor_shape_pb2
+import tensorflow.core.framework.types_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-@_typing.final
-class StructuredValue(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class StructuredValue(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NONE_VALUE_FIELD_NUMBER: _builtins.int
-    FLOAT64_VALUE_FIELD_NUMBER: _builtins.int
-    INT64_VALUE_FIELD_NUMBER: _builtins.int
-    STRING_VALUE_FIELD_NUMBER: _builtins.int
-    BOOL_VALUE_FIELD_NUMBER: _builtins.int
-    TENSOR_SHAPE_VALUE_FIELD_NUMBER: _builtins.int
-    TENSOR_DTYPE_VALUE_FIELD_NUMBER: _builtins.int
-    TENSOR_SPEC_VALUE_FIELD_NUMBER: _builtins.int
-    TYPE_SPEC_VALUE_FIELD_NUMBER: _builtins.int
-    BOUNDED_TENSOR_SPEC_VALUE_FIELD_NUMBER: _builtins.int
-    LIST_VALUE_FIELD_NUMBER: _builtins.int
-    TUPLE_VALUE_FIELD_NUMBER: _builtins.int
-    DICT_VALUE_FIELD_NUMBER: _builtins.int
-    NAMED_TUPLE_VALUE_FIELD_NUMBER: _builtins.int
-    TENSOR_VALUE_FIELD_NUMBER: _builtins.int
-    NUMPY_VALUE_FIELD_NUMBER: _builtins.int
-    float64_value: _builtins.float
-    int64_value: _builtins.int
-    string_value: _builtins.str
-    bool_value: _builtins.bool
-    tensor_dtype_value: _types_pb2.DataType.ValueType
-    @_builtins.property
-    def none_value(self) -> Global___NoneValue: ...
-    @_builtins.property
-    def tensor_shape_value(self) -> _tensor_shape_pb2.TensorShapeProto: ...
-    @_builtins.property
-    def tensor_spec_value(self) -> Global___TensorSpecProto: ...
-    @_builtins.property
-    def type_spec_value(self) -> Global___TypeSpecProto: ...
-    @_builtins.property
-    def bounded_tensor_spec_value(self) -> Global___BoundedTensorSpecProto: ...
-    @_builtins.property
-    def list_value(self) -> Global___ListValue: ...
-    @_builtins.property
-    def tuple_value(self) -> Global___TupleValue: ...
-    @_builtins.property
-    def dict_value(self) -> Global___DictValue: ...
-    @_builtins.property
-    def named_tuple_value(self) -> Global___NamedTupleValue: ...
-    @_builtins.property
-    def tensor_value(self) -> _tensor_pb2.TensorProto: ...
-    @_builtins.property
-    def numpy_value(self) -> _tensor_pb2.TensorProto: ...
+    NONE_VALUE_FIELD_NUMBER: builtins.int
+    FLOAT64_VALUE_FIELD_NUMBER: builtins.int
+    INT64_VALUE_FIELD_NUMBER: builtins.int
+    STRING_VALUE_FIELD_NUMBER: builtins.int
+    BOOL_VALUE_FIELD_NUMBER: builtins.int
+    TENSOR_SHAPE_VALUE_FIELD_NUMBER: builtins.int
+    TENSOR_DTYPE_VALUE_FIELD_NUMBER: builtins.int
+    TENSOR_SPEC_VALUE_FIELD_NUMBER: builtins.int
+    TYPE_SPEC_VALUE_FIELD_NUMBER: builtins.int
+    BOUNDED_TENSOR_SPEC_VALUE_FIELD_NUMBER: builtins.int
+    LIST_VALUE_FIELD_NUMBER: builtins.int
+    TUPLE_VALUE_FIELD_NUMBER: builtins.int
+    DICT_VALUE_FIELD_NUMBER: builtins.int
+    NAMED_TUPLE_VALUE_FIELD_NUMBER: builtins.int
+    TENSOR_VALUE_FIELD_NUMBER: builtins.int
+    NUMPY_VALUE_FIELD_NUMBER: builtins.int
+    float64_value: builtins.float
+    int64_value: builtins.int
+    string_value: builtins.str
+    bool_value: builtins.bool
+    tensor_dtype_value: tensorflow.core.framework.types_pb2.DataType.ValueType
+    @property
+    def none_value(self) -> global___NoneValue: ...
+    @property
+    def tensor_shape_value(self) -> tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto: ...
+    @property
+    def tensor_spec_value(self) -> global___TensorSpecProto: ...
+    @property
+    def type_spec_value(self) -> global___TypeSpecProto: ...
+    @property
+    def bounded_tensor_spec_value(self) -> global___BoundedTensorSpecProto: ...
+    @property
+    def list_value(self) -> global___ListValue: ...
+    @property
+    def tuple_value(self) -> global___TupleValue: ...
+    @property
+    def dict_value(self) -> global___DictValue: ...
+    @property
+    def named_tuple_value(self) -> global___NamedTupleValue: ...
+    @property
+    def tensor_value(self) -> tensorflow.core.framework.tensor_pb2.TensorProto: ...
+    @property
+    def numpy_value(self) -> tensorflow.core.framework.tensor_pb2.TensorProto: ...
     def __init__(
         self,
         *,
-        none_value: Global___NoneValue | None = ...,
-        float64_value: _builtins.float | None = ...,
-        int64_value: _builtins.int | None = ...,
-        string_value: _builtins.str | None = ...,
-        bool_value: _builtins.bool | None = ...,
-        tensor_shape_value: _tensor_shape_pb2.TensorShapeProto | None = ...,
-        tensor_dtype_value: _types_pb2.DataType.ValueType | None = ...,
-        tensor_spec_value: Global___TensorSpecProto | None = ...,
-        type_spec_value: Global___TypeSpecProto | None = ...,
-        bounded_tensor_spec_value: Global___BoundedTensorSpecProto | None = ...,
-        list_value: Global___ListValue | None = ...,
-        tuple_value: Global___TupleValue | None = ...,
-        dict_value: Global___DictValue | None = ...,
-        named_tuple_value: Global___NamedTupleValue | None = ...,
-        tensor_value: _tensor_pb2.TensorProto | None = ...,
-        numpy_value: _tensor_pb2.TensorProto | None = ...,
+        none_value: global___NoneValue | None = ...,
+        float64_value: builtins.float | None = ...,
+        int64_value: builtins.int | None = ...,
+        string_value: builtins.str | None = ...,
+        bool_value: builtins.bool | None = ...,
+        tensor_shape_value: tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto | None = ...,
+        tensor_dtype_value: tensorflow.core.framework.types_pb2.DataType.ValueType | None = ...,
+        tensor_spec_value: global___TensorSpecProto | None = ...,
+        type_spec_value: global___TypeSpecProto | None = ...,
+        bounded_tensor_spec_value: global___BoundedTensorSpecProto | None = ...,
+        list_value: global___ListValue | None = ...,
+        tuple_value: global___TupleValue | None = ...,
+        dict_value: global___DictValue | None = ...,
+        named_tuple_value: global___NamedTupleValue | None = ...,
+        tensor_value: tensorflow.core.framework.tensor_pb2.TensorProto | None = ...,
+        numpy_value: tensorflow.core.framework.tensor_pb2.TensorProto | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["bool_value", b"bool_value", "bounded_tensor_spec_value", b"bounded_tensor_spec_value", "dict_value", b"dict_value", "float64_value", b"float64_value", "int64_value", b"int64_value", "kind", b"kind", "list_value", b"list_value", "named_tuple_value", b"named_tuple_value", "none_value", b"none_value", "numpy_value", b"numpy_value", "string_value", b"string_value", "tensor_dtype_value", b"tensor_dtype_value", "tensor_shape_value", b"tensor_shape_value", "tensor_spec_value", b"tensor_spec_value", "tensor_value", b"tensor_value", "tuple_value", b"tuple_value", "type_spec_value", b"type_spec_value"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bool_value", b"bool_value", "bounded_tensor_spec_value", b"bounded_tensor_spec_value", "dict_value", b"dict_value", "float64_value", b"float64_value", "int64_value", b"int64_value", "kind", b"kind", "list_value", b"list_value", "named_tuple_value", b"named_tuple_value", "none_value", b"none_value", "numpy_value", b"numpy_value", "string_value", b"string_value", "tensor_dtype_value", b"tensor_dtype_value", "tensor_shape_value", b"tensor_shape_value", "tensor_spec_value", b"tensor_spec_value", "tensor_value", b"tensor_value", "tuple_value", b"tuple_value", "type_spec_value", b"type_spec_value"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["none_value", "float64_value", "int64_value", "string_value", "bool_value", "tensor_shape_value", "tensor_dtype_value", "tensor_spec_value", "type_spec_value", "bounded_tensor_spec_value", "list_value", "tuple_value", "dict_value", "named_tuple_value", "tensor_value", "numpy_value"]  # noqa: Y015
-    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+    def HasField(self, field_name: typing.Literal["bool_value", b"bool_value", "bounded_tensor_spec_value", b"bounded_tensor_spec_value", "dict_value", b"dict_value", "float64_value", b"float64_value", "int64_value", b"int64_value", "kind", b"kind", "list_value", b"list_value", "named_tuple_value", b"named_tuple_value", "none_value", b"none_value", "numpy_value", b"numpy_value", "string_value", b"string_value", "tensor_dtype_value", b"tensor_dtype_value", "tensor_shape_value", b"tensor_shape_value", "tensor_spec_value", b"tensor_spec_value", "tensor_value", b"tensor_value", "tuple_value", b"tuple_value", "type_spec_value", b"type_spec_value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bool_value", b"bool_value", "bounded_tensor_spec_value", b"bounded_tensor_spec_value", "dict_value", b"dict_value", "float64_value", b"float64_value", "int64_value", b"int64_value", "kind", b"kind", "list_value", b"list_value", "named_tuple_value", b"named_tuple_value", "none_value", b"none_value", "numpy_value", b"numpy_value", "string_value", b"string_value", "tensor_dtype_value", b"tensor_dtype_value", "tensor_shape_value", b"tensor_shape_value", "tensor_spec_value", b"tensor_spec_value", "tensor_value", b"tensor_value", "tuple_value", b"tuple_value", "type_spec_value", b"type_spec_value"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["none_value", "float64_value", "int64_value", "string_value", "bool_value", "tensor_shape_value", "tensor_dtype_value", "tensor_spec_value", "type_spec_value", "bounded_tensor_spec_value", "list_value", "tuple_value", "dict_value", "named_tuple_value", "tensor_value", "numpy_value"] | None: ...
 
-Global___StructuredValue: _TypeAlias = StructuredValue  # noqa: Y015
+global___StructuredValue = StructuredValue
 
-@_typing.final
-class NoneValue(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class NoneValue(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     def __init__(
         self,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___NoneValue: _TypeAlias = NoneValue  # noqa: Y015
+global___NoneValue = NoneValue
 
-@_typing.final
-class ListValue(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class ListValue(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    VALUES_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def values(self) -> _containers.RepeatedCompositeFieldContainer[Global___StructuredValue]: ...
+    VALUES_FIELD_NUMBER: builtins.int
+    @property
+    def values(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___StructuredValue]: ...
     def __init__(
         self,
         *,
-        values: _abc.Iterable[Global___StructuredValue] | None = ...,
+        values: collections.abc.Iterable[global___StructuredValue] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["values", b"values"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["values", b"values"]) -> None: ...
 
-Global___ListValue: _TypeAlias = ListValue  # noqa: Y015
+global___ListValue = ListValue
 
-@_typing.final
-class TupleValue(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class TupleValue(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    VALUES_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def values(self) -> _containers.RepeatedCompositeFieldContainer[Global___StructuredValue]: ...
+    VALUES_FIELD_NUMBER: builtins.int
+    @property
+    def values(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___StructuredValue]: ...
     def __init__(
         self,
         *,
-        values: _abc.Iterable[Global___StructuredValue] | None = ...,
+        values: collections.abc.Iterable[global___StructuredValue] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["values", b"values"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["values", b"values"]) -> None: ...
 
-Global___TupleValue: _TypeAlias = TupleValue  # noqa: Y015
+global___TupleValue = TupleValue
 
-@_typing.final
-class DictValue(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DictValue(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class FieldsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class FieldsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> Global___StructuredValue: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> global___StructuredValue: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: Global___StructuredValue | None = ...,
+            key: builtins.str | None = ...,
+            value: global___StructuredValue | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    FIELDS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def fields(self) -> _containers.MessageMap[_builtins.str, Global___StructuredValue]: ...
+    FIELDS_FIELD_NUMBER: builtins.int
+    @property
+    def fields(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, global___StructuredValue]: ...
     def __init__(
         self,
         *,
-        fields: _abc.Mapping[_builtins.str, Global___StructuredValue] | None = ...,
+        fields: collections.abc.Mapping[builtins.str, global___StructuredValue] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["fields", b"fields"]) -> None: ...
 
-Global___DictValue: _TypeAlias = DictValue  # noqa: Y015
+global___DictValue = DictValue
 
-@_typing.final
-class PairValue(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class PairValue(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    KEY_FIELD_NUMBER: _builtins.int
-    VALUE_FIELD_NUMBER: _builtins.int
-    key: _builtins.str
-    @_builtins.property
-    def value(self) -> Global___StructuredValue: ...
+    KEY_FIELD_NUMBER: builtins.int
+    VALUE_FIELD_NUMBER: builtins.int
+    key: builtins.str
+    @property
+    def value(self) -> global___StructuredValue: ...
     def __init__(
         self,
         *,
-        key: _builtins.str | None = ...,
-        value: Global___StructuredValue | None = ...,
+        key: builtins.str | None = ...,
+        value: global___StructuredValue | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-Global___PairValue: _TypeAlias = PairValue  # noqa: Y015
+global___PairValue = PairValue
 
-@_typing.final
-class NamedTupleValue(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class NamedTupleValue(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: _builtins.int
-    VALUES_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    @_builtins.property
-    def values(self) -> _containers.RepeatedCompositeFieldContainer[Global___PairValue]: ...
+    NAME_FIELD_NUMBER: builtins.int
+    VALUES_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    @property
+    def values(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___PairValue]: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        values: _abc.Iterable[Global___PairValue] | None = ...,
+        name: builtins.str | None = ...,
+        values: collections.abc.Iterable[global___PairValue] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "values", b"values"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "values", b"values"]) -> None: ...
 
-Global___NamedTupleValue: _TypeAlias = NamedTupleValue  # noqa: Y015
+global___NamedTupleValue = NamedTupleValue
 
-@_typing.final
-class TensorSpecProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class TensorSpecProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: _builtins.int
-    SHAPE_FIELD_NUMBER: _builtins.int
-    DTYPE_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    dtype: _types_pb2.DataType.ValueType
-    @_builtins.property
-    def shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
+    NAME_FIELD_NUMBER: builtins.int
+    SHAPE_FIELD_NUMBER: builtins.int
+    DTYPE_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    dtype: tensorflow.core.framework.types_pb2.DataType.ValueType
+    @property
+    def shape(self) -> tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        shape: _tensor_shape_pb2.TensorShapeProto | None = ...,
-        dtype: _types_pb2.DataType.ValueType | None = ...,
+        name: builtins.str | None = ...,
+        shape: tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto | None = ...,
+        dtype: tensorflow.core.framework.types_pb2.DataType.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["shape", b"shape"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dtype", b"dtype", "name", b"name", "shape", b"shape"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["shape", b"shape"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["dtype", b"dtype", "name", b"name", "shape", b"shape"]) -> None: ...
 
-Global___TensorSpecProto: _TypeAlias = TensorSpecProto  # noqa: Y015
+global___TensorSpecProto = TensorSpecProto
 
-@_typing.final
-class BoundedTensorSpecProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class BoundedTensorSpecProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: _builtins.int
-    SHAPE_FIELD_NUMBER: _builtins.int
-    DTYPE_FIELD_NUMBER: _builtins.int
-    MINIMUM_FIELD_NUMBER: _builtins.int
-    MAXIMUM_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    dtype: _types_pb2.DataType.ValueType
-    @_builtins.property
-    def shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
-    @_builtins.property
-    def minimum(self) -> _tensor_pb2.TensorProto: ...
-    @_builtins.property
-    def maximum(self) -> _tensor_pb2.TensorProto: ...
+    NAME_FIELD_NUMBER: builtins.int
+    SHAPE_FIELD_NUMBER: builtins.int
+    DTYPE_FIELD_NUMBER: builtins.int
+    MINIMUM_FIELD_NUMBER: builtins.int
+    MAXIMUM_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    dtype: tensorflow.core.framework.types_pb2.DataType.ValueType
+    @property
+    def shape(self) -> tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto: ...
+    @property
+    def minimum(self) -> tensorflow.core.framework.tensor_pb2.TensorProto: ...
+    @property
+    def maximum(self) -> tensorflow.core.framework.tensor_pb2.TensorProto: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        shape: _tensor_shape_pb2.TensorShapeProto | None = ...,
-        dtype: _types_pb2.DataType.ValueType | None = ...,
-        minimum: _tensor_pb2.TensorProto | None = ...,
-        maximum: _tensor_pb2.TensorProto | None = ...,
+        name: builtins.str | None = ...,
+        shape: tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto | None = ...,
+        dtype: tensorflow.core.framework.types_pb2.DataType.ValueType | None = ...,
+        minimum: tensorflow.core.framework.tensor_pb2.TensorProto | None = ...,
+        maximum: tensorflow.core.framework.tensor_pb2.TensorProto | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["maximum", b"maximum", "minimum", b"minimum", "shape", b"shape"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dtype", b"dtype", "maximum", b"maximum", "minimum", b"minimum", "name", b"name", "shape", b"shape"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["maximum", b"maximum", "minimum", b"minimum", "shape", b"shape"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["dtype", b"dtype", "maximum", b"maximum", "minimum", b"minimum", "name", b"name", "shape", b"shape"]) -> None: ...
 
-Global___BoundedTensorSpecProto: _TypeAlias = BoundedTensorSpecProto  # noqa: Y015
+global___BoundedTensorSpecProto = BoundedTensorSpecProto
 
-@_typing.final
-class TypeSpecProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class TypeSpecProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _TypeSpecClass:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _TypeSpecClassEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[TypeSpecProto._TypeSpecClass.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _TypeSpecClassEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[TypeSpecProto._TypeSpecClass.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         UNKNOWN: TypeSpecProto._TypeSpecClass.ValueType  # 0
         SPARSE_TENSOR_SPEC: TypeSpecProto._TypeSpecClass.ValueType  # 1
         INDEXED_SLICES_SPEC: TypeSpecProto._TypeSpecClass.ValueType  # 2
@@ -341,27 +304,24 @@ class TypeSpecProto(_message.Message):
     REGISTERED_TYPE_SPEC: TypeSpecProto.TypeSpecClass.ValueType  # 12
     EXTENSION_TYPE_SPEC: TypeSpecProto.TypeSpecClass.ValueType  # 13
 
-    TYPE_SPEC_CLASS_FIELD_NUMBER: _builtins.int
-    TYPE_STATE_FIELD_NUMBER: _builtins.int
-    TYPE_SPEC_CLASS_NAME_FIELD_NUMBER: _builtins.int
-    NUM_FLAT_COMPONENTS_FIELD_NUMBER: _builtins.int
-    type_spec_class: Global___TypeSpecProto.TypeSpecClass.ValueType
-    type_spec_class_name: _builtins.str
-    num_flat_components: _builtins.int
-    @_builtins.property
-    def type_state(self) -> Global___StructuredValue: ...
+    TYPE_SPEC_CLASS_FIELD_NUMBER: builtins.int
+    TYPE_STATE_FIELD_NUMBER: builtins.int
+    TYPE_SPEC_CLASS_NAME_FIELD_NUMBER: builtins.int
+    NUM_FLAT_COMPONENTS_FIELD_NUMBER: builtins.int
+    type_spec_class: global___TypeSpecProto.TypeSpecClass.ValueType
+    type_spec_class_name: builtins.str
+    num_flat_components: builtins.int
+    @property
+    def type_state(self) -> global___StructuredValue: ...
     def __init__(
         self,
         *,
-        type_spec_class: Global___TypeSpecProto.TypeSpecClass.ValueType | None = ...,
-        type_state: Global___StructuredValue | None = ...,
-        type_spec_class_name: _builtins.str | None = ...,
-        num_flat_components: _builtins.int | None = ...,
+        type_spec_class: global___TypeSpecProto.TypeSpecClass.ValueType | None = ...,
+        type_state: global___StructuredValue | None = ...,
+        type_spec_class_name: builtins.str | None = ...,
+        num_flat_components: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["type_state", b"type_state"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["num_flat_components", b"num_flat_components", "type_spec_class", b"type_spec_class", "type_spec_class_name", b"type_spec_class_name", "type_state", b"type_state"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["type_state", b"type_state"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["num_flat_components", b"num_flat_components", "type_spec_class", b"type_spec_class", "type_spec_class_name", b"type_spec_class_name", "type_state", b"type_state"]) -> None: ...
 
-Global___TypeSpecProto: _TypeAlias = TypeSpecProto  # noqa: Y015
+global___TypeSpecProto = TypeSpecProto

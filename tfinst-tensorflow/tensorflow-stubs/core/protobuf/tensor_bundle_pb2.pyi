@@ -4,36 +4,36 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-from tensorflow.core.framework import tensor_shape_pb2 as _tensor_shape_pb2
-from tensorflow.core.framework import tensor_slice_pb2 as _tensor_slice_pb2
-from tensorflow.core.framework import types_pb2 as _types_pb2
-from tensorflow.core.framework import versions_pb2 as _versions_pb2
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import tensorflow.core.framework.tensor_shape_pb2
+import tensorflow.core.framework.tensor_slice_pb2
+import tensorflow.core.framework.types_pb2
+import tensorflow.core.framework.versions_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-@_typing.final
-class BundleHeaderProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class BundleHeaderProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _Endianness:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _EndiannessEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[BundleHeaderProto._Endianness.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _EndiannessEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[BundleHeaderProto._Endianness.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         LITTLE: BundleHeaderProto._Endianness.ValueType  # 0
         BIG: BundleHeaderProto._Endianness.ValueType  # 1
 
@@ -41,63 +41,57 @@ class BundleHeaderProto(_message.Message):
     LITTLE: BundleHeaderProto.Endianness.ValueType  # 0
     BIG: BundleHeaderProto.Endianness.ValueType  # 1
 
-    NUM_SHARDS_FIELD_NUMBER: _builtins.int
-    ENDIANNESS_FIELD_NUMBER: _builtins.int
-    VERSION_FIELD_NUMBER: _builtins.int
-    num_shards: _builtins.int
-    endianness: Global___BundleHeaderProto.Endianness.ValueType
-    @_builtins.property
-    def version(self) -> _versions_pb2.VersionDef: ...
+    NUM_SHARDS_FIELD_NUMBER: builtins.int
+    ENDIANNESS_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    num_shards: builtins.int
+    endianness: global___BundleHeaderProto.Endianness.ValueType
+    @property
+    def version(self) -> tensorflow.core.framework.versions_pb2.VersionDef: ...
     def __init__(
         self,
         *,
-        num_shards: _builtins.int | None = ...,
-        endianness: Global___BundleHeaderProto.Endianness.ValueType | None = ...,
-        version: _versions_pb2.VersionDef | None = ...,
+        num_shards: builtins.int | None = ...,
+        endianness: global___BundleHeaderProto.Endianness.ValueType | None = ...,
+        version: tensorflow.core.framework.versions_pb2.VersionDef | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["version", b"version"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["endianness", b"endianness", "num_shards", b"num_shards", "version", b"version"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["version", b"version"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["endianness", b"endianness", "num_shards", b"num_shards", "version", b"version"]) -> None: ...
 
-Global___BundleHeaderProto: _TypeAlias = BundleHeaderProto  # noqa: Y015
+global___BundleHeaderProto = BundleHeaderProto
 
-@_typing.final
-class BundleEntryProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class BundleEntryProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    DTYPE_FIELD_NUMBER: _builtins.int
-    SHAPE_FIELD_NUMBER: _builtins.int
-    SHARD_ID_FIELD_NUMBER: _builtins.int
-    OFFSET_FIELD_NUMBER: _builtins.int
-    SIZE_FIELD_NUMBER: _builtins.int
-    CRC32C_FIELD_NUMBER: _builtins.int
-    SLICES_FIELD_NUMBER: _builtins.int
-    dtype: _types_pb2.DataType.ValueType
-    shard_id: _builtins.int
-    offset: _builtins.int
-    size: _builtins.int
-    crc32c: _builtins.int
-    @_builtins.property
-    def shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
-    @_builtins.property
-    def slices(self) -> _containers.RepeatedCompositeFieldContainer[_tensor_slice_pb2.TensorSliceProto]: ...
+    DTYPE_FIELD_NUMBER: builtins.int
+    SHAPE_FIELD_NUMBER: builtins.int
+    SHARD_ID_FIELD_NUMBER: builtins.int
+    OFFSET_FIELD_NUMBER: builtins.int
+    SIZE_FIELD_NUMBER: builtins.int
+    CRC32C_FIELD_NUMBER: builtins.int
+    SLICES_FIELD_NUMBER: builtins.int
+    dtype: tensorflow.core.framework.types_pb2.DataType.ValueType
+    shard_id: builtins.int
+    offset: builtins.int
+    size: builtins.int
+    crc32c: builtins.int
+    @property
+    def shape(self) -> tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto: ...
+    @property
+    def slices(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.framework.tensor_slice_pb2.TensorSliceProto]: ...
     def __init__(
         self,
         *,
-        dtype: _types_pb2.DataType.ValueType | None = ...,
-        shape: _tensor_shape_pb2.TensorShapeProto | None = ...,
-        shard_id: _builtins.int | None = ...,
-        offset: _builtins.int | None = ...,
-        size: _builtins.int | None = ...,
-        crc32c: _builtins.int | None = ...,
-        slices: _abc.Iterable[_tensor_slice_pb2.TensorSliceProto] | None = ...,
+        dtype: tensorflow.core.framework.types_pb2.DataType.ValueType | None = ...,
+        shape: tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto | None = ...,
+        shard_id: builtins.int | None = ...,
+        offset: builtins.int | None = ...,
+        size: builtins.int | None = ...,
+        crc32c: builtins.int | None = ...,
+        slices: collections.abc.Iterable[tensorflow.core.framework.tensor_slice_pb2.TensorSliceProto] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["shape", b"shape"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["crc32c", b"crc32c", "dtype", b"dtype", "offset", b"offset", "shape", b"shape", "shard_id", b"shard_id", "size", b"size", "slices", b"slices"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["shape", b"shape"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["crc32c", b"crc32c", "dtype", b"dtype", "offset", b"offset", "shape", b"shape", "shard_id", b"shard_id", "size", b"size", "slices", b"slices"]) -> None: ...
 
-Global___BundleEntryProto: _TypeAlias = BundleEntryProto  # noqa: Y015
+global___BundleEntryProto = BundleEntryProto

@@ -4,61 +4,52 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from tensorflow.core.protobuf import cluster_pb2 as _cluster_pb2
-from tensorflow.core.protobuf import config_pb2 as _config_pb2
-from tensorflow.core.protobuf import device_filters_pb2 as _device_filters_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import google.protobuf.descriptor
+import google.protobuf.message
+import tensorflow.core.protobuf.cluster_pb2
+import tensorflow.core.protobuf.config_pb2
+import tensorflow.core.protobuf.device_filters_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class ServerDef(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class ServerDef(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    CLUSTER_FIELD_NUMBER: _builtins.int
-    JOB_NAME_FIELD_NUMBER: _builtins.int
-    REPLICA_FIELD_NUMBER: _builtins.int
-    TASK_INDEX_FIELD_NUMBER: _builtins.int
-    DEFAULT_SESSION_CONFIG_FIELD_NUMBER: _builtins.int
-    PROTOCOL_FIELD_NUMBER: _builtins.int
-    PORT_FIELD_NUMBER: _builtins.int
-    CLUSTER_DEVICE_FILTERS_FIELD_NUMBER: _builtins.int
-    job_name: _builtins.str
-    replica: _builtins.int
-    task_index: _builtins.int
-    protocol: _builtins.str
-    port: _builtins.int
-    @_builtins.property
-    def cluster(self) -> _cluster_pb2.ClusterDef: ...
-    @_builtins.property
-    def default_session_config(self) -> _config_pb2.ConfigProto: ...
-    @_builtins.property
-    def cluster_device_filters(self) -> _device_filters_pb2.ClusterDeviceFilters: ...
+    CLUSTER_FIELD_NUMBER: builtins.int
+    JOB_NAME_FIELD_NUMBER: builtins.int
+    REPLICA_FIELD_NUMBER: builtins.int
+    TASK_INDEX_FIELD_NUMBER: builtins.int
+    DEFAULT_SESSION_CONFIG_FIELD_NUMBER: builtins.int
+    PROTOCOL_FIELD_NUMBER: builtins.int
+    PORT_FIELD_NUMBER: builtins.int
+    CLUSTER_DEVICE_FILTERS_FIELD_NUMBER: builtins.int
+    job_name: builtins.str
+    replica: builtins.int
+    task_index: builtins.int
+    protocol: builtins.str
+    port: builtins.int
+    @property
+    def cluster(self) -> tensorflow.core.protobuf.cluster_pb2.ClusterDef: ...
+    @property
+    def default_session_config(self) -> tensorflow.core.protobuf.config_pb2.ConfigProto: ...
+    @property
+    def cluster_device_filters(self) -> tensorflow.core.protobuf.device_filters_pb2.ClusterDeviceFilters: ...
     def __init__(
         self,
         *,
-        cluster: _cluster_pb2.ClusterDef | None = ...,
-        job_name: _builtins.str | None = ...,
-        replica: _builtins.int | None = ...,
-        task_index: _builtins.int | None = ...,
-        default_session_config: _config_pb2.ConfigProto | None = ...,
-        protocol: _builtins.str | None = ...,
-        port: _builtins.int | None = ...,
-        cluster_device_filters: _device_filters_pb2.ClusterDeviceFilters | None = ...,
+        cluster: tensorflow.core.protobuf.cluster_pb2.ClusterDef | None = ...,
+        job_name: builtins.str | None = ...,
+        replica: builtins.int | None = ...,
+        task_index: builtins.int | None = ...,
+        default_session_config: tensorflow.core.protobuf.config_pb2.ConfigProto | None = ...,
+        protocol: builtins.str | None = ...,
+        port: builtins.int | None = ...,
+        cluster_device_filters: tensorflow.core.protobuf.device_filters_pb2.ClusterDeviceFilters | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cluster", b"cluster", "cluster_device_filters", b"cluster_device_filters", "default_session_config", b"default_session_config"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cluster", b"cluster", "cluster_device_filters", b"cluster_device_filters", "default_session_config", b"default_session_config", "job_name", b"job_name", "port", b"port", "protocol", b"protocol", "replica", b"replica", "task_index", b"task_index"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["cluster", b"cluster", "cluster_device_filters", b"cluster_device_filters", "default_session_config", b"default_session_config"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cluster", b"cluster", "cluster_device_filters", b"cluster_device_filters", "default_session_config", b"default_session_config", "job_name", b"job_name", "port", b"port", "protocol", b"protocol", "replica", b"replica", "task_index", b"task_index"]) -> None: ...
 
-Global___ServerDef: _TypeAlias = ServerDef  # noqa: Y015
+global___ServerDef = ServerDef

@@ -4,160 +4,131 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf import wrappers_pb2 as _wrappers_pb2
-from google.protobuf.internal import containers as _containers
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import google.protobuf.wrappers_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class TrackableObjectGraph(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class TrackableObjectGraph(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class TrackableObject(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class TrackableObject(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+        @typing.final
+        class ObjectReference(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        @_typing.final
-        class ObjectReference(_message.Message):
-            DESCRIPTOR: _descriptor.Descriptor
-
-            NODE_ID_FIELD_NUMBER: _builtins.int
-            LOCAL_NAME_FIELD_NUMBER: _builtins.int
-            node_id: _builtins.int
-            local_name: _builtins.str
+            NODE_ID_FIELD_NUMBER: builtins.int
+            LOCAL_NAME_FIELD_NUMBER: builtins.int
+            node_id: builtins.int
+            local_name: builtins.str
             def __init__(
                 self,
                 *,
-                node_id: _builtins.int | None = ...,
-                local_name: _builtins.str | None = ...,
+                node_id: builtins.int | None = ...,
+                local_name: builtins.str | None = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["local_name", b"local_name", "node_id", b"node_id"]  # noqa: Y015
-            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-            def WhichOneof(self, oneof_group: _Never) -> None: ...
+            def ClearField(self, field_name: typing.Literal["local_name", b"local_name", "node_id", b"node_id"]) -> None: ...
 
-        @_typing.final
-        class SerializedTensor(_message.Message):
-            DESCRIPTOR: _descriptor.Descriptor
+        @typing.final
+        class SerializedTensor(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-            NAME_FIELD_NUMBER: _builtins.int
-            FULL_NAME_FIELD_NUMBER: _builtins.int
-            CHECKPOINT_KEY_FIELD_NUMBER: _builtins.int
-            name: _builtins.str
-            full_name: _builtins.str
-            checkpoint_key: _builtins.str
+            NAME_FIELD_NUMBER: builtins.int
+            FULL_NAME_FIELD_NUMBER: builtins.int
+            CHECKPOINT_KEY_FIELD_NUMBER: builtins.int
+            name: builtins.str
+            full_name: builtins.str
+            checkpoint_key: builtins.str
             def __init__(
                 self,
                 *,
-                name: _builtins.str | None = ...,
-                full_name: _builtins.str | None = ...,
-                checkpoint_key: _builtins.str | None = ...,
+                name: builtins.str | None = ...,
+                full_name: builtins.str | None = ...,
+                checkpoint_key: builtins.str | None = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoint_key", b"checkpoint_key", "full_name", b"full_name", "name", b"name"]  # noqa: Y015
-            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-            def WhichOneof(self, oneof_group: _Never) -> None: ...
+            def ClearField(self, field_name: typing.Literal["checkpoint_key", b"checkpoint_key", "full_name", b"full_name", "name", b"name"]) -> None: ...
 
-        @_typing.final
-        class SlotVariableReference(_message.Message):
-            DESCRIPTOR: _descriptor.Descriptor
+        @typing.final
+        class SlotVariableReference(google.protobuf.message.Message):
+            DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-            ORIGINAL_VARIABLE_NODE_ID_FIELD_NUMBER: _builtins.int
-            SLOT_NAME_FIELD_NUMBER: _builtins.int
-            SLOT_VARIABLE_NODE_ID_FIELD_NUMBER: _builtins.int
-            original_variable_node_id: _builtins.int
-            slot_name: _builtins.str
-            slot_variable_node_id: _builtins.int
+            ORIGINAL_VARIABLE_NODE_ID_FIELD_NUMBER: builtins.int
+            SLOT_NAME_FIELD_NUMBER: builtins.int
+            SLOT_VARIABLE_NODE_ID_FIELD_NUMBER: builtins.int
+            original_variable_node_id: builtins.int
+            slot_name: builtins.str
+            slot_variable_node_id: builtins.int
             def __init__(
                 self,
                 *,
-                original_variable_node_id: _builtins.int | None = ...,
-                slot_name: _builtins.str | None = ...,
-                slot_variable_node_id: _builtins.int | None = ...,
+                original_variable_node_id: builtins.int | None = ...,
+                slot_name: builtins.str | None = ...,
+                slot_variable_node_id: builtins.int | None = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["original_variable_node_id", b"original_variable_node_id", "slot_name", b"slot_name", "slot_variable_node_id", b"slot_variable_node_id"]  # noqa: Y015
-            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-            def WhichOneof(self, oneof_group: _Never) -> None: ...
+            def ClearField(self, field_name: typing.Literal["original_variable_node_id", b"original_variable_node_id", "slot_name", b"slot_name", "slot_variable_node_id", b"slot_variable_node_id"]) -> None: ...
 
-        CHILDREN_FIELD_NUMBER: _builtins.int
-        ATTRIBUTES_FIELD_NUMBER: _builtins.int
-        SLOT_VARIABLES_FIELD_NUMBER: _builtins.int
-        REGISTERED_SAVER_FIELD_NUMBER: _builtins.int
-        HAS_CHECKPOINT_VALUES_FIELD_NUMBER: _builtins.int
-        @_builtins.property
-        def children(self) -> _containers.RepeatedCompositeFieldContainer[Global___TrackableObjectGraph.TrackableObject.ObjectReference]: ...
-        @_builtins.property
-        def attributes(self) -> _containers.RepeatedCompositeFieldContainer[Global___TrackableObjectGraph.TrackableObject.SerializedTensor]: ...
-        @_builtins.property
-        def slot_variables(self) -> _containers.RepeatedCompositeFieldContainer[Global___TrackableObjectGraph.TrackableObject.SlotVariableReference]: ...
-        @_builtins.property
-        def registered_saver(self) -> Global___RegisteredSaver: ...
-        @_builtins.property
-        def has_checkpoint_values(self) -> _wrappers_pb2.BoolValue: ...
+        CHILDREN_FIELD_NUMBER: builtins.int
+        ATTRIBUTES_FIELD_NUMBER: builtins.int
+        SLOT_VARIABLES_FIELD_NUMBER: builtins.int
+        REGISTERED_SAVER_FIELD_NUMBER: builtins.int
+        HAS_CHECKPOINT_VALUES_FIELD_NUMBER: builtins.int
+        @property
+        def children(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TrackableObjectGraph.TrackableObject.ObjectReference]: ...
+        @property
+        def attributes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TrackableObjectGraph.TrackableObject.SerializedTensor]: ...
+        @property
+        def slot_variables(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TrackableObjectGraph.TrackableObject.SlotVariableReference]: ...
+        @property
+        def registered_saver(self) -> global___RegisteredSaver: ...
+        @property
+        def has_checkpoint_values(self) -> google.protobuf.wrappers_pb2.BoolValue: ...
         def __init__(
             self,
             *,
-            children: _abc.Iterable[Global___TrackableObjectGraph.TrackableObject.ObjectReference] | None = ...,
-            attributes: _abc.Iterable[Global___TrackableObjectGraph.TrackableObject.SerializedTensor] | None = ...,
-            slot_variables: _abc.Iterable[Global___TrackableObjectGraph.TrackableObject.SlotVariableReference] | None = ...,
-            registered_saver: Global___RegisteredSaver | None = ...,
-            has_checkpoint_values: _wrappers_pb2.BoolValue | None = ...,
+            children: collections.abc.Iterable[global___TrackableObjectGraph.TrackableObject.ObjectReference] | None = ...,
+            attributes: collections.abc.Iterable[global___TrackableObjectGraph.TrackableObject.SerializedTensor] | None = ...,
+            slot_variables: collections.abc.Iterable[global___TrackableObjectGraph.TrackableObject.SlotVariableReference] | None = ...,
+            registered_saver: global___RegisteredSaver | None = ...,
+            has_checkpoint_values: google.protobuf.wrappers_pb2.BoolValue | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["has_checkpoint_values", b"has_checkpoint_values", "registered_saver", b"registered_saver"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes", "children", b"children", "has_checkpoint_values", b"has_checkpoint_values", "registered_saver", b"registered_saver", "slot_variables", b"slot_variables"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["has_checkpoint_values", b"has_checkpoint_values", "registered_saver", b"registered_saver"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["attributes", b"attributes", "children", b"children", "has_checkpoint_values", b"has_checkpoint_values", "registered_saver", b"registered_saver", "slot_variables", b"slot_variables"]) -> None: ...
 
-    NODES_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def nodes(self) -> _containers.RepeatedCompositeFieldContainer[Global___TrackableObjectGraph.TrackableObject]: ...
+    NODES_FIELD_NUMBER: builtins.int
+    @property
+    def nodes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TrackableObjectGraph.TrackableObject]: ...
     def __init__(
         self,
         *,
-        nodes: _abc.Iterable[Global___TrackableObjectGraph.TrackableObject] | None = ...,
+        nodes: collections.abc.Iterable[global___TrackableObjectGraph.TrackableObject] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["nodes", b"nodes"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["nodes", b"nodes"]) -> None: ...
 
-Global___TrackableObjectGraph: _TypeAlias = TrackableObjectGraph  # noqa: Y015
+global___TrackableObjectGraph = TrackableObjectGraph
 
-@_typing.final
-class RegisteredSaver(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class RegisteredSaver(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: _builtins.int
-    OBJECT_NAME_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    object_name: _builtins.str
+    NAME_FIELD_NUMBER: builtins.int
+    OBJECT_NAME_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    object_name: builtins.str
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        object_name: _builtins.str | None = ...,
+        name: builtins.str | None = ...,
+        object_name: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "object_name", b"object_name"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "object_name", b"object_name"]) -> None: ...
 
-Global___RegisteredSaver: _TypeAlias = RegisteredSaver  # noqa: Y015
+global___RegisteredSaver = RegisteredSaver

@@ -4,37 +4,27 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class RecvBufRespExtra(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class RecvBufRespExtra(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    TENSOR_CONTENT_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def tensor_content(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]: ...
+    TENSOR_CONTENT_FIELD_NUMBER: builtins.int
+    @property
+    def tensor_content(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]: ...
     def __init__(
         self,
         *,
-        tensor_content: _abc.Iterable[_builtins.bytes] | None = ...,
+        tensor_content: collections.abc.Iterable[builtins.bytes] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["tensor_content", b"tensor_content"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["tensor_content", b"tensor_content"]) -> None: ...
 
-Global___RecvBufRespExtra: _TypeAlias = RecvBufRespExtra  # noqa: Y015
+global___RecvBufRespExtra = RecvBufRespExtra

@@ -4,30 +4,30 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-import builtins as _builtins
+import builtins
+import google.protobuf.descriptor
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-@_typing.final
-class VerifierConfig(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class VerifierConfig(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _Toggle:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _ToggleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[VerifierConfig._Toggle.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _ToggleEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[VerifierConfig._Toggle.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         DEFAULT: VerifierConfig._Toggle.ValueType  # 0
         ON: VerifierConfig._Toggle.ValueType  # 1
         OFF: VerifierConfig._Toggle.ValueType  # 2
@@ -37,20 +37,16 @@ class VerifierConfig(_message.Message):
     ON: VerifierConfig.Toggle.ValueType  # 1
     OFF: VerifierConfig.Toggle.ValueType  # 2
 
-    VERIFICATION_TIMEOUT_IN_MS_FIELD_NUMBER: _builtins.int
-    STRUCTURE_VERIFIER_FIELD_NUMBER: _builtins.int
-    verification_timeout_in_ms: _builtins.int
-    structure_verifier: Global___VerifierConfig.Toggle.ValueType
+    VERIFICATION_TIMEOUT_IN_MS_FIELD_NUMBER: builtins.int
+    STRUCTURE_VERIFIER_FIELD_NUMBER: builtins.int
+    verification_timeout_in_ms: builtins.int
+    structure_verifier: global___VerifierConfig.Toggle.ValueType
     def __init__(
         self,
         *,
-        verification_timeout_in_ms: _builtins.int | None = ...,
-        structure_verifier: Global___VerifierConfig.Toggle.ValueType | None = ...,
+        verification_timeout_in_ms: builtins.int | None = ...,
+        structure_verifier: global___VerifierConfig.Toggle.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["structure_verifier", b"structure_verifier", "verification_timeout_in_ms", b"verification_timeout_in_ms"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["structure_verifier", b"structure_verifier", "verification_timeout_in_ms", b"verification_timeout_in_ms"]) -> None: ...
 
-Global___VerifierConfig: _TypeAlias = VerifierConfig  # noqa: Y015
+global___VerifierConfig = VerifierConfig

@@ -4,34 +4,29 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-from tensorflow.core.framework import summary_pb2 as _summary_pb2
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import tensorflow.core.framework.summary_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-if sys.version_info >= (3, 13):
-    from warnings import deprecated as _deprecated
-else:
-    from typing_extensions import deprecated as _deprecated
-
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 class _WorkerHealth:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
 
-class _WorkerHealthEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WorkerHealth.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
+class _WorkerHealthEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_WorkerHealth.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     OK: _WorkerHealth.ValueType  # 0
     RECEIVED_SHUTDOWN_SIGNAL: _WorkerHealth.ValueType  # 1
     INTERNAL_ERROR: _WorkerHealth.ValueType  # 2
@@ -43,14 +38,14 @@ OK: WorkerHealth.ValueType  # 0
 RECEIVED_SHUTDOWN_SIGNAL: WorkerHealth.ValueType  # 1
 INTERNAL_ERROR: WorkerHealth.ValueType  # 2
 SHUTTING_DOWN: WorkerHealth.ValueType  # 3
-Global___WorkerHealth: _TypeAlias = WorkerHealth  # noqa: Y015
+global___WorkerHealth = WorkerHealth
 
 class _WorkerShutdownMode:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
 
-class _WorkerShutdownModeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WorkerShutdownMode.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
+class _WorkerShutdownModeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_WorkerShutdownMode.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     DEFAULT: _WorkerShutdownMode.ValueType  # 0
     NOT_CONFIGURED: _WorkerShutdownMode.ValueType  # 1
     WAIT_FOR_COORDINATOR: _WorkerShutdownMode.ValueType  # 2
@@ -62,92 +57,82 @@ DEFAULT: WorkerShutdownMode.ValueType  # 0
 NOT_CONFIGURED: WorkerShutdownMode.ValueType  # 1
 WAIT_FOR_COORDINATOR: WorkerShutdownMode.ValueType  # 2
 SHUTDOWN_AFTER_TIMEOUT: WorkerShutdownMode.ValueType  # 3
-Global___WorkerShutdownMode: _TypeAlias = WorkerShutdownMode  # noqa: Y015
+global___WorkerShutdownMode = WorkerShutdownMode
 
-@_typing.final
-class Event(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class Event(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    WALL_TIME_FIELD_NUMBER: _builtins.int
-    STEP_FIELD_NUMBER: _builtins.int
-    FILE_VERSION_FIELD_NUMBER: _builtins.int
-    GRAPH_DEF_FIELD_NUMBER: _builtins.int
-    SUMMARY_FIELD_NUMBER: _builtins.int
-    LOG_MESSAGE_FIELD_NUMBER: _builtins.int
-    SESSION_LOG_FIELD_NUMBER: _builtins.int
-    TAGGED_RUN_METADATA_FIELD_NUMBER: _builtins.int
-    META_GRAPH_DEF_FIELD_NUMBER: _builtins.int
-    SOURCE_METADATA_FIELD_NUMBER: _builtins.int
-    wall_time: _builtins.float
-    step: _builtins.int
-    file_version: _builtins.str
-    graph_def: _builtins.bytes
-    meta_graph_def: _builtins.bytes
-    @_builtins.property
-    def summary(self) -> _summary_pb2.Summary: ...
-    @_builtins.property
-    @_deprecated("""This field has been marked as deprecated using proto field options.""")
-    def log_message(self) -> Global___LogMessage: ...
-    @_builtins.property
-    def session_log(self) -> Global___SessionLog: ...
-    @_builtins.property
-    def tagged_run_metadata(self) -> Global___TaggedRunMetadata: ...
-    @_builtins.property
-    def source_metadata(self) -> Global___SourceMetadata: ...
+    WALL_TIME_FIELD_NUMBER: builtins.int
+    STEP_FIELD_NUMBER: builtins.int
+    FILE_VERSION_FIELD_NUMBER: builtins.int
+    GRAPH_DEF_FIELD_NUMBER: builtins.int
+    SUMMARY_FIELD_NUMBER: builtins.int
+    LOG_MESSAGE_FIELD_NUMBER: builtins.int
+    SESSION_LOG_FIELD_NUMBER: builtins.int
+    TAGGED_RUN_METADATA_FIELD_NUMBER: builtins.int
+    META_GRAPH_DEF_FIELD_NUMBER: builtins.int
+    SOURCE_METADATA_FIELD_NUMBER: builtins.int
+    wall_time: builtins.float
+    step: builtins.int
+    file_version: builtins.str
+    graph_def: builtins.bytes
+    meta_graph_def: builtins.bytes
+    @property
+    def summary(self) -> tensorflow.core.framework.summary_pb2.Summary: ...
+    @property
+    def log_message(self) -> global___LogMessage: ...
+    @property
+    def session_log(self) -> global___SessionLog: ...
+    @property
+    def tagged_run_metadata(self) -> global___TaggedRunMetadata: ...
+    @property
+    def source_metadata(self) -> global___SourceMetadata: ...
     def __init__(
         self,
         *,
-        wall_time: _builtins.float | None = ...,
-        step: _builtins.int | None = ...,
-        file_version: _builtins.str | None = ...,
-        graph_def: _builtins.bytes | None = ...,
-        summary: _summary_pb2.Summary | None = ...,
-        log_message: Global___LogMessage | None = ...,
-        session_log: Global___SessionLog | None = ...,
-        tagged_run_metadata: Global___TaggedRunMetadata | None = ...,
-        meta_graph_def: _builtins.bytes | None = ...,
-        source_metadata: Global___SourceMetadata | None = ...,
+        wall_time: builtins.float | None = ...,
+        step: builtins.int | None = ...,
+        file_version: builtins.str | None = ...,
+        graph_def: builtins.bytes | None = ...,
+        summary: tensorflow.core.framework.summary_pb2.Summary | None = ...,
+        log_message: global___LogMessage | None = ...,
+        session_log: global___SessionLog | None = ...,
+        tagged_run_metadata: global___TaggedRunMetadata | None = ...,
+        meta_graph_def: builtins.bytes | None = ...,
+        source_metadata: global___SourceMetadata | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["file_version", b"file_version", "graph_def", b"graph_def", "log_message", b"log_message", "meta_graph_def", b"meta_graph_def", "session_log", b"session_log", "source_metadata", b"source_metadata", "summary", b"summary", "tagged_run_metadata", b"tagged_run_metadata", "what", b"what"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file_version", b"file_version", "graph_def", b"graph_def", "log_message", b"log_message", "meta_graph_def", b"meta_graph_def", "session_log", b"session_log", "source_metadata", b"source_metadata", "step", b"step", "summary", b"summary", "tagged_run_metadata", b"tagged_run_metadata", "wall_time", b"wall_time", "what", b"what"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_what: _TypeAlias = _typing.Literal["file_version", "graph_def", "summary", "log_message", "session_log", "tagged_run_metadata", "meta_graph_def"]  # noqa: Y015
-    _WhichOneofArgType_what: _TypeAlias = _typing.Literal["what", b"what"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_what) -> _WhichOneofReturnType_what | None: ...
+    def HasField(self, field_name: typing.Literal["file_version", b"file_version", "graph_def", b"graph_def", "log_message", b"log_message", "meta_graph_def", b"meta_graph_def", "session_log", b"session_log", "source_metadata", b"source_metadata", "summary", b"summary", "tagged_run_metadata", b"tagged_run_metadata", "what", b"what"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["file_version", b"file_version", "graph_def", b"graph_def", "log_message", b"log_message", "meta_graph_def", b"meta_graph_def", "session_log", b"session_log", "source_metadata", b"source_metadata", "step", b"step", "summary", b"summary", "tagged_run_metadata", b"tagged_run_metadata", "wall_time", b"wall_time", "what", b"what"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["what", b"what"]) -> typing.Literal["file_version", "graph_def", "summary", "log_message", "session_log", "tagged_run_metadata", "meta_graph_def"] | None: ...
 
-Global___Event: _TypeAlias = Event  # noqa: Y015
+global___Event = Event
 
-@_typing.final
-class SourceMetadata(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SourceMetadata(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    WRITER_FIELD_NUMBER: _builtins.int
-    writer: _builtins.str
+    WRITER_FIELD_NUMBER: builtins.int
+    writer: builtins.str
     def __init__(
         self,
         *,
-        writer: _builtins.str | None = ...,
+        writer: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["writer", b"writer"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["writer", b"writer"]) -> None: ...
 
-Global___SourceMetadata: _TypeAlias = SourceMetadata  # noqa: Y015
+global___SourceMetadata = SourceMetadata
 
-@_deprecated("""This message has been marked as deprecated using proto message options.""")
-@_typing.final
-class LogMessage(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class LogMessage(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _Level:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _LevelEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[LogMessage._Level.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _LevelEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[LogMessage._Level.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         UNKNOWN: LogMessage._Level.ValueType  # 0
         DEBUGGING: LogMessage._Level.ValueType  # 10
         INFO: LogMessage._Level.ValueType  # 20
@@ -155,7 +140,6 @@ class LogMessage(_message.Message):
         ERROR: LogMessage._Level.ValueType  # 40
         FATAL: LogMessage._Level.ValueType  # 50
 
-    @_deprecated("""This enum has been marked as deprecated using proto enum options.""")
     class Level(_Level, metaclass=_LevelEnumTypeWrapper): ...
     UNKNOWN: LogMessage.Level.ValueType  # 0
     DEBUGGING: LogMessage.Level.ValueType  # 10
@@ -164,34 +148,30 @@ class LogMessage(_message.Message):
     ERROR: LogMessage.Level.ValueType  # 40
     FATAL: LogMessage.Level.ValueType  # 50
 
-    LEVEL_FIELD_NUMBER: _builtins.int
-    MESSAGE_FIELD_NUMBER: _builtins.int
-    level: Global___LogMessage.Level.ValueType
-    message: _builtins.str
+    LEVEL_FIELD_NUMBER: builtins.int
+    MESSAGE_FIELD_NUMBER: builtins.int
+    level: global___LogMessage.Level.ValueType
+    message: builtins.str
     def __init__(
         self,
         *,
-        level: Global___LogMessage.Level.ValueType | None = ...,
-        message: _builtins.str | None = ...,
+        level: global___LogMessage.Level.ValueType | None = ...,
+        message: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["level", b"level", "message", b"message"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["level", b"level", "message", b"message"]) -> None: ...
 
-Global___LogMessage: _TypeAlias = LogMessage  # noqa: Y015
+global___LogMessage = LogMessage
 
-@_typing.final
-class SessionLog(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SessionLog(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _SessionStatus:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _SessionStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[SessionLog._SessionStatus.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _SessionStatusEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[SessionLog._SessionStatus.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         STATUS_UNSPECIFIED: SessionLog._SessionStatus.ValueType  # 0
         START: SessionLog._SessionStatus.ValueType  # 1
         STOP: SessionLog._SessionStatus.ValueType  # 2
@@ -203,136 +183,113 @@ class SessionLog(_message.Message):
     STOP: SessionLog.SessionStatus.ValueType  # 2
     CHECKPOINT: SessionLog.SessionStatus.ValueType  # 3
 
-    STATUS_FIELD_NUMBER: _builtins.int
-    CHECKPOINT_PATH_FIELD_NUMBER: _builtins.int
-    MSG_FIELD_NUMBER: _builtins.int
-    status: Global___SessionLog.SessionStatus.ValueType
-    checkpoint_path: _builtins.str
-    msg: _builtins.str
+    STATUS_FIELD_NUMBER: builtins.int
+    CHECKPOINT_PATH_FIELD_NUMBER: builtins.int
+    MSG_FIELD_NUMBER: builtins.int
+    status: global___SessionLog.SessionStatus.ValueType
+    checkpoint_path: builtins.str
+    msg: builtins.str
     def __init__(
         self,
         *,
-        status: Global___SessionLog.SessionStatus.ValueType | None = ...,
-        checkpoint_path: _builtins.str | None = ...,
-        msg: _builtins.str | None = ...,
+        status: global___SessionLog.SessionStatus.ValueType | None = ...,
+        checkpoint_path: builtins.str | None = ...,
+        msg: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoint_path", b"checkpoint_path", "msg", b"msg", "status", b"status"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["checkpoint_path", b"checkpoint_path", "msg", b"msg", "status", b"status"]) -> None: ...
 
-Global___SessionLog: _TypeAlias = SessionLog  # noqa: Y015
+global___SessionLog = SessionLog
 
-@_typing.final
-class TaggedRunMetadata(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class TaggedRunMetadata(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TAG_FIELD_NUMBER: _builtins.int
-    RUN_METADATA_FIELD_NUMBER: _builtins.int
-    tag: _builtins.str
-    run_metadata: _builtins.bytes
+    TAG_FIELD_NUMBER: builtins.int
+    RUN_METADATA_FIELD_NUMBER: builtins.int
+    tag: builtins.str
+    run_metadata: builtins.bytes
     def __init__(
         self,
         *,
-        tag: _builtins.str | None = ...,
-        run_metadata: _builtins.bytes | None = ...,
+        tag: builtins.str | None = ...,
+        run_metadata: builtins.bytes | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_metadata", b"run_metadata", "tag", b"tag"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["run_metadata", b"run_metadata", "tag", b"tag"]) -> None: ...
 
-Global___TaggedRunMetadata: _TypeAlias = TaggedRunMetadata  # noqa: Y015
+global___TaggedRunMetadata = TaggedRunMetadata
 
-@_typing.final
-class WatchdogConfig(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class WatchdogConfig(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TIMEOUT_MS_FIELD_NUMBER: _builtins.int
-    timeout_ms: _builtins.int
+    TIMEOUT_MS_FIELD_NUMBER: builtins.int
+    timeout_ms: builtins.int
     def __init__(
         self,
         *,
-        timeout_ms: _builtins.int | None = ...,
+        timeout_ms: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["timeout_ms", b"timeout_ms"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["timeout_ms", b"timeout_ms"]) -> None: ...
 
-Global___WatchdogConfig: _TypeAlias = WatchdogConfig  # noqa: Y015
+global___WatchdogConfig = WatchdogConfig
 
-@_typing.final
-class RequestedExitCode(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class RequestedExitCode(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    EXIT_CODE_FIELD_NUMBER: _builtins.int
-    exit_code: _builtins.int
+    EXIT_CODE_FIELD_NUMBER: builtins.int
+    exit_code: builtins.int
     def __init__(
         self,
         *,
-        exit_code: _builtins.int | None = ...,
+        exit_code: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["exit_code", b"exit_code"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["exit_code", b"exit_code"]) -> None: ...
 
-Global___RequestedExitCode: _TypeAlias = RequestedExitCode  # noqa: Y015
+global___RequestedExitCode = RequestedExitCode
 
-@_typing.final
-class WorkerHeartbeatRequest(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class WorkerHeartbeatRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    SHUTDOWN_MODE_FIELD_NUMBER: _builtins.int
-    WATCHDOG_CONFIG_FIELD_NUMBER: _builtins.int
-    EXIT_CODE_FIELD_NUMBER: _builtins.int
-    shutdown_mode: Global___WorkerShutdownMode.ValueType
-    @_builtins.property
-    def watchdog_config(self) -> Global___WatchdogConfig: ...
-    @_builtins.property
-    def exit_code(self) -> Global___RequestedExitCode: ...
+    SHUTDOWN_MODE_FIELD_NUMBER: builtins.int
+    WATCHDOG_CONFIG_FIELD_NUMBER: builtins.int
+    EXIT_CODE_FIELD_NUMBER: builtins.int
+    shutdown_mode: global___WorkerShutdownMode.ValueType
+    @property
+    def watchdog_config(self) -> global___WatchdogConfig: ...
+    @property
+    def exit_code(self) -> global___RequestedExitCode: ...
     def __init__(
         self,
         *,
-        shutdown_mode: Global___WorkerShutdownMode.ValueType | None = ...,
-        watchdog_config: Global___WatchdogConfig | None = ...,
-        exit_code: Global___RequestedExitCode | None = ...,
+        shutdown_mode: global___WorkerShutdownMode.ValueType | None = ...,
+        watchdog_config: global___WatchdogConfig | None = ...,
+        exit_code: global___RequestedExitCode | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["exit_code", b"exit_code", "watchdog_config", b"watchdog_config"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["exit_code", b"exit_code", "shutdown_mode", b"shutdown_mode", "watchdog_config", b"watchdog_config"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["exit_code", b"exit_code", "watchdog_config", b"watchdog_config"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["exit_code", b"exit_code", "shutdown_mode", b"shutdown_mode", "watchdog_config", b"watchdog_config"]) -> None: ...
 
-Global___WorkerHeartbeatRequest: _TypeAlias = WorkerHeartbeatRequest  # noqa: Y015
+global___WorkerHeartbeatRequest = WorkerHeartbeatRequest
 
-@_typing.final
-class WorkerHeartbeatResponse(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class WorkerHeartbeatResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    HEALTH_STATUS_FIELD_NUMBER: _builtins.int
-    WORKER_LOG_FIELD_NUMBER: _builtins.int
-    HOSTNAME_FIELD_NUMBER: _builtins.int
-    health_status: Global___WorkerHealth.ValueType
-    hostname: _builtins.str
-    @_builtins.property
-    def worker_log(self) -> _containers.RepeatedCompositeFieldContainer[Global___Event]: ...
+    HEALTH_STATUS_FIELD_NUMBER: builtins.int
+    WORKER_LOG_FIELD_NUMBER: builtins.int
+    HOSTNAME_FIELD_NUMBER: builtins.int
+    health_status: global___WorkerHealth.ValueType
+    hostname: builtins.str
+    @property
+    def worker_log(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Event]: ...
     def __init__(
         self,
         *,
-        health_status: Global___WorkerHealth.ValueType | None = ...,
-        worker_log: _abc.Iterable[Global___Event] | None = ...,
-        hostname: _builtins.str | None = ...,
+        health_status: global___WorkerHealth.ValueType | None = ...,
+        worker_log: collections.abc.Iterable[global___Event] | None = ...,
+        hostname: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["health_status", b"health_status", "hostname", b"hostname", "worker_log", b"worker_log"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["health_status", b"health_status", "hostname", b"hostname", "worker_log", b"worker_log"]) -> None: ...
 
-Global___WorkerHeartbeatResponse: _TypeAlias = WorkerHeartbeatResponse  # noqa: Y015
+global___WorkerHeartbeatResponse = WorkerHeartbeatResponse

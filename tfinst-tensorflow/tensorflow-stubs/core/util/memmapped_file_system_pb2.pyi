@@ -4,62 +4,48 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class MemmappedFileSystemDirectoryElement(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class MemmappedFileSystemDirectoryElement(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    OFFSET_FIELD_NUMBER: _builtins.int
-    NAME_FIELD_NUMBER: _builtins.int
-    LENGTH_FIELD_NUMBER: _builtins.int
-    offset: _builtins.int
-    name: _builtins.str
-    length: _builtins.int
+    OFFSET_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    LENGTH_FIELD_NUMBER: builtins.int
+    offset: builtins.int
+    name: builtins.str
+    length: builtins.int
     def __init__(
         self,
         *,
-        offset: _builtins.int | None = ...,
-        name: _builtins.str | None = ...,
-        length: _builtins.int | None = ...,
+        offset: builtins.int | None = ...,
+        name: builtins.str | None = ...,
+        length: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["length", b"length", "name", b"name", "offset", b"offset"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["length", b"length", "name", b"name", "offset", b"offset"]) -> None: ...
 
-Global___MemmappedFileSystemDirectoryElement: _TypeAlias = MemmappedFileSystemDirectoryElement  # noqa: Y015
+global___MemmappedFileSystemDirectoryElement = MemmappedFileSystemDirectoryElement
 
-@_typing.final
-class MemmappedFileSystemDirectory(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class MemmappedFileSystemDirectory(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    ELEMENT_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def element(self) -> _containers.RepeatedCompositeFieldContainer[Global___MemmappedFileSystemDirectoryElement]: ...
+    ELEMENT_FIELD_NUMBER: builtins.int
+    @property
+    def element(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___MemmappedFileSystemDirectoryElement]: ...
     def __init__(
         self,
         *,
-        element: _abc.Iterable[Global___MemmappedFileSystemDirectoryElement] | None = ...,
+        element: collections.abc.Iterable[global___MemmappedFileSystemDirectoryElement] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["element", b"element"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["element", b"element"]) -> None: ...
 
-Global___MemmappedFileSystemDirectory: _TypeAlias = MemmappedFileSystemDirectory  # noqa: Y015
+global___MemmappedFileSystemDirectory = MemmappedFileSystemDirectory

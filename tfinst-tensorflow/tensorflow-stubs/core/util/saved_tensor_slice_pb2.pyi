@@ -4,127 +4,109 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from tensorflow.core.framework import tensor_pb2 as _tensor_pb2
-from tensorflow.core.framework import tensor_shape_pb2 as _tensor_shape_pb2
-from tensorflow.core.framework import tensor_slice_pb2 as _tensor_slice_pb2
-from tensorflow.core.framework import types_pb2 as _types_pb2
-from tensorflow.core.framework import versions_pb2 as _versions_pb2
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import tensorflow.core.framework.tensor_pb2
+import tensorflow.core.framework.tensor_shape_pb2
+import tensorflow.core.framework.tensor_slice_pb2
+import tensorflow.core.framework.types_pb2
+import tensorflow.core.framework.versions_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class SavedSliceMeta(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class SavedSliceMeta(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    NAME_FIELD_NUMBER: _builtins.int
-    SHAPE_FIELD_NUMBER: _builtins.int
-    TYPE_FIELD_NUMBER: _builtins.int
-    SLICE_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    type: _types_pb2.DataType.ValueType
-    @_builtins.property
-    def shape(self) -> _tensor_shape_pb2.TensorShapeProto: ...
-    @_builtins.property
-    def slice(self) -> _containers.RepeatedCompositeFieldContainer[_tensor_slice_pb2.TensorSliceProto]: ...
+    NAME_FIELD_NUMBER: builtins.int
+    SHAPE_FIELD_NUMBER: builtins.int
+    TYPE_FIELD_NUMBER: builtins.int
+    SLICE_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    type: tensorflow.core.framework.types_pb2.DataType.ValueType
+    @property
+    def shape(self) -> tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto: ...
+    @property
+    def slice(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[tensorflow.core.framework.tensor_slice_pb2.TensorSliceProto]: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        shape: _tensor_shape_pb2.TensorShapeProto | None = ...,
-        type: _types_pb2.DataType.ValueType | None = ...,
-        slice: _abc.Iterable[_tensor_slice_pb2.TensorSliceProto] | None = ...,
+        name: builtins.str | None = ...,
+        shape: tensorflow.core.framework.tensor_shape_pb2.TensorShapeProto | None = ...,
+        type: tensorflow.core.framework.types_pb2.DataType.ValueType | None = ...,
+        slice: collections.abc.Iterable[tensorflow.core.framework.tensor_slice_pb2.TensorSliceProto] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["shape", b"shape"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "shape", b"shape", "slice", b"slice", "type", b"type"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["shape", b"shape"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "shape", b"shape", "slice", b"slice", "type", b"type"]) -> None: ...
 
-Global___SavedSliceMeta: _TypeAlias = SavedSliceMeta  # noqa: Y015
+global___SavedSliceMeta = SavedSliceMeta
 
-@_typing.final
-class SavedTensorSliceMeta(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SavedTensorSliceMeta(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TENSOR_FIELD_NUMBER: _builtins.int
-    VERSIONS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def tensor(self) -> _containers.RepeatedCompositeFieldContainer[Global___SavedSliceMeta]: ...
-    @_builtins.property
-    def versions(self) -> _versions_pb2.VersionDef: ...
+    TENSOR_FIELD_NUMBER: builtins.int
+    VERSIONS_FIELD_NUMBER: builtins.int
+    @property
+    def tensor(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SavedSliceMeta]: ...
+    @property
+    def versions(self) -> tensorflow.core.framework.versions_pb2.VersionDef: ...
     def __init__(
         self,
         *,
-        tensor: _abc.Iterable[Global___SavedSliceMeta] | None = ...,
-        versions: _versions_pb2.VersionDef | None = ...,
+        tensor: collections.abc.Iterable[global___SavedSliceMeta] | None = ...,
+        versions: tensorflow.core.framework.versions_pb2.VersionDef | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["versions", b"versions"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["tensor", b"tensor", "versions", b"versions"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["versions", b"versions"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["tensor", b"tensor", "versions", b"versions"]) -> None: ...
 
-Global___SavedTensorSliceMeta: _TypeAlias = SavedTensorSliceMeta  # noqa: Y015
+global___SavedTensorSliceMeta = SavedTensorSliceMeta
 
-@_typing.final
-class SavedSlice(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SavedSlice(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: _builtins.int
-    SLICE_FIELD_NUMBER: _builtins.int
-    DATA_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    @_builtins.property
-    def slice(self) -> _tensor_slice_pb2.TensorSliceProto: ...
-    @_builtins.property
-    def data(self) -> _tensor_pb2.TensorProto: ...
+    NAME_FIELD_NUMBER: builtins.int
+    SLICE_FIELD_NUMBER: builtins.int
+    DATA_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    @property
+    def slice(self) -> tensorflow.core.framework.tensor_slice_pb2.TensorSliceProto: ...
+    @property
+    def data(self) -> tensorflow.core.framework.tensor_pb2.TensorProto: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        slice: _tensor_slice_pb2.TensorSliceProto | None = ...,
-        data: _tensor_pb2.TensorProto | None = ...,
+        name: builtins.str | None = ...,
+        slice: tensorflow.core.framework.tensor_slice_pb2.TensorSliceProto | None = ...,
+        data: tensorflow.core.framework.tensor_pb2.TensorProto | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "slice", b"slice"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "name", b"name", "slice", b"slice"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["data", b"data", "slice", b"slice"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["data", b"data", "name", b"name", "slice", b"slice"]) -> None: ...
 
-Global___SavedSlice: _TypeAlias = SavedSlice  # noqa: Y015
+global___SavedSlice = SavedSlice
 
-@_typing.final
-class SavedTensorSlices(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class SavedTensorSlices(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    META_FIELD_NUMBER: _builtins.int
-    DATA_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def meta(self) -> Global___SavedTensorSliceMeta: ...
-    @_builtins.property
-    def data(self) -> Global___SavedSlice: ...
+    META_FIELD_NUMBER: builtins.int
+    DATA_FIELD_NUMBER: builtins.int
+    @property
+    def meta(self) -> global___SavedTensorSliceMeta: ...
+    @property
+    def data(self) -> global___SavedSlice: ...
     def __init__(
         self,
         *,
-        meta: Global___SavedTensorSliceMeta | None = ...,
-        data: Global___SavedSlice | None = ...,
+        meta: global___SavedTensorSliceMeta | None = ...,
+        data: global___SavedSlice | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "meta", b"meta"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "meta", b"meta"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["data", b"data", "meta", b"meta"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["data", b"data", "meta", b"meta"]) -> None: ...
 
-Global___SavedTensorSlices: _TypeAlias = SavedTensorSlices  # noqa: Y015
+global___SavedTensorSlices = SavedTensorSlices

@@ -4,20 +4,22 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import AvailableDeviceInfo as AvailableDeviceInfo
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import BenchmarkEntries as BenchmarkEntries
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import BenchmarkEntry as BenchmarkEntry
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import BuildConfiguration as BuildConfiguration
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import CPUInfo as CPUInfo
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import CommitId as CommitId
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import EntryValue as EntryValue
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import GPUInfo as GPUInfo
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import MachineConfiguration as MachineConfiguration
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import MemoryInfo as MemoryInfo
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import MetricEntry as MetricEntry
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import PlatformInfo as PlatformInfo
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import RunConfiguration as RunConfiguration
-from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import TestResults as TestResults
+import google.protobuf.descriptor
+from tensorflow.compiler.xla.tsl.protobuf.test_log_pb2 import (
+    AvailableDeviceInfo as AvailableDeviceInfo,
+    BenchmarkEntries as BenchmarkEntries,
+    BenchmarkEntry as BenchmarkEntry,
+    BuildConfiguration as BuildConfiguration,
+    CPUInfo as CPUInfo,
+    CommitId as CommitId,
+    EntryValue as EntryValue,
+    GPUInfo as GPUInfo,
+    MachineConfiguration as MachineConfiguration,
+    MemoryInfo as MemoryInfo,
+    MetricEntry as MetricEntry,
+    PlatformInfo as PlatformInfo,
+    RunConfiguration as RunConfiguration,
+    TestResults as TestResults,
+)
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor

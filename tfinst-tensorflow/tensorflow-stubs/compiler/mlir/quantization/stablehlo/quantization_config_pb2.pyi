@@ -4,511 +4,413 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-if sys.version_info >= (3, 13):
-    from warnings import deprecated as _deprecated
-else:
-    from typing_extensions import deprecated as _deprecated
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class TfRecordFile(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class TfRecordFile(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    PATH_FIELD_NUMBER: _builtins.int
-    path: _builtins.str
+    PATH_FIELD_NUMBER: builtins.int
+    path: builtins.str
     def __init__(
         self,
         *,
-        path: _builtins.str | None = ...,
+        path: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["path", b"path"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["path", b"path"]) -> None: ...
 
-Global___TfRecordFile: _TypeAlias = TfRecordFile  # noqa: Y015
+global___TfRecordFile = TfRecordFile
 
-@_typing.final
-class RepresentativeDatasetConfig(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class RepresentativeDatasetConfig(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TF_RECORD_FIELD_NUMBER: _builtins.int
-    SIGNATURE_KEY_FIELD_NUMBER: _builtins.int
-    signature_key: _builtins.str
-    @_builtins.property
-    def tf_record(self) -> Global___TfRecordFile: ...
+    TF_RECORD_FIELD_NUMBER: builtins.int
+    SIGNATURE_KEY_FIELD_NUMBER: builtins.int
+    signature_key: builtins.str
+    @property
+    def tf_record(self) -> global___TfRecordFile: ...
     def __init__(
         self,
         *,
-        tf_record: Global___TfRecordFile | None = ...,
-        signature_key: _builtins.str | None = ...,
+        tf_record: global___TfRecordFile | None = ...,
+        signature_key: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_signature_key", b"_signature_key", "file", b"file", "signature_key", b"signature_key", "tf_record", b"tf_record"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_signature_key", b"_signature_key", "file", b"file", "signature_key", b"signature_key", "tf_record", b"tf_record"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__signature_key: _TypeAlias = _typing.Literal["signature_key"]  # noqa: Y015
-    _WhichOneofArgType__signature_key: _TypeAlias = _typing.Literal["_signature_key", b"_signature_key"]  # noqa: Y015
-    _WhichOneofReturnType_file: _TypeAlias = _typing.Literal["tf_record"]  # noqa: Y015
-    _WhichOneofArgType_file: _TypeAlias = _typing.Literal["file", b"file"]  # noqa: Y015
-    @_typing.overload
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__signature_key) -> _WhichOneofReturnType__signature_key | None: ...
-    @_typing.overload
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_file) -> _WhichOneofReturnType_file | None: ...
+    def HasField(self, field_name: typing.Literal["_signature_key", b"_signature_key", "file", b"file", "signature_key", b"signature_key", "tf_record", b"tf_record"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_signature_key", b"_signature_key", "file", b"file", "signature_key", b"signature_key", "tf_record", b"tf_record"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_signature_key", b"_signature_key"]) -> typing.Literal["signature_key"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["file", b"file"]) -> typing.Literal["tf_record"] | None: ...
 
-Global___RepresentativeDatasetConfig: _TypeAlias = RepresentativeDatasetConfig  # noqa: Y015
+global___RepresentativeDatasetConfig = RepresentativeDatasetConfig
 
-@_typing.final
-class StaticRangePtqPreset(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class StaticRangePtqPreset(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    REPRESENTATIVE_DATASETS_FIELD_NUMBER: _builtins.int
-    ENABLE_PER_CHANNEL_QUANTIZED_WEIGHT_FIELD_NUMBER: _builtins.int
-    ENABLE_FULL_INT_QUANTIZATION_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    @_deprecated("""This field has been marked as deprecated using proto field options.""")
-    def enable_per_channel_quantized_weight(self) -> _builtins.bool: ...
-    @enable_per_channel_quantized_weight.setter
-    @_deprecated("""This field has been marked as deprecated using proto field options.""")
-    def enable_per_channel_quantized_weight(self, value: _builtins.bool) -> None: ...
-    enable_full_int_quantization: _builtins.bool
-    @_builtins.property
-    def representative_datasets(self) -> _containers.RepeatedCompositeFieldContainer[Global___RepresentativeDatasetConfig]: ...
+    REPRESENTATIVE_DATASETS_FIELD_NUMBER: builtins.int
+    ENABLE_PER_CHANNEL_QUANTIZED_WEIGHT_FIELD_NUMBER: builtins.int
+    ENABLE_FULL_INT_QUANTIZATION_FIELD_NUMBER: builtins.int
+    enable_per_channel_quantized_weight: builtins.bool
+    enable_full_int_quantization: builtins.bool
+    @property
+    def representative_datasets(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RepresentativeDatasetConfig]: ...
     def __init__(
         self,
         *,
-        representative_datasets: _abc.Iterable[Global___RepresentativeDatasetConfig] | None = ...,
-        enable_per_channel_quantized_weight: _builtins.bool | None = ...,
-        enable_full_int_quantization: _builtins.bool | None = ...,
+        representative_datasets: collections.abc.Iterable[global___RepresentativeDatasetConfig] | None = ...,
+        enable_per_channel_quantized_weight: builtins.bool | None = ...,
+        enable_full_int_quantization: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["enable_full_int_quantization", b"enable_full_int_quantization", "enable_per_channel_quantized_weight", b"enable_per_channel_quantized_weight", "representative_datasets", b"representative_datasets"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["enable_full_int_quantization", b"enable_full_int_quantization", "enable_per_channel_quantized_weight", b"enable_per_channel_quantized_weight", "representative_datasets", b"representative_datasets"]) -> None: ...
 
-Global___StaticRangePtqPreset: _TypeAlias = StaticRangePtqPreset  # noqa: Y015
+global___StaticRangePtqPreset = StaticRangePtqPreset
 
-@_typing.final
-class WeightOnlyPtqPreset(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class WeightOnlyPtqPreset(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     def __init__(
         self,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___WeightOnlyPtqPreset: _TypeAlias = WeightOnlyPtqPreset  # noqa: Y015
+global___WeightOnlyPtqPreset = WeightOnlyPtqPreset
 
-@_typing.final
-class TfSavedModelConfig(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class TfSavedModelConfig(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TAGS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    TAGS_FIELD_NUMBER: builtins.int
+    @property
+    def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
-        tags: _abc.Iterable[_builtins.str] | None = ...,
+        tags: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["tags", b"tags"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["tags", b"tags"]) -> None: ...
 
-Global___TfSavedModelConfig: _TypeAlias = TfSavedModelConfig  # noqa: Y015
+global___TfSavedModelConfig = TfSavedModelConfig
 
-@_typing.final
-class PipelineConfig(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class PipelineConfig(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    UNPACK_QUANTIZED_TYPES_FIELD_NUMBER: _builtins.int
-    MERGE_FUSION_WITH_DEQUANTIZE_FIELD_NUMBER: _builtins.int
-    unpack_quantized_types: _builtins.bool
-    merge_fusion_with_dequantize: _builtins.bool
+    UNPACK_QUANTIZED_TYPES_FIELD_NUMBER: builtins.int
+    MERGE_FUSION_WITH_DEQUANTIZE_FIELD_NUMBER: builtins.int
+    unpack_quantized_types: builtins.bool
+    merge_fusion_with_dequantize: builtins.bool
     def __init__(
         self,
         *,
-        unpack_quantized_types: _builtins.bool | None = ...,
-        merge_fusion_with_dequantize: _builtins.bool | None = ...,
+        unpack_quantized_types: builtins.bool | None = ...,
+        merge_fusion_with_dequantize: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_unpack_quantized_types", b"_unpack_quantized_types", "unpack_quantized_types", b"unpack_quantized_types"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_unpack_quantized_types", b"_unpack_quantized_types", "merge_fusion_with_dequantize", b"merge_fusion_with_dequantize", "unpack_quantized_types", b"unpack_quantized_types"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__unpack_quantized_types: _TypeAlias = _typing.Literal["unpack_quantized_types"]  # noqa: Y015
-    _WhichOneofArgType__unpack_quantized_types: _TypeAlias = _typing.Literal["_unpack_quantized_types", b"_unpack_quantized_types"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__unpack_quantized_types) -> _WhichOneofReturnType__unpack_quantized_types | None: ...
+    def HasField(self, field_name: typing.Literal["_unpack_quantized_types", b"_unpack_quantized_types", "unpack_quantized_types", b"unpack_quantized_types"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_unpack_quantized_types", b"_unpack_quantized_types", "merge_fusion_with_dequantize", b"merge_fusion_with_dequantize", "unpack_quantized_types", b"unpack_quantized_types"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_unpack_quantized_types", b"_unpack_quantized_types"]) -> typing.Literal["unpack_quantized_types"] | None: ...
 
-Global___PipelineConfig: _TypeAlias = PipelineConfig  # noqa: Y015
+global___PipelineConfig = PipelineConfig
 
-@_typing.final
-class QuantizableUnit(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class QuantizableUnit(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
+    NAME_FIELD_NUMBER: builtins.int
+    name: builtins.str
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
+        name: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name"]) -> None: ...
 
-Global___QuantizableUnit: _TypeAlias = QuantizableUnit  # noqa: Y015
+global___QuantizableUnit = QuantizableUnit
 
-@_typing.final
-class QuantizationResult(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class QuantizationResult(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    QUANTIZABLE_UNIT_FIELD_NUMBER: _builtins.int
-    METHOD_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def quantizable_unit(self) -> Global___QuantizableUnit: ...
-    @_builtins.property
-    def method(self) -> Global___Method: ...
+    QUANTIZABLE_UNIT_FIELD_NUMBER: builtins.int
+    METHOD_FIELD_NUMBER: builtins.int
+    @property
+    def quantizable_unit(self) -> global___QuantizableUnit: ...
+    @property
+    def method(self) -> global___Method: ...
     def __init__(
         self,
         *,
-        quantizable_unit: Global___QuantizableUnit | None = ...,
-        method: Global___Method | None = ...,
+        quantizable_unit: global___QuantizableUnit | None = ...,
+        method: global___Method | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["method", b"method", "quantizable_unit", b"quantizable_unit"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["method", b"method", "quantizable_unit", b"quantizable_unit"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["method", b"method", "quantizable_unit", b"quantizable_unit"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["method", b"method", "quantizable_unit", b"quantizable_unit"]) -> None: ...
 
-Global___QuantizationResult: _TypeAlias = QuantizationResult  # noqa: Y015
+global___QuantizationResult = QuantizationResult
 
-@_typing.final
-class QuantizationResults(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class QuantizationResults(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    RESULTS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___QuantizationResult]: ...
+    RESULTS_FIELD_NUMBER: builtins.int
+    @property
+    def results(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___QuantizationResult]: ...
     def __init__(
         self,
         *,
-        results: _abc.Iterable[Global___QuantizationResult] | None = ...,
+        results: collections.abc.Iterable[global___QuantizationResult] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["results", b"results"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["results", b"results"]) -> None: ...
 
-Global___QuantizationResults: _TypeAlias = QuantizationResults  # noqa: Y015
+global___QuantizationResults = QuantizationResults
 
-@_typing.final
-class QuantizedDimension(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class QuantizedDimension(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    DIMENSION_FIELD_NUMBER: _builtins.int
-    dimension: _builtins.int
+    DIMENSION_FIELD_NUMBER: builtins.int
+    dimension: builtins.int
     def __init__(
         self,
         *,
-        dimension: _builtins.int | None = ...,
+        dimension: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_dimension", b"_dimension", "dimension", b"dimension"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dimension", b"_dimension", "dimension", b"dimension"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__dimension: _TypeAlias = _typing.Literal["dimension"]  # noqa: Y015
-    _WhichOneofArgType__dimension: _TypeAlias = _typing.Literal["_dimension", b"_dimension"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__dimension) -> _WhichOneofReturnType__dimension | None: ...
+    def HasField(self, field_name: typing.Literal["_dimension", b"_dimension", "dimension", b"dimension"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_dimension", b"_dimension", "dimension", b"dimension"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_dimension", b"_dimension"]) -> typing.Literal["dimension"] | None: ...
 
-Global___QuantizedDimension: _TypeAlias = QuantizedDimension  # noqa: Y015
+global___QuantizedDimension = QuantizedDimension
 
-@_typing.final
-class PerTensor(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class PerTensor(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     def __init__(
         self,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___PerTensor: _TypeAlias = PerTensor  # noqa: Y015
+global___PerTensor = PerTensor
 
-@_typing.final
-class QuantizedType(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class QuantizedType(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    DIMENSION_SPECS_FIELD_NUMBER: _builtins.int
-    PER_TENSOR_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def dimension_specs(self) -> Global___QuantizedDimension: ...
-    @_builtins.property
-    def per_tensor(self) -> Global___PerTensor: ...
+    DIMENSION_SPECS_FIELD_NUMBER: builtins.int
+    PER_TENSOR_FIELD_NUMBER: builtins.int
+    @property
+    def dimension_specs(self) -> global___QuantizedDimension: ...
+    @property
+    def per_tensor(self) -> global___PerTensor: ...
     def __init__(
         self,
         *,
-        dimension_specs: Global___QuantizedDimension | None = ...,
-        per_tensor: Global___PerTensor | None = ...,
+        dimension_specs: global___QuantizedDimension | None = ...,
+        per_tensor: global___PerTensor | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["dimension_specs", b"dimension_specs", "per_tensor", b"per_tensor", "type", b"type"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dimension_specs", b"dimension_specs", "per_tensor", b"per_tensor", "type", b"type"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_type: _TypeAlias = _typing.Literal["dimension_specs", "per_tensor"]  # noqa: Y015
-    _WhichOneofArgType_type: _TypeAlias = _typing.Literal["type", b"type"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_type) -> _WhichOneofReturnType_type | None: ...
+    def HasField(self, field_name: typing.Literal["dimension_specs", b"dimension_specs", "per_tensor", b"per_tensor", "type", b"type"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["dimension_specs", b"dimension_specs", "per_tensor", b"per_tensor", "type", b"type"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["type", b"type"]) -> typing.Literal["dimension_specs", "per_tensor"] | None: ...
 
-Global___QuantizedType: _TypeAlias = QuantizedType  # noqa: Y015
+global___QuantizedType = QuantizedType
 
-@_typing.final
-class NoQuantization(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class NoQuantization(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     def __init__(
         self,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___NoQuantization: _TypeAlias = NoQuantization  # noqa: Y015
+global___NoQuantization = NoQuantization
 
-@_typing.final
-class StaticRangePtq(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class StaticRangePtq(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class InputQuantizedTypesEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class InputQuantizedTypesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        @_builtins.property
-        def value(self) -> Global___QuantizedType: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        @property
+        def value(self) -> global___QuantizedType: ...
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: Global___QuantizedType | None = ...,
+            key: builtins.int | None = ...,
+            value: global___QuantizedType | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    INPUT_QUANTIZED_TYPES_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def input_quantized_types(self) -> _containers.MessageMap[_builtins.int, Global___QuantizedType]: ...
+    INPUT_QUANTIZED_TYPES_FIELD_NUMBER: builtins.int
+    @property
+    def input_quantized_types(self) -> google.protobuf.internal.containers.MessageMap[builtins.int, global___QuantizedType]: ...
     def __init__(
         self,
         *,
-        input_quantized_types: _abc.Mapping[_builtins.int, Global___QuantizedType] | None = ...,
+        input_quantized_types: collections.abc.Mapping[builtins.int, global___QuantizedType] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["input_quantized_types", b"input_quantized_types"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["input_quantized_types", b"input_quantized_types"]) -> None: ...
 
-Global___StaticRangePtq: _TypeAlias = StaticRangePtq  # noqa: Y015
+global___StaticRangePtq = StaticRangePtq
 
-@_typing.final
-class WeightOnlyPtq(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class WeightOnlyPtq(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class InputQuantizedTypesEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class InputQuantizedTypesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.int
-        @_builtins.property
-        def value(self) -> Global___QuantizedType: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        @property
+        def value(self) -> global___QuantizedType: ...
         def __init__(
             self,
             *,
-            key: _builtins.int | None = ...,
-            value: Global___QuantizedType | None = ...,
+            key: builtins.int | None = ...,
+            value: global___QuantizedType | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    INPUT_QUANTIZED_TYPES_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def input_quantized_types(self) -> _containers.MessageMap[_builtins.int, Global___QuantizedType]: ...
+    INPUT_QUANTIZED_TYPES_FIELD_NUMBER: builtins.int
+    @property
+    def input_quantized_types(self) -> google.protobuf.internal.containers.MessageMap[builtins.int, global___QuantizedType]: ...
     def __init__(
         self,
         *,
-        input_quantized_types: _abc.Mapping[_builtins.int, Global___QuantizedType] | None = ...,
+        input_quantized_types: collections.abc.Mapping[builtins.int, global___QuantizedType] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["input_quantized_types", b"input_quantized_types"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["input_quantized_types", b"input_quantized_types"]) -> None: ...
 
-Global___WeightOnlyPtq: _TypeAlias = WeightOnlyPtq  # noqa: Y015
+global___WeightOnlyPtq = WeightOnlyPtq
 
-@_typing.final
-class FunctionNameMatcherSpec(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class FunctionNameMatcherSpec(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    REGEX_FIELD_NUMBER: _builtins.int
-    regex: _builtins.str
+    REGEX_FIELD_NUMBER: builtins.int
+    regex: builtins.str
     def __init__(
         self,
         *,
-        regex: _builtins.str | None = ...,
+        regex: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["regex", b"regex"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["regex", b"regex"]) -> None: ...
 
-Global___FunctionNameMatcherSpec: _TypeAlias = FunctionNameMatcherSpec  # noqa: Y015
+global___FunctionNameMatcherSpec = FunctionNameMatcherSpec
 
-@_typing.final
-class MatcherSpec(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class MatcherSpec(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    FUNCTION_NAME_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def function_name(self) -> Global___FunctionNameMatcherSpec: ...
+    FUNCTION_NAME_FIELD_NUMBER: builtins.int
+    @property
+    def function_name(self) -> global___FunctionNameMatcherSpec: ...
     def __init__(
         self,
         *,
-        function_name: Global___FunctionNameMatcherSpec | None = ...,
+        function_name: global___FunctionNameMatcherSpec | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["function_name", b"function_name"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["function_name", b"function_name"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["function_name", b"function_name"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["function_name", b"function_name"]) -> None: ...
 
-Global___MatcherSpec: _TypeAlias = MatcherSpec  # noqa: Y015
+global___MatcherSpec = MatcherSpec
 
-@_typing.final
-class Method(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class Method(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NO_QUANTIZATION_FIELD_NUMBER: _builtins.int
-    STATIC_RANGE_PTQ_FIELD_NUMBER: _builtins.int
-    WEIGHT_ONLY_PTQ_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def no_quantization(self) -> Global___NoQuantization: ...
-    @_builtins.property
-    def static_range_ptq(self) -> Global___StaticRangePtq: ...
-    @_builtins.property
-    def weight_only_ptq(self) -> Global___WeightOnlyPtq: ...
+    NO_QUANTIZATION_FIELD_NUMBER: builtins.int
+    STATIC_RANGE_PTQ_FIELD_NUMBER: builtins.int
+    WEIGHT_ONLY_PTQ_FIELD_NUMBER: builtins.int
+    @property
+    def no_quantization(self) -> global___NoQuantization: ...
+    @property
+    def static_range_ptq(self) -> global___StaticRangePtq: ...
+    @property
+    def weight_only_ptq(self) -> global___WeightOnlyPtq: ...
     def __init__(
         self,
         *,
-        no_quantization: Global___NoQuantization | None = ...,
-        static_range_ptq: Global___StaticRangePtq | None = ...,
-        weight_only_ptq: Global___WeightOnlyPtq | None = ...,
+        no_quantization: global___NoQuantization | None = ...,
+        static_range_ptq: global___StaticRangePtq | None = ...,
+        weight_only_ptq: global___WeightOnlyPtq | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["method", b"method", "no_quantization", b"no_quantization", "static_range_ptq", b"static_range_ptq", "weight_only_ptq", b"weight_only_ptq"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["method", b"method", "no_quantization", b"no_quantization", "static_range_ptq", b"static_range_ptq", "weight_only_ptq", b"weight_only_ptq"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_method: _TypeAlias = _typing.Literal["no_quantization", "static_range_ptq", "weight_only_ptq"]  # noqa: Y015
-    _WhichOneofArgType_method: _TypeAlias = _typing.Literal["method", b"method"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_method) -> _WhichOneofReturnType_method | None: ...
+    def HasField(self, field_name: typing.Literal["method", b"method", "no_quantization", b"no_quantization", "static_range_ptq", b"static_range_ptq", "weight_only_ptq", b"weight_only_ptq"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["method", b"method", "no_quantization", b"no_quantization", "static_range_ptq", b"static_range_ptq", "weight_only_ptq", b"weight_only_ptq"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["method", b"method"]) -> typing.Literal["no_quantization", "static_range_ptq", "weight_only_ptq"] | None: ...
 
-Global___Method: _TypeAlias = Method  # noqa: Y015
+global___Method = Method
 
-@_typing.final
-class QuantizationSpec(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class QuantizationSpec(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    MATCHER_FIELD_NUMBER: _builtins.int
-    METHOD_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def matcher(self) -> Global___MatcherSpec: ...
-    @_builtins.property
-    def method(self) -> Global___Method: ...
+    MATCHER_FIELD_NUMBER: builtins.int
+    METHOD_FIELD_NUMBER: builtins.int
+    @property
+    def matcher(self) -> global___MatcherSpec: ...
+    @property
+    def method(self) -> global___Method: ...
     def __init__(
         self,
         *,
-        matcher: Global___MatcherSpec | None = ...,
-        method: Global___Method | None = ...,
+        matcher: global___MatcherSpec | None = ...,
+        method: global___Method | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["matcher", b"matcher", "method", b"method"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["matcher", b"matcher", "method", b"method"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["matcher", b"matcher", "method", b"method"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["matcher", b"matcher", "method", b"method"]) -> None: ...
 
-Global___QuantizationSpec: _TypeAlias = QuantizationSpec  # noqa: Y015
+global___QuantizationSpec = QuantizationSpec
 
-@_typing.final
-class QuantizationSpecs(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class QuantizationSpecs(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    SPECS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def specs(self) -> _containers.RepeatedCompositeFieldContainer[Global___QuantizationSpec]: ...
+    SPECS_FIELD_NUMBER: builtins.int
+    @property
+    def specs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___QuantizationSpec]: ...
     def __init__(
         self,
         *,
-        specs: _abc.Iterable[Global___QuantizationSpec] | None = ...,
+        specs: collections.abc.Iterable[global___QuantizationSpec] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["specs", b"specs"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["specs", b"specs"]) -> None: ...
 
-Global___QuantizationSpecs: _TypeAlias = QuantizationSpecs  # noqa: Y015
+global___QuantizationSpecs = QuantizationSpecs
 
-@_typing.final
-class DebuggerConfig(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class DebuggerConfig(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _DebuggerType:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _DebuggerTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[DebuggerConfig._DebuggerType.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _DebuggerTypeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[DebuggerConfig._DebuggerType.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         DEBUGGER_TYPE_UNSPECIFIED: DebuggerConfig._DebuggerType.ValueType  # 0
         DEBUGGER_TYPE_WHOLE_MODEL: DebuggerConfig._DebuggerType.ValueType  # 1
         DEBUGGER_TYPE_INT_PER_LAYER: DebuggerConfig._DebuggerType.ValueType  # 2
@@ -520,37 +422,33 @@ class DebuggerConfig(_message.Message):
     DEBUGGER_TYPE_INT_PER_LAYER: DebuggerConfig.DebuggerType.ValueType  # 2
     DEBUGGER_TYPE_FLOAT_PER_LAYER: DebuggerConfig.DebuggerType.ValueType  # 3
 
-    DEBUGGER_TYPE_FIELD_NUMBER: _builtins.int
-    UNQUANTIZED_DUMP_MODEL_PATH_FIELD_NUMBER: _builtins.int
-    LOG_DIR_PATH_FIELD_NUMBER: _builtins.int
-    debugger_type: Global___DebuggerConfig.DebuggerType.ValueType
-    unquantized_dump_model_path: _builtins.str
-    log_dir_path: _builtins.str
+    DEBUGGER_TYPE_FIELD_NUMBER: builtins.int
+    UNQUANTIZED_DUMP_MODEL_PATH_FIELD_NUMBER: builtins.int
+    LOG_DIR_PATH_FIELD_NUMBER: builtins.int
+    debugger_type: global___DebuggerConfig.DebuggerType.ValueType
+    unquantized_dump_model_path: builtins.str
+    log_dir_path: builtins.str
     def __init__(
         self,
         *,
-        debugger_type: Global___DebuggerConfig.DebuggerType.ValueType | None = ...,
-        unquantized_dump_model_path: _builtins.str | None = ...,
-        log_dir_path: _builtins.str | None = ...,
+        debugger_type: global___DebuggerConfig.DebuggerType.ValueType | None = ...,
+        unquantized_dump_model_path: builtins.str | None = ...,
+        log_dir_path: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["debugger_type", b"debugger_type", "log_dir_path", b"log_dir_path", "unquantized_dump_model_path", b"unquantized_dump_model_path"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["debugger_type", b"debugger_type", "log_dir_path", b"log_dir_path", "unquantized_dump_model_path", b"unquantized_dump_model_path"]) -> None: ...
 
-Global___DebuggerConfig: _TypeAlias = DebuggerConfig  # noqa: Y015
+global___DebuggerConfig = DebuggerConfig
 
-@_typing.final
-class CalibrationOptions(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class CalibrationOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _CalibrationMethod:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _CalibrationMethodEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[CalibrationOptions._CalibrationMethod.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _CalibrationMethodEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[CalibrationOptions._CalibrationMethod.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         CALIBRATION_METHOD_UNSPECIFIED: CalibrationOptions._CalibrationMethod.ValueType  # 0
         CALIBRATION_METHOD_MIN_MAX: CalibrationOptions._CalibrationMethod.ValueType  # 1
         CALIBRATION_METHOD_AVERAGE_MIN_MAX: CalibrationOptions._CalibrationMethod.ValueType  # 2
@@ -568,108 +466,95 @@ class CalibrationOptions(_message.Message):
     CALIBRATION_METHOD_HISTOGRAM_MSE_MAX_FREQUENCY: CalibrationOptions.CalibrationMethod.ValueType  # 5
     CALIBRATION_METHOD_HISTOGRAM_MSE_SYMMETRIC: CalibrationOptions.CalibrationMethod.ValueType  # 6
 
-    @_typing.final
-    class CalibrationParameters(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class CalibrationParameters(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        NUM_BINS_FIELD_NUMBER: _builtins.int
-        MIN_PERCENTILE_FIELD_NUMBER: _builtins.int
-        MAX_PERCENTILE_FIELD_NUMBER: _builtins.int
-        num_bins: _builtins.int
-        min_percentile: _builtins.float
-        max_percentile: _builtins.float
+        NUM_BINS_FIELD_NUMBER: builtins.int
+        MIN_PERCENTILE_FIELD_NUMBER: builtins.int
+        MAX_PERCENTILE_FIELD_NUMBER: builtins.int
+        num_bins: builtins.int
+        min_percentile: builtins.float
+        max_percentile: builtins.float
         def __init__(
             self,
             *,
-            num_bins: _builtins.int | None = ...,
-            min_percentile: _builtins.float | None = ...,
-            max_percentile: _builtins.float | None = ...,
+            num_bins: builtins.int | None = ...,
+            min_percentile: builtins.float | None = ...,
+            max_percentile: builtins.float | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["max_percentile", b"max_percentile", "min_percentile", b"min_percentile", "num_bins", b"num_bins"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["max_percentile", b"max_percentile", "min_percentile", b"min_percentile", "num_bins", b"num_bins"]) -> None: ...
 
-    CALIBRATION_METHOD_FIELD_NUMBER: _builtins.int
-    CALIBRATION_PARAMETERS_FIELD_NUMBER: _builtins.int
-    REPRESENTATIVE_DATASETS_FIELD_NUMBER: _builtins.int
-    CALIBRATION_DATA_DIR_FIELD_NUMBER: _builtins.int
-    FORCE_REGENERATE_CALIBRATION_DATA_FIELD_NUMBER: _builtins.int
-    calibration_method: Global___CalibrationOptions.CalibrationMethod.ValueType
-    calibration_data_dir: _builtins.str
-    force_regenerate_calibration_data: _builtins.bool
-    @_builtins.property
-    def calibration_parameters(self) -> Global___CalibrationOptions.CalibrationParameters: ...
-    @_builtins.property
-    def representative_datasets(self) -> _containers.RepeatedCompositeFieldContainer[Global___RepresentativeDatasetConfig]: ...
+    CALIBRATION_METHOD_FIELD_NUMBER: builtins.int
+    CALIBRATION_PARAMETERS_FIELD_NUMBER: builtins.int
+    REPRESENTATIVE_DATASETS_FIELD_NUMBER: builtins.int
+    CALIBRATION_DATA_DIR_FIELD_NUMBER: builtins.int
+    FORCE_REGENERATE_CALIBRATION_DATA_FIELD_NUMBER: builtins.int
+    calibration_method: global___CalibrationOptions.CalibrationMethod.ValueType
+    calibration_data_dir: builtins.str
+    force_regenerate_calibration_data: builtins.bool
+    @property
+    def calibration_parameters(self) -> global___CalibrationOptions.CalibrationParameters: ...
+    @property
+    def representative_datasets(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RepresentativeDatasetConfig]: ...
     def __init__(
         self,
         *,
-        calibration_method: Global___CalibrationOptions.CalibrationMethod.ValueType | None = ...,
-        calibration_parameters: Global___CalibrationOptions.CalibrationParameters | None = ...,
-        representative_datasets: _abc.Iterable[Global___RepresentativeDatasetConfig] | None = ...,
-        calibration_data_dir: _builtins.str | None = ...,
-        force_regenerate_calibration_data: _builtins.bool | None = ...,
+        calibration_method: global___CalibrationOptions.CalibrationMethod.ValueType | None = ...,
+        calibration_parameters: global___CalibrationOptions.CalibrationParameters | None = ...,
+        representative_datasets: collections.abc.Iterable[global___RepresentativeDatasetConfig] | None = ...,
+        calibration_data_dir: builtins.str | None = ...,
+        force_regenerate_calibration_data: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["calibration_parameters", b"calibration_parameters"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["calibration_data_dir", b"calibration_data_dir", "calibration_method", b"calibration_method", "calibration_parameters", b"calibration_parameters", "force_regenerate_calibration_data", b"force_regenerate_calibration_data", "representative_datasets", b"representative_datasets"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["calibration_parameters", b"calibration_parameters"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["calibration_data_dir", b"calibration_data_dir", "calibration_method", b"calibration_method", "calibration_parameters", b"calibration_parameters", "force_regenerate_calibration_data", b"force_regenerate_calibration_data", "representative_datasets", b"representative_datasets"]) -> None: ...
 
-Global___CalibrationOptions: _TypeAlias = CalibrationOptions  # noqa: Y015
+global___CalibrationOptions = CalibrationOptions
 
-@_typing.final
-class QuantizationConfig(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class QuantizationConfig(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    STATIC_RANGE_PTQ_PRESET_FIELD_NUMBER: _builtins.int
-    WEIGHT_ONLY_PTQ_PRESET_FIELD_NUMBER: _builtins.int
-    TF_SAVED_MODEL_FIELD_NUMBER: _builtins.int
-    PIPELINE_CONFIG_FIELD_NUMBER: _builtins.int
-    SPECS_FIELD_NUMBER: _builtins.int
-    DEBUGGER_CONFIG_FIELD_NUMBER: _builtins.int
-    CALIBRATION_OPTIONS_FIELD_NUMBER: _builtins.int
-    REPORT_FILE_PATH_FIELD_NUMBER: _builtins.int
-    report_file_path: _builtins.str
-    @_builtins.property
-    def static_range_ptq_preset(self) -> Global___StaticRangePtqPreset: ...
-    @_builtins.property
-    def weight_only_ptq_preset(self) -> Global___WeightOnlyPtqPreset: ...
-    @_builtins.property
-    def tf_saved_model(self) -> Global___TfSavedModelConfig: ...
-    @_builtins.property
-    def pipeline_config(self) -> Global___PipelineConfig: ...
-    @_builtins.property
-    def specs(self) -> Global___QuantizationSpecs: ...
-    @_builtins.property
-    def debugger_config(self) -> Global___DebuggerConfig: ...
-    @_builtins.property
-    def calibration_options(self) -> Global___CalibrationOptions: ...
+    STATIC_RANGE_PTQ_PRESET_FIELD_NUMBER: builtins.int
+    WEIGHT_ONLY_PTQ_PRESET_FIELD_NUMBER: builtins.int
+    TF_SAVED_MODEL_FIELD_NUMBER: builtins.int
+    PIPELINE_CONFIG_FIELD_NUMBER: builtins.int
+    SPECS_FIELD_NUMBER: builtins.int
+    DEBUGGER_CONFIG_FIELD_NUMBER: builtins.int
+    CALIBRATION_OPTIONS_FIELD_NUMBER: builtins.int
+    REPORT_FILE_PATH_FIELD_NUMBER: builtins.int
+    report_file_path: builtins.str
+    @property
+    def static_range_ptq_preset(self) -> global___StaticRangePtqPreset: ...
+    @property
+    def weight_only_ptq_preset(self) -> global___WeightOnlyPtqPreset: ...
+    @property
+    def tf_saved_model(self) -> global___TfSavedModelConfig: ...
+    @property
+    def pipeline_config(self) -> global___PipelineConfig: ...
+    @property
+    def specs(self) -> global___QuantizationSpecs: ...
+    @property
+    def debugger_config(self) -> global___DebuggerConfig: ...
+    @property
+    def calibration_options(self) -> global___CalibrationOptions: ...
     def __init__(
         self,
         *,
-        static_range_ptq_preset: Global___StaticRangePtqPreset | None = ...,
-        weight_only_ptq_preset: Global___WeightOnlyPtqPreset | None = ...,
-        tf_saved_model: Global___TfSavedModelConfig | None = ...,
-        pipeline_config: Global___PipelineConfig | None = ...,
-        specs: Global___QuantizationSpecs | None = ...,
-        debugger_config: Global___DebuggerConfig | None = ...,
-        calibration_options: Global___CalibrationOptions | None = ...,
-        report_file_path: _builtins.str | None = ...,
+        static_range_ptq_preset: global___StaticRangePtqPreset | None = ...,
+        weight_only_ptq_preset: global___WeightOnlyPtqPreset | None = ...,
+        tf_saved_model: global___TfSavedModelConfig | None = ...,
+        pipeline_config: global___PipelineConfig | None = ...,
+        specs: global___QuantizationSpecs | None = ...,
+        debugger_config: global___DebuggerConfig | None = ...,
+        calibration_options: global___CalibrationOptions | None = ...,
+        report_file_path: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_report_file_path", b"_report_file_path", "calibration_options", b"calibration_options", "debugger_config", b"debugger_config", "pipeline_config", b"pipeline_config", "preset", b"preset", "report_file_path", b"report_file_path", "specs", b"specs", "static_range_ptq_preset", b"static_range_ptq_preset", "tf_saved_model", b"tf_saved_model", "weight_only_ptq_preset", b"weight_only_ptq_preset"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_report_file_path", b"_report_file_path", "calibration_options", b"calibration_options", "debugger_config", b"debugger_config", "pipeline_config", b"pipeline_config", "preset", b"preset", "report_file_path", b"report_file_path", "specs", b"specs", "static_range_ptq_preset", b"static_range_ptq_preset", "tf_saved_model", b"tf_saved_model", "weight_only_ptq_preset", b"weight_only_ptq_preset"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__report_file_path: _TypeAlias = _typing.Literal["report_file_path"]  # noqa: Y015
-    _WhichOneofArgType__report_file_path: _TypeAlias = _typing.Literal["_report_file_path", b"_report_file_path"]  # noqa: Y015
-    _WhichOneofReturnType_preset: _TypeAlias = _typing.Literal["static_range_ptq_preset", "weight_only_ptq_preset"]  # noqa: Y015
-    _WhichOneofArgType_preset: _TypeAlias = _typing.Literal["preset", b"preset"]  # noqa: Y015
-    @_typing.overload
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__report_file_path) -> _WhichOneofReturnType__report_file_path | None: ...
-    @_typing.overload
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_preset) -> _WhichOneofReturnType_preset | None: ...
+    def HasField(self, field_name: typing.Literal["_report_file_path", b"_report_file_path", "calibration_options", b"calibration_options", "debugger_config", b"debugger_config", "pipeline_config", b"pipeline_config", "preset", b"preset", "report_file_path", b"report_file_path", "specs", b"specs", "static_range_ptq_preset", b"static_range_ptq_preset", "tf_saved_model", b"tf_saved_model", "weight_only_ptq_preset", b"weight_only_ptq_preset"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_report_file_path", b"_report_file_path", "calibration_options", b"calibration_options", "debugger_config", b"debugger_config", "pipeline_config", b"pipeline_config", "preset", b"preset", "report_file_path", b"report_file_path", "specs", b"specs", "static_range_ptq_preset", b"static_range_ptq_preset", "tf_saved_model", b"tf_saved_model", "weight_only_ptq_preset", b"weight_only_ptq_preset"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_report_file_path", b"_report_file_path"]) -> typing.Literal["report_file_path"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["preset", b"preset"]) -> typing.Literal["static_range_ptq_preset", "weight_only_ptq_preset"] | None: ...
 
-Global___QuantizationConfig: _TypeAlias = QuantizationConfig  # noqa: Y015
+global___QuantizationConfig = QuantizationConfig

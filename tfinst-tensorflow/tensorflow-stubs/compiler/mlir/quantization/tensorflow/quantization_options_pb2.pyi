@@ -4,30 +4,30 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-from tensorflow.compiler.mlir.quantization.stablehlo import quantization_config_pb2 as _quantization_config_pb2
-from tensorflow.core.framework import tensor_pb2 as _tensor_pb2
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
 import sys
-import typing as _typing
+import tensorflow.compiler.mlir.quantization.stablehlo.quantization_config_pb2
+import tensorflow.core.framework.tensor_pb2
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 class _OpSet:
-    ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
 
-class _OpSetEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_OpSet.ValueType], _builtins.type):
-    DESCRIPTOR: _descriptor.EnumDescriptor
+class _OpSetEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_OpSet.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     OP_SET_UNSPECIFIED: _OpSet.ValueType  # 0
     TF: _OpSet.ValueType  # 1
     XLA: _OpSet.ValueType  # 2
@@ -41,18 +41,18 @@ TF: OpSet.ValueType  # 1
 XLA: OpSet.ValueType  # 2
 UNIFORM_QUANTIZED: OpSet.ValueType  # 3
 STABLEHLO: OpSet.ValueType  # 4
-Global___OpSet: _TypeAlias = OpSet  # noqa: Y015
+global___OpSet = OpSet
 
-@_typing.final
-class QuantizationMethod(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class QuantizationMethod(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _PresetMethod:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _PresetMethodEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[QuantizationMethod._PresetMethod.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _PresetMethodEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[QuantizationMethod._PresetMethod.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         METHOD_UNSPECIFIED: QuantizationMethod._PresetMethod.ValueType  # 0
         METHOD_NO_QUANTIZE: QuantizationMethod._PresetMethod.ValueType  # 1
         METHOD_STATIC_RANGE_INT8: QuantizationMethod._PresetMethod.ValueType  # 2
@@ -66,35 +66,31 @@ class QuantizationMethod(_message.Message):
     METHOD_DYNAMIC_RANGE_INT8: QuantizationMethod.PresetMethod.ValueType  # 3
     METHOD_STATIC_RANGE_WEIGHT_ONLY_INT8: QuantizationMethod.PresetMethod.ValueType  # 4
 
-    PRESET_METHOD_FIELD_NUMBER: _builtins.int
-    QUANTIZATION_COMPONENT_SPECS_FIELD_NUMBER: _builtins.int
-    preset_method: Global___QuantizationMethod.PresetMethod.ValueType
-    @_builtins.property
-    def quantization_component_specs(self) -> _containers.RepeatedCompositeFieldContainer[Global___QuantizationComponentSpec]: ...
+    PRESET_METHOD_FIELD_NUMBER: builtins.int
+    QUANTIZATION_COMPONENT_SPECS_FIELD_NUMBER: builtins.int
+    preset_method: global___QuantizationMethod.PresetMethod.ValueType
+    @property
+    def quantization_component_specs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___QuantizationComponentSpec]: ...
     def __init__(
         self,
         *,
-        preset_method: Global___QuantizationMethod.PresetMethod.ValueType | None = ...,
-        quantization_component_specs: _abc.Iterable[Global___QuantizationComponentSpec] | None = ...,
+        preset_method: global___QuantizationMethod.PresetMethod.ValueType | None = ...,
+        quantization_component_specs: collections.abc.Iterable[global___QuantizationComponentSpec] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["preset_method", b"preset_method", "quantization_component_specs", b"quantization_component_specs"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["preset_method", b"preset_method", "quantization_component_specs", b"quantization_component_specs"]) -> None: ...
 
-Global___QuantizationMethod: _TypeAlias = QuantizationMethod  # noqa: Y015
+global___QuantizationMethod = QuantizationMethod
 
-@_typing.final
-class QuantizationComponentSpec(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class QuantizationComponentSpec(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _QuantizationComponent:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _QuantizationComponentEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[QuantizationComponentSpec._QuantizationComponent.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _QuantizationComponentEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[QuantizationComponentSpec._QuantizationComponent.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         COMPONENT_UNSPECIFIED: QuantizationComponentSpec._QuantizationComponent.ValueType  # 0
         COMPONENT_ACTIVATION: QuantizationComponentSpec._QuantizationComponent.ValueType  # 1
         COMPONENT_WEIGHT: QuantizationComponentSpec._QuantizationComponent.ValueType  # 2
@@ -107,11 +103,11 @@ class QuantizationComponentSpec(_message.Message):
     COMPONENT_BIAS: QuantizationComponentSpec.QuantizationComponent.ValueType  # 3
 
     class _TensorType:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _TensorTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[QuantizationComponentSpec._TensorType.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _TensorTypeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[QuantizationComponentSpec._TensorType.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         TENSORTYPE_UNSPECIFIED: QuantizationComponentSpec._TensorType.ValueType  # 0
         TENSORTYPE_INT_4: QuantizationComponentSpec._TensorType.ValueType  # 1
         TENSORTYPE_INT_8: QuantizationComponentSpec._TensorType.ValueType  # 2
@@ -123,225 +119,194 @@ class QuantizationComponentSpec(_message.Message):
     TENSORTYPE_INT_8: QuantizationComponentSpec.TensorType.ValueType  # 2
     TENSORTYPE_INT_32: QuantizationComponentSpec.TensorType.ValueType  # 3
 
-    QUANTIZATION_COMPONENT_FIELD_NUMBER: _builtins.int
-    TENSOR_TYPE_FIELD_NUMBER: _builtins.int
-    quantization_component: Global___QuantizationComponentSpec.QuantizationComponent.ValueType
-    tensor_type: Global___QuantizationComponentSpec.TensorType.ValueType
+    QUANTIZATION_COMPONENT_FIELD_NUMBER: builtins.int
+    TENSOR_TYPE_FIELD_NUMBER: builtins.int
+    quantization_component: global___QuantizationComponentSpec.QuantizationComponent.ValueType
+    tensor_type: global___QuantizationComponentSpec.TensorType.ValueType
     def __init__(
         self,
         *,
-        quantization_component: Global___QuantizationComponentSpec.QuantizationComponent.ValueType | None = ...,
-        tensor_type: Global___QuantizationComponentSpec.TensorType.ValueType | None = ...,
+        quantization_component: global___QuantizationComponentSpec.QuantizationComponent.ValueType | None = ...,
+        tensor_type: global___QuantizationComponentSpec.TensorType.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["quantization_component", b"quantization_component", "tensor_type", b"tensor_type"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["quantization_component", b"quantization_component", "tensor_type", b"tensor_type"]) -> None: ...
 
-Global___QuantizationComponentSpec: _TypeAlias = QuantizationComponentSpec  # noqa: Y015
+global___QuantizationComponentSpec = QuantizationComponentSpec
 
-@_typing.final
-class UnitWiseQuantizationSpec(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class UnitWiseQuantizationSpec(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class QuantizationUnit(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class QuantizationUnit(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        OP_TYPE_FIELD_NUMBER: _builtins.int
-        NODE_NAME_FIELD_NUMBER: _builtins.int
-        FUNC_NAME_FIELD_NUMBER: _builtins.int
-        op_type: _builtins.str
-        node_name: _builtins.str
-        func_name: _builtins.str
+        OP_TYPE_FIELD_NUMBER: builtins.int
+        NODE_NAME_FIELD_NUMBER: builtins.int
+        FUNC_NAME_FIELD_NUMBER: builtins.int
+        op_type: builtins.str
+        node_name: builtins.str
+        func_name: builtins.str
         def __init__(
             self,
             *,
-            op_type: _builtins.str | None = ...,
-            node_name: _builtins.str | None = ...,
-            func_name: _builtins.str | None = ...,
+            op_type: builtins.str | None = ...,
+            node_name: builtins.str | None = ...,
+            func_name: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["func_name", b"func_name", "node_name", b"node_name", "op_type", b"op_type"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["func_name", b"func_name", "node_name", b"node_name", "op_type", b"op_type"]) -> None: ...
 
-    UNIT_FIELD_NUMBER: _builtins.int
-    QUANTIZATION_METHOD_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def unit(self) -> _containers.RepeatedCompositeFieldContainer[Global___UnitWiseQuantizationSpec.QuantizationUnit]: ...
-    @_builtins.property
-    def quantization_method(self) -> Global___QuantizationMethod: ...
+    UNIT_FIELD_NUMBER: builtins.int
+    QUANTIZATION_METHOD_FIELD_NUMBER: builtins.int
+    @property
+    def unit(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___UnitWiseQuantizationSpec.QuantizationUnit]: ...
+    @property
+    def quantization_method(self) -> global___QuantizationMethod: ...
     def __init__(
         self,
         *,
-        unit: _abc.Iterable[Global___UnitWiseQuantizationSpec.QuantizationUnit] | None = ...,
-        quantization_method: Global___QuantizationMethod | None = ...,
+        unit: collections.abc.Iterable[global___UnitWiseQuantizationSpec.QuantizationUnit] | None = ...,
+        quantization_method: global___QuantizationMethod | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["quantization_method", b"quantization_method"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["quantization_method", b"quantization_method", "unit", b"unit"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["quantization_method", b"quantization_method"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["quantization_method", b"quantization_method", "unit", b"unit"]) -> None: ...
 
-Global___UnitWiseQuantizationSpec: _TypeAlias = UnitWiseQuantizationSpec  # noqa: Y015
+global___UnitWiseQuantizationSpec = UnitWiseQuantizationSpec
 
-@_typing.final
-class RepresentativeDataSample(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class RepresentativeDataSample(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class TensorProtoInputsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class TensorProtoInputsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> _tensor_pb2.TensorProto: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> tensorflow.core.framework.tensor_pb2.TensorProto: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: _tensor_pb2.TensorProto | None = ...,
+            key: builtins.str | None = ...,
+            value: tensorflow.core.framework.tensor_pb2.TensorProto | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    TENSOR_PROTO_INPUTS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def tensor_proto_inputs(self) -> _containers.MessageMap[_builtins.str, _tensor_pb2.TensorProto]: ...
+    TENSOR_PROTO_INPUTS_FIELD_NUMBER: builtins.int
+    @property
+    def tensor_proto_inputs(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, tensorflow.core.framework.tensor_pb2.TensorProto]: ...
     def __init__(
         self,
         *,
-        tensor_proto_inputs: _abc.Mapping[_builtins.str, _tensor_pb2.TensorProto] | None = ...,
+        tensor_proto_inputs: collections.abc.Mapping[builtins.str, tensorflow.core.framework.tensor_pb2.TensorProto] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["tensor_proto_inputs", b"tensor_proto_inputs"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["tensor_proto_inputs", b"tensor_proto_inputs"]) -> None: ...
 
-Global___RepresentativeDataSample: _TypeAlias = RepresentativeDataSample  # noqa: Y015
+global___RepresentativeDataSample = RepresentativeDataSample
 
-@_typing.final
-class RepresentativeDatasetFile(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class RepresentativeDatasetFile(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TFRECORD_FILE_PATH_FIELD_NUMBER: _builtins.int
-    tfrecord_file_path: _builtins.str
+    TFRECORD_FILE_PATH_FIELD_NUMBER: builtins.int
+    tfrecord_file_path: builtins.str
     def __init__(
         self,
         *,
-        tfrecord_file_path: _builtins.str | None = ...,
+        tfrecord_file_path: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["dataset_file", b"dataset_file", "tfrecord_file_path", b"tfrecord_file_path"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset_file", b"dataset_file", "tfrecord_file_path", b"tfrecord_file_path"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_dataset_file: _TypeAlias = _typing.Literal["tfrecord_file_path"]  # noqa: Y015
-    _WhichOneofArgType_dataset_file: _TypeAlias = _typing.Literal["dataset_file", b"dataset_file"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_dataset_file) -> _WhichOneofReturnType_dataset_file | None: ...
+    def HasField(self, field_name: typing.Literal["dataset_file", b"dataset_file", "tfrecord_file_path", b"tfrecord_file_path"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["dataset_file", b"dataset_file", "tfrecord_file_path", b"tfrecord_file_path"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["dataset_file", b"dataset_file"]) -> typing.Literal["tfrecord_file_path"] | None: ...
 
-Global___RepresentativeDatasetFile: _TypeAlias = RepresentativeDatasetFile  # noqa: Y015
+global___RepresentativeDatasetFile = RepresentativeDatasetFile
 
-@_typing.final
-class QuantizationOptions(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class QuantizationOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class RepresentativeDatasetsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class RepresentativeDatasetsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> Global___RepresentativeDatasetFile: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> global___RepresentativeDatasetFile: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: Global___RepresentativeDatasetFile | None = ...,
+            key: builtins.str | None = ...,
+            value: global___RepresentativeDatasetFile | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    QUANTIZATION_METHOD_FIELD_NUMBER: _builtins.int
-    OP_SET_FIELD_NUMBER: _builtins.int
-    UNIT_WISE_QUANTIZATION_SPECS_FIELD_NUMBER: _builtins.int
-    TAGS_FIELD_NUMBER: _builtins.int
-    SIGNATURE_KEYS_FIELD_NUMBER: _builtins.int
-    REPRESENTATIVE_DATASETS_FIELD_NUMBER: _builtins.int
-    MIN_NUM_ELEMENTS_FOR_WEIGHTS_FIELD_NUMBER: _builtins.int
-    FREEZE_ALL_VARIABLES_FIELD_NUMBER: _builtins.int
-    ENABLE_PER_CHANNEL_QUANTIZATION_FIELD_NUMBER: _builtins.int
-    ENABLE_TWO_INPUT_TENSORS_FIELD_NUMBER: _builtins.int
-    EXPERIMENTAL_ENABLE_TPU_MODEL_SUPPORT_FIELD_NUMBER: _builtins.int
-    ENABLE_LEGACY_WEIGHT_ONLY_FIELD_NUMBER: _builtins.int
-    FORCE_GRAPH_MODE_CALIBRATION_FIELD_NUMBER: _builtins.int
-    CALIBRATION_OPTIONS_FIELD_NUMBER: _builtins.int
-    DEBUGGER_CONFIG_FIELD_NUMBER: _builtins.int
-    op_set: Global___OpSet.ValueType
-    min_num_elements_for_weights: _builtins.int
-    freeze_all_variables: _builtins.bool
-    enable_per_channel_quantization: _builtins.bool
-    enable_two_input_tensors: _builtins.bool
-    experimental_enable_tpu_model_support: _builtins.bool
-    enable_legacy_weight_only: _builtins.bool
-    force_graph_mode_calibration: _builtins.bool
-    @_builtins.property
-    def quantization_method(self) -> Global___QuantizationMethod: ...
-    @_builtins.property
-    def unit_wise_quantization_specs(self) -> _containers.RepeatedCompositeFieldContainer[Global___UnitWiseQuantizationSpec]: ...
-    @_builtins.property
-    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def signature_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def representative_datasets(self) -> _containers.MessageMap[_builtins.str, Global___RepresentativeDatasetFile]: ...
-    @_builtins.property
-    def calibration_options(self) -> _quantization_config_pb2.CalibrationOptions: ...
-    @_builtins.property
-    def debugger_config(self) -> _quantization_config_pb2.DebuggerConfig: ...
+    QUANTIZATION_METHOD_FIELD_NUMBER: builtins.int
+    OP_SET_FIELD_NUMBER: builtins.int
+    UNIT_WISE_QUANTIZATION_SPECS_FIELD_NUMBER: builtins.int
+    TAGS_FIELD_NUMBER: builtins.int
+    SIGNATURE_KEYS_FIELD_NUMBER: builtins.int
+    REPRESENTATIVE_DATASETS_FIELD_NUMBER: builtins.int
+    MIN_NUM_ELEMENTS_FOR_WEIGHTS_FIELD_NUMBER: builtins.int
+    FREEZE_ALL_VARIABLES_FIELD_NUMBER: builtins.int
+    ENABLE_PER_CHANNEL_QUANTIZATION_FIELD_NUMBER: builtins.int
+    ENABLE_TWO_INPUT_TENSORS_FIELD_NUMBER: builtins.int
+    EXPERIMENTAL_ENABLE_TPU_MODEL_SUPPORT_FIELD_NUMBER: builtins.int
+    ENABLE_LEGACY_WEIGHT_ONLY_FIELD_NUMBER: builtins.int
+    FORCE_GRAPH_MODE_CALIBRATION_FIELD_NUMBER: builtins.int
+    CALIBRATION_OPTIONS_FIELD_NUMBER: builtins.int
+    DEBUGGER_CONFIG_FIELD_NUMBER: builtins.int
+    op_set: global___OpSet.ValueType
+    min_num_elements_for_weights: builtins.int
+    freeze_all_variables: builtins.bool
+    enable_per_channel_quantization: builtins.bool
+    enable_two_input_tensors: builtins.bool
+    experimental_enable_tpu_model_support: builtins.bool
+    enable_legacy_weight_only: builtins.bool
+    force_graph_mode_calibration: builtins.bool
+    @property
+    def quantization_method(self) -> global___QuantizationMethod: ...
+    @property
+    def unit_wise_quantization_specs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___UnitWiseQuantizationSpec]: ...
+    @property
+    def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def signature_keys(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def representative_datasets(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, global___RepresentativeDatasetFile]: ...
+    @property
+    def calibration_options(self) -> tensorflow.compiler.mlir.quantization.stablehlo.quantization_config_pb2.CalibrationOptions: ...
+    @property
+    def debugger_config(self) -> tensorflow.compiler.mlir.quantization.stablehlo.quantization_config_pb2.DebuggerConfig: ...
     def __init__(
         self,
         *,
-        quantization_method: Global___QuantizationMethod | None = ...,
-        op_set: Global___OpSet.ValueType | None = ...,
-        unit_wise_quantization_specs: _abc.Iterable[Global___UnitWiseQuantizationSpec] | None = ...,
-        tags: _abc.Iterable[_builtins.str] | None = ...,
-        signature_keys: _abc.Iterable[_builtins.str] | None = ...,
-        representative_datasets: _abc.Mapping[_builtins.str, Global___RepresentativeDatasetFile] | None = ...,
-        min_num_elements_for_weights: _builtins.int | None = ...,
-        freeze_all_variables: _builtins.bool | None = ...,
-        enable_per_channel_quantization: _builtins.bool | None = ...,
-        enable_two_input_tensors: _builtins.bool | None = ...,
-        experimental_enable_tpu_model_support: _builtins.bool | None = ...,
-        enable_legacy_weight_only: _builtins.bool | None = ...,
-        force_graph_mode_calibration: _builtins.bool | None = ...,
-        calibration_options: _quantization_config_pb2.CalibrationOptions | None = ...,
-        debugger_config: _quantization_config_pb2.DebuggerConfig | None = ...,
+        quantization_method: global___QuantizationMethod | None = ...,
+        op_set: global___OpSet.ValueType | None = ...,
+        unit_wise_quantization_specs: collections.abc.Iterable[global___UnitWiseQuantizationSpec] | None = ...,
+        tags: collections.abc.Iterable[builtins.str] | None = ...,
+        signature_keys: collections.abc.Iterable[builtins.str] | None = ...,
+        representative_datasets: collections.abc.Mapping[builtins.str, global___RepresentativeDatasetFile] | None = ...,
+        min_num_elements_for_weights: builtins.int | None = ...,
+        freeze_all_variables: builtins.bool | None = ...,
+        enable_per_channel_quantization: builtins.bool | None = ...,
+        enable_two_input_tensors: builtins.bool | None = ...,
+        experimental_enable_tpu_model_support: builtins.bool | None = ...,
+        enable_legacy_weight_only: builtins.bool | None = ...,
+        force_graph_mode_calibration: builtins.bool | None = ...,
+        calibration_options: tensorflow.compiler.mlir.quantization.stablehlo.quantization_config_pb2.CalibrationOptions | None = ...,
+        debugger_config: tensorflow.compiler.mlir.quantization.stablehlo.quantization_config_pb2.DebuggerConfig | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_enable_per_channel_quantization", b"_enable_per_channel_quantization", "_freeze_all_variables", b"_freeze_all_variables", "calibration_options", b"calibration_options", "debugger_config", b"debugger_config", "enable_per_channel_quantization", b"enable_per_channel_quantization", "freeze_all_variables", b"freeze_all_variables", "quantization_method", b"quantization_method"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_enable_per_channel_quantization", b"_enable_per_channel_quantization", "_freeze_all_variables", b"_freeze_all_variables", "calibration_options", b"calibration_options", "debugger_config", b"debugger_config", "enable_legacy_weight_only", b"enable_legacy_weight_only", "enable_per_channel_quantization", b"enable_per_channel_quantization", "enable_two_input_tensors", b"enable_two_input_tensors", "experimental_enable_tpu_model_support", b"experimental_enable_tpu_model_support", "force_graph_mode_calibration", b"force_graph_mode_calibration", "freeze_all_variables", b"freeze_all_variables", "min_num_elements_for_weights", b"min_num_elements_for_weights", "op_set", b"op_set", "quantization_method", b"quantization_method", "representative_datasets", b"representative_datasets", "signature_keys", b"signature_keys", "tags", b"tags", "unit_wise_quantization_specs", b"unit_wise_quantization_specs"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__enable_per_channel_quantization: _TypeAlias = _typing.Literal["enable_per_channel_quantization"]  # noqa: Y015
-    _WhichOneofArgType__enable_per_channel_quantization: _TypeAlias = _typing.Literal["_enable_per_channel_quantization", b"_enable_per_channel_quantization"]  # noqa: Y015
-    _WhichOneofReturnType__freeze_all_variables: _TypeAlias = _typing.Literal["freeze_all_variables"]  # noqa: Y015
-    _WhichOneofArgType__freeze_all_variables: _TypeAlias = _typing.Literal["_freeze_all_variables", b"_freeze_all_variables"]  # noqa: Y015
-    @_typing.overload
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__enable_per_channel_quantization) -> _WhichOneofReturnType__enable_per_channel_quantization | None: ...
-    @_typing.overload
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__freeze_all_variables) -> _WhichOneofReturnType__freeze_all_variables | None: ...
+    def HasField(self, field_name: typing.Literal["_enable_per_channel_quantization", b"_enable_per_channel_quantization", "_freeze_all_variables", b"_freeze_all_variables", "calibration_options", b"calibration_options", "debugger_config", b"debugger_config", "enable_per_channel_quantization", b"enable_per_channel_quantization", "freeze_all_variables", b"freeze_all_variables", "quantization_method", b"quantization_method"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_enable_per_channel_quantization", b"_enable_per_channel_quantization", "_freeze_all_variables", b"_freeze_all_variables", "calibration_options", b"calibration_options", "debugger_config", b"debugger_config", "enable_legacy_weight_only", b"enable_legacy_weight_only", "enable_per_channel_quantization", b"enable_per_channel_quantization", "enable_two_input_tensors", b"enable_two_input_tensors", "experimental_enable_tpu_model_support", b"experimental_enable_tpu_model_support", "force_graph_mode_calibration", b"force_graph_mode_calibration", "freeze_all_variables", b"freeze_all_variables", "min_num_elements_for_weights", b"min_num_elements_for_weights", "op_set", b"op_set", "quantization_method", b"quantization_method", "representative_datasets", b"representative_datasets", "signature_keys", b"signature_keys", "tags", b"tags", "unit_wise_quantization_specs", b"unit_wise_quantization_specs"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_enable_per_channel_quantization", b"_enable_per_channel_quantization"]) -> typing.Literal["enable_per_channel_quantization"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_freeze_all_variables", b"_freeze_all_variables"]) -> typing.Literal["freeze_all_variables"] | None: ...
 
-Global___QuantizationOptions: _TypeAlias = QuantizationOptions  # noqa: Y015
+global___QuantizationOptions = QuantizationOptions

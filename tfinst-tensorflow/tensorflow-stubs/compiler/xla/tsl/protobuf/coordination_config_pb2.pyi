@@ -4,96 +4,82 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class CoordinatedJob(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class CoordinatedJob(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    NAME_FIELD_NUMBER: _builtins.int
-    NUM_TASKS_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    num_tasks: _builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    NUM_TASKS_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    num_tasks: builtins.int
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        num_tasks: _builtins.int | None = ...,
+        name: builtins.str | None = ...,
+        num_tasks: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "num_tasks", b"num_tasks"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "num_tasks", b"num_tasks"]) -> None: ...
 
-Global___CoordinatedJob: _TypeAlias = CoordinatedJob  # noqa: Y015
+global___CoordinatedJob = CoordinatedJob
 
-@_typing.final
-class CoordinationServiceConfig(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class CoordinationServiceConfig(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    SERVICE_TYPE_FIELD_NUMBER: _builtins.int
-    SERVICE_LEADER_FIELD_NUMBER: _builtins.int
-    ENABLE_HEALTH_CHECK_FIELD_NUMBER: _builtins.int
-    CLUSTER_REGISTER_TIMEOUT_IN_MS_FIELD_NUMBER: _builtins.int
-    CLUSTER_REGISTER_WITH_BARRIER_FIELD_NUMBER: _builtins.int
-    HEARTBEAT_TIMEOUT_IN_MS_FIELD_NUMBER: _builtins.int
-    COORDINATED_JOB_LIST_FIELD_NUMBER: _builtins.int
-    SHUTDOWN_BARRIER_TIMEOUT_IN_MS_FIELD_NUMBER: _builtins.int
-    AGENT_DESTRUCTION_WITHOUT_SHUTDOWN_FIELD_NUMBER: _builtins.int
-    RECOVERABLE_JOBS_FIELD_NUMBER: _builtins.int
-    ALLOW_NEW_INCARNATION_TO_RECONNECT_FIELD_NUMBER: _builtins.int
-    FORCE_DISABLE_FIELD_NUMBER: _builtins.int
-    POLL_FOR_ERROR_FROM_SERVICE_AT_STARTUP_FIELD_NUMBER: _builtins.int
-    service_type: _builtins.str
-    service_leader: _builtins.str
-    enable_health_check: _builtins.bool
-    cluster_register_timeout_in_ms: _builtins.int
-    cluster_register_with_barrier: _builtins.bool
-    heartbeat_timeout_in_ms: _builtins.int
-    shutdown_barrier_timeout_in_ms: _builtins.int
-    agent_destruction_without_shutdown: _builtins.bool
-    allow_new_incarnation_to_reconnect: _builtins.bool
-    force_disable: _builtins.bool
-    poll_for_error_from_service_at_startup: _builtins.bool
-    @_builtins.property
-    def coordinated_job_list(self) -> _containers.RepeatedCompositeFieldContainer[Global___CoordinatedJob]: ...
-    @_builtins.property
-    def recoverable_jobs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    SERVICE_TYPE_FIELD_NUMBER: builtins.int
+    SERVICE_LEADER_FIELD_NUMBER: builtins.int
+    ENABLE_HEALTH_CHECK_FIELD_NUMBER: builtins.int
+    CLUSTER_REGISTER_TIMEOUT_IN_MS_FIELD_NUMBER: builtins.int
+    CLUSTER_REGISTER_WITH_BARRIER_FIELD_NUMBER: builtins.int
+    HEARTBEAT_TIMEOUT_IN_MS_FIELD_NUMBER: builtins.int
+    COORDINATED_JOB_LIST_FIELD_NUMBER: builtins.int
+    SHUTDOWN_BARRIER_TIMEOUT_IN_MS_FIELD_NUMBER: builtins.int
+    AGENT_DESTRUCTION_WITHOUT_SHUTDOWN_FIELD_NUMBER: builtins.int
+    RECOVERABLE_JOBS_FIELD_NUMBER: builtins.int
+    ALLOW_NEW_INCARNATION_TO_RECONNECT_FIELD_NUMBER: builtins.int
+    FORCE_DISABLE_FIELD_NUMBER: builtins.int
+    POLL_FOR_ERROR_FROM_SERVICE_AT_STARTUP_FIELD_NUMBER: builtins.int
+    service_type: builtins.str
+    service_leader: builtins.str
+    enable_health_check: builtins.bool
+    cluster_register_timeout_in_ms: builtins.int
+    cluster_register_with_barrier: builtins.bool
+    heartbeat_timeout_in_ms: builtins.int
+    shutdown_barrier_timeout_in_ms: builtins.int
+    agent_destruction_without_shutdown: builtins.bool
+    allow_new_incarnation_to_reconnect: builtins.bool
+    force_disable: builtins.bool
+    poll_for_error_from_service_at_startup: builtins.bool
+    @property
+    def coordinated_job_list(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___CoordinatedJob]: ...
+    @property
+    def recoverable_jobs(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
-        service_type: _builtins.str | None = ...,
-        service_leader: _builtins.str | None = ...,
-        enable_health_check: _builtins.bool | None = ...,
-        cluster_register_timeout_in_ms: _builtins.int | None = ...,
-        cluster_register_with_barrier: _builtins.bool | None = ...,
-        heartbeat_timeout_in_ms: _builtins.int | None = ...,
-        coordinated_job_list: _abc.Iterable[Global___CoordinatedJob] | None = ...,
-        shutdown_barrier_timeout_in_ms: _builtins.int | None = ...,
-        agent_destruction_without_shutdown: _builtins.bool | None = ...,
-        recoverable_jobs: _abc.Iterable[_builtins.str] | None = ...,
-        allow_new_incarnation_to_reconnect: _builtins.bool | None = ...,
-        force_disable: _builtins.bool | None = ...,
-        poll_for_error_from_service_at_startup: _builtins.bool | None = ...,
+        service_type: builtins.str | None = ...,
+        service_leader: builtins.str | None = ...,
+        enable_health_check: builtins.bool | None = ...,
+        cluster_register_timeout_in_ms: builtins.int | None = ...,
+        cluster_register_with_barrier: builtins.bool | None = ...,
+        heartbeat_timeout_in_ms: builtins.int | None = ...,
+        coordinated_job_list: collections.abc.Iterable[global___CoordinatedJob] | None = ...,
+        shutdown_barrier_timeout_in_ms: builtins.int | None = ...,
+        agent_destruction_without_shutdown: builtins.bool | None = ...,
+        recoverable_jobs: collections.abc.Iterable[builtins.str] | None = ...,
+        allow_new_incarnation_to_reconnect: builtins.bool | None = ...,
+        force_disable: builtins.bool | None = ...,
+        poll_for_error_from_service_at_startup: builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent_destruction_without_shutdown", b"agent_destruction_without_shutdown", "allow_new_incarnation_to_reconnect", b"allow_new_incarnation_to_reconnect", "cluster_register_timeout_in_ms", b"cluster_register_timeout_in_ms", "cluster_register_with_barrier", b"cluster_register_with_barrier", "coordinated_job_list", b"coordinated_job_list", "enable_health_check", b"enable_health_check", "force_disable", b"force_disable", "heartbeat_timeout_in_ms", b"heartbeat_timeout_in_ms", "poll_for_error_from_service_at_startup", b"poll_for_error_from_service_at_startup", "recoverable_jobs", b"recoverable_jobs", "service_leader", b"service_leader", "service_type", b"service_type", "shutdown_barrier_timeout_in_ms", b"shutdown_barrier_timeout_in_ms"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["agent_destruction_without_shutdown", b"agent_destruction_without_shutdown", "allow_new_incarnation_to_reconnect", b"allow_new_incarnation_to_reconnect", "cluster_register_timeout_in_ms", b"cluster_register_timeout_in_ms", "cluster_register_with_barrier", b"cluster_register_with_barrier", "coordinated_job_list", b"coordinated_job_list", "enable_health_check", b"enable_health_check", "force_disable", b"force_disable", "heartbeat_timeout_in_ms", b"heartbeat_timeout_in_ms", "poll_for_error_from_service_at_startup", b"poll_for_error_from_service_at_startup", "recoverable_jobs", b"recoverable_jobs", "service_leader", b"service_leader", "service_type", b"service_type", "shutdown_barrier_timeout_in_ms", b"shutdown_barrier_timeout_in_ms"]) -> None: ...
 
-Global___CoordinationServiceConfig: _TypeAlias = CoordinationServiceConfig  # noqa: Y015
+global___CoordinationServiceConfig = CoordinationServiceConfig

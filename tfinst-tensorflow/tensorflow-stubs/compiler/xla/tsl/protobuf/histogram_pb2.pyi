@@ -4,56 +4,46 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf.internal import containers as _containers
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import collections.abc
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.message
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class HistogramProto(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class HistogramProto(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    MIN_FIELD_NUMBER: _builtins.int
-    MAX_FIELD_NUMBER: _builtins.int
-    NUM_FIELD_NUMBER: _builtins.int
-    SUM_FIELD_NUMBER: _builtins.int
-    SUM_SQUARES_FIELD_NUMBER: _builtins.int
-    BUCKET_LIMIT_FIELD_NUMBER: _builtins.int
-    BUCKET_FIELD_NUMBER: _builtins.int
-    min: _builtins.float
-    max: _builtins.float
-    num: _builtins.float
-    sum: _builtins.float
-    sum_squares: _builtins.float
-    @_builtins.property
-    def bucket_limit(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
-    @_builtins.property
-    def bucket(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    MIN_FIELD_NUMBER: builtins.int
+    MAX_FIELD_NUMBER: builtins.int
+    NUM_FIELD_NUMBER: builtins.int
+    SUM_FIELD_NUMBER: builtins.int
+    SUM_SQUARES_FIELD_NUMBER: builtins.int
+    BUCKET_LIMIT_FIELD_NUMBER: builtins.int
+    BUCKET_FIELD_NUMBER: builtins.int
+    min: builtins.float
+    max: builtins.float
+    num: builtins.float
+    sum: builtins.float
+    sum_squares: builtins.float
+    @property
+    def bucket_limit(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    @property
+    def bucket(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
     def __init__(
         self,
         *,
-        min: _builtins.float | None = ...,
-        max: _builtins.float | None = ...,
-        num: _builtins.float | None = ...,
-        sum: _builtins.float | None = ...,
-        sum_squares: _builtins.float | None = ...,
-        bucket_limit: _abc.Iterable[_builtins.float] | None = ...,
-        bucket: _abc.Iterable[_builtins.float] | None = ...,
+        min: builtins.float | None = ...,
+        max: builtins.float | None = ...,
+        num: builtins.float | None = ...,
+        sum: builtins.float | None = ...,
+        sum_squares: builtins.float | None = ...,
+        bucket_limit: collections.abc.Iterable[builtins.float] | None = ...,
+        bucket: collections.abc.Iterable[builtins.float] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bucket", b"bucket", "bucket_limit", b"bucket_limit", "max", b"max", "min", b"min", "num", b"num", "sum", b"sum", "sum_squares", b"sum_squares"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bucket", b"bucket", "bucket_limit", b"bucket_limit", "max", b"max", "min", b"min", "num", b"num", "sum", b"sum", "sum_squares", b"sum_squares"]) -> None: ...
 
-Global___HistogramProto: _TypeAlias = HistogramProto  # noqa: Y015
+global___HistogramProto = HistogramProto

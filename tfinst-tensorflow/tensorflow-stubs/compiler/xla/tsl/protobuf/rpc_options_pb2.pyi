@@ -4,49 +4,39 @@
 isort:skip_file
 """
 
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-import builtins as _builtins
-import sys
-import typing as _typing
+import builtins
+import google.protobuf.descriptor
+import google.protobuf.message
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
-else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-DESCRIPTOR: _descriptor.FileDescriptor
+@typing.final
+class RPCOptions(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-@_typing.final
-class RPCOptions(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    USE_RPC_FOR_INPROCESS_MASTER_FIELD_NUMBER: _builtins.int
-    COMPRESSION_ALGORITHM_FIELD_NUMBER: _builtins.int
-    COMPRESSION_LEVEL_FIELD_NUMBER: _builtins.int
-    CACHE_RPC_RESPONSE_FIELD_NUMBER: _builtins.int
-    DISABLE_SESSION_CONNECTION_SHARING_FIELD_NUMBER: _builtins.int
-    NUM_CHANNELS_PER_TARGET_FIELD_NUMBER: _builtins.int
-    use_rpc_for_inprocess_master: _builtins.bool
-    compression_algorithm: _builtins.str
-    compression_level: _builtins.int
-    cache_rpc_response: _builtins.bool
-    disable_session_connection_sharing: _builtins.bool
-    num_channels_per_target: _builtins.int
+    USE_RPC_FOR_INPROCESS_MASTER_FIELD_NUMBER: builtins.int
+    COMPRESSION_ALGORITHM_FIELD_NUMBER: builtins.int
+    COMPRESSION_LEVEL_FIELD_NUMBER: builtins.int
+    CACHE_RPC_RESPONSE_FIELD_NUMBER: builtins.int
+    DISABLE_SESSION_CONNECTION_SHARING_FIELD_NUMBER: builtins.int
+    NUM_CHANNELS_PER_TARGET_FIELD_NUMBER: builtins.int
+    use_rpc_for_inprocess_master: builtins.bool
+    compression_algorithm: builtins.str
+    compression_level: builtins.int
+    cache_rpc_response: builtins.bool
+    disable_session_connection_sharing: builtins.bool
+    num_channels_per_target: builtins.int
     def __init__(
         self,
         *,
-        use_rpc_for_inprocess_master: _builtins.bool | None = ...,
-        compression_algorithm: _builtins.str | None = ...,
-        compression_level: _builtins.int | None = ...,
-        cache_rpc_response: _builtins.bool | None = ...,
-        disable_session_connection_sharing: _builtins.bool | None = ...,
-        num_channels_per_target: _builtins.int | None = ...,
+        use_rpc_for_inprocess_master: builtins.bool | None = ...,
+        compression_algorithm: builtins.str | None = ...,
+        compression_level: builtins.int | None = ...,
+        cache_rpc_response: builtins.bool | None = ...,
+        disable_session_connection_sharing: builtins.bool | None = ...,
+        num_channels_per_target: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache_rpc_response", b"cache_rpc_response", "compression_algorithm", b"compression_algorithm", "compression_level", b"compression_level", "disable_session_connection_sharing", b"disable_session_connection_sharing", "num_channels_per_target", b"num_channels_per_target", "use_rpc_for_inprocess_master", b"use_rpc_for_inprocess_master"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cache_rpc_response", b"cache_rpc_response", "compression_algorithm", b"compression_algorithm", "compression_level", b"compression_level", "disable_session_connection_sharing", b"disable_session_connection_sharing", "num_channels_per_target", b"num_channels_per_target", "use_rpc_for_inprocess_master", b"use_rpc_for_inprocess_master"]) -> None: ...
 
-Global___RPCOptions: _TypeAlias = RPCOptions  # noqa: Y015
+global___RPCOptions = RPCOptions

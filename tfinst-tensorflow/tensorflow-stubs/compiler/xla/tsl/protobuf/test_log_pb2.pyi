@@ -4,475 +4,414 @@
 isort:skip_file
 """
 
-from collections import abc as _abc
-from google.protobuf import any_pb2 as _any_pb2
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
-from google.protobuf import wrappers_pb2 as _wrappers_pb2
-from google.protobuf.internal import containers as _containers
-from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-import builtins as _builtins
+import builtins
+import collections.abc
+import google.protobuf.any_pb2
+import google.protobuf.descriptor
+import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
+import google.protobuf.message
+import google.protobuf.wrappers_pb2
 import sys
-import typing as _typing
+import typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    import typing as typing_extensions
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    import typing_extensions
 
-DESCRIPTOR: _descriptor.FileDescriptor
+DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-@_typing.final
-class EntryValue(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class EntryValue(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    DOUBLE_VALUE_FIELD_NUMBER: _builtins.int
-    STRING_VALUE_FIELD_NUMBER: _builtins.int
-    double_value: _builtins.float
-    string_value: _builtins.str
+    DOUBLE_VALUE_FIELD_NUMBER: builtins.int
+    STRING_VALUE_FIELD_NUMBER: builtins.int
+    double_value: builtins.float
+    string_value: builtins.str
     def __init__(
         self,
         *,
-        double_value: _builtins.float | None = ...,
-        string_value: _builtins.str | None = ...,
+        double_value: builtins.float | None = ...,
+        string_value: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["double_value", b"double_value", "kind", b"kind", "string_value", b"string_value"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["double_value", b"double_value", "kind", b"kind", "string_value", b"string_value"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["double_value", "string_value"]  # noqa: Y015
-    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+    def HasField(self, field_name: typing.Literal["double_value", b"double_value", "kind", b"kind", "string_value", b"string_value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["double_value", b"double_value", "kind", b"kind", "string_value", b"string_value"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["double_value", "string_value"] | None: ...
 
-Global___EntryValue: _TypeAlias = EntryValue  # noqa: Y015
+global___EntryValue = EntryValue
 
-@_typing.final
-class MetricEntry(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class MetricEntry(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: _builtins.int
-    VALUE_FIELD_NUMBER: _builtins.int
-    MIN_VALUE_FIELD_NUMBER: _builtins.int
-    MAX_VALUE_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    value: _builtins.float
-    @_builtins.property
-    def min_value(self) -> _wrappers_pb2.DoubleValue: ...
-    @_builtins.property
-    def max_value(self) -> _wrappers_pb2.DoubleValue: ...
+    NAME_FIELD_NUMBER: builtins.int
+    VALUE_FIELD_NUMBER: builtins.int
+    MIN_VALUE_FIELD_NUMBER: builtins.int
+    MAX_VALUE_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    value: builtins.float
+    @property
+    def min_value(self) -> google.protobuf.wrappers_pb2.DoubleValue: ...
+    @property
+    def max_value(self) -> google.protobuf.wrappers_pb2.DoubleValue: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        value: _builtins.float | None = ...,
-        min_value: _wrappers_pb2.DoubleValue | None = ...,
-        max_value: _wrappers_pb2.DoubleValue | None = ...,
+        name: builtins.str | None = ...,
+        value: builtins.float | None = ...,
+        min_value: google.protobuf.wrappers_pb2.DoubleValue | None = ...,
+        max_value: google.protobuf.wrappers_pb2.DoubleValue | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["max_value", b"max_value", "min_value", b"min_value"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_value", b"max_value", "min_value", b"min_value", "name", b"name", "value", b"value"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["max_value", b"max_value", "min_value", b"min_value"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["max_value", b"max_value", "min_value", b"min_value", "name", b"name", "value", b"value"]) -> None: ...
 
-Global___MetricEntry: _TypeAlias = MetricEntry  # noqa: Y015
+global___MetricEntry = MetricEntry
 
-@_typing.final
-class BenchmarkEntry(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class BenchmarkEntry(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class ExtrasEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class ExtrasEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> Global___EntryValue: ...
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        @property
+        def value(self) -> global___EntryValue: ...
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: Global___EntryValue | None = ...,
+            key: builtins.str | None = ...,
+            value: global___EntryValue | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    NAME_FIELD_NUMBER: _builtins.int
-    ITERS_FIELD_NUMBER: _builtins.int
-    CPU_TIME_FIELD_NUMBER: _builtins.int
-    WALL_TIME_FIELD_NUMBER: _builtins.int
-    THROUGHPUT_FIELD_NUMBER: _builtins.int
-    EXTRAS_FIELD_NUMBER: _builtins.int
-    METRICS_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    iters: _builtins.int
-    cpu_time: _builtins.float
-    wall_time: _builtins.float
-    throughput: _builtins.float
-    @_builtins.property
-    def extras(self) -> _containers.MessageMap[_builtins.str, Global___EntryValue]: ...
-    @_builtins.property
-    def metrics(self) -> _containers.RepeatedCompositeFieldContainer[Global___MetricEntry]: ...
+    NAME_FIELD_NUMBER: builtins.int
+    ITERS_FIELD_NUMBER: builtins.int
+    CPU_TIME_FIELD_NUMBER: builtins.int
+    WALL_TIME_FIELD_NUMBER: builtins.int
+    THROUGHPUT_FIELD_NUMBER: builtins.int
+    EXTRAS_FIELD_NUMBER: builtins.int
+    METRICS_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    iters: builtins.int
+    cpu_time: builtins.float
+    wall_time: builtins.float
+    throughput: builtins.float
+    @property
+    def extras(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, global___EntryValue]: ...
+    @property
+    def metrics(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___MetricEntry]: ...
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        iters: _builtins.int | None = ...,
-        cpu_time: _builtins.float | None = ...,
-        wall_time: _builtins.float | None = ...,
-        throughput: _builtins.float | None = ...,
-        extras: _abc.Mapping[_builtins.str, Global___EntryValue] | None = ...,
-        metrics: _abc.Iterable[Global___MetricEntry] | None = ...,
+        name: builtins.str | None = ...,
+        iters: builtins.int | None = ...,
+        cpu_time: builtins.float | None = ...,
+        wall_time: builtins.float | None = ...,
+        throughput: builtins.float | None = ...,
+        extras: collections.abc.Mapping[builtins.str, global___EntryValue] | None = ...,
+        metrics: collections.abc.Iterable[global___MetricEntry] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cpu_time", b"cpu_time", "extras", b"extras", "iters", b"iters", "metrics", b"metrics", "name", b"name", "throughput", b"throughput", "wall_time", b"wall_time"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cpu_time", b"cpu_time", "extras", b"extras", "iters", b"iters", "metrics", b"metrics", "name", b"name", "throughput", b"throughput", "wall_time", b"wall_time"]) -> None: ...
 
-Global___BenchmarkEntry: _TypeAlias = BenchmarkEntry  # noqa: Y015
+global___BenchmarkEntry = BenchmarkEntry
 
-@_typing.final
-class BenchmarkEntries(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class BenchmarkEntries(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    ENTRY_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def entry(self) -> _containers.RepeatedCompositeFieldContainer[Global___BenchmarkEntry]: ...
+    ENTRY_FIELD_NUMBER: builtins.int
+    @property
+    def entry(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___BenchmarkEntry]: ...
     def __init__(
         self,
         *,
-        entry: _abc.Iterable[Global___BenchmarkEntry] | None = ...,
+        entry: collections.abc.Iterable[global___BenchmarkEntry] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["entry", b"entry"]) -> None: ...
 
-Global___BenchmarkEntries: _TypeAlias = BenchmarkEntries  # noqa: Y015
+global___BenchmarkEntries = BenchmarkEntries
 
-@_typing.final
-class BuildConfiguration(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class BuildConfiguration(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    MODE_FIELD_NUMBER: _builtins.int
-    CC_FLAGS_FIELD_NUMBER: _builtins.int
-    OPTS_FIELD_NUMBER: _builtins.int
-    mode: _builtins.str
-    @_builtins.property
-    def cc_flags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def opts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    MODE_FIELD_NUMBER: builtins.int
+    CC_FLAGS_FIELD_NUMBER: builtins.int
+    OPTS_FIELD_NUMBER: builtins.int
+    mode: builtins.str
+    @property
+    def cc_flags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def opts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
-        mode: _builtins.str | None = ...,
-        cc_flags: _abc.Iterable[_builtins.str] | None = ...,
-        opts: _abc.Iterable[_builtins.str] | None = ...,
+        mode: builtins.str | None = ...,
+        cc_flags: collections.abc.Iterable[builtins.str] | None = ...,
+        opts: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cc_flags", b"cc_flags", "mode", b"mode", "opts", b"opts"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cc_flags", b"cc_flags", "mode", b"mode", "opts", b"opts"]) -> None: ...
 
-Global___BuildConfiguration: _TypeAlias = BuildConfiguration  # noqa: Y015
+global___BuildConfiguration = BuildConfiguration
 
-@_typing.final
-class CommitId(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class CommitId(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    CHANGELIST_FIELD_NUMBER: _builtins.int
-    HASH_FIELD_NUMBER: _builtins.int
-    SNAPSHOT_FIELD_NUMBER: _builtins.int
-    PENDING_CHANGELIST_FIELD_NUMBER: _builtins.int
-    changelist: _builtins.int
-    hash: _builtins.str
-    snapshot: _builtins.str
-    pending_changelist: _builtins.int
+    CHANGELIST_FIELD_NUMBER: builtins.int
+    HASH_FIELD_NUMBER: builtins.int
+    SNAPSHOT_FIELD_NUMBER: builtins.int
+    PENDING_CHANGELIST_FIELD_NUMBER: builtins.int
+    changelist: builtins.int
+    hash: builtins.str
+    snapshot: builtins.str
+    pending_changelist: builtins.int
     def __init__(
         self,
         *,
-        changelist: _builtins.int | None = ...,
-        hash: _builtins.str | None = ...,
-        snapshot: _builtins.str | None = ...,
-        pending_changelist: _builtins.int | None = ...,
+        changelist: builtins.int | None = ...,
+        hash: builtins.str | None = ...,
+        snapshot: builtins.str | None = ...,
+        pending_changelist: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["changelist", b"changelist", "hash", b"hash", "kind", b"kind"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changelist", b"changelist", "hash", b"hash", "kind", b"kind", "pending_changelist", b"pending_changelist", "snapshot", b"snapshot"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["changelist", "hash"]  # noqa: Y015
-    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+    def HasField(self, field_name: typing.Literal["changelist", b"changelist", "hash", b"hash", "kind", b"kind"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["changelist", b"changelist", "hash", b"hash", "kind", b"kind", "pending_changelist", b"pending_changelist", "snapshot", b"snapshot"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["changelist", "hash"] | None: ...
 
-Global___CommitId: _TypeAlias = CommitId  # noqa: Y015
+global___CommitId = CommitId
 
-@_typing.final
-class CPUInfo(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class CPUInfo(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class CacheSizeEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class CacheSizeEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        value: _builtins.int
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.int
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: _builtins.int | None = ...,
+            key: builtins.str | None = ...,
+            value: builtins.int | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    NUM_CORES_FIELD_NUMBER: _builtins.int
-    NUM_CORES_ALLOWED_FIELD_NUMBER: _builtins.int
-    MHZ_PER_CPU_FIELD_NUMBER: _builtins.int
-    CPU_INFO_FIELD_NUMBER: _builtins.int
-    CPU_GOVERNOR_FIELD_NUMBER: _builtins.int
-    CACHE_SIZE_FIELD_NUMBER: _builtins.int
-    num_cores: _builtins.int
-    num_cores_allowed: _builtins.int
-    mhz_per_cpu: _builtins.float
-    cpu_info: _builtins.str
-    cpu_governor: _builtins.str
-    @_builtins.property
-    def cache_size(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]: ...
+    NUM_CORES_FIELD_NUMBER: builtins.int
+    NUM_CORES_ALLOWED_FIELD_NUMBER: builtins.int
+    MHZ_PER_CPU_FIELD_NUMBER: builtins.int
+    CPU_INFO_FIELD_NUMBER: builtins.int
+    CPU_GOVERNOR_FIELD_NUMBER: builtins.int
+    CACHE_SIZE_FIELD_NUMBER: builtins.int
+    num_cores: builtins.int
+    num_cores_allowed: builtins.int
+    mhz_per_cpu: builtins.float
+    cpu_info: builtins.str
+    cpu_governor: builtins.str
+    @property
+    def cache_size(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.int]: ...
     def __init__(
         self,
         *,
-        num_cores: _builtins.int | None = ...,
-        num_cores_allowed: _builtins.int | None = ...,
-        mhz_per_cpu: _builtins.float | None = ...,
-        cpu_info: _builtins.str | None = ...,
-        cpu_governor: _builtins.str | None = ...,
-        cache_size: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        num_cores: builtins.int | None = ...,
+        num_cores_allowed: builtins.int | None = ...,
+        mhz_per_cpu: builtins.float | None = ...,
+        cpu_info: builtins.str | None = ...,
+        cpu_governor: builtins.str | None = ...,
+        cache_size: collections.abc.Mapping[builtins.str, builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache_size", b"cache_size", "cpu_governor", b"cpu_governor", "cpu_info", b"cpu_info", "mhz_per_cpu", b"mhz_per_cpu", "num_cores", b"num_cores", "num_cores_allowed", b"num_cores_allowed"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cache_size", b"cache_size", "cpu_governor", b"cpu_governor", "cpu_info", b"cpu_info", "mhz_per_cpu", b"mhz_per_cpu", "num_cores", b"num_cores", "num_cores_allowed", b"num_cores_allowed"]) -> None: ...
 
-Global___CPUInfo: _TypeAlias = CPUInfo  # noqa: Y015
+global___CPUInfo = CPUInfo
 
-@_typing.final
-class MemoryInfo(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class MemoryInfo(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    TOTAL_FIELD_NUMBER: _builtins.int
-    AVAILABLE_FIELD_NUMBER: _builtins.int
-    total: _builtins.int
-    available: _builtins.int
+    TOTAL_FIELD_NUMBER: builtins.int
+    AVAILABLE_FIELD_NUMBER: builtins.int
+    total: builtins.int
+    available: builtins.int
     def __init__(
         self,
         *,
-        total: _builtins.int | None = ...,
-        available: _builtins.int | None = ...,
+        total: builtins.int | None = ...,
+        available: builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["available", b"available", "total", b"total"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["available", b"available", "total", b"total"]) -> None: ...
 
-Global___MemoryInfo: _TypeAlias = MemoryInfo  # noqa: Y015
+global___MemoryInfo = MemoryInfo
 
-@_typing.final
-class GPUInfo(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class GPUInfo(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    MODEL_FIELD_NUMBER: _builtins.int
-    UUID_FIELD_NUMBER: _builtins.int
-    BUS_ID_FIELD_NUMBER: _builtins.int
-    model: _builtins.str
-    uuid: _builtins.str
-    bus_id: _builtins.str
+    MODEL_FIELD_NUMBER: builtins.int
+    UUID_FIELD_NUMBER: builtins.int
+    BUS_ID_FIELD_NUMBER: builtins.int
+    model: builtins.str
+    uuid: builtins.str
+    bus_id: builtins.str
     def __init__(
         self,
         *,
-        model: _builtins.str | None = ...,
-        uuid: _builtins.str | None = ...,
-        bus_id: _builtins.str | None = ...,
+        model: builtins.str | None = ...,
+        uuid: builtins.str | None = ...,
+        bus_id: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bus_id", b"bus_id", "model", b"model", "uuid", b"uuid"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bus_id", b"bus_id", "model", b"model", "uuid", b"uuid"]) -> None: ...
 
-Global___GPUInfo: _TypeAlias = GPUInfo  # noqa: Y015
+global___GPUInfo = GPUInfo
 
-@_typing.final
-class PlatformInfo(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class PlatformInfo(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    BITS_FIELD_NUMBER: _builtins.int
-    LINKAGE_FIELD_NUMBER: _builtins.int
-    MACHINE_FIELD_NUMBER: _builtins.int
-    RELEASE_FIELD_NUMBER: _builtins.int
-    SYSTEM_FIELD_NUMBER: _builtins.int
-    VERSION_FIELD_NUMBER: _builtins.int
-    bits: _builtins.str
-    linkage: _builtins.str
-    machine: _builtins.str
-    release: _builtins.str
-    system: _builtins.str
-    version: _builtins.str
+    BITS_FIELD_NUMBER: builtins.int
+    LINKAGE_FIELD_NUMBER: builtins.int
+    MACHINE_FIELD_NUMBER: builtins.int
+    RELEASE_FIELD_NUMBER: builtins.int
+    SYSTEM_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    bits: builtins.str
+    linkage: builtins.str
+    machine: builtins.str
+    release: builtins.str
+    system: builtins.str
+    version: builtins.str
     def __init__(
         self,
         *,
-        bits: _builtins.str | None = ...,
-        linkage: _builtins.str | None = ...,
-        machine: _builtins.str | None = ...,
-        release: _builtins.str | None = ...,
-        system: _builtins.str | None = ...,
-        version: _builtins.str | None = ...,
+        bits: builtins.str | None = ...,
+        linkage: builtins.str | None = ...,
+        machine: builtins.str | None = ...,
+        release: builtins.str | None = ...,
+        system: builtins.str | None = ...,
+        version: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bits", b"bits", "linkage", b"linkage", "machine", b"machine", "release", b"release", "system", b"system", "version", b"version"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bits", b"bits", "linkage", b"linkage", "machine", b"machine", "release", b"release", "system", b"system", "version", b"version"]) -> None: ...
 
-Global___PlatformInfo: _TypeAlias = PlatformInfo  # noqa: Y015
+global___PlatformInfo = PlatformInfo
 
-@_typing.final
-class AvailableDeviceInfo(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class AvailableDeviceInfo(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: _builtins.int
-    TYPE_FIELD_NUMBER: _builtins.int
-    MEMORY_LIMIT_FIELD_NUMBER: _builtins.int
-    PHYSICAL_DESCRIPTION_FIELD_NUMBER: _builtins.int
-    name: _builtins.str
-    type: _builtins.str
-    memory_limit: _builtins.int
-    physical_description: _builtins.str
+    NAME_FIELD_NUMBER: builtins.int
+    TYPE_FIELD_NUMBER: builtins.int
+    MEMORY_LIMIT_FIELD_NUMBER: builtins.int
+    PHYSICAL_DESCRIPTION_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    type: builtins.str
+    memory_limit: builtins.int
+    physical_description: builtins.str
     def __init__(
         self,
         *,
-        name: _builtins.str | None = ...,
-        type: _builtins.str | None = ...,
-        memory_limit: _builtins.int | None = ...,
-        physical_description: _builtins.str | None = ...,
+        name: builtins.str | None = ...,
+        type: builtins.str | None = ...,
+        memory_limit: builtins.int | None = ...,
+        physical_description: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["memory_limit", b"memory_limit", "name", b"name", "physical_description", b"physical_description", "type", b"type"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["memory_limit", b"memory_limit", "name", b"name", "physical_description", b"physical_description", "type", b"type"]) -> None: ...
 
-Global___AvailableDeviceInfo: _TypeAlias = AvailableDeviceInfo  # noqa: Y015
+global___AvailableDeviceInfo = AvailableDeviceInfo
 
-@_typing.final
-class MachineConfiguration(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class MachineConfiguration(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    HOSTNAME_FIELD_NUMBER: _builtins.int
-    SERIAL_IDENTIFIER_FIELD_NUMBER: _builtins.int
-    PLATFORM_INFO_FIELD_NUMBER: _builtins.int
-    CPU_INFO_FIELD_NUMBER: _builtins.int
-    DEVICE_INFO_FIELD_NUMBER: _builtins.int
-    AVAILABLE_DEVICE_INFO_FIELD_NUMBER: _builtins.int
-    MEMORY_INFO_FIELD_NUMBER: _builtins.int
-    hostname: _builtins.str
-    serial_identifier: _builtins.str
-    @_builtins.property
-    def platform_info(self) -> Global___PlatformInfo: ...
-    @_builtins.property
-    def cpu_info(self) -> Global___CPUInfo: ...
-    @_builtins.property
-    def device_info(self) -> _containers.RepeatedCompositeFieldContainer[_any_pb2.Any]: ...
-    @_builtins.property
-    def available_device_info(self) -> _containers.RepeatedCompositeFieldContainer[Global___AvailableDeviceInfo]: ...
-    @_builtins.property
-    def memory_info(self) -> Global___MemoryInfo: ...
+    HOSTNAME_FIELD_NUMBER: builtins.int
+    SERIAL_IDENTIFIER_FIELD_NUMBER: builtins.int
+    PLATFORM_INFO_FIELD_NUMBER: builtins.int
+    CPU_INFO_FIELD_NUMBER: builtins.int
+    DEVICE_INFO_FIELD_NUMBER: builtins.int
+    AVAILABLE_DEVICE_INFO_FIELD_NUMBER: builtins.int
+    MEMORY_INFO_FIELD_NUMBER: builtins.int
+    hostname: builtins.str
+    serial_identifier: builtins.str
+    @property
+    def platform_info(self) -> global___PlatformInfo: ...
+    @property
+    def cpu_info(self) -> global___CPUInfo: ...
+    @property
+    def device_info(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[google.protobuf.any_pb2.Any]: ...
+    @property
+    def available_device_info(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___AvailableDeviceInfo]: ...
+    @property
+    def memory_info(self) -> global___MemoryInfo: ...
     def __init__(
         self,
         *,
-        hostname: _builtins.str | None = ...,
-        serial_identifier: _builtins.str | None = ...,
-        platform_info: Global___PlatformInfo | None = ...,
-        cpu_info: Global___CPUInfo | None = ...,
-        device_info: _abc.Iterable[_any_pb2.Any] | None = ...,
-        available_device_info: _abc.Iterable[Global___AvailableDeviceInfo] | None = ...,
-        memory_info: Global___MemoryInfo | None = ...,
+        hostname: builtins.str | None = ...,
+        serial_identifier: builtins.str | None = ...,
+        platform_info: global___PlatformInfo | None = ...,
+        cpu_info: global___CPUInfo | None = ...,
+        device_info: collections.abc.Iterable[google.protobuf.any_pb2.Any] | None = ...,
+        available_device_info: collections.abc.Iterable[global___AvailableDeviceInfo] | None = ...,
+        memory_info: global___MemoryInfo | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cpu_info", b"cpu_info", "memory_info", b"memory_info", "platform_info", b"platform_info"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["available_device_info", b"available_device_info", "cpu_info", b"cpu_info", "device_info", b"device_info", "hostname", b"hostname", "memory_info", b"memory_info", "platform_info", b"platform_info", "serial_identifier", b"serial_identifier"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["cpu_info", b"cpu_info", "memory_info", b"memory_info", "platform_info", b"platform_info"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["available_device_info", b"available_device_info", "cpu_info", b"cpu_info", "device_info", b"device_info", "hostname", b"hostname", "memory_info", b"memory_info", "platform_info", b"platform_info", "serial_identifier", b"serial_identifier"]) -> None: ...
 
-Global___MachineConfiguration: _TypeAlias = MachineConfiguration  # noqa: Y015
+global___MachineConfiguration = MachineConfiguration
 
-@_typing.final
-class RunConfiguration(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class RunConfiguration(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    @_typing.final
-    class EnvVarsEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
+    @typing.final
+    class EnvVarsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        value: _builtins.str
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
         def __init__(
             self,
             *,
-            key: _builtins.str | None = ...,
-            value: _builtins.str | None = ...,
+            key: builtins.str | None = ...,
+            value: builtins.str | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
-    ARGUMENT_FIELD_NUMBER: _builtins.int
-    ENV_VARS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def argument(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    @_builtins.property
-    def env_vars(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    ARGUMENT_FIELD_NUMBER: builtins.int
+    ENV_VARS_FIELD_NUMBER: builtins.int
+    @property
+    def argument(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def env_vars(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
     def __init__(
         self,
         *,
-        argument: _abc.Iterable[_builtins.str] | None = ...,
-        env_vars: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        argument: collections.abc.Iterable[builtins.str] | None = ...,
+        env_vars: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["argument", b"argument", "env_vars", b"env_vars"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def ClearField(self, field_name: typing.Literal["argument", b"argument", "env_vars", b"env_vars"]) -> None: ...
 
-Global___RunConfiguration: _TypeAlias = RunConfiguration  # noqa: Y015
+global___RunConfiguration = RunConfiguration
 
-@_typing.final
-class TestResults(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
+@typing.final
+class TestResults(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _BenchmarkType:
-        ValueType = _typing.NewType("ValueType", _builtins.int)
-        V: _TypeAlias = ValueType  # noqa: Y015
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
 
-    class _BenchmarkTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[TestResults._BenchmarkType.ValueType], _builtins.type):
-        DESCRIPTOR: _descriptor.EnumDescriptor
+    class _BenchmarkTypeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[TestResults._BenchmarkType.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         UNKNOWN: TestResults._BenchmarkType.ValueType  # 0
         CPP_MICROBENCHMARK: TestResults._BenchmarkType.ValueType  # 1
         PYTHON_BENCHMARK: TestResults._BenchmarkType.ValueType  # 2
@@ -488,55 +427,52 @@ class TestResults(_message.Message):
     EDGE_BENCHMARK: TestResults.BenchmarkType.ValueType  # 4
     IOS_BENCHMARK: TestResults.BenchmarkType.ValueType  # 5
 
-    TARGET_FIELD_NUMBER: _builtins.int
-    ENTRIES_FIELD_NUMBER: _builtins.int
-    BUILD_CONFIGURATION_FIELD_NUMBER: _builtins.int
-    COMMIT_ID_FIELD_NUMBER: _builtins.int
-    START_TIME_FIELD_NUMBER: _builtins.int
-    RUN_TIME_FIELD_NUMBER: _builtins.int
-    MACHINE_CONFIGURATION_FIELD_NUMBER: _builtins.int
-    RUN_CONFIGURATION_FIELD_NUMBER: _builtins.int
-    NAME_FIELD_NUMBER: _builtins.int
-    BENCHMARK_TYPE_FIELD_NUMBER: _builtins.int
-    RUN_MODE_FIELD_NUMBER: _builtins.int
-    TF_VERSION_FIELD_NUMBER: _builtins.int
-    target: _builtins.str
-    start_time: _builtins.int
-    run_time: _builtins.float
-    name: _builtins.str
-    benchmark_type: Global___TestResults.BenchmarkType.ValueType
-    run_mode: _builtins.str
-    tf_version: _builtins.str
-    @_builtins.property
-    def entries(self) -> Global___BenchmarkEntries: ...
-    @_builtins.property
-    def build_configuration(self) -> Global___BuildConfiguration: ...
-    @_builtins.property
-    def commit_id(self) -> Global___CommitId: ...
-    @_builtins.property
-    def machine_configuration(self) -> Global___MachineConfiguration: ...
-    @_builtins.property
-    def run_configuration(self) -> Global___RunConfiguration: ...
+    TARGET_FIELD_NUMBER: builtins.int
+    ENTRIES_FIELD_NUMBER: builtins.int
+    BUILD_CONFIGURATION_FIELD_NUMBER: builtins.int
+    COMMIT_ID_FIELD_NUMBER: builtins.int
+    START_TIME_FIELD_NUMBER: builtins.int
+    RUN_TIME_FIELD_NUMBER: builtins.int
+    MACHINE_CONFIGURATION_FIELD_NUMBER: builtins.int
+    RUN_CONFIGURATION_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    BENCHMARK_TYPE_FIELD_NUMBER: builtins.int
+    RUN_MODE_FIELD_NUMBER: builtins.int
+    TF_VERSION_FIELD_NUMBER: builtins.int
+    target: builtins.str
+    start_time: builtins.int
+    run_time: builtins.float
+    name: builtins.str
+    benchmark_type: global___TestResults.BenchmarkType.ValueType
+    run_mode: builtins.str
+    tf_version: builtins.str
+    @property
+    def entries(self) -> global___BenchmarkEntries: ...
+    @property
+    def build_configuration(self) -> global___BuildConfiguration: ...
+    @property
+    def commit_id(self) -> global___CommitId: ...
+    @property
+    def machine_configuration(self) -> global___MachineConfiguration: ...
+    @property
+    def run_configuration(self) -> global___RunConfiguration: ...
     def __init__(
         self,
         *,
-        target: _builtins.str | None = ...,
-        entries: Global___BenchmarkEntries | None = ...,
-        build_configuration: Global___BuildConfiguration | None = ...,
-        commit_id: Global___CommitId | None = ...,
-        start_time: _builtins.int | None = ...,
-        run_time: _builtins.float | None = ...,
-        machine_configuration: Global___MachineConfiguration | None = ...,
-        run_configuration: Global___RunConfiguration | None = ...,
-        name: _builtins.str | None = ...,
-        benchmark_type: Global___TestResults.BenchmarkType.ValueType | None = ...,
-        run_mode: _builtins.str | None = ...,
-        tf_version: _builtins.str | None = ...,
+        target: builtins.str | None = ...,
+        entries: global___BenchmarkEntries | None = ...,
+        build_configuration: global___BuildConfiguration | None = ...,
+        commit_id: global___CommitId | None = ...,
+        start_time: builtins.int | None = ...,
+        run_time: builtins.float | None = ...,
+        machine_configuration: global___MachineConfiguration | None = ...,
+        run_configuration: global___RunConfiguration | None = ...,
+        name: builtins.str | None = ...,
+        benchmark_type: global___TestResults.BenchmarkType.ValueType | None = ...,
+        run_mode: builtins.str | None = ...,
+        tf_version: builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["build_configuration", b"build_configuration", "commit_id", b"commit_id", "entries", b"entries", "machine_configuration", b"machine_configuration", "run_configuration", b"run_configuration"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["benchmark_type", b"benchmark_type", "build_configuration", b"build_configuration", "commit_id", b"commit_id", "entries", b"entries", "machine_configuration", b"machine_configuration", "name", b"name", "run_configuration", b"run_configuration", "run_mode", b"run_mode", "run_time", b"run_time", "start_time", b"start_time", "target", b"target", "tf_version", b"tf_version"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    def HasField(self, field_name: typing.Literal["build_configuration", b"build_configuration", "commit_id", b"commit_id", "entries", b"entries", "machine_configuration", b"machine_configuration", "run_configuration", b"run_configuration"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["benchmark_type", b"benchmark_type", "build_configuration", b"build_configuration", "commit_id", b"commit_id", "entries", b"entries", "machine_configuration", b"machine_configuration", "name", b"name", "run_configuration", b"run_configuration", "run_mode", b"run_mode", "run_time", b"run_time", "start_time", b"start_time", "target", b"target", "tf_version", b"tf_version"]) -> None: ...
 
-Global___TestResults: _TypeAlias = TestResults  # noqa: Y015
+global___TestResults = TestResults
