@@ -14,6 +14,7 @@ from tfinst import raw_ops
 
 pytestmark = [pytest.mark.slow, pytest.mark.pinned]
 
+RAW_STUBS = tools.ROOT / "tfinst-tensorflow/_tfinst_raw_ops-stubs/__init__.pyi"
 IMPORTS = """
 from typing import Any, Literal
 import numpy as np
@@ -126,8 +127,22 @@ def test_stubtest(tmp_path):
     assert len(lines) == sum(len(op_def.input_arg) for op_def in every_op.public_ops()), result.stderr
 
 
+def test_a_raw_op_that_may_return_its_operation_says_so():
+    stubs = ast.parse(RAW_STUBS.read_text()).body
+    functions = (stub for stub in stubs if isinstance(stub, ast.FunctionDef))
+    documented = {stub.name for stub in functions if "the list would be empty" in ast.get_docstring(stub)}
+    expected = set()
+    for op_def in every_op.public_ops():
+        if hasattr(tf.raw_ops, op_def.name) and op_def.output_arg:
+            length = op_def.output_arg[0].number_attr or op_def.output_arg[0].type_list_attr
+            if any(attr.name == length and not attr.minimum for attr in op_def.attr):
+                wrapper = inspect.getclosurevars(getattr(tf.raw_ops, op_def.name)).nonlocals["f"]
+                expected |= {op_def.name} if "if not _result:" in inspect.getsource(wrapper) else set()
+    assert documented == expected and "PyFunc" in expected
+
+
 def test_raw_ops_are_tensorflow_s_own_with_its_signatures():
-    stubs = ast.parse((tools.ROOT / "tfinst-tensorflow/_tfinst_raw_ops-stubs/__init__.pyi").read_text()).body
+    stubs = ast.parse(RAW_STUBS.read_text()).body
     stubs = {stub.name: stub.args for stub in stubs if isinstance(stub, ast.FunctionDef)}
     assert sorted(stubs) == dir(raw_ops) == [name for name in dir(tf.raw_ops) if name[0] != "_"]
     assert len(stubs) == 1464

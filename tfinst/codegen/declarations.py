@@ -1,4 +1,4 @@
-"""Every name, hint and docstring of a generated module, worked out so that the templates only loop."""
+"""Every name, hint and docstring of a generated module, worked out for its template."""
 
 import inspect
 from collections.abc import Mapping, Sequence
@@ -111,16 +111,17 @@ def _raw_op(spec: Spec, hints: Hints) -> Function:
     returns = results[0] if len(results) == 1 else f"_outputs.{op.name}Output"
     first_lines = {key: docs[name].partition("\n")[0] for key, name in names.items()}
     summary = describe.summary(op)
-    if (
-        spec.is_stateful
-        and len(op.outputs) == 1
-        and (length := op.outputs[0].list_attr)
-        and not op.attr[length].minimum
-    ):
+    if _may_return_the_operation(spec):
         summary += "\n\nIn a graph, the result is the `tf.Operation` if the list would be empty."
     doc = _with_parameters(_doc(summary, spec), first_lines)
     parameters = ["*", *parameters, f"name: {hints('str | None')} = None"]
     return Function(op.name, parameters, returns, doc, _deprecation(op, hints))
+
+
+def _may_return_the_operation(spec: Spec) -> bool:
+    """A stateful op must be run even if its one list of outputs is empty."""
+    length = spec.op.outputs[0].list_attr if len(spec.op.outputs) == 1 else ""
+    return spec.is_stateful and bool(length) and not spec.op.attr[length].minimum
 
 
 def _raw_fields(spec: Spec, hints: Hints) -> list[Member]:
