@@ -108,9 +108,6 @@ def collection_message(key: str) -> type[Message] | None:
 # Values
 
 
-make_ndarray = tf.make_ndarray
-
-
 def make_tensor_proto(value: object, dtype: tf.DType | None = None) -> TensorProto:
     if isinstance(value, tf.TensorShape):
         value = value.as_list()
