@@ -20,7 +20,7 @@ CANDIDATES = {variant for text in EVERY_CHOICE for variant in (text, text.lower(
 def test_each_name_in_the_table_is_one_of_tensorflows():
     for row in table.rows((tools.ROOT / "templates/tensorflow/table.txt").read_text()):
         for owner in (eval(f"tf.{path}".rstrip(".")) for path in row.owners):
-            names = [*dir(owner), "__getattr__"]
+            names = [*dir(owner), "__getattr__", "Spec"]
             unused = [
                 pattern for pattern in row.patterns if not any(map(row._replace(patterns=[pattern]).covers, names))
             ]
@@ -55,7 +55,7 @@ def test_tensorflow_refuses_each_string_that_the_plugin_reports():
         last = statement.body[0] if isinstance(statement, ast.With) else statement
         if isinstance(last, ast.Assign):
             assert runs(statement, namespace)
-        call = last.value
+        call = getattr(last, "value", None)
         if not (isinstance(call, ast.Call) and ast.unparse(call.func).startswith("tf.")):
             continue
         function = eval(ast.unparse(call.func), namespace) if "(" not in ast.unparse(call.func) else None

@@ -9,7 +9,7 @@ from _tfinst_raw_ops._outputs import (
     UniqueWithCountsOutput,
 )
 from builtins import bool as _bool, tuple as _tuple
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from enum import Enum
 from logging import Logger
@@ -563,7 +563,7 @@ def concat(values: TensorLike, axis: IntTensorLike, name: str | None = "concat")
 @overload
 def concat(values: Sequence[RaggedLike], axis: IntTensorLike, name: str | None = "concat") -> RaggedTensor: ...
 def constant(
-    value: TensorLike | Iterator[Unknown],
+    value: TensorLike,
     dtype: DTypeLike | None = None,
     shape: ShapeLike = None,
     name: str | None = "Const",

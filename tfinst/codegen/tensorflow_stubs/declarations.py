@@ -4,7 +4,7 @@ import enum
 import inspect
 import typing
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,14 @@ from tfinst.codegen.tensorflow_stubs.imports import Imports
 from tfinst.codegen.tensorflow_stubs.surface import Module, Place, Surface, identity, is_definition, is_module
 from tfinst.codegen.tensorflow_stubs.table import Row
 from tfinst.codegen.text import stub_default
+
+
+# What the table may give to a class that does not show it.
+_DYNAMIC: Mapping[str, object] = {
+    "Spec": None,
+    "__getattr__": lambda self, name: None,
+    "__setattr__": lambda self, name, value: None,
+}
 
 
 @dataclass
@@ -111,7 +119,6 @@ class Declarer:
             fields = [self._variable(key, None, rows, spell) for key in outline.fields]
             yield Class(f"_{name}Fields", [spell("NamedTuple")], Body(fields))
             bases.insert(0, f"_{name}Fields")
-        # The table may name a member that is made at run time.
         added = {pattern: _DYNAMIC[pattern] for row in rows for pattern in row.patterns if pattern in _DYNAMIC}
         body = Body()
         for key, value in (outline.members | added).items():
@@ -124,12 +131,6 @@ class Declarer:
             else:
                 body.variables.append(self._variable(key, value, own_rows, spell))
         yield Class(name, bases, body)
-
-
-_DYNAMIC: Mapping[str, Callable[..., None]] = {
-    "__getattr__": lambda self, name: None,
-    "__setattr__": lambda self, name, value: None,
-}
 
 
 def _is_method(value: object) -> bool:
