@@ -26,7 +26,7 @@ def test_each_name_in_the_table_is_one_of_tensorflows():
             ]
             assert not unused, row
             if row.parameters and "__getattr__" not in row.patterns:
-                covered = [getattr(owner, name) for name in names if row.covers(name) and name[:2] != "__"]
+                covered = [getattr(owner, name) for name in dir(owner) if row.covers(name) and name[:2] != "__"]
                 taken = {key for value in covered if callable(value) for key in inspect.signature(value).parameters}
                 assert not covered or row.parameters.keys() <= taken, row
 
