@@ -3,14 +3,22 @@ import shutil
 
 import pytest
 import tensorflow as tf
+from google.protobuf.message import DecodeError
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
+from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+from tensorflow.python.saved_model.nested_structure_coder import NotEncodableError
 
 import tfinst
-from tests.support import models
+from tests.support import models, serving
 from tests.support.graphs import FLOAT, INT, Traced, constant, graph_of, node
 from tests.support.models import evaluate, v1
 
 TYPES = AttrValue(list={"type": [1]})
+
+
+ASSET_URL = "type.googleapis.com/tensorflow.AssetFileDef"
+INIT = "__saved_model_init_op"
 
 
 def const(**tensor):
@@ -174,6 +182,26 @@ def recur(meta_graph, function):
     function.node_def[0].attr["_again"].func.name = function.signature.name
 
 
+def the_function(meta_graph):
+    return next(saved.function for saved in meta_graph.object_graph_def.nodes if saved.HasField("function"))
+
+
+def set_field(message_of, field, value):
+    return in_graph(lambda meta_graph, _: setattr(message_of(meta_graph), field, value))
+
+
+def saver(meta_graph):
+    return meta_graph.saver_def
+
+
+def init_op(meta_graph):
+    return meta_graph.signature_def[INIT].outputs[INIT]
+
+
+def variable_s_link(meta_graph):
+    return next(child for child in meta_graph.object_graph_def.nodes[0].children if child.local_name == "v")
+
+
 def other_checkpoint(folder):
     tf.train.Checkpoint(w=tf.Variable(1.0)).write(str(folder / "variables" / "variables"))
 
@@ -195,6 +223,22 @@ SAVED_MODEL_FAULTS = {
             function.signature.name
         ].bound_inputs.append(99)
     ),
+    "the saver names no save op": set_field(saver, "save_tensor_name", ""),
+    "the restore op needs the placeholder": set_field(saver, "restore_op_name", "serving_default_x"),
+    "the init op needs the placeholder": set_field(init_op, "name", "serving_default_x"),
+    "names no init op": set_field(init_op, "name", ""),
+    "names for the variable .* lead to nothing": set_field(variable_s_link, "local_name", "other"),
+    "object .* lacks part of its Python signature": in_graph(
+        lambda meta_graph, _: the_function(meta_graph).ClearField("function_spec")
+    ),
+    "function .* lacks part of its Python signature": in_graph(
+        lambda meta_graph, function: meta_graph.object_graph_def.concrete_functions[function.signature.name].ClearField(
+            "output_signature"
+        )
+    ),
+    "refuses a function with the attribute '_other'": in_graph(
+        lambda _, function: function.attr["_other"].CopyFrom(FLOAT)
+    ),
     "the saver names no restore op": in_graph(lambda meta_graph, _: meta_graph.saver_def.ClearField("restore_op_name")),
 }
 
@@ -204,11 +248,52 @@ def test_what_a_saved_models_loaders_refuse(exported, message, damage, tmp_path)
     folder = shutil.copytree(exported, tmp_path / "model")
     assert tfinst.load(folder).check() == []
     damage(folder)
-    with pytest.raises((ValueError, LookupError, AssertionError, tf.errors.OpError, OSError)):
+    with pytest.raises((ValueError, LookupError, AssertionError, tf.errors.OpError, OSError, NotEncodableError)):
         tf.saved_model.load(folder)
         with models.served(folder):
             pass
     assert re.search(message, str(only_problem(folder)))
+
+
+def feed_an_asset_to_a_float(collections):
+    collections["legacy_init_op"].node_list.value.append("y")
+    collections["saved_model_assets"].any_list.value.add().Pack(AssetFileDef(filename="a", tensor_info={"name": "y:0"}))
+
+
+@pytest.mark.parametrize(
+    ("message", "damage"),
+    [
+        (
+            "is no AssetFileDef",
+            lambda found: found["saved_model_assets"].any_list.value.add(type_url=ASSET_URL, value=b"\xff"),
+        ),
+        ("is a path, but is fed to 'y:0', which is float32", feed_an_asset_to_a_float),
+        ("must name one init op, not 2", lambda found: found["legacy_init_op"].node_list.value.extend(["y", "y"])),
+    ],
+)
+def test_a_version_1_model_s_collections(message, damage, tmp_path):
+    saved_model = SavedModel(
+        meta_graphs=[{"graph_def": graph_of(constant("y", 1.0)), "meta_info_def": {"tags": ["serve"]}}]
+    )
+    assert tfinst.load(saved_model).check() == []
+    damage(saved_model.meta_graphs[0].collection_def)
+    (tmp_path / "saved_model.pb").write_bytes(saved_model.SerializeToString())
+    (tmp_path / "assets").mkdir()
+    (tmp_path / "assets" / "a").touch()
+    with pytest.raises((RuntimeError, ValueError, DecodeError)), models.served(tmp_path):
+        pass
+    assert message in str(only_problem(tmp_path))
+
+
+def test_a_signature_on_a_graph_that_is_not_frozen(graph, tmp_path):
+    v1.Variable(2.0, name="v").read_value()
+    model = tfinst.load(graph)
+    model.set_signature("serving_default", outputs={"y": model.main.output("Identity")})
+    model.save(tmp_path / "model")
+    with pytest.raises(tf.errors.FailedPreconditionError):
+        serving.in_version_1(tmp_path / "model", {})
+    assert model.check() == [only_problem(tmp_path / "model")]
+    assert "needs the variable 'v', but the model has no checkpoint" in model.check()[0].message
 
 
 def test_a_model_that_lacks_the_weights_it_was_loaded_with(exported, tmp_path):

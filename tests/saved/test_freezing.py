@@ -101,13 +101,19 @@ def in_a_compiled_function(x, w, ids):
     return compiled(compiled(x))
 
 
+def in_a_call_from_a_branch(x, w, ids):
+    inner = tf.function(lambda y: y @ w)
+    return tf.cond(x[0, 0] > 0, lambda: inner(x), lambda: x)
+
+
 def through_a_returned_handle(x, w, ids):
     handle = tf.cond(x[0, 0] > 0, lambda: tf.identity(w.handle), lambda: tf.identity(w.handle))
     return x @ tf.raw_ops.ReadVariableOp(resource=tf.identity_n([x, handle])[1], dtype=w.dtype)
 
 
 @pytest.mark.parametrize(
-    "compute", [in_branches, in_loops, in_every_read, in_a_compiled_function, through_a_returned_handle]
+    "compute",
+    [in_branches, in_loops, in_every_read, in_a_compiled_function, in_a_call_from_a_branch, through_a_returned_handle],
 )
 def test_a_variable_is_followed(compute, tmp_path):
     w = tf.Variable(WEIGHTS)

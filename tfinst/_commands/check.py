@@ -18,5 +18,5 @@ def run(options: Namespace) -> int:
             print(terminal.printable(str(problem)))
         if unregistered:
             print(terminal.printable(f"note: TensorFlow needs an op library for {', '.join(unregistered)}"))
-        print(f"{len(problems) or 'no'} problem{'s' * (len(problems) != 1)}")
+        print(terminal.counted(len(problems), "problem") if problems else "no problems")
     return int(bool(problems))

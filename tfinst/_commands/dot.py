@@ -5,12 +5,10 @@ from collections import defaultdict
 from functools import cache
 
 from tfinst._commands import report
-from tfinst._commands.terminal import printable
+from tfinst._commands.terminal import printable, shortened
 from tfinst.errors import Error
-from tfinst.saved import Node, Output, Scope
-from tfinst.saved.store import named_node
+from tfinst.saved import Node, Output, Scope, named_node
 
-_LONGEST_LINE = 200
 _PREAMBLE = """digraph {
   node [shape=box, style="rounded,filled", fillcolor=white, fontname=Helvetica, fontsize=11];
   edge [fontname=Helvetica, fontsize=9, color=gray40];"""
@@ -89,6 +87,6 @@ def _output_prefixes(node: Node) -> dict[str, str]:
 
 def _label(*lines: str) -> str:
     # Graphviz reads entities even in a quoted string, and refuses a very long one.
-    texts = (printable(line[:_LONGEST_LINE]) + "..." * (len(line) > _LONGEST_LINE) for line in lines)
+    texts = (printable(shortened(line)) for line in lines)
     escaped = (text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for text in texts)
     return '"' + "\\n".join(escaped) + '"'

@@ -14,5 +14,9 @@ def run(options: Namespace) -> int:
             frozen.save(options.out, options.overwrite)
         except SaveError as error:
             raise SaveError(str(error).replace("pass overwrite=True", "pass --overwrite")) from error
-    print(terminal.printable(f"{options.out}: signature {options.signature}, {len(frozen.nodes()):,} nodes"))
+    print(
+        terminal.printable(
+            f"{options.out}: signature {options.signature}, {terminal.counted(len(frozen.nodes()), 'node')}"
+        )
+    )
     return 0

@@ -20,7 +20,7 @@ from tfinst._commands import terminal
 from tfinst.codegen.package import generate
 from tfinst.codegen.render import CUSTOM
 from tfinst.errors import GenerateError, did_you_mean
-from tfinst.saved import reading
+from tfinst.saved import read_model, read_op_list
 from tfinst.schema import catalog, describe
 
 
@@ -44,7 +44,7 @@ def run(options: Namespace) -> int:
         print("run the same command without --check")
         return 1
     state = f"{len(stale)} files changed" if stale else "up to date"
-    print(terminal.printable(f"{options.out}: {len(op_defs)} op{'s' * (len(op_defs) != 1)}, {state}"))
+    print(terminal.printable(f"{options.out}: {terminal.counted(len(op_defs), 'op')}, {state}"))
     return 0
 
 
@@ -53,9 +53,7 @@ def _sources(options: Namespace) -> list[_Source]:
     for module in options.modules:
         sources.append(_Source(f"module {module}", _of_module(module), f"import {module}"))
     for path in map(Path, options.op_lists):
-        op_list = reading.read_proto(path, (OpList,))
-        assert isinstance(op_list, OpList)
-        sources.append(_Source(str(path), list(op_list.op)))
+        sources.append(_Source(str(path), list(read_op_list(path).op)))
     given = {op.name: op for source in reversed(sources) for op in source.op_defs}
     return sources + [_Source(str(path), _of_model(path, given)) for path in map(Path, options.models)]
 
@@ -126,7 +124,7 @@ def _of_module(module: str) -> list[OpDef]:
 
 
 def _of_model(path: Path, given: Mapping[str, OpDef]) -> list[OpDef]:
-    root = reading.read_source(path)[0]
+    root = read_model(path)
     if isinstance(root, GraphDef):
         graphs = [(root, OpList())]
     else:

@@ -1,40 +1,28 @@
 """What `tfinst show` says, as plain data: the JSON itself, and the source of the tables. It reads broken graphs too."""
 
-import base64
 import contextlib
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import tensorflow as tf
-from tensorflow.core.framework.attr_value_pb2 import AttrValue
-from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 
-from tfinst._binding import protos, values
 from tfinst.errors import Error
-from tfinst.saved import Input, Model, Node, Output, Scope
-from tfinst.saved.references import tensor_names
-from tfinst.schema import Attr
+from tfinst.saved import Input, Model, Node, Output, Scope, plain_attrs, plain_signature
 
 Data: TypeAlias = dict[str, Any]
 
 _Handle = TypeVar("_Handle", Input, Output)
 
 _PLACEHOLDERS = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
-_SHOWN_ELEMENTS = 16
-_KIND_OF_FIELD = {"s": "string", "i": "int", "f": "float", "b": "bool"}
 
 
 def of_model(model: Model) -> Data:
-    signatures = {key: signature.proto for key, signature in model.signatures.items()}
+    signatures = {key: plain_signature(signature) for key, signature in model.signatures.items()}
     return {
         "kind": model.kind,
         "tags": model.tags,
-        "signatures": {
-            key: {"inputs": _tensors(proto.inputs), "outputs": _tensors(proto.outputs)}
-            for key, proto in signatures.items()
-        },
+        "signatures": signatures,
         "functions": {name: {"nodes": len(scope.nodes())} for name, scope in model.functions.items()},
         **_counts(model.nodes()),
         **({} if signatures else _ends(model.main)),
@@ -62,7 +50,7 @@ def of_function(scope: Scope) -> Data:
     }
 
 
-def of_node(node: Node, model: Model) -> Data:
+def of_node(node: Node) -> Data:
     proto = node.proto
     inputs = [{"name": label, "index": slot, **_source(source)} for slot, (label, source) in enumerate(edges(node))]
     outputs = []
@@ -70,11 +58,7 @@ def of_node(node: Node, model: Model) -> Data:
         for output, label in labels(node.named_outputs()).items():
             consumers = [{"node": handle.node.name, "input": _label(handle)} for handle in output.consumers()]
             outputs.append({"name": label, "index": output.index, "dtype": _dtype(output), "consumers": consumers})
-    definition = model.definition(node.op_type)
-    declared = definition.attr if definition else {}
-    defaults = {name: attr for name, attr in declared.items() if name not in proto.attr and not attr.is_required}
-    stored = {**{name: values.default(attr) for name, attr in defaults.items()}, **proto.attr}
-    names = [*(name for name in declared if name in stored), *sorted(stored.keys() - declared.keys())]
+    attrs = plain_attrs(node)
     return {
         "scope": node.scope.name,
         "name": node.name,
@@ -83,8 +67,8 @@ def of_node(node: Node, model: Model) -> Data:
         "inputs": inputs,
         "control_inputs": [edge[1:] for edge in proto.input if edge.startswith("^")],
         "outputs": outputs,
-        "attrs": {name: _attr(stored[name], declared.get(name)) for name in names},
-        "defaults": list(defaults),
+        "attrs": attrs,
+        "defaults": [name for name in attrs if name not in proto.attr],
     }
 
 
@@ -165,59 +149,12 @@ def _dtype(output: Output) -> str | None:
 
 
 def _dtype_name(number: int) -> str | None:
-    return values.dtype_name(number) if number else None
+    try:
+        return tf.as_dtype(number).name
+    except TypeError:
+        return None
 
 
 def _counts(nodes: Sequence[Node]) -> Data:
     counts = Counter(node.op_type for node in nodes)
     return {"nodes": counts.total(), "ops": dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))}
-
-
-def _tensors(infos: Mapping[str, TensorInfo]) -> Data:
-    found = {}
-    for key, (name, info) in tensor_names(infos).items():
-        is_index = info.HasField("coo_sparse") and not key.endswith(".values")
-        shape = protos.as_plain("shape", info.tensor_shape) if info.name and info.HasField("tensor_shape") else None
-        found[key] = {"tensor": name, "dtype": "int64" if is_index else _dtype_name(info.dtype), "shape": shape}
-    return found
-
-
-def _attr(value: AttrValue, attr: Attr | None) -> object:
-    """By what the proto holds, which in a broken graph is not what the definition says."""
-    field = value.WhichOneof("value")
-    is_binary = attr is not None and attr.item_kind == "bytes"
-    if field in (None, "list"):
-        return [_item(inner.name, item, is_binary) for inner, items in value.list.ListFields() for item in items]
-    return _item(str(field), getattr(value, str(field)), is_binary)
-
-
-def _item(field: str, item: Any, is_binary: bool) -> object:
-    if field == "tensor":
-        shape = [dim.size for dim in item.tensor_shape.dim]
-        data: Data = {"dtype": _dtype_name(item.dtype), "shape": shape}
-        with contextlib.suppress(TypeError, ValueError, KeyError):
-            if 0 <= math.prod(shape) <= _SHOWN_ELEMENTS:
-                data["values"] = [_element(element) for element in tf.make_ndarray(item).flat]
-        return data
-    if field == "s":
-        return _base64(item) if is_binary and item else _element(item)
-    return _element(protos.as_plain(_KIND_OF_FIELD.get(field, field), item))
-
-
-def _element(element: object) -> object:
-    """One value as strict JSON."""
-    if isinstance(element, bytes):
-        try:
-            return element.decode()
-        except UnicodeDecodeError:
-            return _base64(element)
-    if hasattr(element, "item"):
-        plain = element.item()
-        # NumPy prints the shortest decimal that gives the same value in the element's own dtype.
-        element = float(str(element)) if isinstance(plain, float) else plain
-    is_json = not isinstance(element, complex | float) or (isinstance(element, float) and math.isfinite(element))
-    return element if is_json else str(element)
-
-
-def _base64(raw: bytes) -> Data:
-    return {"base64": base64.b64encode(raw).decode()}

@@ -4,8 +4,7 @@ from argparse import Namespace
 
 from tfinst._commands import dot, report, tables, terminal
 from tfinst.errors import NotFoundError, did_you_mean
-from tfinst.saved import Model, Node, Scope, load
-from tfinst.saved.store import named_node
+from tfinst.saved import Model, Node, Scope, load, named_node
 
 
 def run(options: Namespace) -> int:
@@ -22,7 +21,7 @@ def run(options: Namespace) -> int:
     if nodes is not None:
         data, show = report.of_nodes(nodes), tables.show_nodes
     elif isinstance(subject, Node):
-        data, show = report.of_node(subject, model), tables.show_node
+        data, show = report.of_node(subject), tables.show_node
     elif isinstance(subject, Scope):
         data, show = report.of_function(subject), tables.show_function
     else:
@@ -56,7 +55,7 @@ def _subject(model: Model, function: str | None, name: str | None) -> Model | Sc
     if len(scopes) == 1 or scopes[:1] == [""]:
         return found[0]
     if scopes:
-        some = ", ".join(map(repr, scopes[:5])) + ", ..." * (len(scopes) > 5)
+        some = ", ".join(map(repr, scopes[:5])) + (", ..." if len(scopes) > 5 else "")
         raise NotFoundError(f"{len(scopes)} functions have a node {name!r}, so pick one with --function: {some}")
     names = [*(node.name for node in nodes), *model.functions]
     raise NotFoundError(f"there is no node or function {name!r}{did_you_mean(name, names)}")

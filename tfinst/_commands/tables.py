@@ -11,14 +11,12 @@ from rich.table import Table
 from rich.text import Text
 
 from tfinst._commands.report import Data
-from tfinst._commands.terminal import printable
-
-_LONGEST_VALUE = 200
+from tfinst._commands.terminal import counted, printable, shortened
 
 
 def show_model(data: Data) -> None:
     tags = f" [{', '.join(data['tags'])}]" if data["tags"] else ""
-    _heading(f"{data['kind']}{tags}: {_count(data['nodes'], 'node')}, {_count(len(data['functions']), 'function')}")
+    _heading(f"{data['kind']}{tags}: {counted(data['nodes'], 'node')}, {counted(len(data['functions']), 'function')}")
     for key, signature in data["signatures"].items():
         rows = [
             (side[:-1], name, tensor["tensor"], tensor["dtype"], _shape(tensor["shape"]))
@@ -33,21 +31,22 @@ def show_model(data: Data) -> None:
 
 
 def show_nodes(data: Data) -> None:
-    _heading(_count(len(data["nodes"]), "node"))
+    _heading(counted(len(data["nodes"]), "node"))
     for scope, nodes in itertools.groupby(data["nodes"], lambda node: node["scope"]):
         _nodes(f"Function {scope}" if scope else "Main graph", nodes)
 
 
 def show_function(data: Data) -> None:
-    _heading(f"Function {data['function']}: {_count(data['nodes'], 'node')}")
+    _heading(f"Function {data['function']}: {counted(data['nodes'], 'node')}")
     _table("Arguments", ("argument", "dtype"), [tuple(argument.values()) for argument in data["arguments"]])
     _table("Returns", ("return", "dtype", "source"), [tuple(result.values()) for result in data["returns"]])
     _table("Ops", ("op", "count"), data["ops"].items())
 
 
 def show_node(data: Data) -> None:
-    place = f" in function {data['scope']}" * bool(data["scope"]) + f" on {data['device']}" * bool(data["device"])
-    _heading(f"{data['op']} {data['name']}{place}")
+    scope = f" in function {data['scope']}" if data["scope"] else ""
+    device = f" on {data['device']}" if data["device"] else ""
+    _heading(f"{data['op']} {data['name']}{scope}{device}")
     inputs = [(entry["name"], entry["source"], entry["op"], entry["dtype"]) for entry in data["inputs"]]
     _table("Inputs", ("input", "source", "op", "dtype"), inputs)
     _table("Control inputs", ("node",), [(name,) for name in data["control_inputs"]])
@@ -57,7 +56,10 @@ def show_node(data: Data) -> None:
         for use in entry["consumers"] or [None]
     ]
     _table("Outputs", ("output", "dtype", "consumer"), outputs)
-    attrs = [(name, _value(value) + " (default)" * (name in data["defaults"])) for name, value in data["attrs"].items()]
+    attrs = [
+        (name, f"{_value(value)} (default)" if name in data["defaults"] else _value(value))
+        for name, value in data["attrs"].items()
+    ]
     _table("Attributes", ("attribute", "value"), attrs)
 
 
@@ -70,22 +72,15 @@ def _nodes(title: str, nodes: Iterable[Data]) -> None:
     _table(title, ("node", "op", "output", "dtype", "shape"), rows)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def _shape(dims: Sequence[int | None] | None) -> str:
     return "unknown" if dims is None else f"[{', '.join('?' if dim is None else str(dim) for dim in dims)}]"
 
 
 def _value(value: object) -> str:
     if isinstance(value, dict) and "dtype" in value:
-        text = f"{value['dtype']}{_shape(value['shape'])}" + (
-            f" {_value(value['values'])}" if "values" in value else ""
-        )
-    else:
-        text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "..."
+        values = f" {_value(value['values'])}" if "values" in value else ""
+        return shortened(f"{value['dtype']}{_shape(value['shape'])}{values}")
+    return shortened(json.dumps(value, ensure_ascii=False))
 
 
 def _heading(text: str) -> None:
@@ -104,10 +99,9 @@ def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]])
     if sys.stdout.isatty():
         table = Table(box=box.ROUNDED, border_style="dim")
         for number, column in enumerate(columns):
-            justify_right = column in ("count", "nodes")
-            table.add_column(
-                column, overflow="fold", justify="right" if justify_right else "left", style="cyan" * (number == 0)
-            )
+            style = "cyan" if number == 0 else ""
+            is_number = column in ("count", "nodes")
+            table.add_column(column, overflow="fold", justify="right" if is_number else "left", style=style)
         for row in cells:
             # Text, because rich reads a str as markup.
             table.add_row(*map(Text, row))

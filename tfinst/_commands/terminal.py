@@ -7,8 +7,17 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+_LONGEST = 200
 _FORMAT = 1
 """The version of the JSON. Keys may be added under one version; none is removed or changes its meaning."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."
 
 
 def print_json(data: Mapping[str, object]) -> None:

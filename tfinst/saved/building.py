@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfinst._binding import builders, values
-from tfinst.errors import ArgumentError, EditError
+from tfinst.errors import ArgumentError, EditError, VersionError
 from tfinst.saved import operands
 from tfinst.saved.node import Node, Site
 from tfinst.saved.operands import Operand
@@ -60,5 +60,6 @@ def build(
     for attr in optional:
         if attrs[attr.name] == values.default(attr):
             del attrs[attr.name]
-    make = site.maker(op.name, cls)
-    return cast(_Node, make(site.editor.add(op, flat, attrs, name)))
+    if fault := site.class_fault(cls):
+        raise VersionError(fault)
+    return cast(_Node, site.node(site.editor.add(op, flat, attrs, name), cls))

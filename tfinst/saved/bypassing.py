@@ -2,8 +2,8 @@
 
 from tfinst.errors import EditError
 from tfinst.saved import clusters, effects
-from tfinst.saved.frames import SWITCHES
-from tfinst.saved.order import MERGES, parents
+from tfinst.saved.op_types import MERGES, SWITCHES
+from tfinst.saved.order import parents
 from tfinst.saved.references import Reference, Role
 from tfinst.saved.shapes import SavedShapes
 from tfinst.saved.store import Record, Source

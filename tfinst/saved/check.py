@@ -16,11 +16,12 @@ from tfinst._binding import builders, protos, values
 from tfinst.errors import Error, GraphError, VersionError
 from tfinst.saved import check_functions, check_saved_model, hazards
 from tfinst.saved.check_functions import PLAIN_DTYPES
-from tfinst.saved.order import MERGES, cycles, is_back_edge
+from tfinst.saved.op_types import CONSTANTS, MERGES
+from tfinst.saved.order import cycles, is_back_edge
 from tfinst.saved.origin import Origin
 from tfinst.saved.references import References, Role
 from tfinst.saved.store import NODE_NAME, Body, Record, Store, device_fault, named_node
-from tfinst.schema import Arg, Attr, Op
+from tfinst.schema import Attr, Op
 
 # Those with an underscore that an import reads.
 _HIDDEN_ATTRS = (Attr("_class", "list(string)"), Attr("_gradient_op_type", "string"))
@@ -42,7 +43,7 @@ class Problem(NamedTuple):
 
 
 def problems(store: Store, references: References, origin: Origin | None) -> Iterator[Problem]:
-    """`origin` is None unless the model is a SavedModel."""
+    """`origin` is None unless the model is saved as a SavedModel."""
     yield from (Problem("", "", message) for message in (*_of_versions(store), *_of_collections(store)))
     op_type_of = cache(lambda name: _op_type(store, name))
     for body in store.bodies():
@@ -54,14 +55,14 @@ def problems(store: Store, references: References, origin: Origin | None) -> Ite
         for node, message in _of_body(body, references):
             yield Problem(body.name, node, message)
     yield from map(Problem._make, check_functions.faults(store))
-    yield from map(Problem._make, hazards.problems(store, references))
+    yield from map(Problem._make, hazards.faults(store, references))
     if origin:
         yield from map(Problem._make, check_saved_model.faults(store, origin))
 
 
 def unregistered_ops(store: Store) -> list[str]:
     """The op types that have a definition, but not in the installed TensorFlow."""
-    used = {record.proto.op for body in store.bodies() for record in body.records()} - store.functions.keys()
+    used = {record.proto.op for record in store.records()} - store.functions.keys()
     return sorted(op_type for op_type in used if store.definition(op_type) and not protos.installed(op_type))
 
 
@@ -143,7 +144,7 @@ def _of_attrs(record: Record, definitions: list[Op]) -> Iterator[str]:
             faults = (_item_fault(attr.item_kind, item) for item in values.items(attr, value))
             if fault := values.fault(attr, value) or next(filter(None, faults), ""):
                 yield f"attribute {name!r} {fault}"
-    if op.name in ("Const", "HostConst") and "dtype" in attrs and "value" in attrs:
+    if op.name in CONSTANTS and "dtype" in attrs and "value" in attrs:
         wanted, found = attrs["dtype"].type, attrs["value"].tensor.dtype
         if wanted and found and wanted != found:
             yield f"attribute 'value' must be {values.dtype_name(wanted)}, not {values.dtype_name(found)}"
@@ -190,7 +191,8 @@ def _of_counts(record: Record, op: Op) -> Iterator[str]:
     wanted = len(op.inputs) - len(lengths) + sum(lengths.values())
     if found != wanted:
         names = (f"{lengths[arg.name]} x {arg.name!r}" if arg.list_attr else repr(arg.name) for arg in op.inputs)
-        yield f"has {found} data inputs, but {op.name} takes {wanted}{': ' * bool(op.inputs)}{', '.join(names)}"
+        which = f": {', '.join(names)}" if op.inputs else ""
+        yield f"has {found} data inputs, but {op.name} takes {wanted}{which}"
     if (saved := record.proto.attr.get("_output_shapes")) and saved.WhichOneof("value") in (None, "list"):
         outputs = sum(map(len, record.spans(op, op.outputs)))
         if len(saved.list.shape) < outputs:
@@ -207,10 +209,9 @@ def _of_edges(record: Record) -> Iterator[str]:
             if edge[1:] not in body.by_name:
                 yield f"a control input names the missing node {edge[1:]!r}"
             continue
-        try:
-            arg, wanted = record.expects(slot)
-        except VersionError:
-            arg, wanted = Arg("inputs"), None
+        arg, wanted = record.argument(slot), None
+        with contextlib.suppress(VersionError):
+            wanted = record.expects(slot)
         slot += 1
         if control:
             yield f"control input {control!r} stands before the data input {arg.name!r}"

@@ -11,6 +11,7 @@ from tensorflow.core.framework.op_def_pb2 import OpDef
 from tensorflow.core.framework.types_pb2 import DataType
 
 from tfinst._binding import protos, values
+from tfinst.saved.op_types import STATEFUL_FORM
 from tfinst.saved.store import Store
 
 Fault: TypeAlias = tuple[str, str, str]
@@ -19,20 +20,18 @@ Fault: TypeAlias = tuple[str, str, str]
 PLAIN_DTYPES = frozenset(number for name, number in DataType.items() if number and not name.endswith("_REF"))
 
 # For each attribute that names functions, the attributes that hold the dtypes of their arguments and their returns.
-_CALL = {"f": ("Tin", "Tout")}
-_IF = {"then_branch": ("Tin", "Tout"), "else_branch": ("Tin", "Tout")}
-_CASE = {"branches": ("Tin", "Tout")}
-_WHILE = {"cond": ("T", ""), "body": ("T", "T")}
-_CALLS = {
-    **{"PartitionedCall": _CALL, "StatefulPartitionedCall": _CALL, "For": {"body": ("", "T")}},
-    **{"If": _IF, "StatelessIf": _IF, "Case": _CASE, "StatelessCase": _CASE, "While": _WHILE, "StatelessWhile": _WHILE},
+_DTYPE_ATTRS = {
+    "StatefulPartitionedCall": {"f": ("Tin", "Tout")},
+    "If": {"then_branch": ("Tin", "Tout"), "else_branch": ("Tin", "Tout")},
+    "Case": {"branches": ("Tin", "Tout")},
+    "While": {"cond": ("T", ""), "body": ("T", "T")},
+    "For": {"body": ("", "T")},
 }
 
 
 def faults(store: Store) -> Iterator[Fault]:
-    for body in store.bodies():
-        for record in body.records():
-            yield from ((body.name, record.proto.name, message) for message in call_faults(record.proto, store))
+    for record in store.records():
+        yield from ((record.body.name, record.proto.name, message) for message in call_faults(record.proto, store))
     for function in store.graph.library.function:
         yield from ((function.signature.name, "", message) for message in _of_function(function, store))
     yield from _of_gradients(store)
@@ -54,7 +53,7 @@ def call_faults(proto: NodeDef, store: Store) -> Iterator[str]:
         for function in () if name.startswith("_") else values.function_names([value]):
             if function not in store.functions and store.definition(function) is None:
                 yield f"attribute {name!r} names the missing function {function!r}"
-    for name, dtype_attrs in _CALLS.get(proto.op, {}).items():
+    for name, dtype_attrs in _DTYPE_ATTRS.get(STATEFUL_FORM.get(proto.op, proto.op), {}).items():
         named = attrs.get(name)
         for callee in () if named is None else [named.func] if named.HasField("func") else named.list.func:
             if not callee.name or (callee.name not in store.functions and store.definition(callee.name)):

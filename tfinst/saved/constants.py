@@ -4,9 +4,8 @@ TensorFlow's own pass leaves a broken graph for a write, a gather inside a loop,
 """
 
 import copy
-import graphlib
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
@@ -14,11 +13,15 @@ from tensorflow.core.framework.function_pb2 import FunctionDef
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.types_pb2 import DataType
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
 from tfinst import _tensorflow
 from tfinst.errors import EditError
-from tfinst.saved.shapes import CALLS, LOOPS, forget
-from tfinst.saved.store import named_node
+from tfinst.saved.op_types import CALLS, LOOPS
+from tfinst.saved.operands import const_node
+from tfinst.saved.order import in_order
+from tfinst.saved.shapes import forget, listed
+from tfinst.saved.store import Body, Store, named_node
 
 _PASSING = ("Identity", "Enter", "Exit", "Switch", "Merge", "NextIteration")
 _RESOURCE_ATTRS = ("_read_only_resource_inputs", "_handle_dtypes", "_handle_shapes")
@@ -31,21 +34,7 @@ class Variable(NamedTuple):
 
 
 def constant(name: str, value: object, dtype: int) -> NodeDef:
-    tensor = _tensorflow.make_tensor_proto(value, tf.as_dtype(dtype))
-    node = NodeDef(name=name, op="Const", attr={"dtype": AttrValue(type=tensor.dtype)})
-    node.attr["value"].tensor.CopyFrom(tensor)
-    return node
-
-
-def in_order(nodes: Iterable[NodeDef]) -> list[NodeDef]:
-    """Each node after its inputs, but for the back edge of a version 1 loop."""
-    by_name = {node.name: node for node in nodes}
-    forward = {name for name, node in by_name.items() if not node.op.endswith("NextIteration")}
-    inputs = {
-        name: [source for source in map(named_node, node.input) if source in forward or "Merge" not in node.op]
-        for name, node in by_name.items()
-    }
-    return [by_name[name] for name in graphlib.TopologicalSorter(inputs).static_order() if name in by_name]
+    return const_node(name, _tensorflow.make_tensor_proto(value, tf.as_dtype(dtype)))
 
 
 def pass_by_value(graph: GraphDef, variables: Iterable[NodeDef]) -> None:
@@ -58,14 +47,13 @@ def pass_by_value(graph: GraphDef, variables: Iterable[NodeDef]) -> None:
 
 class _Rewriter:
     def __init__(self, graph: GraphDef) -> None:
-        self._graph = graph
+        self._graph, self._store = graph, Store(graph, MetaGraphDef())
         self._functions = {function.signature.name: function for function in graph.library.function}
         self._copies: dict[object, tuple[str, dict[int, Variable]]] = {}
 
     def rewrite(self, function: FunctionDef | None, held: dict[tuple[str, int], Variable]) -> None:
         """`held` has the outputs that are handles, and gains those that pass one on."""
-        nodes = function.node_def if function else self._graph.node
-        for node in in_order(nodes):
+        for node in (record.proto for record in in_order(Body(self._store, function))):
             given = {slot: held[_key(edge)] for slot, edge in enumerate(node.input) if _key(edge) in held}
             op_def = _tensorflow.registered_op(node.op) if given else None
             if not (op_def and any(arg.is_ref for arg in op_def.input_arg[:1])):
@@ -190,7 +178,7 @@ def _retype(types: AttrValue, changed: Mapping[int, Variable]) -> None:
         types.list.type[position] = variable.dtype
 
 
-def _forget_at(attrs: Mapping[str, Any], position: int, *names: str) -> None:
+def _forget_at(attrs: Mapping[str, AttrValue], position: int, *names: str) -> None:
     for name in names:
-        for shape in attrs[name].list.shape[position : position + 1] if name in attrs else ():
+        for shape in listed(attrs, name, position):
             forget(shape)

@@ -59,10 +59,12 @@ class Document:
 
     def settle_nodes(self) -> None:
         """Also drop the stale shapes, before a node's proto is seen."""
-        with self.store.lock:
-            while self._lagging:
-                self.catch_up(self._lagging.pop())
-            self.shapes.settle()
+        if self._lagging or not self.shapes.is_settled:
+            with self.store.lock:
+                for body in self._lagging:
+                    self.catch_up(body)
+                self.shapes.settle()
+                self._lagging.clear()
 
     def settle(self) -> None:
         """Do all that edits put off, before the protos are copied or written."""

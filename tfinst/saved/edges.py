@@ -9,8 +9,9 @@ from tfinst import saved
 from tfinst.errors import EditError, GraphError, brief
 from tfinst.hints import Array, IntValue, Value
 from tfinst.saved import operands, shapes
+from tfinst.saved.op_types import CONSTANTS
 from tfinst.saved.store import Record, Source
-from tfinst.schema import Attr
+from tfinst.schema import Attr, Op
 
 if TYPE_CHECKING:
     from tfinst.saved.node import Site
@@ -47,7 +48,7 @@ class Output:
         """The flat position among the node's outputs, or among the function's arguments."""
         record, port = self._source
         if record.is_argument:
-            return list(record.body.arguments).index(record.proto.name)
+            return record.position
         return port if isinstance(port, int) else int("0" + "".join(filter(str.isdecimal, port.partition(":")[2][:9])))
 
     @property
@@ -111,7 +112,7 @@ class Output:
         if classes:
             return self._site.select(dict.fromkeys(user for user, _ in uses), classes)
         places = ((user, user.locate(user.op, user.op.inputs, slot)) for user, slot in uses)
-        return [Input(self._site, user, *place) for user, place in places if place]
+        return [Input(self._site.node(user), self._site, user, user.op, *place) for user, place in places if place]
 
     def replace_uses(self, output: "OutputLike") -> None:
         """Move data edges, function returns and signature outputs to another output, or to a new constant.
@@ -139,36 +140,38 @@ class Output:
 class Input:
     """One input of a saved node. It follows its argument when a list before it changes length."""
 
-    __slots__ = ("_fixed_slot", "_node", "_offset", "_position", "_record", "_site")
+    __slots__ = ("_fixed_slot", "_node", "_offset", "_op", "_position", "_record", "_site")
 
     def __init__(
         self,
+        node: "saved.Node",
         site: "Site",
         record: Record,
+        op: Op,
         position: int,
-        offset: int,
+        offset: int = 0,
         fixed_slot: int | None = None,
-        node: "saved.Node | None" = None,
     ) -> None:
-        self._site, self._record, self._node = site, record, node
-        self._position, self._offset, self._fixed_slot = position, offset, fixed_slot
+        self._node, self._site, self._record = node, site, record
+        self._op, self._position = op, position
+        self._offset, self._fixed_slot = offset, fixed_slot
 
     @property
     def node(self) -> "saved.Node":
         """The node that has this input."""
-        return self._node or self._site.node(self._record)
+        return self._node
 
     @property
     def name(self) -> str:
         """The argument's name in the op's definition."""
-        return self._record.op.inputs[self._position].name
+        return self._op.inputs[self._position].name
 
     @property
     def index(self) -> int:
         """The position among the node's inputs."""
         if self._fixed_slot is not None and not self._record.is_removed:
             return self._fixed_slot
-        span = self._record.input_span(self._position)
+        span = self._record.input_span(self._op, self._position)
         if self._offset >= len(span):
             raise EditError(f"input {self.name!r} of {self._record} no longer has an item {self._offset}")
         return span[self._offset]
@@ -176,17 +179,7 @@ class Input:
     @property
     def source(self) -> Output:
         """The output that feeds this input."""
-        record = self._record
-        body = record.body
-        if record in body.behind:
-            self._site.document.catch_up(body)
-        slot = self.index if self._fixed_slot is None or record.is_removed else self._fixed_slot
-        try:
-            return Output(self._site, body.resolve(record.inputs[slot]))
-        except IndexError:
-            raise GraphError(f"{record} lacks its input {self.name!r}") from None
-        except GraphError as error:
-            raise GraphError(f"input {self.name!r} of {record} {error}") from None
+        return Output(self._site, self._site.source(self._record, self.index))
 
     @overload
     def producer(self, a: type[A], /) -> A | None: ...
@@ -214,20 +207,21 @@ class Input:
     def producer(self, *classes: type["saved.Node"]) -> "saved.Node | None": ...
     def producer(self, *classes: type["saved.Node"]) -> "saved.Node | None":
         """The node that feeds this input, if it is of one of the classes. A function's argument has none."""
-        record = self.source._source.record
-        return next(iter(self._site.select([] if record.is_argument else [record], classes)), None)
+        record = self._site.source(self._record, self.index).record
+        found = self._site.select([] if record.is_argument else [record], classes)
+        return found[0] if found else None
 
     def constant(self) -> Array | None:
         """The value, in a new array, if a constant feeds this input directly or through `Identity` nodes.
 
         A constant that has no array, such as a variant or a damaged tensor, gives None.
         """
-        record = self.source._source.record
+        record = self._site.source(self._record, self.index).record
         seen = set()
         while record.proto.op == "Identity" and record not in seen:
             seen.add(record)
-            record = Input(self._site, record, 0, 0).source._source.record
-        if record.proto.op not in shapes.CONSTANTS:
+            record = self._site.source(record, 0).record
+        if record.proto.op not in CONSTANTS:
             return None
         try:
             return tf.make_ndarray(record.attr_value(_VALUE).tensor)
@@ -252,7 +246,7 @@ class Input:
         return hash(self._identity())
 
     def __repr__(self) -> str:
-        is_item = self._record.op.inputs[self._position].list_attr
+        is_item = self._op.inputs[self._position].list_attr
         return f"<Input {self.name!r}{f'[{self._offset}]' if is_item else ''} of {self._record}>"
 
     def _identity(self) -> tuple[Record, int, int]:
@@ -263,10 +257,11 @@ class Input:
 class InputList(Sequence[Input]):
     """A list input of a saved node."""
 
-    __slots__ = ("_position", "_record", "_site")
+    __slots__ = ("_node", "_op", "_position", "_record", "_site")
 
-    def __init__(self, site: "Site", record: Record, position: int) -> None:
-        self._site, self._record, self._position = site, record, position
+    def __init__(self, node: "saved.Node", site: "Site", record: Record, op: Op, position: int) -> None:
+        self._node, self._site, self._record = node, site, record
+        self._op, self._position = op, position
 
     @property
     def sources(self) -> list[Output]:
@@ -284,7 +279,7 @@ class InputList(Sequence[Input]):
         return self
 
     def __len__(self) -> int:
-        return len(self._record.input_span(self._position))
+        return len(self._record.input_span(self._op, self._position))
 
     def __iter__(self) -> Iterator[Input]:
         return iter(self[:])
@@ -295,12 +290,10 @@ class InputList(Sequence[Input]):
     def __getitem__(self, key: slice) -> list[Input]: ...
     def __getitem__(self, key: int | slice) -> Input | list[Input]:
         offsets = range(len(self))
-        if isinstance(key, slice):
-            return [Input(self._site, self._record, self._position, offset) for offset in offsets[key]]
-        return Input(self._site, self._record, self._position, offsets[key])
+        return list(map(self._item, offsets[key])) if isinstance(key, slice) else self._item(offsets[key])
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _named_input, (self._site.node(self._record), self._position, None)
+        return _named_input, (self._node, self._position, None)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, InputList):
@@ -311,7 +304,10 @@ class InputList(Sequence[Input]):
         return hash((self._record, self._position))
 
     def __repr__(self) -> str:
-        return f"<InputList {self._record.op.inputs[self._position].name!r} of {self._record}>"
+        return f"<InputList {self._op.inputs[self._position].name!r} of {self._record}>"
+
+    def _item(self, offset: int) -> Input:
+        return Input(self._node, self._site, self._record, self._op, self._position, offset)
 
 
 def _named_input(node: "saved.Node", position: int, offset: int | None) -> Input | InputList:

@@ -11,11 +11,11 @@ from tfinst._binding import builders, values
 from tfinst.errors import EditError, NoSuchAttributeError, did_you_mean
 from tfinst.saved import bypassing, clusters, effects, operands
 from tfinst.saved.check_functions import call_faults
-from tfinst.saved.frames import SWITCHES
+from tfinst.saved.op_types import PLACEHOLDERS, SWITCHES
 from tfinst.saved.operands import Operand
 from tfinst.saved.order import is_back_edge, parents
 from tfinst.saved.references import Reference, References, Role
-from tfinst.saved.shapes import PLACEHOLDERS, SavedShapes
+from tfinst.saved.shapes import SavedShapes
 from tfinst.saved.store import NODE_NAME, UNDEFINED, Body, Record, Source, device_fault
 from tfinst.saved.wiring import Wiring
 from tfinst.schema import Arg, Op
@@ -98,7 +98,7 @@ class Editor:
         if isinstance(new, Source) and self._frames.loops(new.record) != self._frames.loops(old.record):
             raise EditError(f"{what} is in another loop frame")
         for use in moving:
-            arg = use.owner.expects(use.key)[0] if isinstance(use.owner, Record) else Arg("")
+            arg = use.owner.argument(use.key) if isinstance(use.owner, Record) else Arg("")
             if dtype is not None and (fault := builders.dtype_fault(arg, dtype, wanted)):
                 raise EditError(f"{what} cannot feed {use}, which {fault}")
             if not clusters.may_feed(new_cluster, cluster, use.owner):
@@ -201,7 +201,7 @@ class Editor:
             self._called(record)
             if "output_shapes" in attrs:
                 self._shapes.state(record, "output_shapes", attrs["output_shapes"])
-        else:
+        elif self._body.store.is_stateful(op.name):
             effects.declare(record)
         return record
 
@@ -214,7 +214,7 @@ class Editor:
         self, record: Record, arg: Arg, span: range, offset: int, olds: Sequence[Source | None]
     ) -> tf.DType | None:
         if op := record.definition:
-            return record.expects(span.start + offset)[1] if arg.dtypes_attr else record.dtype(op, arg, 0)
+            return record.expects(span.start + offset) if arg.dtypes_attr else record.dtype(op, arg, 0)
         old = olds[offset]
         return old and old.dtype()
 

@@ -2,14 +2,9 @@
 
 import re
 
+from tfinst.saved.op_types import STATEFUL_FORM
 from tfinst.saved.store import Body, Record
 
-_STATEFUL_CALLS = {
-    "PartitionedCall": "StatefulPartitionedCall",
-    "StatelessIf": "If",
-    "StatelessCase": "Case",
-    "StatelessWhile": "While",
-}
 # Stateful, yet nothing changes if one is left out.
 _ONLY_YIELDS = re.compile("Random|Multinomial|TruncatedNormal|ReadVariable|ResourceGather|VarHandle|VarIsInitialized")
 
@@ -36,8 +31,8 @@ def declare(record: Record) -> None:
     may_write = has_effect(record) or bool(record.called())
     pending, seen = [record], set()
     for node in pending:
-        if node.proto.op in _STATEFUL_CALLS:
-            node.proto.op = _STATEFUL_CALLS[node.proto.op]
+        if node.proto.op in STATEFUL_FORM:
+            node.proto.op = STATEFUL_FORM[node.proto.op]
             store.define(node.proto.op)
         if may_write:
             node.proto.attr.pop("_read_only_resource_inputs", None)

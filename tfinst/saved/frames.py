@@ -2,12 +2,9 @@
 
 from typing import TypeAlias
 
-from tfinst.saved.order import MERGES, depths, parents
+from tfinst.saved.op_types import ENTERS, EXITS, MERGES, SWITCHES
+from tfinst.saved.order import depths, parents
 from tfinst.saved.store import Body, Record
-
-SWITCHES = ("Switch", "RefSwitch")
-_ENTERS = ("Enter", "RefEnter")
-_EXITS = ("Exit", "RefExit")
 
 Context: TypeAlias = tuple[bytes | None, ...]
 """From the outside in: a loop by its frame's name, a branch as None."""
@@ -16,7 +13,7 @@ Context: TypeAlias = tuple[bytes | None, ...]
 class Frames:
     def __init__(self, body: Body) -> None:
         self._body = body
-        self._has_flow = any(record.proto.op in SWITCHES + _ENTERS for record in body.records())
+        self._has_flow = any(record.proto.op in SWITCHES + ENTERS for record in body.records())
         self._contexts: dict[Record, Context] = {}
 
     def context(self, record: Record) -> Context:
@@ -31,10 +28,10 @@ class Frames:
 
     def is_flow(self, record: Record) -> bool:
         """Whether the node lies in a loop or a branch, or ends one."""
-        return bool(self.context(record)) or record.proto.op in MERGES + _EXITS
+        return bool(self.context(record)) or record.proto.op in MERGES + EXITS
 
     def add(self, record: Record) -> None:
-        self._has_flow |= record.proto.op in SWITCHES + _ENTERS
+        self._has_flow |= record.proto.op in SWITCHES + ENTERS
         if self._contexts:
             self._contexts[record] = self._infer(record)
 
@@ -45,13 +42,13 @@ class Frames:
     def _infer(self, record: Record) -> Context:
         context = max((self._contexts.get(parent, ()) for parent in parents(record)), key=len, default=())
         op_type = record.proto.op
-        if op_type in _ENTERS:
+        if op_type in ENTERS:
             frame = record.proto.attr.get("frame_name")
             return (*context, frame.s if frame else b"")
         if op_type in SWITCHES:
             return (*context, None)
         if op_type in MERGES and context[-1:] == (None,):
             return context[:-1]
-        if op_type in _EXITS:
+        if op_type in EXITS:
             return context[: max((place for place, frame in enumerate(context) if frame is not None), default=0)]
         return context

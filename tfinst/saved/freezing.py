@@ -19,10 +19,13 @@ from tfinst.hints import Array
 from tfinst.saved import constants, shapes
 from tfinst.saved.document import Document
 from tfinst.saved.importing import refusals, require_libraries
+from tfinst.saved.op_types import SWITCHES, TABLES, VARIABLES
+from tfinst.saved.order import in_order
 from tfinst.saved.origin import Origin
 from tfinst.saved.reading import MAX_BYTES
-from tfinst.saved.references import Role, tensor_names
-from tfinst.saved.restoring import INIT, TABLES, VARIABLES, Setup
+from tfinst.saved.references import Role, plain_tensors
+from tfinst.saved.restoring import Setup
+from tfinst.saved.startup import INIT
 from tfinst.saved.store import Store, named_node
 
 _INIT_NODE = "init_frozen_tables"
@@ -56,7 +59,7 @@ def freeze(document: Document, key: str, origin: Origin) -> tuple[GraphDef, Meta
 
 
 def _names(infos: Mapping[str, TensorInfo]) -> list[str]:
-    return [name for name, _ in tensor_names(infos).values()]
+    return [info.name for info in plain_tensors(infos).values()]
 
 
 def _pruned(graph: GraphDef, meta_graph: MetaGraphDef | None, keep: Iterable[str] = ()) -> Store:
@@ -96,6 +99,9 @@ def _inlined(source: GraphDef, roots: Collection[str], strip_defaults: bool) -> 
     cluster = _tensorflow.private("grappler.cluster.Cluster")(devices=[cpu])
     optimize = _tensorflow.private("grappler.tf_optimizer.OptimizeGraph")
     graph: GraphDef = optimize(config, item, verbose=False, cluster=cluster, strip_default_attributes=strip_defaults)
+    for function in graph.library.function:
+        # Grappler marks the copies that it makes for the calls that stay. `tf.saved_model.load` refuses the mark.
+        function.attr.pop("_GrapplerSpecializedFunc", None)
     # Grappler drops the main graph's saved shapes, and leaves empty colocations.
     originals = {node.name: node for node in source.node}
     for node in graph.node:
@@ -132,7 +138,7 @@ def _state(store: Store, feeds: Iterable[str], set_up: Collection[str]) -> tuple
     """The variables, and the tables that the loader fills. Refuses what a frozen graph could not be given."""
     fed = set(map(named_node, feeds))
     variables, tables, size = [], [], 0
-    for record in (record for body in store.bodies() for record in body.records()):
+    for record in store.records():
         node = record.proto
         if record.body.function:
             if node.op in (*VARIABLES, *TABLES):
@@ -155,12 +161,12 @@ def _state(store: Store, feeds: Iterable[str], set_up: Collection[str]) -> tuple
 
 def _tidy(graph: GraphDef, variables: Collection[str]) -> None:
     """Drops the wiring of calls and reads. Its control edges would keep old weights alive through any later edit."""
-    has_branches = any(node.op.endswith("Switch") for node in graph.node)
+    has_branches = any(node.op in SWITCHES for node in graph.node)
     # The first are always there, in no branch or loop. The second only had to come before a variable's next write.
     given: set[str] = set()
     gathers: set[str] = set()
     passed: dict[str, str] = {}
-    for node in constants.in_order(graph.node):
+    for node in (record.proto for record in in_order(Store(graph, MetaGraphDef()).main)):
         needless = (given, gathers if node.op == "NoOp" and not has_branches else ())
         kept = (
             edge for edge in node.input if not (edge.startswith("^") and any(edge[1:] in each for each in needless))

@@ -10,18 +10,18 @@ from tensorflow.core.protobuf.saved_object_graph_pb2 import (
 )
 
 from tfinst.saved import effects
+from tfinst.saved.check_functions import Fault
+from tfinst.saved.op_types import CALLS
 from tfinst.saved.pruning import upstream
-from tfinst.saved.references import INTERNAL_SIGNATURES, References, Role, tensor_names
-from tfinst.saved.shapes import CALLS
+from tfinst.saved.references import References, Role, plain_tensors, signatures_of
 from tfinst.saved.store import UNDEFINED, Body, Record, Source, Store
 
 
-def problems(store: Store, references: References) -> Iterator[tuple[str, str, str]]:
-    """Each as its scope, node and message."""
+def faults(store: Store, references: References) -> Iterator[Fault]:
     functions = _signature_functions(store)
-    for key, signature in sorted(store.meta_graph.signature_def.items()):
+    for key, signature in signatures_of(store.meta_graph).items():
         inputs, outputs = _sides(signature, store.main)
-        if key.startswith(INTERNAL_SIGNATURES) or not outputs:
+        if not outputs:
             continue
         fed = {source.record for source in inputs.values()}
         needed = upstream((source.record for source in outputs.values()), stop_at=fed) - fed
@@ -50,7 +50,7 @@ def _may_not_run(record: Record, references: References) -> bool:
 def _sides(signature: SignatureDef, main: Body) -> Iterator[dict[str, Source]]:
     """The inputs and the outputs. Names that are missing are reported elsewhere."""
     for infos in (signature.inputs, signature.outputs):
-        yield {key: source for key, (name, _) in tensor_names(infos).items() if (source := main.try_resolve(name))}
+        yield {key: source for key, info in plain_tensors(infos).items() if (source := main.try_resolve(info.name))}
 
 
 def _signature_functions(store: Store) -> dict[str, SavedBareConcreteFunction]:

@@ -32,7 +32,7 @@ def refusals(what: str, document: Document) -> Iterator[None]:
 
 def require_libraries(store: Store) -> None:
     known = set(store.functions)
-    for record in (record for body in store.bodies() for record in body.records()):
+    for record in store.records():
         if (op := record.proto.op) not in known and _tensorflow.registered_op(op) is None:
             raise EditError(f"{record} is a {op!r}, an op that TensorFlow lacks: load its library first")
         known.add(op)

@@ -2,9 +2,8 @@
 
 import contextlib
 import re
-from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, TypeAlias
 
 import tensorflow as tf
@@ -16,8 +15,9 @@ from tensorflow.core.framework.types_pb2 import DT_INT32, DT_INT64, DT_RESOURCE
 from tfinst.errors import EditError
 from tfinst.saved.document import Document
 from tfinst.saved.importing import refusals, require_libraries
-from tfinst.saved.references import inner_messages
-from tfinst.saved.shapes import CALLS, LOOPS, forget
+from tfinst.saved.op_types import CALLS, LOOPS, PLAIN_CALLS
+from tfinst.saved.references import plain_tensors, signatures_of
+from tfinst.saved.shapes import forget, is_resource, of_argument
 from tfinst.saved.shapes import of as shape_of
 from tfinst.saved.store import Body, Record, Source
 
@@ -39,9 +39,8 @@ def infer(document: Document) -> None:
             probe = _Probe(document, trusts_saved=True)
         except EditError:
             probe = _Probe(document, trusts_saved=False)
-        signatures = (proto for key, proto in store.meta_graph.signature_def.items() if "__saved_model_" not in key)
-        inner = (message for signature in signatures for message in inner_messages(signature))
-        infos = [message for message in inner if message.DESCRIPTOR.name == "TensorInfo" and message.name]
+        sides = [side for proto in signatures_of(store.meta_graph).values() for side in (proto.inputs, proto.outputs)]
+        infos = [info for side in sides for info in plain_tensors(side).values() if info.name]
         found = [probe.shape(store.main.resolve(info.name)) for info in infos]
 
     for info, shape in zip(infos, found, strict=True):
@@ -120,7 +119,7 @@ class _Probe:
         for record in body.records():
             if record.proto.op in CALLS:
                 for callee in map(self._store.functions.__getitem__, record.called()):
-                    if "PartitionedCall" not in record.proto.op or self._is_wanted(callee):
+                    if record.proto.op not in PLAIN_CALLS or self._is_wanted(callee):
                         self._add(callee, record if self._has_one_caller(callee) else None)
 
     def _is_wanted(self, body: Body) -> bool:
@@ -130,11 +129,7 @@ class _Probe:
 
     def _has_one_caller(self, body: Body) -> bool:
         for_python = self._store.meta_graph.object_graph_def.concrete_functions
-        return body.name not in for_python and self._callers[body.name] == 1
-
-    @cached_property
-    def _callers(self) -> Counter[str]:
-        return Counter(name for body in self._store.bodies() for record in body.records() for name in record.called())
+        return body.name not in for_python and len(self._store.callers(body)) == 1
 
     def _argument(self, argument: Record, position: int, caller: Record | None) -> NodeDef:
         function: Any = argument.body.function
@@ -239,12 +234,10 @@ def _refined(known: tf.TensorShape, more: tf.TensorShape) -> tf.TensorShape:
 
 def _store_argument(argument: Record, shapes: _Shapes) -> None:
     function: Any = argument.body.function
-    position = list(argument.body.arguments).index(argument.proto.name)
-    if function.signature.input_arg[position].type != DT_RESOURCE:
-        function.arg_attr[position].attr[_SAVED].CopyFrom(_listed(shapes))
-        if "_input_shapes" in function.attr:
-            for shape in function.attr["_input_shapes"].list.shape[position : position + 1]:
-                shape.CopyFrom(shapes[0].as_proto())
+    if not is_resource(argument):
+        function.arg_attr[argument.position].attr[_SAVED].CopyFrom(_listed(shapes))
+    for shape in of_argument(argument):
+        shape.CopyFrom(shapes[0].as_proto())
 
 
 def _states_results(node: NodeDef) -> bool:
@@ -252,7 +245,7 @@ def _states_results(node: NodeDef) -> bool:
 
 
 def _is_open_call(node: NodeDef) -> bool:
-    saved = node.attr.get(_SAVED) if "PartitionedCall" in node.op else AttrValue()
+    saved = node.attr.get(_SAVED) if node.op in PLAIN_CALLS else AttrValue()
     return saved is None or not all(tf.TensorShape(shape).is_fully_defined() for shape in saved.list.shape)
 
 

@@ -21,7 +21,7 @@ from tfinst.saved.document import Document
 from tfinst.saved.edges import Output
 from tfinst.saved.node import Node, Site
 from tfinst.saved.origin import Origin
-from tfinst.saved.references import INTERNAL_SIGNATURES, tensor_names
+from tfinst.saved.references import plain_tensors, signatures_of
 from tfinst.saved.scope import Scope as Scope
 from tfinst.saved.scope import Searchable
 from tfinst.saved.store import Body, Record, named_node
@@ -69,16 +69,14 @@ class Signature(Searchable):
 
     def _tensors(self, side: str, infos: Mapping[str, TensorInfo]) -> Mapping[str, Output]:
         owner = f"of signature {self._key!r}"
-        parts = tensor_names(infos).items()
-        return Named(side, ((key, self._main.output(name, f"{side} {key!r} {owner}")) for key, (name, _) in parts))
+        parts = plain_tensors(infos).items()
+        return Named(side, ((key, self._main.output(info.name, f"{side} {key!r} {owner}")) for key, info in parts))
 
     def _contents(self) -> Iterator[tuple[Site, list[Record]]]:
         self._main.document.settle_nodes()
         body = self._main.body
-        fed, fetched = (
-            {body.by_name[named_node(output.name)] for output in side.values()} for side in (self.inputs, self.outputs)
-        )
-        needed = pruning.upstream(fetched, stop_at=fed)
+        fetched, fed = ([output.name for output in side.values()] for side in (self.outputs, self.inputs))
+        needed = pruning.needed_by(body, fetched, fed)
         yield self._main, [record for record in body.records() if record in needed]
         reached = body.store.reached(needed)
         yield from ((self._sites[other], other.records()) for other in body.store.bodies() if other in reached)
@@ -92,6 +90,7 @@ class Model(Searchable):
         self._document, self._origin = Document(root, meta_graph), origin
         self._store = self._document.store
         self._sites = {body: Site(self, self._document, body, Scope) for body in self._store.bodies()}
+        self._main = self._sites[self._store.main].scope
         self._list_functions()
 
     @property
@@ -107,7 +106,7 @@ class Model(Searchable):
     @property
     def main(self) -> Scope:
         """The main graph."""
-        return self._sites[self._store.main].scope
+        return self._main
 
     @property
     def functions(self) -> Mapping[str, Scope]:
@@ -117,8 +116,7 @@ class Model(Searchable):
     @property
     def signatures(self) -> Mapping[str, Signature]:
         """The signatures by key, without the two in which TensorFlow keeps its init and train ops."""
-        keys = (key for key in sorted(self._store.meta_graph.signature_def) if not key.startswith(INTERNAL_SIGNATURES))
-        return Named("signature", ((key, Signature(self._sites, key)) for key in keys))
+        return Named("signature", ((key, Signature(self._sites, key)) for key in signatures_of(self._store.meta_graph)))
 
     @property
     def collections(self) -> list[str]:
@@ -142,9 +140,8 @@ class Model(Searchable):
     def check(self) -> list[Problem]:
         """What would stop TensorFlow from importing or running the model, or have it compute the wrong thing."""
         self._document.settle_nodes()
-        return list(
-            problems(self._store, self._document.references, self._origin if self.kind == "SavedModel" else None)
-        )
+        is_folder = self.kind == "SavedModel" or (self.kind == "GraphDef" and bool(self.signatures))
+        return list(problems(self._store, self._document.references, self._origin if is_folder else None))
 
     def unregistered_ops(self) -> list[str]:
         """The op types that the model defines and TensorFlow lacks: each needs its library loaded."""

@@ -1,8 +1,6 @@
 """A saved node by its arguments' names."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
-from typing import cast
 
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.node_def_pb2 import NodeDef
@@ -38,7 +36,7 @@ class Node(members.View, Sealed):
         cls = type(self)
         if cls is not Node and node.op_type != cls.op_type:
             raise members.wrong_op(repr(node.name), node.op_type, cls.op_type)
-        vars(self).update(vars(node._site.maker(node.op_type, cls)(node._record)))
+        vars(self).update(vars(node._site.node(node._record, cls)))
 
     @property
     def name(self) -> str:
@@ -74,10 +72,10 @@ class Node(members.View, Sealed):
 
     def named_inputs(self) -> dict[str, Input | InputList]:
         """Every input, under the definition's name and in its order. With no definition, all are `inputs`."""
-        place = self._site, self._record
+        site, record, op = self._site, self._record, self._definition
         return {
-            arg.name: InputList(*place, position) if arg.list_attr else Input(*place, position, 0, node=self)
-            for position, arg in enumerate(self._definition.inputs)
+            arg.name: (InputList if arg.list_attr else Input)(self, site, record, op, position)
+            for position, arg in enumerate(op.inputs)
         }
 
     def named_outputs(self) -> dict[str, Output | list[Output]]:
@@ -146,10 +144,11 @@ class Node(members.View, Sealed):
     @classmethod
     def _input_accessor(cls, position: int, key: str) -> property:
         refuse = members.refusal(key, f"use .{key}.set(...)")
-        if cls._definition.inputs[position].list_attr:
-            return property(lambda self: InputList(self._site, self._record, position), refuse)
-        slot = position if slots.fixed_key(cls._definition.inputs, position) == position else None
-        return property(lambda self: Input(self._site, self._record, position, 0, slot, self), refuse)
+        op = cls._definition
+        if op.inputs[position].list_attr:
+            return property(lambda self: InputList(self, self._site, self._record, op, position), refuse)
+        slot = position if slots.fixed_key(op.inputs, position) == position else None
+        return property(lambda self: Input(self, self._site, self._record, op, position, 0, slot), refuse)
 
     @classmethod
     def _output_accessor(cls, position: int) -> Callable[["Node"], object]:
@@ -157,13 +156,17 @@ class Node(members.View, Sealed):
 
 
 class Site:
-    """One scope of a document, as its views see it: it turns records into views, and views back into records."""
+    """One scope of a document, as its views see it.
+
+    It turns records into views, and is the one door that leads from a view back to its record.
+    """
 
     def __init__(
         self, model: "saved.Model", document: Document, body: Body, scope: Callable[["Site"], "saved.Scope"]
     ) -> None:
         self.model, self.document, self.body = model, document, body
         self.scope = scope(self)
+        self._fitting: set[type[Node]] = {Node}
 
     @property
     def index(self) -> Index:
@@ -178,9 +181,31 @@ class Site:
         site = getattr(view, "_site", None)
         return site if isinstance(site, Site) else None
 
-    def node(self, record: Record) -> Node:
-        """A node as its own class."""
-        return self.maker(record.proto.op, None)(record)
+    def node(self, record: Record, wanted: type[Node] | None = None) -> Node:
+        """A view of the wanted class, or else of the node's own."""
+        cls: type[Node] = wanted or catalog.find_class(record.proto.op, "nodes") or Node
+        if cls not in self._fitting and (fault := self.class_fault(cls)):
+            if wanted:
+                raise VersionError(fault)
+            cls = Node
+        node = cls.__new__(cls)
+        _set(node, "_record", record)
+        _set(node, "_site", self)
+        if cls is Node:
+            op = record.op
+            vars(node).update(op_type=record.proto.op, _definition=op, _attrs_class=members.attrs_class(op))
+        return node
+
+    def source(self, record: Record, slot: int) -> Source:
+        """What feeds one of a node's input slots."""
+        if record in self.body.behind:
+            self.document.catch_up(self.body)
+        try:
+            return self.body.resolve(record.inputs[slot])
+        except IndexError:
+            raise GraphError(f"{record} lacks its input {record.argument(slot).name!r}") from None
+        except GraphError as error:
+            raise GraphError(f"input {record.argument(slot).name!r} of {record} {error}") from None
 
     def output(self, edge: str, owner: str) -> Output:
         try:
@@ -191,40 +216,31 @@ class Site:
     def select(self, records: Iterable[Record], classes: Sequence[type[Node]]) -> list[Node]:
         """Those of the nodes that are of one of the classes."""
         by_type, matches_all = members.wanted_types(classes, Node)
-        maker = cache(lambda op_type: self.maker(op_type, by_type.get(op_type)))
-        return [maker(op)(record) for record in records if (op := record.proto.op) in by_type or matches_all]
+        return [
+            self.node(record, by_type.get(op))
+            for record in records
+            if (op := record.proto.op) in by_type or matches_all
+        ]
 
-    def maker(self, op_type: str, wanted: type[Node] | None) -> Callable[[Record], Node]:
-        """Makes views of one op type: of the wanted class, or else of its own."""
-        definition = self.body.store.definition(op_type) or UNDEFINED
-        cls = wanted or cast(type[Node], catalog.find_class(op_type, "nodes") or Node)
-        if cls is not Node and not cls._definition.matches(definition, "slots"):
-            if wanted:
-                raise VersionError(
-                    f"{op_type} is {definition.layout} in this model, but {cls.__name__} is {cls._definition.layout}"
-                )
-            cls = Node
-
-        def make(record: Record) -> Node:
-            node = cls.__new__(cls)
-            _set(node, "_record", record)
-            _set(node, "_site", self)
-            if cls is Node:
-                vars(node).update(op_type=op_type, _definition=definition, _attrs_class=members.attrs_class(definition))
-            return node
-
-        return make
+    def class_fault(self, cls: type[Node]) -> str:
+        """Why a class cannot show this model's nodes of its op type; empty if it can."""
+        ours, theirs = cls._definition, self.body.store.definition(cls.op_type) or UNDEFINED
+        if not ours.matches(theirs, "slots"):
+            return f"{cls.op_type} is {theirs.layout} in this model, but {cls.__name__} is {ours.layout}"
+        self._fitting.add(cls)
+        return ""
 
     def operand(self, value: object, what: str) -> object:
         """The source of a handle of this scope; any other value as it is."""
         if isinstance(value, Node):
             outputs = " or ".join(f".{name}()" for name in value.named_outputs())
-            raise EditError(f"{what}: {value._record} is a node, not an output{f': use {outputs}' if outputs else ''}")
+            raise EditError(f"{what}: {value.name!r} is a node, not an output{f': use {outputs}' if outputs else ''}")
         output = value.source if isinstance(value, Input) else value
         if not isinstance(output, Output):
             return value
-        self._within(output._source.record, what)
-        return output._source
+        source = output._source
+        self._within(source.record, what)
+        return source
 
     def record(self, node: object, what: str) -> Record:
         if not isinstance(node, Node):
@@ -234,7 +250,7 @@ class Site:
     def set_inputs(self, record: Record, position: int, given: Sequence[object], slot: int | None = None) -> None:
         """Rewire a whole argument, or one slot of it."""
         arg = record.op.inputs[position]
-        span = record.input_span(position) if slot is None else range(slot, slot + 1)
+        span = record.input_span(record.op, position) if slot is None else range(slot, slot + 1)
         values = [self.operand(value, f"cannot set input {arg.name!r} of {record}") for value in given]
         self.editor.set_inputs(record, arg, span, values, is_whole=slot is None)
 

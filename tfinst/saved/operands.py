@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.tensor_pb2 import TensorProto
 
 from tfinst import _tensorflow
@@ -22,7 +23,7 @@ def dtype_of(source: Source, index: Index) -> tf.DType | None:
     if (dtype := source.dtype()) is not None:
         return dtype
     for use in index.uses(source):
-        if isinstance(use.owner, Record) and (dtype := use.owner.expects(use.key)[1]):
+        if isinstance(use.owner, Record) and (dtype := use.owner.expects(use.key)):
             return dtype
     return None
 
@@ -42,6 +43,13 @@ def as_constant(value: object, wanted: tf.DType | None, attr: Attr | None = None
             with contextlib.suppress(TypeError, ValueError):
                 return _tensorflow.make_tensor_proto(value, values.as_dtype(name))
     return natural
+
+
+def const_node(name: str, tensor: TensorProto) -> NodeDef:
+    node = NodeDef(name=name, op="Const")
+    node.attr["dtype"].type = tensor.dtype
+    node.attr["value"].tensor.CopyFrom(tensor)
+    return node
 
 
 def _holds_live_tensor(value: object) -> bool:

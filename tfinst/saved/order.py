@@ -3,18 +3,18 @@
 import heapq
 from collections.abc import Collection, Iterator
 
+from tfinst.errors import GraphError
+from tfinst.saved.op_types import MERGES, NEXT_ITERATIONS
 from tfinst.saved.references import Index, Role
 from tfinst.saved.store import Body, Record, named_node
 
-MERGES = ("Merge", "RefMerge")
-_NEXT_ITERATIONS = ("NextIteration", "RefNextIteration")
 # Ranks start far apart, and a raised one leaves room below it, so that most insertions move no other node.
 _FIRST_GAP = 2**40
 _RAISED_GAP = 2**20
 
 
 def is_back_edge(source: Record, consumer: Record) -> bool:
-    return consumer.proto.op in MERGES and source.proto.op in _NEXT_ITERATIONS
+    return consumer.proto.op in MERGES and source.proto.op in NEXT_ITERATIONS
 
 
 def parents(record: Record) -> list[Record]:
@@ -41,6 +41,14 @@ def depths(body: Body) -> dict[Record, int]:
                 depth[child] = depth[record] + 1
                 ready.append(child)
     return depth
+
+
+def in_order(body: Body) -> list[Record]:
+    """Each node after those that it waits for."""
+    ordered = [record for record in depths(body) if not record.is_argument]
+    if len(ordered) < len(body.records()):
+        raise GraphError(f"{body} has a cycle")
+    return ordered
 
 
 def cycles(body: Body) -> Iterator[list[Record]]:

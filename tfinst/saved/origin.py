@@ -6,9 +6,6 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from google.protobuf.message import DecodeError
-from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, MetaGraphDef
-
 from tfinst.saved.replacing import STAGING
 
 CHECKPOINT = "variables/variables"
@@ -39,10 +36,6 @@ class Origin:
         """Whether there was a `CHECKPOINT`, or any `ASSETS`."""
         return any(name.startswith(kind) for name in self.weights)
 
-    @property
-    def has_checkpoint(self) -> bool:
-        return self.has(CHECKPOINT)
-
     def differing_in(self, folder: Path) -> str | None:
         """The first of the weights that a folder lacks or has otherwise."""
         return next((name for name, stamp in self.weights.items() if _stamp(folder / name) != stamp), None)
@@ -58,16 +51,6 @@ class Origin:
         """What the folder holds of this model, as `entries` names it."""
         names = entries(self.folder) if self.folder else ()
         return [name for name in names if name in self.weights or not name.startswith(CHECKPOINT)]
-
-
-def asset_names(meta_graph: MetaGraphDef) -> list[str]:
-    """The files of `assets/` that the loaders feed to the graph."""
-    assets = list(meta_graph.asset_file_def)
-    # Older exporters list them in a collection.
-    if not assets and (collection := meta_graph.collection_def.get("saved_model_assets")):
-        with contextlib.suppress(DecodeError):
-            assets = [AssetFileDef.FromString(item.value) for item in collection.any_list.value]
-    return [asset.filename for asset in assets]
 
 
 def entries(folder: Path, name: str = "", above: tuple[Path, ...] = ()) -> Iterator[str]:

@@ -28,6 +28,14 @@ def upstream(roots: Iterable[Record], stop_at: Collection[Record] = ()) -> set[R
     return needed
 
 
+def needed_by(body: Body, names: Iterable[str], fed: Iterable[str] = ()) -> set[Record]:
+    """What runs when a session fetches and feeds these names. Those that no node has are left out."""
+    roots, given = (
+        {body.by_name[name] for name in map(named_node, side) if name in body.by_name} for side in (names, fed)
+    )
+    return upstream(roots, stop_at=given)
+
+
 def prune(store: Store, references: References, keep: Collection[Record]) -> None:
     bodies = [store.main, *(record.body for record in keep)]
     bodies += filter(

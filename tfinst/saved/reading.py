@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import re
 import zipfile
 from pathlib import Path
@@ -43,18 +44,31 @@ _OP_TYPE = re.compile(r"[A-Z_][\w>]*")
 def read_source(path: Path) -> tuple[Root, Origin]:
     """The model at a path, and where its weights are."""
     try:
-        file = model_file(path)
+        file = _model_file(path)
         # The file in a model's folder may itself be a link, into a cache of files with other names.
         named = file if file.name in SAVED_MODEL_FILES or not file.is_file() else file.resolve()
     except OSError as error:
         raise LoadError(f"cannot read {path}: {error.strerror}") from error
     # Before the graph, so that weights which are exported in between count as changed.
     origin = Origin.of(named.parent) if named.name in SAVED_MODEL_FILES and file.is_file() else Origin()
-    root = read_model(file)
+    root = _read_proto(file, GraphDef, MetaGraphDef, SavedModel)
+    assert isinstance(root, Root)
     return root, origin if isinstance(root, SavedModel) else Origin()
 
 
-def model_file(path: Path) -> Path:
+def read_model(path: str | os.PathLike[str]) -> Root:
+    """The proto of a model's file or folder, binary or text, with all of a SavedModel's meta graphs."""
+    return read_source(Path(path))[0]
+
+
+def read_op_list(path: str | os.PathLike[str]) -> OpList:
+    """The op definitions in a file, binary or text."""
+    op_list = _read_proto(Path(path), OpList)
+    assert isinstance(op_list, OpList)
+    return op_list
+
+
+def _model_file(path: Path) -> Path:
     """The path itself, or the file of the SavedModel in a folder."""
     if not path.is_dir():
         return path
@@ -71,13 +85,7 @@ def model_file(path: Path) -> Path:
     raise LoadError(f"{path} is a folder with no saved_model.pb{f': try {inner[-1]}' if inner else ''}")
 
 
-def read_model(path: Path) -> Root:
-    root = read_proto(path, (GraphDef, MetaGraphDef, SavedModel))
-    assert isinstance(root, Root)
-    return root
-
-
-def read_proto(path: Path, kinds: tuple[type[Message], ...]) -> Message:
+def _read_proto(path: Path, *kinds: type[Message]) -> Message:
     """The file as the first of the kinds that it makes sense as, whether it is binary or text."""
     data = _read_bytes(path)
     names = ("an " if kinds[0] is OpList else "a ") + describe.listed(kind.DESCRIPTOR.name for kind in kinds)

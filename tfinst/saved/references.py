@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from google.protobuf.message import DecodeError, Message
-from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, CollectionDef, TensorInfo
+from tensorflow.core.framework.types_pb2 import DT_INT64
+from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, CollectionDef, MetaGraphDef, SignatureDef, TensorInfo
 
 from tfinst import _tensorflow
 from tfinst._binding import values
-from tfinst.saved.store import Body, Record, Source, Store, is_index, named_node
+from tfinst.saved.store import Body, Port, Record, Source, Store, is_index, named_node
 
 INTERNAL_SIGNATURES = "__saved_model_"
 """TensorFlow keeps its init and train ops in signatures whose keys start so. They name ops, not tensors."""
@@ -45,6 +46,9 @@ class Role(enum.Enum):
     HINT = "a colocation, or a place in a control flow context: it is dropped with its node"
 
 
+_DATA_ROLES = (Role.INPUT, Role.RESULT, Role.CAPTURE)
+
+
 class Reference:
     """One string that names a node: `holder[key]`, or the field `key` of a message."""
 
@@ -60,7 +64,7 @@ class Reference:
 
     @property
     def carries_data(self) -> bool:
-        return self.role in (Role.INPUT, Role.RESULT, Role.CAPTURE)
+        return self.role in _DATA_ROLES
 
     def source(self, body: Body) -> Source | None:
         return body.try_resolve(self.text)
@@ -80,7 +84,7 @@ class Reference:
         if isinstance(self.owner, str):
             return self.owner
         if self.role is Role.INPUT:
-            return f"input {self.owner.expects(self.key)[0].name!r} of {self.owner}"
+            return f"input {self.owner.argument(self.key).name!r} of {self.owner}"
         return f"{'a control input' if self.role is Role.CONTROL else 'the colocation'} of {self.owner}"
 
 
@@ -132,7 +136,7 @@ class Index:
         self.outer: list[Reference] = []
         self._by_name: defaultdict[str, dict[Reference, None]] = defaultdict(dict)
         # Those whose text ends in a number above 0, once more, so that no edit scans all the outputs of a node.
-        self._by_number: defaultdict[tuple[str, int], dict[Reference, None]] = defaultdict(dict)
+        self._by_number: defaultdict[tuple[str, Port], dict[Reference, None]] = defaultdict(dict)
         self._by_owner: dict[Record, list[Reference]] = {}
         for record in body.records():
             self.add(record)
@@ -151,7 +155,10 @@ class Index:
     def uses(self, source: Source) -> list[Reference]:
         """The references that take the value of one output."""
         name = source.record.proto.name
-        numbers = {_number(source.spelling()), _number(source.name)} if source.port else {0}
+        # In a function, an edge counts within an argument, and a capture across all outputs.
+        numbers: set[Port] = {source.port}
+        if source.port and self._body.function:
+            numbers = {_number(source.name), _number(source.spelling())}
         found = self.to(name) if 0 in numbers else [use for n in numbers for use in self._by_number.get((name, n), ())]
         return [use for use in found if use.carries_data and use.source(self._body) == source]
 
@@ -248,16 +255,12 @@ class References:
     def _of_main(self) -> Iterator[Reference]:
         meta_graph = self._store.meta_graph
         for key, signature in sorted(meta_graph.signature_def.items()):
-            for side, role, infos in (
-                ("input", Role.ROOT, signature.inputs),
-                ("output", Role.RESULT, signature.outputs),
-            ):
+            names_tensors = not key.startswith(INTERNAL_SIGNATURES)
+            for side, infos in (("input", signature.inputs), ("output", signature.outputs)):
+                role = Role.RESULT if names_tensors and side == "output" else Role.ROOT
                 for name, info in sorted(infos.items()):
-                    is_tensor = not key.startswith(INTERNAL_SIGNATURES)
-                    for reference in _named_in(
-                        info, role if is_tensor else Role.ROOT, f"{side} {name!r} of signature {key!r}"
-                    ):
-                        reference.info = info if is_tensor else None
+                    for reference in _named_in(info, role, f"{side} {name!r} of signature {key!r}"):
+                        reference.info = info if names_tensors else None
                         yield reference
         yield from _named_in(meta_graph.saver_def, Role.ROOT, "the saver")
         for asset in meta_graph.asset_file_def:
@@ -338,19 +341,26 @@ class _Collection:
                     yield from (Reference(Role.HINT, where, holder, place) for place in range(len(holder)))
 
 
-def tensor_names(infos: Mapping[str, TensorInfo]) -> dict[str, tuple[str, TensorInfo]]:
-    """One side of a signature, with sparse and composite tensors taken apart."""
-    names: dict[str, tuple[str, TensorInfo]] = {}
+def signatures_of(meta_graph: MetaGraphDef) -> dict[str, SignatureDef]:
+    """Those that users call, in the order of their keys."""
+    return {
+        key: proto for key, proto in sorted(meta_graph.signature_def.items()) if not key.startswith(INTERNAL_SIGNATURES)
+    }
+
+
+def plain_tensors(infos: Mapping[str, TensorInfo]) -> dict[str, TensorInfo]:
+    """One side of a signature, with sparse and composite tensors taken apart. A sparse one's parts are new protos."""
+    found = {}
     pending = sorted(infos.items())
     for key, info in pending:
         if info.HasField("coo_sparse"):
-            parts = ("indices", "values", "dense_shape")
-            names |= {f"{key}.{part}": (getattr(info.coo_sparse, f"{part}_tensor_name"), info) for part in parts}
+            for part, dtype in (("indices", DT_INT64), ("values", info.dtype), ("dense_shape", DT_INT64)):
+                found[f"{key}.{part}"] = TensorInfo(name=getattr(info.coo_sparse, f"{part}_tensor_name"), dtype=dtype)
         elif info.HasField("composite_tensor"):
             pending += [(f"{key}.{number}", part) for number, part in enumerate(info.composite_tensor.components)]
         else:
-            names[key] = info.name, info
-    return names
+            found[key] = info
+    return found
 
 
 def _named_in(message: Message, role: Role, where: str) -> Iterator[Reference]:

@@ -9,17 +9,13 @@ import tensorflow as tf
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.protobuf.config_pb2 import ConfigProto
-from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, MetaGraphDef
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
 from tfinst.errors import EditError
-from tfinst.saved import pruning
+from tfinst.saved import pruning, startup
+from tfinst.saved.op_types import REF_TABLES, TABLES
 from tfinst.saved.origin import ASSETS, CHECKPOINT, Origin
 from tfinst.saved.store import Store, named_node
-
-INIT = "__saved_model_init_op"
-VARIABLES = ("VarHandleOp", "VariableV2", "Variable")
-_REF_TABLES = ("HashTable", "MutableHashTable", "MutableHashTableOfTensors", "MutableDenseHashTable")
-TABLES = (*_REF_TABLES, *(f"{op}V2" for op in _REF_TABLES))
 
 
 class Setup:
@@ -27,18 +23,10 @@ class Setup:
 
     def __init__(self, meta_graph: MetaGraphDef, origin: Origin) -> None:
         self._origin = origin
-        collections, saver = meta_graph.collection_def, meta_graph.saver_def
-        signature = meta_graph.signature_def.get(INIT)
-        inits = [info.name for info in signature.outputs.values()] if signature else []
-        for key in ("saved_model_main_op", "legacy_init_op"):
-            inits += collections[key].node_list.value if key in collections else []
-        packed = collections["saved_model_assets"].any_list.value if "saved_model_assets" in collections else []
-        assets = meta_graph.asset_file_def or [AssetFileDef.FromString(item.value) for item in packed]
-        self._files = {asset.tensor_info.name: ASSETS + asset.filename for asset in assets}
-        # With no init op, `tf.saved_model.load` still fills the tables.
-        tables = collections["table_initializer"].node_list.value if "table_initializer" in collections else []
-        self._steps = inits[:1] or list(tables)
-        if saver.restore_op_name and origin.has_checkpoint:
+        self._files = {asset.tensor_info.name: ASSETS + asset.filename for asset in startup.assets(meta_graph)}
+        self._steps = startup.init_ops(meta_graph)
+        saver = meta_graph.saver_def
+        if saver.restore_op_name and origin.has(CHECKPOINT):
             self._files[saver.filename_tensor_name] = CHECKPOINT
             self._steps.insert(0, saver.restore_op_name)
         self.roots = [*self._steps, *self._files]
@@ -46,7 +34,7 @@ class Setup:
     def touched(self, graph: GraphDef) -> set[str]:
         """The nodes that take part."""
         main = Store(graph, MetaGraphDef()).main
-        return {record.proto.name for record in pruning.upstream(main.by_name[named_node(name)] for name in self.roots)}
+        return {record.proto.name for record in pruning.needed_by(main, self.roots)}
 
     def read(self, graph_def: GraphDef, state: Sequence[NodeDef]) -> dict[str, Any]:
         """By name, the value of each variable, and the keys and values of each table."""
@@ -84,7 +72,7 @@ class Setup:
             try:
                 contents: dict[str, Any] = session.run(reads)
             except (tf.errors.FailedPreconditionError, tf.errors.AbortedError) as error:
-                cause = "its checkpoint lacks it" if self._origin.has_checkpoint else "the model has no checkpoint"
+                cause = "its checkpoint lacks it" if self._origin.has(CHECKPOINT) else "the model has no checkpoint"
                 raise EditError(f"{error.op.inputs[0].op.name!r} has no value: {cause}") from None
         return contents
 
@@ -92,7 +80,7 @@ class Setup:
 def _read(op: tf.Operation) -> object:
     (handle,) = op.outputs
     if op.type in TABLES:
-        export = tf.raw_ops.LookupTableExport if op.type in _REF_TABLES else tf.raw_ops.LookupTableExportV2
+        export = tf.raw_ops.LookupTableExport if op.type in REF_TABLES else tf.raw_ops.LookupTableExportV2
         return export(table_handle=handle, Tkeys=op.get_attr("key_dtype"), Tvalues=op.get_attr("value_dtype"))
     if op.type == "VarHandleOp":
         return tf.raw_ops.ReadVariableOp(resource=handle, dtype=op.get_attr("dtype"))

@@ -10,6 +10,7 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
 from tensorflow.core.framework.types_pb2 import DT_RESOURCE
 
+from tfinst.saved.op_types import CALLS, CONSTANTS, LOOPS, PLACEHOLDERS
 from tfinst.saved.references import Capture, Reference, References, Role, inner_messages
 from tfinst.saved.store import Body, Record, Source, Store
 
@@ -21,12 +22,6 @@ SHAPE_FIELDS = {
     "DtypeAndShape": "shape",
 }
 """The shapes that are saved outside attributes, by the message that holds them."""
-
-CONSTANTS = ("Const", "HostConst")
-PLACEHOLDERS = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
-LOOPS = ("While", "StatelessWhile")
-# These pass their last inputs to their functions' arguments, in order.
-CALLS = ("PartitionedCall", "StatefulPartitionedCall", "If", "StatelessIf", "Case", "StatelessCase", *LOOPS)
 
 
 def of(source: Source, references: References) -> tf.TensorShape:
@@ -43,13 +38,9 @@ def _stated(source: Source, references: References) -> Iterator[TensorShapeProto
     if record.proto.op in CONSTANTS and "value" in attrs:
         yield attrs["value"].tensor.tensor_shape
     if function and record.is_argument:
-        position = list(record.body.arguments).index(record.proto.name)
-        # For a resource, the function states the shape of the variable.
-        if not _is_resource(record):
-            yield from _listed(function.arg_attr.get(position, record.proto).attr, "_output_shapes", 0)
-            yield from _listed(function.attr, "_input_shapes", position)
+        yield from of_argument(record)
     elif isinstance(port, int):
-        yield from _listed(attrs, "_output_shapes", port)
+        yield from listed(attrs, "_output_shapes", port)
     # Up to GraphDef version 21, a placeholder of unknown shape was written as a scalar.
     own = attrs.get("shape") if record.proto.op in PLACEHOLDERS else None
     if own and (own.shape.dim or record.body.store.graph.versions.producer > 21):
@@ -61,7 +52,17 @@ def _stated(source: Source, references: References) -> Iterator[TensorShapeProto
                 yield info.tensor_shape
 
 
-def _listed(attrs: Mapping[str, AttrValue], name: str, position: int) -> Sequence[TensorShapeProto]:
+def of_argument(argument: Record) -> list[TensorShapeProto]:
+    """Each place where a function states an argument's shape. For a resource, they hold the variable's."""
+    function, position = argument.body.function, argument.position
+    if function is None or is_resource(argument):
+        return []
+    own = function.arg_attr[position].attr if position in function.arg_attr else {}
+    return [*listed(own, "_output_shapes", 0), *listed(function.attr, "_input_shapes", position)]
+
+
+def listed(attrs: Mapping[str, AttrValue], name: str, position: int) -> Sequence[TensorShapeProto]:
+    """One shape of a list, if it is there."""
     return attrs[name].list.shape[position : position + 1] if name in attrs else ()
 
 
@@ -87,18 +88,22 @@ class SavedShapes:
         self._edited: list[Body] = []
         # Nothing downstream of these has a saved shape, so no node or function is walked twice.
         self._done: set[Record | Body] = set()
+        self.is_settled = True
+        """False until the walk has ended, so that a second reader waits for the first."""
 
     def note(self, record: Record, slot: int | None = None) -> None:
         self._changed.append((record, slot))
         self.note_edit(record.body)
 
     def note_edit(self, body: Body) -> None:
+        self.is_settled = False
         if body.function and body not in self._done:
             self._done.add(body)
             self._edited.append(body)
 
     def note_use(self, use: Reference, body: Body) -> None:
         """For a reference whose tensor may have another shape."""
+        self.is_settled = False
         if use.role is Role.INPUT and isinstance(use.owner, Record):
             self._changed.append((use.owner, use.key))
         elif use.info is not None:
@@ -122,6 +127,7 @@ class SavedShapes:
 
     def note_call(self, record: Record) -> None:
         """For a node that has begun to call a function."""
+        self.is_settled = False
         self._done.difference_update(self._store.functions[name] for name in record.called())
         self._changed += [(record, slot) for slot in range(record.data_count())]
 
@@ -143,6 +149,7 @@ class SavedShapes:
             if record not in self._done:
                 self._done.add(record)
                 self._clear(record)
+        self.is_settled = True
 
     def _clear(self, record: Record) -> None:
         attrs = record.proto.attr
@@ -157,11 +164,7 @@ class SavedShapes:
         if record.is_argument:
             _clear_argument(record)
         for name in filter(self._store.functions.__contains__, record.gradients()):
-            self._changed += [
-                (argument, None)
-                for argument in self._store.functions[name].arguments.values()
-                if not _is_resource(argument)
-            ]
+            self._changed += [(argument, None) for argument in _value_arguments(self._store.functions[name])]
         for use in self._references.of(record.body).to(record.proto.name):
             self.note_use(use, record.body)
 
@@ -170,12 +173,12 @@ class SavedShapes:
         if op and not op.function_attrs and op.name not in self._store.functions:
             return
         for name in caller.called():
-            arguments = list(self._store.functions[name].arguments.values())
+            callee = self._store.functions[name]
             if slot is not None and caller.proto.op in (*CALLS, name):
-                position = slot - caller.data_count() + len(arguments)
-                arguments = arguments[position : position + 1] if position >= 0 else []
+                position = slot - caller.data_count() + len(callee.arguments)
+                arguments = list(callee.arguments.values())[position : position + 1] if position >= 0 else []
             else:
-                arguments = [argument for argument in arguments if not _is_resource(argument)]
+                arguments = _value_arguments(callee)
             self._changed += [(argument, None) for argument in arguments]
 
     def _leave_function(self, body: Body) -> None:
@@ -195,19 +198,20 @@ class SavedShapes:
         return found
 
 
-def _is_resource(argument: Record) -> bool:
+def is_resource(argument: Record) -> bool:
     dtype = argument.proto.attr.get("T")
     return dtype is not None and dtype.type == DT_RESOURCE
 
 
+def _value_arguments(body: Body) -> list[Record]:
+    return [argument for argument in body.arguments.values() if not is_resource(argument)]
+
+
 def _clear_argument(argument: Record) -> None:
     function: Any = argument.body.function
-    position = list(argument.body.arguments).index(argument.proto.name)
+    position = argument.position
     _forget_within(function.signature.input_arg[position])
-    if _is_resource(argument):
-        return
-    if "_input_shapes" in function.attr:
-        for shape in function.attr["_input_shapes"].list.shape[position : position + 1]:
-            forget(shape)
-    if position in function.arg_attr and "_output_shapes" in function.arg_attr[position].attr:
-        del function.arg_attr[position].attr["_output_shapes"]
+    if position in function.arg_attr and not is_resource(argument):
+        function.arg_attr[position].attr.pop("_output_shapes", None)
+    for shape in of_argument(argument):
+        forget(shape)

@@ -32,7 +32,7 @@ UNDEFINED = Op("", inputs=(Arg("inputs", length_attr="?"),))
 
 
 def named_node(edge: str) -> str:
-    """The node's name in any spelling of an edge: `n`, `^n`, `n:1`, `n:indices:0`."""
+    """The node's name in any spelling of an edge or a tensor: `n`, `^n`, `n:1`, `n:indices:0`."""
     return edge.removeprefix("^").partition(":")[0]
 
 
@@ -61,6 +61,11 @@ class Record:
     @property
     def is_argument(self) -> bool:
         return self.body.arguments.get(self.proto.name) is self
+
+    @property
+    def position(self) -> int:
+        """An argument's place among those of its function."""
+        return list(self.body.arguments).index(self.proto.name)
 
     @property
     def definition(self) -> Op | None:
@@ -112,9 +117,8 @@ class Record:
     def spans(self, op: Op, args: Sequence[Arg]) -> list[range]:
         return slots.spans(args, lambda arg: self.length(arg, op))
 
-    def input_span(self, position: int) -> range:
-        op = self.alive().op
-        return self.spans(op, op.inputs[: position + 1])[position]
+    def input_span(self, op: Op, position: int) -> range:
+        return self.alive().spans(op, op.inputs[: position + 1])[position]
 
     def locate(self, op: Op, args: Sequence[Arg], slot: int) -> tuple[int, int] | None:
         return slots.locate(args, slot, lambda arg: self.length(arg, op))
@@ -128,13 +132,21 @@ class Record:
             dtype = values.as_dtype(value.type if arg.dtype_attr else value.list.type[offset])
         return values.as_dtype(dtype.base_dtype.as_datatype_enum + _REF_OFFSET) if arg.is_ref else dtype
 
-    def expects(self, slot: int) -> tuple[Arg, tf.DType | None]:
-        """The argument of an input slot and its dtype, as far as they are known."""
+    def argument(self, slot: int) -> Arg:
+        """The argument of an input slot, as far as it is known."""
+        op = self.op
+        with contextlib.suppress(GraphError):
+            if place := self.locate(op, op.inputs, slot):
+                return op.inputs[place[0]]
+        return UNDEFINED.inputs[0]
+
+    def expects(self, slot: int) -> tf.DType | None:
+        """The dtype of an input slot, if it is known."""
         op = self.definition
         with contextlib.suppress(GraphError):
             if op and (place := self.locate(op, op.inputs, slot)):
-                return op.inputs[place[0]], self.dtype(op, op.inputs[place[0]], place[1])
-        return Arg("inputs"), None
+                return self.dtype(op, op.inputs[place[0]], place[1])
+        return None
 
     def data_count(self) -> int:
         """How many inputs come before the control inputs at the end."""
@@ -152,10 +164,10 @@ class Record:
     def gradients(self) -> list[str]:
         """The function of the node's custom gradient, if it has one."""
         registered = self.proto.attr.get("_gradient_op_type")
-        entries = self.body.store.graph.library.registered_gradients if registered else ()
-        return [
-            entry.gradient_func for entry in entries if registered and entry.registered_op_type.encode() == registered.s
-        ]
+        if registered is None:
+            return []
+        entries = self.body.store.graph.library.registered_gradients
+        return [entry.gradient_func for entry in entries if entry.registered_op_type.encode() == registered.s]
 
 
 class Source(NamedTuple):
@@ -212,9 +224,8 @@ class Body:
         self._removed = 0
         self.behind: set[Record] = set()
         """Unused nodes with an edge that is yet to be rewritten: see `Wiring.move`."""
-        self.has_open_lists = (
-            any(attr.type in ("int", "list(type)") for attr in function.signature.attr) if function else False
-        )
+        attrs = function.signature.attr if function else ()
+        self.has_open_lists = any(attr.type in ("int", "list(type)") for attr in attrs)
         """Whether the function's caller may set the lengths of lists in it."""
         self.arguments = {
             arg.name: Record(NodeDef(name=arg.name, attr={"T": AttrValue(type=arg.type)} if arg.type else {}), self)
@@ -342,10 +353,14 @@ class Store:
         yield self.main
         yield from self.functions.values()
 
+    def records(self) -> Iterator[Record]:
+        """The nodes of every scope."""
+        return (record for body in self.bodies() for record in body.records())
+
     def callers(self, body: Body) -> list[Record]:
         if self._callers is None:
             self._callers = {}
-            for record in (record for scope in self.bodies() for record in scope.records()):
+            for record in self.records():
                 self.note_call(record)
         return [
             record

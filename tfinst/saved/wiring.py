@@ -7,8 +7,9 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from tfinst.saved import clusters
-from tfinst.saved.frames import SWITCHES, Frames
-from tfinst.saved.operands import Operand
+from tfinst.saved.frames import Frames
+from tfinst.saved.op_types import SWITCHES
+from tfinst.saved.operands import Operand, const_node
 from tfinst.saved.order import Order
 from tfinst.saved.references import Index, Reference, References, Role
 from tfinst.saved.shapes import SavedShapes
@@ -51,8 +52,9 @@ class Wiring:
                 name = self.free_name(f"{stem}/pivot")
                 pivot = self.append(NodeDef(name=name, op="Identity", input=[anchor.spelling()], attr=attrs))
             controls = pivot.proto.input if pivot.proto.op == "Const" else [f"^{pivot.proto.name}"]
-        attrs = {"dtype": AttrValue(type=operand.dtype), "value": AttrValue(tensor=operand), **clusters.marks(cluster)}
-        return Source(self.append(NodeDef(name=self.free_name(stem), op="Const", input=controls, attr=attrs)), 0)
+        node = const_node(self.free_name(stem), operand)
+        node.MergeFrom(NodeDef(input=controls, attr=clusters.marks(cluster)))
+        return Source(self.append(node), 0)
 
     def append(self, proto: NodeDef) -> Record:
         record = self._body.append(proto)
@@ -111,7 +113,7 @@ class Wiring:
         due = self._due.pop(old, [])
         for use in uses:
             user = use.owner
-            if isinstance(user, Record) and self._is_left_over(user) and not user.expects(use.key)[0].is_ref:
+            if isinstance(user, Record) and self._is_left_over(user) and not user.argument(use.key).is_ref:
                 self.index.forget(use)
                 self._body.behind.add(user)
                 due.append(use)

@@ -15,8 +15,9 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tfinst.errors import SaveError
 from tfinst.saved import replacing
-from tfinst.saved.origin import ASSETS, CHECKPOINT, Origin, asset_names
+from tfinst.saved.origin import ASSETS, CHECKPOINT, Origin
 from tfinst.saved.reading import MAX_BYTES, SAVED_MODEL_FILES, Root
+from tfinst.saved.startup import assets
 
 _FINGERPRINT = "fingerprint.pb"
 # Keras 2 would build the replaced model's layers from it.
@@ -138,7 +139,7 @@ def _require_own_weights(root: Root, origin: Origin, folder: Path, brings: bool)
     """Weights that a save would neither replace nor may delete must be those that the graph was loaded with."""
     meta_graphs = root.meta_graphs if isinstance(root, SavedModel) else ()
     there = Origin.of(folder)
-    for kind in (CHECKPOINT, ASSETS) if any(map(asset_names, meta_graphs)) else (CHECKPOINT,):
+    for kind in (CHECKPOINT, ASSETS) if any(map(assets, meta_graphs)) else (CHECKPOINT,):
         is_own = origin.has(kind) and (brings or origin.differing_in(folder) is None)
         if there.has(kind) and not is_own:
             part = folder / kind.partition("/")[0]
