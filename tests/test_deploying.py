@@ -111,7 +111,7 @@ def test_remove_checks(tmp_path):
         calls.assign_add(1.0)
         return {"y": tf.debugging.check_numerics(1 / x, "inverse") * calls}
 
-    serving.export(tmp_path / "model", checked, tf.TensorSpec([None], name="x"), calls=calls)
+    serving.export(tmp_path / "model", checked, serving.holding(calls=calls), x=[None])
     feeds = {"x": np.float32([20, -2, 0])}
     with pytest.raises(tf.errors.InvalidArgumentError):
         serving.in_version_2(tmp_path / "model", feeds)

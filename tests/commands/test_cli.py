@@ -1,5 +1,6 @@
 """`tfinst check`, and what all the commands share."""
 
+import ast
 import json
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import tensorflow as tf
 from tests.support import tools
 from tests.support.graphs import FLOAT, as_text, constant, graph_of, node
 from tests.support.models import v1
+from tfinst import saved
 
 
 def test_check(tfinst_command):
@@ -99,3 +101,14 @@ def test_the_version_and_stubs_that_shadow_ours(tfinst_command, tmp_path, monkey
     shadowed = tfinst_command("--version")
     assert (shadowed.returncode, shadowed.stdout) == (0, plain.stdout)
     assert "`pip uninstall types-tensorflow`" in shadowed.stderr
+
+
+def test_the_commands_use_only_what_users_can():
+    for path in (tools.ROOT / "tfinst" / "_commands").glob("*.py"):
+        for statement in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(statement, ast.ImportFrom):
+                for name in (f"{statement.module}.{alias.name}" for alias in statement.names):
+                    assert not name.startswith(("tfinst._binding", "tfinst._tensorflow")), path
+                    assert (
+                        not name.startswith("tfinst.saved.") or name.removeprefix("tfinst.saved.") in saved.__all__
+                    ), path

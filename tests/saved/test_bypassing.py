@@ -4,7 +4,8 @@ import tensorflow as tf
 
 import tfinst
 from tests.support.graphs import Traced, names, refused
-from tests.support.models import evaluate, export, results, v1
+from tests.support.models import evaluate, v1
+from tests.support.serving import export, results
 from tfinst import nodes
 
 

@@ -11,7 +11,7 @@ import tfinst
 from tests.support import models, serving
 from tests.support.graphs import FLOAT, graph_of, node
 from tests.support.models import v1
-from tests.support.serving import KEY, assert_serves, export
+from tests.support.serving import KEY, assert_serves, export, holding
 from tfinst import nodes
 from tfinst.errors import EditError, NotFoundError
 from tfinst.nodes import ConstNode, GatherV2Node, MatMulNode, ReluNode
@@ -50,7 +50,7 @@ def save_version_1(folder, session, inputs, outputs, **options):
 def dense(tmp_path_factory):
     w = tf.Variable(WEIGHTS, name="w")
     layer = tf.function(lambda x: tf.nn.relu(x @ w), experimental_attributes={"_noinline": True})
-    return export(tmp_path_factory.mktemp("dense") / "model", lambda x: {"y": layer(layer(x))}, X, w=w)
+    return export(tmp_path_factory.mktemp("dense") / "model", lambda x: {"y": layer(layer(x))}, holding(w=w), x=X)
 
 
 def test_one_flat_graph_with_the_same_signature(dense):
@@ -117,14 +117,16 @@ def through_a_returned_handle(x, w, ids):
 )
 def test_a_variable_is_followed(compute, tmp_path):
     w = tf.Variable(WEIGHTS)
-    frozen = frozen_alike(export(tmp_path / "model", lambda x: {"y": compute(x, w, tf.constant([0, 1]))}, X, w=w))
+    frozen = frozen_alike(
+        export(tmp_path / "model", lambda x: {"y": compute(x, w, tf.constant([0, 1]))}, holding(w=w), x=X)
+    )
     assert "Switch" not in op_types(frozen)
     frozen.infer_shapes()
 
 
 def test_an_embedding_that_is_replaced_can_be_pruned(tmp_path):
     w = tf.Variable(WEIGHTS, name="w")
-    frozen = frozen_alike(export(tmp_path / "model", lambda x: {"y": x + tf.gather(w, [1, 0])}, X, w=w))
+    frozen = frozen_alike(export(tmp_path / "model", lambda x: {"y": x + tf.gather(w, [1, 0])}, holding(w=w), x=X))
     frozen.find(GatherV2Node)[0].output().replace_uses(WEIGHTS)
     frozen.prune()
     assert "w" not in by_name(frozen)
@@ -140,7 +142,9 @@ def test_values_of_every_kind(tmp_path):
         "number": np.complex64(1j),
     }
     state = {name: tf.Variable(value, shape=tf.TensorShape(None)) for name, value in values.items()}
-    frozen_alike(export(tmp_path / "model", lambda x: {name: v.read_value() for name, v in state.items()}, X, **state))
+    frozen_alike(
+        export(tmp_path / "model", lambda x: {name: v.read_value() for name, v in state.items()}, holding(**state), x=X)
+    )
 
 
 def test_an_assertion_still_runs(tmp_path):
@@ -150,7 +154,7 @@ def test_an_assertion_still_runs(tmp_path):
         tf.debugging.assert_greater(x[0, 0], w, "too small")
         return {"y": x}
 
-    frozen_alike(export(tmp_path / "model", checked, X, w=w))
+    frozen_alike(export(tmp_path / "model", checked, holding(w=w), x=X))
     for loader in (serving.in_version_1, serving.in_version_2):
         with pytest.raises(tf.errors.InvalidArgumentError, match="too small"):
             loader(tmp_path / "frozen", {"x": -FEEDS["x"]})
@@ -176,7 +180,7 @@ def test_tables_come_along_without_their_files(tmp_path):
     def look_up(x):
         return tf.cond(tf.size(x) > 0, *[lambda: {name: table.lookup(x) for name, table in tables.items()}] * 2)
 
-    folder = export(tmp_path / "model", look_up, tf.TensorSpec([None], tf.string, "x"), **tables)
+    folder = export(tmp_path / "model", look_up, holding(**tables), x=tf.TensorSpec([None], tf.string, "x"))
     feeds = {"x": np.array([b"c", b"b", b"z"], object)}
     frozen = frozen_alike(folder, feeds)
     expected = serving.in_version_2(folder, feeds)
@@ -192,7 +196,7 @@ def test_ragged_and_sparse_results(tmp_path):
     def composite(x):
         return {"ragged": tf.RaggedTensor.from_tensor(x @ w, [1, 2]), "sparse": tf.sparse.from_dense(x * w)}
 
-    tfinst.load(export(tmp_path / "model", composite, X, w=w)).freeze().save(tmp_path / "frozen")
+    tfinst.load(export(tmp_path / "model", composite, holding(w=w), x=X)).freeze().save(tmp_path / "frozen")
     found = tf.saved_model.load(tmp_path / "frozen").signatures[KEY](x=tf.constant(FEEDS["x"]))
     assert found["ragged"].to_list() == composite(FEEDS["x"])["ragged"].to_list()
     np.testing.assert_array_equal(tf.sparse.to_dense(found["sparse"]), FEEDS["x"] * WEIGHTS)
@@ -289,7 +293,9 @@ def test_a_write_is_refused(place, tmp_path):
     def looped(x):
         return tf.while_loop(lambda i, _: i < 2, lambda i, y: (i + 1, counted(y)), (0, x))[1]
 
-    model = tfinst.load(export(tmp_path / "model", counted if place == "signature" else looped, X, count=count))
+    model = tfinst.load(
+        export(tmp_path / "model", counted if place == "signature" else looped, holding(count=count), x=X)
+    )
     with pytest.raises(EditError, match=r"bump' \(AssignAddVariableOp\).* writes the variable 'count'"):
         model.freeze()
 
@@ -297,7 +303,7 @@ def test_a_write_is_refused(place, tmp_path):
 def test_an_asset_that_is_read_when_serving_is_refused(tmp_path):
     (tmp_path / "text").write_text("words")
     asset = tf.saved_model.Asset(tmp_path / "text")
-    model = tfinst.load(export(tmp_path / "model", lambda x: tf.io.read_file(asset), X, asset=asset))
+    model = tfinst.load(export(tmp_path / "model", lambda x: tf.io.read_file(asset), holding(asset=asset), x=X))
     with pytest.raises(EditError, match=r"the variable '\w+' holds the path of an asset"):
         model.freeze()
 

@@ -7,7 +7,8 @@ from tensorflow.python.framework.function import Defun
 
 import tfinst
 from tests.support.graphs import Traced, names, refused
-from tests.support.models import evaluate, export, gradient, results, v1
+from tests.support.models import evaluate, v1
+from tests.support.serving import export, gradient, results
 from tfinst import nodes
 
 pytestmark = pytest.mark.slow

@@ -10,7 +10,7 @@ import tfinst
 from tests.support import serving
 from tests.support.graphs import FLOAT, graph_of, node
 from tests.support.models import evaluate, v1
-from tests.support.serving import KEY, export
+from tests.support.serving import KEY, export, holding
 from tfinst import nodes
 from tfinst.errors import EditError
 from tfinst.nodes import MatMulNode, PlaceholderNode, ReluNode, TanhNode
@@ -94,7 +94,9 @@ def test_a_function_with_two_callers_takes_the_shape_of_neither():
 def test_an_edited_function_of_a_saved_model(tmp_path):
     w = tf.Variable(np.ones([2, 3], np.float32))
     spec = tf.TensorSpec([None, 2], name="x")
-    model = tfinst.load(export(tmp_path / "model", lambda x: {"y": tf.nn.relu(x @ w) + 1, "a": x}, spec, w=w))
+    model = tfinst.load(
+        export(tmp_path / "model", lambda x: {"y": tf.nn.relu(x @ w) + 1, "a": x}, holding(w=w), x=spec)
+    )
     (relu,) = model.find(ReluNode)
     doubled = nodes.concat_v2([relu.features, relu.features], 1)
     relu.activations().replace_uses(doubled.output())

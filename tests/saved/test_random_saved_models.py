@@ -12,7 +12,7 @@ import pytest
 import tensorflow as tf
 
 import tfinst
-from tests.support.models import export, gradient, results
+from tests.support.serving import export, gradient, results
 from tfinst import nodes
 
 SEEDS = range(int(os.environ.get("TFINST_SEEDS", "2")))

@@ -173,8 +173,8 @@ def test_a_folder_of_links_into_a_cache(exported, other, tmp_path):
 
 
 def test_weights_that_are_shared_through_a_link(edited, other, tmp_path):
-    (tmp_path / "model" / "variables").rename(tmp_path / "shared")
-    (tmp_path / "model" / "variables").symlink_to("../shared")
+    (tmp_path / "model" / "variables").rename(tmp_path / "weights")
+    (tmp_path / "model" / "variables").symlink_to("../weights")
     edited.save(tmp_path / "model", overwrite=True)
     with pytest.raises(tfinst.SaveError, match="variables is a link"):
         tfinst.load(other).save(tmp_path / "model", overwrite=True)

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 import tfinst
 from tests.support.graphs import Traced, names, refused
-from tests.support.models import export, results
+from tests.support.serving import export, results
 from tfinst import nodes
 
 

@@ -16,7 +16,8 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 import tfinst
 from tests.support.graphs import FLOAT, Traced, constant, graph_of, names, node
-from tests.support.models import evaluate, export, results
+from tests.support.models import evaluate
+from tests.support.serving import export, results
 from tfinst import nodes, saved
 
 COPIES = {"deepcopy": copy.deepcopy, "copy": copy.copy, "pickle": lambda model: pickle.loads(pickle.dumps(model))}

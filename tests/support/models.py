@@ -79,41 +79,6 @@ def served(folder):
         yield session, v1.saved_model.load(session, meta_graph(folder).meta_info_def.tags, str(folder))
 
 
-def export(folder, compute, module=None, **shapes):
-    """Saves a module whose function `f` is its default signature."""
-    module = module or tf.Module()
-    specs = [tf.TensorSpec(shape, name=name) for name, shape in shapes.items()]
-    module.f = tf.function(compute, input_signature=specs, autograph=False)
-    tf.saved_model.save(module, folder, module.f)
-    return folder
-
-
-def gradient(folder, x, function="f"):
-    """Of a function's output `y`."""
-    loaded, x = tf.saved_model.load(folder), tf.constant(x)
-    with tf.GradientTape() as tape:
-        tape.watch(x)
-        y = getattr(loaded, function)(x)["y"]
-    return tape.gradient(y, x).numpy().tolist()
-
-
-def results(folder, **feeds):
-    """What the default signature gives in `tf.saved_model.load`, and in the version 1 loader."""
-    loaded = tf.saved_model.load(folder)
-    eager = loaded.signatures["serving_default"](**{key: tf.constant(value) for key, value in feeds.items()})
-    with served(folder) as (session, meta_graph):
-        signature = meta_graph.signature_def["serving_default"]
-        fetches = {key: v1.saved_model.get_tensor_from_tensor_info(info) for key, info in signature.outputs.items()}
-        fetched = session.run(fetches, {signature.inputs[key].name: value for key, value in feeds.items()})
-    return [{key: _plain(value) for key, value in side.items()} for side in (eager, fetched)]
-
-
-def _plain(value):
-    if hasattr(value, "dense_shape"):
-        return [_plain(part) for part in (value.indices, value.values, value.dense_shape)]
-    return value.to_list() if hasattr(value, "row_splits") else np.asarray(value).tolist()
-
-
 def sample(name, dtype, shape):
     """A seeded value for a placeholder."""
     generator = np.random.default_rng(0)
