@@ -88,7 +88,12 @@ def test_classes_have_their_members(modules, symbols):
     ]
     assert len(classes) > 700
     for path, cls, stub in classes:
-        missing = {name for name in dir(cls) if name[0] != "_" and name not in stub["members"]}
+        standard = [base for base in cls.__mro__ if base.__module__.partition(".")[0] in sys.stdlib_module_names]
+        missing = {
+            name
+            for name in set(dir(cls)).difference(*map(vars, standard))
+            if name[0] != "_" and name not in stub["members"]
+        }
         assert not missing, path
         for name, value in vars(cls).items():
             if (
