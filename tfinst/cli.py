@@ -57,7 +57,8 @@ def _run(options: argparse.Namespace) -> int:
 
 def _flush() -> None:
     try:
-        print(end="", flush=True)
+        if sys.stdout:
+            sys.stdout.flush()
     except OSError:
         # Python would report it again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

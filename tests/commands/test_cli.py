@@ -103,6 +103,14 @@ def test_the_version_and_stubs_that_shadow_ours(tfinst_command, tmp_path, monkey
     assert "`pip uninstall types-tensorflow`" in shadowed.stderr
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_does_not_hide_bad_input(tmp_path):
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-u", "-m", "tfinst", "lint", "missing.py"]
+        result = subprocess.run(command, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert result.returncode == 2 and "missing.py" in result.stderr
+
+
 def test_the_commands_use_only_what_users_can():
     for path in (tools.ROOT / "tfinst" / "_commands").glob("*.py"):
         for statement in ast.walk(ast.parse(path.read_text("utf-8"))):

@@ -186,6 +186,11 @@ def the_function(meta_graph):
     return next(saved.function for saved in meta_graph.object_graph_def.nodes if saved.HasField("function"))
 
 
+def clear_an_argument_list(meta_graph, _):
+    bare = next(saved for saved in meta_graph.object_graph_def.nodes if saved.HasField("bare_concrete_function"))
+    bare.bare_concrete_function.function_spec.fullargspec.named_tuple_value.values[0].ClearField("value")
+
+
 def set_field(message_of, field, value):
     return in_graph(lambda meta_graph, _: setattr(message_of(meta_graph), field, value))
 
@@ -231,6 +236,7 @@ SAVED_MODEL_FAULTS = {
     "object .* lacks part of its Python signature": in_graph(
         lambda meta_graph, _: the_function(meta_graph).ClearField("function_spec")
     ),
+    "object graph lacks part of its Python signature": in_graph(clear_an_argument_list),
     "function .* lacks part of its Python signature": in_graph(
         lambda meta_graph, function: meta_graph.object_graph_def.concrete_functions[function.signature.name].ClearField(
             "output_signature"

@@ -1,29 +1,23 @@
-"""What the loaders of a SavedModel ask beyond an import: its weights, its object graph and plainer functions."""
+"""What the loaders of a SavedModel ask beyond an import: ops to start with, an object graph and plainer functions."""
 
 import contextlib
-import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import tensorflow as tf
-from google.protobuf.message import DecodeError
-from tensorflow.core.protobuf.saved_object_graph_pb2 import SavedObject, SavedObjectGraph
-from tensorflow.core.protobuf.struct_pb2 import StructuredValue
-from tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectGraph
+from tensorflow.core.protobuf.saved_object_graph_pb2 import FunctionSpec, SavedObject
+from tensorflow.core.protobuf.struct_pb2 import PairValue, StructuredValue
 
 from tfinst import _tensorflow
 from tfinst._binding import values
 from tfinst.errors import Error, VersionError
-from tfinst.saved import pruning, startup
+from tfinst.saved import check_weights, pruning, startup
 from tfinst.saved.check_functions import PLAIN_DTYPES, Fault, cycle
-from tfinst.saved.op_types import PLAIN_CALLS, VARIABLES
-from tfinst.saved.origin import ASSETS, CHECKPOINT, Origin
-from tfinst.saved.references import inner_messages, plain_tensors, signatures_of
+from tfinst.saved.op_types import PLAIN_CALLS
+from tfinst.saved.origin import Origin
+from tfinst.saved.references import inner_messages
 from tfinst.saved.store import Body, Store, named_node
 
 _LOADER = "tf.saved_model.load"
-_STORED_OBJECTS = "_CHECKPOINTABLE_OBJECT_GRAPH"
-_SHARD = re.compile(rf"{CHECKPOINT}\.data-\d+-of-(\d+)")
 
 
 def faults(store: Store, origin: Origin) -> Iterator[Fault]:
@@ -31,7 +25,7 @@ def faults(store: Store, origin: Origin) -> Iterator[Fault]:
     for body in store.functions.values():
         yield from _of_spellings(body)
         yield from _of_function_attrs(body)
-    for messages in (_of_feeds(store), _of_startup(store), _of_objects(store), _of_weights(store, origin)):
+    for messages in (_of_feeds(store), _of_startup(store), _of_objects(store), check_weights.faults(store, origin)):
         yield from (("", "", message) for message in messages)
 
 
@@ -106,9 +100,7 @@ def _of_startup(store: Store) -> Iterator[str]:
         ("restore op", [saver.restore_op_name], [saver.filename_tensor_name]),
         ("init op", startup.init_ops(meta_graph), assets),
     ):
-        needed = pruning.needed_by(store.main, ops, paths)
-        placeholders = {record.proto.name for record in needed if record.proto.op == "Placeholder"}
-        for name in sorted(placeholders - set(map(named_node, paths))):
+        for name in pruning.unfed(store.main, ops, paths, ["Placeholder"]):
             yield f"the {what} needs the placeholder {name!r}, which the loaders do not feed"
 
 
@@ -127,8 +119,7 @@ def _of_objects(store: Store) -> Iterator[str]:
         if saved.HasField("constant") and not _holds_value(store, saved.constant.operation):
             yield f"{where} takes its value from {saved.constant.operation!r}, which is no constant"
         yield from (f"{where} names the missing object {other}" for other in _linked(saved) if not 0 <= other < count)
-        spec = saved.function.function_spec
-        if saved.HasField("function") and not _are_whole(spec.fullargspec, spec.input_signature):
+        if not all(_are_whole(spec.fullargspec, spec.input_signature) for spec in _specs(saved)):
             yield f"{where} lacks part of its Python signature"
         bare = [saved.bare_concrete_function.concrete_function_name] if saved.HasField("bare_concrete_function") else []
         for name in (*saved.function.concrete_functions, *bare):
@@ -146,9 +137,17 @@ def _of_objects(store: Store) -> Iterator[str]:
                 yield f"function {name!r} captures object {other}, which is no tensor"
 
 
+def _specs(saved: SavedObject) -> Iterator[FunctionSpec]:
+    if saved.HasField("function"):
+        yield saved.function.function_spec
+    elif saved.bare_concrete_function.HasField("function_spec"):
+        yield saved.bare_concrete_function.function_spec
+
+
 def _are_whole(*structures: StructuredValue) -> bool:
     inner = (message for structure in structures for message in inner_messages(structure))
-    return all(message.WhichOneof("kind") for message in inner if isinstance(message, StructuredValue))
+    items = (message.value if isinstance(message, PairValue) else message for message in inner)
+    return all(item.WhichOneof("kind") for item in items if isinstance(item, StructuredValue))
 
 
 def _holds_value(store: Store, name: str) -> bool:
@@ -160,87 +159,3 @@ def _linked(saved: SavedObject) -> Iterator[int]:
     yield from (child.node_id for child in (*saved.children, *saved.dependencies))
     for slot in saved.slot_variables:
         yield from (slot.original_variable_node_id, slot.slot_variable_node_id)
-
-
-def _of_weights(store: Store, origin: Origin) -> Iterator[str]:
-    if fault := origin.fault():
-        yield fault
-        return
-    meta_graph = store.meta_graph
-    where = f"{origin.folder} has no" if origin.folder else "it was loaded from no folder, so it has no"
-    for name in (asset.filename for asset in startup.assets(meta_graph)):
-        if not (origin.folder and (origin.folder / ASSETS / name).exists()):
-            yield f"the model needs an asset, but {where} {ASSETS}{name}"
-    # With no saver, the loaders make one for the variables.
-    variables = (meta_graph.collection_def.get(key) for key in ("variables", "saveable_objects"))
-    if (
-        meta_graph.HasField("object_graph_def")
-        or meta_graph.HasField("saver_def")
-        or any(collection and collection.ByteSize() for collection in variables)
-    ):
-        if origin.folder and origin.has(CHECKPOINT):
-            yield from _of_checkpoint(store, origin, origin.folder / CHECKPOINT)
-        else:
-            yield f"the model needs weights, but {where} {CHECKPOINT}.index"
-    else:
-        yield from _of_unsaved_variables(store)
-
-
-def _of_unsaved_variables(store: Store) -> Iterator[str]:
-    """With no checkpoint, as when a graph that was never frozen is given a signature, only the init op sets them."""
-    set_up = pruning.needed_by(store.main, startup.init_ops(store.meta_graph))
-    for key, signature in signatures_of(store.meta_graph).items():
-        fetched, fed = (
-            [info.name for info in plain_tensors(side).values()] for side in (signature.outputs, signature.inputs)
-        )
-        needed = pruning.needed_by(store.main, fetched, fed) - set_up
-        if names := {record.proto.name for record in needed if record.proto.op in VARIABLES} - set(
-            map(named_node, fed)
-        ):
-            yield f"signature {key!r} needs the variable {min(names)!r}, but the model has no checkpoint"
-
-
-def _of_checkpoint(store: Store, origin: Origin, prefix: Path) -> Iterator[str]:
-    """Reads its index, and none of its weights."""
-    try:
-        reader = tf.train.load_checkpoint(str(prefix))
-    except (tf.errors.OpError, ValueError, RuntimeError):
-        yield f"{prefix}.index is missing, damaged or no checkpoint"
-        return
-    shards = [match[1] for match in map(_SHARD.fullmatch, origin.weights) if match]
-    if f"{CHECKPOINT}.index" in origin.weights and not any(shards.count(total) == int(total) for total in set(shards)):
-        yield f"a file {prefix}.data-* is missing"
-    lacking = [key for key in _restored_keys(store) if not reader.has_tensor(key)]
-    for key in lacking:
-        yield f"the saver restores {values.as_text(key)!r}, which {prefix} does not hold"
-    if not lacking and store.meta_graph.object_graph_def.nodes:
-        with contextlib.suppress(tf.errors.OpError, DecodeError):
-            stored = TrackableObjectGraph.FromString(reader.get_tensor(_STORED_OBJECTS))
-            for name in _unmatched_variables(store.meta_graph.object_graph_def, stored):
-                yield f"the object graph's names for the variable {name!r} lead to nothing in {prefix}"
-
-
-def _unmatched_variables(objects: SavedObjectGraph, stored: TrackableObjectGraph) -> list[str]:
-    """The loader finds a variable's value by following the same children's names from the root of each graph."""
-    matched = {0: 0}
-    pending = [(0, 0)]
-    for ours, theirs in pending:
-        if 0 <= ours < len(objects.nodes) and 0 <= theirs < len(stored.nodes):
-            children = {child.local_name: child.node_id for child in stored.nodes[theirs].children}
-            for child in objects.nodes[ours].children:
-                if child.local_name in children and child.node_id not in matched:
-                    matched[child.node_id] = children[child.local_name]
-                    pending.append((child.node_id, matched[child.node_id]))
-    slots = {slot.slot_variable_node_id for saved in objects.nodes for slot in saved.slot_variables}
-    unmatched = (saved for number, saved in enumerate(objects.nodes) if number not in matched and number not in slots)
-    return [saved.variable.name for saved in unmatched if saved.HasField("variable")]
-
-
-def _restored_keys(store: Store) -> Iterator[bytes]:
-    needed = pruning.needed_by(store.main, [store.meta_graph.saver_def.restore_op_name])
-    bodies = store.reached(needed)
-    for record in store.records():
-        if record.proto.op == "RestoreV2" and (record in needed or record.body in bodies):
-            with contextlib.suppress(Error, IndexError):
-                names = record.body.resolve(record.proto.input[1]).record.proto.attr.get("value")
-                yield from names.tensor.string_val if names else ()

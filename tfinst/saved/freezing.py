@@ -1,7 +1,7 @@
 """Makes one flat graph of a signature: Grappler inlines the calls, and a session gives the variables and tables."""
 
 import copy
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import tensorflow as tf
@@ -11,7 +11,7 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
 from tensorflow.core.protobuf.config_pb2 import ConfigProto
 from tensorflow.core.protobuf.device_properties_pb2 import DeviceProperties, NamedDevice
-from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, TensorInfo
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
 from tfinst import _tensorflow
 from tfinst.errors import EditError
@@ -23,7 +23,7 @@ from tfinst.saved.op_types import SWITCHES, TABLES, VARIABLES
 from tfinst.saved.order import in_order
 from tfinst.saved.origin import Origin
 from tfinst.saved.reading import MAX_BYTES
-from tfinst.saved.references import Role, plain_tensors
+from tfinst.saved.references import Role, tensor_names
 from tfinst.saved.restoring import Setup
 from tfinst.saved.startup import INIT
 from tfinst.saved.store import Store, named_node
@@ -39,12 +39,12 @@ def freeze(document: Document, key: str, origin: Origin) -> tuple[GraphDef, Meta
         frozen = MetaGraphDef(signature_def={key: source.signature_def[key]}, meta_info_def=source.meta_info_def)
         frozen.meta_info_def.ClearField("function_aliases")
         signature, setup = frozen.signature_def[key], Setup(source, origin)
-        roots = [*_names(signature.inputs), *_names(signature.outputs), *setup.roots]
+        roots = [*tensor_names(signature.inputs), *tensor_names(signature.outputs), *setup.roots]
         flat = _inlined(document.store.graph, roots, source.meta_info_def.stripped_default_attrs)
 
         graph = copy.deepcopy(flat)
-        _cut(Document(graph, frozen), _names(signature.inputs))
-        variables, tables = _state(_pruned(graph, frozen), _names(signature.inputs), setup.touched(flat))
+        _cut(Document(graph, frozen), tensor_names(signature.inputs))
+        variables, tables = _state(_pruned(graph, frozen), tensor_names(signature.inputs), setup.touched(flat))
         constants.pass_by_value(graph, variables)
         state = [*variables, *tables]
         contents = setup.read(_pruned(flat, None, [*setup.roots, *(node.name for node in state)]).graph, state)
@@ -56,10 +56,6 @@ def freeze(document: Document, key: str, origin: Origin) -> tuple[GraphDef, Meta
             frozen.signature_def[INIT].outputs[INIT].name = _INIT_NODE
         _pruned(graph, frozen)
         return graph, frozen
-
-
-def _names(infos: Mapping[str, TensorInfo]) -> list[str]:
-    return [info.name for info in plain_tensors(infos).values()]
 
 
 def _pruned(graph: GraphDef, meta_graph: MetaGraphDef | None, keep: Iterable[str] = ()) -> Store:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
+from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 from tensorflow.core.protobuf.saved_object_graph_pb2 import (
     SavedBareConcreteFunction,
     SavedConcreteFunction,
@@ -12,20 +12,18 @@ from tensorflow.core.protobuf.saved_object_graph_pb2 import (
 from tfinst.saved import effects
 from tfinst.saved.check_functions import Fault
 from tfinst.saved.op_types import CALLS
-from tfinst.saved.pruning import upstream
-from tfinst.saved.references import References, Role, plain_tensors, signatures_of
+from tfinst.saved.pruning import unfed
+from tfinst.saved.references import References, Role, plain_tensors, signatures_of, tensor_names
 from tfinst.saved.store import UNDEFINED, Body, Record, Source, Store
 
 
 def faults(store: Store, references: References) -> Iterator[Fault]:
     functions = _signature_functions(store)
     for key, signature in signatures_of(store.meta_graph).items():
-        inputs, outputs = _sides(signature, store.main)
+        inputs, outputs = _sources(signature.inputs, store.main), _sources(signature.outputs, store.main)
         if not outputs:
             continue
-        fed = {source.record for source in inputs.values()}
-        needed = upstream((source.record for source in outputs.values()), stop_at=fed) - fed
-        for name in sorted(record.proto.name for record in needed if record.proto.op == "Placeholder"):
+        for name in unfed(store.main, tensor_names(signature.outputs), tensor_names(signature.inputs), ["Placeholder"]):
             yield "", name, f"signature {key!r} needs this placeholder, and has no input that feeds it"
         if key in functions and (record := _first_difference(functions[key], inputs, outputs)):
             seen = f"the version 1 loader runs signature {key!r} through an edit here that tf.saved_model.load ignores"
@@ -47,10 +45,9 @@ def _may_not_run(record: Record, references: References) -> bool:
     return not op.outputs or any(effects.has_effect(other) and not other.called() for other in inner)
 
 
-def _sides(signature: SignatureDef, main: Body) -> Iterator[dict[str, Source]]:
-    """The inputs and the outputs. Names that are missing are reported elsewhere."""
-    for infos in (signature.inputs, signature.outputs):
-        yield {key: source for key, info in plain_tensors(infos).items() if (source := main.try_resolve(info.name))}
+def _sources(infos: Mapping[str, TensorInfo], main: Body) -> dict[str, Source]:
+    """Names that are missing are reported elsewhere."""
+    return {key: source for key, info in plain_tensors(infos).items() if (source := main.try_resolve(info.name))}
 
 
 def _signature_functions(store: Store) -> dict[str, SavedBareConcreteFunction]:

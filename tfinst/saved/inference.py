@@ -100,8 +100,8 @@ class _Probe:
         if body in self._prefixes or (function and not _is_plain(body)):
             return
         prefix = self._prefixes[body] = f"tfinst.{len(self._prefixes)}/" if function else ""
-        for position, argument in enumerate(body.arguments.values()):
-            self._nodes[argument] = self._argument(argument, position, caller)
+        for argument in body.arguments.values():
+            self._nodes[argument] = self._argument(argument, caller)
         for record in body.records():
             node = self._nodes[record] = self._graph.node.add()
             node.CopyFrom(_stand_in(record.proto))
@@ -119,7 +119,7 @@ class _Probe:
         for record in body.records():
             if record.proto.op in CALLS:
                 for callee in map(self._store.functions.__getitem__, record.called()):
-                    if record.proto.op not in PLAIN_CALLS or self._is_wanted(callee):
+                    if callee not in self._prefixes and (record.proto.op not in PLAIN_CALLS or self._is_wanted(callee)):
                         self._add(callee, record if self._has_one_caller(callee) else None)
 
     def _is_wanted(self, body: Body) -> bool:
@@ -131,8 +131,9 @@ class _Probe:
         for_python = self._store.meta_graph.object_graph_def.concrete_functions
         return body.name not in for_python and len(self._store.callers(body)) == 1
 
-    def _argument(self, argument: Record, position: int, caller: Record | None) -> NodeDef:
+    def _argument(self, argument: Record, caller: Record | None) -> NodeDef:
         function: Any = argument.body.function
+        position = argument.position
         arg = function.signature.input_arg[position]
         name = self._prefixes[argument.body] + arg.name
         if arg.type == DT_RESOURCE and len(arg.handle_data) == 1 and not caller:

@@ -36,6 +36,12 @@ def needed_by(body: Body, names: Iterable[str], fed: Iterable[str] = ()) -> set[
     return upstream(roots, stop_at=given)
 
 
+def unfed(body: Body, names: Iterable[str], fed: Collection[str], op_types: Collection[str]) -> list[str]:
+    """The nodes of these op types that the fetched names need, and that are not fed."""
+    needed = {record.proto.name for record in needed_by(body, names, fed) if record.proto.op in op_types}
+    return sorted(needed - set(map(named_node, fed)))
+
+
 def prune(store: Store, references: References, keep: Collection[Record]) -> None:
     bodies = [store.main, *(record.body for record in keep)]
     bodies += filter(

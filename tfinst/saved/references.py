@@ -363,6 +363,10 @@ def plain_tensors(infos: Mapping[str, TensorInfo]) -> dict[str, TensorInfo]:
     return found
 
 
+def tensor_names(infos: Mapping[str, TensorInfo]) -> list[str]:
+    return [info.name for info in plain_tensors(infos).values()]
+
+
 def _named_in(message: Message, role: Role, where: str) -> Iterator[Reference]:
     for inner in inner_messages(message):
         for field in NAME_FIELDS.get(inner.DESCRIPTOR.name, ()):
