@@ -5,6 +5,7 @@ Usage: python freeze_and_fold.py MODEL OUT
 Keras 3 exports a normalisation as `x * scale + shift`, and works those two out from its weights on every call.
 """
 
+import math
 import sys
 from collections.abc import Callable
 
@@ -41,7 +42,7 @@ def fold(add: AddV2Node) -> bool:
     if kernel is None or scale is None or shift is None or len(conv.output().consumers()) > 1:
         return False
     channels = kernel.shape[-2:] if isinstance(conv, DepthwiseConv2dNativeNode) else kernel.shape[-1:]
-    if not scale.shape == shift.shape == (np.prod(channels),):
+    if not scale.shape == shift.shape == (math.prod(channels),):
         return False
     conv.filter.set(kernel * scale.reshape(channels))
     mul.z().replace_uses(conv.output())

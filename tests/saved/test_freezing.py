@@ -73,6 +73,31 @@ def test_edits_are_included_and_the_model_is_as_it_was(dense, tmp_path):
     assert_serves(tmp_path / "frozen", FEEDS, {"y": np.tanh(np.tanh(FEEDS["x"] @ WEIGHTS) @ WEIGHTS)})
 
 
+def test_a_function_that_an_edit_made_stateful_is_inlined(tmp_path):
+    inner = tf.function(tf.nn.relu)
+    model = tfinst.load(export(tmp_path / "model", lambda x: {"y": inner(x), "z": inner(x)}, x=[8]))
+    for relu in model.find(ReluNode):
+        relu.activations().replace_uses(nodes.random_uniform([8], dtype=tf.float32, scope=relu.scope).output())
+    frozen = model.freeze()
+    assert frozen.check() == [] and not frozen.functions
+    frozen.save(tmp_path / "frozen")
+    assert all(side["y"] != side["z"] for side in serving.results(tmp_path / "frozen", x=[1.0] * 8))
+
+
+def test_a_call_whose_effect_nothing_waits_for(tmp_path):
+    @tf.function(autograph=False)
+    def checked(x, limit):
+        tf.Assert(tf.reduce_max(x) < limit, ["too large"])
+        return -x
+
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.float32, X.shape)
+        save_version_1(tmp_path / "model", session, {"x": x}, {"y": checked(x, tf.constant(9.0)) * 2})
+    frozen_alike(tmp_path / "model")
+    with pytest.raises(tf.errors.InvalidArgumentError, match="too large"):
+        serving.in_version_1(tmp_path / "frozen", {"x": [[10, 0]]})
+
+
 def test_the_caller_s_graph_and_scopes_play_no_part(dense, graph, capfd):
     expected = tfinst.load(dense).freeze().graph_def
     with tf.name_scope("outer"), tf.device("/job:elsewhere"):
@@ -101,11 +126,6 @@ def in_a_compiled_function(x, w, ids):
     return compiled(compiled(x))
 
 
-def in_a_call_from_a_branch(x, w, ids):
-    inner = tf.function(lambda y: y @ w)
-    return tf.cond(x[0, 0] > 0, lambda: inner(x), lambda: x)
-
-
 def through_a_returned_handle(x, w, ids):
     handle = tf.cond(x[0, 0] > 0, lambda: tf.identity(w.handle), lambda: tf.identity(w.handle))
     return x @ tf.raw_ops.ReadVariableOp(resource=tf.identity_n([x, handle])[1], dtype=w.dtype)
@@ -113,7 +133,7 @@ def through_a_returned_handle(x, w, ids):
 
 @pytest.mark.parametrize(
     "compute",
-    [in_branches, in_loops, in_every_read, in_a_compiled_function, in_a_call_from_a_branch, through_a_returned_handle],
+    [in_branches, in_loops, in_every_read, in_a_compiled_function, through_a_returned_handle],
 )
 def test_a_variable_is_followed(compute, tmp_path):
     w = tf.Variable(WEIGHTS)

@@ -16,7 +16,7 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tfinst import _tensorflow
 from tfinst.errors import EditError
 from tfinst.hints import Array
-from tfinst.saved import constants, shapes
+from tfinst.saved import constants, effects, pruning, shapes
 from tfinst.saved.document import Document
 from tfinst.saved.importing import refusals, require_libraries
 from tfinst.saved.op_types import SWITCHES, TABLES, VARIABLES
@@ -40,7 +40,9 @@ def freeze(document: Document, key: str, origin: Origin) -> tuple[GraphDef, Meta
         frozen.meta_info_def.ClearField("function_aliases")
         signature, setup = frozen.signature_def[key], Setup(source, origin)
         roots = [*tensor_names(signature.inputs), *tensor_names(signature.outputs), *setup.roots]
-        flat = _inlined(document.store.graph, roots, source.meta_info_def.stripped_default_attrs)
+        flat = _inlined(
+            document.store.graph, roots, tensor_names(signature.outputs), source.meta_info_def.stripped_default_attrs
+        )
 
         graph = copy.deepcopy(flat)
         _cut(Document(graph, frozen), tensor_names(signature.inputs))
@@ -68,7 +70,7 @@ def _pruned(graph: GraphDef, meta_graph: MetaGraphDef | None, keep: Iterable[str
     return document.store
 
 
-def _inlined(source: GraphDef, roots: Collection[str], strip_defaults: bool) -> GraphDef:
+def _inlined(source: GraphDef, roots: Collection[str], fetches: Collection[str], strip_defaults: bool) -> GraphDef:
     item = MetaGraphDef()
     item.graph_def.CopyFrom(source)
     # Grappler takes this collection as the nodes to keep.
@@ -77,7 +79,8 @@ def _inlined(source: GraphDef, roots: Collection[str], strip_defaults: bool) -> 
         # Either would stop the inlining. The first offers other bodies for other devices.
         for name in ("api_implements", "_noinline"):
             function.attr.pop(name, None)
-    require_libraries(_pruned(item.graph_def, None, roots))
+    store = _pruned(item.graph_def, None, roots)
+    require_libraries(store)
     for node in item.graph_def.node:
         if node.op == "Placeholder":
             # Grappler wants a shape, and allocates a tensor of it.
@@ -88,6 +91,10 @@ def _inlined(source: GraphDef, roots: Collection[str], strip_defaults: bool) -> 
     config.experimental.executor_type = "SINGLE_THREADED_EXECUTOR"
     options = config.graph_options.rewrite_options
     options.optimizers.append("function")
+    # Grappler leaves a stateful call that no control edge waits for, lest its effects be lost. Random numbers are none.
+    called = store.reached(pruning.needed_by(store.main, fetches))
+    if not any(effects.has_effect(record) and not record.called() for body in called for record in body.records()):
+        options.function_optimization = options.AGGRESSIVE
     options.min_graph_nodes = options.meta_optimizer_timeout_ms = -1
     options.fail_on_optimizer_errors = True
     # The default cluster claims the machine's devices, and turns on the allocator's statistics.
