@@ -16,8 +16,9 @@ PLAIN = "import tensorflow as tf\n\ndef f(op: tf.Operation) -> None:\n    print(
 TYPED = PLAIN.replace("\n\n", "\nfrom tfinst.ops import SplitInst\n\n").replace("op.outputs", "SplitInst(op).output()")
 GRADIENT = """
 @tf.RegisterGradient("Conv2D")
-def gradient_{}(op: tf.Operation, grad: tf.Tensor) -> object:
-    return op.inputs[0], op.inputs[1], op.outputs[0], op.get_attr("strides"), op.get_attr("padding")
+def gradient_{}(op: tf.Operation, grad: tf.Tensor) -> tuple[tf.Tensor, None]:
+    print(op.inputs[0], op.inputs[1], op.outputs[0], op.get_attr("strides"), op.get_attr("padding"))
+    return grad, None
 """
 FILES = {
     "plain.py": PLAIN,

@@ -24,7 +24,7 @@ ALLOWED = {
     "nodes": {"saved"},
     "_plugin": {"lint", "_choices"},
     "mypy_plugin": {"lint", "_plugin"},
-    "_commands": BINDING | {"saved", "codegen", "lint"},
+    "_commands": {"saved", "codegen", "lint"},
     "cli": {"_commands"},
     "__main__": {"cli"},
 }
