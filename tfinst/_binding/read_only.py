@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING, NoReturn, TypeVar
 from tfinst.errors import EditError, NoSuchAttributeError, NotFoundError, did_you_mean
 
 _T = TypeVar("_T")
-_ADVICE = {"name": "only a node can be renamed, by .rename(...)", "device": "use model.set_device(...)", "op_type": "build a new node"}
+_ADVICE = {
+    "name": "only a node can be renamed, by .rename(...)",
+    "device": "use model.set_device(...)",
+    "op_type": "build a new node",
+}
 
 
 class Named(dict[str, _T]):

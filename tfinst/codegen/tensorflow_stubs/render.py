@@ -36,17 +36,12 @@ def render(folder: Path) -> dict[Path, str]:
     }
     surface = Surface(by_hand)
     declarer = Declarer(surface, table.rows((_SOURCES / "table.txt").read_text("utf-8")))
-    installed_keras = keras.Keras()
+    keras_modules = list(keras.modules())
     packages = dict(_public(surface, declarer))
-    packages |= {module.name: fill("tensorflow/keras.pyi", module=module) for module in installed_keras.modules}
+    packages |= {module.name: fill("tensorflow/keras.pyi", module=module) for module in keras_modules}
     modules = {name: f"{HEADER}\n{text}" for name, text in protos.stubs(surface.proto_modules()).items()}
     modules |= {name: _with_other_names(name, text, surface) for name, text in by_hand.items()}
-    modules["tensorflow._keras"] = fill("tensorflow/keras_classes.pyi", bases=installed_keras.bases())
-    modules |= {
-        f"{module.name}._stand_ins": fill("tensorflow/keras_stand_ins.pyi", stand_ins=module.stand_ins)
-        for module in installed_keras.modules
-        if module.stand_ins
-    }
+    modules["tensorflow._keras"] = fill("tensorflow/keras_stand_ins.pyi", stand_ins=keras.stand_ins(keras_modules))
     parents = {name.rsplit(".", depth)[0] for name in modules for depth in range(1, name.count("."))}
     packages = dict.fromkeys(parents | set(_private_packages()), fill("tensorflow/private.pyi")) | packages
     packages |= dict.fromkeys(("tensorflow._api", API), HEADER + "\n")

@@ -43,7 +43,7 @@ class GradientTape:
         unconnected_gradients: _Unconnected = ...,
     ) -> _TensorOrSlices | MaybeNone: ...
     @overload
-    def gradient(
+    def gradient(  # type: ignore[overload-overlap]
         self,
         target: object,
         sources: tuple[Tensor, ...],
