@@ -11,6 +11,7 @@ from tensorflow.core.framework.op_def_pb2 import OpList
 import tfinst
 from tests.support import models, tools
 from tests.support.graphs import as_text, graph_of, node
+from tfinst.schema import catalog
 
 OP_LIST = tools.FIXTURES / "custom_ops.pbtxt"
 GENERATE = ("generate", "--out", "out", "--op-list", OP_LIST)
@@ -148,7 +149,10 @@ def test_a_bad_source_writes_nothing(refusal, options, message):
     assert not Path("out").exists()
 
 
-def test_an_op_list_defines_a_models_op(tfinst_command):
+def test_an_op_list_defines_a_models_op(tfinst_command, monkeypatch):
+    # An op is not built in just because a rendered package with it has been imported.
+    monkeypatch.setitem(catalog._topics, "imported", {"Scale": "_custom"})
+    assert "Scale" in catalog.op_types()
     Path("model.pbtxt").write_text(as_text(graph_of(node("a", "Scale"))))
     assert tfinst_command(*GENERATE, "--model=model.pbtxt").returncode == 0
     assert tfinst_command(*GENERATE, "--check").returncode == 0

@@ -104,7 +104,7 @@ def of_model(label: str, root: GraphDef | MetaGraphDef | SavedModel, others: lis
         own = {op.name: op for op in op_list.op}
         used = {node.op for nodes in (graph.node, *functions.values()) for node in nodes}
         for name in sorted((used | own.keys()) - functions.keys()):
-            if catalog.find_definition(name) is None:
+            if name not in catalog.topics(catalog.BUILT_IN):
                 op_def = own.get(name) or given.get(name) or _tensorflow.registered_op(name)
                 if op_def is None:
                     raise GenerateError(

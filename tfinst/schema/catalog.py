@@ -13,7 +13,7 @@ from tfinst.schema.definition import Op
 FORMAT = 2
 """The version of rendered packages. Every later tfinst must import packages of every earlier format."""
 
-_BUILT_IN = "tfinst"
+BUILT_IN = "tfinst"
 _topics: dict[str, dict[str, str]] = {}
 _origins: dict[str, str] = {}
 
@@ -73,9 +73,9 @@ def exports(package: str, topics: Mapping[str, Iterable[str]]) -> _lazy.Exports:
 
 
 def _packages() -> list[str]:
-    import_module(f"{_BUILT_IN}._definitions")
+    import_module(f"{BUILT_IN}._definitions")
     # The built-in classes come first, so that importing a package never changes what `wrap` gives for them.
-    return [_BUILT_IN, *(package for package in reversed(list(_topics)) if package != _BUILT_IN)]
+    return [BUILT_IN, *(package for package in reversed(list(_topics)) if package != BUILT_IN)]
 
 
 def _package_of(op_type: str) -> str | None:

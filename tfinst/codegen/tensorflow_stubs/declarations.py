@@ -15,7 +15,6 @@ from tfinst.codegen.tensorflow_stubs.surface import Module, Place, Surface, iden
 from tfinst.codegen.tensorflow_stubs.table import Row
 from tfinst.codegen.text import stub_default
 
-
 # What the table may give to a class that does not show it.
 _DYNAMIC: Mapping[str, object] = {
     "Spec": None,
