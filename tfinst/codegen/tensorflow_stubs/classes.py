@@ -79,7 +79,8 @@ def _only_overrides(name: str, value: object, bases: dict[type, Place], inherite
         if hasattr(base, name) and name not in vars(object):
             if not inspect.isfunction(value) or not inspect.isfunction(theirs := getattr(base, name)):
                 return not isinstance(value, classmethod | staticmethod)
-            return _parameters(value) == _parameters(theirs)
+            # A later Python may drop a method of its own, such as assertDictContainsSubset, which the override keeps.
+            return base.__module__.startswith("tensorflow") and _parameters(value) == _parameters(theirs)
     return value is InstanceAttribute and any(name in _assigned(ancestor) for ancestor in inherited)
 
 
