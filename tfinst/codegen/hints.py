@@ -72,11 +72,7 @@ class Hints:
 
     def for_input(self, op: Op, arg: Arg, alias: str) -> str:
         """What may be given for an input. `alias` has a `{}` where a kind such as `Int` goes."""
-        dtypes = (arg.dtype,) if arg.dtype else op.attr[arg.dtype_attr or arg.dtypes_attr].allowed
-        fitting = (
-            kind for kind, pattern in _INPUT_KINDS.items() if all(re.fullmatch(pattern, name) for name in dtypes)
-        )
-        item = alias.format(next(fitting, "") if dtypes else "")
+        item = alias.format(input_kind(op, arg))
         return self(f"Sequence[{item}]" if arg.list_attr else item)
 
     def of_output(self, arg: Arg, item: str) -> str:
@@ -107,6 +103,13 @@ class RawHints(Hints):
 
     _given: ClassVar = Hints._given | {"tensor": "TensorProto | str", "func": "RawFunctionLike"}
     _module_of: ClassVar = {name: module for name, module in _MODULE_OF.items() if module != "tfinst.hints"}
+
+
+def input_kind(op: Op, arg: Arg) -> str:
+    """`Bool`, `Str`, `Int` or `Number` for an input that allows only such dtypes; else empty."""
+    dtypes = (arg.dtype,) if arg.dtype else op.attr[arg.dtype_attr or arg.dtypes_attr].allowed
+    fitting = (kind for kind, pattern in _INPUT_KINDS.items() if all(re.fullmatch(pattern, name) for name in dtypes))
+    return next(fitting, "") if dtypes else ""
 
 
 def _is_enum(attr: Attr) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tfinst._binding import protos
+from tfinst.codegen.hints import input_kind
 from tfinst.codegen.tensorflow_stubs import registries
 from tfinst.codegen.tensorflow_stubs.table import Row
 from tfinst.codegen.text import literal
@@ -109,8 +110,7 @@ def _of_op(op: Op, signature: inspect.Signature) -> dict[str, str]:
 
 
 def _of_input(op: Op, arg: Arg) -> str:
-    dtypes = (arg.dtype,) if arg.dtype else op.attr[arg.dtype_attr or arg.dtypes_attr].allowed
-    hint = "IntTensorLike" if dtypes and all(re.fullmatch(r"u?int\d+", dtype) for dtype in dtypes) else "TensorLike"
+    hint = "IntTensorLike" if input_kind(op, arg) == "Int" else "TensorLike"
     return f"Iterable[{hint}]" if arg.list_attr else hint
 
 
