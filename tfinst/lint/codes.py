@@ -1,0 +1,40 @@
+"""The codes of the findings, and how a user picks among them."""
+
+from collections.abc import Iterable
+
+from tfinst.errors import LoadError, did_you_mean
+
+CODES = {
+    "op-type": "Check the spelling of an op's name",
+    "op-attr": "Check that an op has an attribute",
+    "op-index": "Check that an op has an input or output",
+    "op-bytes": "Check that a string attribute is compared with bytes",
+    "op-gradient": "Check that a gradient function fits its op",
+    "op-choice": "Check that TensorFlow or Keras takes a string",
+    "traced-value": "Check that traced code does not ask for a tensor's value",
+    "traced-variable": "Check that traced code does not make a variable on every trace",
+    "tape-reused": "Check that a tape is asked once, unless it is persistent",
+    "tape-target": "Check that a tape recorded its target",
+    "tape-source": "Check that a tape watched its sources",
+    "dtype": "Check the dtypes of tensors",
+    "shape": "Check the shapes of tensors",
+    "argument": "Check the other arguments of calls to TensorFlow and Keras",
+}
+TENSOR_CODES = frozenset({"dtype", "shape", "argument"})
+"""Those that only `tensors` brings."""
+
+
+def named(selector: str) -> set[str]:
+    """The codes that a code, a family such as `tape`, or `ALL` stands for."""
+    return {code for code in CODES if selector in ("ALL", code) or code.startswith(f"{selector.rstrip('-')}-")}
+
+
+def chosen(before: Iterable[str], select: Iterable[str] | None, ignore: Iterable[str]) -> tuple[str, ...]:
+    """`select` starts afresh. The narrower selector wins, and of two that are as narrow, `ignore` does."""
+    steps = [(selector, True) for selector in select or ()] + [(selector, False) for selector in ignore]
+    codes = set(before if select is None else ())
+    for selector, is_selected in sorted(steps, key=lambda step: -len(named(step[0]))):
+        if not (found := named(selector)):
+            raise LoadError(f"there is no code {selector!r}{did_you_mean(selector, CODES)}")
+        codes = codes | found if is_selected else codes - found
+    return tuple(sorted(codes))
