@@ -49,7 +49,7 @@ def test_layers():
 
 def test_one_module_names_tensorflow_s_private_ones():
     # The generator of TensorFlow's stubs writes about them.
-    paths = set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("codegen/tensorflow_stubs/*.py"))
+    paths = set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("codegen/libraries/**/*.py"))
     users = [path.name for path in paths if re.search(r"tensorflow\.python\b", path.read_text("utf-8"))]
     assert users == ["_tensorflow.py"]
 

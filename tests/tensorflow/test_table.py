@@ -10,7 +10,8 @@ import tensorflow as tf
 
 from tests.support import statements, tools
 from tfinst._choices import CHOICES
-from tfinst.codegen.tensorflow_stubs import table
+from tfinst.codegen.stubs import table
+from tfinst.errors import GenerateError
 
 pytestmark = pytest.mark.pinned
 EVERY_CHOICE = {text for parameters in CHOICES.values() for accepted, _ in parameters.values() for text in accepted}
@@ -19,20 +20,20 @@ CANDIDATES = {variant for text in EVERY_CHOICE for variant in (text, text.lower(
 
 def test_each_name_in_the_table_is_one_of_tensorflows():
     for row in table.rows((tools.ROOT / "templates/tensorflow/table.txt").read_text()):
-        for owner in (eval(f"tf.{path}".rstrip(".")) for path in row.owners):
-            names = [*dir(owner), "__getattr__", "Spec"]
+        for owner in map(eval, row.owners if isinstance(row, table.Row) else ()):
+            names = dir(owner)
             unused = [
                 pattern for pattern in row.patterns if not any(map(row._replace(patterns=[pattern]).covers, names))
             ]
             assert not unused, row
-            if row.parameters and "__getattr__" not in row.patterns:
+            if row.parameters:
                 covered = [getattr(owner, name) for name in dir(owner) if row.covers(name) and name[:2] != "__"]
                 taken = {key for value in covered if callable(value) for key in inspect.signature(value).parameters}
                 assert not covered or row.parameters.keys() <= taken, row
 
 
 def test_a_line_that_is_no_row_is_refused():
-    with pytest.raises(ValueError, match="not a row of the table: relu -"):
+    with pytest.raises(GenerateError, match="not a row of the table: relu -"):
         list(table.rows("[tf.nn]\nrelu - Tensor"))
 
 

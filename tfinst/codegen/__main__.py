@@ -5,13 +5,13 @@ import sys
 from pathlib import Path
 
 from tfinst import _tensorflow
+from tfinst.codegen import libraries
+from tfinst.codegen.libraries.tensorflow.rules import PINNED
 from tfinst.codegen.package import synchronise
 from tfinst.codegen.render import BUILT_IN, render
 from tfinst.codegen.specs import make_specs, public_op_defs
-from tfinst.codegen.tensorflow_stubs import render as tensorflow_stubs
 from tfinst.errors import GenerateError
 
-PINNED = "2.22.0"
 _CHECKOUT = Path(__file__).parents[2]
 
 
@@ -33,13 +33,17 @@ def main() -> int:
             raise GenerateError("TensorFlow's prose is not committed: use `make generate OUT=DIR DOCS=1`")
         # In a folder for an editor, the stub packages stand side by side, so that one setting finds them all.
         layout = BUILT_IN if is_checkout else BUILT_IN._replace(raw_stubs=Path(BUILT_IN.raw_stubs.name))
-        stubs = layout.raw_stubs.with_name("tensorflow-stubs")
         files = render(make_specs(public_op_defs(), by_topic=True, docs=options.docs), layout)
-        files |= tensorflow_stubs.render(stubs)
+        files |= libraries.render(layout.raw_stubs.parent)
+        stubs = [layout.raw_stubs.with_name(name) for name in libraries.FOLDERS]
         if is_checkout:
             # Only here: of two partial stub packages, pyright reads the installed one.
-            files |= {folder / "py.typed": "partial\n" for folder in (layout.stubs, stubs)}
-        present = [path for folder in (*layout, stubs) for path in sorted((out / folder).rglob("*"))]
+            files |= {
+                folder / "py.typed": "partial\n"
+                for folder in (layout.stubs, *stubs)
+                if folder / "__init__.pyi" in files
+            }
+        present = [path for folder in (*layout, *stubs) for path in sorted((out / folder).rglob("*"))]
         stale = synchronise(files, out, present, check=options.check)
     except GenerateError as error:
         print(error, file=sys.stderr)
@@ -48,8 +52,9 @@ def main() -> int:
         print("".join(f"{path} is stale: run `make generate`\n" for path in stale), end="")
         return int(bool(stale))
     if not is_checkout:
-        for folder in (*layout, stubs):
-            (out / folder / ".gitignore").write_text("*\n")
+        for folder in (*layout, *stubs):
+            if (out / folder).exists():
+                (out / folder / ".gitignore").write_text("*\n")
     print(f"{len(stale)} files changed in {out}")
     return 0
 

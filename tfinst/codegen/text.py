@@ -40,18 +40,21 @@ def stub_default(value: object) -> str:
 
 def docstring(text: str, indent: int) -> str:
     """A docstring literal, wrapped for a place `indent` columns in. The template indents the first line."""
-    lines = []
+    lines, width = [], WIDTH - indent - 6
     for line in text.strip().split("\n"):
         safe = _escaped(line.rstrip()).replace('"""', '\\"\\"\\"')
+        if len(safe) <= width:
+            lines.append(safe)
+            continue
         hanging = " " * (len(safe) - len(safe.lstrip(" ")))
         # Breaking only at spaces never parts a backslash from what it escapes.
         lines += textwrap.wrap(
             safe,
-            WIDTH - indent - 6,
+            width,
             subsequent_indent=f"{hanging}    " if hanging else "",
             break_long_words=False,
             break_on_hyphens=False,
-        ) or [""]
+        )
     if len(lines) == 1 and not lines[0].endswith('"'):
         return f'"""{lines[0]}"""'
     return '"""' + textwrap.indent("\n".join([*lines, '"""']), " " * indent).lstrip(" ")

@@ -101,7 +101,7 @@ class GradientTape:
         experimental_use_pfor: BoolLike = True,
     ) -> Tensor: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 
 gradients_function: _Unknown

@@ -45,7 +45,7 @@ class DType(_SerializableTraceType):
     def most_specific_common_supertype(self, types: Sequence[TraceType]) -> DType | None: ...
     def __int__(self) -> int: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow import as_dtype as as_dtype
 

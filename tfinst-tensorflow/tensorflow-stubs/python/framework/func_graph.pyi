@@ -73,7 +73,7 @@ class FuncGraph(Graph):
     def mark_as_unsaveable(self, error_message: str | Iterable[str]) -> None: ...
     def watch_variable(self, v: Variable) -> None: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 
 UnknownArgument: _Unknown

@@ -39,7 +39,7 @@ class IndexedSlicesSpec(TypeSpec):
         indices_shape: ShapeLike = None,
     ) -> None: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.compat.v1 import convert_to_tensor_or_indexed_slices as convert_to_tensor_or_indexed_slices
 

@@ -139,7 +139,7 @@ class name_scope_v2:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None, /
     ) -> None: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.compat.v1 import GraphKeys as GraphKeys
 from tensorflow import no_gradient as _NoGradient

@@ -48,7 +48,7 @@ class SparseTensorSpec(TypeSpec):
     @property
     def dtype(self) -> DType: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.compat.v1 import SparseTensorValue as SparseTensorValue
 from tensorflow._api.v2.compat.v1 import convert_to_tensor_or_sparse_tensor as convert_to_tensor_or_sparse_tensor

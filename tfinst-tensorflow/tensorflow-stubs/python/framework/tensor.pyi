@@ -119,7 +119,7 @@ class TensorSpec(TypeSpec):
     def name(self) -> str | MaybeNone: ...
     def is_compatible_with(self, spec_or_tensor: object) -> bool: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.compat.v1 import disable_tensor_equality as disable_tensor_equality
 from tensorflow._api.v2.compat.v1 import enable_tensor_equality as enable_tensor_equality

@@ -42,7 +42,7 @@ class TensorShape(_SerializableTraceType, Sequence[int | MaybeNone]):
     def __add__(self, other: ShapeLike, /) -> TensorShape: ...
     def __radd__(self, other: ShapeLike, /) -> TensorShape: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.compat.v1 import Dimension as Dimension
 from tensorflow._api.v2.compat import dimension_at_index as dimension_at_index

@@ -17,7 +17,7 @@ class TypeSpec(_SerializableTraceType, Generic[_Proto]):
     def most_specific_common_supertype(self, others: Sequence[TraceType]) -> Self | None: ...
     def cast(self, value: Varies, casting_context: Unknown) -> Varies: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow import type_spec_from_value as type_spec_from_value
 

@@ -37,7 +37,7 @@ class Module:
     ) -> Iterator[Varies]: ...
     def __setattr__(self, name: str, value: Any, /) -> None: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 
 camel_to_snake: _Unknown

@@ -20,7 +20,7 @@ def cond_for_tf_v2(
     pred: TensorLike, true_fn: Callable[[], object], false_fn: Callable[[], object], name: str | None = None
 ) -> Varies: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.compat.v1 import cond as cond
 

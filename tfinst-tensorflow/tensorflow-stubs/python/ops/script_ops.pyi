@@ -38,7 +38,7 @@ def numpy_function(
     func: None = None, inp: None = None, Tout: object = None, stateful: BoolLike = True, name: str | None = None
 ) -> _Decorator: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.compat.v1 import py_func as py_func
 

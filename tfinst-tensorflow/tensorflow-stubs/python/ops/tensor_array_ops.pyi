@@ -44,7 +44,7 @@ class TensorArray:
     def close(self, name: str | None = None) -> Operation | MaybeNone: ...
     def mark_used(self) -> None: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow import TensorArraySpec as TensorArraySpec
 

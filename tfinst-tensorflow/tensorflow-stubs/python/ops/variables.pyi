@@ -151,7 +151,7 @@ class Variable(Tensor):
     # With `_Slice` alone, mypy would refuse to bind the same name to a plain tensor later.
     def __getitem__(self, key: Subscript, /) -> _Slice | Any: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.compat.v1 import VariableAggregation as VariableAggregation
 from tensorflow import VariableAggregation as _VariableAggregationV2

@@ -47,7 +47,7 @@ def while_loop_v2(
     name: str | None = None,
 ) -> Varies: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.compat.v1 import while_loop as while_loop
 

@@ -101,7 +101,7 @@ class PolymorphicFunction(Callable[_P, _R_co]):
     @overload
     def __get__(self, instance: object, owner: type | None, /) -> Self: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.types.experimental import AtomicFunction as AtomicFunction
 from tensorflow._api.v2.types.experimental import FunctionType as FunctionType

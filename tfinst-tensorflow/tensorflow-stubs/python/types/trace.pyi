@@ -26,7 +26,7 @@ class _SerializableTraceType(TraceType):
     @classmethod
     def experimental_type_proto(cls) -> type[Varies]: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.types.experimental import SupportsTracingProtocol as SupportsTracingProtocol
 

@@ -13,7 +13,7 @@ def dispatch_for_unary_elementwise_apis(x_type: object) -> Callable[[_Function],
 def dispatch_for_binary_elementwise_apis(x_type: object, y_type: object) -> Callable[[_Function], _Function]: ...
 def dispatch_for_binary_elementwise_assert_apis(x_type: object, y_type: object) -> Callable[[_Function], _Function]: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.experimental import unregister_dispatch_for as unregister_dispatch_for
 

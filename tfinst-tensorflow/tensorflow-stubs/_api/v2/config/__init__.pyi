@@ -2,9 +2,9 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from typing import NamedTuple
-from typing_extensions import Self
 from tensorflow._api.v2.config import experimental as experimental, optimizer as optimizer, threading as threading
 from tensorflow._types import Unknown
+from typing_extensions import Self
 
 __all__ = [
     "LogicalDevice", "LogicalDeviceConfiguration", "PhysicalDevice", "experimental", "experimental_connect_to_cluster",

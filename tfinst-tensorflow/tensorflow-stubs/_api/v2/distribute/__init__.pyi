@@ -3,13 +3,13 @@
 
 from enum import Enum
 from typing import NamedTuple
-from typing_extensions import Self
 from tensorflow._api.v2.distribute import (
     cluster_resolver as cluster_resolver,
     coordinator as coordinator,
     experimental as experimental,
 )
 from tensorflow._types import Unknown
+from typing_extensions import Self
 
 __all__ = [
     "CrossDeviceOps", "DistributedDataset", "DistributedIterator", "DistributedValues", "HierarchicalCopyAllReduce",

@@ -15,7 +15,7 @@ def to_graph(
     entity: _Function, recursive: BoolLike = True, experimental_optional_features: Unknown = None
 ) -> _Function: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.autograph import to_code as to_code
 from tensorflow._api.v2.compat.v1.autograph import to_code as _to_code_v1

@@ -271,7 +271,7 @@ class NumpyIterator:
     def save(self) -> Tensor: ...
     def restore(self, state: Tensor) -> Unknown: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow.python.data.ops.dataset_ops import DatasetV2 as _Dataset
 from tensorflow._api.v2.data import DatasetSpec as DatasetSpec

@@ -23,7 +23,7 @@ class IteratorBase(Iterator[_Element_co]):
     def __next__(self) -> _Element_co: ...
     def __iter__(self) -> Self: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow._api.v2.data import IteratorSpec as IteratorSpec
 from tensorflow._api.v2.data.experimental import get_next_as_optional as get_next_as_optional

@@ -17,7 +17,7 @@ class Optional(Generic[_Value_co]):
     @staticmethod
     def from_value(value: object) -> Optional: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 from tensorflow import OptionalSpec as OptionalSpec
 

@@ -42,7 +42,7 @@ def function(
     experimental_follow_type_hints: BoolLike | None = None,
 ) -> _Decorator: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 
 Function: _Unknown

@@ -202,7 +202,7 @@ class RaggedTensorSpec(TypeSpec):
     @property
     def flat_values_spec(self) -> TypeSpec | None: ...
 
-# The module's other names are private to TensorFlow, and change with its version.
+# The module's other names are private, and change with the library's version.
 from tensorflow._types import Unknown as _Unknown
 
 RaggedTensorType: _Unknown

@@ -4,7 +4,6 @@
 from builtins import bool as _bool
 from enum import Enum
 from typing import NamedTuple, overload
-from typing_extensions import Self
 from tensorflow import (
     AggregationMethod as AggregationMethod,
     Assert as Assert,
@@ -421,6 +420,7 @@ from tensorflow.python.ops.ragged.ragged_tensor import (
 from tensorflow.python.ops.script_ops import eager_py_func as py_function, numpy_function as numpy_function
 from tensorflow.python.ops.tensor_array_ops import TensorArray as TensorArray
 from tensorflow.python.ops.variables import Variable as _Variable
+from typing_extensions import Self
 
 __all__ = [
     "AUTO_REUSE", "AggregationMethod", "Assert", "AttrValue", "COMPILER_VERSION", "CXX11_ABI_FLAG", "CXX_VERSION",

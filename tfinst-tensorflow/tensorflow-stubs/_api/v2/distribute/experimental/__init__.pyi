@@ -2,7 +2,6 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from enum import Enum
-from typing_extensions import Self
 from tensorflow._api.v2.distribute import (
     MultiWorkerMirroredStrategy as _MultiWorkerMirroredStrategy,
     ParameterServerStrategy as ParameterServerStrategy,
@@ -14,6 +13,7 @@ from tensorflow._api.v2.distribute.experimental import (
     rpc as rpc,
 )
 from tensorflow._types import Unknown
+from typing_extensions import Self
 
 __all__ = [
     "CentralStorageStrategy", "CollectiveCommunication", "CollectiveHints", "CommunicationImplementation",

@@ -2,8 +2,8 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from typing import NamedTuple
-from typing_extensions import Self
 from tensorflow._types import Unknown
+from typing_extensions import Self
 
 __all__ = [
     "ConversionParams", "Converter",

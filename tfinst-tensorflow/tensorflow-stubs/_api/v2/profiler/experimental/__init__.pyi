@@ -2,9 +2,9 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from typing import NamedTuple
-from typing_extensions import Self
 from tensorflow._api.v2.profiler.experimental import client as client, server as server
 from tensorflow._types import Unknown
+from typing_extensions import Self
 
 __all__ = [
     "Profile", "ProfilerOptions", "Trace", "client", "server", "start", "stop",

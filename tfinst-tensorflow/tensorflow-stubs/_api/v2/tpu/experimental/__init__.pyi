@@ -3,9 +3,9 @@
 
 from enum import IntEnum
 from typing import NamedTuple
-from typing_extensions import Self
 from tensorflow._api.v2.tpu.experimental import embedding as embedding
 from tensorflow._types import Unknown
+from typing_extensions import Self
 
 __all__ = [
     "DeviceAssignment", "DeviceOrderMode", "HardwareFeature", "TPUSystemMetadata", "Topology", "embedding",

@@ -3,8 +3,8 @@
 
 from enum import IntEnum
 from typing import NamedTuple
-from typing_extensions import Self
 from tensorflow._types import Unknown
+from typing_extensions import Self
 
 __all__ = [
     "CrossTrainerCache", "DispatchServer", "DispatcherConfig", "ShardingPolicy", "WorkerConfig", "WorkerServer",

@@ -5,7 +5,9 @@ import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from tfinst.codegen.tensorflow_stubs.surface import dotted_name, is_module
+from tfinst.codegen.render import fill
+from tfinst.codegen.stubs.library import Library
+from tfinst.codegen.stubs.surface import dotted_name, is_module
 
 ROOT = "tensorflow.keras"
 _GENERIC = ("Layer", "Model", "Sequential")
@@ -16,6 +18,12 @@ class KerasModule(NamedTuple):
     source: str
     submodules: list[str]
     members: Mapping[str, object]
+
+
+def stubs(tensorflow: Library) -> dict[str, str]:
+    found = list(modules())
+    texts = {f"{module.name}.__init__": fill("keras/keras.pyi", module=module) for module in found}
+    return texts | {"tensorflow._keras": fill("keras/keras_stand_ins.pyi", stand_ins=stand_ins(found))}
 
 
 def modules(name: str = ROOT, module: object = None) -> Iterator[KerasModule]:

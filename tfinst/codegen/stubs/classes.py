@@ -4,12 +4,12 @@ import ast
 import enum
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from tfinst.codegen.tensorflow_stubs.functions import signature_of
-from tfinst.codegen.tensorflow_stubs.surface import Place, Surface
+from tfinst.codegen.stubs.functions import signature_of
+from tfinst.codegen.stubs.hints import Hint, Place
 
 # Checkers match these by their members, and as bases they would need type arguments.
 _STRUCTURAL = ("abc", "collections.abc", "contextlib", "typing")
@@ -32,15 +32,17 @@ class InstanceAttribute:
 class Outline(NamedTuple):
     """`fields` are those of a named tuple. `members` include those of the bases that have no public name."""
 
-    bases: list[Place]
+    bases: list[Hint]
     fields: tuple[str, ...]
     members: dict[str, object]
 
 
-def outline(cls: type, surface: Surface) -> Outline:
+def outline(cls: type, home: Callable[[type], Place | None], kept: Iterable[str]) -> Outline:
+    """`kept` are members to show even if a base declares them."""
     bases: dict[type, Place] = {}
     for base in cls.__mro__[1:-1]:
-        if (place := _place(base, surface)) and not any(base in nearer.__mro__ for nearer in bases):
+        is_new = base.__module__ not in _STRUCTURAL and not any(base in nearer.__mro__ for nearer in bases)
+        if is_new and (place := home(base)):
             bases[base] = place
     inherited = {ancestor for base in bases for ancestor in base.__mro__}
     members: dict[str, object] = {}
@@ -58,12 +60,8 @@ def outline(cls: type, surface: Surface) -> Outline:
         for name, value in members.items()
         if _is_public(name, value) and name not in fields and not _only_overrides(name, value, bases, inherited)
     }
-    return Outline(list(bases.values()), fields, shown)
-
-
-def _place(cls: type, surface: Surface) -> Place | None:
-    is_standard = cls.__module__.partition(".")[0] in sys.stdlib_module_names and cls.__module__ not in _STRUCTURAL
-    return Place(cls.__module__, cls.__name__) if is_standard else surface.home(cls)
+    shown |= {name: inspect.getattr_static(cls, name) for name in kept if name not in fields}
+    return Outline(list(map(Hint, bases.values())), fields, shown)
 
 
 def _is_public(name: str, value: object) -> bool:
@@ -80,7 +78,8 @@ def _only_overrides(name: str, value: object, bases: dict[type, Place], inherite
             if not inspect.isfunction(value) or not inspect.isfunction(theirs := getattr(base, name)):
                 return not isinstance(value, classmethod | staticmethod)
             # A later Python may drop a method of its own, such as assertDictContainsSubset, which the override keeps.
-            return base.__module__.startswith("tensorflow") and _parameters(value) == _parameters(theirs)
+            is_standard = base.__module__.partition(".")[0] in sys.stdlib_module_names
+            return not is_standard and _parameters(value) == _parameters(theirs)
     return value is InstanceAttribute and any(name in _assigned(ancestor) for ancestor in inherited)
 
 

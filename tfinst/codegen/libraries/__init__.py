@@ -1,0 +1,19 @@
+"""What is particular to each library that has stubs here."""
+
+from pathlib import Path
+
+from tfinst.codegen.libraries import choices, keras, tensorflow
+
+FOLDERS = ("tensorflow-stubs", "keras-stubs")
+
+
+def render(root: Path) -> dict[Path, str]:
+    """The stub packages, within `root`, and the table of the strings that parameters take."""
+    stubs = tensorflow.stubs()
+    texts = stubs.texts | keras.stubs(stubs.library)
+    return {root / _path(module): text for module, text in texts.items()} | choices.render(stubs)
+
+
+def _path(module: str) -> Path:
+    package, *within = module.split(".")
+    return Path(f"{package}-stubs", *within).with_suffix(".pyi")

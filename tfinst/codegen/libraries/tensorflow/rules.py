@@ -1,0 +1,89 @@
+"""How TensorFlow's functions are typed: by their op's definition, their parameters' names and what they dispatch on."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+
+import tensorflow as tf
+from google.protobuf.message import Message
+
+from tfinst import _tensorflow
+from tfinst.codegen.libraries import protos
+from tfinst.codegen.libraries.tensorflow import dispatch, modules, wrappers
+from tfinst.codegen.stubs.functions import Definition, Overload
+from tfinst.codegen.stubs.hints import UNKNOWN, Hint, Place, parse
+from tfinst.codegen.stubs.library import Library
+from tfinst.codegen.stubs.surface import identity
+from tfinst.codegen.stubs.table import Row
+
+PINNED = "2.22.0"
+RAW_OPS = "_tfinst_raw_ops"
+_TYPED = (
+    *("", "math", "math.special", "nn", "linalg", "image", "signal", "strings", "random", "sparse", "ragged"),
+    *("bitwise", "debugging", "dtypes", "io", "io.gfile", "nest", "sets", "audio"),
+)
+"""In these, a parameter or result that nothing else describes is a tensor."""
+
+_NAMES = {
+    "str": "name",
+    "DTypeLike": "dtype dtype_hint index_type out_idx out_type output_dtype output_type row_splits_dtype tensor_dtype",
+    "IntTensorLike": "axes axis multiples num_segments paddings perm segment_ids",
+    "SparseTensor": "sp_a sp_b sp_input",
+    "Callable[..., Unknown]": "fn forward_window_fn func op window_fn",
+    "tf.experimental.dtensor.Layout": "layout",
+    "tf.random.Algorithm | TensorLike": "alg",
+}
+_BY_NAME = {name: hint for hint, names in _NAMES.items() for name in names.split()}
+_BY_DEFAULT: Mapping[type, str] = {bool: "BoolLike", str: "str | bytes"}
+
+
+class TensorFlow(Library):
+    any_string = parse("str | bytes | Tensor")
+    takes_none = (*Library.takes_none, Hint("ShapeLike"))
+
+    def __init__(self) -> None:
+        super().__init__("tensorflow", modules.public(), is_pinned=_tensorflow.VERSION == PINNED)
+        typed = (self.surface.modules[f"tf.{path}".rstrip(".")] for path in _TYPED)
+        self._typed = {identity(value) for module in typed for value in module.members.values()}
+
+    def foreign_home(self, value: object) -> Place | None:
+        """Protos have stubs of their own, and so has numpy."""
+        if not inspect.isclass(value):
+            return None
+        if issubclass(value, Message):
+            return Place(protos.module_of(value.DESCRIPTOR.file), value.__name__)
+        return Place("numpy", value.__name__) if value.__module__ == "numpy" else None
+
+    def place(self, name: str) -> Place:
+        if name.endswith("Output") and hasattr(tf.raw_ops, name.removesuffix("Output")):
+            return Place(f"{RAW_OPS}._outputs", name)
+        return super().place(name)
+
+    def overloads(self, definition: Definition, rows: Sequence[Row]) -> list[Overload]:
+        found = super().overloads(definition, rows)
+        if found[0].result == UNKNOWN and not self._is_typed(definition):
+            return found
+        (dense,) = super().overloads(definition, [row for row in rows if not row.result])
+        return [*found, *dispatch.overloads(definition.function, dense, found)]
+
+    def parameters(self, definition: Definition) -> dict[str, Hint]:
+        op = wrappers.wrapped_op(definition.function)
+        if not (op or self._is_typed(definition)):
+            return super().parameters(definition)
+        by_rule = {name: _by_rule(parameter) for name, parameter in definition.signature.parameters.items()}
+        return by_rule | wrappers.parameters(op, definition.signature) if op else by_rule
+
+    def result(self, definition: Definition) -> Hint:
+        if op := wrappers.wrapped_op(definition.function):
+            return wrappers.result(op)
+        return Hint("Tensor") if self._is_typed(definition) else super().result(definition)
+
+    def _is_typed(self, definition: Definition) -> bool:
+        if definition.owner:
+            return definition.owner is self.surface.find("tf.random.Generator") and definition.name[0] != "_"
+        return identity(definition.function) in self._typed
+
+
+def _by_rule(parameter: inspect.Parameter) -> Hint:
+    if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+        return UNKNOWN
+    return parse(_BY_NAME.get(parameter.name) or _BY_DEFAULT.get(type(parameter.default), "TensorLike"))

@@ -1,1 +1,0 @@
-"""Renders `tensorflow-stubs` from the installed TensorFlow."""
