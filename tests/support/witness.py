@@ -6,6 +6,7 @@ It changes TensorFlow's global state, so it needs a process of its own.
 import ast
 import contextlib
 import io
+import re
 import sys
 import textwrap
 from pathlib import Path
@@ -35,17 +36,21 @@ class Recorder(ast.NodeTransformer):
         return ast.copy_location(ast.Call(ast.Name("_record", ast.Load()), [ast.Constant(place), node], []), node)
 
 
-def examine(examples, file):
-    """`examples` maps a name to statements that share their variables."""
+def examine(examples, file, *, prelude=PRELUDE, promising=""):
+    """`examples` maps a name to statements that share their variables, and each starts with the imports of `prelude`.
+
+    `promising` is a pattern for the stub modules whose typed results should all be met.
+    """
+    sys.addaudithook(_refuse_the_network)
     bodies = (
         "".join(textwrap.indent(statement.rstrip(), "    ") + "\n" for statement in body) for body in examples.values()
     )
-    source = PRELUDE + "".join(f"def _{number}() -> None:\n{body}" for number, body in enumerate(bodies))
+    source = prelude + "".join(f"def _{number}() -> None:\n{body}" for number, body in enumerate(bodies))
     file.write_text(source)
     lines, values, owners = source.splitlines(), {}, {}
-    for name, function in zip(examples, ast.parse(source).body[2:], strict=True):
+    for name, function in zip(examples, ast.parse(source).body[-len(examples) :], strict=True):
         namespace = {"__name__": "example", "_record": lambda place, value: (values.setdefault(place, value), value)[1]}
-        exec(PRELUDE, namespace)
+        exec(prelude, namespace)
         for statement in function.body:
             span = range(
                 min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ()))),
@@ -60,7 +65,7 @@ def examine(examples, file):
     rejected = [
         (int(error.split(":")[1]), error.split(": error: ")[1]) for error in result.errors if ": error: " in error
     ]
-    wrong, witnessed = [], set()
+    wrong, witnessed, promises = [], set(), set(_promises(result.files, promising))
     for expression in get_subexpressions(result.files[file.stem]):
         place = (expression.line, expression.column, expression.end_line, expression.end_column)
         if place in values and expression in result.types:
@@ -73,9 +78,15 @@ def examine(examples, file):
         "failed": sum(map(len, examples.values())) - len(owners),
         "rejected": [f"{owner[line]}: {lines[line - 1].strip()}  # {text}" for line, text in rejected],
         "wrong": [f"{owner[line]}: {lines[line - 1].strip()}  # {text}" for line, text in wrong],
-        "unwitnessed": sorted(" -> ".join(promise) for promise in set(_promises(result.files)) - witnessed),
-        "promises": len(set(_promises(result.files))),
+        "unwitnessed": sorted(" -> ".join(promise) for promise in promises - witnessed),
+        "promises": len(promises),
     }
+
+
+def _refuse_the_network(event, _):
+    """A last guard, for Python's own sockets. An example that is known to reach out must not be given at all."""
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        raise PermissionError("an example may not reach a network")
 
 
 def _runs(statement, file, namespace):
@@ -150,10 +161,10 @@ def _declaration(expression, type_of):
     return member.fullname if member else ""
 
 
-def _promises(files):
+def _promises(files, promising):
     """Each typed result of a generated function, method or property."""
     for name, tree in files.items():
-        if name == "tensorflow" or name.startswith("tensorflow._api."):
+        if re.fullmatch(promising, name):
             members = (
                 member
                 for node in tree.defs
