@@ -5,6 +5,8 @@ import reprlib
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+SHADOWED_STUBS = "tfinst: types-tensorflow shadows tfinst's stubs for TensorFlow: run `pip uninstall types-tensorflow`"
+
 
 class Error(Exception):
     """The base of tfinst's errors."""

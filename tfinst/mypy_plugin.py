@@ -1,27 +1,29 @@
 """A mypy plugin that reports what `tfinst lint` finds, and gives `get_attr` its real type. It needs no TensorFlow."""
 
-import contextlib
-import re
-from collections.abc import Callable, Container
-from importlib.util import decode_source
+import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from mypy import errorcodes, nodes, types
 from mypy.checker import TypeChecker
 from mypy.options import Options
 from mypy.plugin import (
+    AnalyzeTypeContext,
     AttributeContext,
-    CheckerPluginInterface,
     FunctionSigContext,
     MethodContext,
     Plugin,
     ReportConfigContext,
 )
+from mypy.semanal import SemanticAnalyzer
+from mypy.typeanal import TypeAnalyser
 
 from tfinst import lint
-from tfinst._plugin import markers, strings
-from tfinst._plugin.definitions import Definitions
-from tfinst.schema import Attr
+from tfinst._plugin import attributes, markers, strings
+from tfinst._plugin.project import Project
+from tfinst.errors import SHADOWED_STUBS
+
+__all__ = ["plugin"]
 
 # `--strict-equality` reports the same mistake, and one `type: ignore` should serve for both.
 _PARENT_CODES = {"op-bytes": errorcodes.COMPARISON_OVERLAP}
@@ -31,123 +33,105 @@ _CODES = {
 }
 OP_INDEX, OP_ATTR = _CODES["op-index"], _CODES["op-attr"]
 
-# tfinst's stubs have the class in a submodule, and types-tensorflow has it at the top.
-_OPERATION_MEMBER = re.compile(r"tensorflow\.(?:\w+\.)*Operation\.")
-_PROTOS = "tensorflow.core.framework"
-# What get_attr returns, which is not what tfinst's own `attrs` does.
-_RAW_TYPES = {
-    "int": "builtins.int",
-    "float": "builtins.float",
-    "bool": "builtins.bool",
-    "string": "builtins.bytes",
-    "bytes": "builtins.bytes",
-    "type": "tensorflow.DType",
-    "shape": f"{_PROTOS}.tensor_shape_pb2.TensorShapeProto",
-    "tensor": f"{_PROTOS}.tensor_pb2.TensorProto",
-    "func": f"{_PROTOS}.attr_value_pb2.NameAttrList",
-}
-
 
 class GradientPlugin(Plugin):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        self._definitions = Definitions(options)
-        self._reports: dict[str, lint.Report | None] = {}
-        self._markers: dict[str, dict[nodes.Context, set[int]]] = {}
+        self._project = Project(options)
+        self._analyzer: SemanticAnalyzer | None = None
+        self._marked: set[str] = set()
+        self._has_warned = False
         # `dmypy run` makes a plugin each time, and starts afresh if this has changed.
-        globals()["__version__"] = self._definitions.digest
+        globals()["__version__"] = self._project.digest
 
     def report_config_data(self, ctx: ReportConfigContext) -> str:
         """mypy checks a module again when this changes."""
-        return self._definitions.digest
+        if ctx.id == "tensorflow" and ctx.is_check:
+            self._warn_if_shadowed(ctx.path)
+        return self._project.digest
 
     def get_additional_deps(self, file: nodes.MypyFile) -> list[tuple[int, str, int]]:
-        """This is the one hook that sees each file, just after it is parsed."""
-        if file.fullname == "tensorflow":
-            # Hung on TensorFlow's stubs, so that they are there whichever way a module imports TensorFlow.
-            return [(10, f"{_PROTOS}.attr_value_pb2", -1)]
-        if self.options.fine_grained_incremental and self._definitions.has_module(file.fullname):
-            self._definitions, self._reports = Definitions(self.options), {}
-            self._definitions.stamp(file)
-        self._definitions.raise_fault(file.fullname)
-        # In the daemon, other lines may come to have a finding when a package is generated again.
-        is_watching = bool(self._definitions.custom) and self.options.fine_grained_incremental
-        self._reports.pop(file.path, None)
-        if file.is_stub or "site-packages" in Path(file.path).parts or not (report := self._report(file.path)):
-            return []
-        lines = {found.line for found in report.findings} | (report.lines_about_ops if is_watching else set())
-        self._markers[file.path] = markers.plant(file, lines) if lines else {}
-        return [(10, module, -1) for module in self._definitions.importable_modules()] if is_watching else []
+        """Called for a file that has changed, but not for one that is checked again because its imports have."""
+        self._marked.discard(file.path)
+        self._project.forget(file.path)
+        if self._is_watching and file.fullname in self._project.modules:
+            self._project = Project(self.options)
+            self._project.stamp(file)
+        self._project.raise_fault(file.fullname)
+        return [(10, module, -1) for module in self._needed_by(file)]
+
+    def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], types.Type] | None:
+        """mypy has no hook for a module, but in every mode it starts on one by looking up the type of `__name__`."""
+        if fullname != "builtins.str":
+            return None
+        if self._analyzer is None:
+            return self._meet_analyzer
+        self._mark(self._analyzer)
+        return None
 
     def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], types.Type] | None:
         if fullname == markers.FULLNAME:
             return self._at_marker
-        return self._at_member if _OPERATION_MEMBER.match(fullname) else None
+        return attributes.as_method if attributes.GET_ATTR.fullmatch(fullname) else None
 
     def get_method_hook(self, fullname: str) -> Callable[[MethodContext], types.Type] | None:
-        return self._type_get_attr if fullname.endswith(".get_attr") and _OPERATION_MEMBER.match(fullname) else None
+        return self._type_get_attr if attributes.GET_ATTR.fullmatch(fullname) else None
 
     def get_function_signature_hook(self, fullname: str) -> Callable[[FunctionSigContext], types.FunctionLike] | None:
-        return strings.hook_for(fullname)
+        return strings.hook_for(fullname, self._modules or {})
 
-    def _report(self, path: str) -> lint.Report | None:
-        if path not in self._reports:
-            self._reports[path] = None
-            with contextlib.suppress(OSError, SyntaxError, UnicodeError):  # mypy has its own say on these.
-                source = decode_source(Path(dict(self.options.shadow_file or ()).get(path, path)).read_bytes())
-                if lint.may_have_findings(source):
-                    self._reports[path] = lint.analyse(source, self._definitions.custom)
-        return self._reports[path]
+    @property
+    def _is_watching(self) -> bool:
+        """In the daemon, a line may come to have a finding when a package is generated again."""
+        return self.options.fine_grained_incremental and bool(self._project.modules)
 
-    def _fail(self, api: CheckerPluginInterface, lines: Container[int]) -> None:
-        if isinstance(api, TypeChecker) and api.in_checked_function() and (report := self._report(api.path)):
-            for found in report.findings:
-                if found.line in lines:
-                    api.fail(found.message, nodes.Context(found.line, found.column - 1), code=_CODES[found.code])
+    def _needed_by(self, file: nodes.MypyFile) -> list[str]:
+        if file.fullname == "tensorflow":
+            self._warn_if_shadowed(file.path)
+            # Hung on TensorFlow's stubs, so that it is there whichever way a module imports TensorFlow.
+            stub = Path(file.path).parent.joinpath(*attributes.PROTO_MODULE.split(".")[1:]).with_suffix(".pyi")
+            return [attributes.PROTO_MODULE] if stub.exists() else []
+        if self._is_watching and not file.is_stub and self._project.source(file.path):
+            return self._project.importable_modules()
+        return []
+
+    def _warn_if_shadowed(self, stub: str) -> None:
+        if not self._has_warned and any(Path(stub).parent.parent.glob("types_tensorflow-*.dist-info")):
+            print(SHADOWED_STUBS, file=sys.stderr)
+            self._has_warned = True
+
+    def _meet_analyzer(self, ctx: AnalyzeTypeContext) -> types.Type:
+        assert isinstance(ctx.api, TypeAnalyser) and isinstance(ctx.api.api, SemanticAnalyzer)
+        self._analyzer = ctx.api.api
+        self._mark(self._analyzer)
+        return ctx.api.named_type("builtins.str", [])
+
+    def _mark(self, analyzer: SemanticAnalyzer) -> None:
+        file = analyzer.cur_mod_node
+        if file.is_stub or file.path in self._marked or file.path in analyzer.errors.ignored_files:
+            return
+        self._marked.add(file.path)
+        if report := self._project.report(file.path):
+            watched = report.lines_about_ops if self._is_watching else set()
+            markers.plant(file.defs, {found.line for found in report.findings} | watched)
 
     def _at_marker(self, ctx: AttributeContext) -> types.Type:
-        if isinstance(ctx.api, TypeChecker) and (lines := self._markers.get(ctx.api.path, {}).get(ctx.context)):
-            self._fail(ctx.api, lines)
-            for trigger in self._definitions.triggers():
-                ctx.api.tree.plugin_deps.setdefault(trigger, set()).add(ctx.api.tscope.current_target())
+        checker, line = ctx.api, markers.line_of(ctx.context)
+        if line and isinstance(checker, TypeChecker) and checker.in_checked_function():
+            report = self._project.report(checker.path)
+            for found in report.findings if report else ():
+                if found.line == line:
+                    checker.fail(found.message, nodes.Context(line, found.column - 1), code=_CODES[found.code])
+            for trigger in self._project.triggers():
+                checker.tree.plugin_deps.setdefault(trigger, set()).add(checker.tscope.current_target())
         return ctx.default_attr_type
 
-    def _at_member(self, ctx: AttributeContext) -> types.Type:
-        if self.options.num_workers:  # Workers parse for themselves, and see no marker.
-            self._fail(ctx.api, [ctx.context.line])
-        is_get_attr = isinstance(ctx.context, nodes.MemberExpr) and ctx.context.name == "get_attr"
-        if not (is_get_attr and isinstance(types.get_proper_type(ctx.default_attr_type), types.AnyType)):
-            return ctx.default_attr_type
-        # types-tensorflow leaves `get_attr` to `__getattr__`, and mypy runs no method hook on an Any.
-        anything = types.AnyType(types.TypeOfAny.special_form)
-        function = ctx.api.named_generic_type("builtins.function", [])
-        return types.CallableType([anything], [nodes.ARG_POS], ["name"], anything, function)
-
     def _type_get_attr(self, ctx: MethodContext) -> types.Type:
-        if self.options.num_workers:
-            self._fail(ctx.api, [ctx.context.line])
         match ctx.args:
-            case [[nodes.StrExpr(value=name)]] if report := self._report(ctx.api.path):
+            case [[nodes.StrExpr(value=name)]] if report := self._project.report(ctx.api.path):
                 if known := report.attr_types.get((ctx.context.line, name)):
-                    each = [self._raw_type(attr, known.may_be_taped) for attr in known.attrs]
-                    return types.UnionType.make_union(list(dict.fromkeys(types.flatten_nested_unions(each))))
+                    return attributes.result(self, known.attrs, known.may_be_taped)
         return ctx.default_return_type
-
-    def _raw_type(self, attr: Attr, may_be_taped: bool) -> types.Type:
-        item = self._instance(_RAW_TYPES[attr.item_kind])
-        if not attr.is_list:
-            return item
-        # A tape converts dtypes and shapes. Any other list comes back as the caller passed it, or left it out.
-        if not may_be_taped or attr.item_kind in ("type", "shape"):
-            return self._instance("builtins.list", item)
-        sequence = self._instance("typing.Sequence", item)
-        return sequence if attr.is_required else types.UnionType([sequence, types.NoneType()])
-
-    def _instance(self, fullname: str, *arguments: types.Type) -> types.Type:
-        symbol = self.lookup_fully_qualified(fullname)
-        if symbol and isinstance(symbol.node, nodes.TypeInfo):
-            return types.Instance(symbol.node, arguments)
-        return types.AnyType(types.TypeOfAny.special_form)
 
 
 def plugin(version: str) -> type[Plugin]:

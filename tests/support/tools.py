@@ -12,8 +12,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
 BIN = Path(sys.executable).parent
-# Where `make` puts types-tensorflow.
-BASELINE = BIN.parent / "baseline"
+# Where `make` puts types-tensorflow, and the oldest mypy that the plugin supports.
+BASELINE, OLDEST_MYPY = BIN.parent / "baseline", BIN.parent / "oldest-mypy"
 
 
 def run(*command, cwd, check=False, **environment):

@@ -1,8 +1,9 @@
 """Makes mypy call the plugin from inside a function.
 
 mypy has no hook for a function's body, and calls no other hook on an `Any`, which an op with no annotation is. So
-a statement that does nothing, `(0).denominator`, is put first in the body, and the plugin has a hook for that member.
-mypy then decides, as for its own errors, whether the function is checked and when it is checked again.
+a statement that does nothing, `(-7).denominator` for line 7, is put first in the body, and the plugin has a hook for
+that member. mypy then decides, as for its own errors, whether the function is checked and when it is checked again.
+No source parses to a negative literal, so a marker is known even in a copy that mypy makes of a generic function.
 """
 
 from collections.abc import Iterator
@@ -14,26 +15,29 @@ FULLNAME = "builtins.int.denominator"
 _BLOCKS = ("body", "bodies", "defs", "else_body", "finally_body", "handlers")
 
 
-def plant(file: nodes.MypyFile, wanted: set[int]) -> dict[nodes.Context, set[int]]:
-    """Mark each function, and the top level, that has a wanted line. Gives the lines that each marker stands for."""
-    planted: dict[nodes.Context, set[int]] = {}
+def plant(body: list[nodes.Statement], lines: set[int]) -> None:
+    """Put a marker for each line in the innermost function that holds it, or else in `body`."""
+    for function, first_line in _functions(body):
+        if own := lines.intersection(range(first_line, (function.end_line or function.line) + 1)):
+            plant(function.body.body, own)
+            lines = lines - own
+    body[:0] = map(_marker, sorted(lines))
 
-    def mark(body: list[nodes.Statement], lines: set[int]) -> None:
-        for function, first_line in _functions(body):
-            own = set(range(first_line, (function.end_line or function.line) + 1))
-            lines -= own
-            mark(function.body.body, own)
-        if not wanted.isdisjoint(lines):
-            marker = nodes.MemberExpr(nodes.IntExpr(0), FULLNAME.rpartition(".")[2])
-            statement = nodes.ExpressionStmt(marker)
-            for node in (statement, marker, marker.expr):
-                node.set_line(body[0])
-            body.insert(0, statement)
-            planted[marker] = lines
 
-    last_line = max((statement.end_line or statement.line for statement in file.defs), default=0)
-    mark(file.defs, set(range(1, last_line + 1)))
-    return planted
+def line_of(context: nodes.Context) -> int | None:
+    """The line that a marker stands for; None for anything else."""
+    match context:
+        case nodes.MemberExpr(expr=nodes.IntExpr(value=value)) if value < 0:
+            return -value
+    return None
+
+
+def _marker(line: int) -> nodes.Statement:
+    member = nodes.MemberExpr(nodes.IntExpr(-line), FULLNAME.rpartition(".")[2])
+    statement = nodes.ExpressionStmt(member)
+    for node in (statement, member, member.expr):
+        node.set_line(line)
+    return statement
 
 
 def _functions(body: list[nodes.Statement]) -> Iterator[tuple[nodes.FuncDef, int]]:

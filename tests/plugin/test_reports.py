@@ -8,13 +8,16 @@ import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
 from tests.support import every_op, tools
+from tfinst._plugin import OLDEST_MYPY
 
 pytestmark = pytest.mark.slow
 
 CONFIG = "[mypy]\nplugins = tfinst.mypy_plugin\ndisable_error_code = misc, no-untyped-call\n"
+# Spares a run the reading of TensorFlow's stubs.
+WITHOUT_STUBS = ("--no-site-packages", "--ignore-missing-imports")
 CASES = """
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, AnyStr
 
 import tensorflow as tf
 from tensorflow import RegisterGradient
@@ -132,6 +135,11 @@ def passed_on(op: tf.Operation, x: tf.Tensor) -> None:
     ops.conv2d(x, x, strides=[1], padding=b"same")  # Argument "padding" to "conv2d" has incompatible type
 
 
+def checked_once_for_each_type(op: tf.Operation, text: AnyStr) -> None:
+    if op.type == "Relu":
+        op.inputs[1]  # Relu has no input 1
+
+
 for each in tf.Graph().get_operations():
     each.type == "Conv2d"  # there is no op 'Conv2d'
 """
@@ -167,15 +175,50 @@ def project(tmp_path):
     return tmp_path
 
 
-def test_reports_and_silence_with_a_cold_and_a_warm_cache(project, mypy_cache):
+def assert_reports_the_cases(output):
     expected = [(number, line.partition("  # ")[2]) for number, line in enumerate(CASES.split("\n"), 1) if "# " in line]
+    found = sorted(tools.reports(output))
+    found.remove(next(report for report in found if report[3] == "comparison-overlap"))
+    assert [line for _, line, _, _ in found] == [number for number, _ in expected], found
+    assert all(report[2].startswith(start) for report, (_, start) in zip(found, expected, strict=True)), found
+
+
+def test_reports_and_silence_with_a_cold_and_a_warm_cache(project, mypy_cache):
     for edit in ("", "", "# Checked again, with TensorFlow's stubs from the cache."):
         (project / "cases.py").write_text(CASES + edit)
-        found = tools.reports(tools.mypy("cases.py", mypy_cache, cwd=project).stdout)
-        found.remove(next(report for report in found if report[3] == "comparison-overlap"))
-        found.sort()
-        assert [line for _, line, _, _ in found] == [number for number, _ in expected], found
-        assert all(report[2].startswith(start) for report, (_, start) in zip(found, expected, strict=True)), found
+        assert_reports_the_cases(tools.mypy("cases.py", mypy_cache, cwd=project).stdout)
+
+
+@pytest.mark.pinned
+def test_the_oldest_mypy(project):
+    if not tools.OLDEST_MYPY.is_dir():
+        pytest.skip("`make` did not set up this environment")
+    assert any(tools.OLDEST_MYPY.glob("mypy-{}.{}.0.dist-info".format(*OLDEST_MYPY)))
+    (project / "cases.py").write_text(CASES + "import helper")
+    for text in ("", "added = 1"):
+        (project / "helper.py").write_text(text)
+        result = tools.python("-m", "mypy", "--strict", "cases.py", cwd=project, PYTHONPATH=str(tools.OLDEST_MYPY))
+        assert_reports_the_cases(result.stdout)
+
+
+def test_an_older_mypy_gets_one_line(project):
+    code = "import mypy.version, mypy.main; mypy.version.__version__ = '1.10.1'; mypy.main.main()"
+    result = tools.python("-c", code, "--no-error-summary", "-c", "pass", cwd=project)
+    (line,) = (result.stdout + result.stderr).splitlines()
+    assert "it needs mypy 1.11 or later, and this is 1.10.1" in line and result.returncode == 2
+
+
+def test_other_code_is_checked_as_without_it(project):
+    (project / "app/ops").mkdir(parents=True)
+    (project / "app/ops/_files.py").write_text(
+        "from typing import Literal\ndef read(mode: Literal[b'r', b'w']) -> None: ...\n"
+        "def use(mode: bytes) -> None:\n    read(mode)\n    (-1).denominator.upper()\n"
+    )
+    (project / "tensorflow.pyi").touch()
+    (project / "app/main.py").write_text("import tensorflow\nname: str[int]\n")
+    command = ("-m", "mypy", *WITHOUT_STUBS, "--package=app")
+    plain = tools.python(*command, "--config-file=", cwd=project).stdout
+    assert len(tools.reports(plain)) == 3 and tools.python(*command, cwd=project).stdout == plain
 
 
 def test_a_string_that_tensorflow_refuses(project, mypy_cache):
@@ -198,8 +241,8 @@ def test_only_in_the_functions_that_mypy_checks(project, mypy_cache):
         assert [code for *_, code in tools.reports(output)] == codes, output
 
 
-def test_under_stubs_that_leave_get_attr_to_a_catch_all(project):
-    """As types-tensorflow does, which stays installed after an upgrade and then shadows tfinst's stubs."""
+def test_under_types_tensorflow(project):
+    """It stays installed after an upgrade, shadows tfinst's stubs, and leaves `get_attr` to a catch-all."""
     stubs = project / "site/tensorflow-stubs"
     (stubs / "core/framework").mkdir(parents=True)
     for empty in ("core/__init__", "core/framework/__init__", "core/framework/attr_value_pb2"):
@@ -211,14 +254,18 @@ def test_under_stubs_that_leave_get_attr_to_a_catch_all(project):
         "import tensorflow as tf\ndef f(op: tf.Operation) -> None:\n    assert op.type == 'Relu'\n"
         "    len(op.get_attr('T'))\n    op.inputs[1]\n"
     )
-    output = tools.mypy("user.py", cwd=project, PYTHONPATH=str(project / "site")).stdout
-    assert 'incompatible type "DType"' in output and "[op-index]" in output, output
+    (project / "site/types_tensorflow-2.18.0.dist-info").mkdir()
+    for options in ([], [], ["--num-workers=2"]):
+        result = tools.mypy("user.py", *options, cwd=project, PYTHONPATH=str(project / "site"))
+        assert 'incompatible type "DType"' in result.stdout and "[op-index]" in result.stdout, result.stdout
+        (line,) = result.stderr.splitlines()
+        assert line.endswith("run `pip uninstall types-tensorflow`")
 
 
-def test_it_does_not_import_tensorflow(project, mypy_cache):
+def test_it_does_not_import_tensorflow(project):
     (project / "unseen.py").write_text(CASES)
-    code = f"import sys, mypy.api; print(mypy.api.run(['unseen.py', {mypy_cache!r}])[0], 'tensorflow' in sys.modules)"
-    output = tools.python("-c", code, cwd=project, check=True).stdout
+    code = "import sys, mypy.api; print(mypy.api.run(sys.argv[1:])[0], 'tensorflow' in sys.modules)"
+    output = tools.python("-c", code, "unseen.py", *WITHOUT_STUBS, cwd=project, check=True).stdout
     assert "[op-index]" in output and output.endswith("False\n")
 
 
@@ -230,14 +277,14 @@ def test_it_does_not_import_tensorflow(project, mypy_cache):
     ],
     ids=["ini", "toml"],
 )
-def test_a_generated_package(tmp_path, mypy_cache, file, text):
+def test_a_generated_package(tmp_path, file, text):
     def messages():
-        output = tools.mypy("gradient.py", mypy_cache, cwd=tmp_path).stdout
+        output = tools.mypy("gradient.py", *WITHOUT_STUBS, cwd=tmp_path).stdout
         return [message for _, _, message, code in tools.reports(output) if code == "op-attr"]
 
     (tmp_path / file).write_text(text)
     (tmp_path / "gradient.py").write_text(CUSTOM)
-    missing = tools.mypy("gradient.py", mypy_cache, cwd=tmp_path)
+    missing = tools.mypy("gradient.py", *WITHOUT_STUBS, cwd=tmp_path)
     assert "found no package 'lib.frozen'" in missing.stdout + missing.stderr and missing.returncode == 2
     shutil.copytree(tools.FIXTURES / "format1", tmp_path / "lib" / "frozen")
     assert messages() == ["Scale has no attribute 'factr'; did you mean 'factor'?"]
@@ -256,14 +303,14 @@ def with_a_package(project):
     return project / "frozen/_definitions/_custom.py"
 
 
-def test_the_daemon_sees_a_package_that_was_generated_again(project, with_a_package, mypy_cache):
+def test_the_daemon_sees_a_package_that_was_generated_again(project, with_a_package):
     def lines(*command):
         result = tools.python("-m", "mypy.dmypy", *command, cwd=project)
         assert "Traceback" not in result.stdout + result.stderr
         return [line for _, line, _, code in tools.reports(result.stdout) if code == "op-attr"]
 
     original = with_a_package.read_text()
-    run = ("run", "--timeout=300", "--", "--no-site-packages", "--ignore-missing-imports", "user.py")
+    run = ("run", "--timeout=300", "--", *WITHOUT_STUBS, "user.py")
     try:
         assert lines(*run) == [3]
         with_a_package.write_text(original.replace('"factor"', '"factr"'))
