@@ -78,6 +78,10 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     return options
 
 
+def _listed(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="tfinst",
@@ -112,9 +116,28 @@ def _parser() -> argparse.ArgumentParser:
     freeze.add_argument("--signature", metavar="KEY", default="serving_default", help="default: serving_default")
     freeze.add_argument("--overwrite", action="store_true", help="replace the model at OUT")
 
-    lint = add("lint", "find mistakes about ops in Python source, without running it")
-    lint.add_argument("paths", metavar="PATH", nargs="+", type=Path, help="a Python file, or a folder to search")
-    lint.add_argument("--json", action="store_true", help="print JSON")
+    lint = add("lint", "find mistakes in TensorFlow and Keras code, without running it")
+    lint.add_argument(
+        "paths",
+        metavar="PATH",
+        nargs="*",
+        type=Path,
+        default=[Path()],
+        help="a script, notebook or folder (default: .)",
+    )
+    lint.add_argument(
+        "--tensors", action=argparse.BooleanOptionalAction, help="ask TensorFlow about dtypes and shapes too"
+    )
+    for flag, value, summary in (
+        ("--select", "CODES", "report only these codes, or families such as tape"),
+        ("--ignore", "CODES", "do not report these"),
+        ("--exclude", "PATTERNS", "skip these files and folders, in place of the setting"),
+        ("--extend-exclude", "PATTERNS", "skip these too"),
+    ):
+        lint.add_argument(flag, metavar=value, action="extend", type=_listed, help=summary)
+    lint.add_argument("--force-exclude", action="store_true", help="skip an excluded path even if it is named")
+    lint.add_argument("--output-format", choices=("text", "json", "github"), help="github annotates a pull request")
+    lint.add_argument("--json", dest="output_format", action="store_const", const="json", help="print JSON")
 
     generate = add("generate", "render a typed package for custom ops")
     generate.add_argument("--out", metavar="DIR", type=Path, required=True, help="the package's folder")

@@ -1,65 +1,122 @@
 """`tfinst lint`."""
 
+import glob
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from functools import cache
-from importlib.util import decode_source
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from tfinst._commands import terminal
-from tfinst.errors import LoadError
-from tfinst.lint import Finding, analyse, packages
+from tfinst.errors import Error, LoadError
+from tfinst.lint import analyse, codes, packages, sources
+from tfinst.lint.notebooks import OtherLanguageError
+from tfinst.lint.projects import Project
+from tfinst.lint.settings import Settings
 from tfinst.schema import Op
 
-# What marks the root of a virtual environment, and of a conda one.
-_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+
+class _Note(NamedTuple):
+    """A finding or, with no code, something that could not be checked."""
+
+    path: str
+    cell: int | None
+    line: int
+    column: int
+    code: str | None
+    message: str
+
+    def __str__(self) -> str:
+        place = f"{self.path}:{f'cell {self.cell}:' if self.cell else ''}{self.line}:{self.column}"
+        return f"{place}: {self.message} [{self.code}]" if self.code else f"{place}: cannot check this: {self.message}"
+
+
+class _Run:
+    def __init__(self) -> None:
+        self.findings: list[_Note] = []
+        self.errors: list[_Note] = []
+        self.has_checked = False
+        self._custom_ops = cache(_custom_ops)
+
+    def check(self, file: Path, settings: Settings) -> None:
+        try:
+            custom, source = self._custom_ops(settings), sources.read(file)
+            report = analyse(source, custom)
+        except OtherLanguageError as reason:
+            _warn(f"{file}: skipped: {reason}")
+            return
+        except (OSError, SyntaxError, Error) as error:
+            self.fail(file, error)
+            return
+        self.has_checked = True
+        for cell, fault in source.faults:
+            self.fail(file, fault, cell)
+        for found in report.findings:
+            if found.code in settings.selected:
+                self.findings.append(
+                    _Note(str(file), *source.place(found.line), found.column, found.code, found.message)
+                )
+
+    def fail(self, path: Path, error: Exception, cell: int | None = None) -> None:
+        message = getattr(error, "msg", None) or getattr(error, "strerror", None) or str(error)
+        if isinstance(error, Error):
+            # It is about the settings or a package, and starts with the file at fault.
+            name, _, message = message.partition(": ")
+            path = Path(name)
+        line, column = (max(getattr(error, field, None) or 1, 1) for field in ("lineno", "offset"))
+        if (note := _Note(str(path), cell, line, column, None, message)) not in self.errors:
+            self.errors.append(note)
+            _warn(f"tfinst: {error}" if isinstance(error, Error) else str(note))
 
 
 def run(options: Namespace) -> int:
-    findings: list[tuple[Path, Finding]] = []
-    errors: list[dict[str, object]] = []
-
-    def fail(path: object, error: Exception) -> None:
-        message = getattr(error, "msg", None) or getattr(error, "strerror", None) or str(error)
-        line, column = (max(getattr(error, field, None) or 1, 1) for field in ("lineno", "offset"))
-        errors.append({"path": str(path), "line": line, "column": column, "message": message})
-        print(terminal.printable(f"{path}:{line}:{column}: cannot check this: {message}"), file=sys.stderr)
-
     if missing := [path for path in options.paths if not os.path.lexists(path)]:
         raise LoadError(f"{missing[0]}: there is no such file or folder")
-    files = (file for path in options.paths for file in _files(path, lambda error: fail(error.filename, error)))
-    nearest_config, custom_ops = cache(packages.nearest_config), cache(_custom_ops)
-    for file in {os.path.realpath(file): file for file in files}.values():
-        custom = custom_ops(nearest_config(file.parent.resolve()) or nearest_config(Path.cwd()))
-        try:
-            findings += [(file, found) for found in analyse(decode_source(file.read_bytes()), custom).findings]
-        except (OSError, SyntaxError, UnicodeError, LookupError) as error:
-            fail(file, error)
-    if options.json:
-        listed = [{"path": str(file), **found._asdict()} for file, found in findings]
-        terminal.print_json({"findings": listed, "errors": errors})
+    lint = _Run()
+    for file, settings in Project(partial(_overridden, options), lint.fail).files(options.paths, options.force_exclude):
+        lint.check(file, settings)
+    if not (lint.has_checked or lint.errors):
+        _warn("tfinst: there was nothing to check: found no Python file or notebook that is not excluded")
+    if options.output_format == "json":
+        errors = [{key: value for key, value in note._asdict().items() if key != "code"} for note in lint.errors]
+        terminal.print_json({"findings": [note._asdict() for note in lint.findings], "errors": errors})
+    elif options.output_format == "github":
+        for note in lint.findings + lint.errors:
+            print(_annotation(note))
     else:
-        for file, found in findings:
-            print(terminal.printable(f"{file}:{found.line}:{found.column}: {found.message} [{found.code}]"))
-    return 2 if errors else int(bool(findings))
+        for note in lint.findings:
+            print(terminal.printable(str(note)))
+    return 2 if lint.errors else int(bool(lint.findings))
 
 
-def _files(path: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
-    """A path that is named is checked, whatever it is called. Only what lies below it can be skipped."""
-    if not path.is_dir():
-        yield path
-        return
-    for folder, subfolders, names in os.walk(path, onerror=on_error):
-        subfolders[:] = sorted(name for name in subfolders if not _is_skipped(Path(folder, name)))
-        files = (Path(folder, name) for name in sorted(names) if name.endswith(".py") and not name.startswith("."))
-        yield from filter(Path.is_file, files)
+def _overridden(options: Namespace, settings: Settings) -> Settings:
+    return settings._replace(
+        exclude=settings.exclude if options.exclude is None else _from_here(options.exclude),
+        extend_exclude=settings.extend_exclude + _from_here(options.extend_exclude or []),
+        selected=codes.chosen(settings.selected, options.select, options.ignore or []),
+        tensors=settings.tensors if options.tensors is None else options.tensors,
+    )
 
 
-def _is_skipped(folder: Path) -> bool:
-    return folder.name.startswith(".") or any(os.path.lexists(folder / mark) for mark in _ENVIRONMENT_MARKS)
+def _from_here(patterns: list[str]) -> tuple[str, ...]:
+    """On the command line, a pattern with a folder in it starts from the current folder."""
+    here = glob.escape(str(Path.cwd()))
+    return tuple(str(Path(here, pattern)) if "/" in pattern.rstrip("/") else pattern for pattern in patterns)
 
 
-def _custom_ops(config: Path | None) -> dict[str, Op]:
-    return packages.read_definitions(packages.definition_files(config, [], [".", *sys.path]).values()) if config else {}
+def _custom_ops(settings: Settings) -> dict[str, Op]:
+    return packages.read_definitions(packages.definition_files(settings, [], [".", *sys.path]).values())
+
+
+def _warn(text: str) -> None:
+    print(terminal.printable(text), file=sys.stderr)
+
+
+def _annotation(note: _Note) -> str:
+    """GitHub counts the lines of a notebook's JSON, so the cell is only in the message."""
+    line, column = (1, 1) if note.cell else (note.line, note.column)
+    file = terminal.printable(note.path).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
+    title = f"tfinst ({note.code})" if note.code else "tfinst"
+    message = terminal.printable(str(note)).replace("%", "%25")
+    return f"::error title={title},file={file},line={line},col={column}::{message}"

@@ -1,58 +1,26 @@
 """The definitions in the packages from `tfinst generate` that a configuration lists. None of their code is run."""
 
 import ast
-import configparser
-import contextlib
-import re
-import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from tfinst.errors import LoadError, VersionError
+from tfinst.lint.settings import Settings, in_folder
 from tfinst.schema import Arg, Attr, Op, catalog
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
-
-_CONFIG_NAMES = ("pyproject.toml", "mypy.ini", ".mypy.ini", "setup.cfg")
 _CONSTRUCTORS: dict[str, Callable[..., object]] = {"Op": Op, "Arg": Arg, "Attr": Attr, "float": float}
 
 
-def nearest_config(folder: Path) -> Path | None:
-    """The first file that lists packages, in a folder or above it. Those of other tools may be in any state."""
-    for file in (place / name for place in (folder, *folder.parents) for name in _CONFIG_NAMES):
-        with contextlib.suppress(OSError):
-            if b"tfinst" in file.read_bytes() and listed(file):
-                return file
-    return None
-
-
-def listed(config: Path) -> list[str]:
-    try:
-        text = config.read_text("utf-8-sig")
-        if config.suffix == ".toml":
-            packages = tomllib.loads(text).get("tool", {}).get("tfinst", {}).get("packages", [])
-        else:
-            parser = configparser.RawConfigParser(inline_comment_prefixes=("#", ";"))
-            parser.read_string(text)
-            packages = parser.get("tfinst", "packages", fallback="")
-    except (OSError, ValueError, AttributeError, configparser.Error) as error:
-        raise LoadError(f"{config}: cannot read it: {' '.join(str(error).split())}") from None
-    if isinstance(packages, str):
-        return re.findall(r"""[^\s,"']+""", packages)
-    if not (isinstance(packages, list) and all(isinstance(package, str) for package in packages)):
-        raise LoadError(f"{config}: `packages` under [tool.tfinst] must be a list of package names")
-    return packages
-
-
-def definition_files(config: Path, first: Iterable[str], last: Iterable[str]) -> dict[str, Path]:
+def definition_files(settings: Settings | Path, first: Iterable[str], last: Iterable[str]) -> dict[str, Path]:
     """By module name. A package is looked for in `first`, then in the project, then in `last`."""
+    if isinstance(settings, Path):
+        settings = in_folder(settings.parent, settings.name)
+    if (config := settings.file) is None:
+        return {}
     roots: list[str | Path] = [*first, config.parent, config.parent / "src", *last]
     files = {}
-    for package in listed(config):
+    for package in settings.packages:
         folder = next(filter(Path.is_dir, (Path(root, *package.split("."), "_definitions") for root in roots)), None)
         if folder is None:
             raise LoadError(f"{config}: found no package {package!r} from `tfinst generate`; check the search path")
