@@ -114,6 +114,11 @@ def _parser() -> argparse.ArgumentParser:
 
     freeze.add_argument("out", metavar="OUT", type=Path, help="a folder for a SavedModel, or a .pb or .pbtxt file")
     freeze.add_argument("--signature", metavar="KEY", default="serving_default", help="default: serving_default")
+    for flag, name, value, summary in (
+        ("--output", "outputs", "KEY", "keep this output, and only what it needs; may be repeated"),
+        ("--input-shape", "input_shapes", "KEY=1,128", "fix an input's shape, with ? for any size; may be repeated"),
+    ):
+        freeze.add_argument(flag, dest=name, metavar=value, action="append", help=summary)
     freeze.add_argument("--overwrite", action="store_true", help="replace the model at OUT")
 
     lint = add("lint", "find mistakes in TensorFlow and Keras code, without running it")
