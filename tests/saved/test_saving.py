@@ -1,12 +1,15 @@
 import copy
 import errno
+import functools
 import itertools
 import os
 import pickle
+import random
 import shutil
 import signal
 import stat
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +19,7 @@ from tensorflow.core.framework.tensor_pb2 import TensorProto
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 import tfinst
-from tests.support import models
+from tests.support import models, serving
 from tests.support.graphs import constant, graph_of, node
 from tfinst import nodes
 
@@ -231,6 +234,70 @@ def test_weights_of_one_size_and_time_are_told_apart(exported, other, tmp_path):
     assert result(tmp_path / "b") == 6
 
 
+@pytest.mark.parametrize("size", [160_000, 2**26 + 1])
+def test_assets_of_one_size_and_time_are_told_apart(exported, size, tmp_path):
+    def write(folder, word):
+        with (tmp_path / folder / "assets" / "three.txt").open("wb") as file:
+            file.write(word)
+            file.truncate(size)
+        os.utime(file.name, (0, 0))
+
+    for folder, word in (("a", b"new"), ("b", b"old")):
+        shutil.copytree(exported, tmp_path / folder)
+        write(folder, word)
+    first, second = tfinst.load(tmp_path / "a"), tfinst.load(tmp_path / "b")
+    first.save(tmp_path / "b", overwrite=True)
+    assert (tmp_path / "b" / "assets" / "three.txt").read_bytes()[:3] == b"new"
+    write("a", b"odd")
+    for model in (first, second):
+        with pytest.raises(tfinst.SaveError, match=r"three\.txt has changed"):
+            model.save(tmp_path / "c")
+
+
+def test_damaged_data_of_one_size_and_time_is_replaced(edited, tmp_path):
+    edited.save(tmp_path / "out")
+    (data,) = (tmp_path / "out").glob("variables/*.data*")
+    status = data.stat()
+    data.write_bytes(bytes(status.st_size))
+    os.utime(data, ns=(status.st_atime_ns, status.st_mtime_ns))
+    edited.save(tmp_path / "out", overwrite=True)
+    assert result(tmp_path / "out") == 5
+
+
+@pytest.mark.parametrize("path", ["variables", "variables/saved_model.pb", "assets", "assets/inner"])
+def test_a_model_is_not_saved_among_its_own_weights(edited, path, tmp_path):
+    before = contents(tmp_path)
+    with pytest.raises(tfinst.SaveError, match="is for the model's own weights"):
+        edited.save(tmp_path / "model" / path, overwrite=True)
+    assert contents(tmp_path) == before
+
+
+def test_the_fingerprint_stays_while_it_is_true(exported, other, tmp_path):
+    model = tfinst.load(shutil.copytree(exported, tmp_path / "model"))
+    shutil.copytree(other, tmp_path / "other")
+    assert model.check() == [] and model.freeze()
+    expected = tf.saved_model.experimental.read_fingerprint(str(exported))
+    for target in (tmp_path / name for name in ("new", "other", "model")):
+        model.save(target, overwrite=True)
+        assert tf.saved_model.experimental.read_fingerprint(str(target)) == expected
+        assert contents(target).items() >= contents(exported).items()
+    model.save(tmp_path / "new" / "saved_model.pbtxt", overwrite=True)
+    model.find(nodes.MulNode)[0].rename("lum")
+    model.save(tmp_path / "other", overwrite=True)
+    assert list(tmp_path.glob("*/fingerprint.pb")) == [tmp_path / "model" / "fingerprint.pb"]
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_an_edit_that_one_loader_ignores_is_saved_with_a_warning(edited, tmp_path):
+    edited.save(tmp_path / "agreed")
+    (y,) = edited.signatures["serving_default"].outputs.values()
+    y.replace_uses(nodes.neg(y).y())
+    with pytest.warns(UserWarning, match=r"tf\.saved_model\.load ignores.*freeze") as caught:
+        edited.save(tmp_path / "out")
+    assert caught[0].filename == __file__
+    assert serving.results(tmp_path / "out", x=2.0) == [{"output_0": 5}, {"output_0": -5}]
+
+
 def test_the_weights_do_not_follow_a_link_or_the_working_directory(exported, other, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("latest").symlink_to(exported)
@@ -327,12 +394,71 @@ def test_a_killed_save_leaves_the_old_model_or_the_new_one(edited, exported, oth
         if found and found not in seen and (folder / "saved_model.pb").is_symlink():
             seen.append(found)
             assert result(folder) == (5 if found == new else 20 if path == "other" else 6)
-        if has_links:
-            save()
-            for hidden in folder.glob(".tfinst-*"):
-                shutil.rmtree(hidden)
-            assert model_in(folder) == new
+        save()
+        assert model_in(folder) == new and not list(tmp_path.rglob(".tfinst-*"))
     assert steps > 0 and old != new and model_in(folder) == new
+
+
+def race(actions):
+    """Starts each action at the same moment in a process of its own. Says of each whether it was not refused."""
+    start, go = os.pipe()
+    children = []
+    for action in actions:
+        if child := os.fork():
+            children.append(child)
+            continue
+        try:
+            # Pauses between the steps let the others in, however few cores there are.
+            pauses = random.Random(os.getpid())
+            sys.addaudithook(lambda event, _, pauses=pauses: event == "os.rename" and time.sleep(pauses.random() / 500))
+            os.read(start, 1)
+            action()
+            os._exit(0)
+        except tfinst.SaveError as error:
+            os._exit(1 if "it exists" in str(error) else 2)
+        finally:
+            os._exit(2)
+    os.write(go, bytes(len(children)))
+    codes = [os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) for child in children]
+    os.close(start), os.close(go)
+    assert set(codes) <= {0, 1}
+    return [not code for code in codes]
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_racing_saves_leave_one_whole_model(edited, other, overwrite, tmp_path):
+    rivals = [edited, tfinst.load(other)] * 2
+    wholes = []
+    for number, model in enumerate(rivals):
+        model.save(tmp_path / str(number))
+        wholes.append(contents(tmp_path / str(number)))
+    for number in range(6):
+        target = tmp_path / f"round{number // 2 if overwrite else number}" / "model"
+        saved = race([functools.partial(model.save, target, overwrite) for model in rivals])
+        assert sum(saved) == (len(rivals) if overwrite else 1)
+        assert any(contents(target).items() >= whole.items() for whole in itertools.compress(wholes, saved))
+    assert not list(tmp_path.rglob(".tfinst-*"))
+
+
+def test_a_save_leaves_the_work_of_one_to_another_path_alone(edited, tmp_path, monkeypatch):
+    def save_meanwhile(descriptor):
+        monkeypatch.undo()
+        edited.save(tmp_path / "second")
+
+    monkeypatch.setattr(os, "fsync", save_meanwhile)
+    edited.save(tmp_path / "first")
+    assert contents(tmp_path / "first") == contents(tmp_path / "second")
+
+
+def test_a_file_system_with_no_locks(edited, tmp_path, monkeypatch):
+    def refuse(*arguments):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    edited.save(tmp_path / "out")
+    assert result(tmp_path / "out") == 5 and not list(tmp_path.rglob(".tfinst-*"))
 
 
 @pytest.mark.parametrize("target", ["model", "model/saved_model.pbtxt", "other", "empty", "fresh", "graph.pb"])

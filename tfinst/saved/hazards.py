@@ -18,20 +18,24 @@ from tfinst.saved.store import UNDEFINED, Body, Record, Source, Store
 
 
 def faults(store: Store, references: References) -> Iterator[Fault]:
-    functions = _signature_functions(store)
     for key, signature in signatures_of(store.meta_graph).items():
-        inputs, outputs = _sources(signature.inputs, store.main), _sources(signature.outputs, store.main)
-        if not outputs:
-            continue
         for name in unfed(store.main, tensor_names(signature.outputs), tensor_names(signature.inputs), ["Placeholder"]):
             yield "", name, f"signature {key!r} needs this placeholder, and has no input that feeds it"
-        if key in functions and (record := _first_difference(functions[key], inputs, outputs)):
-            seen = f"the version 1 loader runs signature {key!r} through an edit here that tf.saved_model.load ignores"
-            yield "", record.proto.name, f"{seen}: edit its function instead, or freeze the model first"
+    yield from ignored_edits(store)
     for body in store.functions.values():
         for record in () if effects.runs_every_effect(body) else body.records():
             if _may_not_run(record, references):
                 yield body.name, record.proto.name, "nothing waits for it, so it may not run: add it to control_returns"
+
+
+def ignored_edits(store: Store) -> Iterator[Fault]:
+    """Where the main graph of a signature no longer does what its function in the object graph does."""
+    functions = _signature_functions(store)
+    for key, signature in signatures_of(store.meta_graph).items():
+        inputs, outputs = _sources(signature.inputs, store.main), _sources(signature.outputs, store.main)
+        if outputs and key in functions and (record := _first_difference(functions[key], inputs, outputs)):
+            seen = f"the version 1 loader runs signature {key!r} through an edit here that tf.saved_model.load ignores"
+            yield "", record.proto.name, f"{seen}: edit its function instead, or freeze the model first"
 
 
 def _may_not_run(record: Record, references: References) -> bool:

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias, final
@@ -15,7 +16,7 @@ from tfinst import _tensorflow
 from tfinst._binding.read_only import Named
 from tfinst.errors import EditError, LoadError, NotFoundError, brief, did_you_mean, not_a_graph
 from tfinst.hints import ConcreteFunction
-from tfinst.saved import freezing, inference, pruning, reading, signatures, writing
+from tfinst.saved import freezing, hazards, inference, pruning, reading, signatures, writing
 from tfinst.saved.check import Problem, problems, unregistered_ops
 from tfinst.saved.document import Document
 from tfinst.saved.edges import Output
@@ -217,6 +218,8 @@ class Model(Searchable):
         """Write the kind of file that was loaded, as text for a `.pbtxt` path. A failure leaves the path as it was."""
         self._document.settle()
         writing.save(self._document.root, self._store.meta_graph, self._origin, Path(path), overwrite)
+        if ignored := next(hazards.ignored_edits(self._store), None):
+            warnings.warn(f"{path} was saved, but at {Problem(*ignored)}", stacklevel=2)
 
     def __reduce__(self) -> tuple[object, ...]:
         self._document.settle()

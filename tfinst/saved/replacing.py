@@ -9,33 +9,11 @@ import contextlib
 import errno
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 STAGING = ".tfinst-"
 _UNSUPPORTED = (errno.EPERM, errno.EACCES, errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
-
-
-@contextlib.contextmanager
-def staged(folder: Path) -> Iterator["Staging"]:
-    """A hidden place inside a folder, on its file system."""
-    staging = Staging(Path(tempfile.mkdtemp(dir=folder, prefix=STAGING)))
-    try:
-        staging.new.mkdir()
-        staging.old.mkdir()
-        yield staging
-    finally:
-        if not staging.is_needed:
-            shutil.rmtree(staging.path, ignore_errors=True)
-
-
-def recover(folder: Path) -> None:
-    """Turn the links that a killed process left into files again. What they lead to stays the same."""
-    for current in list(folder.glob(f"{STAGING}*/current")):
-        if current.is_symlink():
-            Staging(current.parent).settle()
-            shutil.rmtree(current.parent)
 
 
 class Staging:

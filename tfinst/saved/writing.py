@@ -14,9 +14,10 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tfinst.errors import SaveError
-from tfinst.saved import replacing
-from tfinst.saved.origin import ASSETS, CHECKPOINT, Origin
+from tfinst.saved import locking
+from tfinst.saved.origin import ASSETS, CHECKPOINT, WEIGHT_FOLDERS, Origin, weights_in
 from tfinst.saved.reading import MAX_BYTES, SAVED_MODEL_FILES, Root
+from tfinst.saved.replacing import STAGING, Staging
 from tfinst.saved.startup import assets
 
 _FINGERPRINT = "fingerprint.pb"
@@ -39,13 +40,16 @@ def save(root: Root, meta_graph: MetaGraphDef, origin: Origin, path: Path, overw
             root = _as_saved_model(root, meta_graph)
         if isinstance(root, SavedModel) and (names_graph or path.suffix != ".pbtxt"):
             folder, name = (path.parent, path.name) if names_graph else (path, SAVED_MODEL_FILES[0])
-            _save_folder(root, origin, _real(folder), name, overwrite)
+            folder = _real(folder)
+            _require_outside_weights(origin, folder)
+            with locking.staged(folder) as staging:
+                _save_folder(root, origin, folder, name, overwrite, staging)
         else:
             _save_file(root, origin, path, overwrite)
     except _RefusedError as error:
         raise SaveError(f"cannot save to {path}: {error}") from None
     except OSError as error:
-        about = f" ({error.filename})" if error.filename and replacing.STAGING not in str(error.filename) else ""
+        about = f" ({error.filename})" if error.filename and STAGING not in str(error.filename) else ""
         raise SaveError(f"cannot save to {path}: {error.strerror or error}{about}") from error
 
 
@@ -67,57 +71,62 @@ def _real(path: Path) -> Path:
 
 def _save_file(root: Root, origin: Origin, path: Path, overwrite: bool) -> None:
     target = _real(path)
-    _require_room(target, False, overwrite)
-    if target.name in SAVED_MODEL_FILES:
-        _require_own_weights(root, origin, target.parent, brings=False)
-    data = _serialize(root, as_text=path.suffix == ".pbtxt")
-    with replacing.staged(_nearest_folder(target)) as staging:
-        _write(data, staging.new / target.name, replaces=target)
+    is_in_model = target.name in SAVED_MODEL_FILES
+    with locking.staged(target.parent if is_in_model else target) as staging:
+        _require_room(target, False, overwrite)
+        if is_in_model:
+            _require_own_weights(root, origin, target.parent, is_whole=origin.differing_in(target.parent) is None)
+        _write(_serialize(root, as_text=path.suffix == ".pbtxt"), staging.new / target.name, replaces=target)
         target.parent.mkdir(parents=True, exist_ok=True)
         (staging.new / target.name).replace(target)
 
 
-def _save_folder(root: SavedModel, origin: Origin, folder: Path, graph: str, overwrite: bool) -> None:
+def _save_folder(root: SavedModel, origin: Origin, folder: Path, graph: str, overwrite: bool, staging: Staging) -> None:
     _require_room(folder, True, overwrite)
     data = _serialize(root, as_text=graph.endswith(".pbtxt"))
-    replacing.recover(folder)
-    has_weights = origin.differing_in(folder) is None
-    along = _along(origin, folder, has_weights)
-    _require_own_weights(root, origin, folder, brings=not has_weights)
+    fault = origin.fault()
+    has_weights = origin.differing_in(folder) is None if fault else origin.is_in(folder)
+    if fault and not has_weights:
+        raise _RefusedError(f"{fault}: put its weights back, or load it again")
+    _require_own_weights(root, origin, folder, is_whole=True)
+    along = [] if fault else _along(origin, folder, has_weights)
+    stale = list(SAVED_MODEL_FILES)
+    if unchanged := None if fault else _fingerprinted(origin, graph, data):
+        data = unchanged
+        along += [] if folder == origin.folder else [_FINGERPRINT]
+    else:
+        stale.insert(0, _FINGERPRINT)
     files = [name for name in along if not name.endswith("/")]
-    stale = [_FINGERPRINT, *SAVED_MODEL_FILES]
     if folder != origin.folder and not (has_weights and origin.weights):
-        stale += [_KERAS_LAYERS, *(name for name in Origin.of(folder).weights if name.startswith(CHECKPOINT))]
+        stale += [_KERAS_LAYERS, *(name for name in weights_in(folder) if name.startswith(CHECKPOINT))]
     stale = [name for name in stale if name != graph and name not in files and os.path.lexists(folder / name)]
-    old_graph = next((folder / name for name in SAVED_MODEL_FILES if (folder / name).exists()), None)
+    # Where there are no links, a killed save may have moved the graph aside.
+    places = (folder, *folder.glob(f"{STAGING}*/{staging.old.name}"))
+    old_graph = next((place / name for place in places for name in SAVED_MODEL_FILES if (place / name).exists()), None)
     _require_replaceable(folder, [*along, *stale, graph], is_model=old_graph is not None)
 
-    with replacing.staged(_nearest_folder(folder)) as staging:
-        for name in along:
-            if name.endswith("/"):
-                (staging.new / name).mkdir()
-            elif origin.folder:
-                _copy(origin.folder / name, staging.new / name, replaces=folder / name)
-        if not has_weights and (fault := origin.fault()):
-            raise _RefusedError(fault)
-        _write(data, staging.new / graph, replaces=old_graph or folder / graph)
-        if not folder.exists():
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            staging.new.replace(folder)
-            return
-        with _subfolders([folder / name for name in along if name.endswith("/")]):
-            if files or set(stale) - {_FINGERPRINT}:
-                staging.switch([*files, *stale, graph])
-            else:
-                staging.move(leaving=stale, arriving=[graph])
+    for name in along:
+        if name.endswith("/"):
+            (staging.new / name).mkdir()
+        elif origin.folder:
+            _copy(origin.folder / name, staging.new / name, replaces=folder / name)
+    if not has_weights and (fault := origin.fault()):
+        raise _RefusedError(fault)
+    _write(data, staging.new / graph, replaces=old_graph or folder / graph)
+    if staging.folder != folder:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        staging.new.replace(folder)
+        return
+    with _subfolders([folder / name for name in along if name.endswith("/")]):
+        if files or set(stale) - {_FINGERPRINT}:
+            staging.switch([*files, *stale, graph])
+        else:
+            staging.move(leaving=stale, arriving=[graph])
 
 
 def _along(origin: Origin, folder: Path, has_weights: bool) -> list[str]:
     """The names to copy from the model's own folder."""
-    fault = origin.fault()
-    if fault and not has_weights:
-        raise _RefusedError(f"{fault}: put its weights back, or load it again")
-    if fault or origin.folder is None or origin.folder == folder:
+    if origin.folder is None or origin.folder == folder:
         return []
     left = {_FINGERPRINT, *SAVED_MODEL_FILES, *(origin.weights if has_weights else ())}
     # A model that is saved inside its own folder does not take an earlier save there along.
@@ -125,23 +134,42 @@ def _along(origin: Origin, folder: Path, has_weights: bool) -> list[str]:
     return [name for name in origin.files() if name not in left and not name.startswith(inside)]
 
 
+def _fingerprinted(origin: Origin, graph: str, data: bytes) -> bytes | None:
+    """The file that the fingerprint was taken of, if it holds this same graph. Its maps may be in another order."""
+    with contextlib.suppress(OSError, DecodeError):
+        if origin.folder and (origin.folder / _FINGERPRINT).is_file():
+            old = (origin.folder / graph).read_bytes()
+            if len(old) == len(data) and SavedModel.FromString(old).SerializeToString(deterministic=True) == data:
+                return old
+    return None
+
+
+def _require_outside_weights(origin: Origin, folder: Path) -> None:
+    for part in WEIGHT_FOLDERS:
+        if origin.folder and folder.is_relative_to(origin.folder / part):
+            raise _RefusedError(f"{origin.folder / part} is for the model's own weights: choose another folder")
+
+
 def _require_room(target: Path, is_folder: bool, overwrite: bool) -> None:
-    if not target.exists() or (is_folder and target.is_dir() and not any(target.iterdir())):
+    if not target.exists():
         return
     if not (target.is_dir() if is_folder else target.is_file()):
         found = "a folder" if target.is_dir() else "a file" if target.is_file() else "a device or pipe"
         raise _RefusedError(f"it is {found}, and this model is saved as a {'folder' if is_folder else 'file'}")
-    if not overwrite:
+    is_empty = is_folder and all(path.name.startswith(STAGING) for path in target.iterdir())
+    if not overwrite and not is_empty:
         raise _RefusedError("it exists: pass overwrite=True to replace it")
 
 
-def _require_own_weights(root: Root, origin: Origin, folder: Path, brings: bool) -> None:
-    """Weights that a save would neither replace nor may delete must be those that the graph was loaded with."""
+def _require_own_weights(root: Root, origin: Origin, folder: Path, is_whole: bool) -> None:
+    """Weights that a save would neither replace nor may delete must be those that the graph was loaded with.
+
+    `is_whole` says that the folder will have all of those.
+    """
     meta_graphs = root.meta_graphs if isinstance(root, SavedModel) else ()
-    there = Origin.of(folder)
+    there = weights_in(folder)
     for kind in (CHECKPOINT, ASSETS) if any(map(assets, meta_graphs)) else (CHECKPOINT,):
-        is_own = origin.has(kind) and (brings or origin.differing_in(folder) is None)
-        if there.has(kind) and not is_own:
+        if any(name.startswith(kind) for name in there) and not (is_whole and origin.has(kind)):
             part = folder / kind.partition("/")[0]
             raise _RefusedError(f"this model did not come with the weights in {part}: choose another folder")
 
@@ -159,10 +187,6 @@ def _require_replaceable(folder: Path, names: Sequence[str], is_model: bool) -> 
             raise _RefusedError(f"{path} is in the way of a file")
         elif os.path.lexists(path) and not is_model:
             raise _RefusedError(f"it is no SavedModel, so its {name!r} is not replaced: choose another folder")
-
-
-def _nearest_folder(path: Path) -> Path:
-    return next(folder for folder in (path, *path.parents) if folder.is_dir())
 
 
 @contextlib.contextmanager
