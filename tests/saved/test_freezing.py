@@ -1,5 +1,6 @@
 """`Model.freeze`. The expected values come from serving the model before it is frozen."""
 
+import functools
 import shutil
 
 import numpy as np
@@ -255,6 +256,75 @@ def test_a_table_with_no_init_op_and_an_old_function(tmp_path):
     tfinst.load(tmp_path / "model").freeze().save(tmp_path / "frozen")
     feeds = {"x": np.int64([1])}
     assert_serves(tmp_path / "frozen", feeds, serving.in_version_2(tmp_path / "model", feeds))
+
+
+@pytest.mark.parametrize("sharing", [{"shared_name": "words"}, {"use_node_name_sharing": True, "name": "words"}])
+def test_a_table_that_nodes_share_by_name(sharing, tmp_path):
+    with v1.Session(graph=tf.Graph()) as session:
+        x = v1.placeholder(tf.int64, [2])
+        table = functools.partial(tf.raw_ops.MutableHashTableV2, key_dtype=tf.int64, value_dtype=tf.float32)
+        fill = tf.raw_ops.LookupTableInsertV2(table_handle=table(**sharing), keys=np.int64([1]), values=[5.0])
+        handles = {key: table(shared_name="words", container=box) for key, box in (("y", ""), ("z", ""), ("no", "b"))}
+        found = {
+            key: tf.raw_ops.LookupTableFindV2(table_handle=handle, keys=x, default_value=-1.0)
+            for key, handle in handles.items()
+        }
+        save_version_1(tmp_path / "model", session, {"x": x}, found, main_op=fill)
+    feeds = {"x": np.int64([1, 2])}
+    frozen_alike(tmp_path / "model", feeds, loaders=[serving.in_version_1])
+    assert serving.in_version_1(tmp_path / "frozen", feeds)["z"].tolist() == [5, -1]
+
+
+def test_anonymous_tables(tmp_path):
+    lookup, anonymous = tf.lookup, {"experimental_is_anonymous": True}
+    tables = {
+        "static": lookup.StaticHashTable(lookup.KeyValueTensorInitializer(["a"], np.int64([3])), -1, **anonymous),
+        "mutable": lookup.experimental.MutableHashTable(tf.string, tf.int64, -1, **anonymous),
+        "rows": lookup.experimental.MutableHashTable(tf.string, tf.int64, [0, 0], **anonymous),
+        "dense": lookup.experimental.DenseHashTable(tf.string, tf.int64, -1, "", "$", 8, **anonymous),
+    }
+    for name, value in (("mutable", 4), ("rows", [5, 6]), ("dense", 7)):
+        tables[name].insert(["b"], np.int64([value]))
+
+    def look_up(x):
+        return {name: table.lookup(x) for name, table in tables.items()}
+
+    folder = export(tmp_path / "model", look_up, holding(**tables), x=tf.TensorSpec([None], tf.string, "x"))
+    tfinst.load(folder).freeze().save(tmp_path / "frozen")
+    feeds = {"x": np.array([b"a", b"b"], object)}
+    assert_serves(tmp_path / "frozen", feeds, look_up(tf.constant(feeds["x"])))
+
+
+@pytest.mark.parametrize("use_resource", [False, True])
+def test_the_saver_and_the_init_op_that_the_loaders_make(use_resource, tmp_path):
+    with v1.Session(graph=tf.Graph()) as session:
+        x = v1.placeholder(tf.float32, X.shape)
+        w = v1.get_variable("w", [2, 2], use_resource=use_resource, partitioner=v1.fixed_size_partitioner(2))
+        local = v1.Variable(3.0, collections=[v1.GraphKeys.LOCAL_VARIABLES], use_resource=use_resource)
+        session.run(v1.global_variables_initializer())
+        expected = {"y": FEEDS["x"] @ session.run(tf.convert_to_tensor(w)) + 3}
+        folder = save_version_1(tmp_path / "model", session, {"x": x}, {"y": x @ w + local})
+    proto = models.read(folder)
+    proto.meta_graphs[0].ClearField("saver_def")
+    (folder / "saved_model.pb").write_bytes(proto.SerializeToString())
+    tfinst.load(folder).freeze().save(tmp_path / "frozen")
+    assert_serves(tmp_path / "frozen", FEEDS, expected)
+
+
+def test_a_fed_tensor_keeps_the_shape_that_was_declared(tmp_path):
+    with v1.Session(graph=tf.Graph()) as session:
+        records = v1.placeholder(tf.string, [None], "records")
+        x = tf.identity(tf.io.parse_example(records, {"x": tf.io.FixedLenFeature([1], tf.float32)})["x"], "x")
+        folder = save_version_1(tmp_path / "model", session, {"x": x}, {"y": x * 2})
+    model = tfinst.load(folder)
+    parsed = model.node("x").input.source
+    parsed.replace_uses(nodes.identity(parsed).output())
+    assert tf.TensorShape(model.signatures[KEY].proto.inputs["x"].tensor_shape).as_list() == [None, 1]
+    assert model.freeze().find(nodes.PlaceholderNode)[0].attrs.shape.as_list() == [None, 1]
+    model.node("records").attrs.shape = [3]
+    model.infer_shapes()
+    assert tf.TensorShape(model.signatures[KEY].proto.inputs["x"].tensor_shape).as_list() == [None, 1]
+    assert model.freeze().find(nodes.PlaceholderNode)[0].attrs.shape.as_list() == [None, 1]
 
 
 def test_inner_tensors_as_inputs(tmp_path):

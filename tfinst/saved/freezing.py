@@ -1,7 +1,7 @@
 """Makes one flat graph of a signature: Grappler inlines the calls, and a session gives the variables and tables."""
 
 import copy
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 import tensorflow as tf
@@ -11,7 +11,7 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
 from tensorflow.core.protobuf.config_pb2 import ConfigProto
 from tensorflow.core.protobuf.device_properties_pb2 import DeviceProperties, NamedDevice
-from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, TensorInfo
 
 from tfinst import _tensorflow
 from tfinst.errors import EditError
@@ -23,8 +23,8 @@ from tfinst.saved.op_types import SWITCHES, TABLES, VARIABLES
 from tfinst.saved.order import in_order
 from tfinst.saved.origin import Origin
 from tfinst.saved.reading import MAX_BYTES
-from tfinst.saved.references import Role, tensor_names
-from tfinst.saved.restoring import Setup
+from tfinst.saved.references import Role, plain_tensors, tensor_names
+from tfinst.saved.restoring import Setup, resource, with_saver
 from tfinst.saved.startup import INIT
 from tfinst.saved.store import Store, named_node
 
@@ -35,18 +35,17 @@ def freeze(document: Document, key: str, origin: Origin) -> tuple[GraphDef, Meta
     """The frozen graph, and a meta graph to go around it."""
     document.settle()
     with refusals(f"cannot freeze {key!r}", document):
-        source = document.store.meta_graph
+        whole, source = with_saver(document.store.graph, document.store.meta_graph, origin)
         frozen = MetaGraphDef(signature_def={key: source.signature_def[key]}, meta_info_def=source.meta_info_def)
         frozen.meta_info_def.ClearField("function_aliases")
         signature, setup = frozen.signature_def[key], Setup(source, origin)
         roots = [*tensor_names(signature.inputs), *tensor_names(signature.outputs), *setup.roots]
-        flat = _inlined(
-            document.store.graph, roots, tensor_names(signature.outputs), source.meta_info_def.stripped_default_attrs
-        )
+        flat = _inlined(whole, roots, tensor_names(signature.outputs), source.meta_info_def.stripped_default_attrs)
+        setup.name_tables(flat)
 
         graph = copy.deepcopy(flat)
-        _cut(Document(graph, frozen), tensor_names(signature.inputs))
-        variables, tables = _state(_pruned(graph, frozen), tensor_names(signature.inputs), setup.touched(flat))
+        _cut(Document(graph, frozen), signature.inputs)
+        variables, tables = _state(_pruned(graph, frozen), tensor_names(signature.inputs), setup.resources(flat))
         constants.pass_by_value(graph, variables)
         state = [*variables, *tables]
         contents = setup.read(_pruned(flat, None, [*setup.roots, *(node.name for node in state)]).graph, state)
@@ -118,15 +117,16 @@ def _inlined(source: GraphDef, roots: Collection[str], fetches: Collection[str],
     return graph
 
 
-def _cut(document: Document, feeds: Iterable[str]) -> None:
+def _cut(document: Document, inputs: Mapping[str, TensorInfo]) -> None:
     """A version 1 signature may feed any tensor. A placeholder takes its place, and its name if it can."""
     main = document.store.main
-    for fed in dict.fromkeys(map(main.resolve, feeds)):
+    for fed, info in {main.resolve(info.name): info for info in plain_tensors(inputs).values()}.items():
         node, dtype = fed.record.proto, fed.dtype()
         if node.op not in ("Placeholder", "PlaceholderWithDefault") and dtype:
             placeholder = NodeDef(name=node.name, op="Placeholder")
             placeholder.attr["dtype"].type = dtype.base_dtype.as_datatype_enum
-            placeholder.attr["shape"].shape.CopyFrom(shapes.of(fed, document.references).as_proto())
+            shape = shapes.of(fed, document.references).as_proto()
+            placeholder.attr["shape"].shape.CopyFrom(info.tensor_shape if info.HasField("tensor_shape") else shape)
             if fed.record.locate(fed.record.op, fed.record.op.outputs, 1) is None:
                 node.CopyFrom(placeholder)
                 continue
@@ -137,10 +137,11 @@ def _cut(document: Document, feeds: Iterable[str]) -> None:
             main.append(placeholder)
 
 
-def _state(store: Store, feeds: Iterable[str], set_up: Collection[str]) -> tuple[list[NodeDef], list[NodeDef]]:
+def _state(store: Store, feeds: Iterable[str], set_up: Collection[object]) -> tuple[list[NodeDef], list[NodeDef]]:
     """The variables, and the tables that the loader fills. Refuses what a frozen graph could not be given."""
     fed = set(map(named_node, feeds))
-    variables, tables, size = [], [], 0
+    variables, size = [], 0
+    tables: dict[object, NodeDef] = {}
     for record in store.records():
         node = record.proto
         if record.body.function:
@@ -155,11 +156,11 @@ def _state(store: Store, feeds: Iterable[str], set_up: Collection[str]) -> tuple
             variables.append(node)
         elif node.op == "Placeholder" and node.name not in fed:
             raise EditError(f"its outputs need the placeholder {record}, which is none of its inputs")
-        elif node.name in set_up and node.op in TABLES:
-            tables.append(node)
-        elif node.name in set_up and store.is_stateful(node.op):
+        elif resource(node) in set_up and node.op in TABLES:
+            tables.setdefault(resource(node), node)
+        elif resource(node) in set_up and store.is_stateful(node.op):
             raise EditError(f"{record} ({node.op}) is set up by the loader, and only variables and tables come along")
-    return variables, tables
+    return variables, list(tables.values())
 
 
 def _tidy(graph: GraphDef, variables: Collection[str]) -> None:

@@ -11,15 +11,16 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.types_pb2 import DT_INT32, DT_INT64, DT_RESOURCE
+from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 
 from tfinst.errors import EditError
 from tfinst.saved.document import Document
 from tfinst.saved.importing import refusals, require_libraries
-from tfinst.saved.op_types import CALLS, LOOPS, PLAIN_CALLS
+from tfinst.saved.op_types import CALLS, LOOPS, PLACEHOLDERS, PLAIN_CALLS
 from tfinst.saved.references import plain_tensors, signatures_of
 from tfinst.saved.shapes import forget, is_resource, of_argument
 from tfinst.saved.shapes import of as shape_of
-from tfinst.saved.store import Body, Record, Source
+from tfinst.saved.store import Body, Record, Source, Store
 
 _Shapes: TypeAlias = list[tf.TensorShape]
 
@@ -39,8 +40,7 @@ def infer(document: Document) -> None:
             probe = _Probe(document, trusts_saved=True)
         except EditError:
             probe = _Probe(document, trusts_saved=False)
-        sides = [side for proto in signatures_of(store.meta_graph).values() for side in (proto.inputs, proto.outputs)]
-        infos = [info for side in sides for info in plain_tensors(side).values() if info.name]
+        infos = list(_inferred_infos(store))
         found = [probe.shape(store.main.resolve(info.name)) for info in infos]
 
     for info, shape in zip(infos, found, strict=True):
@@ -61,6 +61,15 @@ def infer(document: Document) -> None:
                     break
                 spec.shape.CopyFrom(probe.shape(result).as_proto())
     document.shapes.reset()
+
+
+def _inferred_infos(store: Store) -> Iterator[TensorInfo]:
+    """A feed replaces a tensor inside the graph, so what computes that says nothing of what clients may feed."""
+    for signature in signatures_of(store.meta_graph).values():
+        yield from (info for info in plain_tensors(signature.outputs).values() if info.name)
+        for info in plain_tensors(signature.inputs).values():
+            if info.name and store.main.resolve(info.name).record.proto.op in PLACEHOLDERS:
+                yield info
 
 
 class _Probe:

@@ -5,6 +5,8 @@ PLACEHOLDERS = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
 VARIABLES = ("VarHandleOp", "VariableV2", "Variable")
 REF_TABLES = ("HashTable", "MutableHashTable", "MutableHashTableOfTensors", "MutableDenseHashTable")
 TABLES = (*REF_TABLES, *(f"{op}V2" for op in REF_TABLES))
+NAMED_FORM = {f"Anonymous{op}": f"{op}V2" for op in REF_TABLES}
+"""An anonymous table is made anew each time that its node runs."""
 
 # Version 1 control flow.
 SWITCHES = ("Switch", "RefSwitch")

@@ -1,11 +1,13 @@
 """Sets a model up as TensorFlow's loader does, in a session of its own, to read its variables and tables."""
 
+import copy
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.protobuf.config_pb2 import ConfigProto
@@ -13,9 +15,32 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
 from tfinst.errors import EditError
 from tfinst.saved import pruning, startup
-from tfinst.saved.op_types import REF_TABLES, TABLES
+from tfinst.saved.op_types import NAMED_FORM, REF_TABLES, TABLES, VARIABLES
 from tfinst.saved.origin import ASSETS, CHECKPOINT, Origin
 from tfinst.saved.store import Store, named_node
+
+
+def with_saver(graph_def: GraphDef, meta_graph: MetaGraphDef, origin: Origin) -> tuple[GraphDef, MetaGraphDef]:
+    """For a model that has a checkpoint and names no saver, the loaders make one from its variables."""
+    if meta_graph.HasField("saver_def") or not origin.has(CHECKPOINT):
+        return graph_def, meta_graph
+    meta_graph = copy.deepcopy(meta_graph)
+    known = {node.name for node in graph_def.node}
+    with tf.Graph().as_default() as graph:
+        if saver := tf.compat.v1.train.import_meta_graph(copy.deepcopy(meta_graph)):
+            meta_graph.saver_def.CopyFrom(saver.as_saver_def())
+            meta_graph.graph_def.node.extend(op.node_def for op in graph.get_operations() if op.name not in known)
+    return meta_graph.graph_def, meta_graph
+
+
+def resource(node: NodeDef) -> object:
+    """The same for all the nodes that stand for one variable, table or queue."""
+    shared, container, by_node = (
+        node.attr.get(name) or AttrValue() for name in ("shared_name", "container", "use_node_name_sharing")
+    )
+    if shared.s or by_node.b or node.op in VARIABLES:
+        return node.op.removesuffix("V2"), container.s, shared.s or node.name.encode()
+    return node.name
 
 
 class Setup:
@@ -31,10 +56,22 @@ class Setup:
             self._steps.insert(0, saver.restore_op_name)
         self.roots = [*self._steps, *self._files]
 
-    def touched(self, graph: GraphDef) -> set[str]:
-        """The nodes that take part."""
-        main = Store(graph, MetaGraphDef()).main
-        return {record.proto.name for record in pruning.needed_by(main, self.roots)}
+    def name_tables(self, graph: GraphDef) -> None:
+        """An anonymous table would not outlive the run that fills it."""
+        for record in pruning.needed_by(Store(graph, MetaGraphDef()).main, self.roots):
+            if (node := record.proto).op in NAMED_FORM:
+                node.op = NAMED_FORM[node.op]
+                # The loaders make a shared name their own, so that two models in a process keep their tables apart.
+                node.attr["shared_name"].s = f"{node.name}/anonymous".encode()
+
+    def resources(self, graph: GraphDef) -> set[object]:
+        """What the nodes that take part stand for."""
+        store = Store(graph, MetaGraphDef())
+        records = pruning.needed_by(store.main, self.roots)
+        inner = (record for body in store.reached(records) for record in body.records())
+        return {resource(record.proto) for record in records} | {
+            key for record in inner if (key := resource(record.proto)) != record.proto.name
+        }
 
     def read(self, graph_def: GraphDef, state: Sequence[NodeDef]) -> dict[str, Any]:
         """By name, the value of each variable, and the keys and values of each table."""
@@ -72,7 +109,8 @@ class Setup:
             try:
                 contents: dict[str, Any] = session.run(reads)
             except (tf.errors.FailedPreconditionError, tf.errors.AbortedError) as error:
-                cause = "its checkpoint lacks it" if self._origin.has(CHECKPOINT) else "the model has no checkpoint"
+                is_saved = self._origin.has(CHECKPOINT)
+                cause = "neither the saver nor the init op sets it" if is_saved else "the model has no checkpoint"
                 raise EditError(f"{error.op.inputs[0].op.name!r} has no value: {cause}") from None
         return contents
 

@@ -106,7 +106,8 @@ class SavedShapes:
         self.is_settled = False
         if use.role is Role.INPUT and isinstance(use.owner, Record):
             self._changed.append((use.owner, use.key))
-        elif use.info is not None:
+        elif use.info is not None and use.role is Role.RESULT:
+            # What clients feed stays as it was declared, even if it is a tensor inside the graph.
             _forget_within(use.info)
         elif isinstance(use, Capture):
             for argument in self._bound.get(use.number, ()):

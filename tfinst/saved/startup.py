@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from google.protobuf.message import DecodeError
+from tensorflow.core.framework.variable_pb2 import VariableDef
 from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, CollectionDef, MetaGraphDef
 
 INIT = "__saved_model_init_op"
@@ -18,11 +19,16 @@ def assets(meta_graph: MetaGraphDef) -> list[AssetFileDef]:
 
 
 def init_ops(meta_graph: MetaGraphDef) -> list[str]:
-    """What runs after the restore op. With no init op, `tf.saved_model.load` still fills the tables."""
+    """What runs after the restore op. With no init op, `tf.saved_model.load` still sets locals and tables up."""
     signature = meta_graph.signature_def.get(INIT)
     names = [info.name for info in signature.outputs.values()] if signature else []
     names += [name for key in _INIT_COLLECTIONS for name in _collection(meta_graph, key).node_list.value]
-    return names[:1] or list(_collection(meta_graph, "table_initializer").node_list.value)
+    if names:
+        return names[:1]
+    with contextlib.suppress(DecodeError):
+        variables = _collection(meta_graph, "local_variables").bytes_list.value
+        names += [VariableDef.FromString(item).initializer_name for item in variables]
+    return [*filter(None, names), *_collection(meta_graph, "table_initializer").node_list.value]
 
 
 def faults(meta_graph: MetaGraphDef) -> Iterator[str]:
