@@ -29,6 +29,6 @@ def names() -> dict[str, tuple[str, ...]]:
 
 def kind_of(parameter: str) -> str | None:
     """Such as `initializer` for `kernel_initializer`."""
-    word = parameter.rpartition("_")[2]
+    word = parameter if parameter.endswith("loss") else parameter.rpartition("_")[2]
     kind = "metric" if word == "metrics" else word
     return kind if kind in KINDS else None
