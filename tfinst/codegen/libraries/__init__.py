@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tfinst.codegen.libraries import choices, keras, tensorflow
 
-FOLDERS = ("tensorflow-stubs", "keras-stubs")
+FOLDERS = ("tensorflow-stubs", "keras-stubs", "tf_keras-stubs")
 
 
 def render(root: Path) -> dict[Path, str]:

@@ -78,7 +78,7 @@ class Declarations:
         self, name: str, overloads: Sequence[Overload], receiver: str = "", decorator: str = ""
     ) -> Iterable[Function]:
         signatures = [functions.annotated(overload, receiver, self._library.shown) for overload in overloads]
-        return functions.declare(name, signatures, self.spell, decorator)
+        return functions.declare(name, signatures, self.spell, decorator, overloads[0].decorator)
 
     def _variable(self, name: str, value: object, rows: Sequence[Row], owner: type | None) -> str:
         stated = next((row.result for row in rows if row.result), None)

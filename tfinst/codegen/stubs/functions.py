@@ -21,11 +21,15 @@ class Definition(NamedTuple):
 
 
 class Overload(NamedTuple):
-    """`parameters` has a hint for each name in `signature`, and may have one for `self`."""
+    """`parameters` has a hint for each name in `signature`, and may have one for `self`.
+
+    `decorator` names one of the library's own, for a function that has no other overload.
+    """
 
     signature: inspect.Signature
     parameters: Mapping[str, Hint]
     result: Hint
+    decorator: str = ""
 
 
 class Function(NamedTuple):
@@ -60,9 +64,9 @@ def annotated(overload: Overload, receiver: str, shown: Callable[..., Hint]) -> 
 
 
 def declare(
-    name: str, signatures: Sequence[inspect.Signature], spell: Callable[[Hint], str], decorator: str = ""
+    name: str, signatures: Sequence[inspect.Signature], spell: Callable[[Hint], str], *others: str
 ) -> Iterator[Function]:
-    decorators = [spell(Hint(text)) for text in ("overload" if len(signatures) > 1 else "", decorator) if text]
+    decorators = [spell(Hint(text)) for text in ("overload" if len(signatures) > 1 else "", *others) if text]
     for signature in signatures:
         yield Function(name, decorators, _parameters(signature, spell), spell(signature.return_annotation))
 
