@@ -43,7 +43,7 @@ class NoSuchAttributeError(Error, AttributeError):
 
 
 class NoSuchImportError(Error, ImportError):
-    """Never raised, but programs may name it: a failed `from` import gives Python's own `ImportError`."""
+    """A `from` import asks for a name that the module lacks."""
 
 
 class NotFoundError(Error, KeyError):

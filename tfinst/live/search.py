@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TypeAlias, overload
 
 import tensorflow as tf
+from typing_extensions import Never, TypeVar
 
 from tfinst import _tensorflow
 from tfinst._binding import protos, values
@@ -12,6 +13,8 @@ from tfinst.hints import ConcreteFunction
 from tfinst.live.inst import A, B, C, D, E, F, G, H, Inst, matcher
 
 _Source: TypeAlias = tf.Graph | ConcreteFunction
+# Nothing, unless the caller wants a `list[Inst]`. Without it mypy would refuse that, since a list is invariant.
+_Wanted = TypeVar("_Wanted", bound=Inst, default=Never)
 
 
 @overload
@@ -23,19 +26,21 @@ def find(source: _Source, a: type[A], b: type[B], c: type[C], /) -> list[A | B |
 @overload
 def find(source: _Source, a: type[A], b: type[B], c: type[C], d: type[D], /) -> list[A | B | C | D]: ...
 @overload
-def find(source: _Source, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], /) -> list[A | B | C | D | E]: ...
+def find(
+    source: _Source, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], /
+) -> list[A | B | C | D | E | _Wanted]: ...
 @overload
 def find(
     source: _Source, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], /
-) -> list[A | B | C | D | E | F]: ...
+) -> list[A | B | C | D | E | F | _Wanted]: ...
 @overload
 def find(
     source: _Source, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], /
-) -> list[A | B | C | D | E | F | G]: ...
+) -> list[A | B | C | D | E | F | G | _Wanted]: ...
 @overload
 def find(
     source: _Source, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], h: type[H], /
-) -> list[A | B | C | D | E | F | G | H]: ...
+) -> list[A | B | C | D | E | F | G | H | _Wanted]: ...
 @overload
 def find(source: _Source, /, *classes: type[Inst]) -> list[Inst]: ...
 def find(source: _Source, /, *classes: type[Inst]) -> list[Inst]:  # type: ignore[misc]

@@ -49,6 +49,18 @@ def searching(x: tf.Tensor, graph: tf.Graph, handle: tfinst.Input, some: list[ty
     for inst in sorted(tfinst.find(graph, MulInst, SubInst), key=id):
         assert_type(inst, MulInst | SubInst)
     print(declared)
+    for five in sorted(tfinst.find(graph, AddInst, AddV2Inst, MulInst, SubInst, SendInst), key=id):
+        assert_type(five, AddInst | AddV2Inst | MulInst | SubInst | SendInst)
+
+
+def as_their_base(graph: tf.Graph, few: bool) -> list[tfinst.Inst]:
+    if few:
+        return tfinst.find(graph, AddInst, AddV2Inst, Conv2DInst, MapStageInst, MulInst)
+    return tfinst.find(graph, AddInst, AddV2Inst, Conv2DInst, MapStageInst, MulInst, SendInst, SplitInst, SubInst)
+
+
+def as_their_union(graph: tf.Graph) -> list[Eight]:
+    return tfinst.find(graph, AddInst, AddV2Inst, Conv2DInst, MapStageInst, MulInst, SendInst, SplitInst, SubInst)
 
 
 def matching(op: tf.Operation) -> None:
