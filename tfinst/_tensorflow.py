@@ -8,6 +8,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from google.protobuf.message import Message
 from tensorflow.core.framework.attr_value_pb2 import AttrValue, NameAttrList
@@ -111,9 +112,18 @@ def collection_message(key: str) -> type[Message] | None:
 def make_tensor_proto(value: object, dtype: tf.DType | None = None) -> TensorProto:
     if isinstance(value, tf.TensorShape):
         value = value.as_list()
-    proto: TensorProto = tf.make_tensor_proto(value, dtype)
-    if dtype is not None and proto.dtype != dtype.as_datatype_enum:
-        raise TypeError(f"wanted {dtype.name}, got {tf.as_dtype(proto.dtype).name}")
+    with np.errstate(over="ignore", invalid="ignore"):
+        proto: TensorProto = tf.make_tensor_proto(value, dtype)
+    found = tf.as_dtype(proto.dtype)
+    if dtype is not None and found != dtype:
+        raise TypeError(f"wanted {dtype.name}, got {found.name}")
+    is_converted = not isinstance(value, TensorProto) and found != getattr(value, "dtype", None)
+    if is_converted and (found.is_integer or found.is_floating or found.is_complex):
+        # TensorFlow wraps an integer around, and makes a float infinite.
+        given, stored = np.asarray(value), tf.make_ndarray(proto)
+        lost = given != stored if found.is_integer else np.isinf(stored) & np.isfinite(given.astype(complex))
+        if lost.any():
+            raise ValueError(f"{given[lost].flat[0]} does not fit {found.name}")
     return proto
 
 
