@@ -38,7 +38,7 @@ def test_each_name_that_keras_looks_up_is_listed(kind):
         except Exception:
             continue
         # Keras 2 also hands out the helpers of its module, which fail once they are used.
-        is_helper = re.search("serialize|export|dispatch|^get$|^is_|^_", text)
+        is_helper = re.search("serialize|export|dispatch|^get$|^is_|^_|^clone_|(Base|SizeMetricWrapper)$", text)
         if not isinstance(value, str) and not is_helper:
             found.append(text)
     assert len(found) > 5 and [text for text in found if not is_listed(NUMBERS[kind], text)] == []

@@ -91,12 +91,15 @@ def run(options: Namespace) -> int:
 
 
 def _overridden(options: Namespace, settings: Settings) -> Settings:
-    return settings._replace(
+    settings = settings._replace(
         exclude=settings.exclude if options.exclude is None else _from_here(options.exclude),
         extend_exclude=settings.extend_exclude + _from_here(options.extend_exclude or []),
         selected=codes.chosen(settings.selected, options.select, options.ignore or []),
         tensors=settings.tensors if options.tensors is None else options.tensors,
     )
+    if settings.selected and set(settings.selected) <= codes.TENSOR_CODES and not settings.tensors:
+        raise LoadError(f"nothing would be checked: it takes --tensors to find {', '.join(settings.selected)}")
+    return settings
 
 
 def _from_here(patterns: list[str]) -> tuple[str, ...]:

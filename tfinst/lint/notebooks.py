@@ -23,7 +23,9 @@ _MAGIC = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 # All that decides where a statement ends.
-_PIECE = re.compile(r"""('''|\"\"\")(?:\\.|.)*?(?:\1|\Z)|(['"])(?:\\.|[^\n])*?\2|#[^\n]*|\\\n|[][(){}\n]""", re.DOTALL)
+_PIECE = re.compile(
+    r"""('''|\"\"\")(?:\\.|.)*?(?:\1|\Z)|(['"])(?:\\.|[^\\\n])*?\2|#[^\n]*|\\\n|[][(){}\n]""", re.DOTALL
+)
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _ARGUMENTS = re.compile(r"(?<=[\w.])[(\[][^][()]*[)\]]")
 _BINDING = re.compile(
