@@ -1,11 +1,12 @@
 """Modules whose names load on first use."""
 
+import importlib
 import opcode
 import sys
 from collections.abc import Callable, Collection
 from typing import TypeAlias
 
-from tfinst.errors import Error, NoSuchAttributeError, NoSuchImportError, did_you_mean
+from tfinst.errors import Error, NoSuchAttributeError, NoSuchImportError, VersionError, did_you_mean
 
 Exports: TypeAlias = tuple[list[str], Callable[[str], object], Callable[[], list[str]]]
 """A module's `__all__`, `__getattr__` and `__dir__`."""
@@ -21,6 +22,15 @@ def exports(module: str, names: Collection[str], load: Callable[[str], object], 
         return vars(sys.modules[module]).setdefault(name, load(name))
 
     return list(names), get, lambda: list(names)
+
+
+def import_tensorflow(command: str) -> None:
+    """An install with `--no-deps` may have none."""
+    try:
+        importlib.import_module("tensorflow")
+    except ImportError as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise VersionError(f"{command} needs TensorFlow, which cannot be imported: {cause}") from None
 
 
 def missing_name(module: str, name: str, known: Collection[str]) -> Error:

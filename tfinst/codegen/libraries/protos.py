@@ -5,6 +5,7 @@ import pkgutil
 import subprocess
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest, CodeGeneratorResponse
 
@@ -30,7 +31,7 @@ def stubs(public: Iterable[str]) -> dict[str, str]:
         proto.dependency[:] = map(_path, file.dependencies)
         if proto.name.startswith("tensorflow/"):
             request.file_to_generate.append(proto.name)
-    command = [sys.executable, "-c", "from mypy_protobuf.main import main; main()"]
+    command = [sys.executable, str(Path(__file__).with_name("_mypy_protobuf.py"))]
     plugin = subprocess.run(command, input=request.SerializeToString(), capture_output=True)
     if plugin.returncode:
         raise GenerateError(f"mypy-protobuf failed: {plugin.stderr.decode(errors='replace').splitlines()[-1]}")
