@@ -82,7 +82,7 @@ def _table(file: Path) -> dict[str, object]:
     if b"tfinst" not in data:
         return {}
     try:
-        text = data.decode("utf-8-sig")
+        text = file.read_text("utf-8-sig")
         if file.suffix == ".toml":
             return dict(tomllib.loads(text).get("tool", {}).get("tfinst", {}))
         parser = configparser.RawConfigParser(inline_comment_prefixes=("#", ";"), strict=False, default_section="")

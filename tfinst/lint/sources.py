@@ -43,7 +43,9 @@ def read(path: Path) -> Source:
     """Raises `OSError`, `SyntaxError`, or `notebooks.OtherLanguageError`."""
     data = path.read_bytes()
     try:
-        return from_notebook(data.decode("utf-8-sig")) if path.suffix == ".ipynb" else from_text(_decoded(data))
+        if path.suffix.lower() == ".ipynb":
+            return from_notebook(data.decode("utf-8-sig"))
+        return from_text(_decoded(data))
     except (UnicodeError, LookupError) as error:
         raise SyntaxError(str(error)) from None
 
