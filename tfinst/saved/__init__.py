@@ -7,7 +7,7 @@ from tfinst.saved.node import Node
 from tfinst.saved.plain import plain_attrs, plain_signature
 from tfinst.saved.reading import read_model, read_op_list
 from tfinst.saved.scope import Scope
-from tfinst.saved.store import named_node
+from tfinst.saved.spelling import named_node
 
 __all__ = [
     "Input",

@@ -20,7 +20,8 @@ from tfinst.saved.op_types import CONSTANTS, MERGES
 from tfinst.saved.order import cycles, is_back_edge
 from tfinst.saved.origin import Origin
 from tfinst.saved.references import References, Role
-from tfinst.saved.store import NODE_NAME, Body, Record, Store, device_fault, named_node
+from tfinst.saved.spelling import NODE_NAME, control_names, data_edges, device_fault, is_control, named_node
+from tfinst.saved.store import Body, Record, Store
 from tfinst.schema import Attr, Op
 
 # Those with an underscore that an import reads.
@@ -182,7 +183,7 @@ def _repeats_dtype(record: Record, op: Op, value: AttrValue) -> bool:
 
 
 def _of_counts(record: Record, op: Op) -> Iterator[str]:
-    found = sum(not edge.startswith("^") for edge in record.inputs)
+    found = len(data_edges(record.inputs))
     lengths = {
         arg.name: values.list_length(arg, record.attr_value(op.attr[arg.list_attr]))
         for arg in op.inputs
@@ -204,10 +205,11 @@ def _of_edges(record: Record) -> Iterator[str]:
     slot = 0
     control = ""
     for edge in record.inputs:
-        if edge.startswith("^"):
+        if is_control(edge):
             control = edge
-            if edge[1:] not in body.by_name:
-                yield f"a control input names the missing node {edge[1:]!r}"
+            for name in control_names([edge]):
+                if name not in body.by_name:
+                    yield f"a control input names the missing node {name!r}"
             continue
         arg, wanted = record.argument(slot), None
         with contextlib.suppress(VersionError):
@@ -240,7 +242,7 @@ def _of_merge(record: Record) -> Iterator[str]:
     edges = record.proto.input
     sources = (record.body.by_name.get(named_node(edge)) for edge in edges)
     back = [edge for edge, source in zip(edges, sources, strict=True) if source and is_back_edge(source, record)]
-    if any(edge.startswith("^") for edge in back) or 0 < len(back) == record.data_count():
+    if any(map(is_control, back)) or 0 < len(back) == record.data_count():
         yield f"waits for {back[-1]!r}, the next iteration, before its first"
 
 

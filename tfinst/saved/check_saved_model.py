@@ -15,7 +15,8 @@ from tfinst.saved.check_functions import PLAIN_DTYPES, Fault, cycle
 from tfinst.saved.op_types import PLAIN_CALLS
 from tfinst.saved.origin import Origin
 from tfinst.saved.references import inner_messages
-from tfinst.saved.store import Body, Store, named_node
+from tfinst.saved.spelling import has_port, named_node, names_whole_list
+from tfinst.saved.store import Body, Store
 
 _LOADER = "tf.saved_model.load"
 
@@ -53,7 +54,7 @@ def _of_spellings(body: Body) -> Iterator[Fault]:
     edges = [(record.proto.name, edge) for record in body.records() for edge in record.proto.input]
     for node, edge in edges + [(named_node(edge), edge) for edge in body.function.ret.values()]:
         name = named_node(edge)
-        if edge.count(":") == 1 and name in body.by_name:
+        if names_whole_list(edge) and name in body.by_name:
             wanted = repr(name) if name in body.arguments else f"with an index, such as {f'{edge}:0'!r}"
             yield body.name, node, f"{_LOADER} reads {edge!r} only when it is spelt {wanted}"
     for record in body.records():
@@ -83,7 +84,7 @@ def _of_feeds(store: Store) -> Iterator[str]:
         inputs = sorted(signature.inputs.items())
         feeds |= {f"input {name!r} of signature {key!r}": info.name for name, info in inputs if info.name}
     for what, name in feeds.items():
-        if ":" not in name:
+        if not has_port(name):
             yield f"{what} is fed to {name!r}, but a tensor's name ends with an index, such as ':0'"
 
 

@@ -21,7 +21,8 @@ from tfinst.saved.op_types import CALLS, LOOPS
 from tfinst.saved.operands import const_node
 from tfinst.saved.order import in_order
 from tfinst.saved.shapes import forget, listed
-from tfinst.saved.store import Body, Store, named_node
+from tfinst.saved.spelling import data_edges, last_index, named_node, split
+from tfinst.saved.store import Body, Store
 
 _PASSING = ("Identity", "Enter", "Exit", "Switch", "Merge", "NextIteration")
 _RESOURCE_ATTRS = ("_read_only_resource_inputs", "_handle_dtypes", "_handle_shapes")
@@ -111,7 +112,7 @@ class _Rewriter:
 
     def _call(self, node: NodeDef, given: Mapping[int, Variable]) -> dict[int, Variable]:
         takes, gives = ("T", "T") if node.op in LOOPS else ("Tin", "Tout")
-        first = sum(not edge.startswith("^") for edge in node.input) - len(node.attr[takes].list.type)
+        first = len(data_edges(node.input)) - len(node.attr[takes].list.type)
         arguments = {slot - first: variable for slot, variable in given.items()}
         results: dict[int, Variable] = {}
         for value in node.attr.values():
@@ -151,8 +152,7 @@ class _Rewriter:
 
 def _key(edge: str) -> tuple[str, int]:
     """The ops that pass a handle on have one output argument, so the last number of any spelling is the port."""
-    name, *rest = edge.split(":")
-    return name, int(rest[-1]) if rest and rest[-1].isdecimal() else 0
+    return split(edge)[0], last_index(edge)
 
 
 def _become(node: NodeDef, op: str, **attrs: AttrValue) -> None:
@@ -165,7 +165,7 @@ def _respell(function: FunctionDef) -> None:
     plain = {node.name for node in function.node_def if node.op in ("Identity", "Const")}
 
     def respelt(edge: str) -> str:
-        name = edge.partition(":")[0]
+        name = split(edge)[0]
         return f"{name}:output:0" if name in plain else edge
 
     for node in function.node_def:

@@ -10,6 +10,7 @@ from tfinst.errors import EditError, GraphError, brief
 from tfinst.hints import Array, IntValue, Value
 from tfinst.saved import operands, shapes
 from tfinst.saved.op_types import CONSTANTS
+from tfinst.saved.spelling import last_index
 from tfinst.saved.store import Record, Source
 from tfinst.schema import Attr, Op
 
@@ -49,7 +50,7 @@ class Output:
         record, port = self._source
         if record.is_argument:
             return record.position
-        return port if isinstance(port, int) else int("0" + "".join(filter(str.isdecimal, port.partition(":")[2][:9])))
+        return port if isinstance(port, int) else last_index(port)
 
     @property
     def name(self) -> str:

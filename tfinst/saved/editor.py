@@ -16,7 +16,8 @@ from tfinst.saved.operands import Operand
 from tfinst.saved.order import is_back_edge, parents
 from tfinst.saved.references import Reference, References, Role
 from tfinst.saved.shapes import SavedShapes
-from tfinst.saved.store import NODE_NAME, UNDEFINED, Body, Record, Source, device_fault
+from tfinst.saved.spelling import NODE_NAME, device_fault
+from tfinst.saved.store import UNDEFINED, Body, Record, Source
 from tfinst.saved.wiring import Wiring
 from tfinst.schema import Arg, Op
 

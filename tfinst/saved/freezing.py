@@ -25,8 +25,9 @@ from tfinst.saved.origin import Origin
 from tfinst.saved.reading import MAX_BYTES
 from tfinst.saved.references import Role, plain_tensors, tensor_names
 from tfinst.saved.restoring import Setup, resource, with_saver
+from tfinst.saved.spelling import control_names, data_edges, is_control, named_node
 from tfinst.saved.startup import INIT
-from tfinst.saved.store import Store, named_node
+from tfinst.saved.store import Store
 
 _INIT_NODE = "init_frozen_tables"
 
@@ -172,11 +173,10 @@ def _tidy(graph: GraphDef, variables: Collection[str]) -> None:
     passed: dict[str, str] = {}
     for node in (record.proto for record in in_order(Store(graph, MetaGraphDef()).main)):
         needless = (given, gathers if node.op == "NoOp" and not has_branches else ())
-        kept = (
-            edge for edge in node.input if not (edge.startswith("^") and any(edge[1:] in each for each in needless))
-        )
-        edges = node.input[:] = [passed.get(edge.removesuffix(":0"), edge) for edge in kept]
-        reads = bool(edges) and edges[0] in variables and not edges[-1].startswith("^")
+        awaited = (name for name in control_names(node.input) if not any(name in each for each in needless))
+        data = (passed.get(named_node(edge), edge) for edge in data_edges(node.input))
+        edges = node.input[:] = [*data, *(f"^{name}" for name in awaited)]
+        reads = bool(edges) and edges[0] in variables and not is_control(edges[-1])
         if node.op in ("Const", "Placeholder", "NoOp", "Identity") and given.issuperset(map(named_node, edges)):
             given.add(node.name)
         if node.op == "Identity" and len(edges) == 1 and (reads or node.name.startswith("Func/")):

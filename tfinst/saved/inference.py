@@ -20,6 +20,7 @@ from tfinst.saved.op_types import CALLS, LOOPS, PLACEHOLDERS, PLAIN_CALLS
 from tfinst.saved.references import plain_tensors, signatures_of
 from tfinst.saved.shapes import forget, is_resource, of_argument
 from tfinst.saved.shapes import of as shape_of
+from tfinst.saved.spelling import data_edges, names_whole_list
 from tfinst.saved.store import Body, Record, Source, Store
 
 _Shapes: TypeAlias = list[tf.TensorShape]
@@ -122,7 +123,7 @@ class _Probe:
                     forget(shape)
             if function:
                 node.name = prefix + node.name
-                node.input[:] = [self._edge(body.resolve(edge)) for edge in node.input if not edge.startswith("^")]
+                node.input[:] = [self._edge(body.resolve(edge)) for edge in data_edges(node.input)]
         if function:
             self.results[body] = [body.resolve(function.ret.get(arg.name, "")) for arg in function.signature.output_arg]
         for record in body.records():
@@ -263,7 +264,7 @@ def _is_plain(body: Body) -> bool:
     """A hand-written function may have attributes of its own, or an edge for a whole list. No graph can."""
     function: Any = body.function
     edges = (*function.ret.values(), *(edge for record in body.records() for edge in record.proto.input))
-    return not function.signature.attr and all(edge.count(":") != 1 for edge in edges)
+    return not function.signature.attr and not any(map(names_whole_list, edges))
 
 
 def _stand_in(node: NodeDef) -> NodeDef:

@@ -25,7 +25,8 @@ from tfinst.saved.origin import Origin
 from tfinst.saved.references import plain_tensors, signatures_of
 from tfinst.saved.scope import Scope as Scope
 from tfinst.saved.scope import Searchable
-from tfinst.saved.store import Body, Record, named_node
+from tfinst.saved.spelling import named_node
+from tfinst.saved.store import Body, Record
 from tfinst.schema import Op
 
 _Source: TypeAlias = str | os.PathLike[str] | GraphDef | MetaGraphDef | SavedModel | tf.Graph | ConcreteFunction

@@ -13,6 +13,7 @@ from tfinst.saved.document import Document
 from tfinst.saved.edges import Input, InputList, IntOutputLike, Output, OutputLike
 from tfinst.saved.editor import Editor
 from tfinst.saved.references import Index
+from tfinst.saved.spelling import control_names
 from tfinst.saved.store import UNDEFINED, Body, Record, Source
 from tfinst.schema import Attr, catalog, slots
 
@@ -59,7 +60,7 @@ class Node(members.View, Sealed):
         """The nodes that must run first, in a new list. Assign a list to change them."""
         record = self._record.alive()
         found = []
-        for name in (edge[1:] for edge in record.proto.input if edge.startswith("^")):
+        for name in control_names(record.proto.input):
             if name not in record.body.by_name:
                 raise GraphError(f"a control input of {record} names the missing node {name!r}")
             found.append(record.body.by_name[name])

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 from tfinst.errors import GraphError
 from tfinst.saved.op_types import MERGES, NEXT_ITERATIONS
 from tfinst.saved.references import Index, Role
-from tfinst.saved.store import Body, Record, named_node
+from tfinst.saved.spelling import named_node
+from tfinst.saved.store import Body, Record
 
 # Ranks start far apart, and a raised one leaves room below it, so that most insertions move no other node.
 _FIRST_GAP = 2**40

@@ -7,7 +7,8 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tfinst._binding import values
 from tfinst.saved import effects
 from tfinst.saved.references import References, Role
-from tfinst.saved.store import Body, Record, Store, delete_where, named_node
+from tfinst.saved.spelling import named_node
+from tfinst.saved.store import Body, Record, Store, delete_where
 from tfinst.saved.wiring import discard
 
 # A function names its partners in these attributes.

@@ -13,7 +13,8 @@ from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, CollectionDef,
 
 from tfinst import _tensorflow
 from tfinst._binding import values
-from tfinst.saved.store import Body, Port, Record, Source, Store, is_index, named_node
+from tfinst.saved.spelling import as_index, is_control, last_index, named_node, split
+from tfinst.saved.store import Body, Port, Record, Source, Store
 
 INTERNAL_SIGNATURES = "__saved_model_"
 """TensorFlow keeps its init and train ops in signatures whose keys start so. They name ops, not tensors."""
@@ -120,9 +121,9 @@ class Capture(Reference):
 
     def source(self, body: Body) -> Source | None:
         # Even in a function, it is spelled as in a graph.
-        name, _, port = self.text.partition(":")
-        record = body.by_name.get(name)
-        return Source(record, int(port or 0)) if record and is_index(port or "0") else None
+        name, port = split(self.text)
+        record, index = body.by_name.get(name), as_index(port)
+        return Source(record, index) if record and index is not None else None
 
     def spelling(self, source: Source) -> str:
         return source.name if source.record.body.function else source.record.proto.name
@@ -158,7 +159,7 @@ class Index:
         # In a function, an edge counts within an argument, and a capture across all outputs.
         numbers: set[Port] = {source.port}
         if source.port and self._body.function:
-            numbers = {_number(source.name), _number(source.spelling())}
+            numbers = {last_index(source.name), last_index(source.spelling())}
         found = self.to(name) if 0 in numbers else [use for n in numbers for use in self._by_number.get((name, n), ())]
         return [use for use in found if use.carries_data and use.source(self._body) == source]
 
@@ -170,7 +171,7 @@ class Index:
         held = self._by_owner[record] = []
         edges, attrs = record.inputs, record.proto.attr
         for slot, edge in enumerate(edges):
-            held.append(Reference(Role.CONTROL if edge.startswith("^") else Role.INPUT, record, edges, slot))
+            held.append(Reference(Role.CONTROL if is_control(edge) else Role.INPUT, record, edges, slot))
             self._remember(held[-1], edge)
         for entry in attrs["_class"].list.s if "_class" in attrs else ():
             if entry.startswith(_COLOCATION):
@@ -191,7 +192,7 @@ class Index:
     def forget(self, reference: Reference) -> None:
         text = reference.text
         _drop(self._by_name, named_node(text), reference)
-        _drop(self._by_number, (named_node(text), _number(text)), reference)
+        _drop(self._by_number, (named_node(text), last_index(text)), reference)
 
     def write(self, reference: Reference, text: str) -> None:
         self.forget(reference)
@@ -201,13 +202,8 @@ class Index:
     def _remember(self, reference: Reference, text: str) -> None:
         if text:
             self._by_name[named_node(text)][reference] = None
-            if ":" in text and (number := _number(text)):
+            if number := last_index(text):
                 self._by_number[named_node(text), number][reference] = None
-
-
-def _number(text: str) -> int:
-    _, colon, last = text.rpartition(":")
-    return int(last) if colon and is_index(last) else 0
 
 
 def _drop(groups: dict[Any, dict[Reference, None]], key: object, reference: Reference) -> None:

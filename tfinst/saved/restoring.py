@@ -17,7 +17,8 @@ from tfinst.errors import EditError
 from tfinst.saved import pruning, startup
 from tfinst.saved.op_types import NAMED_FORM, REF_TABLES, TABLES, VARIABLES
 from tfinst.saved.origin import ASSETS, CHECKPOINT, Origin
-from tfinst.saved.store import Store, named_node
+from tfinst.saved.spelling import named_node
+from tfinst.saved.store import Store
 
 
 def with_saver(graph_def: GraphDef, meta_graph: MetaGraphDef, origin: Origin) -> tuple[GraphDef, MetaGraphDef]:

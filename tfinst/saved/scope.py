@@ -11,7 +11,8 @@ from tfinst._binding.read_only import Named, Sealed
 from tfinst.errors import NotFoundError, did_you_mean
 from tfinst.saved.edges import A, B, C, D, E, F, G, H, Output
 from tfinst.saved.node import Node, Site
-from tfinst.saved.store import Record, named_node
+from tfinst.saved.spelling import named_node
+from tfinst.saved.store import Record
 
 
 class Searchable(Sealed):

@@ -1,7 +1,6 @@
 """A model's protos, indexed by name. The protos stay the only copy of the graph."""
 
 import contextlib
-import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 from functools import cached_property
@@ -17,34 +16,18 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
 from tfinst import _tensorflow
 from tfinst._binding import protos, values
-from tfinst.errors import EditError, GraphError, brief
+from tfinst.errors import EditError, GraphError
+from tfinst.saved.spelling import as_index, control_names, is_control, names_whole_list, split
 from tfinst.schema import Arg, Attr, Op, catalog, slots
 
 Port: TypeAlias = int | str
 """An output's flat index. In a function, where that cannot be counted, it is the edge's own spelling, `y:0`."""
 
-NODE_NAME = re.compile(r"[A-Za-z0-9.][\w./-]*(>[A-Za-z0-9.][\w./-]*)*", re.ASCII)
 MAX_OUTPUTS = 2**20
 _ARGUMENT = Op("_Arg", outputs=(Arg("output", dtype_attr="T"),), attrs=(Attr("T", "type"),))
 _REF_OFFSET = 100
 UNDEFINED = Op("", inputs=(Arg("inputs", length_attr="?"),))
 """Stands for the definition of an op that has none: its edges are one list."""
-
-
-def named_node(edge: str) -> str:
-    """The node's name in any spelling of an edge or a tensor: `n`, `^n`, `n:1`, `n:indices:0`."""
-    return edge.removeprefix("^").partition(":")[0]
-
-
-def device_fault(device: str) -> str:
-    """Why TensorFlow would refuse a node's device; empty if it would not."""
-    try:
-        if isinstance(device, str):
-            tf.DeviceSpec.from_string(device)
-            return ""
-    except ValueError:
-        pass
-    return f"{brief(device)} is no device name, such as '/device:CPU:0'"
 
 
 class Record:
@@ -81,8 +64,7 @@ class Record:
         return self.body.spelled_out.get(self, self.proto.input) if self.body.function else self.proto.input
 
     def controls(self) -> list["Record"]:
-        named = (self.body.by_name.get(edge[1:]) for edge in self.proto.input if edge.startswith("^"))
-        return list(filter(None, named))
+        return list(filter(None, map(self.body.by_name.get, control_names(self.proto.input))))
 
     def alive(self) -> "Record":
         if self.is_removed:
@@ -152,7 +134,7 @@ class Record:
         """How many inputs come before the control inputs at the end."""
         edges = self.inputs
         count = len(edges)
-        while count and edges[count - 1].startswith("^"):
+        while count and is_control(edges[count - 1]):
             count -= 1
         return count
 
@@ -254,13 +236,13 @@ class Body:
         found = {
             record: _Edges(record.proto, [item for edge in record.proto.input for item in self._items(edge)])
             for record in records
-            if any(edge.count(":") == 1 for edge in record.proto.input)
+            if any(map(names_whole_list, record.proto.input))
         }
         # Of two threads that got here, the first one's lists count.
         return vars(self).setdefault("spelled_out", found)  # type: ignore[no-any-return]
 
     def _items(self, edge: str) -> list[str]:
-        name, _, arg_name = edge.partition(":")
+        name, arg_name = split(edge)
         record = self.by_name.get(name)
         for arg in record.op.outputs if record else ():
             if record and arg.name == arg_name and arg.list_attr:
@@ -270,10 +252,10 @@ class Body:
 
     def resolve(self, edge: str) -> Source:
         """The output that a data edge names. The error completes a sentence about the edge's owner."""
-        name, _, port = edge.partition(":")
+        name, port = split(edge)
         record = self.by_name.get(name)
         if record is None:
-            kind = "is the control input" if edge.startswith("^") else "names the missing node"
+            kind = "is the control input" if is_control(edge) else "names the missing node"
             raise GraphError(f"{kind} {name!r}")
         if not port and self.function is None:
             return Source(record, 0)
@@ -281,19 +263,19 @@ class Body:
         if self.has_open_lists and port and (record.is_argument or any(map(record.is_open, record.op.outputs))):
             return Source(record, port)
         if self.function is None or record.is_argument:
-            found = int(port or 0) if is_index(port or "0") else None
+            found = as_index(port)
             if found is not None and (op is None or record.locate(op, op.outputs, found)):
                 return Source(record, found)
         elif op is None and port:
             return Source(record, port)
         elif op is not None:
-            arg_name, _, offset = port.partition(":")
+            arg_name, offset = split(port)
             for arg, span in zip(op.outputs, record.spans(op, op.outputs), strict=True):
-                if arg.name == arg_name and is_index(offset or "0") and int(offset or 0) < len(span):
+                if arg.name == arg_name and (index := as_index(offset)) is not None and index < len(span):
                     # A function may return a whole list.
                     if not offset and len(span) > 1:
                         return Source(record, port)
-                    return Source(record, span[int(offset or 0)])
+                    return Source(record, span[index])
         raise GraphError(f"names {edge!r}, an output that {name!r} does not have")
 
     def try_resolve(self, edge: str) -> Source | None:
@@ -423,7 +405,3 @@ def delete_where(field: Any, is_doomed: Callable[[Any], bool]) -> None:
     if count := sum(map(is_doomed, field)):
         field.sort(key=is_doomed)
         del field[len(field) - count :]
-
-
-def is_index(text: str) -> bool:
-    return text.isascii() and text.isdigit() and len(text) < 10

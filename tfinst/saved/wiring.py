@@ -13,7 +13,8 @@ from tfinst.saved.operands import Operand, const_node
 from tfinst.saved.order import Order
 from tfinst.saved.references import Index, Reference, References, Role
 from tfinst.saved.shapes import SavedShapes
-from tfinst.saved.store import NODE_NAME, Body, Record, Source
+from tfinst.saved.spelling import NODE_NAME
+from tfinst.saved.store import Body, Record, Source
 
 
 class Wiring:
