@@ -64,7 +64,7 @@ def problems(store: Store, references: References, origin: Origin | None) -> Ite
 def unregistered_ops(store: Store) -> list[str]:
     """The op types that have a definition, but not in the installed TensorFlow."""
     used = {record.proto.op for record in store.records()} - store.functions.keys()
-    return sorted(op_type for op_type in used if store.definition(op_type) and not protos.installed(op_type))
+    return sorted(op_type for op_type in used if store.definitions.get(op_type) and not protos.installed(op_type))
 
 
 def _of_versions(store: Store) -> Iterator[str]:
@@ -90,10 +90,10 @@ def _of_collections(store: Store) -> Iterator[str]:
 
 def _op_type(store: Store, name: str) -> tuple[list[Op], str]:
     """The definitions to check a node against, first the one that TensorFlow goes by; and the op's own fault."""
-    meant = store.definition(name)
+    meant = store.definitions.get(name)
     if meant is None:
         return [], f"op {name!r} has no definition, in TensorFlow or in the model, and is no function of it"
-    own = store.own_definition(name)
+    own = store.definitions.own(name)
     op = (None if name in store.functions else protos.installed(name)) or own or meant
     if not op.matches(meant, "slots"):
         return [], f"op {name!r} is {meant.layout} in this model, but {op.layout} in TensorFlow {tf.version.VERSION}"

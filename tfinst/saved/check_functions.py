@@ -51,12 +51,12 @@ def call_faults(proto: NodeDef, store: Store) -> Iterator[str]:
     attrs = proto.attr
     for name, value in sorted(attrs.items()):
         for function in () if name.startswith("_") else values.function_names([value]):
-            if function not in store.functions and store.definition(function) is None:
+            if function not in store.functions and store.definitions.get(function) is None:
                 yield f"attribute {name!r} names the missing function {function!r}"
     for name, dtype_attrs in _DTYPE_ATTRS.get(STATEFUL_FORM.get(proto.op, proto.op), {}).items():
         named = attrs.get(name)
         for callee in () if named is None else [named.func] if named.HasField("func") else named.list.func:
-            if not callee.name or (callee.name not in store.functions and store.definition(callee.name)):
+            if not callee.name or (callee.name not in store.functions and store.definitions.get(callee.name)):
                 yield f"attribute {name!r} names no function"
             elif (body := store.functions.get(callee.name)) and body.function:
                 signature = body.function.signature

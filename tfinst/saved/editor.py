@@ -10,6 +10,7 @@ from tensorflow.core.framework.tensor_pb2 import TensorProto
 from tfinst._binding import builders, values
 from tfinst.errors import EditError, NoSuchAttributeError, did_you_mean
 from tfinst.saved import bypassing, clusters, effects, operands
+from tfinst.saved.arguments import UNDEFINED
 from tfinst.saved.check_functions import call_faults
 from tfinst.saved.op_types import PLACEHOLDERS, SWITCHES
 from tfinst.saved.operands import Operand
@@ -17,7 +18,7 @@ from tfinst.saved.order import is_back_edge, parents
 from tfinst.saved.references import Reference, References, Role
 from tfinst.saved.shapes import SavedShapes
 from tfinst.saved.spelling import NODE_NAME, device_fault
-from tfinst.saved.store import UNDEFINED, Body, Record, Source
+from tfinst.saved.store import Body, Record, Source
 from tfinst.saved.wiring import Wiring
 from tfinst.schema import Arg, Op
 
@@ -202,7 +203,7 @@ class Editor:
             self._called(record)
             if "output_shapes" in attrs:
                 self._shapes.state(record, "output_shapes", attrs["output_shapes"])
-        elif self._body.store.is_stateful(op.name):
+        elif self._body.store.definitions.is_stateful(op.name):
             effects.declare(record)
         return record
 
@@ -258,7 +259,7 @@ class Editor:
         store = self._body.store
         for name in values.function_names(proto.attr.values()):
             callee = store.functions.get(name)
-            if callee is None and store.definition(name) is None:
+            if callee is None and store.definitions.get(name) is None:
                 raise EditError(f"{what}: the model has no function {name!r}{did_you_mean(name, store.functions)}")
             if callee and self._body.function and self._body in {callee, *store.reached(callee.records())}:
                 raise EditError(f"{what}: {self._body} would call itself")

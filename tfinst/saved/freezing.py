@@ -159,7 +159,7 @@ def _state(store: Store, feeds: Iterable[str], set_up: Collection[object]) -> tu
             raise EditError(f"its outputs need the placeholder {record}, which is none of its inputs")
         elif resource(node) in set_up and node.op in TABLES:
             tables.setdefault(resource(node), node)
-        elif resource(node) in set_up and store.is_stateful(node.op):
+        elif resource(node) in set_up and store.definitions.is_stateful(node.op):
             raise EditError(f"{record} ({node.op}) is set up by the loader, and only variables and tables come along")
     return variables, list(tables.values())
 

@@ -137,7 +137,7 @@ class Model(Searchable):
 
     def definition(self, op_type: str) -> Op | None:
         """An op type's arguments and attributes, as this model means them; None if nothing defines it."""
-        return self._store.definition(op_type)
+        return self._store.definitions.get(op_type)
 
     def check(self) -> list[Problem]:
         """What would stop TensorFlow from importing or running the model, or have it compute the wrong thing."""

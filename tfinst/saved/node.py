@@ -9,12 +9,13 @@ from tfinst import saved
 from tfinst._binding import builders, members
 from tfinst._binding.read_only import Sealed
 from tfinst.errors import ArgumentError, EditError, GraphError, OpTypeError, VersionError, brief
+from tfinst.saved.arguments import UNDEFINED
 from tfinst.saved.document import Document
 from tfinst.saved.edges import Input, InputList, IntOutputLike, Output, OutputLike
 from tfinst.saved.editor import Editor
 from tfinst.saved.references import Index
 from tfinst.saved.spelling import control_names
-from tfinst.saved.store import UNDEFINED, Body, Record, Source
+from tfinst.saved.store import Body, Record, Source
 from tfinst.schema import Attr, catalog, slots
 
 __all__ = ["Input", "InputList", "IntOutputLike", "Node", "Output", "OutputLike", "Site"]
@@ -225,7 +226,7 @@ class Site:
 
     def class_fault(self, cls: type[Node]) -> str:
         """Why a class cannot show this model's nodes of its op type; empty if it can."""
-        ours, theirs = cls._definition, self.body.store.definition(cls.op_type) or UNDEFINED
+        ours, theirs = cls._definition, self.body.store.definitions.get(cls.op_type) or UNDEFINED
         if not ours.matches(theirs, "slots"):
             return f"{cls.op_type} is {theirs.layout} in this model, but {cls.__name__} is {ours.layout}"
         self._fitting.add(cls)

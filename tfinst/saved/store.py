@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
+from collections.abc import Callable, Iterable, Iterator, MutableSequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -14,26 +14,23 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.op_def_pb2 import OpDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
-from tfinst import _tensorflow
-from tfinst._binding import protos, values
+from tfinst._binding import values
 from tfinst.errors import EditError, GraphError
+from tfinst.saved.arguments import UNDEFINED, Arguments
+from tfinst.saved.definitions import Definitions
 from tfinst.saved.spelling import as_index, control_names, is_control, names_whole_list, split
-from tfinst.schema import Arg, Attr, Op, catalog, slots
+from tfinst.schema import Arg, Attr, Op
 
 Port: TypeAlias = int | str
 """An output's flat index. In a function, where that cannot be counted, it is the edge's own spelling, `y:0`."""
 
-MAX_OUTPUTS = 2**20
 _ARGUMENT = Op("_Arg", outputs=(Arg("output", dtype_attr="T"),), attrs=(Attr("T", "type"),))
-_REF_OFFSET = 100
-UNDEFINED = Op("", inputs=(Arg("inputs", length_attr="?"),))
-"""Stands for the definition of an op that has none: its edges are one list."""
 
 
-class Record:
+class Record(Arguments):
     """One node, or one argument of a function."""
 
-    __slots__ = ("body", "is_removed", "proto")
+    __slots__ = ("body", "is_removed")
 
     def __init__(self, proto: NodeDef, body: "Body") -> None:
         self.proto, self.body, self.is_removed = proto, body, False
@@ -52,16 +49,23 @@ class Record:
 
     @property
     def definition(self) -> Op | None:
-        return _ARGUMENT if self.is_argument else self.body.store.definition(self.proto.op)
+        return _ARGUMENT if self.is_argument else self.body.store.definitions.get(self.proto.op)
 
     @property
     def op(self) -> Op:
-        return self.body.store.definition(self.proto.op) or UNDEFINED
+        return self.body.store.definitions.get(self.proto.op) or UNDEFINED
 
     @property
     def inputs(self) -> MutableSequence[str]:
         """The edges, one for each slot. In a function, the proto may name a whole list by one edge."""
         return self.body.spelled_out.get(self, self.proto.input) if self.body.function else self.proto.input
+
+    @property
+    def has_open_lists(self) -> bool:
+        return self.body.has_open_lists
+
+    def input_span(self, op: Op, position: int) -> range:
+        return self.alive().spans(op, op.inputs[: position + 1])[position]
 
     def controls(self) -> list["Record"]:
         return list(filter(None, map(self.body.by_name.get, control_names(self.proto.input))))
@@ -70,73 +74,6 @@ class Record:
         if self.is_removed:
             raise EditError(f"{self} was removed")
         return self
-
-    def attr_value(self, attr: Attr) -> AttrValue:
-        # Indexing the map would insert the key.
-        value = self.proto.attr.get(attr.name)
-        if value is None:
-            if attr.is_required:
-                raise GraphError(f"{self} lacks its attribute {attr.name!r}")
-            return values.default(attr)
-        if fault := values.kind_fault(attr, value):
-            raise GraphError(f"attribute {attr.name!r} of {self} {fault}")
-        return value
-
-    def length(self, arg: Arg, op: Op) -> int:
-        # Where a function leaves a length to its caller, the edges are all that can be counted.
-        if op is UNDEFINED or (self.body.has_open_lists and arg in op.inputs and self.is_open(arg)):
-            return max(self.data_count() - len(op.inputs) + 1, 0)
-        length = values.list_length(arg, self.attr_value(op.attr[arg.list_attr]))
-        if not 0 <= length <= max(MAX_OUTPUTS, len(self.proto.input)):
-            raise GraphError(f"attribute {arg.list_attr!r} of {self} is {length}, which no list is as long as")
-        return length
-
-    def is_open(self, arg: Arg) -> bool:
-        """Whether the function's caller sets the length of this list."""
-        value = self.proto.attr.get(arg.list_attr)
-        return bool(value and value.placeholder)
-
-    def spans(self, op: Op, args: Sequence[Arg]) -> list[range]:
-        return slots.spans(args, lambda arg: self.length(arg, op))
-
-    def input_span(self, op: Op, position: int) -> range:
-        return self.alive().spans(op, op.inputs[: position + 1])[position]
-
-    def locate(self, op: Op, args: Sequence[Arg], slot: int) -> tuple[int, int] | None:
-        return slots.locate(args, slot, lambda arg: self.length(arg, op))
-
-    def dtype(self, op: Op, arg: Arg, offset: int) -> tf.DType:
-        """The dtype that the definition and the attributes give one slot of an argument."""
-        if arg.dtype:
-            dtype = values.as_dtype(arg.dtype)
-        else:
-            value = self.attr_value(op.attr[arg.dtype_attr or arg.dtypes_attr])
-            dtype = values.as_dtype(value.type if arg.dtype_attr else value.list.type[offset])
-        return values.as_dtype(dtype.base_dtype.as_datatype_enum + _REF_OFFSET) if arg.is_ref else dtype
-
-    def argument(self, slot: int) -> Arg:
-        """The argument of an input slot, as far as it is known."""
-        op = self.op
-        with contextlib.suppress(GraphError):
-            if place := self.locate(op, op.inputs, slot):
-                return op.inputs[place[0]]
-        return UNDEFINED.inputs[0]
-
-    def expects(self, slot: int) -> tf.DType | None:
-        """The dtype of an input slot, if it is known."""
-        op = self.definition
-        with contextlib.suppress(GraphError):
-            if op and (place := self.locate(op, op.inputs, slot)):
-                return self.dtype(op, op.inputs[place[0]], place[1])
-        return None
-
-    def data_count(self) -> int:
-        """How many inputs come before the control inputs at the end."""
-        edges = self.inputs
-        count = len(edges)
-        while count and is_control(edges[count - 1]):
-            count -= 1
-        return count
 
     def called(self) -> list[str]:
         """The functions of the model that this node calls or names."""
@@ -327,8 +264,7 @@ class Store:
         """For the work that is put off until a read, as several threads may read."""
         self.main = Body(self, None)
         self.functions = {function.signature.name: Body(self, function) for function in graph.library.function}
-        self.own_op_defs = {op.name: op for op in meta_graph.meta_info_def.stripped_op_list.op}
-        self._definitions: dict[str, Op] = {}
+        self.definitions = Definitions(meta_graph.meta_info_def.stripped_op_list, self._signature)
         self._callers: dict[str, dict[Record, None]] | None = None
 
     def bodies(self) -> Iterator[Body]:
@@ -355,12 +291,6 @@ class Store:
             for name in record.called():
                 self._callers.setdefault(name, {})[record] = None
 
-    def define(self, op_type: str) -> None:
-        """A model that lists the definitions of its ops must list a new one too."""
-        if self.own_op_defs and op_type not in self.own_op_defs and (op_def := _tensorflow.registered_op(op_type)):
-            self.meta_graph.meta_info_def.stripped_op_list.op.append(op_def)
-            self.own_op_defs[op_type] = op_def
-
     def reached(self, records: Iterable[Record]) -> set[Body]:
         """The functions that the nodes call, however indirectly."""
         found: set[Body] = set()
@@ -371,33 +301,9 @@ class Store:
                 pending += body.records()
         return found
 
-    def definition(self, op_type: str) -> Op | None:
-        """The generated class's definition, unless the model's own has other slots. A miss is not remembered."""
-        found = self._definitions.get(op_type)
-        if found is None:
-            own = self.own_definition(op_type)
-            found = None if op_type in self.functions else catalog.find_definition(op_type)
-            if found is None or (own and not own.matches(found, "slots")):
-                found = own or protos.installed(op_type)
-            if found:
-                self._definitions[op_type] = found
-        return found
-
-    def own_definition(self, op_type: str) -> Op | None:
-        op_def = self._own_op_def(op_type)
-        try:
-            return protos.from_op_def(op_def) if op_def else None
-        except ValueError:
-            return None
-
-    def is_stateful(self, op_type: str) -> bool:
-        """An op with no definition may be."""
-        op_def = self._own_op_def(op_type) or _tensorflow.registered_op(op_type)
-        return op_def is None or op_def.is_stateful
-
-    def _own_op_def(self, op_type: str) -> OpDef | None:
-        body = self.functions.get(op_type)
-        return body.function.signature if body and body.function else self.own_op_defs.get(op_type)
+    def _signature(self, name: str) -> OpDef | None:
+        body = self.functions.get(name)
+        return body.function.signature if body and body.function else None
 
 
 def delete_where(field: Any, is_doomed: Callable[[Any], bool]) -> None:

@@ -62,7 +62,7 @@ class Wiring:
         self.index.add(record)
         self.order.add(record)
         self.frames.add(record)
-        self._body.store.define(proto.op)
+        self._body.store.definitions.add(proto.op)
         return record
 
     def remove(self, record: Record) -> None:
