@@ -9,7 +9,9 @@ import tensorflow as tf
 from tfinst._binding import builders, values
 from tfinst.errors import ArgumentError, EditError, VersionError
 from tfinst.saved import operands
-from tfinst.saved.node import Node, Site
+from tfinst.saved._site import Site
+from tfinst.saved.edges import operand
+from tfinst.saved.node import Node
 from tfinst.saved.operands import Operand
 from tfinst.saved.scope import Scope
 from tfinst.saved.store import Source
@@ -49,7 +51,7 @@ def build(
 
         inputs = []
         for arg, group in zip(op.inputs, groups, strict=True):
-            sources = [site.operand(value, f"{what}: {op.name}: input {arg.name!r}") for value in group]
+            sources = [operand(site, value, f"{what}: {op.name}: input {arg.name!r}") for value in group]
             inputs.append(sources if arg.list_attr else sources[0])
         flat, implied = builders.bind_inputs(op, inputs, dtype_of, convert)
         attrs = builders.encode_attrs(op, given) | implied

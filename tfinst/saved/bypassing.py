@@ -45,11 +45,7 @@ def bypass(record: Record, wiring: Wiring, shapes: SavedShapes) -> None:
         if user:
             wiring.set_controls(user, [other for other in user.controls() + gained if other is not record])
         else:
-            needed = [
-                other
-                for other in gained
-                if other in controls or record.body.store.definitions.is_stateful(other.proto.op)
-            ]
+            needed = [other for other in gained if other in controls or other.is_stateful]
             wiring.set_control_returns(
                 [other for other in effects.must_run(record.body) + needed if other is not record]
             )
@@ -88,11 +84,7 @@ def _awaited(record: Record, wiring: Wiring) -> list[Record]:
             if parent not in other_users:
                 other_users[parent] = {use.owner for use in wiring.index.to_node(parent) if use.role is not Role.HINT}
             other_users[parent].discard(current)
-            must_stay = (
-                parent in controls
-                or record.body.store.definitions.is_stateful(parent.proto.op)
-                or wiring.frames.is_flow(parent)
-            )
+            must_stay = parent in controls or parent.is_stateful or wiring.frames.is_flow(parent)
             if not must_stay and not other_users[parent]:
                 del other_users[parent]
                 idle.append(parent)

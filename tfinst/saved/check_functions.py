@@ -1,32 +1,21 @@
 """The faults of a graph's library of functions, and of the calls to them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeAlias
 
 from tensorflow.core.framework.function_pb2 import FunctionDef
-from tensorflow.core.framework.node_def_pb2 import NodeDef
-from tensorflow.core.framework.op_def_pb2 import OpDef
 from tensorflow.core.framework.types_pb2 import DataType
 
-from tfinst._binding import protos, values
-from tfinst.saved.op_types import STATEFUL_FORM
+from tfinst._binding import protos
+from tfinst.saved.calls import call_faults
 from tfinst.saved.store import Store
 
 Fault: TypeAlias = tuple[str, str, str]
 """The scope, the node and the message of a `Problem`."""
 
 PLAIN_DTYPES = frozenset(number for name, number in DataType.items() if number and not name.endswith("_REF"))
-
-# For each attribute that names functions, the attributes that hold the dtypes of their arguments and their returns.
-_DTYPE_ATTRS = {
-    "StatefulPartitionedCall": {"f": ("Tin", "Tout")},
-    "If": {"then_branch": ("Tin", "Tout"), "else_branch": ("Tin", "Tout")},
-    "Case": {"branches": ("Tin", "Tout")},
-    "While": {"cond": ("T", ""), "body": ("T", "T")},
-    "For": {"body": ("", "T")},
-}
 
 
 def faults(store: Store) -> Iterator[Fault]:
@@ -44,39 +33,6 @@ def cycle(needs: Mapping[str, Iterable[str]]) -> list[str]:
     except CycleError as error:
         return list(reversed(error.args[1]))
     return []
-
-
-def call_faults(proto: NodeDef, store: Store) -> Iterator[str]:
-    """Why the functions that a node names are missing, or do not fit it."""
-    attrs = proto.attr
-    for name, value in sorted(attrs.items()):
-        for function in () if name.startswith("_") else values.function_names([value]):
-            if function not in store.functions and store.definitions.get(function) is None:
-                yield f"attribute {name!r} names the missing function {function!r}"
-    for name, dtype_attrs in _DTYPE_ATTRS.get(STATEFUL_FORM.get(proto.op, proto.op), {}).items():
-        named = attrs.get(name)
-        for callee in () if named is None else [named.func] if named.HasField("func") else named.list.func:
-            if not callee.name or (callee.name not in store.functions and store.definitions.get(callee.name)):
-                yield f"attribute {name!r} names no function"
-            elif (body := store.functions.get(callee.name)) and body.function:
-                signature = body.function.signature
-                sides = zip(("takes", "returns"), (signature.input_arg, signature.output_arg), dtype_attrs, strict=True)
-                for verb, args, dtype_attr in sides:
-                    if dtype_attr in attrs and (fault := _mismatch(args, attrs[dtype_attr].list.type)):
-                        yield f"function {callee.name!r} {verb} {fault} as attribute {dtype_attr!r} says"
-                if name == "cond" and len(signature.output_arg) != 1:
-                    yield f"function {callee.name!r} returns {len(signature.output_arg)} tensors, not one condition"
-
-
-def _mismatch(args: Sequence[OpDef.ArgDef], dtypes: Sequence[int]) -> str:
-    if any(arg.number_attr or arg.type_list_attr for arg in args):
-        return ""
-    if len(args) != len(dtypes):
-        return f"{len(args)} {'tensor' if len(args) == 1 else 'tensors'}, not {len(dtypes)}"
-    for arg, dtype in zip(args, dtypes, strict=True):
-        if arg.type and arg.type != dtype:
-            return f"{arg.name!r} as {values.dtype_name(arg.type)}, not {values.dtype_name(dtype)}"
-    return ""
 
 
 def _of_function(function: FunctionDef, store: Store) -> Iterator[str]:

@@ -10,7 +10,7 @@ from tensorflow.core.protobuf.struct_pb2 import PairValue, StructuredValue
 from tfinst import _tensorflow
 from tfinst._binding import values
 from tfinst.errors import Error, VersionError
-from tfinst.saved import check_weights, pruning, startup
+from tfinst.saved import check_weights, reach, startup
 from tfinst.saved.check_functions import PLAIN_DTYPES, Fault, cycle
 from tfinst.saved.op_types import PLAIN_CALLS
 from tfinst.saved.origin import Origin
@@ -101,7 +101,7 @@ def _of_startup(store: Store) -> Iterator[str]:
         ("restore op", [saver.restore_op_name], [saver.filename_tensor_name]),
         ("init op", startup.init_ops(meta_graph), assets),
     ):
-        for name in pruning.unfed(store.main, ops, paths, ["Placeholder"]):
+        for name in reach.unfed(store.main, ops, paths, ["Placeholder"]):
             yield f"the {what} needs the placeholder {name!r}, which the loaders do not feed"
 
 

@@ -12,7 +12,7 @@ from tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectG
 
 from tfinst._binding import values
 from tfinst.errors import Error
-from tfinst.saved import pruning, startup
+from tfinst.saved import reach, startup
 from tfinst.saved.op_types import VARIABLES
 from tfinst.saved.origin import ASSETS, CHECKPOINT, Origin
 from tfinst.saved.references import signatures_of, tensor_names
@@ -48,10 +48,10 @@ def faults(store: Store, origin: Origin) -> Iterator[str]:
 
 def _of_unsaved_variables(store: Store) -> Iterator[str]:
     """With no checkpoint, as when a graph that was never frozen is given a signature, only the init op sets them."""
-    set_up = pruning.unfed(store.main, startup.init_ops(store.meta_graph), (), VARIABLES)
+    set_up = reach.unfed(store.main, startup.init_ops(store.meta_graph), (), VARIABLES)
     for key, signature in signatures_of(store.meta_graph).items():
         given = [*tensor_names(signature.inputs), *set_up]
-        if names := pruning.unfed(store.main, tensor_names(signature.outputs), given, VARIABLES):
+        if names := reach.unfed(store.main, tensor_names(signature.outputs), given, VARIABLES):
             yield f"signature {key!r} needs the variable {names[0]!r}, but the model has no checkpoint"
 
 
@@ -92,7 +92,7 @@ def _unmatched_variables(objects: SavedObjectGraph, stored: TrackableObjectGraph
 
 
 def _restored_keys(store: Store) -> Iterator[bytes]:
-    needed = pruning.needed_by(store.main, [store.meta_graph.saver_def.restore_op_name])
+    needed = reach.needed_by(store.main, [store.meta_graph.saver_def.restore_op_name])
     bodies = store.reached(needed)
     for record in store.records():
         if record.proto.op == "RestoreV2" and (record in needed or record.body in bodies):

@@ -1,7 +1,7 @@
 """The handles of a saved node's inputs and outputs."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, TypeAlias, TypeVar, final, overload
+from typing import TypeAlias, TypeVar, final, overload
 
 import tensorflow as tf
 
@@ -9,13 +9,11 @@ from tfinst import saved
 from tfinst.errors import EditError, GraphError, brief
 from tfinst.hints import Array, IntValue, Value
 from tfinst.saved import operands, shapes
+from tfinst.saved._site import Site
 from tfinst.saved.op_types import CONSTANTS
 from tfinst.saved.spelling import last_index
 from tfinst.saved.store import Record, Source
 from tfinst.schema import Attr, Op
-
-if TYPE_CHECKING:
-    from tfinst.saved.node import Site
 
 A = TypeVar("A", bound="saved.Node")
 B = TypeVar("B", bound="saved.Node")
@@ -35,7 +33,7 @@ class Output:
 
     __slots__ = ("_site", "_source")
 
-    def __init__(self, site: "Site", source: Source) -> None:
+    def __init__(self, site: Site, source: Source) -> None:
         self._site, self._source = site, source
 
     @property
@@ -121,11 +119,11 @@ class Output:
         The nodes that the new output is computed from keep this one. Control edges stay.
         """
         self._source.record.alive()
-        new = self._site.operand(output, f"cannot replace the uses of {self.name!r}")
+        new = operand(self._site, output, f"cannot replace the uses of {self.name!r}")
         self._site.document.editor(self._site.body, may_lag=True).replace_uses(self._source, new)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return saved.Scope.output, (self._site.scope, self._source.spelling())
+        return type(self._site.scope).output, (self._site.scope, self._source.spelling())
 
     def __eq__(self, other: object) -> bool:
         return self._source == other._source if isinstance(other, Output) else NotImplemented
@@ -146,7 +144,7 @@ class Input:
     def __init__(
         self,
         node: "saved.Node",
-        site: "Site",
+        site: Site,
         record: Record,
         op: Op,
         position: int,
@@ -231,7 +229,7 @@ class Input:
 
     def set(self, value: "OutputLike") -> None:
         """Feed this input from an output, or from a new constant."""
-        self._site.set_inputs(self._record, self._position, [value], self.index)
+        _set_inputs(self._site, self._record, self._position, [value], self.index)
 
     def __call__(self) -> "Input":
         """This handle: the spelling of TensorFlow's Rust bindings."""
@@ -260,7 +258,7 @@ class InputList(Sequence[Input]):
 
     __slots__ = ("_node", "_op", "_position", "_record", "_site")
 
-    def __init__(self, node: "saved.Node", site: "Site", record: Record, op: Op, position: int) -> None:
+    def __init__(self, node: "saved.Node", site: Site, record: Record, op: Op, position: int) -> None:
         self._node, self._site, self._record = node, site, record
         self._op, self._position = op, position
 
@@ -273,7 +271,7 @@ class InputList(Sequence[Input]):
         """Feed this input from these outputs or values. The length may change unless another argument shares it."""
         if not isinstance(outputs, Sequence) or isinstance(outputs, str | bytes):
             raise EditError(f"cannot set {self!r}: wanted a list of outputs, got {brief(outputs)}")
-        self._site.set_inputs(self._record, self._position, outputs)
+        _set_inputs(self._site, self._record, self._position, outputs)
 
     def __call__(self) -> "InputList":
         """This handle: the spelling of TensorFlow's Rust bindings."""
@@ -309,6 +307,34 @@ class InputList(Sequence[Input]):
 
     def _item(self, offset: int) -> Input:
         return Input(self._node, self._site, self._record, self._op, self._position, offset)
+
+
+def output_at(site: Site, edge: str, owner: str) -> Output:
+    try:
+        return Output(site, site.body.resolve(edge))
+    except GraphError as error:
+        raise GraphError(f"in {site.body}, {owner} {error}") from None
+
+
+def operand(site: Site, value: object, what: str) -> object:
+    """The source of a handle of this scope; any other value as it is."""
+    if isinstance(value, site.base):
+        outputs = " or ".join(f".{name}()" for name in value.named_outputs())
+        raise EditError(f"{what}: {value.name!r} is a node, not an output{f': use {outputs}' if outputs else ''}")
+    output = value.source if isinstance(value, Input) else value
+    if not isinstance(output, Output):
+        return value
+    source = output._source
+    site.within(source.record, what)
+    return source
+
+
+def _set_inputs(site: Site, record: Record, position: int, given: Sequence[object], slot: int | None = None) -> None:
+    """Rewire a whole argument, or one slot of it."""
+    arg = record.op.inputs[position]
+    span = record.input_span(record.op, position) if slot is None else range(slot, slot + 1)
+    values = [operand(site, value, f"cannot set input {arg.name!r} of {record}") for value in given]
+    site.editor.set_inputs(record, arg, span, values, is_whole=slot is None)
 
 
 def _named_input(node: "saved.Node", position: int, offset: int | None) -> Input | InputList:

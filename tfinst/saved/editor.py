@@ -11,7 +11,7 @@ from tfinst._binding import builders, values
 from tfinst.errors import EditError, NoSuchAttributeError, did_you_mean
 from tfinst.saved import bypassing, clusters, effects, operands
 from tfinst.saved.arguments import UNDEFINED
-from tfinst.saved.check_functions import call_faults
+from tfinst.saved.calls import call_faults
 from tfinst.saved.op_types import PLACEHOLDERS, SWITCHES
 from tfinst.saved.operands import Operand
 from tfinst.saved.order import is_back_edge, parents

@@ -10,7 +10,7 @@ _ONLY_YIELDS = re.compile("Random|Multinomial|TruncatedNormal|ReadVariable|Resou
 
 
 def has_effect(record: Record) -> bool:
-    return record.body.store.definitions.is_stateful(record.proto.op) and not _ONLY_YIELDS.match(record.proto.op)
+    return record.is_stateful and not _ONLY_YIELDS.match(record.proto.op)
 
 
 def runs_every_effect(body: Body) -> bool:
@@ -26,9 +26,7 @@ def declare(record: Record) -> None:
     """If a new node or call is stateful, say so all the way up. TensorFlow would merge or fold stateless calls."""
     store = record.body.store
     callees = filter(None, (store.functions[name].function for name in record.called()))
-    if not store.definitions.is_stateful(record.proto.op) and not any(
-        callee.signature.is_stateful for callee in callees
-    ):
+    if not record.is_stateful and not any(callee.signature.is_stateful for callee in callees):
         return
     may_write = has_effect(record) or bool(record.called())
     pending, seen = [record], set()

@@ -16,7 +16,7 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, TensorInfo
 from tfinst import _tensorflow
 from tfinst.errors import EditError
 from tfinst.hints import Array
-from tfinst.saved import constants, effects, pruning, shapes
+from tfinst.saved import constants, effects, reach, shapes
 from tfinst.saved.document import Document
 from tfinst.saved.importing import refusals, require_libraries
 from tfinst.saved.op_types import SWITCHES, TABLES, VARIABLES
@@ -92,7 +92,7 @@ def _inlined(source: GraphDef, roots: Collection[str], fetches: Collection[str],
     options = config.graph_options.rewrite_options
     options.optimizers.append("function")
     # Grappler leaves a stateful call that no control edge waits for, lest its effects be lost. Random numbers are none.
-    called = store.reached(pruning.needed_by(store.main, fetches))
+    called = store.reached(reach.needed_by(store.main, fetches))
     if not any(effects.has_effect(record) and not record.called() for body in called for record in body.records()):
         options.function_optimization = options.AGGRESSIVE
     options.min_graph_nodes = options.meta_optimizer_timeout_ms = -1

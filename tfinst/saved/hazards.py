@@ -13,7 +13,7 @@ from tfinst.saved import effects
 from tfinst.saved.arguments import UNDEFINED
 from tfinst.saved.check_functions import Fault
 from tfinst.saved.op_types import CALLS
-from tfinst.saved.pruning import unfed
+from tfinst.saved.reach import unfed
 from tfinst.saved.references import References, Role, plain_tensors, signatures_of, tensor_names
 from tfinst.saved.store import Body, Record, Source, Store
 

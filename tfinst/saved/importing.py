@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tfinst import _tensorflow
 from tfinst.errors import EditError, GraphError
-from tfinst.saved.check import problems
+from tfinst.saved.check_graph import problems
 from tfinst.saved.document import Document
 from tfinst.saved.store import Store
 

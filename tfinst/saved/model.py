@@ -16,11 +16,13 @@ from tfinst import _tensorflow
 from tfinst._binding.read_only import Named
 from tfinst.errors import EditError, LoadError, NotFoundError, brief, did_you_mean, not_a_graph
 from tfinst.hints import ConcreteFunction
-from tfinst.saved import freezing, hazards, inference, pruning, reading, signatures, writing
-from tfinst.saved.check import Problem, problems, unregistered_ops
+from tfinst.saved import freezing, hazards, inference, reach, reading, signatures, writing
+from tfinst.saved._site import Site
+from tfinst.saved.check import Problem
+from tfinst.saved.check_graph import problems, unregistered_ops
 from tfinst.saved.document import Document
-from tfinst.saved.edges import Output
-from tfinst.saved.node import Node, Site
+from tfinst.saved.edges import Output, operand, output_at
+from tfinst.saved.node import Node
 from tfinst.saved.origin import Origin
 from tfinst.saved.references import plain_tensors, signatures_of
 from tfinst.saved.scope import Scope as Scope
@@ -72,13 +74,13 @@ class Signature(Searchable):
     def _tensors(self, side: str, infos: Mapping[str, TensorInfo]) -> Mapping[str, Output]:
         owner = f"of signature {self._key!r}"
         parts = plain_tensors(infos).items()
-        return Named(side, ((key, self._main.output(info.name, f"{side} {key!r} {owner}")) for key, info in parts))
+        return Named(side, ((key, output_at(self._main, info.name, f"{side} {key!r} {owner}")) for key, info in parts))
 
     def _contents(self) -> Iterator[tuple[Site, list[Record]]]:
         self._main.document.settle_nodes()
         body = self._main.body
         fetched, fed = ([output.name for output in side.values()] for side in (self.outputs, self.inputs))
-        needed = pruning.needed_by(body, fetched, fed)
+        needed = reach.needed_by(body, fetched, fed)
         yield self._main, [record for record in body.records() if record in needed]
         reached = body.store.reached(needed)
         yield from ((self._sites[other], other.records()) for other in body.store.bodies() if other in reached)
@@ -91,7 +93,7 @@ class Model(Searchable):
     def __init__(self, root: reading.Root, meta_graph: MetaGraphDef | None, origin: Origin) -> None:
         self._document, self._origin = Document(root, meta_graph), origin
         self._store = self._document.store
-        self._sites = {body: Site(self, self._document, body, Scope) for body in self._store.bodies()}
+        self._sites = {body: Site(self, self._document, body, Scope, Node) for body in self._store.bodies()}
         self._main = self._sites[self._store.main].scope
         self._list_functions()
 
@@ -173,7 +175,7 @@ class Model(Searchable):
         sides = {}
         for side, given in (("inputs", inputs), ("outputs", outputs)):
             if isinstance(given, Mapping):
-                sides[side] = {name: main.operand(output, what) for name, output in given.items()}
+                sides[side] = {name: operand(main, output, what) for name, output in given.items()}
             elif given is not None:
                 raise EditError(f"{what}: {side} must map names to outputs, got {brief(given)}")
         signatures.write(self._document, key, sides)

@@ -1,6 +1,6 @@
 """A saved node by its arguments' names."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.node_def_pb2 import NodeDef
@@ -8,20 +8,14 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tfinst import saved
 from tfinst._binding import builders, members
 from tfinst._binding.read_only import Sealed
-from tfinst.errors import ArgumentError, EditError, GraphError, OpTypeError, VersionError, brief
-from tfinst.saved.arguments import UNDEFINED
-from tfinst.saved.document import Document
+from tfinst.errors import ArgumentError, EditError, GraphError, OpTypeError, brief
+from tfinst.saved._site import Site
 from tfinst.saved.edges import Input, InputList, IntOutputLike, Output, OutputLike
-from tfinst.saved.editor import Editor
-from tfinst.saved.references import Index
 from tfinst.saved.spelling import control_names
-from tfinst.saved.store import Body, Record, Source
-from tfinst.schema import Attr, catalog, slots
+from tfinst.saved.store import Record, Source
+from tfinst.schema import Attr, slots
 
 __all__ = ["Input", "InputList", "IntOutputLike", "Node", "Output", "OutputLike", "Site"]
-
-# Past `Sealed`, which would cost a call for each node that is found.
-_set = object.__setattr__
 
 
 class Node(members.View, Sealed):
@@ -29,7 +23,7 @@ class Node(members.View, Sealed):
 
     _family = "nodes"
     _record: Record
-    _site: "Site"
+    _site: Site
 
     def __init__(self, node: "Node") -> None:
         """View a node as this class. Raises `OpTypeError` if it is of another op type."""
@@ -94,7 +88,7 @@ class Node(members.View, Sealed):
 
     def __reduce__(self) -> tuple[object, ...]:
         """A deep copy or a pickle of a view holds a copy of its model."""
-        return saved.Scope.node, (self.scope, self._record.alive().proto.name)
+        return type(self.scope).node, (self.scope, self._record.alive().proto.name)
 
     def __eq__(self, other: object) -> bool:
         return self._record is other._record if isinstance(other, Node) else NotImplemented
@@ -155,112 +149,3 @@ class Node(members.View, Sealed):
     @classmethod
     def _output_accessor(cls, position: int) -> Callable[["Node"], object]:
         return lambda self: self._output(position)
-
-
-class Site:
-    """One scope of a document, as its views see it.
-
-    It turns records into views, and is the one door that leads from a view back to its record.
-    """
-
-    def __init__(
-        self, model: "saved.Model", document: Document, body: Body, scope: Callable[["Site"], "saved.Scope"]
-    ) -> None:
-        self.model, self.document, self.body = model, document, body
-        self.scope = scope(self)
-        self._fitting: set[type[Node]] = {Node}
-
-    @property
-    def index(self) -> Index:
-        return self.document.index(self.body)
-
-    @property
-    def editor(self) -> Editor:
-        return self.document.editor(self.body)
-
-    @staticmethod
-    def of(view: object) -> "Site | None":
-        site = getattr(view, "_site", None)
-        return site if isinstance(site, Site) else None
-
-    def node(self, record: Record, wanted: type[Node] | None = None) -> Node:
-        """A view of the wanted class, or else of the node's own."""
-        cls: type[Node] = wanted or catalog.find_class(record.proto.op, "nodes") or Node
-        if cls not in self._fitting and (fault := self.class_fault(cls)):
-            if wanted:
-                raise VersionError(fault)
-            cls = Node
-        node = cls.__new__(cls)
-        _set(node, "_record", record)
-        _set(node, "_site", self)
-        if cls is Node:
-            op = record.op
-            vars(node).update(op_type=record.proto.op, _definition=op, _attrs_class=members.attrs_class(op))
-        return node
-
-    def source(self, record: Record, slot: int) -> Source:
-        """What feeds one of a node's input slots."""
-        if record in self.body.behind:
-            self.document.catch_up(self.body)
-        try:
-            return self.body.resolve(record.inputs[slot])
-        except IndexError:
-            raise GraphError(f"{record} lacks its input {record.argument(slot).name!r}") from None
-        except GraphError as error:
-            raise GraphError(f"input {record.argument(slot).name!r} of {record} {error}") from None
-
-    def output(self, edge: str, owner: str) -> Output:
-        try:
-            return Output(self, self.body.resolve(edge))
-        except GraphError as error:
-            raise GraphError(f"in {self.body}, {owner} {error}") from None
-
-    def select(self, records: Iterable[Record], classes: Sequence[type[Node]]) -> list[Node]:
-        """Those of the nodes that are of one of the classes."""
-        by_type, matches_all = members.wanted_types(classes, Node)
-        return [
-            self.node(record, by_type.get(op))
-            for record in records
-            if (op := record.proto.op) in by_type or matches_all
-        ]
-
-    def class_fault(self, cls: type[Node]) -> str:
-        """Why a class cannot show this model's nodes of its op type; empty if it can."""
-        ours, theirs = cls._definition, self.body.store.definitions.get(cls.op_type) or UNDEFINED
-        if not ours.matches(theirs, "slots"):
-            return f"{cls.op_type} is {theirs.layout} in this model, but {cls.__name__} is {ours.layout}"
-        self._fitting.add(cls)
-        return ""
-
-    def operand(self, value: object, what: str) -> object:
-        """The source of a handle of this scope; any other value as it is."""
-        if isinstance(value, Node):
-            outputs = " or ".join(f".{name}()" for name in value.named_outputs())
-            raise EditError(f"{what}: {value.name!r} is a node, not an output{f': use {outputs}' if outputs else ''}")
-        output = value.source if isinstance(value, Input) else value
-        if not isinstance(output, Output):
-            return value
-        source = output._source
-        self._within(source.record, what)
-        return source
-
-    def record(self, node: object, what: str) -> Record:
-        if not isinstance(node, Node):
-            raise EditError(f"{what}: wanted a node, got {brief(node)}")
-        return self._within(node._record, what)
-
-    def set_inputs(self, record: Record, position: int, given: Sequence[object], slot: int | None = None) -> None:
-        """Rewire a whole argument, or one slot of it."""
-        arg = record.op.inputs[position]
-        span = record.input_span(record.op, position) if slot is None else range(slot, slot + 1)
-        values = [self.operand(value, f"cannot set input {arg.name!r} of {record}") for value in given]
-        self.editor.set_inputs(record, arg, span, values, is_whole=slot is None)
-
-    def _within(self, record: Record, what: str) -> Record:
-        if record.is_removed:
-            raise EditError(f"{what}: {record} was removed")
-        if record.body.store is not self.body.store:
-            raise EditError(f"{what}: {record} is of another model")
-        if record.body is not self.body:
-            raise EditError(f"{what}: {record.proto.name!r} is in {record.body}, another scope than {self.body}")
-        return record

@@ -1,11 +1,12 @@
-"""Finds what a set of nodes needs, and removes the rest."""
+"""Removes the nodes and functions that nothing needs."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 from tfinst._binding import values
 from tfinst.saved import effects
+from tfinst.saved.reach import upstream
 from tfinst.saved.references import References, Role
 from tfinst.saved.spelling import named_node
 from tfinst.saved.store import Body, Record, Store, delete_where
@@ -13,34 +14,6 @@ from tfinst.saved.wiring import discard
 
 # A function names its partners in these attributes.
 _PARTNERS = ("forward_function_name", "backward_function_name")
-
-
-def upstream(roots: Iterable[Record], stop_at: Collection[Record] = ()) -> set[Record]:
-    """The roots and all that they wait for, within their own scopes."""
-    needed = set(roots)
-    pending = list(needed)
-    while pending:
-        record = pending.pop()
-        for edge in () if record in stop_at else record.proto.input:
-            parent = record.body.by_name.get(named_node(edge))
-            if parent is not None and parent not in needed:
-                needed.add(parent)
-                pending.append(parent)
-    return needed
-
-
-def needed_by(body: Body, names: Iterable[str], fed: Iterable[str] = ()) -> set[Record]:
-    """What runs when a session fetches and feeds these names. Those that no node has are left out."""
-    roots, given = (
-        {body.by_name[name] for name in map(named_node, side) if name in body.by_name} for side in (names, fed)
-    )
-    return upstream(roots, stop_at=given)
-
-
-def unfed(body: Body, names: Iterable[str], fed: Collection[str], op_types: Collection[str]) -> list[str]:
-    """The nodes of these op types that the fetched names need, and that are not fed."""
-    needed = {record.proto.name for record in needed_by(body, names, fed) if record.proto.op in op_types}
-    return sorted(needed - set(map(named_node, fed)))
 
 
 def prune(store: Store, references: References, keep: Collection[Record]) -> None:

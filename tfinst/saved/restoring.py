@@ -14,7 +14,7 @@ from tensorflow.core.protobuf.config_pb2 import ConfigProto
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
 from tfinst.errors import EditError
-from tfinst.saved import pruning, startup
+from tfinst.saved import reach, startup
 from tfinst.saved.op_types import NAMED_FORM, REF_TABLES, TABLES, VARIABLES
 from tfinst.saved.origin import ASSETS, CHECKPOINT, Origin
 from tfinst.saved.spelling import named_node
@@ -59,7 +59,7 @@ class Setup:
 
     def name_tables(self, graph: GraphDef) -> None:
         """An anonymous table would not outlive the run that fills it."""
-        for record in pruning.needed_by(Store(graph, MetaGraphDef()).main, self.roots):
+        for record in reach.needed_by(Store(graph, MetaGraphDef()).main, self.roots):
             if (node := record.proto).op in NAMED_FORM:
                 node.op = NAMED_FORM[node.op]
                 # The loaders make a shared name their own, so that two models in a process keep their tables apart.
@@ -68,7 +68,7 @@ class Setup:
     def resources(self, graph: GraphDef) -> set[object]:
         """What the nodes that take part stand for."""
         store = Store(graph, MetaGraphDef())
-        records = pruning.needed_by(store.main, self.roots)
+        records = reach.needed_by(store.main, self.roots)
         inner = (record for body in store.reached(records) for record in body.records())
         return {resource(record.proto) for record in records} | {
             key for record in inner if (key := resource(record.proto)) != record.proto.name

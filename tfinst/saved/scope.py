@@ -9,8 +9,9 @@ from tensorflow.core.framework.function_pb2 import FunctionDef
 from tfinst import saved
 from tfinst._binding.read_only import Named, Sealed
 from tfinst.errors import NotFoundError, did_you_mean
-from tfinst.saved.edges import A, B, C, D, E, F, G, H, Output
-from tfinst.saved.node import Node, Site
+from tfinst.saved._site import Site
+from tfinst.saved.edges import A, B, C, D, E, F, G, H, Output, output_at
+from tfinst.saved.node import Node
 from tfinst.saved.spelling import named_node
 from tfinst.saved.store import Record
 
@@ -69,14 +70,16 @@ class Scope(Searchable):
     @property
     def arguments(self) -> Mapping[str, Output]:
         """A function's arguments by name, in order."""
-        return Named("argument", ((name, self._site.output(name, "an argument")) for name in self._body.arguments))
+        return Named("argument", ((name, output_at(self._site, name, "an argument")) for name in self._body.arguments))
 
     @property
     def returns(self) -> Mapping[str, Output]:
         """The outputs that a function returns, by name, in order."""
         function = self._body.function
         edges = {arg.name: function.ret.get(arg.name, "") for arg in function.signature.output_arg} if function else {}
-        return Named("return", ((name, self._site.output(edge, f"return {name!r}")) for name, edge in edges.items()))
+        return Named(
+            "return", ((name, output_at(self._site, edge, f"return {name!r}")) for name, edge in edges.items())
+        )
 
     @property
     def control_returns(self) -> list[Node]:
@@ -96,7 +99,7 @@ class Scope(Searchable):
 
     def output(self, name: str) -> Output:
         """The output that a data edge names here: `split:1`; in a function, `top:indices:0` or an argument."""
-        return self._site.output(name, "an edge")
+        return output_at(self._site, name, "an edge")
 
     def node(self, name: str) -> Node:
         """The node of this name. Raises `NotFoundError`, a KeyError, with the nearest names."""

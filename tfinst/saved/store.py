@@ -64,6 +64,10 @@ class Record(Arguments):
     def has_open_lists(self) -> bool:
         return self.body.has_open_lists
 
+    @property
+    def is_stateful(self) -> bool:
+        return self.body.store.definitions.is_stateful(self.proto.op)
+
     def input_span(self, op: Op, position: int) -> range:
         return self.alive().spans(op, op.inputs[: position + 1])[position]
 
