@@ -6,7 +6,7 @@ from tensorflow.core.protobuf.control_flow_pb2 import CondContextDef, WhileConte
 from tensorflow.core.protobuf.queue_runner_pb2 import QueueRunnerDef
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
-from tfinst.saved import references, shapes
+from tfinst.saved._graph import references, shapes
 
 KEPT_BY_CODE = {
     "NodeDef.input": "edges",

@@ -1,13 +1,14 @@
 """Typed, editable views of the nodes of a saved graph."""
 
+from tfinst.saved import _moved
+from tfinst.saved._files.reading import read_model, read_op_list
+from tfinst.saved._graph.spelling import named_node
 from tfinst.saved.check import Problem
 from tfinst.saved.edges import Input, InputList, Output
 from tfinst.saved.model import Model, Signature, load
 from tfinst.saved.node import Node
 from tfinst.saved.plain import plain_attrs, plain_signature
-from tfinst.saved.reading import read_model, read_op_list
 from tfinst.saved.scope import Scope
-from tfinst.saved.spelling import named_node
 
 __all__ = [
     "Input",
@@ -25,3 +26,5 @@ __all__ = [
     "read_model",
     "read_op_list",
 ]
+
+_moved.keep_old_paths(__name__)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from tfinst import saved
 from tfinst._binding import members
 from tfinst.errors import EditError, GraphError, VersionError, brief
-from tfinst.saved.arguments import UNDEFINED
-from tfinst.saved.document import Document
-from tfinst.saved.editor import Editor
-from tfinst.saved.references import Index
-from tfinst.saved.store import Body, Record, Source
+from tfinst.saved._edit.document import Document
+from tfinst.saved._edit.editor import Editor
+from tfinst.saved._graph.arguments import UNDEFINED
+from tfinst.saved._graph.references import Index
+from tfinst.saved._graph.store import Body, Record, Source
 from tfinst.schema import catalog
 
 # Past `Sealed`, which would cost a call for each node that is found.
@@ -28,7 +28,7 @@ class Site:
     ) -> None:
         self.model, self.document, self.body, self.base = model, document, body, base
         self.scope = scope(self)
-        self._fitting: set[type[saved.Node]] = {base}
+        self._fitting: set[type] = {base}
 
     @property
     def index(self) -> Index:
@@ -45,7 +45,7 @@ class Site:
 
     def node(self, record: Record, wanted: "type[saved.Node] | None" = None) -> "saved.Node":
         """A view of the wanted class, or else of the node's own."""
-        cls: type[saved.Node] = wanted or catalog.find_class(record.proto.op, "nodes") or self.base
+        cls = wanted or catalog.find_class(record.proto.op, "nodes") or self.base
         if cls not in self._fitting and (fault := self.class_fault(cls)):
             if wanted:
                 raise VersionError(fault)

@@ -8,13 +8,13 @@ import tensorflow as tf
 
 from tfinst._binding import builders, values
 from tfinst.errors import ArgumentError, EditError, VersionError
-from tfinst.saved import operands
+from tfinst.saved._edit import operands
+from tfinst.saved._edit.operands import Operand
+from tfinst.saved._graph.store import Source
 from tfinst.saved._site import Site
 from tfinst.saved.edges import operand
 from tfinst.saved.node import Node
-from tfinst.saved.operands import Operand
 from tfinst.saved.scope import Scope
-from tfinst.saved.store import Source
 from tfinst.schema import Arg
 
 _Node = TypeVar("_Node", bound=Node)

@@ -8,11 +8,12 @@ import tensorflow as tf
 from tfinst import saved
 from tfinst.errors import EditError, GraphError, brief
 from tfinst.hints import Array, IntValue, Value
-from tfinst.saved import operands, shapes
+from tfinst.saved._edit import operands
+from tfinst.saved._graph import shapes
+from tfinst.saved._graph.op_types import CONSTANTS
+from tfinst.saved._graph.spelling import last_index
+from tfinst.saved._graph.store import Record, Source
 from tfinst.saved._site import Site
-from tfinst.saved.op_types import CONSTANTS
-from tfinst.saved.spelling import last_index
-from tfinst.saved.store import Record, Source
 from tfinst.schema import Attr, Op
 
 A = TypeVar("A", bound="saved.Node")

@@ -16,19 +16,23 @@ from tfinst import _tensorflow
 from tfinst._binding.read_only import Named
 from tfinst.errors import EditError, LoadError, NotFoundError, brief, did_you_mean, not_a_graph
 from tfinst.hints import ConcreteFunction
-from tfinst.saved import freezing, hazards, inference, reach, reading, signatures, writing
+from tfinst.saved._check import hazards
+from tfinst.saved._check.graph import problems, unregistered_ops
+from tfinst.saved._edit import signatures
+from tfinst.saved._edit.document import Document
+from tfinst.saved._files import reading, writing
+from tfinst.saved._files.origin import Origin
+from tfinst.saved._graph import reach
+from tfinst.saved._graph.references import plain_tensors, signatures_of
+from tfinst.saved._graph.spelling import named_node
+from tfinst.saved._graph.store import Body, Record
+from tfinst.saved._runtime import freezing, inference
 from tfinst.saved._site import Site
 from tfinst.saved.check import Problem
-from tfinst.saved.check_graph import problems, unregistered_ops
-from tfinst.saved.document import Document
 from tfinst.saved.edges import Output, operand, output_at
 from tfinst.saved.node import Node
-from tfinst.saved.origin import Origin
-from tfinst.saved.references import plain_tensors, signatures_of
 from tfinst.saved.scope import Scope as Scope
 from tfinst.saved.scope import Searchable
-from tfinst.saved.spelling import named_node
-from tfinst.saved.store import Body, Record
 from tfinst.schema import Op
 
 _Source: TypeAlias = str | os.PathLike[str] | GraphDef | MetaGraphDef | SavedModel | tf.Graph | ConcreteFunction

@@ -9,10 +9,10 @@ from tfinst import saved
 from tfinst._binding import builders, members
 from tfinst._binding.read_only import Sealed
 from tfinst.errors import ArgumentError, EditError, GraphError, OpTypeError, brief
+from tfinst.saved._graph.spelling import control_names
+from tfinst.saved._graph.store import Record, Source
 from tfinst.saved._site import Site
 from tfinst.saved.edges import Input, InputList, IntOutputLike, Output, OutputLike
-from tfinst.saved.spelling import control_names
-from tfinst.saved.store import Record, Source
 from tfinst.schema import Attr, slots
 
 __all__ = ["Input", "InputList", "IntOutputLike", "Node", "Output", "OutputLike", "Site"]

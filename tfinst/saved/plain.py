@@ -11,10 +11,10 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 
 from tfinst._binding import protos, values
+from tfinst.saved._graph.references import plain_tensors
 from tfinst.saved._site import Site
 from tfinst.saved.model import Signature
 from tfinst.saved.node import Node
-from tfinst.saved.references import plain_tensors
 from tfinst.schema import Attr
 
 _SHOWN_ELEMENTS = 16

@@ -9,11 +9,11 @@ from tensorflow.core.framework.function_pb2 import FunctionDef
 from tfinst import saved
 from tfinst._binding.read_only import Named, Sealed
 from tfinst.errors import NotFoundError, did_you_mean
+from tfinst.saved._graph.spelling import named_node
+from tfinst.saved._graph.store import Record
 from tfinst.saved._site import Site
 from tfinst.saved.edges import A, B, C, D, E, F, G, H, Output, output_at
 from tfinst.saved.node import Node
-from tfinst.saved.spelling import named_node
-from tfinst.saved.store import Record
 
 
 class Searchable(Sealed):

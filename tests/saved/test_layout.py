@@ -1,0 +1,85 @@
+"""Which module of `tfinst.saved` may import which, and what must outlast a move."""
+
+import ast
+import os
+import pickle
+from graphlib import TopologicalSorter
+
+import pytest
+
+import tfinst
+from tests.support import tools
+
+SAVED = tools.ROOT / "tfinst" / "saved"
+TREES = {
+    ".".join(path.relative_to(SAVED).with_suffix("").parts): ast.parse(path.read_text("utf-8"))
+    for path in SAVED.rglob("*.py")
+}
+# `check` holds only the class of a problem.
+BELOW = {
+    "_graph": set(),
+    "_files": {"_graph"},
+    "_edit": {"_graph", "_files"},
+    "_check": {"_graph", "_files", "check"},
+    "_runtime": {"_graph", "_files", "_edit", "_check"},
+}
+
+
+def imported(module):
+    """Also under `TYPE_CHECKING` and inside functions."""
+    for statement in ast.walk(TREES[module]):
+        if isinstance(statement, ast.Import):
+            assert not any(alias.name.startswith("tfinst") for alias in statement.names), module
+        elif isinstance(statement, ast.ImportFrom):
+            assert not statement.level, module
+            for name in (f"{statement.module}.{alias.name}" for alias in statement.names):
+                if (inner := name.removeprefix("tfinst.saved.")) != name:
+                    yield inner if inner in TREES else inner.rpartition(".")[0] or "__init__"
+
+
+def test_imports_run_one_way():
+    imports = {module: set(imported(module)) for module in TREES}
+    assert set().union(*imports.values()) <= TREES.keys()
+    TopologicalSorter(imports).prepare()
+    for module, others in imports.items():
+        if (room := module.partition(".")[0]) in BELOW:
+            assert {other.partition(".")[0] for other in others} <= {room, *BELOW[room]}, module
+
+
+def test_the_package_is_named_only_in_the_views_annotations():
+    """They give one another, as an output gives its node. Running such a name would be an import in disguise."""
+    for module, tree in TREES.items():
+        found = list(ast.walk(tree))
+        if any(isinstance(each, ast.alias) and each.name == "saved" for each in found):
+            assert "." not in module
+            assert not any(isinstance(each, ast.Name) and each.id == "saved" for each in found), module
+
+
+def test_one_module_takes_edges_apart():
+    def parses(tree):
+        operands = (
+            each.args if isinstance(each, ast.Call) else [each.left] if isinstance(each, ast.Compare) else []
+            for each in ast.walk(tree)
+        )
+        return any(getattr(operand, "value", None) in ("^", ":", ":0") for group in operands for operand in group)
+
+    assert [module for module, tree in TREES.items() if parses(tree)] == ["_graph.spelling"]
+
+
+def test_a_model_that_release_0_1_pickled(tmp_path, monkeypatch):
+    """It came from the folder `model`, with an asset that it knew by size and time."""
+    monkeypatch.chdir(tmp_path)
+    words = tmp_path / "model" / "assets" / "words"
+    words.parent.mkdir(parents=True)
+    words.write_bytes(bytes(100_000))
+    os.utime(words, (0, 0))
+    model, main, signature, add, inputs, second, total, lone = pickle.loads(
+        (tools.FIXTURES / "released_model.pickle").read_bytes()
+    )
+    assert main is model.main and add == main.node("b") and signature.outputs["y"] == total == add.sum()
+    assert inputs[1] == second and second.constant() == 1 and lone.graph_def == model.graph_def
+    model.save("copy")
+    assert (tmp_path / "copy" / "assets" / "words").read_bytes() == words.read_bytes()
+    words.touch()
+    with pytest.raises(tfinst.SaveError, match="words has changed"):
+        model.save("again")

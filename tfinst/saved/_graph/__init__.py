@@ -1,0 +1,1 @@
+"""The protos, their index, and every place that names a node."""

@@ -1,0 +1,1 @@
+"""All that hands a graph to TensorFlow: freezing and shapes."""
