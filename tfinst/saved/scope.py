@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import final, overload
 
 from tensorflow.core.framework.function_pb2 import FunctionDef
+from typing_extensions import Never, TypeVar
 
 from tfinst import saved
 from tfinst._binding.read_only import Named, Sealed
@@ -14,6 +15,9 @@ from tfinst.saved._graph.store import Record
 from tfinst.saved._site import Site
 from tfinst.saved.edges import A, B, C, D, E, F, G, H, Output, output_at
 from tfinst.saved.node import Node
+
+# Nothing, unless the caller wants a `list[Node]`. Without it mypy would refuse that, since a list is invariant.
+_Wanted = TypeVar("_Wanted", bound=Node, default=Never)
 
 
 class Searchable(Sealed):
@@ -32,19 +36,21 @@ class Searchable(Sealed):
     @overload
     def find(self, a: type[A], b: type[B], c: type[C], d: type[D], /) -> list[A | B | C | D]: ...
     @overload
-    def find(self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], /) -> list[A | B | C | D | E]: ...
+    def find(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], /
+    ) -> list[A | B | C | D | E | _Wanted]: ...
     @overload
     def find(
         self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], /
-    ) -> list[A | B | C | D | E | F]: ...
+    ) -> list[A | B | C | D | E | F | _Wanted]: ...
     @overload
     def find(
         self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], /
-    ) -> list[A | B | C | D | E | F | G]: ...
+    ) -> list[A | B | C | D | E | F | G | _Wanted]: ...
     @overload
     def find(
         self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], f: type[F], g: type[G], h: type[H], /
-    ) -> list[A | B | C | D | E | F | G | H]: ...
+    ) -> list[A | B | C | D | E | F | G | H | _Wanted]: ...
     @overload
     def find(self, *classes: type[Node]) -> list[Node]: ...
     def find(self, *classes: type[Node]) -> list[Node]:  # type: ignore[misc]
