@@ -5,6 +5,8 @@ READY := $(VENV)/.ready
 HAND_WRITTEN := tfinst templates tests examples benchmarks
 # Kept out of the environment, where it would shadow our stubs. The tests and benchmarks compare with it.
 BASELINE := types-tensorflow==2.18.0.20261204
+# The oldest that the plugin supports.
+OLDEST_MYPY := mypy==1.11.0
 # TensorFlow's start-up log would bury the output.
 export TF_CPP_MIN_LOG_LEVEL ?= 3
 # uv installs no bytecode, and the tests start TensorFlow many times.
@@ -38,6 +40,7 @@ $(READY): pyproject.toml
 	$(BIN)/uv pip uninstall --quiet --python $(BIN)/python types-tensorflow
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]"
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --target $(VENV)/baseline $(BASELINE)
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target $(VENV)/oldest-mypy $(OLDEST_MYPY)
 	touch $@
 
 # Each entry is TENSORFLOW-PYTHON. uv finds each Python on PATH, or else downloads it.

@@ -1,7 +1,6 @@
 """The command line's arguments and exit codes. TensorFlow is imported only once a command runs."""
 
 import argparse
-import contextlib
 import importlib
 import io
 import os
@@ -10,11 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from tfinst import _lazy
 from tfinst._commands import terminal
-from tfinst.errors import Error
+from tfinst.errors import SHADOWED_STUBS, Error
 
 _BAD_INPUT = 2
-_SHADOWED = "tfinst: types-tensorflow shadows tfinst's stubs for TensorFlow: run `pip uninstall types-tensorflow`\n"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -28,7 +27,7 @@ class _Version(argparse.Action):
         from importlib import metadata
 
         print(f"tfinst {metadata.version('tfinst')}")
-        parser.exit(message=_SHADOWED if any(metadata.distributions(name="types-tensorflow")) else None)
+        parser.exit(message=f"{SHADOWED_STUBS}\n" if any(metadata.distributions(name="types-tensorflow")) else None)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -49,9 +48,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    with contextlib.nullcontext() if options.command == "lint" else terminal.working("Starting TensorFlow"):
-        command = importlib.import_module(f"tfinst._commands.{options.command}")
-    status: int = command.run(options)
+    if options.command not in ("lint", "shapes"):  # These leave TensorFlow to a worker.
+        with terminal.working("Starting TensorFlow"):
+            _lazy.import_tensorflow(options.command)
+    status: int = importlib.import_module(f"tfinst._commands.{options.command}").run(options)
     return status
 
 

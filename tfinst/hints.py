@@ -6,21 +6,53 @@ from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 import numpy as np
 import tensorflow as tf
 
-from tfinst._binding.values import FunctionRef as FunctionRef
-from tfinst._raw_hints import Array as Array
-from tfinst._raw_hints import ConcreteFunction as ConcreteFunction
-from tfinst._raw_hints import DTypeLike as DTypeLike
-from tfinst._raw_hints import FloatLike as FloatLike
-from tfinst._raw_hints import IntLike as IntLike
-from tfinst._raw_hints import Items as Items
-from tfinst._raw_hints import RawBoolTensorLike as RawBoolTensorLike
-from tfinst._raw_hints import RawFunctionLike as RawFunctionLike
-from tfinst._raw_hints import RawIntTensorLike as RawIntTensorLike
-from tfinst._raw_hints import RawNumberTensorLike as RawNumberTensorLike
-from tfinst._raw_hints import RawStrTensorLike as RawStrTensorLike
-from tfinst._raw_hints import RawTensorLike as RawTensorLike
-from tfinst._raw_hints import ShapeLike as ShapeLike
-from tfinst._raw_hints import TensorProto as TensorProto
+from tfinst._binding.values import FunctionRef
+from tfinst._raw_hints import (
+    Array,
+    ConcreteFunction,
+    DTypeLike,
+    FloatLike,
+    IntLike,
+    Items,
+    RawBoolTensorLike,
+    RawFunctionLike,
+    RawIntTensorLike,
+    RawNumberTensorLike,
+    RawStrTensorLike,
+    RawTensorLike,
+    ShapeLike,
+    TensorProto,
+)
+
+__all__ = [
+    "Array",
+    "ArrayLike",
+    "BoolValue",
+    "ConcreteFunction",
+    "DTypeLike",
+    "DataFormat",
+    "DataFormat3D",
+    "Editable",
+    "FloatLike",
+    "FunctionLike",
+    "FunctionRef",
+    "IntLike",
+    "IntValue",
+    "Items",
+    "NumberValue",
+    "Padding",
+    "PaddingOrExplicit",
+    "RawBoolTensorLike",
+    "RawFunctionLike",
+    "RawIntTensorLike",
+    "RawNumberTensorLike",
+    "RawStrTensorLike",
+    "RawTensorLike",
+    "ShapeLike",
+    "StrValue",
+    "TensorProto",
+    "Value",
+]
 
 Padding: TypeAlias = Literal["SAME", "VALID"]
 """The `padding` of every convolution and pooling."""
