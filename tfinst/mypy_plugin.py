@@ -45,10 +45,10 @@ class GradientPlugin(Plugin):
         globals()["__version__"] = self._project.digest
 
     def report_config_data(self, ctx: ReportConfigContext) -> str:
-        """mypy checks a module again when this changes."""
+        """mypy checks a module again when this is not what it stored."""
         if ctx.id == "tensorflow" and ctx.is_check:
             self._warn_if_shadowed(ctx.path)
-        return self._project.digest
+        return "" if ctx.path in self._project.unchecked else self._project.digest
 
     def get_additional_deps(self, file: nodes.MypyFile) -> list[tuple[int, str, int]]:
         """Called for a file that has changed, but not for one that is checked again because its imports have."""
@@ -91,7 +91,7 @@ class GradientPlugin(Plugin):
             # Hung on TensorFlow's stubs, so that it is there whichever way a module imports TensorFlow.
             stub = Path(file.path).parent.joinpath(*attributes.PROTO_MODULE.split(".")[1:]).with_suffix(".pyi")
             return [attributes.PROTO_MODULE] if stub.exists() else []
-        if self._is_watching and not file.is_stub and self._project.source(file.path):
+        if self._is_watching and not file.is_stub and self._project.concerns(file.path):
             return self._project.importable_modules()
         return []
 

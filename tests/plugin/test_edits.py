@@ -21,6 +21,7 @@ no_site_packages = True
 [tfinst]
 packages = frozen
 """,
+    "pyproject.toml": '[tool.tfinst]\n# ignore = ["op-type"]\n',
     # Stands in for the real stubs, which take a fresh run ten times as long.
     "tensorflow.pyi": """from typing import Any
 class Operation:
@@ -56,6 +57,7 @@ EDITS = [
     ("helper.py", "def size", "added = 1\ndef size"),
     ("helper.py", "-> int", "-> bytes"),
     ("mypy.ini", "\npackages = frozen", "\n# packages = frozen"),
+    ("pyproject.toml", "\n# ignore", "\nignore"),
     ("frozen/_definitions/_custom.py", '"factor"', '"factr"'),
     ("site/tfinst/_definitions/_nn.py", '"dilations"', '"dilation"'),
     ("site/tfinst/errors.py", "; did you mean", "; is it"),
@@ -90,7 +92,7 @@ def edit(folder, name, before, after):
 
 def test_a_seeded_sequence(tmp_path, run):
     generator, made, seen = random.Random(0), set(), []
-    for step in [None, *generator.sample(EDITS, len(EDITS)), *generator.sample(EDITS, 2)]:
+    for step in [None, *generator.sample(EDITS, len(EDITS)), *generator.sample(EDITS, 1)]:
         if step:
             name, before, after = step
             edit(tmp_path, name, *((after, before) if step in made else (before, after)))

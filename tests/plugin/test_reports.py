@@ -1,6 +1,8 @@
 import ast
+import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -291,6 +293,25 @@ def test_a_generated_package(tmp_path, file, text):
     definitions = tmp_path / "lib/frozen/_definitions/_custom.py"
     definitions.write_text(definitions.read_text().replace('"factor"', '"factr"'))
     assert messages() == ["Scale has no attribute 'factor'; did you mean 'factr'?"]
+
+
+def test_it_obeys_the_settings_as_the_lint_does(project):
+    (project / "old").mkdir()
+    for name in ("new.py", "old/kept.py"):
+        (project / name).write_text(UNTYPED)
+    (project / "pyproject.toml").write_text('[tool.tfinst]\nselect = ["op"]\nignore = ["op-index"]\nexclude = ["old"]')
+    output = tools.python("-m", "mypy", *WITHOUT_STUBS, "--check-untyped-defs", ".", cwd=project).stdout
+    linted = json.loads(tools.python("-m", "tfinst", "lint", "--json", cwd=project).stdout)["findings"]
+    assert tools.reports(output) == [(each["path"], each["line"], each["message"], each["code"]) for each in linted]
+    assert len(linted) == 1
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="needs syntax that only mypy parses")
+def test_a_file_that_the_lint_cannot_read_is_named_on_every_run(project):
+    (project / "newer.py").write_text("type Name = str\n" + UNTYPED)
+    for _ in range(2):
+        result = tools.python("-m", "mypy", *WITHOUT_STUBS, "--python-version=3.12", "newer.py", cwd=project)
+        assert result.stderr == "tfinst: cannot check newer.py: invalid syntax\n"
 
 
 @pytest.fixture
