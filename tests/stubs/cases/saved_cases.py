@@ -47,6 +47,10 @@ def searching(model: Model, split: SplitNode) -> None:
     assert_type(found, list[ReluNode | SplitNode | Conv2DNode | ConcatV2Node | AbsNode | CosNode | NegNode | SinNode])
 
 
+def as_their_base(model: Model) -> list[Node]:
+    return model.find(ReluNode, SplitNode, Conv2DNode, ConcatV2Node, AbsNode)
+
+
 def editing(relu: ReluNode, concat: ConcatV2Node, norm: FusedBatchNormNode) -> None:
     assert_type(nodes.relu6(relu.features, name="six"), nodes.Relu6Node)
     relu.activations().replace_uses(nodes.mul(relu.features.source, 2).z())
