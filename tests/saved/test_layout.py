@@ -52,7 +52,8 @@ def test_the_package_is_named_only_in_the_views_annotations():
         found = list(ast.walk(tree))
         if any(isinstance(each, ast.alias) and each.name == "saved" for each in found):
             assert "." not in module
-            assert not any(isinstance(each, ast.Name) and each.id == "saved" for each in found), module
+            hints = {hint for each in found if isinstance(each, ast.AnnAssign) for hint in ast.walk(each.annotation)}
+            assert not any(isinstance(each, ast.Name) and each.id == "saved" for each in set(found) - hints), module
 
 
 def test_one_module_takes_edges_apart():

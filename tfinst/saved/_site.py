@@ -28,7 +28,7 @@ class Site:
     ) -> None:
         self.model, self.document, self.body, self.base = model, document, body, base
         self.scope = scope(self)
-        self._fitting: set[type] = {base}
+        self._fitting: set[type[saved.Node]] = {base}
 
     @property
     def index(self) -> Index:
@@ -45,7 +45,7 @@ class Site:
 
     def node(self, record: Record, wanted: "type[saved.Node] | None" = None) -> "saved.Node":
         """A view of the wanted class, or else of the node's own."""
-        cls = wanted or catalog.find_class(record.proto.op, "nodes") or self.base
+        cls: type[saved.Node] = wanted or catalog.find_class(record.proto.op, "nodes") or self.base
         if cls not in self._fitting and (fault := self.class_fault(cls)):
             if wanted:
                 raise VersionError(fault)
