@@ -13,7 +13,8 @@ FOR_ALL = {"errors", "_lazy", "schema"}
 BINDING = {"_tensorflow", "_binding", "hints"}
 ALLOWED = {
     **dict.fromkeys(["__init__", "errors", "_lazy", "_tensorflow", "_raw_hints", "_choices"], frozenset()),
-    **dict.fromkeys(["schema", "_definitions", "lint"], frozenset()),
+    **dict.fromkeys(["schema", "_definitions"], frozenset()),
+    "lint": {"_choices"},
     "_binding": {"_tensorflow"},
     "hints": {"_binding", "_raw_hints"},
     "live": BINDING,

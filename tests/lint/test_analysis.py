@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 import tensorflow as tf
 
-from tfinst.lint import analyse, doubts
-from tfinst.lint.values import Kind
+from tfinst.lint import analyse
+from tfinst.lint._rules.ops import doubts
+from tfinst.lint._rules.ops.origins import Kind
 
 CASES = sorted(Path(__file__).with_name("cases").glob("*.txt"))
 READS = 'def f(node):\n    if node.type == "{}":\n        node.get_attr("perm")\n'

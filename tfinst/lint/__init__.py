@@ -1,7 +1,6 @@
-"""Finds mistakes about ops in source text. It imports neither TensorFlow nor the code that it reads."""
+"""Finds mistakes in TensorFlow and Keras code. It imports neither of them, nor the code that it reads."""
 
-from tfinst.lint.analysis import Report, analyse
-from tfinst.lint.checks import CODES, Finding
-from tfinst.lint.module import may_have_findings
+from tfinst.lint.analysis import Finding, Report, analyse, may_have_findings
+from tfinst.lint.codes import CODES
 
 __all__ = ["CODES", "Finding", "Report", "analyse", "may_have_findings"]

@@ -1,12 +1,39 @@
-"""From a file's text to its findings: `flow` collects the uses of ops, and `checks` judges them."""
+"""From a file to its findings: the engine follows it, and the rules say what they see."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from tfinst.lint import flow, sources
-from tfinst.lint.checks import AttrType, Checks, Finding
-from tfinst.lint.module import Module
-from tfinst.schema import Op
+from tfinst.lint import sources
+from tfinst.lint._engine.domain import Domain
+from tfinst.lint._engine.interpreter import Interpreter
+from tfinst.lint._engine.run import Note, Run
+from tfinst.lint._engine.syntax import Located
+from tfinst.lint._rules.library import Library
+from tfinst.lint._rules.ops.gradients import Gradients
+from tfinst.lint._rules.ops.judge import Judge
+from tfinst.lint._rules.ops.uses import AttrRead, OpUses
+from tfinst.lint._rules.rule import File, Problem, Verdict
+from tfinst.lint.sources import Source
+from tfinst.schema import Attr, Op
+
+_CLUE = re.compile(r"tensorflow|keras|RegisterGradient|\.(?:type|op|get_attr|attr)\b|NodeDef\(")
+
+
+class Finding(NamedTuple):
+    """Lines and columns count from 1."""
+
+    line: int
+    column: int
+    code: str
+    message: str
+
+
+class AttrType(NamedTuple):
+    attrs: frozenset[Attr]
+    """The attribute in each op that may be there."""
+    may_be_taped: bool
+    """Whether the op may be the stand-in that a `GradientTape` passes."""
 
 
 class Report(NamedTuple):
@@ -15,19 +42,64 @@ class Report(NamedTuple):
     """By line and attribute name, what `get_attr` returns there; None if that is unknown."""
     lines_about_ops: set[int]
     """Where other definitions could bring a finding."""
+    skipped: tuple[tuple[int, str], ...] = ()
+    """The first line of each loop or function that is past a limit, and which."""
 
 
-def analyse(source: sources.Source | str, custom: Mapping[str, Op]) -> Report:
-    """Check a file against the built-in ops and the `custom` ones. Raises `SyntaxError` if it does not parse."""
-    if isinstance(source, str):
-        source = sources.from_text(source)
-    try:
-        module = Module("\n".join(source.lines), source.tree)
-        checks = Checks(module, custom)
-        uses = flow.find_uses(module)
-        for use in uses:
-            checks.judge(use)
-    except (RecursionError, MemoryError):
-        raise SyntaxError("the code is nested too deeply") from None
-    findings = [found for found in sorted(checks.findings) if found.code not in source.ignored.get(found.line, ())]
-    return Report(findings, checks.attr_types, {use.at.lineno for use in uses})
+def may_have_findings(source: str) -> bool:
+    """False only for code that has nothing to do with TensorFlow or Keras."""
+    return bool(_CLUE.search(source))
+
+
+def analyse(
+    source: Source | str, custom: Mapping[str, Op], extra: Callable[[Run, File], Domain] | None = None
+) -> Report:
+    """Check a file against the built-in ops and the `custom` ones. Raises `SyntaxError` if text does not parse."""
+    source = sources.from_text(source) if isinstance(source, str) else source
+    run = Interpreter(source.tree)
+    file = File(source, run.outline, custom)
+    judge = Judge(file)
+    notes = run.follow(_rules(run, file, judge, extra))
+    findings = [found for found in _findings(file, notes) if found.code not in source.ignored.get(found.line, ())]
+    about_ops = {note.node.lineno for note in notes if isinstance(note.fact, Verdict)}
+    skipped = sorted((getattr(node, "lineno", 1), reason) for node, reason in run.skipped.items())
+    return Report(sorted(findings), _attr_types(judge, notes), about_ops, tuple(skipped))
+
+
+def _rules(run: Run, file: File, judge: Judge, extra: Callable[[Run, File], Domain] | None) -> Iterator[Domain]:
+    """In the order in which they are asked."""
+    yield OpUses(run, file, judge)
+    if Gradients.applies_to(file):
+        yield Gradients(run, file, judge)
+    if extra:
+        yield extra(run, file)
+    yield Library(run, file)
+
+
+def _findings(file: File, notes: Iterable[Note]) -> Iterator[Finding]:
+    """One for each place and code, unless the code expects the error on some way there."""
+    first: dict[tuple[Located, str], tuple[Note, Problem]] = {}
+    expected = set()
+    for note in sorted(notes, key=lambda note: len(note.calls)):
+        problem = note.fact.judge() if isinstance(note.fact, Verdict) else note.fact
+        if isinstance(problem, Problem):
+            first.setdefault((note.node, problem.code), (note, problem))
+            if note.is_expected and problem.raises:
+                expected.add((note.node, problem.code))
+    for note, problem in (found for key, found in first.items() if key not in expected):
+        node, calls = note.node, [call for call in note.calls if call.lineno != note.node.lineno]
+        # The parser counts columns in bytes.
+        before = file.source.lines[node.lineno - 1].encode(errors="replace")[: node.col_offset].decode(errors="ignore")
+        caller = f" (when called from {file.where(calls[0])})" if calls else ""
+        yield Finding(node.lineno, len(before) + 1, problem.code, problem.message + caller)
+
+
+def _attr_types(judge: Judge, notes: Iterable[Note]) -> dict[tuple[int, str], AttrType | None]:
+    """A function has one type for all its callers, so what one of them passes does not count."""
+    types: dict[tuple[int, str], AttrType | None] = {}
+    for note in notes:
+        if isinstance(read := note.fact, AttrRead) and not note.calls:
+            attrs, key = judge.attrs(read.subject, read.name), (note.node.lineno, read.name)
+            known = AttrType(attrs, read.may_be_taped) if attrs else None
+            types[key] = known if types.get(key, known) == known else None
+    return types

@@ -1,10 +1,15 @@
 """The reasons to stay silent: the object may be another library's, or the code may be probing on purpose."""
 
 import ast
+from collections import defaultdict
+from functools import cached_property
 
-from tfinst.lint import spelling, syntax, uses
-from tfinst.lint.module import Module
-from tfinst.lint.values import Kind
+from tfinst.lint._engine import syntax
+from tfinst.lint._engine.values import Method, Object, Value
+from tfinst.lint._rules.ops import spelling
+from tfinst.lint._rules.ops.origins import Kind
+from tfinst.lint._rules.ops.subjects import Subject
+from tfinst.lint._rules.rule import File
 
 # fmt: off
 MEMBERS = {
@@ -33,40 +38,57 @@ _ANYTHING = object()
 
 
 class Doubts:
-    def __init__(self, module: Module) -> None:
-        self._module = module
+    def __init__(self, file: File) -> None:
+        self._file = file
         self._mentions: dict[ast.expr, set[object]] = {}
+        self._used: dict[Value, set[str]] = defaultdict(set)
 
-    def is_tensorflow_s(self, subject: uses.Subject) -> bool:
+    def note_member(self, owner: Object, name: str) -> None:
+        """The code uses this member, before a finding or after it."""
+        self._used[owner].add(name)
+        if name in _ATTR_PROTO_FIELDS and isinstance(owner.source, Method) and owner.source.name == "get_attr":
+            self._used[owner.source.owner].add(f"get_attr().{name}")
+
+    def is_tensorflow_s(self, subject: Subject) -> bool:
         """For a subject whose type was found equal to the names of TensorFlow's ops."""
-        if subject.value.kind is not Kind.UNKNOWN:
-            return subject.value.kind is subject.role
+        if subject.kind is not Kind.UNKNOWN:
+            return subject.kind is subject.role
         return self._looks_right(subject) and (
-            self._module.imports_tensorflow or not _SHARED_NAMES.issuperset(subject.types or ())
+            self._file.imports_tensorflow or not _SHARED_NAMES.issuperset(subject.types or ())
         )
 
-    def names_an_op_type(self, use: uses.TypeName) -> bool:
+    def names_an_op_type(self, subject: Subject, name: str) -> bool:
         """Whether a string that is no op's name was meant as one. That takes more proof than the other checks need."""
-        value, is_imported = use.subject.value, self._module.imports_tensorflow
-        if value.kind is not Kind.UNKNOWN:
-            return value.kind is use.subject.role and (is_imported or spelling.is_camel_case(use.name))
-        is_telling = value.step == "op" or not _TELLING_MEMBERS.isdisjoint(value.parts)
-        return is_imported and is_telling and spelling.is_camel_case(use.name) and self._looks_right(use.subject)
+        is_imported = self._file.imports_tensorflow
+        if subject.kind is not Kind.UNKNOWN:
+            return subject.kind is subject.role and (is_imported or spelling.is_camel_case(name))
+        is_telling = subject.value.step == "op" or not _TELLING_MEMBERS.isdisjoint(self._used[subject.value])
+        return is_imported and is_telling and spelling.is_camel_case(name) and self._looks_right(subject)
 
-    def _looks_right(self, subject: uses.Subject) -> bool:
+    def _looks_right(self, subject: Subject) -> bool:
         """Whether the code uses only members that TensorFlow's class has. A proto's methods start with a capital."""
-        used = {step for step in subject.value.parts if isinstance(step, str) and step[0].islower()}
-        attrs = (part for step, part in subject.value.parts.items() if isinstance(step, tuple) and step[0] != "[]")
-        gives_protos = any(not _ATTR_PROTO_FIELDS.isdisjoint(attr.parts) for attr in attrs)
-        return used <= MEMBERS[subject.role] and not gives_protos and not self._module.has_lookalikes
+        used = {name for name in self._used[subject.value] if name[0].islower()}
+        return used <= MEMBERS[subject.role] and not self._has_lookalikes
 
-    def is_probed(self, subject: uses.Subject, wanted: str) -> bool:
-        """Code that serves several versions of TensorFlow asks first, or catches the error."""
-        return subject.is_caught or self.is_tested(subject, wanted)
+    @cached_property
+    def _has_lookalikes(self) -> bool:
+        """Whether other nodes may be about that look like TensorFlow's, as tf2onnx's do in nearly every member."""
+        defined = (getattr(statement, "name", None) for statement in self._file.outline.statements)
+        return "get_attr" in defined or any("onnx" in name for name in self._file.imports)
 
-    def is_tested(self, subject: uses.Subject, *wanted: object) -> bool:
+    @cached_property
+    def override_names(self) -> set[object]:
+        """The strings that may be what an override map sends an op to. Those may be any name."""
+        if "override" not in self._file.text and "_gradient_op_type" not in self._file.text:
+            return set()
+        nodes = self._file.outline.nodes
+        values = [value for node in nodes if isinstance(node, ast.Dict) for value in node.values]
+        values += [node.value for node in nodes if isinstance(node, ast.keyword | ast.DictComp | ast.Assign)]
+        return {value.value for value in values if isinstance(value, ast.Constant)}
+
+    def is_tested(self, subject: Subject, *wanted: object) -> bool:
         """Whether a condition on the way here mentions a version, or one of these constants or `.members`."""
-        return any(not self._mentioned(test).isdisjoint((*wanted, _ANYTHING)) for test, _ in subject.tests)
+        return any(not self._mentioned(test).isdisjoint((*wanted, _ANYTHING)) for test, _ in subject.conditions)
 
     def _mentioned(self, test: ast.expr) -> set[object]:
         if test not in self._mentions:
@@ -85,7 +107,7 @@ class Doubts:
                     elif isinstance(node, ast.Name) and node.id not in names:
                         # As in `has_bias = len(op.inputs) > 2`.
                         names.add(node.id)
-                        pending += self._module.assigned(node.id)
+                        pending += self._file.assigned.get(node.id, ())
         return self._mentions[test]
 
 

@@ -1,0 +1,44 @@
+"""What TensorFlow, Keras and NumPy do not do: change the lists that they are given, or swallow an exception."""
+
+import ast
+from contextlib import AbstractContextManager, nullcontext
+
+from tfinst.lint._engine.domain import Call, Harmless
+from tfinst.lint._engine.values import UNKNOWN, Global, Method, Object, Value, Via
+from tfinst.lint._rules.rule import Rule, may_be_tensorflow_s
+
+_PUBLIC = ("tensorflow.", "keras.", "tf_keras.", "numpy.")
+_CHANGING = ("tensorflow.python.", "tensorflow.tools.", "keras.src.", "numpy.random.shuffle")
+# Of a base class. They run none of the subclass's code.
+_INHERITED = {"__init__", "add_loss", "add_metric", "add_weight", "build", "compile", "get_config", "summary"}
+# Of a graph, a session, a strategy, a summary writer or a tape.
+_MANAGER_METHODS = {
+    "as_default",
+    "colocate_with",
+    "control_dependencies",
+    "device",
+    "gradient_override_map",
+    "name_scope",
+    "scope",
+    "stop_recording",
+}
+_HARMLESS = Harmless()
+
+
+class Library(Rule):
+    def call(self, call: Call) -> Value | None:
+        name = call.name
+        is_public = name.startswith(_PUBLIC) and not name.startswith(_CHANGING)
+        return _HARMLESS if is_public and (not call.method or call.method in _INHERITED) else None
+
+    def manage(self, node: ast.expr, manager: Value) -> AbstractContextManager[Value] | None:
+        match manager.source if isinstance(manager, Object) and manager.step is Via.CALL else None:
+            case Global(name) if may_be_tensorflow_s(name) or name.startswith(_PUBLIC):
+                is_known = "test" not in name
+            case Global(name):
+                is_known = name.rpartition(".")[2] in _MANAGER_METHODS
+            case Method(name=name):
+                is_known = name in _MANAGER_METHODS
+            case _:
+                is_known = False
+        return nullcontext(UNKNOWN) if is_known else None

@@ -1,0 +1,1 @@
+"""The five codes about graph ops."""
