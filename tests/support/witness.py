@@ -20,6 +20,7 @@ PRELUDE = "import numpy as np\nimport tensorflow as tf\n"
 # Examples bind a name again at will, and annotate nothing. One that fails half-way may still have bound a name.
 OPTIONS = ("--allow-redefinition", "--local-partial-types", "--show-column-numbers", "--cache-dir=/dev/null")
 NOT_ABOUT_STUBS = ("var-annotated", "no-redef", "name-defined")
+PASSES_FOR = {tf.Tensor: (tf.Tensor, tf.Variable), tf.compat.v1.Variable: tf.Variable, float: (float, int)}
 
 
 class Recorder(ast.NodeTransformer):
@@ -112,17 +113,16 @@ def _conforms(value, promised):
     promised = types.get_proper_type(promised)
     match promised:
         case types.UnionType():
-            return any(_conforms(value, item) for item in promised.items)
+            # The `Any` of `X | MaybeNone` stands only for None.
+            stated = (item for item in promised.items if not isinstance(types.get_proper_type(item), types.AnyType))
+            return any(_conforms(value, item) for item in (stated if value is not None else promised.items))
         case types.NoneType():
             return value is None
         case types.TupleType():
-            fields = promised.partial_fallback.type.metadata.get("namedtuple", {}).get("fields")
-            fits = isinstance(value, tuple) and len(value) == len(promised.items)
-            return (
-                fits
-                and all(map(_conforms, value, promised.items))
-                and (not fields or list(getattr(value, "_fields", ())) == fields)
-            )
+            fields = promised.partial_fallback.type.metadata.get("namedtuple", {}).get("fields", [])
+            # A named tuple that is promised as a plain one would lose its fields.
+            fits = isinstance(value, tuple) and list(getattr(value, "_fields", ())) == fields
+            return fits and len(value) == len(promised.items) and all(map(_conforms, value, promised.items))
         case types.FunctionLike():
             return callable(value)
         case types.Instance():
@@ -132,13 +132,13 @@ def _conforms(value, promised):
 
 def _is_instance(value, promised):
     info = promised.type
-    cls = getattr(sys.modules.get(info.module_name), info.name, None)
+    cls = tf.Tensor if info.name == "_NumpyTensor" else getattr(sys.modules.get(info.module_name), info.name, None)
     if info.is_protocol:
         return all(hasattr(value, member) for member in info.protocol_members)
     # protobuf's stubs name its containers in Python for those in C, and typing.IO is a base in stubs alone.
     if not isinstance(cls, type) or info.fallback_to_any or info.module_name.startswith(("google.", "typing")):
         return True
-    if not isinstance(value, {tf.Tensor: (tf.Tensor, tf.Variable), float: (float, int)}.get(cls, cls)):
+    if not isinstance(value, PASSES_FOR.get(cls, cls)):
         return False
     if cls is dict:
         return all(_conforms(item, promised.args[1]) for item in value.values())

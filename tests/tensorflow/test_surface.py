@@ -9,7 +9,7 @@ import pytest
 import tensorflow as tf
 
 from tests.support import public_api, tools
-from tfinst.codegen.__main__ import PINNED
+from tfinst.codegen.built_in import PINNED
 
 pytestmark = pytest.mark.slow
 KINDS = {"VAR_POSITIONAL": "ARG_STAR", "VAR_KEYWORD": "ARG_STAR2"}

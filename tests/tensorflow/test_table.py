@@ -19,9 +19,10 @@ CANDIDATES = {variant for text in EVERY_CHOICE for variant in (text, text.lower(
 
 
 def test_each_name_in_the_table_is_one_of_tensorflows():
-    for row in table.rows((tools.ROOT / "templates/tensorflow/table.txt").read_text()):
+    files = (tools.ROOT / "templates/tensorflow").glob("table*.txt")
+    for row in table.rows("\n".join(file.read_text() for file in files)):
         for owner in map(eval, row.owners if isinstance(row, table.Row) else ()):
-            names = dir(owner)
+            names = [*dir(owner), *vars(owner)]
             unused = [
                 pattern for pattern in row.patterns if not any(map(row._replace(patterns=[pattern]).covers, names))
             ]

@@ -1,4 +1,4 @@
-"""The stubs against calls that run: TensorFlow's own examples, and `calls.txt`."""
+"""The stubs against calls that run: TensorFlow's own examples, and our own in `calls*.txt`."""
 
 import json
 
@@ -15,6 +15,7 @@ BEYOND_STUBS = {
     "a member is assigned to a bare Module, which only a catch-all would allow": ("tf.Variable", 'attribute "v"'),
     "a named tuple is made within an expression": ("tf.nest.assert_same_structure", '"tuple"'),
 }
+NEED_A_GPU = "config.experimental.get_memory_"
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,7 @@ def report(tmp_path_factory):
 
 
 def test_each_statement_that_runs_passes_mypy(report):
-    assert report["ran"] > 3500
+    assert report["ran"] > 6000
     rejected = report["rejected"]
     for reason, (owner, text) in BEYOND_STUBS.items():
         others = [line for line in rejected if not (line.startswith(owner + ":") and text in line)]
@@ -40,5 +41,5 @@ def test_each_result_has_the_type_that_was_promised(report):
 
 
 def test_each_typed_result_is_witnessed(report):
-    assert report["promises"] > 800
-    assert report["unwitnessed"] == []
+    assert report["promises"] > 2400
+    assert [promise for promise in report["unwitnessed"] if NEED_A_GPU not in promise] == []

@@ -1,13 +1,12 @@
 """What a class has at run time: its bases as a stub can name them, and its members."""
 
-import ast
 import enum
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from tfinst.codegen.stubs import source
 from tfinst.codegen.stubs.functions import signature_of
 from tfinst.codegen.stubs.hints import Hint, Place
 
@@ -50,7 +49,7 @@ def outline(cls: type, home: Callable[[type], Place | None], kept: Iterable[str]
         if owner in inherited:
             members = {name: value for name, value in members.items() if name not in vars(owner)}
         elif owner.__module__ not in ("typing", "typing_extensions"):
-            assigned = (name for name in _assigned(owner) if not hasattr(cls, name))
+            assigned = (name for name in source.attributes(owner) if not hasattr(cls, name))
             members |= dict.fromkeys(assigned, InstanceAttribute) | dict(vars(owner))
     if isinstance(cls, enum.EnumMeta):
         members = {name: value for name, value in members.items() if not name.startswith("_")} | dict(cls.__members__)
@@ -80,30 +79,10 @@ def _only_overrides(name: str, value: object, bases: dict[type, Place], inherite
             # A later Python may drop a method of its own, such as assertDictContainsSubset, which the override keeps.
             is_standard = base.__module__.partition(".")[0] in sys.stdlib_module_names
             return not is_standard and _parameters(value) == _parameters(theirs)
-    return value is InstanceAttribute and any(name in _assigned(ancestor) for ancestor in inherited)
+    return value is InstanceAttribute and any(name in source.attributes(ancestor) for ancestor in inherited)
 
 
 def _parameters(function: Callable[..., object]) -> list[tuple[str, object, bool]]:
     return [
         (name, found.kind, found.default is found.empty) for name, found in signature_of(function).parameters.items()
     ]
-
-
-def _assigned(cls: type) -> list[str]:
-    return _assignments(cls.__module__).get(cls.__name__, [])
-
-
-@cache
-def _assignments(module: str) -> dict[str, list[str]]:
-    """By class, the attributes that its methods assign to `self`."""
-    if not getattr(sys.modules.get(module), "__file__", "").endswith(".py"):
-        return {}
-    tree = ast.parse(inspect.getsource(sys.modules[module]))
-    return {node.name: list(_stored_on_self(node)) for node in tree.body if isinstance(node, ast.ClassDef)}
-
-
-def _stored_on_self(cls: ast.ClassDef) -> Iterator[str]:
-    for node in ast.walk(cls):
-        match node:
-            case ast.Attribute(ast.Name("self"), name, ast.Store()):
-                yield name

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tfinst.codegen.render import TEMPLATES
-from tfinst.codegen.stubs import classes
+from tfinst.codegen.stubs import classes, source
 from tfinst.codegen.stubs.functions import Definition, Overload, signature_of
 from tfinst.codegen.stubs.hints import CHOICES, NONE, UNKNOWN, Hint, Place
+from tfinst.codegen.stubs.results import Results, join
 from tfinst.codegen.stubs.surface import Module, Surface
 from tfinst.codegen.stubs.table import Row, Table
 from tfinst.errors import GenerateError
@@ -33,7 +34,7 @@ class Library:
     def __init__(
         self, package: str, modules: Iterable[Module], *, is_pinned: bool, uses: Sequence["Library"] = ()
     ) -> None:
-        """`templates/<package>/` holds `table.txt` and `by_hand/`. Hints may name what the libraries of `uses` have.
+        """`templates/<package>/` holds `table*.txt` and `by_hand/`. Hints may name what the libraries of `uses` have.
 
         Only the pinned version must have every name that the hints use.
         """
@@ -43,8 +44,10 @@ class Library:
             for path in sorted(folder.rglob("*.pyi"))
         }
         self.surface = Surface(modules, self.by_hand, self.foreign_home, is_pinned=is_pinned)
-        self.table = Table(folder.with_name("table.txt").read_text("utf-8"), self.surface)
+        tables = (path.read_text("utf-8") for path in sorted(folder.parent.glob("table*.txt")))
+        self.table = Table("\n".join(tables), self.surface)
         self._surfaces = [self.surface, *(other.surface for other in uses)]
+        self.results = Results(self.home, self._of_any_call)
 
     def foreign_home(self, value: object) -> Place | None:
         """Where a public class is declared, if other stubs declare it."""
@@ -93,7 +96,7 @@ class Library:
 
     def result(self, definition: Definition) -> Hint:
         """Of a function, method or property to which the table gives none."""
-        return UNKNOWN
+        return self.results.of(definition.name, definition.function, definition.owner)
 
     def variable(self, name: str, value: object, owner: type | None) -> Hint:
         """Of a variable or attribute to which the table gives none. `value` may be `classes.InstanceAttribute`."""
@@ -108,3 +111,13 @@ class Library:
             lambda part: Hint("Literal", part.arguments) | self.any_string if part.head in CHOICES else part
         )
         return hint | NONE if is_optional and hint not in self.takes_none else hint
+
+    def _of_any_call(self, name: str, function: Any, owner: type | None) -> Hint:
+        """What a call in the library's own source gives, whichever overload it takes."""
+        home = self.surface.home(owner or function)
+        if home and home.module in self.by_hand:
+            return UNKNOWN
+        rows = self.table.of_member(owner, name) if owner else self.table.of(function)
+        function = source.unwrapped(function) if owner else function
+        overloads = self.overloads(Definition(name, function, signature_of(function), owner), rows)
+        return join(overload.result for overload in overloads)

@@ -8,9 +8,9 @@ from google.protobuf.message import Message
 
 from tfinst import _tensorflow
 from tfinst.codegen.libraries import protos
-from tfinst.codegen.libraries.tensorflow import dispatch, modules, wrappers
+from tfinst.codegen.libraries.tensorflow import dispatch, modules, twins, wrappers
 from tfinst.codegen.stubs.functions import Definition, Overload
-from tfinst.codegen.stubs.hints import UNKNOWN, Hint, Place, parse
+from tfinst.codegen.stubs.hints import UNKNOWN, VARIES, Hint, Place, parse
 from tfinst.codegen.stubs.library import Library
 from tfinst.codegen.stubs.surface import identity
 from tfinst.codegen.stubs.table import Row
@@ -44,6 +44,7 @@ class TensorFlow(Library):
         super().__init__("tensorflow", modules.public(), is_pinned=_tensorflow.VERSION == PINNED)
         typed = (self.surface.modules[f"tf.{path}".rstrip(".")] for path in _TYPED)
         self._typed = {identity(value) for module in typed for value in module.members.values()}
+        self._twins = twins.of_version_1(self.surface)
 
     def foreign_home(self, value: object) -> Place | None:
         """Protos have stubs of their own, and so has numpy."""
@@ -59,11 +60,17 @@ class TensorFlow(Library):
         return super().place(name)
 
     def overloads(self, definition: Definition, rows: Sequence[Row]) -> list[Overload]:
+        if not any(row.result for row in rows) and (twin := self._twins.get(identity(definition.function))):
+            found = self.overloads(twin, self.table.of(twin.function))
+            found += dispatch.overloads(definition.function, found[0], found)
+            return twins.overloads(definition.signature, found)
         found = super().overloads(definition, rows)
-        if found[0].result == UNKNOWN and not self._is_typed(definition):
-            return found
         (dense,) = super().overloads(definition, [row for row in rows if not row.result])
-        return [*found, *dispatch.overloads(definition.function, dense, found)]
+        dispatched = list(dispatch.overloads(definition.function, dense, found))
+        # With no types for its parameters, nothing tells a dense call from the others.
+        if dispatched and set(found[0].parameters.values()) == {UNKNOWN}:
+            return [dense._replace(result=VARIES if found[0].result == VARIES else UNKNOWN)]
+        return found + dispatched
 
     def parameters(self, definition: Definition) -> dict[str, Hint]:
         op = wrappers.wrapped_op(definition.function)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from _tfinst_raw_ops._outputs import (
     FakeQuantWithMinMaxVarsGradientOutput,
     FakeQuantWithMinMaxVarsPerChannelGradientOutput,
+    QuantizeV2Output,
     QuantizedConcatOutput,
 )
 from tensorflow._api.v2.quantization import experimental as experimental
@@ -27,7 +28,7 @@ def dequantize(
     axis: Unknown = None,
     narrow_range: Unknown = False,
     dtype: Unknown = ...,
-) -> Unknown: ...
+) -> Tensor: ...
 def fake_quant_with_min_max_args(
     inputs: TensorLike,
     min: FloatLike | None = -6,
@@ -90,7 +91,7 @@ def quantize(
     narrow_range: Unknown = False,
     axis: Unknown = None,
     ensure_minimum_range: Unknown = 0.01,
-) -> Unknown: ...
+) -> QuantizeV2Output: ...
 def quantize_and_dequantize(
     input: Unknown,
     input_min: Unknown,
@@ -102,7 +103,7 @@ def quantize_and_dequantize(
     name: Unknown = None,
     narrow_range: Unknown = False,
     axis: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def quantize_and_dequantize_v2(
     input: Unknown,
     input_min: Unknown,
@@ -114,7 +115,7 @@ def quantize_and_dequantize_v2(
     name: Unknown = None,
     narrow_range: Unknown = False,
     axis: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def quantized_concat(
     concat_dim: IntTensorLike,
     values: Iterable[TensorLike],

@@ -7,7 +7,7 @@ __all__ = [
     "disable_dump_debug_info", "enable_dump_debug_info",
 ]
 
-def disable_dump_debug_info() -> Unknown: ...
+def disable_dump_debug_info() -> None: ...
 def enable_dump_debug_info(
     dump_root: Unknown,
     tensor_debug_mode: Unknown = "NO_TENSOR",

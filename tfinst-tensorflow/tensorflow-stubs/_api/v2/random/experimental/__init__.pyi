@@ -11,11 +11,12 @@ from tensorflow._api.v2.random import (
     split as stateless_split,
 )
 from tensorflow._types import Unknown
+from tensorflow.python.framework.tensor import Tensor
 
 __all__ = [
     "Algorithm", "Generator", "create_rng_state", "get_global_generator", "index_shuffle", "set_global_generator",
     "stateless_fold_in", "stateless_shuffle", "stateless_split",
 ]
 
-def index_shuffle(index: Unknown, seed: Unknown, max_index: Unknown) -> Unknown: ...
-def stateless_shuffle(value: Unknown, seed: Unknown, alg: Unknown = "auto_select", name: Unknown = None) -> Unknown: ...
+def index_shuffle(index: Unknown, seed: Unknown, max_index: Unknown) -> Tensor: ...
+def stateless_shuffle(value: Unknown, seed: Unknown, alg: Unknown = "auto_select", name: Unknown = None) -> Tensor: ...

@@ -15,7 +15,7 @@ def to_code(
     arg_types: Unknown = None,
     indentation: Unknown = "  ",
     experimental_optional_features: Unknown = None,
-) -> Unknown: ...
+) -> str: ...
 def to_graph(
     entity: Unknown,
     recursive: Unknown = True,

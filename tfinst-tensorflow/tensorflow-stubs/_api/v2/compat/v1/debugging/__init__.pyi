@@ -43,7 +43,8 @@ from tensorflow._api.v2.math import (
     is_non_decreasing as is_non_decreasing,
     is_strictly_increasing as is_strictly_increasing,
 )
-from tensorflow._types import Unknown
+from tensorflow._types import MaybeNone, Unknown
+from tensorflow.python.framework.ops import Operation
 
 __all__ = [
     "Assert", "assert_all_finite", "assert_equal", "assert_greater", "assert_greater_equal", "assert_integer",
@@ -61,4 +62,4 @@ def assert_shapes(
     summarize: Unknown = None,
     message: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> Operation | MaybeNone: ...

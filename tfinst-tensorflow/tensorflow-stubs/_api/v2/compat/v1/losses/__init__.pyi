@@ -2,6 +2,7 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from tensorflow._types import Unknown
+from tensorflow.python.framework.tensor import Tensor
 
 __all__ = [
     "Reduction", "absolute_difference", "add_loss", "compute_weighted_loss", "cosine_distance", "get_losses",
@@ -18,9 +19,9 @@ class Reduction:
     SUM_BY_NONZERO_WEIGHTS: str
     SUM_OVER_NONZERO_WEIGHTS: str
     @classmethod
-    def all(cls) -> Unknown: ...
+    def all(cls) -> tuple[Unknown, Unknown, Unknown, Unknown, Unknown, Unknown]: ...
     @classmethod
-    def validate(cls, key: Unknown) -> Unknown: ...
+    def validate(cls, key: Unknown) -> None: ...
 
 def absolute_difference(
     labels: Unknown,
@@ -29,15 +30,15 @@ def absolute_difference(
     scope: Unknown = None,
     loss_collection: Unknown = "losses",
     reduction: Unknown = "weighted_sum_by_nonzero_weights",
-) -> Unknown: ...
-def add_loss(loss: Unknown, loss_collection: Unknown = "losses") -> Unknown: ...
+) -> Tensor: ...
+def add_loss(loss: Unknown, loss_collection: Unknown = "losses") -> None: ...
 def compute_weighted_loss(
     losses: Unknown,
     weights: Unknown = 1.0,
     scope: Unknown = None,
     loss_collection: Unknown = "losses",
     reduction: Unknown = "weighted_sum_by_nonzero_weights",
-) -> Unknown: ...
+) -> Tensor: ...
 def cosine_distance(
     labels: Unknown,
     predictions: Unknown,
@@ -47,15 +48,15 @@ def cosine_distance(
     loss_collection: Unknown = "losses",
     reduction: Unknown = "weighted_sum_by_nonzero_weights",
     dim: Unknown = None,
-) -> Unknown: ...
-def get_losses(scope: Unknown = None, loss_collection: Unknown = "losses") -> Unknown: ...
-def get_regularization_loss(scope: Unknown = None, name: Unknown = "total_regularization_loss") -> Unknown: ...
-def get_regularization_losses(scope: Unknown = None) -> Unknown: ...
+) -> Tensor: ...
+def get_losses(scope: Unknown = None, loss_collection: Unknown = "losses") -> list[Unknown]: ...
+def get_regularization_loss(scope: Unknown = None, name: Unknown = "total_regularization_loss") -> Tensor: ...
+def get_regularization_losses(scope: Unknown = None) -> list[Unknown]: ...
 def get_total_loss(
     add_regularization_losses: Unknown = True,
     name: Unknown = "total_loss",
     scope: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def hinge_loss(
     labels: Unknown,
     logits: Unknown,
@@ -63,7 +64,7 @@ def hinge_loss(
     scope: Unknown = None,
     loss_collection: Unknown = "losses",
     reduction: Unknown = "weighted_sum_by_nonzero_weights",
-) -> Unknown: ...
+) -> Tensor: ...
 def huber_loss(
     labels: Unknown,
     predictions: Unknown,
@@ -72,7 +73,7 @@ def huber_loss(
     scope: Unknown = None,
     loss_collection: Unknown = "losses",
     reduction: Unknown = "weighted_sum_by_nonzero_weights",
-) -> Unknown: ...
+) -> Tensor: ...
 def log_loss(
     labels: Unknown,
     predictions: Unknown,
@@ -81,14 +82,14 @@ def log_loss(
     scope: Unknown = None,
     loss_collection: Unknown = "losses",
     reduction: Unknown = "weighted_sum_by_nonzero_weights",
-) -> Unknown: ...
+) -> Tensor: ...
 def mean_pairwise_squared_error(
     labels: Unknown,
     predictions: Unknown,
     weights: Unknown = 1.0,
     scope: Unknown = None,
     loss_collection: Unknown = "losses",
-) -> Unknown: ...
+) -> Tensor: ...
 def mean_squared_error(
     labels: Unknown,
     predictions: Unknown,
@@ -96,7 +97,7 @@ def mean_squared_error(
     scope: Unknown = None,
     loss_collection: Unknown = "losses",
     reduction: Unknown = "weighted_sum_by_nonzero_weights",
-) -> Unknown: ...
+) -> Tensor: ...
 def sigmoid_cross_entropy(
     multi_class_labels: Unknown,
     logits: Unknown,
@@ -105,7 +106,7 @@ def sigmoid_cross_entropy(
     scope: Unknown = None,
     loss_collection: Unknown = "losses",
     reduction: Unknown = "weighted_sum_by_nonzero_weights",
-) -> Unknown: ...
+) -> Tensor: ...
 def softmax_cross_entropy(
     onehot_labels: Unknown,
     logits: Unknown,
@@ -114,7 +115,7 @@ def softmax_cross_entropy(
     scope: Unknown = None,
     loss_collection: Unknown = "losses",
     reduction: Unknown = "weighted_sum_by_nonzero_weights",
-) -> Unknown: ...
+) -> Tensor: ...
 def sparse_softmax_cross_entropy(
     labels: Unknown,
     logits: Unknown,
@@ -122,4 +123,4 @@ def sparse_softmax_cross_entropy(
     scope: Unknown = None,
     loss_collection: Unknown = "losses",
     reduction: Unknown = "weighted_sum_by_nonzero_weights",
-) -> Unknown: ...
+) -> Tensor: ...

@@ -2,6 +2,7 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from tensorflow._types import Unknown
+from tensorflow.python.framework.tensor import Tensor
 
 __all__ = [
     "accuracy", "auc", "average_precision_at_k", "false_negatives", "false_negatives_at_thresholds", "false_positives",
@@ -20,7 +21,7 @@ def accuracy(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def auc(
     labels: Unknown,
     predictions: Unknown,
@@ -32,7 +33,7 @@ def auc(
     name: Unknown = None,
     summation_method: Unknown = "trapezoidal",
     thresholds: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def average_precision_at_k(
     labels: Unknown,
     predictions: Unknown,
@@ -41,7 +42,7 @@ def average_precision_at_k(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def false_negatives(
     labels: Unknown,
     predictions: Unknown,
@@ -49,7 +50,7 @@ def false_negatives(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Tensor]: ...
 def false_negatives_at_thresholds(
     labels: Unknown,
     predictions: Unknown,
@@ -58,7 +59,7 @@ def false_negatives_at_thresholds(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def false_positives(
     labels: Unknown,
     predictions: Unknown,
@@ -66,7 +67,7 @@ def false_positives(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Tensor]: ...
 def false_positives_at_thresholds(
     labels: Unknown,
     predictions: Unknown,
@@ -75,14 +76,14 @@ def false_positives_at_thresholds(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def mean(
     values: Unknown,
     weights: Unknown = None,
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def mean_absolute_error(
     labels: Unknown,
     predictions: Unknown,
@@ -90,7 +91,7 @@ def mean_absolute_error(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def mean_cosine_distance(
     labels: Unknown,
     predictions: Unknown,
@@ -99,7 +100,7 @@ def mean_cosine_distance(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def mean_iou(
     labels: Unknown,
     predictions: Unknown,
@@ -108,7 +109,7 @@ def mean_iou(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def mean_per_class_accuracy(
     labels: Unknown,
     predictions: Unknown,
@@ -117,7 +118,7 @@ def mean_per_class_accuracy(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def mean_relative_error(
     labels: Unknown,
     predictions: Unknown,
@@ -126,7 +127,7 @@ def mean_relative_error(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def mean_squared_error(
     labels: Unknown,
     predictions: Unknown,
@@ -134,14 +135,14 @@ def mean_squared_error(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def mean_tensor(
     values: Unknown,
     weights: Unknown = None,
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def percentage_below(
     values: Unknown,
     threshold: Unknown,
@@ -149,7 +150,7 @@ def percentage_below(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def precision(
     labels: Unknown,
     predictions: Unknown,
@@ -157,7 +158,7 @@ def precision(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def precision_at_k(
     labels: Unknown,
     predictions: Unknown,
@@ -167,7 +168,7 @@ def precision_at_k(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def precision_at_thresholds(
     labels: Unknown,
     predictions: Unknown,
@@ -176,7 +177,7 @@ def precision_at_thresholds(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def precision_at_top_k(
     labels: Unknown,
     predictions_idx: Unknown,
@@ -186,7 +187,7 @@ def precision_at_top_k(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def recall(
     labels: Unknown,
     predictions: Unknown,
@@ -194,7 +195,7 @@ def recall(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def recall_at_k(
     labels: Unknown,
     predictions: Unknown,
@@ -204,7 +205,7 @@ def recall_at_k(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def recall_at_thresholds(
     labels: Unknown,
     predictions: Unknown,
@@ -213,7 +214,7 @@ def recall_at_thresholds(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def recall_at_top_k(
     labels: Unknown,
     predictions_idx: Unknown,
@@ -223,7 +224,7 @@ def recall_at_top_k(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def root_mean_squared_error(
     labels: Unknown,
     predictions: Unknown,
@@ -231,7 +232,7 @@ def root_mean_squared_error(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def sensitivity_at_specificity(
     labels: Unknown,
     predictions: Unknown,
@@ -241,7 +242,7 @@ def sensitivity_at_specificity(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def sparse_average_precision_at_k(
     labels: Unknown,
     predictions: Unknown,
@@ -250,7 +251,7 @@ def sparse_average_precision_at_k(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def sparse_precision_at_k(
     labels: Unknown,
     predictions: Unknown,
@@ -260,7 +261,7 @@ def sparse_precision_at_k(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def specificity_at_sensitivity(
     labels: Unknown,
     predictions: Unknown,
@@ -270,7 +271,7 @@ def specificity_at_sensitivity(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def true_negatives(
     labels: Unknown,
     predictions: Unknown,
@@ -278,7 +279,7 @@ def true_negatives(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Tensor]: ...
 def true_negatives_at_thresholds(
     labels: Unknown,
     predictions: Unknown,
@@ -287,7 +288,7 @@ def true_negatives_at_thresholds(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def true_positives(
     labels: Unknown,
     predictions: Unknown,
@@ -295,7 +296,7 @@ def true_positives(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Tensor]: ...
 def true_positives_at_thresholds(
     labels: Unknown,
     predictions: Unknown,
@@ -304,4 +305,4 @@ def true_positives_at_thresholds(
     metrics_collections: Unknown = None,
     updates_collections: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...

@@ -2,8 +2,11 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, overload
 from _tfinst_raw_ops._outputs import (
+    FractionalAvgPoolOutput,
+    FractionalMaxPoolOutput,
+    MaxPoolWithArgmaxOutput,
     QuantizedAvgPoolOutput,
     QuantizedConv2DOutput,
     QuantizedMaxPoolOutput,
@@ -72,8 +75,10 @@ from tensorflow._api.v2.random import (
     log_uniform_candidate_sampler as log_uniform_candidate_sampler,
     uniform_candidate_sampler as uniform_candidate_sampler,
 )
-from tensorflow._types import DTypeLike, FloatLike, IntTensorLike, TensorLike, Unknown
+from tensorflow._types import DTypeLike, FloatLike, IntTensorLike, MaybeNone, TensorLike, Unknown, Varies
+from tensorflow.python.framework.sparse_tensor import SparseTensor
 from tensorflow.python.framework.tensor import Tensor
+from tensorflow.python.ops.ragged.ragged_tensor import RaggedTensor
 
 __all__ = [
     "all_candidate_sampler", "approx_max_k", "approx_min_k", "atrous_conv2d", "atrous_conv2d_transpose", "avg_pool",
@@ -110,7 +115,7 @@ def avg_pool(
     data_format: Unknown = "NHWC",
     name: Unknown = None,
     input: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def batch_norm_with_global_normalization(
     t: Unknown = None,
     m: Unknown = None,
@@ -123,7 +128,7 @@ def batch_norm_with_global_normalization(
     input: Unknown = None,
     mean: Unknown = None,
     variance: Unknown = None,
-) -> Unknown: ...
+) -> Varies: ...
 def bidirectional_dynamic_rnn(
     cell_fw: Unknown,
     cell_bw: Unknown,
@@ -136,7 +141,7 @@ def bidirectional_dynamic_rnn(
     swap_memory: Unknown = False,
     time_major: Unknown = False,
     scope: Unknown = None,
-) -> Unknown: ...
+) -> tuple[tuple[Unknown, Unknown], tuple[Unknown, Unknown]]: ...
 def conv1d(
     value: Unknown = None,
     filters: Unknown = None,
@@ -147,7 +152,7 @@ def conv1d(
     name: Unknown = None,
     input: Unknown = None,
     dilations: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def conv2d(
     input: Unknown,
     filter: Unknown = None,
@@ -158,7 +163,7 @@ def conv2d(
     dilations: Unknown = ...,
     name: Unknown = None,
     filters: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def conv2d_backprop_filter(
     input: Unknown,
     filter_sizes: Unknown,
@@ -169,7 +174,7 @@ def conv2d_backprop_filter(
     data_format: Unknown = "NHWC",
     dilations: Unknown = ...,
     name: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def conv2d_backprop_input(
     input_sizes: Unknown,
     filter: Unknown = None,
@@ -181,7 +186,7 @@ def conv2d_backprop_input(
     dilations: Unknown = ...,
     name: Unknown = None,
     filters: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def conv2d_transpose(
     value: Unknown = None,
     filter: Unknown = None,
@@ -193,7 +198,7 @@ def conv2d_transpose(
     input: Unknown = None,
     filters: Unknown = None,
     dilations: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def conv3d(
     input: Unknown,
     filter: Unknown = None,
@@ -203,7 +208,7 @@ def conv3d(
     dilations: Unknown = ...,
     name: Unknown = None,
     filters: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def conv3d_backprop_filter(
     input: TensorLike,
     filter_sizes: IntTensorLike,
@@ -225,7 +230,7 @@ def conv3d_transpose(
     input: Unknown = None,
     filters: Unknown = None,
     dilations: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def convolution(
     input: Unknown,
     filter: Unknown,
@@ -236,15 +241,15 @@ def convolution(
     data_format: Unknown = None,
     filters: Unknown = None,
     dilations: Unknown = None,
-) -> Unknown: ...
-def crelu(features: Unknown, name: Unknown = None, axis: Unknown = -1) -> Unknown: ...
+) -> Tensor: ...
+def crelu(features: Unknown, name: Unknown = None, axis: Unknown = -1) -> Tensor: ...
 def ctc_beam_search_decoder(
     inputs: Unknown,
     sequence_length: Unknown,
     beam_width: Unknown = 100,
     top_paths: Unknown = 1,
     merge_repeated: Unknown = True,
-) -> Unknown: ...
+) -> tuple[list[SparseTensor], Tensor]: ...
 def ctc_loss(
     labels: Unknown,
     inputs: Unknown = None,
@@ -254,7 +259,7 @@ def ctc_loss(
     ignore_longer_outputs_than_inputs: Unknown = False,
     time_major: Unknown = True,
     logits: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def ctc_loss_v2(
     labels: Unknown,
     logits: Unknown,
@@ -274,7 +279,7 @@ def depthwise_conv2d(
     name: Unknown = None,
     data_format: Unknown = None,
     dilations: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def depthwise_conv2d_native(
     input: Unknown,
     filter: Unknown,
@@ -283,7 +288,7 @@ def depthwise_conv2d_native(
     data_format: Unknown = "NHWC",
     dilations: Unknown = ...,
     name: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def dilation2d(
     input: Unknown,
     filter: Unknown = None,
@@ -293,7 +298,26 @@ def dilation2d(
     name: Unknown = None,
     filters: Unknown = None,
     dilations: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
+@overload
+def dropout(
+    x: TensorLike,
+    keep_prob: Unknown = None,
+    noise_shape: Unknown = None,
+    seed: Unknown = None,
+    name: Unknown = None,
+    rate: Unknown = None,
+) -> Tensor: ...
+@overload
+def dropout(
+    x: RaggedTensor,
+    keep_prob: Unknown = None,
+    noise_shape: Unknown = None,
+    seed: Unknown = None,
+    name: Unknown = None,
+    rate: Unknown = None,
+) -> RaggedTensor: ...
+@overload
 def dropout(
     x: Unknown,
     keep_prob: Unknown = None,
@@ -312,7 +336,26 @@ def dynamic_rnn(
     swap_memory: Unknown = False,
     time_major: Unknown = False,
     scope: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
+@overload
+def embedding_lookup(
+    params: Unknown,
+    ids: TensorLike,
+    partition_strategy: Unknown = "mod",
+    name: Unknown = None,
+    validate_indices: Unknown = True,
+    max_norm: Unknown = None,
+) -> Tensor: ...
+@overload
+def embedding_lookup(
+    params: Unknown,
+    ids: RaggedTensor,
+    partition_strategy: Unknown = "mod",
+    name: Unknown = None,
+    validate_indices: Unknown = True,
+    max_norm: Unknown = None,
+) -> RaggedTensor: ...
+@overload
 def embedding_lookup(
     params: Unknown,
     ids: Unknown,
@@ -330,7 +373,7 @@ def embedding_lookup_sparse(
     combiner: Unknown = None,
     max_norm: Unknown = None,
     allow_fast_lookup: Unknown = False,
-) -> Unknown: ...
+) -> Tensor: ...
 def erosion2d(
     value: Unknown,
     kernel: Unknown,
@@ -338,7 +381,7 @@ def erosion2d(
     rates: Unknown,
     padding: Unknown,
     name: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def fractional_avg_pool(
     value: Unknown,
     pooling_ratio: Unknown,
@@ -348,7 +391,7 @@ def fractional_avg_pool(
     seed: Unknown = 0,
     seed2: Unknown = 0,
     name: Unknown = None,
-) -> Unknown: ...
+) -> FractionalAvgPoolOutput: ...
 def fractional_max_pool(
     value: Unknown,
     pooling_ratio: Unknown,
@@ -358,7 +401,7 @@ def fractional_max_pool(
     seed: Unknown = 0,
     seed2: Unknown = 0,
     name: Unknown = None,
-) -> Unknown: ...
+) -> FractionalMaxPoolOutput: ...
 def fused_batch_norm(
     x: Unknown,
     scale: Unknown,
@@ -370,7 +413,7 @@ def fused_batch_norm(
     is_training: Unknown = True,
     name: Unknown = None,
     exponential_avg_factor: Unknown = 1.0,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown, Unknown]: ...
 def max_pool(
     value: Unknown,
     ksize: Unknown,
@@ -379,7 +422,7 @@ def max_pool(
     data_format: Unknown = "NHWC",
     name: Unknown = None,
     input: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def max_pool_with_argmax(
     input: Unknown,
     ksize: Unknown,
@@ -390,7 +433,26 @@ def max_pool_with_argmax(
     name: Unknown = None,
     output_dtype: Unknown = None,
     include_batch_in_index: Unknown = False,
-) -> Unknown: ...
+) -> MaxPoolWithArgmaxOutput: ...
+@overload
+def moments(
+    x: TensorLike,
+    axes: Unknown,
+    shift: Unknown = None,
+    name: Unknown = None,
+    keep_dims: Unknown = None,
+    keepdims: Unknown = None,
+) -> tuple[Tensor, Tensor]: ...
+@overload
+def moments(
+    x: RaggedTensor,
+    axes: Unknown,
+    shift: Unknown = None,
+    name: Unknown = None,
+    keep_dims: Unknown = None,
+    keepdims: Unknown = None,
+) -> tuple[Varies, Varies]: ...
+@overload
 def moments(
     x: Unknown,
     axes: Unknown,
@@ -411,7 +473,7 @@ def nce_loss(
     remove_accidental_hits: Unknown = False,
     partition_strategy: Unknown = "mod",
     name: Unknown = "nce_loss",
-) -> Unknown: ...
+) -> Tensor: ...
 def pool(
     input: Unknown,
     window_shape: Unknown,
@@ -422,7 +484,7 @@ def pool(
     name: Unknown = None,
     data_format: Unknown = None,
     dilations: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def quantized_avg_pool(
     input: TensorLike,
     min_input: TensorLike,
@@ -468,8 +530,8 @@ def raw_rnn(
     parallel_iterations: Unknown = None,
     swap_memory: Unknown = False,
     scope: Unknown = None,
-) -> Unknown: ...
-def relu_layer(x: Unknown, weights: Unknown, biases: Unknown, name: Unknown = None) -> Unknown: ...
+) -> tuple[Unknown, Unknown, Unknown]: ...
+def relu_layer(x: Unknown, weights: Unknown, biases: Unknown, name: Unknown = None) -> Tensor: ...
 def safe_embedding_lookup_sparse(
     embedding_weights: Unknown,
     sparse_ids: Unknown,
@@ -480,7 +542,7 @@ def safe_embedding_lookup_sparse(
     partition_strategy: Unknown = "div",
     max_norm: Unknown = None,
     allow_fast_lookup: Unknown = False,
-) -> Unknown: ...
+) -> Tensor: ...
 def sampled_softmax_loss(
     weights: Unknown,
     biases: Unknown,
@@ -494,7 +556,7 @@ def sampled_softmax_loss(
     partition_strategy: Unknown = "mod",
     name: Unknown = "sampled_softmax_loss",
     seed: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def separable_conv2d(
     input: Unknown,
     depthwise_filter: Unknown,
@@ -505,31 +567,31 @@ def separable_conv2d(
     name: Unknown = None,
     data_format: Unknown = None,
     dilations: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def sigmoid_cross_entropy_with_logits(
     labels: Unknown = None,
     logits: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def softmax_cross_entropy_with_logits(
     labels: Unknown = None,
     logits: Unknown = None,
     dim: Unknown = -1,
     name: Unknown = None,
     axis: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def softmax_cross_entropy_with_logits_v2(
     labels: Unknown,
     logits: Unknown,
     axis: Unknown = None,
     name: Unknown = None,
     dim: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def sparse_softmax_cross_entropy_with_logits(
     labels: Unknown = None,
     logits: Unknown = None,
     name: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def static_bidirectional_rnn(
     cell_fw: Unknown,
     cell_bw: Unknown,
@@ -539,7 +601,7 @@ def static_bidirectional_rnn(
     dtype: Unknown = None,
     sequence_length: Unknown = None,
     scope: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Varies, Unknown, Unknown]: ...
 def static_rnn(
     cell: Unknown,
     inputs: Unknown,
@@ -547,7 +609,7 @@ def static_rnn(
     dtype: Unknown = None,
     sequence_length: Unknown = None,
     scope: Unknown = None,
-) -> Unknown: ...
+) -> tuple[list[Unknown], Unknown]: ...
 def static_state_saving_rnn(
     cell: Unknown,
     inputs: Unknown,
@@ -555,7 +617,7 @@ def static_state_saving_rnn(
     state_name: Unknown,
     sequence_length: Unknown = None,
     scope: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Unknown, Unknown]: ...
 def sufficient_statistics(
     x: Unknown,
     axes: Unknown,
@@ -563,14 +625,14 @@ def sufficient_statistics(
     keep_dims: Unknown = None,
     name: Unknown = None,
     keepdims: Unknown = None,
-) -> Unknown: ...
+) -> tuple[Tensor, Tensor, Tensor, Tensor | MaybeNone]: ...
 def weighted_cross_entropy_with_logits(
     labels: Unknown = None,
     logits: Unknown = None,
     pos_weight: Unknown = None,
     name: Unknown = None,
     targets: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...
 def weighted_moments(
     x: Unknown,
     axes: Unknown,
@@ -578,8 +640,8 @@ def weighted_moments(
     name: Unknown = None,
     keep_dims: Unknown = None,
     keepdims: Unknown = None,
-) -> Unknown: ...
-def xw_plus_b(x: Unknown, weights: Unknown, biases: Unknown, name: Unknown = None) -> Unknown: ...
+) -> tuple[Tensor, Tensor]: ...
+def xw_plus_b(x: Unknown, weights: Unknown, biases: Unknown, name: Unknown = None) -> Tensor: ...
 
 avg_pool2d = avg_pool
 conv3d_backprop_filter_v2 = conv3d_backprop_filter

@@ -39,6 +39,7 @@ from tensorflow._api.v2.random import (
     uniform_candidate_sampler as uniform_candidate_sampler,
 )
 from tensorflow._types import Unknown
+from tensorflow.python.framework.tensor import Tensor
 
 __all__ = [
     "Algorithm", "Generator", "all_candidate_sampler", "categorical", "create_rng_state", "experimental",
@@ -56,4 +57,4 @@ def stateless_multinomial(
     seed: Unknown,
     output_dtype: Unknown = ...,
     name: Unknown = None,
-) -> Unknown: ...
+) -> Tensor: ...

@@ -13,7 +13,8 @@ from tensorflow._api.v2.compat.v1.saved_model import (
     utils as utils,
 )
 from tensorflow._api.v2.saved_model import Asset as Asset, SaveOptions as SaveOptions, load as load_v2, save as save
-from tensorflow._types import Unknown
+from tensorflow._types import Unknown, Varies
+from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 
 __all__ = [
     "ASSETS_DIRECTORY", "ASSETS_KEY", "Asset", "Builder", "CLASSIFY_INPUTS", "CLASSIFY_METHOD_NAME",
@@ -67,7 +68,7 @@ class Builder:
         main_op: Unknown = None,
         strip_default_attrs: Unknown = False,
         saver: Unknown = None,
-    ) -> Unknown: ...
+    ) -> None: ...
     def add_meta_graph_and_variables(
         self,
         sess: Unknown,
@@ -79,7 +80,7 @@ class Builder:
         main_op: Unknown = None,
         strip_default_attrs: Unknown = False,
         saver: Unknown = None,
-    ) -> Unknown: ...
+    ) -> None: ...
     def save(
         self,
         as_text: Unknown = False,
@@ -93,9 +94,9 @@ def build_signature_def(
     method_name: Unknown = None,
     defaults: Unknown = None,
 ) -> Unknown: ...
-def build_tensor_info(tensor: Unknown) -> Unknown: ...
+def build_tensor_info(tensor: Unknown) -> TensorInfo: ...
 def classification_signature_def(examples: Unknown, classes: Unknown, scores: Unknown) -> Unknown: ...
-def contains_saved_model(export_dir: Unknown) -> Unknown: ...
+def contains_saved_model(export_dir: Unknown) -> bool: ...
 def get_tensor_from_tensor_info(
     tensor_info: Unknown,
     graph: Unknown = None,
@@ -108,7 +109,7 @@ def load(
     export_dir: Unknown,
     import_scope: Unknown = None,
     **saver_kwargs: Unknown,
-) -> Unknown: ...
+) -> Varies: ...
 def main_op_with_restore(restore_op_name: Unknown) -> Unknown: ...
 def predict_signature_def(inputs: Unknown, outputs: Unknown) -> Unknown: ...
 def regression_signature_def(examples: Unknown, predictions: Unknown) -> Unknown: ...
@@ -118,6 +119,6 @@ def simple_save(
     inputs: Unknown,
     outputs: Unknown,
     legacy_init_op: Unknown = None,
-) -> Unknown: ...
+) -> None: ...
 
 maybe_saved_model_directory = contains_saved_model

@@ -7,7 +7,7 @@ __all__ = [
     "monitor", "trace",
 ]
 
-def monitor(service_addr: Unknown, duration_ms: Unknown, level: Unknown = 1) -> Unknown: ...
+def monitor(service_addr: Unknown, duration_ms: Unknown, level: Unknown = 1) -> str: ...
 def trace(
     service_addr: Unknown,
     logdir: Unknown,
@@ -15,4 +15,4 @@ def trace(
     worker_list: Unknown = "",
     num_tracing_attempts: Unknown = 3,
     options: Unknown = None,
-) -> Unknown: ...
+) -> None: ...

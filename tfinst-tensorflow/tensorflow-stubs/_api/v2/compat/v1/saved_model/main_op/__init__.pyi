@@ -2,10 +2,11 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from tensorflow._api.v2.compat.v1.saved_model import main_op_with_restore as main_op_with_restore
-from tensorflow._types import Unknown
+from tensorflow._types import MaybeNone
+from tensorflow.python.framework.ops import Operation
 
 __all__ = [
     "main_op", "main_op_with_restore",
 ]
 
-def main_op() -> Unknown: ...
+def main_op() -> Operation | MaybeNone: ...
