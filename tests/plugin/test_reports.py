@@ -28,7 +28,7 @@ from typing_extensions import assert_type
 
 from tfinst import ops, raw_ops
 
-NAME = "Relu"
+NAME = input()
 
 
 @tf.RegisterGradient("Conv2D")
@@ -42,7 +42,7 @@ def conv(op: tf.Operation, other: tf.Operation, number: int = 0, name: str = "")
     op.inputs[2]  #type: ignore[op-index]
     op.inputs[2]  #tfinst: ignore
     [op.inputs[5] for _ in "ab"]  # Conv2D has no input 5
-    lambda: op.inputs[6]  # Conv2D has no input 6
+    (lambda: op.inputs[6])()  # Conv2D has no input 6
     assert_type(op.get_attr("padding"), bytes)
     assert_type(op.get_attr("strides"), Sequence[int])
     assert_type(op.get_attr("dilations"), Sequence[int] | None)
@@ -50,7 +50,7 @@ def conv(op: tf.Operation, other: tf.Operation, number: int = 0, name: str = "")
     assert_type(op.get_attr(name="use_cudnn_on_gpu"), bool)
     assert_type(op.get_attr(name), Any)
     first, second = op.inputs
-    op.inputs[1], op.inputs[-2], op.inputs[1:9], op.inputs[number], op.inputs[1 + 1], op.get_attr("_XlaScope")
+    op.inputs[1], op.inputs[-2], op.inputs[1:9], op.inputs[number], op.get_attr("_XlaScope")
     other.inputs[7], other.get_attr("x"), op.inputs[0].op.inputs[7]
     try:
         op.get_attr("newer")
@@ -311,7 +311,7 @@ def test_a_file_that_the_lint_cannot_read_is_named_on_every_run(project):
     (project / "newer.py").write_text("type Name = str\n" + UNTYPED)
     for _ in range(2):
         result = tools.python("-m", "mypy", *WITHOUT_STUBS, "--python-version=3.12", "newer.py", cwd=project)
-        assert result.stderr == "tfinst: cannot check newer.py: invalid syntax\n"
+        assert result.stderr == "tfinst: newer.py:1: cannot check this file: invalid syntax\n"
 
 
 @pytest.fixture

@@ -80,15 +80,15 @@ class Project:
     def _file(self, path: str) -> Path:
         return Path(self._shadows.get(path, path))
 
-    def _analyse(self, path: str) -> lint.Report | None:
+    def _analyse(self, path: str) -> lint.Report:
         wanted = () if self._settings.excludes(Path(path)) else self._settings.selected
         try:
             report = lint.analyse(sources.read(self._file(path)), self._custom)
         except SyntaxError as error:  # mypy can parse a later Python than the one that runs it.
-            if wanted:
-                print(f"tfinst: cannot check {path}: {error.msg}", file=sys.stderr)
-                self.unchecked.add(path)
-            return None
+            report = lint.Report([], {}, set(), ((error.lineno or 1, f"cannot check this file: {error.msg}"),))
+        for line, reason in report.skipped if wanted else ():
+            print(f"tfinst: {path}:{line}: {reason}", file=sys.stderr)
+            self.unchecked.add(path)
         return report._replace(findings=[found for found in report.findings if found.code in wanted])
 
 
