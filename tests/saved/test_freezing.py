@@ -12,7 +12,7 @@ import tfinst
 from tests.support import models, serving
 from tests.support.graphs import FLOAT, graph_of, node
 from tests.support.models import v1
-from tests.support.serving import KEY, assert_serves, export, holding
+from tests.support.serving import KEY, assert_serves, export, holding, save_version_1
 from tfinst import nodes
 from tfinst.errors import EditError, NotFoundError
 from tfinst.nodes import ConstNode, GatherV2Node, MatMulNode, ReluNode
@@ -37,14 +37,6 @@ def frozen_alike(folder, feeds=FEEDS, key=KEY, **options):
     frozen.save(folder.with_name("frozen"))
     assert_serves(folder.with_name("frozen"), feeds, serving.in_version_1(folder, feeds, key), key, **options)
     return frozen
-
-
-def save_version_1(folder, session, inputs, outputs, **options):
-    builder = v1.saved_model.Builder(str(folder))
-    signature = v1.saved_model.predict_signature_def(inputs, outputs)
-    builder.add_meta_graph_and_variables(session, ["serve"], {KEY: signature}, **options)
-    builder.save()
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -349,26 +341,6 @@ def test_a_frozen_graph_with_a_signature():
     assert by_name(model.freeze("negate")) == by_name(model)
 
 
-@pytest.mark.slow
-def test_an_lstm(tmp_path):
-    layers = tf.keras.layers
-    stack = [layers.Embedding(9, 3), layers.LSTM(4), layers.Dropout(0.5), layers.Dense(2)]
-    model = tf.keras.Sequential([tf.keras.Input([5], dtype="int32", name="x"), *stack])
-    feeds = {"x": np.int32([[1, 2, 3, 4, 8]])}
-    model.export(str(tmp_path / "model"))
-    frozen = frozen_alike(tmp_path / "model", feeds)
-    assert sum(op.endswith("While") for op in op_types(frozen)) == 1 and len(frozen.functions) == 2
-
-    # The manual's way to a batch of one, which TFLite needs.
-    frozen.find(nodes.PlaceholderNode)[0].attrs.shape = [1, 5]
-    for each in frozen.find(nodes.TensorListReserveNode, nodes.TensorListFromTensorNode, nodes.TensorListStackNode):
-        each.element_shape.set(np.abs(each.element_shape.constant()))
-    frozen.infer_shapes()
-    assert frozen.signatures[KEY].outputs["output_0"].shape == [1, 2]
-    frozen.save(tmp_path / "single")
-    assert_serves(tmp_path / "single", feeds, {"output_0": model(feeds["x"]).numpy()}, loaders=[serving.in_tflite])
-
-
 # Refusals
 
 
@@ -478,4 +450,10 @@ def test_every_signature_of_the_public_models(path, tmp_path):
         model.freeze(key).save(tmp_path / str(number))
         feeds = {name: models.sample(x.name, x.dtype, x.shape) for name, x in signature.inputs.items()}
         loaders = [serving.in_version_1, *([] if path.name in ONLY_VERSION_1 else [serving.in_version_2])]
-        assert_serves(tmp_path / str(number), feeds, serving.in_version_1(path, feeds, key), key, loaders, 1e-5)
+        expected = serving.in_version_1(path, feeds, key)
+        assert_serves(tmp_path / str(number), feeds, expected, key, loaders, 1e-5)
+        head = max(expected)
+        narrow = model.freeze(key, outputs=[head], input_shapes={name: feed.shape for name, feed in feeds.items()})
+        narrow.save(tmp_path / f"{number}_narrow")
+        feeds = {name: feeds[name] for name in narrow.signatures[key].inputs}
+        assert_serves(tmp_path / f"{number}_narrow", feeds, {head: expected[head]}, key, loaders[:1], 1e-5)

@@ -22,6 +22,14 @@ def export(folder, compute, module=None, **inputs):
     return folder
 
 
+def save_version_1(folder, session, inputs, outputs, **options):
+    builder = v1.saved_model.Builder(str(folder))
+    signature = v1.saved_model.predict_signature_def(inputs, outputs)
+    builder.add_meta_graph_and_variables(session, ["serve"], {KEY: signature}, **options)
+    builder.save()
+    return folder
+
+
 def holding(**state):
     """A module of these variables and tables."""
     module = tf.Module()

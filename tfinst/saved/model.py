@@ -3,7 +3,7 @@
 import copy
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias, final
 
@@ -27,6 +27,7 @@ from tfinst.saved._graph.references import plain_tensors, signatures_of
 from tfinst.saved._graph.spelling import named_node
 from tfinst.saved._graph.store import Body, Record
 from tfinst.saved._runtime import freezing, inference
+from tfinst.saved._runtime.importing import refusals
 from tfinst.saved._site import Site
 from tfinst.saved.check import Problem
 from tfinst.saved.edges import Output, operand, output_at
@@ -204,22 +205,32 @@ class Model(Searchable):
         self._document.prune(records)
         self._list_functions()
 
-    def freeze(self, signature: str = "serving_default") -> "Model":
+    def freeze(
+        self,
+        signature: str = "serving_default",
+        *,
+        outputs: str | Iterable[str] | None = None,
+        input_shapes: Mapping[str, Sequence[int | None] | tf.TensorShape] | None = None,
+    ) -> "Model":
         """A new model of one signature, with its calls inlined and its variables as constants.
 
-        Unlike `load`, this hands the graph to TensorFlow, which runs the model's restore and init ops.
+        `outputs` keeps those keys and only what they need. `input_shapes` fixes inputs by key, and all shapes that
+        follow. Unlike `load`, this hands the graph to TensorFlow, which runs the model's restore and init ops.
         """
         if signature not in self.signatures:
             others = f"it has {list(self.signatures)}" if self.signatures else "give it one with set_signature"
             raise NotFoundError(f"cannot freeze: the model has no signature {signature!r}; {others}")
-        return Model(*freezing.freeze(self._document, signature, self._origin), Origin())
+        keys = None if outputs is None else [outputs] if isinstance(outputs, str) else list(outputs)
+        sizes = {} if input_shapes is None else input_shapes
+        return Model(*freezing.freeze(self._document, signature, self._origin, keys, sizes), Origin())
 
     def infer_shapes(self) -> None:
         """Work the shapes out again and store them. A conflict raises `EditError`, and changes nothing.
 
         Unlike `load`, this hands the graph to TensorFlow, which imports it.
         """
-        inference.infer(self._document)
+        with refusals("cannot infer the shapes", self._document):
+            inference.infer(self._document)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the kind of file that was loaded, as text for a `.pbtxt` path. A failure leaves the path as it was."""

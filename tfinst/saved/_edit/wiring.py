@@ -90,13 +90,8 @@ class Wiring:
             self.order.link(control, record)
 
     def set_control_returns(self, records: Sequence[Record]) -> None:
-        function = self._body.function
-        assert function is not None
-        names = list(dict.fromkeys(record.proto.name for record in records))
         with self._references.relisted(self._body):
-            function.signature.control_output[:] = names
-            function.control_ret.clear()
-            function.control_ret.update(zip(names, names, strict=True))
+            self._body.set_control_returns(records)
 
     def point(self, use: Reference, source: Source) -> None:
         """Have a reference name an output of the same shape."""

@@ -1,7 +1,10 @@
-"""Whether the functions that a node names fit it."""
+"""The functions that a node names, and whether they fit it."""
 
 from collections.abc import Iterator, Sequence
 
+from tensorflow.core.framework.attr_value_pb2 import NameAttrList
+from tensorflow.core.framework.function_pb2 import FunctionDef
+from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.op_def_pb2 import OpDef
 
@@ -17,6 +20,27 @@ _DTYPE_ATTRS = {
     "While": {"cond": ("T", ""), "body": ("T", "T")},
     "For": {"body": ("", "T")},
 }
+
+
+def callees(node: NodeDef) -> list[NameAttrList]:
+    """Where a call, a branch or a loop names its functions."""
+    named = (value for _, value in sorted(node.attr.items()))
+    return [callee for value in named for callee in ([value.func] if value.HasField("func") else value.list.func)]
+
+
+def first_argument(node: NodeDef) -> int:
+    """The slot of the first input that goes to the functions. A branch's own comes before it."""
+    return int(STATEFUL_FORM.get(node.op, node.op) in ("If", "Case"))
+
+
+def give_copy(callee: NameAttrList, graph: GraphDef) -> FunctionDef:
+    """Has a node call a copy of its function, which is its own to change."""
+    functions = graph.library.function
+    functions.append(next(function for function in functions if function.signature.name == callee.name))
+    taken = {function.signature.name for function in functions}
+    names = (f"{callee.name}_frozen_{number}" for number in range(len(functions)))
+    callee.name = functions[-1].signature.name = next(name for name in names if name not in taken)
+    return functions[-1]
 
 
 def call_faults(proto: NodeDef, store: Store) -> Iterator[str]:

@@ -6,11 +6,23 @@ from tfinst.saved._graph.op_types import STATEFUL_FORM
 from tfinst.saved._graph.store import Body, Record
 
 # Stateful, yet nothing changes if one is left out.
-_ONLY_YIELDS = re.compile("Random|Multinomial|TruncatedNormal|ReadVariable|ResourceGather|VarHandle|VarIsInitialized")
+_ONLY_YIELDS = re.compile(
+    "Random|Multinomial|TruncatedNormal|ReadVariable|ResourceGather|VarHandle|VarIsInitialized|VariableShape"
+    "|LookupTable(Find|Size|Export)"
+)
 
 
 def has_effect(record: Record) -> bool:
     return record.is_stateful and not _ONLY_YIELDS.match(record.proto.op)
+
+
+def writes(record: Record) -> bool:
+    """Whether a node, or one in its functions, may change a variable, a table or the like."""
+    inner = (other for body in record.body.store.reached([record]) for other in body.records())
+    return any(
+        any(arg.is_ref or arg.dtype == "resource" for arg in each.op.inputs) and not _ONLY_YIELDS.match(each.proto.op)
+        for each in (record, *inner)
+    )
 
 
 def runs_every_effect(body: Body) -> bool:

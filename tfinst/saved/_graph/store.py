@@ -18,7 +18,7 @@ from tfinst._binding import values
 from tfinst.errors import EditError, GraphError
 from tfinst.saved._graph.arguments import UNDEFINED, Arguments
 from tfinst.saved._graph.definitions import Definitions
-from tfinst.saved._graph.spelling import as_index, control_names, is_control, names_whole_list, split
+from tfinst.saved._graph.spelling import as_index, control_names, data_edges, is_control, names_whole_list, split
 from tfinst.schema import Arg, Attr, Op
 
 Port: TypeAlias = int | str
@@ -70,6 +70,12 @@ class Record(Arguments):
 
     def input_span(self, op: Op, position: int) -> range:
         return self.alive().spans(op, op.inputs[: position + 1])[position]
+
+    def sources(self) -> list["Source"]:
+        return list(map(self.body.resolve, data_edges(self.inputs)))
+
+    def outputs(self) -> list["Source"]:
+        return [Source(self, port) for span in self.spans(self.op, self.op.outputs) for port in span]
 
     def controls(self) -> list["Record"]:
         return list(filter(None, map(self.body.by_name.get, control_names(self.proto.input))))
@@ -169,6 +175,19 @@ class Body:
             return []
         names = (self.function.control_ret.get(key, "") for key in self.function.signature.control_output)
         return list(filter(None, map(self.by_name.get, names)))
+
+    def set_control_returns(self, records: Iterable[Record]) -> None:
+        assert self.function is not None
+        names = list(dict.fromkeys(record.proto.name for record in records))
+        self.function.signature.control_output[:] = names
+        self.function.control_ret.clear()
+        self.function.control_ret.update(zip(names, names, strict=True))
+
+    def results(self) -> list[Source]:
+        function = self.function
+        return (
+            [self.resolve(function.ret.get(arg.name, "")) for arg in function.signature.output_arg] if function else []
+        )
 
     @cached_property
     def spelled_out(self) -> dict[Record, "_Edges"]:

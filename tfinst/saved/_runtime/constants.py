@@ -3,12 +3,11 @@
 TensorFlow's own pass leaves a broken graph for a write, a gather inside a loop, or a function with two callers.
 """
 
-import copy
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import tensorflow as tf
-from tensorflow.core.framework.attr_value_pb2 import AttrValue
+from tensorflow.core.framework.attr_value_pb2 import AttrValue, NameAttrList
 from tensorflow.core.framework.function_pb2 import FunctionDef
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.node_def_pb2 import NodeDef
@@ -18,10 +17,11 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tfinst import _tensorflow
 from tfinst.errors import EditError
 from tfinst.saved._edit.operands import const_node
+from tfinst.saved._graph import calls
 from tfinst.saved._graph.op_types import CALLS, LOOPS
 from tfinst.saved._graph.order import in_order
 from tfinst.saved._graph.shapes import forget, listed
-from tfinst.saved._graph.spelling import data_edges, last_index, named_node, split
+from tfinst.saved._graph.spelling import last_index, named_node, split
 from tfinst.saved._graph.store import Body, Store
 
 _PASSING = ("Identity", "Enter", "Exit", "Switch", "Merge", "NextIteration")
@@ -49,7 +49,6 @@ def pass_by_value(graph: GraphDef, variables: Iterable[NodeDef]) -> None:
 class _Rewriter:
     def __init__(self, graph: GraphDef) -> None:
         self._graph, self._store = graph, Store(graph, MetaGraphDef())
-        self._functions = {function.signature.name: function for function in graph.library.function}
         self._copies: dict[object, tuple[str, dict[int, Variable]]] = {}
 
     def rewrite(self, function: FunctionDef | None, held: dict[tuple[str, int], Variable]) -> None:
@@ -112,24 +111,21 @@ class _Rewriter:
 
     def _call(self, node: NodeDef, given: Mapping[int, Variable]) -> dict[int, Variable]:
         takes, gives = ("T", "T") if node.op in LOOPS else ("Tin", "Tout")
-        first = len(data_edges(node.input)) - len(node.attr[takes].list.type)
-        arguments = {slot - first: variable for slot, variable in given.items()}
+        arguments = {slot - calls.first_argument(node): variable for slot, variable in given.items()}
         results: dict[int, Variable] = {}
-        for value in node.attr.values():
-            for callee in [value.func] if value.HasField("func") else value.list.func:
-                callee.name, returned = self._copy(callee.name, arguments)
-                results |= returned
+        for callee in calls.callees(node):
+            results |= self._copy(callee, arguments)
         _retype(node.attr[takes], arguments)
         _retype(node.attr[gives], results)
         return results
 
-    def _copy(self, name: str, arguments: Mapping[int, Variable]) -> tuple[str, dict[int, Variable]]:
-        """A function that takes these arguments by value, and its results that were handles."""
-        key = name, *((position, variable.dtype) for position, variable in arguments.items())
+    def _copy(self, callee: NameAttrList, arguments: Mapping[int, Variable]) -> dict[int, Variable]:
+        """Calls a function that takes these arguments by value instead. Returns its results that were handles."""
+        key = callee.name, *((position, variable.dtype) for position, variable in arguments.items())
         if key not in self._copies:
-            function, new_name = copy.deepcopy(self._functions[name]), f"{name}_frozen_{len(self._copies)}"
+            function = calls.give_copy(callee, self._graph)
             results: dict[int, Variable] = {}
-            self._copies[key] = new_name, results
+            self._copies[key] = callee.name, results
             inputs, outputs = function.signature.input_arg, function.signature.output_arg
             held = {(inputs[position].name, 0): variable for position, variable in arguments.items()}
             self.rewrite(function, held)
@@ -145,9 +141,8 @@ class _Rewriter:
                 function.arg_attr.pop(position, None)
                 function.resource_arg_unique_id.pop(position, None)
             _respell(function)
-            function.signature.name = new_name
-            self._graph.library.function.append(function)
-        return self._copies[key]
+        callee.name, results = self._copies[key]
+        return results
 
 
 def _key(edge: str) -> tuple[str, int]:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -11,10 +12,11 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
 from tensorflow.core.protobuf.config_pb2 import ConfigProto
 from tensorflow.core.protobuf.device_properties_pb2 import DeviceProperties, NamedDevice
-from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, TensorInfo
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef, TensorInfo
 
 from tfinst import _tensorflow
-from tfinst.errors import EditError
+from tfinst._binding import values
+from tfinst.errors import EditError, NotFoundError, brief
 from tfinst.hints import Array
 from tfinst.saved._edit.document import Document
 from tfinst.saved._files.origin import Origin
@@ -26,17 +28,23 @@ from tfinst.saved._graph.references import Role, plain_tensors, tensor_names
 from tfinst.saved._graph.spelling import control_names, data_edges, is_control, named_node
 from tfinst.saved._graph.startup import INIT
 from tfinst.saved._graph.store import Store
-from tfinst.saved._runtime import constants
+from tfinst.saved._runtime import constants, heads, sizing
 from tfinst.saved._runtime.importing import refusals, require_libraries
 from tfinst.saved._runtime.restoring import Setup, resource, with_saver
+from tfinst.schema import Attr
 
 _INIT_NODE = "init_frozen_tables"
+_SHAPE = Attr("shape", "shape")
 
 
-def freeze(document: Document, key: str, origin: Origin) -> tuple[GraphDef, MetaGraphDef]:
+def freeze(
+    document: Document, key: str, origin: Origin, outputs: Collection[str] | None, given: Mapping[str, Any]
+) -> tuple[GraphDef, MetaGraphDef]:
     """The frozen graph, and a meta graph to go around it."""
     document.settle()
-    with refusals(f"cannot freeze {key!r}", document):
+    what = f"cannot freeze {key!r}"
+    sizes = _requested(document.store.meta_graph.signature_def[key], outputs, given, what)
+    with refusals(what, document):
         whole, source = with_saver(document.store.graph, document.store.meta_graph, origin)
         frozen = MetaGraphDef(signature_def={key: source.signature_def[key]}, meta_info_def=source.meta_info_def)
         frozen.meta_info_def.ClearField("function_aliases")
@@ -47,6 +55,9 @@ def freeze(document: Document, key: str, origin: Origin) -> tuple[GraphDef, Meta
 
         graph = copy.deepcopy(flat)
         _cut(Document(graph, frozen), signature.inputs)
+        if outputs is not None:
+            _pruned(graph, frozen)
+            heads.keep(Document(graph, frozen), signature, outputs)
         variables, tables = _state(_pruned(graph, frozen), tensor_names(signature.inputs), setup.resources(flat))
         constants.pass_by_value(graph, variables)
         state = [*variables, *tables]
@@ -58,7 +69,35 @@ def freeze(document: Document, key: str, origin: Origin) -> tuple[GraphDef, Meta
             graph.node.add(name=_INIT_NODE, op="NoOp", input=fills)
             frozen.signature_def[INIT].outputs[INIT].name = _INIT_NODE
         _pruned(graph, frozen)
+        if sizes:
+            sizing.unshare(graph)
+            sizing.fix(Document(graph, frozen), signature, sizes)
+            _pruned(graph, frozen)
         return graph, frozen
+
+
+def _requested(
+    signature: SignatureDef, outputs: Collection[str] | None, given: Mapping[str, Any], what: str
+) -> dict[str, tf.TensorShape]:
+    """Refuses wrong keys and shapes before any work is done."""
+    if not isinstance(given, Mapping):
+        raise EditError(f"{what}: input_shapes must map keys to shapes, got {brief(given)}")
+    if outputs is not None and not outputs:
+        raise EditError(f"{what}: outputs is empty; it has {sorted(signature.outputs)}")
+    for side, keys, known in (
+        ("output", outputs or (), sorted(signature.outputs)),
+        ("input", given, sorted(plain_tensors(signature.inputs))),
+    ):
+        for key in keys:
+            if key not in known:
+                raise NotFoundError(f"{what}: it has no {side} {brief(key)}; it has {known}")
+    sizes = {}
+    for key, shape in given.items():
+        try:
+            sizes[key] = tf.TensorShape(values.encode(_SHAPE, shape).shape)
+        except ValueError as error:
+            raise EditError(f"{what}: the shape of input {key!r} {error}") from None
+    return sizes
 
 
 def _pruned(graph: GraphDef, meta_graph: MetaGraphDef | None, keep: Iterable[str] = ()) -> Store:

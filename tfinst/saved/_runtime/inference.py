@@ -21,7 +21,7 @@ from tfinst.saved._graph.shapes import forget, is_resource, of_argument
 from tfinst.saved._graph.shapes import of as shape_of
 from tfinst.saved._graph.spelling import data_edges, names_whole_list
 from tfinst.saved._graph.store import Body, Record, Source, Store
-from tfinst.saved._runtime.importing import refusals, require_libraries
+from tfinst.saved._runtime.importing import require_libraries
 
 _Shapes: TypeAlias = list[tf.TensorShape]
 
@@ -31,19 +31,18 @@ _MOST_IMPORTS = 16
 _NODE = re.compile(r"'\{\{node (\S+)\}\} = (\w+)\[.*?' with", re.DOTALL)
 
 
-def infer(document: Document) -> None:
+def infer(document: Document, refines: bool = False) -> None:
+    """`refines` is for saved shapes that are all still true, but say less than is known now."""
     document.settle()
     store = document.store
-    with refusals("cannot infer the shapes", document):
-        require_libraries(store)
-        try:
-            # Saved shapes are the only trace of `set_shape`, so they count unless they contradict the graph.
-            probe = _Probe(document, trusts_saved=True)
-        except EditError:
-            probe = _Probe(document, trusts_saved=False)
-        infos = list(_inferred_infos(store))
-        found = [probe.shape(store.main.resolve(info.name)) for info in infos]
-
+    require_libraries(store)
+    try:
+        # Saved shapes are the only trace of `set_shape`, so they count unless they contradict the graph.
+        probe = _Probe(document, trusts_saved=True, refines=refines)
+    except EditError:
+        probe = _Probe(document, trusts_saved=False, refines=refines)
+    infos = list(_inferred_infos(store))
+    found = [probe.shape(store.main.resolve(info.name)) for info in infos]
     for info, shape in zip(infos, found, strict=True):
         saved = tf.TensorShape(info.tensor_shape if info.HasField("tensor_shape") else None)
         info.tensor_shape.CopyFrom(_refined(shape, saved).as_proto())
@@ -76,9 +75,10 @@ def _inferred_infos(store: Store) -> Iterator[TensorInfo]:
 class _Probe:
     """The main graph, and beside it the body of each function whose shapes are wanted."""
 
-    def __init__(self, document: Document, trusts_saved: bool) -> None:
+    def __init__(self, document: Document, trusts_saved: bool, refines: bool) -> None:
         store = self._store = document.store
         self._references, self._trusts_saved = document.references, trusts_saved
+        self._refines, self._redoes_all = refines, refines or not trusts_saved
         self._graph = GraphDef(versions=store.graph.versions)
         self._nodes: dict[Record, NodeDef] = {}
         self._prefixes: dict[Body, str] = {}
@@ -125,7 +125,7 @@ class _Probe:
                 node.name = prefix + node.name
                 node.input[:] = [self._edge(body.resolve(edge)) for edge in data_edges(node.input)]
         if function:
-            self.results[body] = [body.resolve(function.ret.get(arg.name, "")) for arg in function.signature.output_arg]
+            self.results[body] = body.results()
         for record in body.records():
             if record.proto.op in CALLS:
                 for callee in map(self._store.functions.__getitem__, record.called()):
@@ -133,9 +133,7 @@ class _Probe:
                         self._add(callee, record if self._has_one_caller(callee) else None)
 
     def _is_wanted(self, body: Body) -> bool:
-        return not self._trusts_saved or any(
-            _SAVED not in each.proto.attr and each.op.outputs for each in body.records()
-        )
+        return self._redoes_all or any(_SAVED not in each.proto.attr and each.op.outputs for each in body.records())
 
     def _has_one_caller(self, body: Body) -> bool:
         for_python = self._store.meta_graph.object_graph_def.concrete_functions
@@ -166,14 +164,13 @@ class _Probe:
         slot = caller.data_count() + from_end
         if caller.proto.op in LOOPS:
             body = self._store.functions[caller.proto.attr["body"].func.name]
-            function: Any = body.function
-            record = body.resolve(function.ret.get(function.signature.output_arg[slot].name, "")).record
+            record = body.results()[slot].record
             # An argument that comes back as it went in keeps its value, and a variable's dtype and shape.
             for _ in body.by_name:
                 if record.proto.op != "Identity":
                     break
                 record = body.resolve(record.proto.input[0]).record
-            if record.proto.name != function.signature.input_arg[slot].name:
+            if record is not list(body.arguments.values())[slot]:
                 return Source(caller, slot)
         return caller.body.resolve(caller.proto.input[slot])
 
@@ -205,7 +202,7 @@ class _Probe:
         """Tells the calls what their functions return, and imports again, until that is no news."""
         self.shapes = self._certain
         told = {record: self._certain[record] for record in self._nodes if record.proto.op in CALLS}
-        for _ in range(_MOST_IMPORTS - 1):
+        for _ in range(_MOST_IMPORTS - 1 + self._refines * 3 * len(told)):
             news = {call: self._returned(call) for call in told if call.proto.op not in LOOPS}
             # A guess is judged once the branches inside the loop have caught up with it.
             if told | news == told:
@@ -230,8 +227,8 @@ class _Probe:
 
     def _carried(self, loop: Record, told: _Shapes, guesses: bool) -> _Shapes:
         """Guesses that an edited loop keeps the shapes that enter it. Later rounds widen what the body changes."""
-        entry = [self.shape(loop.body.resolve(edge)) for edge in loop.proto.input[: loop.data_count()]]
-        is_open = _SAVED not in loop.proto.attr or not self._trusts_saved
+        entry = list(map(self.shape, loop.sources()))
+        is_open = _SAVED not in loop.proto.attr or self._redoes_all
         if guesses and is_open and self._entries.get(loop) != entry:
             self._entries[loop] = entry
             if (guess := list(map(_refined, self._certain[loop], entry))) != told:
