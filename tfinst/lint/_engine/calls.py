@@ -170,8 +170,10 @@ def run_function(run: Run, frame: Frame, arguments: Mapping[str, Value]) -> Valu
     if not frame.calls:
         return UNKNOWN
     run.merge(run.state, *frame.returns)
+    result = run.state.get(frame.result) or UNKNOWN
+    run.state.drop(frame.result)
     run.state.conditions = before
-    return run.particular(run.take(frame.result))
+    return run.particular(result)
 
 
 def give_back(run: Run, node: Located, result: ast.expr | None) -> None:

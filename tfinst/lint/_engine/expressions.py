@@ -142,7 +142,9 @@ def _either(run: Run, node: ast.BoolOp | ast.IfExp) -> Value:
                 run.state.set(result, value)
             ends.append(run.state)
     run.merge(*ends)
-    return run.take(result)
+    value = run.state.get(result) or UNKNOWN
+    run.state.drop(result)
+    return value
 
 
 def _named(run: Run, node: ast.NamedExpr) -> Value:

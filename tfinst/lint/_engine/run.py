@@ -14,7 +14,7 @@ from tfinst.lint._engine.heap import Heap
 from tfinst.lint._engine.scopes import Cell, Function, Scope
 from tfinst.lint._engine.state import Conditions, State
 from tfinst.lint._engine.syntax import FunctionNode, Located, Outline
-from tfinst.lint._engine.values import UNKNOWN, Const, Global, Object, Step, Trait, Tuple, Unknown, Value, Via, next_serial
+from tfinst.lint._engine.values import UNKNOWN, Const, Global, Object, Step, Trait, Tuple, Unknown, Value, Via
 
 # The others, such as `__name__` and `copyright`, differ from module to module or may be absent.
 _BUILTINS = {name: Global(f"builtins.{name}") for name, value in vars(builtins).items() if callable(value)}
@@ -42,7 +42,7 @@ class Frame:
     calls: tuple[Located, ...] = ()
     callers: tuple[FunctionNode, ...] = ()
     conditions_before: int = 0
-    result: Cell = field(default_factory=lambda: Cell("return", next_serial()))
+    result: Cell = field(default_factory=lambda: Cell("return", 0))
     returns: list[State] = field(default_factory=list)
     breaks: list[State] = field(default_factory=list)
     continues: list[State] = field(default_factory=list)
@@ -199,17 +199,10 @@ class Run(Heap):
             scope.cells[name] = Cell(name, scope.serial)
         return scope
 
-    def end_scope(self, scope: Scope, states: Sequence[State]) -> None:
-        for cell in () if scope.is_captured else scope.cells.values():
-            cell.is_over = True
-            for state in states:
+    def end_scope(self, scope: Scope, states: Iterable[State]) -> None:
+        for state in () if scope.is_captured else states:
+            for cell in scope.cells.values():
                 state.drop(cell)
-
-    def take(self, result: Cell) -> Value:
-        """The value that the ways which have met left in a cell of their own."""
-        value, result.is_over = self.state.get(result) or UNKNOWN, True
-        self.state.drop(result)
-        return value
 
     def lookup(self, name: str) -> Value:
         cell = self.scope.find(name)

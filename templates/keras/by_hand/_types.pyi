@@ -1,0 +1,163 @@
+"""What Keras takes and gives. Each alias is as wide as the run time, so that no call that runs is rejected."""
+# mypy: disable-error-code="misc"
+# ruff: noqa: UP007 (jedi finds no member of `X | Any`)
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import (
+    Annotated,
+    Any,
+    Generic,
+    Literal,
+    Protocol,
+    SupportsFloat,
+    SupportsIndex,
+    TypeAlias,
+    Union,
+    overload,
+    type_check_only,
+)
+
+import tensorflow as tf
+from keras import KerasTensor
+from keras._names import (
+    ActivationName,
+    ConstraintName,
+    InitializerName,
+    LossName,
+    MetricName,
+    OptimizerName,
+    RegularizerName,
+)
+from keras.layers import Layer
+from keras.metrics import Metric
+from keras.models import Model
+from keras.optimizers import Optimizer
+from keras.random import SeedGenerator
+from tensorflow._types import Array, Varies
+from tensorflow.python.framework.tensor import Tensor
+from typing_extensions import TypeVar
+
+Result = TypeVar("Result")
+_Result_co = TypeVar("_Result_co", covariant=True)
+
+# A count is often worked out as a float, and Keras seldom minds.
+Number: TypeAlias = SupportsFloat
+Numeric: TypeAlias = Number | KerasTensor | Iterable[Number | Iterable[Number | None] | None]
+"""A number, or one for each axis or bound."""
+Seed: TypeAlias = Numeric | SeedGenerator
+DataFormat: TypeAlias = Literal["channels_first", "channels_last"] | str
+Padding: TypeAlias = Literal["same", "valid"] | str
+MergeMode: TypeAlias = Literal["ave", "concat", "mul", "sum"] | str
+Subset: TypeAlias = Literal["training", "validation"]
+TensorFlowFormat: TypeAlias = Literal["tf"]
+Verbosity: TypeAlias = Literal["auto"] | str | int
+
+# Besides a name: an instance, a function, or what `serialize` gives.
+_Object: TypeAlias = str | Callable[..., object] | Mapping[str, Any]
+ActivationLike: TypeAlias = ActivationName | _Object | None
+ConstraintLike: TypeAlias = ConstraintName | _Object | None
+InitializerLike: TypeAlias = InitializerName | _Object | None
+RegularizerLike: TypeAlias = RegularizerName | _Object | None
+# With `object`, since mypy takes a list of a name and an instance for a `list[object]`.
+LossesLike: TypeAlias = LossName | _Object | Iterable[LossName | str] | Iterable[object]
+MetricsLike: TypeAlias = Iterable[MetricName | str] | Iterable[object]
+LearningRate: TypeAlias = Number | Callable[..., object]
+
+# These two go by their members, so that a class from `keras.src`, which checkers read from the source, passes too.
+class _Optimizes(Protocol):
+    @property
+    def apply_gradients(self) -> object: ...
+
+class _CallsBack(Protocol):
+    @property
+    def set_model(self) -> object: ...
+
+Callbacks: TypeAlias = _CallsBack | Iterable[Callbacks]
+OptimizerLike: TypeAlias = OptimizerName | str | _Optimizes | Mapping[str, Any]
+
+class Calls(Protocol[_Result_co]):
+    """A layer, by what its `call` declares."""
+
+    def call(self, *args: Any, **kwargs: Any) -> _Result_co: ...
+
+# jedi matches no protocol, but takes what it cannot read for a match.
+GivesTensor: TypeAlias = Annotated[Calls[TensorFlowTensor], None]
+
+@type_check_only
+class Stackable:
+    """A layer or an input. mypy takes a list that has both for a list of these."""
+
+class TensorFlowTensor(Protocol):
+    """A `tf.Tensor` or a `tf.Variable`, but not a Keras variable, which is of any back end."""
+
+    @property
+    def value_index(self) -> int: ...
+
+@type_check_only
+class NoSuchMember:
+    """Hides what a base class has in the stubs, and the value lacks."""
+
+@type_check_only
+class BackendTensor(Tensor):
+    """What `call` gives in one of Keras's own layers."""
+
+    def __getattr__(self, name: str) -> Varies: ...
+
+# It is a subclass only so that one name can hold layers of both kinds.
+@type_check_only
+class _NoDenseTensor(BackendTensor):
+    value_index: NoSuchMember  # type: ignore[assignment]
+
+OtherResult: TypeAlias = _NoDenseTensor | Varies
+"""What `call` gives where that is several tensors, or a sparse or a ragged one."""
+SequentialInput = TypeVar("SequentialInput", default=object, contravariant=True)
+SequentialOutput = TypeVar("SequentialOutput", default=BackendTensor, covariant=True)
+
+@type_check_only
+class _List(list[Any], Generic[_Result_co]):
+    def __iter__(self) -> Iterator[_Result_co]: ...
+    @overload
+    def __getitem__(self, index: SupportsIndex, /) -> _Result_co: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> ListOfSome[_Result_co]: ...
+
+ListOfSome: TypeAlias = Union[_List[Result], Varies]
+"""A list that passes for one of any base or subclass of its items, such as a `list[tf.Variable]`."""
+
+# A subclass that only the run time knows. It has its base's members, may have any other, and goes anywhere.
+@type_check_only
+class _SomeLayer(Layer, Any): ...
+
+@type_check_only
+class _SomeMetric(Metric, Any): ...
+
+@type_check_only
+class _SomeModel(Model, Any): ...
+
+@type_check_only
+class _SomeOptimizer(Optimizer, Any): ...
+
+SomeLayer: TypeAlias = Union[_SomeLayer, Varies]
+SomeMetric: TypeAlias = Union[_SomeMetric, Varies]
+SomeModel: TypeAlias = Union[_SomeModel, Varies]
+SomeOptimizer: TypeAlias = Union[_SomeOptimizer, Varies]
+
+@type_check_only
+class _Predictions(Array, Any):
+    numpy: NoSuchMember
+
+Predictions: TypeAlias = Union[_Predictions, Varies]
+"""An array, or a list or a dict of them for a model with several outputs."""
+
+@type_check_only
+class _DirectoryDataset(tf.data.Dataset):
+    class_names: list[str]
+    file_paths: list[str]
+
+SomeDataset: TypeAlias = Union[_DirectoryDataset, Varies]
+
+class Registers(Protocol):
+    def __call__(self, arg: Result, /) -> Result: ...
+
+Splits: TypeAlias = tuple[tuple[Array, Array], tuple[Array, Array]]
+"""Samples and labels, for training and for testing."""
