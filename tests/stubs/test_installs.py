@@ -12,7 +12,7 @@ from tests.support import tools
 
 pytestmark = pytest.mark.slow
 OWN_CASES = sorted(Path(__file__).with_name("cases").glob("*.py"))
-CASES = OWN_CASES + sorted((tools.ROOT / "tests/tensorflow/cases").glob("*.py"))
+CASES = sorted(tools.ROOT.glob("tests/*/cases/*.py"))
 MISTAKE = re.compile(r"  # type: ignore\[.*\]")
 RUN = """
 import sys, tfinst
@@ -76,6 +76,17 @@ def test_mypy(project):
     activated(project, "python", "-m", "mypy", "--strict", *names, "custom", check=True)
 
 
+@pytest.mark.parametrize("project", ["wheel"], indirect=True)
+def test_the_plugin_fails_on_every_run(project):
+    (project / "plugin.ini").write_text("[mypy]\nplugins = tfinst.mypy_plugin\n")
+    (project / "planted.py").write_text(GRADIENT.replace("padding", "pading") + "import helper\n")
+    options = ("--config-file=plugin.ini", "--cache-dir=planted", "--no-site-packages", "--ignore-missing-imports")
+    for text in ("", "", "added = 1"):
+        (project / "helper.py").write_text(text)
+        result = activated(project, "python", "-m", "mypy", *options, "planted.py")
+        assert "did you mean 'padding'" in result.stdout and result.returncode == 1
+
+
 def test_no_file_is_among_another_distributions(project):
     (record,) = project.glob(".venv/lib/*/site-packages/tfinst-*.dist-info/RECORD")
     top_level = {line.partition(",")[0].partition("/")[0] for line in record.read_text().splitlines()}
@@ -95,7 +106,9 @@ def test_with_types_tensorflow_left_from_an_upgrade(project):
         (project / "gradient.py").write_text(GRADIENT)
         names = [Path(shutil.copy(case, project)).name for case in OWN_CASES]
         options = ("--strict", "--config-file=plugin.ini", "--cache-dir=shadowed")
-        output = activated(project, "python", "-m", "mypy", *options, *names, "gradient.py", "custom").stdout
+        result = activated(project, "python", "-m", "mypy", *options, *names, "gradient.py", "custom")
+        output = result.stdout
+        assert result.stderr.count("pip uninstall types-tensorflow") == 1
         lines = [(project / file).read_text().splitlines()[line - 1] for file, line, *_ in tools.reports(output)]
         # Those stubs lack tf.gather, and give a dimension the type `int | None`.
         assert lines and all("tf.gather(" in line or ".shape[0]" in line for line in lines), output
