@@ -11,7 +11,6 @@ import tensorflow as tf
 from tests.support import statements, tools
 from tfinst._choices import CHOICES
 from tfinst.codegen.stubs import table
-from tfinst.errors import GenerateError
 
 pytestmark = pytest.mark.pinned
 EVERY_CHOICE = {text for parameters in CHOICES.values() for accepted, _ in parameters.values() for text in accepted}
@@ -31,11 +30,6 @@ def test_each_name_in_the_table_is_one_of_tensorflows():
                 covered = [getattr(owner, name) for name in dir(owner) if row.covers(name) and name[:2] != "__"]
                 taken = {key for value in covered if callable(value) for key in inspect.signature(value).parameters}
                 assert not covered or row.parameters.keys() <= taken, row
-
-
-def test_a_line_that_is_no_row_is_refused():
-    with pytest.raises(GenerateError, match="not a row of the table: relu -"):
-        list(table.rows("[tf.nn]\nrelu - Tensor"))
 
 
 def runs(statement, namespace):

@@ -1,6 +1,7 @@
 """`make generate`: renders the built-in set, into the checkout or into a folder for an editor."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -34,4 +35,6 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    # Nearly all that is made here is kept, and looking for garbage in it takes a third of the time.
+    gc.disable()
     sys.exit(main())

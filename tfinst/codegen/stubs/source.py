@@ -46,6 +46,7 @@ def is_hook(function: FunctionType) -> bool:
     )
 
 
+@cache
 def assigned(scope: ast.AST) -> dict[str, list[ast.expr | None]]:
     """What each name, and each `self.name`, is given. None stands for what is not a plain assignment."""
     found: dict[str, list[ast.expr | None]] = {}
