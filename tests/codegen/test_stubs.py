@@ -17,7 +17,7 @@ import abc, contextlib, functools, typing
 
 class Shape:
     def __init__(self, name):
-        self._name, self._sides, self._late = name, 3, None
+        self._name, self._late = name, None
         self._corners = []
     @property
     def name(self): return self._name
@@ -34,6 +34,9 @@ class Shape:
     @abc.abstractmethod
     def is_round(self): pass
     def scale(self, by): return by
+    def title(self) -> str: return self._name
+    @functools.wraps(title)
+    def borrows(self): return [self._name]
     def __exit__(self, *error): return False
 
 class Circle(Shape):
@@ -64,8 +67,6 @@ def nested():
 @contextlib.contextmanager
 def scope():
     yield "a"
-@functools.wraps(raises_otherwise)
-def borrows(x): return [x]
 """
 
 
@@ -104,7 +105,7 @@ def test_a_result_is_read_from_the_source_or_left_unknown(render):
         "bool": "Shape.is_round",
         "int": "unresolved",
         "str": "raises_otherwise wraps_another",
-        "list[Unknown]": "Shape.corners borrows",
+        "list[Unknown]": "Shape.corners Shape.borrows",
         "tuple[Unknown, bool]": "pair",
         "Shape | MaybeNone": "annotated falls_through",
         "_GeneratorContextManager[str]": "scope",

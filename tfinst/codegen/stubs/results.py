@@ -76,7 +76,8 @@ class Results:
                 return [parse("collections.abc.Generator[Unknown, None, None]")]
             # Unlike an AbstractContextManager, this can decorate a function.
             return [Hint("contextlib._GeneratorContextManager").of(join(self._value(y.value, scope) for y in yields))]
-        if (annotated := self._of_annotation(_annotation(function))) != UNKNOWN:
+        # `functools.wraps` copies the annotations of another function.
+        if node.returns and (annotated := self._of_annotation(_annotation(function))) != UNKNOWN:
             return [annotated]
         values = [part.value for part in inner if isinstance(part, ast.Return)]
         return [self._value(value, scope) for value in values] + [NONE] * source.can_end(node.body)
