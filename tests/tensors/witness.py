@@ -1,0 +1,80 @@
+"""Runs a program for real, and holds what the lint said of each assigned value to that value."""
+
+import ast
+import linecache
+import traceback
+from collections import defaultdict
+
+import numpy as np
+import tensorflow as tf
+
+from tfinst.lint._tensors.terms import Tensor
+
+_SEE = "__see__"
+
+
+class _Watcher(ast.NodeTransformer):
+    """After each assignment to a name, shows the value to `__see__` with the name's place."""
+
+    def _shown(self, targets):
+        names = [node for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)]
+        calls = [
+            f"{_SEE}({name.lineno}, {name.col_offset}, {name.id})" for name in names if type(name.ctx) is ast.Store
+        ]
+        return [ast.parse(call).body[0] for call in calls]
+
+    def visit_Assign(self, node):
+        return [node, *self._shown(getattr(node, "targets", None) or [node.target])]
+
+    visit_AugAssign = visit_Assign
+
+    def visit_For(self, node):
+        self.generic_visit(node).body[:0] = self._shown([node.target])
+        return node
+
+
+def described(value):
+    """A dense tensor or an array of numbers as a term; None for anything else."""
+    is_keras = type(value).__module__.startswith("keras") and hasattr(value, "shape") and hasattr(value, "dtype")
+    if isinstance(value, np.ndarray | np.generic):
+        return Tensor(value.dtype.name, value.shape) if value.dtype.kind in "biufc" else None
+    if is_keras or isinstance(value, tf.Tensor | tf.Variable):
+        shape = tf.TensorShape(value.shape)
+        return Tensor(tf.as_dtype(value.dtype).name, None if shape.rank is None else tuple(shape.as_list()))
+    return None
+
+
+def run(text, name="program.py", watch=True):
+    """The values seen at each place, and the program's innermost line in the error that ended it, if one did."""
+    seen = defaultdict(set)
+
+    @tf.autograph.experimental.do_not_convert
+    def see(line, column, value):
+        seen[line, column].add(described(value))
+
+    # AutoGraph reads the source of what it converts.
+    code = ast.unparse(_Watcher().visit(ast.parse(text))) if watch else text
+    linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
+    try:
+        exec(compile(code, name, "exec"), {_SEE: see, "__name__": "__main__"})
+    except Exception as error:
+        return seen, error
+    return seen, None
+
+
+def failing_lines(error, name="program.py"):
+    """AutoGraph gives the lines of traced code only in the message."""
+    text = "".join(traceback.format_exception(error))
+    return {int(part.partition(",")[0]) for part in text.split(f'"{name}", line ')[1:]}
+
+
+def wrong(bindings, seen):
+    """A graph may not know a size that the lint does, and then says nothing against it."""
+    for said in bindings:
+        for real in seen.get((said.line, said.column - 1), ()):
+            if real is None:  # With no shape, it may be ragged or sparse.
+                fits = said.shape is None
+            else:
+                fits = said.dtype in (None, real.dtype) and tf.TensorShape(said.shape).is_compatible_with(real.shape)
+            if not fits:
+                yield f"line {said.line}: {said.name} is {real}, not {said.text}"

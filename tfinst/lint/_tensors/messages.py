@@ -1,0 +1,79 @@
+"""One line for each mistake: the call, its operands, the cause, and where the operands got what is wrong."""
+
+import ast
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tfinst.lint._engine.syntax import Located
+from tfinst.lint._tensors import allowed
+from tfinst.lint._tensors.terms import Refusal
+from tfinst.lint._tensors.values import Tracked
+from tfinst.lint.sources import Source
+
+_MOST_OPERANDS = 4
+_LONGEST_LABEL = 40
+_VERBS = {
+    "matmul|mul|multiply": "multiply {} by {}",
+    "add": "add {} and {}",
+    "sub|subtract": "subtract {1} from {0}",
+    "truediv|floordiv|divide": "divide {} by {}",
+    "[gl][te]|eq|ne|equal|less|greater": "compare {} with {}",
+    "compute_loss": "compare the labels {} with the outputs {}",
+}
+
+
+class Blame(NamedTuple):
+    """What refuses, and for a layer, a model or a loss, the line that it is from."""
+
+    label: str
+    line: int | None = None
+    noun: str = "the layer"
+
+
+class Mistake(NamedTuple):
+    blame: Blame
+    function: str
+    operands: Sequence[Tracked]
+    refusal: Refusal
+
+    def message(self, line: int, source: Source) -> str:
+        origins = {self.blame.noun: self.blame.line, **dict(self._origins())}
+        hints = [f"{what} is from {where(source, at)}" for what, at in origins.items() if at and at != line]
+        return f"{self.blame.label} {self._deed()}: {self.refusal.cause}" + (f" ({'; '.join(hints)})" if hints else "")
+
+    def _deed(self) -> str:
+        shown = [str(operand.tensor) for operand in self.operands]
+        name = self.function.rpartition(".")[2]
+        if name == "getitem":
+            return f"cannot index {' with '.join(shown)}"
+        if verb := len(shown) == 2 and next((verb for names, verb in _VERBS.items() if re.fullmatch(names, name)), ""):
+            return f"cannot {verb.format(*shown)}"
+        return f"cannot take {_listed(shown)}" if shown else "refuses its arguments"
+
+    def _origins(self) -> Iterable[tuple[str, int]]:
+        for operand in self.operands[:_MOST_OPERANDS]:
+            if self.refusal.code == "dtype" and operand.tensor.dtype:
+                yield operand.tensor.dtype, operand.dtype_line
+            elif self.refusal.code == "shape" and operand.tensor.shape is not None:
+                yield f"[{str(operand.tensor).partition('[')[2]}", operand.shape_line
+
+
+def where(source: Source, line: int) -> str:
+    cell, line = source.place(line)
+    return f"line {line} of cell {cell}" if cell else f"line {line}"
+
+
+def label(node: Located, function: str) -> str:
+    """The function as the program spells it, if that is short."""
+    name = function.rpartition(".")[2]
+    if function.startswith("operator."):
+        return f"`{allowed.OPERATORS[name]}`"
+    spelt = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
+    return spelt if re.fullmatch(rf"[\w.]{{1,{_LONGEST_LABEL}}}", spelt) else name or "this call"
+
+
+def _listed(shown: list[str]) -> str:
+    if len(shown) > _MOST_OPERANDS:
+        shown = [*shown[:_MOST_OPERANDS], f"{len(shown) - _MOST_OPERANDS} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

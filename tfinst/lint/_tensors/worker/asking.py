@@ -1,0 +1,193 @@
+"""Finds what a call gives by making it on placeholders, and believes an error only if nothing unknown caused it."""
+
+import contextlib
+import functools
+import inspect
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, cast
+
+import tensorflow as tf
+
+from tfinst.lint._tensors import terms
+from tfinst.lint._tensors.terms import HOLE, Call, Refusal, Tensor, Term
+from tfinst.lint._tensors.worker import arrays, causes, guesses, operands
+
+# Each thread's stack counts towards the cap on memory.
+tf.config.threading.set_intra_op_parallelism_threads(1)
+tf.config.threading.set_inter_op_parallelism_threads(1)
+
+_MOVES_ELEMENTS = re.compile(r"operator\.getitem|tensorflow\.(concat|stack|unstack|split|identity|convert_to_tensor)")
+# Many others take an unknown rank for the one that is most common.
+_NEEDS_NO_RANK = re.compile(
+    r"tensorflow\.(reshape|ensure_shape|broadcast_to|shape|size|rank|(math\.)?reduce_\w+|\w+\.decode_\w+)"
+)
+_LARGEST_KEPT_DIM = 16
+_INSTANCE = object()
+
+
+def answer(call: Call, traced: bool) -> Term:
+    """For a class, the call itself stands for the instance."""
+    try:
+        if arrays.is_numpy(call):
+            return arrays.answer(call)
+        found = functools.reduce(terms.join, (_with_dtypes(guess, traced) for guess in guesses.filled(call)))
+        if found is _INSTANCE:
+            return call
+        return terms.without(found) if terms.has_holes(call) else found
+    except Exception:  # Whatever else goes wrong, the call is unknown.
+        return HOLE
+
+
+def _with_dtypes(call: Call, traced: bool) -> Term:
+    """Tries two dtypes in the place of the unknown ones, and keeps what does not depend on them."""
+    dtypes = [tensor.dtype for tensor in terms.tensors(call)]
+    if None not in dtypes:
+        return _checked(call, traced)
+
+    def attempt(dtype: str) -> Term:
+        return _checked(terms.with_tensors(call, lambda tensor: replace(tensor, dtype=tensor.dtype or dtype)), traced)
+
+    likeliest = next((dtype for dtype in dtypes if dtype and "float" in dtype), "float32")
+    first = attempt(likeliest)
+    if isinstance(first, Refusal):
+        return first if first.code == "shape" else HOLE
+    second = attempt("float32" if likeliest == "float64" else "float64")
+    return terms.join(first, second) if terms.tensors(second) else terms.without(first, "dtype")
+
+
+def _checked(call: Call, traced: bool) -> Term:
+    found = _in_graph(call, traced)
+    if not isinstance(found, Refusal):
+        return found
+    if all(_confirms(found, sized, call, traced) for sized in _sized(call)):
+        return found
+    # It may be one of the calls that only run eagerly, such as tf.maximum(0, x).
+    eager = HOLE if traced else _eagerly(next(_sized(call)))
+    return terms.without(eager, "shape") if isinstance(eager, Tensor) else HOLE
+
+
+def _in_graph(call: Call, traced: bool) -> Term:
+    is_symbolic = call.function == "keras.Input" or any(tensor.kind == "symbolic" for tensor in terms.tensors(call))
+    with operands.weights(0), contextlib.nullcontext() if is_symbolic else operands.scratch_graph() as graph:
+        run = operands.prepare(_without_real_arrays(call), operands.real if is_symbolic else operands.placeholder)
+        try:
+            result = run()
+        except operands.Unanswerable:
+            raise
+        except Exception as error:
+            return causes.refusal(error, call)
+        found = operands.describe(result)
+    if found is HOLE and inspect.isclass(operands.resolve(call.function)):
+        return _INSTANCE
+    return _refined(found, call, graph.get_operations(), traced) if graph else found
+
+
+def _without_real_arrays(call: Call) -> Call:
+    """For the calls that know an array by its class, one that does the same and does not."""
+    if call.function.startswith(("keras.", "stand_in.call", "stand_in.enter")):
+        return cast(Call, terms.with_tensors(call, lambda x: replace(x, kind="tensor") if x.kind == "array" else x))
+    if call.function == "tensorflow.constant" and [tensor.kind for tensor in terms.tensors(call)] == ["array"]:
+        is_reshaped = len(call.arguments) > 2 or "shape" in call.keywords
+        return call if is_reshaped else replace(call, function="tensorflow.convert_to_tensor")
+    return call
+
+
+def _refined(found: Term, call: Call, ops: list[tf.Operation], traced: bool) -> Term:
+    given = terms.tensors(call)
+    if call.function == "tensorflow.shape" and given and given[0].shape is not None:
+        return replace(found, elements=given[0].shape)
+    if call.function in ("tensorflow.rank", "tensorflow.size") and ops[-1].type == "Const":
+        return replace(found, elements=(int(tf.make_ndarray(ops[-1].get_attr("value"))),))
+    if any(tensor.shape is None for tensor in given) and not _NEEDS_NO_RANK.fullmatch(call.function):
+        found = terms.without(found, "shape")
+    if not traced and any(map(_converts_otherwise_eagerly, ops)):
+        return terms.without(found, "dtype")
+    if _can_be_worked_out(call, found, ops):
+        with contextlib.suppress(Exception):
+            return operands.describe(
+                operands.prepare(call, lambda tensor: operands.real(tensor, operands.UNKNOWN_ELEMENT))()
+            )
+    return found
+
+
+def _converts_otherwise_eagerly(op: Any) -> bool:
+    """Eagerly an array takes the op's default dtype if it can: `max_pool2d` of a float64 array is float32."""
+    if not any(operands.ARRAY_NAME in tensor.name for tensor in op.inputs):
+        return False
+    shared = {arg.type_attr for arg in op.op_def.input_arg} & {arg.type_attr for arg in op.op_def.output_arg}
+    defaults = ((attr.name, attr.default_value.type) for attr in op.op_def.attr if attr.name in shared)
+    return any(default and op.get_attr(name).as_datatype_enum != default for name, default in defaults)
+
+
+def _can_be_worked_out(call: Call, found: Term, ops: list[tf.Operation]) -> bool:
+    """Whether running the call is cheap, and gives the very result that the program would get."""
+    results = terms.tensors(found)
+    if call.function.startswith("stand_in.") or not results or any(result.kind != "tensor" for result in results):
+        return False
+    if any(result.is_whole and math.prod(cast(Any, result.shape)) > operands.MOST_ELEMENTS for result in results):
+        return False
+    moves = _MOVES_ELEMENTS.fullmatch(call.function)
+    for position, tensor in enumerate(terms.tensors(call)):
+        is_moved = moves and (position == 0 or call.function.endswith(("concat", "stack")))
+        if tensor.elements is None or (None in tensor.elements and not is_moved):
+            return False
+    return not any(op.op_def.is_stateful and op.type != "Assert" for op in ops) and "random" not in call.function
+
+
+def _sized(call: Call) -> Iterator[Call]:
+    """The call with no unknown integer, and in turn each likely size in the place of the unknown ones."""
+    shapes = [tensor.shape for tensor in terms.tensors(call)]
+    known = [dim for shape in shapes for dim in shape or () if dim]
+    some_shape = next((shape for shape in shapes if shape is not None), (2, 2))
+
+    def sized(size: int, tensor: Tensor) -> Tensor:
+        shape = some_shape if tensor.shape is None else tensor.shape
+        dims = tuple(size if dim is None else dim for dim in shape)
+        if tensor.kind != "tensor" or "int" not in str(tensor.dtype) or math.prod(dims) > operands.MOST_ELEMENTS:
+            return replace(tensor, shape=dims)
+        elements = tensor.elements or (None,) * math.prod(dims)
+        return replace(tensor, shape=dims, elements=tuple(1 if item is None else item for item in elements))
+
+    for size in dict.fromkeys([2, 1, *known]) if any(shape is None or None in shape for shape in shapes) else [0]:
+        yield terms.with_tensors(call, functools.partial(sized, size))
+
+
+def _confirms(refusal: Refusal, sized: Call, call: Call, traced: bool) -> bool:
+    if refusal is causes.NOT_OURS:
+        return False
+    if refusal.code == "shape" and any(tensor.shape is None for tensor in terms.tensors(call)):
+        return False
+    if sized != call and not causes.are_alike(refusal, _in_graph(sized, traced)):
+        return False
+    # An array's stand-in, or the placeholder of a tensor that is really eager, can fail where the real one would not.
+    if traced and refusal.code != "argument" and all(tensor.kind != "array" for tensor in terms.tensors(call)):
+        return True
+    again = _eagerly(sized)
+    return isinstance(again, Refusal) and again is not causes.NOT_OURS
+
+
+def _eagerly(call: Call) -> Term:
+    with operands.weights(operands.MOST_REAL_ELEMENTS):
+        run = operands.prepare(_shrunk(call), operands.real)
+        try:
+            return operands.describe(run())
+        except operands.Unanswerable:
+            raise
+        except Exception as error:
+            return causes.refusal(error, call)
+
+
+def _shrunk(call: Call) -> Call:
+    """If an operand is too large to make, long dimensions are shortened. Those that differed still do."""
+    shapes: list[Any] = [tensor.shape for tensor in terms.tensors(call)]
+    if all(math.prod(shape) <= operands.MOST_REAL_ELEMENTS for shape in shapes):
+        return call
+    long = sorted({dim for shape in shapes for dim in shape if dim > _LARGEST_KEPT_DIM})
+    short: dict[int | None, int] = {dim: size for size, dim in enumerate(long, _LARGEST_KEPT_DIM + 1)}
+    shrunk: Call = terms.with_tensors(
+        call, lambda tensor: replace(tensor, shape=tuple(short.get(dim, dim) for dim in tensor.shape or ()))
+    )
+    return shrunk

@@ -1,0 +1,63 @@
+"""Stands values in for unknown arguments, where the parameter's name says what they are."""
+
+import inspect
+import re
+from collections.abc import Iterator
+
+from tfinst.lint._tensors import terms
+from tfinst.lint._tensors.terms import HOLE, Call, Hole, Tensor, Term
+from tfinst.lint._tensors.worker import operands
+
+_SOME_INT = Tensor("int32", ())
+_TAKES_ANY_INT = re.compile(r"operator\.\w+|tensorflow\.(constant|convert_to_tensor|cast|Variable|m(ax|in)imum|equal)")
+# Only what two guesses agree on is believed.
+_GUESSES: dict[str, tuple[Term, Term]] = {
+    "units|filters|(in|out)put_dim|num_heads|(key|value)_dim|depth|num_classes": (24, 48),
+    "(recurrent_)?dropout|rate|epsilon|momentum|stddev|mean|alpha|negative_slope|max_delta|scale|factor": (0.5, 0.5),
+    "from_logits|use_bias": (True, True),
+}
+
+
+def filled(call: Call) -> list[Call]:
+    """The call with no hole in it: once, or twice if the guesses differ."""
+    if not terms.has_holes(call):
+        return [call]
+    first, second = (_filled(call, choice) for choice in (0, 1))
+    return [first] if first == second else [first, second]
+
+
+def _filled(call: Call, choice: int) -> Call:
+    def fill(name: str, term: Term) -> Term:
+        if isinstance(term, Call):
+            return _filled(term, choice)
+        if call.function == "operator.getitem":
+            return tuple(map(_index, term)) if isinstance(term, tuple) else _index(term)
+        if re.fullmatch(r"(batch_|input_|new)?shape|size|multiples|begin", name) and isinstance(term, tuple | list):
+            takes_none = call.function.startswith(("keras.Input", "keras.layers.", "tensorflow.TensorS"))
+            return _with(term, None if takes_none else _SOME_INT)
+        if isinstance(term, Hole):
+            term = next((pair[choice] for names, pair in _GUESSES.items() if re.fullmatch(names, name)), term)
+        numbers: dict[Term, Term] = {Hole.FLOAT: (0.25, 0.75)[choice]}
+        if _TAKES_ANY_INT.fullmatch(call.function) and name in ("a", "b", "x", "y", "value", "initial_value"):
+            numbers[Hole.INT] = (2, 3)[choice]
+        return terms.mapped(term, lambda leaf: numbers.get(leaf, leaf) if isinstance(leaf, Hole) else leaf)
+
+    arguments = tuple(map(fill, _parameters(call), call.arguments))
+    return Call(call.function, arguments, {name: fill(name, term) for name, term in call.keywords.items()})
+
+
+def _parameters(call: Call) -> Iterator[str]:
+    function = operands.resolve(call.function)
+    if inspect.isclass(function):
+        yield from list(inspect.signature(function.__init__).parameters)[1:]
+    else:
+        yield from inspect.signature(function).parameters
+    yield from [""] * len(call.arguments)
+
+
+def _with(term: Term, guess: Term) -> Term:
+    return terms.mapped(term, lambda leaf: guess if leaf in (HOLE, Hole.INT) else leaf)
+
+
+def _index(term: Term) -> Term:
+    return _with(term, _SOME_INT) if isinstance(term, slice) or term is Hole.INT else term
