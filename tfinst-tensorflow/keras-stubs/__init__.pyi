@@ -30,11 +30,13 @@ from keras import (
     random as random,
     regularizers as regularizers,
     saving as saving,
+    src as src,
     tree as tree,
     utils as utils,
     visualization as visualization,
     wrappers as wrappers,
 )
+from keras._any import Unknown, Varies
 from keras._types import NoSuchMember, Numeric, Stackable, TensorFlowTensor
 from keras.dtype_policies import DTypePolicy as DTypePolicy, FloatDTypePolicy as FloatDTypePolicy
 from keras.initializers import Initializer as Initializer
@@ -45,7 +47,7 @@ from keras.models import Model as Model, Sequential as Sequential
 from keras.optimizers import Optimizer as Optimizer
 from keras.quantizers import Quantizer as Quantizer
 from keras.regularizers import Regularizer as Regularizer
-from tensorflow._types import Array, BoolLike, MaybeNone, NumpyValue, ShapeLike, Unknown, Varies
+from tensorflow._types import Array, BoolLike, MaybeNone, NumpyValue, ShapeLike
 from tensorflow.keras._overriding import hook, overridable
 from tensorflow.python.framework.tensor import Tensor
 from tensorflow.python.ops.variables import Variable as _Variable
@@ -57,7 +59,7 @@ __all__ = [
     "StatelessScope", "SymbolicScope", "Variable", "__version__", "activations", "applications", "backend", "callbacks",
     "config", "constraints", "datasets", "device", "distillation", "distribution", "dtype_policies", "export",
     "initializers", "layers", "legacy", "losses", "metrics", "mixed_precision", "models", "name_scope", "ops",
-    "optimizers", "preprocessing", "quantizers", "random", "regularizers", "remat", "saving", "tree", "utils",
+    "optimizers", "preprocessing", "quantizers", "random", "regularizers", "remat", "saving", "src", "tree", "utils",
     "version", "visualization", "wrappers",
 ]
 
@@ -120,28 +122,16 @@ class KerasTensor(Stackable):
     ) -> None: ...
     @property
     def shape(self) -> tuple[int | MaybeNone, ...]: ...
-    @shape.setter
-    def shape(self, value: Unknown) -> None: ...
     @property
     def dtype(self) -> str: ...
-    @dtype.setter
-    def dtype(self, value: Unknown) -> None: ...
     @property
     def sparse(self) -> bool: ...
-    @sparse.setter
-    def sparse(self, value: Unknown) -> None: ...
     @property
     def ragged_rank(self) -> int | MaybeNone: ...
-    @ragged_rank.setter
-    def ragged_rank(self, value: Unknown) -> None: ...
     @property
     def row_splits_dtype(self) -> Unknown: ...
-    @row_splits_dtype.setter
-    def row_splits_dtype(self, value: Unknown) -> None: ...
     @property
     def ragged(self) -> bool: ...
-    @ragged.setter
-    def ragged(self, value: Unknown) -> None: ...
     @property
     def ndim(self) -> int: ...
     def reshape(self, newshape: Unknown) -> KerasTensor: ...

@@ -20,6 +20,7 @@ from typing import (
 
 import tensorflow as tf
 from keras import KerasTensor
+from keras._any import Varies
 from keras._names import (
     ActivationName,
     ConstraintName,
@@ -34,7 +35,7 @@ from keras.metrics import Metric
 from keras.models import Model
 from keras.optimizers import Optimizer
 from keras.random import SeedGenerator
-from tensorflow._types import Array, Varies
+from tensorflow._types import Array
 from tensorflow.python.framework.tensor import Tensor
 from typing_extensions import TypeVar
 
@@ -75,6 +76,9 @@ class _CallsBack(Protocol):
 
 Callbacks: TypeAlias = _CallsBack | Iterable[Callbacks]
 OptimizerLike: TypeAlias = OptimizerName | str | _Optimizes | Mapping[str, Any]
+
+Unannotated: TypeAlias = None
+"""Of what can be meant, only `Any` passes for this. An overload with it keeps `Any` from the ones that follow."""
 
 class Calls(Protocol[_Result_co]):
     """A layer, by what its `call` declares."""

@@ -102,6 +102,15 @@ def several_results() -> None:
     layers.TextVectorization(vocabulary=["a"], ragged=True)(tf.constant(["a a"])).to_list()
 
 
+def of_no_known_kind() -> None:
+    """None of these is taken for a `tf.Tensor`, which has no `squeeze`."""
+    inputs = layers.Lambda(lambda t: t)(keras.Input((1,)))
+    layers.Dense(1)(inputs).squeeze(1)
+    layers.Add()([inputs, inputs]).squeeze(1)
+    ops.abs(inputs).squeeze(1)
+    ops.stack([inputs]).squeeze(0)
+
+
 def training() -> None:
     history = model.fit(x, x[:, :2], epochs=1, verbose=0, callbacks=[keras.callbacks.TerminateOnNaN()])
     assert_type(history, keras.callbacks.History)

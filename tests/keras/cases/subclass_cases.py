@@ -78,6 +78,12 @@ class Wired(keras.Model):
         inputs = keras.Input((3,))
         super().__init__(inputs=inputs, outputs=layers.Dense(1)(inputs), name="wired")
 
+    def fit(self, samples: tf.Tensor) -> keras.callbacks.History:
+        return super().fit(samples, samples)
+
+    def summary(self) -> str:
+        return self.name
+
 
 class Count(keras.metrics.Metric):
     def __init__(self, name: str = "count", **kwargs: Any) -> None:

@@ -4,6 +4,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Generic, Literal, overload
 from keras import KerasTensor, Operation, Variable
+from keras._any import Unknown, Varies
 from keras._types import (
     ActivationLike,
     BackendTensor,
@@ -24,10 +25,11 @@ from keras._types import (
     SomeMetric,
     Stackable,
     TensorFlowTensor,
+    Unannotated,
 )
 from keras.dtype_policies import DTypePolicy
 from keras.quantizers import QuantizationReport
-from tensorflow._types import Array, BoolLike, IntLike, MaybeNone, ShapeLike, Unknown, Varies
+from tensorflow._types import Array, BoolLike, IntLike, MaybeNone, ShapeLike
 from tensorflow.keras._overriding import LayerInput, LayerOutput, hook, overridable
 from tensorflow.python.framework.tensor import Tensor
 from typing_extensions import Self
@@ -344,7 +346,9 @@ class Attention(Layer):
         use_causal_mask: BoolLike | None = False,
     ) -> Varies: ...
     @overload
-    def __call__(self: Calls[None], query: Unknown, *args: Unknown, **kwargs: Unknown) -> Varies: ...
+    def __call__(self: Calls[Unannotated], query: Unknown, *args: Unknown, **kwargs: Unknown) -> Varies: ...
+    @overload
+    def __call__(self: Calls[object], query: Sequence[Unannotated], *args: Unknown, **kwargs: Unknown) -> Varies: ...
     @overload
     def __call__(
         self: GivesTensor,
@@ -777,7 +781,7 @@ class Bidirectional(Layer[Unknown, LayerOutput]):
     @overload
     def __init__(
         self: Bidirectional[Varies],
-        layer: Calls[None],
+        layer: Calls[Unannotated],
         merge_mode: Unknown = "concat",
         weights: Unknown = None,
         backward_layer: Unknown = None,
@@ -3097,7 +3101,9 @@ class GroupedQueryAttention(Layer):
         use_causal_mask: BoolLike | None = False,
     ) -> Varies: ...
     @overload
-    def __call__(self: Calls[None], query: Unknown, *args: Unknown, **kwargs: Unknown) -> Varies: ...
+    def __call__(self: Calls[Unannotated], query: Unknown, *args: Unknown, **kwargs: Unknown) -> Varies: ...
+    @overload
+    def __call__(self: Calls[object], query: Sequence[Unannotated], *args: Unknown, **kwargs: Unknown) -> Varies: ...
     @overload
     def __call__(
         self: GivesTensor,
@@ -3859,7 +3865,9 @@ class Layer(Operation, Stackable, Generic[LayerInput, LayerOutput]):
     @hook
     def from_config(cls, config: Unknown) -> Self: ...
     @overload
-    def __call__(self: Calls[None], inputs: Unknown, *args: Unknown, **kwargs: Unknown) -> Varies: ...
+    def __call__(self: Calls[Unannotated], inputs: Unknown, *args: Unknown, **kwargs: Unknown) -> Varies: ...
+    @overload
+    def __call__(self: Calls[object], inputs: Sequence[Unannotated], *args: Unknown, **kwargs: Unknown) -> Varies: ...
     @overload
     def __call__(
         self: GivesTensor,
@@ -4587,7 +4595,9 @@ class MultiHeadAttention(Layer):
         use_causal_mask: BoolLike | None = False,
     ) -> Varies: ...
     @overload
-    def __call__(self: Calls[None], query: Unknown, *args: Unknown, **kwargs: Unknown) -> Varies: ...
+    def __call__(self: Calls[Unannotated], query: Unknown, *args: Unknown, **kwargs: Unknown) -> Varies: ...
+    @overload
+    def __call__(self: Calls[object], query: Sequence[Unannotated], *args: Unknown, **kwargs: Unknown) -> Varies: ...
     @overload
     def __call__(
         self: GivesTensor,
@@ -8424,6 +8434,18 @@ def Input(
 ) -> KerasTensor: ...
 @overload
 def add(
+    inputs: Sequence[Unannotated],
+    *,
+    activity_regularizer: RegularizerLike = None,
+    trainable: BoolLike | None = True,
+    dtype: Unknown = None,
+    autocast: BoolLike | None = True,
+    name: str | None = None,
+    input_dim: Unknown = ...,
+    input_shape: Unknown = ...,
+) -> Varies: ...
+@overload
+def add(
     inputs: Sequence[TensorFlowTensor],
     *,
     activity_regularizer: RegularizerLike = None,
@@ -8460,6 +8482,18 @@ def add(
 ) -> Varies: ...
 @overload
 def average(
+    inputs: Sequence[Unannotated],
+    *,
+    activity_regularizer: RegularizerLike = None,
+    trainable: BoolLike | None = True,
+    dtype: Unknown = None,
+    autocast: BoolLike | None = True,
+    name: str | None = None,
+    input_dim: Unknown = ...,
+    input_shape: Unknown = ...,
+) -> Varies: ...
+@overload
+def average(
     inputs: Sequence[TensorFlowTensor],
     *,
     activity_regularizer: RegularizerLike = None,
@@ -8485,6 +8519,19 @@ def average(
 @overload
 def average(
     inputs: Unknown,
+    *,
+    activity_regularizer: RegularizerLike = None,
+    trainable: BoolLike | None = True,
+    dtype: Unknown = None,
+    autocast: BoolLike | None = True,
+    name: str | None = None,
+    input_dim: Unknown = ...,
+    input_shape: Unknown = ...,
+) -> Varies: ...
+@overload
+def concatenate(
+    inputs: Sequence[Unannotated],
+    axis: Numeric | None = -1,
     *,
     activity_regularizer: RegularizerLike = None,
     trainable: BoolLike | None = True,
@@ -8536,6 +8583,20 @@ def concatenate(
 def deserialize(config: Unknown, custom_objects: Unknown = None) -> Varies: ...
 @overload
 def dot(
+    inputs: Sequence[Unannotated],
+    axes: Numeric | None = -1,
+    *,
+    normalize: BoolLike | None = False,
+    activity_regularizer: RegularizerLike = None,
+    trainable: BoolLike | None = True,
+    dtype: Unknown = None,
+    autocast: BoolLike | None = True,
+    name: str | None = None,
+    input_dim: Unknown = ...,
+    input_shape: Unknown = ...,
+) -> Varies: ...
+@overload
+def dot(
     inputs: Sequence[TensorFlowTensor],
     axes: Numeric | None = -1,
     *,
@@ -8568,6 +8629,18 @@ def dot(
     axes: Numeric | None = -1,
     *,
     normalize: BoolLike | None = False,
+    activity_regularizer: RegularizerLike = None,
+    trainable: BoolLike | None = True,
+    dtype: Unknown = None,
+    autocast: BoolLike | None = True,
+    name: str | None = None,
+    input_dim: Unknown = ...,
+    input_shape: Unknown = ...,
+) -> Varies: ...
+@overload
+def maximum(
+    inputs: Sequence[Unannotated],
+    *,
     activity_regularizer: RegularizerLike = None,
     trainable: BoolLike | None = True,
     dtype: Unknown = None,
@@ -8614,6 +8687,18 @@ def maximum(
 ) -> Varies: ...
 @overload
 def minimum(
+    inputs: Sequence[Unannotated],
+    *,
+    activity_regularizer: RegularizerLike = None,
+    trainable: BoolLike | None = True,
+    dtype: Unknown = None,
+    autocast: BoolLike | None = True,
+    name: str | None = None,
+    input_dim: Unknown = ...,
+    input_shape: Unknown = ...,
+) -> Varies: ...
+@overload
+def minimum(
     inputs: Sequence[TensorFlowTensor],
     *,
     activity_regularizer: RegularizerLike = None,
@@ -8639,6 +8724,18 @@ def minimum(
 @overload
 def minimum(
     inputs: Unknown,
+    *,
+    activity_regularizer: RegularizerLike = None,
+    trainable: BoolLike | None = True,
+    dtype: Unknown = None,
+    autocast: BoolLike | None = True,
+    name: str | None = None,
+    input_dim: Unknown = ...,
+    input_shape: Unknown = ...,
+) -> Varies: ...
+@overload
+def multiply(
+    inputs: Sequence[Unannotated],
     *,
     activity_regularizer: RegularizerLike = None,
     trainable: BoolLike | None = True,
@@ -8685,6 +8782,18 @@ def multiply(
     input_shape: Unknown = ...,
 ) -> Varies: ...
 def serialize(layer: Unknown) -> Varies: ...
+@overload
+def subtract(
+    inputs: Sequence[Unannotated],
+    *,
+    activity_regularizer: RegularizerLike = None,
+    trainable: BoolLike | None = True,
+    dtype: Unknown = None,
+    autocast: BoolLike | None = True,
+    name: str | None = None,
+    input_dim: Unknown = ...,
+    input_shape: Unknown = ...,
+) -> Varies: ...
 @overload
 def subtract(
     inputs: Sequence[TensorFlowTensor],

@@ -3,8 +3,9 @@
 
 from typing import overload
 from keras import KerasTensor
+from keras._any import Unknown, Varies
 from keras._types import Numeric, TensorFlowTensor
-from tensorflow._types import BoolLike, TensorLike, Unknown, Varies
+from tensorflow._types import BoolLike, TensorLike
 from tensorflow.keras._overriding import hook, overridable
 from tensorflow.python.framework.tensor import Tensor
 from typing_extensions import Self

@@ -3,6 +3,7 @@
 
 from typing import overload
 from keras import KerasTensor, Variable
+from keras._any import Unknown, Varies
 from keras._types import InitializerLike, ListOfSome, Numeric, TensorFlowTensor
 from keras.losses import (
     binary_crossentropy as binary_crossentropy,
@@ -22,7 +23,7 @@ from keras.losses import (
     sparse_categorical_crossentropy as sparse_categorical_crossentropy,
     squared_hinge as squared_hinge,
 )
-from tensorflow._types import BoolLike, TensorLike, Unknown, Varies
+from tensorflow._types import BoolLike, TensorLike
 from tensorflow.keras._overriding import hook, overridable
 from tensorflow.python.framework.tensor import Tensor
 from typing_extensions import Self

@@ -4,6 +4,7 @@
 from collections.abc import Collection, Iterable
 from typing import overload
 from keras import KerasTensor
+from keras._any import Unknown, Varies
 from keras._types import (
     BackendTensor,
     Calls,
@@ -22,7 +23,7 @@ from keras.callbacks import History
 from keras.layers import Layer
 from keras.quantizers import QuantizationReport
 from keras.src.trainers.trainer import BaseTrainer
-from tensorflow._types import BoolLike, MaybeNone, ShapeLike, Unknown, Varies
+from tensorflow._types import BoolLike, MaybeNone, ShapeLike
 from tensorflow.keras._overriding import LayerInput, LayerOutput, hook, overridable
 from typing_extensions import Self
 
@@ -132,8 +133,6 @@ class Model(BaseTrainer, Layer[LayerInput, LayerOutput]):
     ) -> Varies: ...
     @property
     def layers(self) -> ListOfSome[SomeLayer]: ...
-    @layers.setter
-    def layers(self, value: Unknown) -> None: ...
     def get_layer(self, name: str | None = None, index: Numeric | None = None) -> SomeLayer: ...
     @overridable
     def summary(

@@ -3,10 +3,11 @@
 
 from collections.abc import Iterable
 from keras import Variable
+from keras._any import Unknown, Varies
 from keras._types import InitializerLike, LearningRate, ListOfSome, Number, Numeric
 from keras.mixed_precision import LossScaleOptimizer as LossScaleOptimizer
 from keras.optimizers import legacy as legacy, schedules as schedules
-from tensorflow._types import BoolLike, Unknown, Varies
+from tensorflow._types import BoolLike
 from tensorflow.keras._overriding import hook, overridable
 from typing_extensions import Self
 

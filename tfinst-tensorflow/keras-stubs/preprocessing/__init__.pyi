@@ -2,9 +2,10 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from typing import overload
+from keras._any import Unknown, Varies
 from keras._types import DataFormat, Numeric, Seed, SomeDataset, Subset, TensorFlowFormat
 from keras.preprocessing import image as image, sequence as sequence
-from tensorflow._types import BoolLike, Unknown, Varies
+from tensorflow._types import BoolLike
 from tensorflow.python.data.ops.dataset_ops import DatasetV2
 
 __all__ = [

@@ -3,6 +3,7 @@
 
 from collections.abc import Sequence as _Sequence
 from typing import overload
+from keras._any import Unknown, Varies
 from keras._types import DataFormat, Numeric, Seed, SomeDataset, Subset, TensorFlowFormat
 from keras.backend import (
     clear_session as clear_session,
@@ -31,7 +32,7 @@ from keras.saving import (
     serialize_keras_object as serialize_keras_object,
 )
 from keras.utils import bounding_boxes as bounding_boxes, legacy as legacy
-from tensorflow._types import Array, BoolLike, Unknown, Varies
+from tensorflow._types import Array, BoolLike
 from tensorflow.keras._overriding import hook, overridable
 from typing_extensions import Self
 

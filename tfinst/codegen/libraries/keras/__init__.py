@@ -19,6 +19,7 @@ def stubs(tensorflow: Library) -> dict[str, str]:
             found.forward(path, stands_at[path])
         if stands_at[path] == module.name:
             submodules = {name: stands_at[target] for name, target in module.submodules.items()}
+            submodules |= {"src": f"{module.name}.src"} if path == "keras" else {}
             found.declare(module, submodules, is_package=path != modules.TRAINER)
         else:
             found.forward(module.name, stands_at[path])

@@ -9,9 +9,9 @@ _DECORATORS = {
     # A step takes other arguments in JAX. The rest must stay plain methods, for their results to be read.
     "hook": "__call__ __getitem__ __iter__ call from_config test_step predict_step train_step",
     "overridable": """
-        adapt apply apply_gradients build compile compute_* evaluate export get_config get_initial_state
+        adapt apply apply_gradients build compile compute_* evaluate export fit get_config get_initial_state
         get_quantization_layer_structure load_weights on_* predict reset_state result save save_weights summary
-        transform_* update_state update_step
+        transform_* *_on_batch update_state update_step
     """,
 }
 

@@ -36,13 +36,15 @@ class Keras(Library):
         return None if getattr(value, "__module__", "").startswith("tensorflow.") else super().home(value)
 
     def place(self, name: str) -> Place:
+        if name in ("Unknown", "Varies"):
+            return Place("keras._any", name)
         # Another back end turns a `tf.Tensor` into its own, so no overload for one may match.
         is_void = name == "TensorFlowTensor" and tf.keras.backend.backend() != "tensorflow"
         return super().place("NoReturn" if is_void else name)
 
     def outline(self, cls: Any) -> classes.Outline:
         bases, fields, members = super().outline(cls)
-        members.pop("__new__", None)
+        members = {name: _as_used(value) for name, value in members.items() if name != "__new__"}
         if _is_layer(cls):
             members.pop("__call__", None)
             if layers.has_switches(cls):
@@ -59,8 +61,7 @@ class Keras(Library):
             lacking = (name for name in dir(tf.Variable) if name[0].islower() and not hasattr(cls, name))
             members = dict.fromkeys(lacking, _MISSING) | members
         # Under PyTorch a layer is a `torch.nn.Module`.
-        is_foreign = any(base.__module__.startswith(("torch.", "flax.")) for base in cls.__mro__)
-        if is_foreign and cls is tf.keras.Operation:
+        if cls is tf.keras.Operation and tf.keras.backend.backend() == "torch":
             bases.append(UNKNOWN)
         return classes.Outline(bases, fields, members | dict.fromkeys(self._private(cls), classes.InstanceAttribute))
 
@@ -113,6 +114,13 @@ class Keras(Library):
 def _names(cls: type) -> set[str]:
     own = (base for base in cls.__mro__ if base.__module__.startswith("keras."))
     return {name for base in own for name in (*vars(base), *source.attributes(base))}
+
+
+def _as_used(member: object) -> object:
+    """Some properties have a setter only to explain that they cannot be set."""
+    if isinstance(member, property) and inspect.isfunction(member.fset) and source.is_hook(member.fset):
+        return property(member.fget)
+    return member
 
 
 def _is_layer(cls: type) -> bool:

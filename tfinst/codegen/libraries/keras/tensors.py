@@ -15,6 +15,8 @@ _LATER = "x1 x2 y y_pred b fill_value indices kernel output updates values"
 _SEVERAL = ("xs",)
 # For each kind: what an operand must be, what the others may be, and the result.
 _KINDS = (("TensorFlowTensor", Hint("TensorLike"), "Tensor"), ("keras.KerasTensor", UNKNOWN, "keras.KerasTensor"))
+# pyright would take the first overload for a `list[Any]`.
+_UNTYPED = ("Unannotated", UNKNOWN, "Varies")
 
 
 def operands(signature: inspect.Signature) -> dict[str, Hint]:
@@ -40,7 +42,8 @@ def by_kind(overload: Overload) -> Iterator[Overload]:
     """Of two operands either may decide, and of more only the first."""
     names = [name for name in overload.signature.parameters if OPERAND in overload.parameters[name].walk()]
     if SAME in overload.result.walk():
-        for kind, other, result in _KINDS:
+        is_list = any(overload.parameters[name] != OPERAND for name in names)
+        for kind, other, result in (_UNTYPED, *_KINDS) if is_list else _KINDS:
             for name in names if len(names) == 2 else names[:1]:
                 decisive = _replaced(overload.parameters[name], OPERAND, Hint(kind))
                 hints = {**overload.parameters, **dict.fromkeys(names, other), **switches(overload.signature)}

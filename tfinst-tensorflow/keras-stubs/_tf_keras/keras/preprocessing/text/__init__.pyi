@@ -2,7 +2,8 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from collections.abc import Generator
-from tensorflow._types import BoolLike, Unknown, Varies
+from keras._any import Unknown, Varies
+from tensorflow._types import BoolLike
 from tensorflow.keras._overriding import overridable
 
 __all__ = [
