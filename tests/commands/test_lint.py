@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import tools
-from tfinst.lint import CODES
+from tfinst.lint import codes
 
 WRONG = '@tf.RegisterGradient("Relu")\ndef f(op, grad):\n    return op.inputs[1]\n'
 FINDING = ":3:12: Relu has no input 1: it has 0 (features) [op-index]"
@@ -125,5 +125,7 @@ def test_it_imports_no_tensorflow(tmp_path):
     *findings, last = tools.python(
         "-c", code, tools.ROOT / "examples/checked/unannotated.py", cwd=tmp_path
     ).stdout.splitlines()
-    assert sorted(line.split()[-1] for line in findings) == [f"[{code}]" for code in sorted(CODES)]
+    assert sorted(line.split()[-1] for line in findings) == [
+        f"[{code}]" for code in sorted(codes.named("op") - {"op-choice"})
+    ]
     assert last.startswith("1 ") and not {"tensorflow", "mypy", "numpy"} & set(last.split())

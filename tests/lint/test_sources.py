@@ -63,7 +63,10 @@ def test_what_a_cell_leaves_alone_is_still_known(cell):
         "%%time\nkind = other()",
         "%%capture kind\npass",
         "%%bash --out kind\necho Add",
+        "%run other.py",
+        "%store -r",
         "print 'old'\nkind = 'Add'",
+        "print 'old'\nfrom other import *",
     ],
     ids=repr,
 )

@@ -1,12 +1,13 @@
 """`tfinst lint`."""
 
+import contextlib
 import glob
 import os
 import sys
 from argparse import Namespace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfinst._commands import terminal
 from tfinst.errors import Error, LoadError
@@ -15,6 +16,9 @@ from tfinst.lint.notebooks import OtherLanguageError
 from tfinst.lint.projects import Project
 from tfinst.lint.settings import Settings
 from tfinst.schema import Op
+
+if TYPE_CHECKING:
+    from tfinst.lint.tensors import Checker
 
 
 class _Note(NamedTuple):
@@ -28,35 +32,50 @@ class _Note(NamedTuple):
     message: str
 
     def __str__(self) -> str:
-        place = f"{self.path}:{f'cell {self.cell}:' if self.cell else ''}{self.line}:{self.column}"
+        place = f"{_place(self.path, self.cell, self.line)}:{self.column}"
         return f"{place}: {self.message} [{self.code}]" if self.code else f"{place}: cannot check this: {self.message}"
 
 
-class _Run:
+class _Run(contextlib.ExitStack):
     def __init__(self) -> None:
+        super().__init__()
         self.findings: list[_Note] = []
         self.errors: list[_Note] = []
         self.has_checked = False
         self._custom_ops = cache(_custom_ops)
 
-    def check(self, file: Path, settings: Settings) -> None:
+    def check(self, file: Path, settings: Settings, progress: str) -> None:
         try:
             custom, source = self._custom_ops(settings), sources.read(file)
-            report = analyse(source, custom)
-        except OtherLanguageError as reason:
-            _warn(f"{file}: skipped: {reason}")
+        except OtherLanguageError as error:
+            _warn(f"{file}: skipped: {error}")
             return
         except (OSError, SyntaxError, Error) as error:
             self.fail(file, error)
             return
         self.has_checked = True
-        for cell, fault in source.faults:
-            self.fail(file, fault, cell)
-        for found in report.findings:
-            if found.code in settings.selected:
-                self.findings.append(
-                    _Note(str(file), *source.place(found.line), found.column, found.code, found.message)
-                )
+        for number, fault in source.faults:
+            self.fail(file, fault, number)
+        if settings.tensors and not codes.TENSOR_CODES.isdisjoint(settings.selected):
+            with terminal.working(f"Asking TensorFlow about {file} ({progress})"):
+                notes, unanswered = self._checker.follow(source, file)
+        else:
+            notes, unanswered = (), ()
+        report = analyse(source, custom, notes)
+        for line, reason in (*report.skipped, *unanswered):
+            _warn(f"{_place(str(file), *source.place(line))}: skipped: {reason}")
+        self.findings += [
+            _Note(str(file), *source.place(found.line), found.column, found.code, found.message)
+            for found in report.findings
+            if found.code in settings.selected
+        ]
+
+    @cached_property
+    def _checker(self) -> "Checker":
+        # Slow to import, and only needed here.
+        from tfinst.lint.tensors import Checker
+
+        return self.enter_context(Checker())
 
     def fail(self, path: Path, error: Exception, cell: int | None = None) -> None:
         message = getattr(error, "msg", None) or getattr(error, "strerror", None) or str(error)
@@ -73,9 +92,10 @@ class _Run:
 def run(options: Namespace) -> int:
     if missing := [path for path in options.paths if not os.path.lexists(path)]:
         raise LoadError(f"{missing[0]}: there is no such file or folder")
-    lint = _Run()
-    for file, settings in Project(partial(_overridden, options), lint.fail).files(options.paths, options.force_exclude):
-        lint.check(file, settings)
+    with _Run() as lint:
+        files = list(Project(partial(_overridden, options), lint.fail).files(options.paths, options.force_exclude))
+        for number, (file, settings) in enumerate(files, 1):
+            lint.check(file, settings, f"{number} of {len(files)}")
     if not (lint.has_checked or lint.errors):
         _warn("tfinst: there was nothing to check: found no Python file or notebook that is not excluded")
     if options.output_format == "json":
@@ -110,6 +130,10 @@ def _from_here(patterns: list[str]) -> tuple[str, ...]:
 
 def _custom_ops(settings: Settings) -> dict[str, Op]:
     return packages.read_definitions(packages.definition_files(settings, [], [".", *sys.path]).values())
+
+
+def _place(path: str, cell: int | None, line: int) -> str:
+    return f"{path}:cell {cell}:{line}" if cell else f"{path}:{line}"
 
 
 def _warn(text: str) -> None:

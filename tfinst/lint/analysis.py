@@ -1,7 +1,7 @@
 """From a file to its findings: the engine follows it, and the rules say what they see."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from tfinst.lint import sources
@@ -9,11 +9,16 @@ from tfinst.lint._engine.domain import Domain
 from tfinst.lint._engine.interpreter import Interpreter
 from tfinst.lint._engine.run import Note, Run
 from tfinst.lint._engine.syntax import Located
+from tfinst.lint._rules.kinds import Kinds
 from tfinst.lint._rules.library import Library
 from tfinst.lint._rules.ops.gradients import Gradients
 from tfinst.lint._rules.ops.judge import Judge
 from tfinst.lint._rules.ops.uses import AttrRead, OpUses
 from tfinst.lint._rules.rule import File, Problem, Verdict
+from tfinst.lint._rules.strings import Strings
+from tfinst.lint._rules.tapes import Tapes
+from tfinst.lint._rules.traced_values import TracedValues
+from tfinst.lint._rules.tracing import Tracing
 from tfinst.lint.sources import Source
 from tfinst.schema import Attr, Op
 
@@ -51,28 +56,31 @@ def may_have_findings(source: str) -> bool:
     return bool(_CLUE.search(source))
 
 
-def analyse(
-    source: Source | str, custom: Mapping[str, Op], extra: Callable[[Run, File], Domain] | None = None
-) -> Report:
-    """Check a file against the built-in ops and the `custom` ones. Raises `SyntaxError` if text does not parse."""
+def analyse(source: Source | str, custom: Mapping[str, Op], of_tensors: Iterable[Note] = ()) -> Report:
+    """Check a file against the built-in ops and the `custom` ones. Raises `SyntaxError` if text does not parse.
+
+    `of_tensors` is what the pass for dtypes and shapes has noted in the same `Source`.
+    """
     source = sources.from_text(source) if isinstance(source, str) else source
     run = Interpreter(source.tree)
     file = File(source, run.outline, custom)
     judge = Judge(file)
-    notes = run.follow(_rules(run, file, judge, extra))
+    notes = [*run.follow(_rules(run, file, judge)), *of_tensors]
     findings = [found for found in _findings(file, notes) if found.code not in source.ignored.get(found.line, ())]
     about_ops = {note.node.lineno for note in notes if isinstance(note.fact, Verdict)}
     skipped = sorted((getattr(node, "lineno", 1), reason) for node, reason in run.skipped.items())
     return Report(sorted(findings), _attr_types(judge, notes), about_ops, tuple(skipped))
 
 
-def _rules(run: Run, file: File, judge: Judge, extra: Callable[[Run, File], Domain] | None) -> Iterator[Domain]:
+def _rules(run: Run, file: File, judge: Judge) -> Iterator[Domain]:
     """In the order in which they are asked."""
     yield OpUses(run, file, judge)
     if Gradients.applies_to(file):
         yield Gradients(run, file, judge)
-    if extra:
-        yield extra(run, file)
+    if file.imports_library:
+        yield Strings(run, file)
+        yield from (rule(run, file) for rule in (Tapes, TracedValues, Tracing) if rule.applies_to(file))
+        yield Kinds(run, file)
     yield Library(run, file)
 
 
@@ -88,10 +96,10 @@ def _findings(file: File, notes: Iterable[Note]) -> Iterator[Finding]:
                 expected.add((note.node, problem.code))
     for note, problem in (found for key, found in first.items() if key not in expected):
         node, calls = note.node, [call for call in note.calls if call.lineno != note.node.lineno]
-        # The parser counts columns in bytes.
-        before = file.source.lines[node.lineno - 1].encode(errors="replace")[: node.col_offset].decode(errors="ignore")
         caller = f" (when called from {file.where(calls[0])})" if calls else ""
-        yield Finding(node.lineno, len(before) + 1, problem.code, problem.message + caller)
+        yield Finding(
+            node.lineno, file.source.column(node.lineno, node.col_offset), problem.code, problem.message + caller
+        )
 
 
 def _attr_types(judge: Judge, notes: Iterable[Note]) -> dict[tuple[int, str], AttrType | None]:

@@ -6,16 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from tfinst.errors import LoadError, VersionError
-from tfinst.lint.settings import Settings, in_folder
+from tfinst.lint.settings import Settings
 from tfinst.schema import Arg, Attr, Op, catalog
 
 _CONSTRUCTORS: dict[str, Callable[..., object]] = {"Op": Op, "Arg": Arg, "Attr": Attr, "float": float}
 
 
-def definition_files(settings: Settings | Path, first: Iterable[str], last: Iterable[str]) -> dict[str, Path]:
+def definition_files(settings: Settings, first: Iterable[str], last: Iterable[str]) -> dict[str, Path]:
     """By module name. A package is looked for in `first`, then in the project, then in `last`."""
-    if isinstance(settings, Path):
-        settings = in_folder(settings.parent, settings.name)
     if (config := settings.file) is None:
         return {}
     roots: list[str | Path] = [*first, config.parent, config.parent / "src", *last]

@@ -38,6 +38,15 @@ class Source(NamedTuple):
         first, number = self.cells[bisect.bisect_right(self.cells, line, key=lambda cell: cell[0]) - 1]
         return Place(number, line - first + 1)
 
+    def where(self, line: int) -> str:
+        """For a message."""
+        cell, line = self.place(line)
+        return f"line {line} of cell {cell}" if cell else f"line {line}"
+
+    def column(self, line: int, offset: int) -> int:
+        """In characters and from 1, where the parser counts bytes from 0."""
+        return len(self.lines[line - 1].encode(errors="replace")[:offset].decode(errors="ignore")) + 1
+
 
 def read(path: Path) -> Source:
     """Raises `OSError`, `SyntaxError`, or `notebooks.OtherLanguageError`."""

@@ -1,6 +1,7 @@
 """What TensorFlow, Keras and NumPy do not do: change the lists that they are given, or swallow an exception."""
 
 import ast
+import re
 from contextlib import AbstractContextManager, nullcontext
 
 from tfinst.lint._engine.domain import Call, Harmless
@@ -8,7 +9,7 @@ from tfinst.lint._engine.values import UNKNOWN, Global, Method, Object, Value, V
 from tfinst.lint._rules.rule import Rule, may_be_tensorflow_s
 
 _PUBLIC = ("tensorflow.", "keras.", "tf_keras.", "numpy.")
-_CHANGING = ("tensorflow.python.", "tensorflow.tools.", "keras.src.", "numpy.random.shuffle")
+_CHANGING = re.compile(r"tensorflow\.(python|tools)\.|keras\.src\.|numpy\.random\.shuffle")
 # Of a base class. They run none of the subclass's code.
 _INHERITED = {"__init__", "add_loss", "add_metric", "add_weight", "build", "compile", "get_config", "summary"}
 # Of a graph, a session, a strategy, a summary writer or a tape.
@@ -28,7 +29,7 @@ _HARMLESS = Harmless()
 class Library(Rule):
     def call(self, call: Call) -> Value | None:
         name = call.name
-        is_public = name.startswith(_PUBLIC) and not name.startswith(_CHANGING)
+        is_public = name.startswith(_PUBLIC) and not _CHANGING.match(name)
         return _HARMLESS if is_public and (not call.method or call.method in _INHERITED) else None
 
     def manage(self, node: ast.expr, manager: Value) -> AbstractContextManager[Value] | None:

@@ -34,8 +34,7 @@ class File:
 
     def where(self, node: Located) -> str:
         """For a message."""
-        cell, line = self.source.place(node.lineno)
-        return f"line {line} of cell {cell}" if cell else f"line {line}"
+        return self.source.where(node.lineno)
 
     @cached_property
     def text(self) -> str:
@@ -55,6 +54,11 @@ class File:
     @cached_property
     def imports_tensorflow(self) -> bool:
         return any(map(may_be_tensorflow_s, self.imports))
+
+    @cached_property
+    def imports_library(self) -> bool:
+        """Whether it imports TensorFlow, Keras or tfinst by their own names."""
+        return any(name.partition(".")[0] in ("tensorflow", "keras", "tf_keras", "tfinst") for name in self.imports)
 
     @cached_property
     def assigned(self) -> Mapping[str, list[ast.expr]]:
