@@ -14,7 +14,7 @@ BINDING = {"_tensorflow", "_binding", "hints"}
 ALLOWED = {
     **dict.fromkeys(["__init__", "errors", "_lazy", "_tensorflow", "_raw_hints", "_choices"], frozenset()),
     **dict.fromkeys(["schema", "_definitions"], frozenset()),
-    "lint": {"_choices"},
+    "lint": {"_choices", "_tensorflow"},  # The second only in its worker.
     "_binding": {"_tensorflow"},
     "hints": {"_binding", "_raw_hints"},
     "live": BINDING,

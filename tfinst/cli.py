@@ -144,6 +144,10 @@ def _parser() -> argparse.ArgumentParser:
     lint.add_argument("--output-format", choices=("text", "json", "github"), help="github annotates a pull request")
     lint.add_argument("--json", dest="output_format", action="store_const", const="json", help="print JSON")
 
+    shapes = add("shapes", "print a script or a notebook with the dtype and shape of each tensor, without running it")
+    shapes.add_argument("file", metavar="FILE", type=Path, help="a script or a notebook")
+    shapes.add_argument("--json", action="store_true", help="print JSON")
+
     generate = add("generate", "render a typed package for custom ops")
     generate.add_argument("--out", metavar="DIR", type=Path, required=True, help="the package's folder")
     for flag, name, value, summary in (
