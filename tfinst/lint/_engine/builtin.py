@@ -11,6 +11,7 @@ from tfinst.lint._engine.scopes import Class, Descriptor, Partial, Super
 from tfinst.lint._engine.syntax import positional
 from tfinst.lint._engine.values import NONE, UNKNOWN, Const, Declared, Global, Object, Slice, Tuple, Value, some
 
+MODULES = ("builtins.", "copy.", "functools.", "math.", "os._", "sys.", "typing.")
 _COLLECTIONS = {f"builtins.{kind.__name__}": kind for kind in (list, tuple, set, frozenset)}
 _ITERATING = ("all", "any", "enumerate", "iter", "max", "min", "next", "reversed", "sorted", "sum", "zip")
 CONSUMERS = frozenset([*_COLLECTIONS, *(f"builtins.{name}" for name in _ITERATING)])

@@ -9,7 +9,22 @@ from tfinst.lint._engine.domain import Call
 from tfinst.lint._engine.run import Frame, Run
 from tfinst.lint._engine.scopes import Class, Function, Instance, Partial, Private
 from tfinst.lint._engine.syntax import Located
-from tfinst.lint._engine.values import NONE, UNKNOWN, Const, Declared, Global, Method, Object, Unknown, Value, Via
+from tfinst.lint._engine.values import (
+    NONE,
+    UNKNOWN,
+    Const,
+    Declared,
+    Equals,
+    Global,
+    Method,
+    Object,
+    OfType,
+    Unknown,
+    Value,
+    Via,
+)
+
+_PYTHON_S_TRAITS = frozenset([Declared, Elements, Entries, Equals, Instance, OfType, Private])
 
 
 def apply(run: Run, call: Call) -> Value:
@@ -34,11 +49,11 @@ def apply(run: Run, call: Call) -> Value:
 
 
 def _of_python(run: Run, call: Call) -> Value | None:
-    owner = call.receiver
-    if call.name:
-        return builtin.apply(run, call)
+    if name := call.name:
+        return builtin.apply(run, call) if name.startswith(builtin.MODULES) else None
     if call.keywords or not call.is_complete:
         return None
+    owner = call.receiver
     if isinstance(owner, Const) and call.method in constants.TEXT_METHODS:
         known = constants.plain(call.args)
         return None if known is None else constants.computed(lambda: getattr(owner.value, call.method)(*known))
@@ -90,6 +105,8 @@ def _instantiate(run: Run, call: Call, cls: Class) -> Value:
 
 def _follow(run: Run, call: Call, function: Function) -> Value | None:
     frame, node = run.frame, function.node
+    if not (run.follows_every_call or run.context or any(_is_taught(run, value) for value in call.operands())):
+        return None
     if len(frame.calls) >= limits.MOST_CALLS_DEEP or node in frame.callers or run.steps > run.step_limit:
         return None
     key = _key(run, call, function)
@@ -101,6 +118,13 @@ def _follow(run: Run, call: Call, function: Function) -> Value | None:
     if key and run.state.is_reachable and (result == NONE or _plain(run, result) is Unknown):
         run.barren_calls.add(key)
     return result
+
+
+def _is_taught(run: Run, value: Value) -> bool:
+    if type(value) is not Object:
+        return False
+    record = run.record(value)
+    return not _PYTHON_S_TRAITS.issuperset(record.traits) or bool(record.members and run.tested_members(record))
 
 
 def _key(run: Run, call: Call, function: Function) -> Hashable:
@@ -116,7 +140,7 @@ def _plain(run: Run, value: Value) -> Hashable:
     if isinstance(value, Const | Global):
         return value
     record = run.record(value)
-    is_blank = record.traits.keys() <= {Declared} and not run.sketch(value).description().members
+    is_blank = record.traits.keys() <= {Declared} and not run.tested_members(record)
     return Unknown if is_blank and isinstance(value, Object | Unknown) else None
 
 

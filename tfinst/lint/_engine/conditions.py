@@ -10,6 +10,7 @@ from tfinst.lint._engine.state import State
 from tfinst.lint._engine.syntax import Located
 from tfinst.lint._engine.values import UNKNOWN, Const, Declared, Equals, Object, Tuple, Value
 
+_TEACHING = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
 Outcomes = tuple[State, State]
 """Where it holds, and where it does not."""
 
@@ -58,7 +59,8 @@ def _outcomes(run: Run, test: ast.expr, whole: ast.expr, result: Cell | None) ->
     if not result and type(test) is ast.UnaryOp and type(test.op) is ast.Not:
         return _outcomes(run, test.operand, whole, None)[::-1]
     if type(test) is ast.Compare and len(test.ops) == 1:
-        left, right = run.evaluate(test.left), run.evaluate(test.comparators[0])
+        evaluate = run.evaluate_named if isinstance(test.ops[0], _TEACHING) else run.evaluate
+        left, right = evaluate(test.left), evaluate(test.comparators[0])
         return _of_comparison(run, test, test.ops[0], left, right, result)
     return _of_value(run, test, run.evaluate(test), result)
 
@@ -138,7 +140,10 @@ def match(run: Run, pattern: ast.pattern, value: Value) -> Outcomes:
             failures = [run.state.copy()]
             run.learn(value, Declared(pattern.cls, run.scope.qualified))
             for name, inner in zip(pattern.kwd_attrs, pattern.kwd_patterns, strict=True):
-                run.state, failure = match(run, inner, members.read(run, pattern, value, name))
+                run.is_naming = True
+                member = members.read(run, pattern, value, name)
+                run.is_naming = False
+                run.state, failure = match(run, inner, member)
                 failures.append(failure)
             matched = run.state
             run.merge(*failures)

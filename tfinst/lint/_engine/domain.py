@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import ClassVar, NamedTuple, TypeAlias
 
 from tfinst.lint._engine.syntax import FunctionNode, Located
 from tfinst.lint._engine.values import Global, Method, Object, Step, Trait, Value
@@ -75,6 +75,9 @@ class Domain:
       but for the file's functions and instances among the arguments, which the library may call at any time.
     - Any other value: it is the result, no later domain is asked, and nothing is forgotten.
     """
+
+    needs_every_call: ClassVar[bool] = True
+    """If no domain does, a call is followed only where it hands on something that a domain or a test taught."""
 
     def call(self, call: Call) -> Value | None:
         """Builtins and decorators come here too."""

@@ -156,15 +156,17 @@ def _named(run: Run, node: ast.NamedExpr) -> Value:
     return value
 
 
-def _formatted(run: Run, node: ast.JoinedStr) -> Value:
-    texts = []
-    for part in node.values:
-        value = evaluate(run, part.value if isinstance(part, ast.FormattedValue) else part)
-        is_plain = not isinstance(part, ast.FormattedValue) or (part.conversion == -1 and not part.format_spec)
-        if isinstance(value, Const) and is_plain:
-            texts.append(value)
-    text = "".join(format(each.value) for each in texts)
-    return constants.computed(str, text) if len(texts) == len(node.values) else some(str)
+def _formatted(run: Run, node: ast.FormattedValue) -> Value:
+    value = evaluate(run, node.value)
+    if node.format_spec and node.conversion == -1:
+        run.call(node, Global("builtins.format"), value, evaluate(run, node.format_spec))
+    is_plain = isinstance(value, Const) and node.conversion == -1 and not node.format_spec
+    return value if is_plain else some(str)
+
+
+def _joined(run: Run, node: ast.JoinedStr) -> Value:
+    known = constants.plain([evaluate(run, part) for part in node.values])
+    return some(str) if known is None else constants.computed("".join, map(format, known))
 
 
 def _slice(run: Run, node: ast.Slice) -> Value:
@@ -198,7 +200,8 @@ _WHOLE: dict[type, Callable[[Run, Any], Value]] = {
     ast.Compare: conditions.comparison,
     ast.NamedExpr: _named,
     ast.Lambda: make_function,
-    ast.JoinedStr: _formatted,
+    ast.JoinedStr: _joined,
+    ast.FormattedValue: _formatted,
     ast.Slice: _slice,
     **dict.fromkeys(_KINDS, _display),
     **dict.fromkeys((ast.BoolOp, ast.IfExp), _either),

@@ -1,7 +1,6 @@
 """What is known of objects: how it is learnt, how it is forgotten, and how it is joined where two ways meet."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import reduce
 
 from tfinst.lint._engine.containers import Elements, Entries
 from tfinst.lint._engine.scopes import Cell, Class, Function, Private
@@ -32,6 +31,8 @@ class Heap:
         self.outline = outline
         self.state = State()
         self.fixed_members: list[Callable[[Object, Step], bool]] = []
+        self.is_naming = False
+        """Whether what is being evaluated will be compared or get a name, so that something may be learnt of it."""
         self._first_serial = 0
         self.earlier: tuple[State, ...] = ()
         self._inherited: dict[Object, Unknown] = {}
@@ -73,12 +74,14 @@ class Heap:
             self.state.set(value, Unknown({**record.traits, type(trait): trait}, record.members))
 
     def member(self, owner: Object, step: Step) -> Value:
-        """It is the same object each time, until the owner is forgotten."""
+        """Once it has been read under `is_naming`, it is the same object until the owner is forgotten."""
         record = self.record(owner)
         member = record.members.get(step, UNKNOWN)
         if type(member) is Unknown:
+            is_kept = self.is_naming or step in record.members
             member = Object(member, owner, step)
-            self.state.set(owner, Unknown(record.traits, {**record.members, step: member}))
+            if is_kept:
+                self.state.set(owner, Unknown(record.traits, {**record.members, step: member}))
         return member
 
     def set_member(self, owner: Object, step: Step, value: Value) -> None:
@@ -97,9 +100,9 @@ class Heap:
         for position, value in enumerate(pending):
             if type(value) is Const or type(value) is Global:
                 continue
-            if isinstance(value, Object):
+            if type(value) is Object:
                 record = self.record(value)
-                if value not in seen and (record.traits or record.members):
+                if (record.traits or record.members) and value not in seen:
                     seen.add(value)
                     pending += record.parts()
                     if is_given:
@@ -141,26 +144,31 @@ class Heap:
         if not isinstance(value, Object):
             return value.sketch()
         record = self.record(value, state)
-        return Unknown(record.lasting_traits(), self._tested(record, state, _SKETCH_DEPTH), value)
+        return Unknown(record.lasting_traits(), self.tested_members(record, state), value)
 
-    def _tested(self, record: Unknown, state: State | None, depth: int) -> Mapping[Step, Value]:
+    def tested_members(
+        self, record: Unknown, state: State | None = None, depth: int = _SKETCH_DEPTH
+    ) -> Mapping[Step, Value]:
         """The members that were found equal to strings, and those that lead to one."""
         tested = {}
         for step, member in record.members.items() if depth else ():
             if isinstance(member, Object | Unknown):
                 inner = self.record(member, state)
-                members = self._tested(inner, state, depth - 1)
+                members = self.tested_members(inner, state, depth - 1)
                 if members or Equals in inner.traits:
                     tested[step] = Unknown(inner.lasting_traits(), members)
         return tested
 
-    def merge(self, *states: State) -> None:
+    def merge(self, first: State, *others: State) -> None:
         """Go on where these ways meet. The states are used up."""
-        self.state = reduce(self._merge, states)
+        self.state = first
+        for state in others:
+            if not self.state.is_reachable:
+                self.state = state
+            elif state.is_reachable:
+                self._merge(self.state, state)
 
-    def _merge(self, ours: State, theirs: State) -> State:
-        if not (ours.is_reachable and theirs.is_reachable):
-            return ours if ours.is_reachable else theirs
+    def _merge(self, ours: State, theirs: State) -> None:
         lost: list[Value] = []
         places = ours.differences(theirs)
         joined = [self._join(place, ours.get(place), theirs.get(place), ours, theirs, lost) for place in places]
@@ -172,9 +180,8 @@ class Heap:
         shared = min(len(ours.conditions), len(theirs.conditions))
         while shared and ours.conditions[shared - 1] != theirs.conditions[shared - 1]:
             shared -= 1
-        ours.conditions, self.state = ours.conditions[:shared], ours
+        ours.conditions = ours.conditions[:shared]
         self.forget(lost, is_given=False)
-        return ours
 
     def admit(self, journal: Journal) -> None:
         """Let each of these changes have happened, or not."""

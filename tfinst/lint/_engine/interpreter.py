@@ -33,6 +33,7 @@ class Interpreter(Run):
     def follow(self, domains: Iterable[Domain]) -> list[Note]:
         """Gives what the domains noted."""
         for domain in domains:
+            self.follows_every_call |= domain.needs_every_call
             for name in HOOKS:
                 if getattr(type(domain), name) is not getattr(Domain, name):
                     self.hooks[name].append(getattr(domain, name))

@@ -13,7 +13,6 @@ from tfinst.lint._engine.values import (
     NONE,
     UNKNOWN,
     Const,
-    Declared,
     Object,
     OfType,
     Tuple,
@@ -89,6 +88,7 @@ def _is_same(run: Run, left: Value, right: Value) -> bool | None:
         return None if left == right and not isinstance(left.value, bool | None) else left == right
     if NONE in (left, right):
         other = right if left == NONE else left
-        if isinstance(other, Tuple | Function | Class | Partial) or run.record(other).traits.keys() - {Declared}:
+        traits = run.record(other).traits.values()
+        if isinstance(other, Tuple | Function | Class | Partial) or any(trait.rules_out_none for trait in traits):
             return False
     return None

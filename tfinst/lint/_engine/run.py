@@ -5,6 +5,7 @@ import builtins
 import contextlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from tfinst.lint._engine import syntax
@@ -14,11 +15,24 @@ from tfinst.lint._engine.heap import Heap
 from tfinst.lint._engine.scopes import Cell, Function, Scope
 from tfinst.lint._engine.state import Conditions, State
 from tfinst.lint._engine.syntax import FunctionNode, Located, Outline
-from tfinst.lint._engine.values import UNKNOWN, Const, Global, Object, Step, Trait, Tuple, Unknown, Value, Via
+from tfinst.lint._engine.values import (
+    UNKNOWN,
+    Const,
+    Global,
+    Object,
+    Step,
+    Trait,
+    Tuple,
+    Unknown,
+    Value,
+    Via,
+    next_serial,
+)
 
 # The others, such as `__name__` and `copyright`, differ from module to module or may be absent.
 _BUILTINS = {name: Global(f"builtins.{name}") for name, value in vars(builtins).items() if callable(value)}
-HOOKS = [name for name in vars(Domain) if not name.startswith("_")]
+_PATHS = (ast.Attribute, ast.Subscript, ast.NamedExpr)
+HOOKS = [name for name, member in vars(Domain).items() if isinstance(member, FunctionType)]
 
 
 class Note(NamedTuple):
@@ -42,7 +56,7 @@ class Frame:
     calls: tuple[Located, ...] = ()
     callers: tuple[FunctionNode, ...] = ()
     conditions_before: int = 0
-    result: Cell = field(default_factory=lambda: Cell("return", 0))
+    result: Cell = field(default_factory=lambda: Cell("return", next_serial()))
     returns: list[State] = field(default_factory=list)
     breaks: list[State] = field(default_factory=list)
     continues: list[State] = field(default_factory=list)
@@ -72,6 +86,7 @@ class Run(Heap):
         """How many times the loops that are being unrolled run the present code."""
         self.open_loops = 0
         """How many loops are around the present code, in its function or a caller, that may not run at all."""
+        self.follows_every_call = False
         self.barren_calls: set[Hashable] = set()
 
     def evaluate(self, expression: ast.expr) -> Value:
@@ -80,6 +95,13 @@ class Run(Heap):
     def evaluate_iterable(self, expression: ast.expr) -> Value:
         """As `evaluate`, but an iterator that is made here stays a `Stream`, for use at once."""
         raise NotImplementedError
+
+    def evaluate_named(self, expression: ast.expr) -> Value:
+        """As `evaluate`, for what will be compared or get a name."""
+        outside, self.is_naming = self.is_naming, isinstance(expression, _PATHS)
+        value = self.evaluate(expression)
+        self.is_naming = outside
+        return value
 
     def execute(self, block: Sequence[ast.stmt]) -> None:
         raise NotImplementedError
@@ -199,10 +221,17 @@ class Run(Heap):
             scope.cells[name] = Cell(name, scope.serial)
         return scope
 
-    def end_scope(self, scope: Scope, states: Iterable[State]) -> None:
-        for state in () if scope.is_captured else states:
-            for cell in scope.cells.values():
+    def end_scope(self, scope: Scope, states: Sequence[State]) -> None:
+        for cell in () if scope.is_captured else scope.cells.values():
+            cell.is_over = True
+            for state in states:
                 state.drop(cell)
+
+    def take(self, result: Cell) -> Value:
+        """The value that the ways which have met left in a cell of their own."""
+        value, result.is_over = self.state.get(result) or UNKNOWN, True
+        self.state.drop(result)
+        return value
 
     def lookup(self, name: str) -> Value:
         cell = self.scope.find(name)

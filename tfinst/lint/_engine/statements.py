@@ -21,15 +21,15 @@ def execute(run: Run, statements: Sequence[ast.stmt]) -> None:
 
 
 def _assign(run: Run, node: ast.Assign) -> None:
-    is_unpacked_at_once = len(node.targets) == 1 and isinstance(node.targets[0], ast.Tuple | ast.List)
-    value = evaluate(run, node.value, keeps_stream=is_unpacked_at_once)
+    is_unpacked_at_once = len(node.targets) == 1 and type(node.targets[0]) is ast.Tuple
+    value = run.evaluate_iterable(node.value) if is_unpacked_at_once else run.evaluate_named(node.value)
     for target in node.targets:
         targets.assign(run, target, value)
 
 
 def _annotated(run: Run, node: ast.AnnAssign) -> None:
     if node.value:
-        value = evaluate(run, node.value)
+        value = run.evaluate_named(node.value)
         if isinstance(value, Object) and not run.record(value).traits:
             run.learn(value, Declared(node.annotation, run.scope.qualified))
         targets.assign(run, node.target, value)
@@ -88,7 +88,7 @@ def _rejoin(run: Run, test: ast.expr, ends: list[State], conditions_before: int,
 
 
 def _match(run: Run, node: ast.Match) -> None:
-    value, ends = evaluate(run, node.subject), []
+    value, ends = run.evaluate_named(node.subject), []
     before, jumps = run.state.conditions, run.frame.jumps
     for case in node.cases:
         run.state, unmatched = conditions.match(run, case.pattern, value)

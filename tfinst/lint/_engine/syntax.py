@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 FunctionNode: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Located: TypeAlias = ast.expr | ast.stmt | ast.pattern
@@ -36,18 +36,20 @@ class Outline:
         self._survey()
 
     def _survey(self) -> None:
-        pending: list[tuple[list[ast.AST], tuple[ast.AST, ...]]] = [(list(self.tree.body), (self.tree,))]
+        pending: list[tuple[list[Any], tuple[ast.AST, ...]]] = [(list(self.tree.body), (self.tree,))]
         for statements, scopes in pending:
             for statement in statements:
-                if isinstance(statement, ast.Assign | ast.Delete):
+                kind = type(statement)
+                if kind is ast.Assign or kind is ast.Delete:
                     self._note_members(statement.targets)
-                elif isinstance(statement, _SCOPES):
+                elif kind is ast.AugAssign or kind is ast.AnnAssign:
+                    self._note_members([statement.target])
+                elif kind in _SCOPES:
                     pending.append((list(statement.body), (*scopes, statement)))
-                elif isinstance(statement, ast.Global | ast.Nonlocal):
-                    for scope in (scopes[0], scopes[-1]) if isinstance(statement, ast.Global) else scopes[1:]:
+                elif kind is ast.Global or kind is ast.Nonlocal:
+                    for scope in (scopes[0], scopes[-1]) if kind is ast.Global else scopes[1:]:
                         self.shared_names[scope].update(statement.names)
-                elif not isinstance(statement, ast.Expr | ast.Return):
-                    self._note_members([getattr(statement, "target", statement)])
+                elif kind is not ast.Expr and kind is not ast.Return:
                     for block in _BLOCKS:
                         statements += getattr(statement, block, ())
             self.statements += statements

@@ -38,12 +38,10 @@ class Value:
 
 
 class Trait(Value):
-    """One fact about an object, which has at most one of each class. A `join` that gives no trait drops it.
-
-    An object that has any, but for `Declared`, is not None.
-    """
+    """One fact about an object, which has at most one of each class. A `join` that gives no trait drops it."""
 
     __slots__ = ()
+    rules_out_none: ClassVar[bool] = True
     vouches: ClassVar[bool] = True
     """Whether, as a domain's answer, it also says that the operands stay as they are."""
 
@@ -52,14 +50,18 @@ class Trait(Value):
         return self
 
 
-@dataclass(frozen=True, slots=True)
+# The values that are made most often are `Final` and not frozen, which would take a tenth of the lint's time.
+@dataclass(slots=True)
 class Unknown(Value):
     """Any value that has these traits and members. It is also the record that a state keeps for an `Object`."""
 
-    traits: Mapping[type, Trait] = field(default_factory=dict)
-    members: Mapping[Step, Value] = field(default_factory=dict)
-    example: "Object | None" = field(default=None, compare=False)
+    traits: Final[Mapping[type, Trait]] = field(default_factory=dict)
+    members: Final[Mapping[Step, Value]] = field(default_factory=dict)
+    example: Final["Object | None"] = field(default=None, compare=False)
     """One of the objects that it stands for, to tell where they come from."""
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.traits))
 
     @staticmethod
     def having(*traits: Trait) -> "Unknown":
@@ -68,16 +70,17 @@ class Unknown(Value):
     def trait(self, kind: type[TraitT]) -> TraitT | None:
         return self.traits.get(kind)  # type: ignore[return-value]
 
-    def lasting_traits(self) -> dict[type, Trait]:
-        return {kind: left for kind, trait in self.traits.items() if (left := trait.lasting())}
+    def lasting_traits(self) -> Mapping[type, Trait]:
+        return self.traits and {kind: left for kind, trait in self.traits.items() if (left := trait.lasting())}
 
     def description(self) -> "Unknown":
         return self
 
     def join(self, other: Value) -> "Unknown":
         theirs = other.description()
-        if self is UNKNOWN and theirs is UNKNOWN:
-            return UNKNOWN
+        example = self.example or theirs.example
+        if not (self.traits or self.members) or not (theirs.traits or theirs.members):
+            return Unknown({}, {}, example) if example else UNKNOWN
         traits = (
             (kind, trait.join(theirs.traits[kind])) for kind, trait in self.traits.items() if kind in theirs.traits
         )
@@ -87,7 +90,7 @@ class Unknown(Value):
         return Unknown(
             {kind: trait for kind, trait in traits if isinstance(trait, Trait)},
             {step: member for step, member in members if member != UNKNOWN},
-            self.example or theirs.example,
+            example,
         )
 
     def parts(self) -> Iterable[Value]:
@@ -156,7 +159,7 @@ class Const(Value):
     def description(self) -> Unknown:
         if isinstance(self.value, str | bytes):
             return Unknown.having(OfType(type(self.value)), Equals(frozenset([self.value])))
-        return Unknown.having(OfType(type(self.value)))
+        return some(type(self.value))
 
 
 NONE: Final = Const(None)
@@ -186,13 +189,14 @@ class Declared(Trait):
     hint: ast.expr
     qualified: Callable[[ast.expr], str | None] = field(compare=False)
     """`Scope.qualified`, where the hint is written."""
+    rules_out_none = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Global(Value):
     """What an import or a builtin leads to, by its qualified name. An import that may have failed can be None."""
 
-    name: str
+    name: Final[str]
 
     def join(self, other: Value) -> Value:
         return self if other in (self, NONE) else UNKNOWN
@@ -224,13 +228,13 @@ class Slice(Value):
         return self.lower, self.upper, self.step
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Method(Value):
     """What `owner.name(...)` calls, where that is not the file's own code."""
 
-    owner: Value
-    name: str
-    base: str = ""
+    owner: Final[Value]
+    name: Final[str]
+    base: Final[str] = ""
     """If the owner is an instance of the file's class, the library's class that it has the method from."""
 
     def parts(self) -> Iterable[Value]:
@@ -241,5 +245,8 @@ def join_each(ours: Iterable[Value], theirs: Iterable[Value]) -> tuple[Value, ..
     return tuple(own.join(other) for own, other in zip(ours, theirs, strict=True))
 
 
+_SOME: dict[type, Unknown] = {kind: Unknown.having(OfType(kind)) for kind in (bool, int, float, complex, str, bytes)}
+
+
 def some(kind: type) -> Unknown:
-    return Unknown.having(OfType(kind))
+    return _SOME.get(kind, UNKNOWN)

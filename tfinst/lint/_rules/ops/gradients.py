@@ -29,6 +29,8 @@ class _Registration(Value):
 
 
 class Gradients(Rule):
+    needs_every_call = False
+
     def __init__(self, run: Run, file: File, judge: Judge) -> None:
         super().__init__(run, file)
         self._judge = judge

@@ -39,6 +39,8 @@ class _AttrValue(Trait):
 
 
 class OpUses(Rule):
+    needs_every_call = False
+
     def __init__(self, run: Run, file: File, judge: Judge) -> None:
         super().__init__(run, file)
         self._judge = judge
