@@ -62,6 +62,8 @@ def _other(run: Run, call: Call) -> Value | None:
             return value
         case ("functools.partial", [function, *given]):
             return Partial(function, tuple(given), tuple(call.keywords.items()))
+        case ("copy.deepcopy", [_]):
+            return UNKNOWN
         case ("sys.exit" | "os._exit", _):
             run.state = run.state.dead_end()
             return NONE

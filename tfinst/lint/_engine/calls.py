@@ -194,10 +194,8 @@ def run_function(run: Run, frame: Frame, arguments: Mapping[str, Value]) -> Valu
     if not frame.calls:
         return UNKNOWN
     run.merge(run.state, *frame.returns)
-    result = run.state.get(frame.result) or UNKNOWN
-    run.state.drop(frame.result)
     run.state.conditions = before
-    return run.particular(result)
+    return run.particular(run.take(frame.result))
 
 
 def give_back(run: Run, node: Located, result: ast.expr | None) -> None:

@@ -142,9 +142,7 @@ def _either(run: Run, node: ast.BoolOp | ast.IfExp) -> Value:
                 run.state.set(result, value)
             ends.append(run.state)
     run.merge(*ends)
-    value = run.state.get(result) or UNKNOWN
-    run.state.drop(result)
-    return value
+    return run.take(result)
 
 
 def _named(run: Run, node: ast.NamedExpr) -> Value:

@@ -56,8 +56,10 @@ class Heap:
         if value.serial >= self._first_serial:
             return value.initial
         if value not in self._inherited:
-            last = next(filter(None, (earlier.get(value) for earlier in self.earlier)), value.initial)
-            self._inherited[value] = self._lasting(value, last.description())
+            last = next(filter(None, (earlier.get(value) for earlier in self.earlier)), value.initial).description()
+            # A domain may look at the traits, to tell which members are fixed.
+            self._inherited[value] = Unknown(last.lasting_traits())
+            self._inherited[value] = self._lasting(value, last)
         return self._inherited[value]
 
     def trait(self, value: Value, kind: type[TraitT]) -> TraitT | None:
@@ -187,6 +189,8 @@ class Heap:
         """Let each of these changes have happened, or not."""
         lost: list[Value] = []
         for place, value in journal:
+            if type(place) is Cell and place.is_over:
+                continue
             own = self.state.get(place)
             if (joined := self._join(place, own, value, self.state, self.state, lost)) and joined != own:
                 self.state.set(place, joined)

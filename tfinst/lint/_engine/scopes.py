@@ -12,10 +12,10 @@ from tfinst.lint._engine.values import UNKNOWN, Global, Trait, Value, next_seria
 class Cell:
     """One variable. What it holds at one point of the program is in the state."""
 
-    __slots__ = ("history", "name", "serial")
+    __slots__ = ("history", "is_over", "name", "serial")
 
     def __init__(self, name: str, serial: int) -> None:
-        self.name, self.serial = name, serial
+        self.name, self.serial, self.is_over = name, serial, False
         self.history: list[Value] = []
 
     def at_any_time(self) -> Value:

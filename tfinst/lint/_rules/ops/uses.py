@@ -61,7 +61,8 @@ class OpUses(Rule):
             self._judge.doubts.note_member(callee.owner, callee.name)
             if callee.name == "get_attr":
                 return self._get_attr(call, callee.owner)
-            if callee.name in _READING:
+            # A graph's list of nodes takes copies.
+            if callee.name in _READING or (callee.name in ("append", "extend") and callee.owner.step == "node"):
                 return Harmless()
             if callee.name in _OVERWRITING:
                 self._judge.assigned_types[callee.owner].add("")
