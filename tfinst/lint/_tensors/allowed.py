@@ -20,7 +20,7 @@ COMPUTING = """astype|copy|zeros_like|ones_like|abs|exp|log|sqrt|square|sin|cos|
     |sum|mean|std|var|max|min|argmax|argmin|dot|matmul"""
 DRAWN = "rand|randn|random|random_sample|standard_normal|normal|uniform|randint|integers"
 
-_TOP_LEVEL = """
+_TOP_LEVEL = r"""
     abs|a?(cos|sin|tan)h?|atan2|add|add_n|argm(ax|in)|argsort|as_dtype|as_string|batch_to_space|bitcast|boolean_mask
     |broadcast_(dynamic_shape|to)|cast|clip_by_(global_norm|norm|value)|complex|concat|constant|convert_to_tensor|cumsum
     |divide|dynamic_(partition|stitch)|eig|eigvals|einsum|ensure_shape|(not_|less_|greater_)?equal|exp|expand_dims|eye
@@ -29,18 +29,19 @@ _TOP_LEVEL = """
     |range|rank|realdiv|reduce_[a-z]+|repeat|reshape|reverse|reverse_sequence|roll|round|saturate_cast|scalar_mul
     |scatter_nd|searchsorted|sequence_mask|shape|shape_n|sigmoid|sign|size|slice|sort|space_to_batch(_nd)?|split|sqrt
     |square|squeeze|stack|stop_gradient|strided_slice|subtract|tensor_scatter_nd_[a-z]+|tensordot|tile|transpose
-    |truediv|truncate(div|mod)|unique|unique_with_counts|unravel_index|unstack|where|TensorShape|TensorSpec|Variable
+    |truediv|truncate(div|mod)|unique|unique_with_counts|unravel_index|unstack|where|[a-z_]+_initializer
+    |TensorShape|TensorSpec|Variable
 """
 _ALLOWED = re.compile(
     rf"""
     tensorflow\.({_TOP_LEVEL}|(dtypes\.)?({DTYPE}|cast|complex|saturate_cast))
-    |tensorflow\.(math|math\.special|nn|linalg|image|random|signal|strings|bitwise)\.[a-z]\w*
-    |tensorflow\.io\.decode_(jpeg|png|bmp|gif|image|raw)
+    |tensorflow\.(math|math\.special|nn|linalg|image|random|signal|strings|bitwise|quantization)\.[a-z]\w*
+    |tensorflow\.io\.(decode_(jpeg|png|bmp|gif|image|raw)|serialize_tensor)
     |keras\.Input
     |keras\.layers\.([A-Z]\w*|add|average|concatenate|dot|maximum|minimum|multiply|subtract)
     |keras\.(ops|ops\.(nn|numpy|linalg|image)|random|activations)\.[a-z]\w*
     |keras\.losses\.[A-Za-z]\w*
-    |keras\.optimizers\.[A-Z]\w*
+    |keras\.(optimizers|initializers)\.[A-Z]\w*
     |keras\.callbacks\.(ModelCheckpoint|EarlyStopping|ReduceLROnPlateau)
     |keras\.utils\.to_categorical
     |numpy\.({FILLED}|{LISTED}|{MOVING}|{COMPUTING}|bool_|random\.({DRAWN}))
@@ -55,7 +56,7 @@ _ALLOWED = re.compile(
 _EXCEPT = re.compile(
     r"""
     \w+_candidate_sampler|with_space_to_batch|set_seed|[gs]et_global_generator|get|(de)?serialize
-    |Lambda|Layer|Wrapper|TFSMLayer|TorchModuleWrapper|JaxLayer|FlaxLayer|Pipeline|Loss|Optimizer
+    |Lambda|Layer|Wrapper|TFSMLayer|TorchModuleWrapper|JaxLayer|FlaxLayer|Pipeline|Loss|Optimizer|Initializer
     |TextVectorization|StringLookup|IntegerLookup|Discretization
     |cond|switch|while_loop|fori_loop|map|(associative_)?scan|vectorize|vectorized_map|custom_gradient|grad|jvp
     |convert_to_numpy

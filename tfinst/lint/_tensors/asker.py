@@ -1,5 +1,6 @@
 """What the domains share: to ask the worker in the program's mode, and to report what it refuses."""
 
+import ast
 import re
 from collections.abc import Sequence
 
@@ -17,9 +18,13 @@ from tfinst.lint._tensors.values import Lost
 
 TRACED = "traced"
 """In the engine's context: the code surely runs in a graph. Elsewhere an error must occur in both modes."""
+GUARDED = "guarded"
+"""In the engine's context: a test that we could not decide may keep the code from running."""
 
 # They change no dtype and no shape, and are often unknown.
-_INERT = re.compile(r"name|seed|trainable|training|\w+_(initializer|regularizer|constraint)")
+_INERT = re.compile(
+    r"name|trainable|training|aggregation|synchronization|constraint|\w+_(initializer|regularizer|constraint)"
+)
 _OF_KERAS = re.compile(r"keras\.|stand_in\.(call|enter|first_input|compute_loss|weight)")
 
 
@@ -41,10 +46,8 @@ class Asker:
         """An argument that is already a term is not among the operands that a message names."""
         kept = {name: value for name, value in (keywords or {}).items() if not _INERT.fullmatch(name)}
         given = [value for value in (*arguments, *kept.values()) if isinstance(value, Value)]
-        question = terms.Call(
-            function, tuple(map(self.term, arguments)), {name: self.term(kept[name]) for name in kept}
-        )
-        answer = self.ask(node, question)
+        named = {name: self.term(value) for name, value in kept.items()}
+        answer = self.ask(node, terms.Call(function, tuple(map(self.term, arguments)), named))
         blame = blame or messages.Blame(messages.label(node, function))
         operands = values.tracked(self.run, given)
         if isinstance(answer, Refusal):
@@ -56,6 +59,9 @@ class Asker:
     def term(self, value: Value | Term) -> Term:
         return values.as_term(self.run, value) if isinstance(value, Value) else value
 
+    def value(self, term: Term, line: int) -> Value:
+        return values.as_value(self.run, term, line)
+
     def ask(self, node: Located, question: terms.Call) -> Term:
         is_keras = bool(_OF_KERAS.match(question.function))
         if not self.run.state.is_reachable or (is_keras and Switch.KERAS in self.switches):
@@ -65,15 +71,15 @@ class Asker:
         is_traced = bool(self.run.context.get(TRACED)) and Switch.EAGER not in self.switches
         try:
             answer = self._oracle.ask(question, is_traced)
-            if has_loose_dtypes and isinstance(answer, Refusal) and answer.code != "shape" and terms.tensors(question):
-                return HOLE
         except NoAnswerError as error:
             self.unanswered[node.lineno] = f"{error} on {messages.label(node, question.function)}"
+            return HOLE
+        if has_loose_dtypes and isinstance(answer, Refusal) and answer.code != "shape" and terms.tensors(question):
             return HOLE
         return terms.without(answer, "dtype") if has_loose_dtypes else answer
 
     def report(self, node: Located, mistake: Mistake) -> None:
-        if not self._may_be_guarded():
+        if not (self.run.context.get(GUARDED) or self._may_be_guarded()):
             self.run.note(node, Problem(mistake.refusal.code, mistake.message(node.lineno, self.file.source)))
 
     def lost(self, node: Located, label: str, operands: Sequence[Value] = ()) -> Value:
@@ -83,6 +89,8 @@ class Asker:
     def _may_be_guarded(self) -> bool:
         """A test in a function that we could not decide may be the one that keeps these arguments from this line."""
         frame = self.run.frame
+        if self.run.roots and isinstance(self.run.roots[-1], ast.Lambda):  # Such as a branch of `tf.case`.
+            return True
         called = [node for node in frame.callers[len(frame.callers) - len(frame.calls) :] if syntax.parameters(node)]
         tests = [test.lineno for test, _ in self.run.state.conditions]
         return any(node.lineno <= line <= (node.end_lineno or line) for node in called for line in tests)

@@ -74,10 +74,17 @@ def _binding(target: Located, seen: list[Seen], source: Source) -> Binding:
     dtype, shape = (common.dtype, common.shape) if isinstance(common, Tensor) else (None, None)
     texts = list(dict.fromkeys("dataset of " * way.is_dataset + _shown(way.term) for way in seen))
     text = _shown(common) if len(texts) > _MOST_SHOWN else " or ".join(texts)
-    lost = next((f"{way.lost.label} on {messages.where(source, way.lost.line)}" for way in seen if way.lost), None)
+    lost = next((f"{way.lost.label} on {source.where(way.lost.line)}" for way in seen if way.lost), None)
     name = ast.unparse(target) if isinstance(getattr(target, "ctx", None), ast.Store) else "output"
-    column = len(source.lines[target.lineno - 1].encode(errors="replace")[: target.col_offset].decode(errors="ignore"))
-    return Binding(target.lineno, column + 1, name, dtype, shape, text + (f" (lost at {lost})" if lost else ""), lost)
+    return Binding(
+        target.lineno,
+        source.column(target.lineno, target.col_offset),
+        name,
+        dtype,
+        shape,
+        text + (f" (lost at {lost})" if lost else ""),
+        lost,
+    )
 
 
 def _has_tensors(term: Term) -> bool:

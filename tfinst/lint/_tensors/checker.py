@@ -21,7 +21,6 @@ from tfinst.lint._tensors.oracle import Oracle
 from tfinst.lint._tensors.switches import Switch
 from tfinst.lint.sources import Source
 
-_LIBRARIES = ("tensorflow", "keras", "tfinst")
 # In the order in which they are asked.
 _DOMAINS = (Functions, Models, Layers, Datasets, Operations, Bindings)
 
@@ -46,15 +45,19 @@ class Checker:
     def __exit__(self, *_: object) -> None:
         self.oracle.close()
 
+    def forget_files(self) -> None:
+        """For a process that outlives edits. The worker and its answers stay."""
+        self._projects = switches.Projects()
+
     def settings_elsewhere(self, path: Path) -> list[str]:
-        """What the project's files set that changes this one's dtypes or shapes. It starts no worker."""
+        """What the project's files or the environment set that changes this one's dtypes or shapes. It starts no worker."""
         return sorted(switch.name for switch in self._projects.switches(path))
 
     def follow(self, source: Source, path: Path | None = None) -> Followed:
         """Raises `VersionError` if TensorFlow does not load."""
         run = Interpreter(source.tree)
         file = File(source, run.outline, {})
-        if not any(name.partition(".")[0] in _LIBRARIES for name in file.imports):
+        if not file.imports_library:
             return Followed()
         found = switches.in_text(file.text) | (self._projects.switches(path) if path else frozenset())
         if Switch.ALL in found:

@@ -47,14 +47,14 @@ class Datasets(Domain):
             if call.method in _KEEPING:
                 return owner
             if call.method in ("get_single_element", "get_next"):
-                return values.as_value(self._run, owner.element, owner.line)
+                return self._asker.value(owner.element, owner.line)
             element = self._transformed(call, owner)
             return None if element is None else owner if element == owner.element else Dataset(element, line)
         match name, call.args:
             case "builtins.iter", [Dataset() as dataset]:
                 return dataset
             case "builtins.next", [Dataset() as dataset]:
-                return values.as_value(self._run, dataset.element, dataset.line)
+                return self._asker.value(dataset.element, dataset.line)
         if built_in := re.fullmatch(r"keras\.datasets\.(\w+)\.load_data", name):
             return self._built_in(call, built_in[1])
         element = self._source(call, name) if name.startswith(("tensorflow.data.", "keras.")) else None
@@ -62,7 +62,7 @@ class Datasets(Domain):
 
     def iterate(self, node: Located, iterable: Value) -> Value | None:
         if isinstance(iterable, Dataset):
-            return Stream(None, values.as_value(self._run, iterable.element, iterable.line))
+            return Stream(None, self._asker.value(iterable.element, iterable.line))
         return None
 
     def _built_in(self, call: Call, name: str) -> Value | None:
@@ -70,7 +70,7 @@ class Datasets(Domain):
             return None
         image, label, dtype, *counts = _BUILT_IN[name]
         parts = ((Tensor("uint8", (n, *image), "array"), Tensor(dtype, (n, *label), "array")) for n in counts)
-        return values.as_value(self._run, tuple(parts), call.node.lineno)
+        return self._asker.value(tuple(parts), call.node.lineno)
 
     def _source(self, call: Call, name: str) -> Term:
         kind = name.removeprefix("tensorflow.data.Dataset.")
@@ -158,8 +158,7 @@ class Datasets(Domain):
             self._run.forget([function])
             return UNKNOWN
         arguments = [
-            values.as_value(self._run, part, dataset.line)
-            for part in (element if isinstance(element, tuple) else [element])
+            self._asker.value(part, dataset.line) for part in (element if isinstance(element, tuple) else [element])
         ]
         with self._run.within(TRACED, True):
             return self._run.call(call.node, function, *arguments)

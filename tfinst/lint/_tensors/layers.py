@@ -82,6 +82,8 @@ class Layers(Domain):
             self._run.learn(owner, Made(None, made.line))
 
     def _library_s(self, call: Call, made: Made) -> Value | None:
+        if made.call and "initializer" in made.call.function and call.is_complete:
+            return self._asker.call(call.node, "stand_in.call", [made.call, None, *call.args], dict(call.keywords))
         if not (made.call and made.call.function.startswith(("keras.layers.", "keras.losses.")) and call.is_complete):
             return None
         label, inputs = made.call.function.rpartition(".")[2], tuple(map(self._asker.term, call.args))

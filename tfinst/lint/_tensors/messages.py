@@ -39,7 +39,7 @@ class Mistake(NamedTuple):
 
     def message(self, line: int, source: Source) -> str:
         origins = {self.blame.noun: self.blame.line, **dict(self._origins())}
-        hints = [f"{what} is from {where(source, at)}" for what, at in origins.items() if at and at != line]
+        hints = [f"{what} is from {source.where(at)}" for what, at in origins.items() if at and at != line]
         return f"{self.blame.label} {self._deed()}: {self.refusal.cause}" + (f" ({'; '.join(hints)})" if hints else "")
 
     def _deed(self) -> str:
@@ -57,11 +57,6 @@ class Mistake(NamedTuple):
                 yield operand.tensor.dtype, operand.dtype_line
             elif self.refusal.code == "shape" and operand.tensor.shape is not None:
                 yield f"[{str(operand.tensor).partition('[')[2]}", operand.shape_line
-
-
-def where(source: Source, line: int) -> str:
-    cell, line = source.place(line)
-    return f"line {line} of cell {cell}" if cell else f"line {line}"
 
 
 def label(node: Located, function: str) -> str:

@@ -81,7 +81,7 @@ class Models(Domain):
         network = self._run.trait(owner, Network)
         side = network and {"input": network.inputs, "output": network.outputs}.get(name.removesuffix("_shape"))
         if isinstance(side, Tensor) and side.shape:
-            return Shape(side.shape, True) if name.endswith("_shape") else values.as_value(self._run, side, node.lineno)
+            return Shape(side.shape, True) if name.endswith("_shape") else self._asker.value(side, node.lineno)
         # Its method may be called at any time.
         if network and name in ("add", "pop", "compile"):
             self._run.forget([owner])
@@ -122,7 +122,7 @@ class Models(Domain):
                 return network
         outputs = network.outputs
         if outputs is not None:
-            outputs = self._asker.term(self._run.call(node, layer, values.as_value(self._run, outputs, node.lineno)))
+            outputs = self._asker.term(self._run.call(node, layer, self._asker.value(outputs, node.lineno)))
             self._run.note(node, Seen(outputs))
         return replace(network, outputs=outputs, layers=(*(network.layers or ()), layer))
 
@@ -157,8 +157,6 @@ class Models(Domain):
         if network.layers is None:
             # Their sizes hold for any input that the model takes.
             outputs = terms.with_tensors(network.outputs, lambda x: replace(x, shape=x.shape and (None, *x.shape[1:])))
-            if not operands and not is_symbolic:
-                return asker.lost(node, label, [data])
             kind: Term = "symbolic" if is_symbolic else "tensor"
             result = values.as_value(
                 self._run, terms.with_tensors(outputs, lambda x: replace(x, kind=kind)), node.lineno
@@ -204,7 +202,7 @@ class Models(Domain):
         asker, run, node = self._asker, self._run, call.node
         if isinstance(x, Dataset):
             parts = x.element if isinstance(x.element, tuple) else (x.element,)
-            x, y = (values.as_value(self._run, part, x.line) for part in (*parts, HOLE)[:2])
+            x, y = (self._asker.value(part, x.line) for part in (*parts, HOLE)[:2])
             y = UNKNOWN if call.method == "predict" else y
         elif _is_plain(asker.term(x)):
             given = values.tracked(run, [x, y])
@@ -217,7 +215,8 @@ class Models(Domain):
             run.forget([x, y])
             return UNKNOWN
         outputs, compiled = run.call(node, model, x), run.trait(model, Compiled)
-        if compiled and isinstance(outputs, Tracked) and isinstance(y, Tracked) and not terms.has_holes(compiled.loss):
+        is_one_loss = compiled and isinstance(compiled.loss, str | terms.Call | terms.Name)
+        if compiled and is_one_loss and isinstance(outputs, Tracked) and isinstance(y, Tracked):
             blame = Blame(_loss_name(compiled.loss), compiled.line, "the loss")
             asker.call(node, "stand_in.compute_loss", [compiled.loss, y, outputs], blame=blame)
         return outputs

@@ -1,6 +1,7 @@
 """The library's functions, and the operators, members and items of tensors, arrays, shapes and dtypes."""
 
 import ast
+import builtins
 import re
 from collections.abc import Sequence
 
@@ -11,7 +12,7 @@ from tfinst.lint._engine.values import NONE, UNKNOWN, Const, Global, Object, Tup
 from tfinst.lint._tensors import allowed, messages, terms, values
 from tfinst.lint._tensors.asker import Asker
 from tfinst.lint._tensors.switches import Switch
-from tfinst.lint._tensors.terms import HOLE, Tensor
+from tfinst.lint._tensors.terms import HOLE, Hole, Tensor
 from tfinst.lint._tensors.values import DType, Fields, Shape, Tracked
 
 _OPERATORS = {
@@ -32,6 +33,12 @@ class Operations(Domain):
     def __init__(self, asker: Asker) -> None:
         self._asker, self._run = asker, asker.run
 
+    def exports(self, name: str) -> bool:
+        module, _, member = name.rpartition(".")
+        is_of_keras = values.canonical(f"{module}.") in ("keras.layers.", "keras.models.")
+        is_known = allowed.is_allowed(values.canonical(name)) or member in ("Model", "Sequential", "Layer", "Lambda")
+        return is_of_keras and is_known and not hasattr(builtins, member)
+
     def call(self, call: Call) -> Value | None:
         name, owner = values.canonical(call.name), call.receiver
         if not call.is_complete:
@@ -44,6 +51,8 @@ class Operations(Domain):
             return dict(zip(owner.names, owner.items, strict=True)).get(call.method)
         if name in ("numpy.random.default_rng", "numpy.random.RandomState"):
             return Global("numpy.random")  # Its methods take what the module's functions do.
+        if name == "tensorflow.io.read_file":
+            return self._asker.value(Tensor("string", ()), call.node.lineno)
         if call.args and (known := self._of_python(call, name, call.args[0])):
             return known
         return self._function(call, name) if allowed.is_allowed(name) and not name.startswith("builtins.") else None
@@ -159,7 +168,7 @@ class Operations(Domain):
 
     def _on_descriptions(self, name: str, operands: Sequence[Value]) -> Value | None:
         if not any(isinstance(operand, Shape | DType) for operand in operands):
-            return None
+            return self._on_numbers(name, operands)
         sides = [self._plain(operand) for operand in operands]
         if name == "add" and all(isinstance(side, tuple) for side in sides):
             dims = tuple(dim if type(dim) is int else None for side in sides for dim in side)
@@ -169,6 +178,14 @@ class Operations(Domain):
         if name in ("eq", "ne") and not (has_list or terms.has_holes(sides)) and type(sides[0]) is type(sides[1]):
             return Const((sides[0] == sides[1]) == (name == "eq"))
         return None
+
+    def _on_numbers(self, name: str, operands: Sequence[Value]) -> Value | None:
+        """The engine does not know that `np.pi` is a float."""
+        if name not in ("add", "sub", "mul", "truediv", "neg") or not any(type(each) is Global for each in operands):
+            return None
+        numbers = (self._asker.term(operand) for operand in operands)
+        is_float = all(type(number) in (int, float) or number in (Hole.INT, Hole.FLOAT) for number in numbers)
+        return some(float) if is_float else None
 
     def _plain(self, value: Value) -> terms.Term:
         """A shape as a tuple, and one of TensorFlow's dtypes as its name."""

@@ -2,6 +2,7 @@
 
 import enum
 import itertools
+import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -21,7 +22,7 @@ class Switch(enum.Enum):
     KERAS_DTYPES = (
         r"mixed_precision|mixed_b?float16|set_(global|dtype)_policy|set_floatx|KERAS_BACKEND\W+(?!tensorflow)\w"
     )
-    KERAS = r"set_image_data_format|TF_USE_LEGACY_KERAS"
+    KERAS = r"set_image_data_format|TF_USE_LEGACY_KERAS\W+(?!0|[Ff]alse)\w"
     DTYPES = r"enable_numpy_behavior"
     EAGER = r"run_functions_eagerly|enable_debug_mode"
     ALL = r"disable_(v2_behavior|v2_tensorshape|eager_execution|tensor_equality)"
@@ -46,9 +47,10 @@ class Projects:
         self._reach = cache(_reach)
 
     def switches(self, path: Path) -> frozenset[Switch]:
-        """Those that are set in a file that is linked to this one by imports."""
+        """Those that are set in a file that is linked to this one by imports, or in the environment."""
         path = path.parent.resolve() / path.name
-        return frozenset(switch for switch, reached in self._reach(_root(path)).items() if path in reached)
+        environment = in_text(" ".join(f"{name}={value}" for name, value in os.environ.items() if "KERAS" in name))
+        return environment | {switch for switch, reached in self._reach(_root(path)).items() if path in reached}
 
 
 def _root(path: Path) -> Path:

@@ -4,7 +4,7 @@ A term is one of these classes, a Python constant, or a tuple, list, dict or sli
 """
 
 import enum
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
@@ -98,10 +98,10 @@ def mapped(term: Term, change: Callable[[Term], Term]) -> Term:
     return change(term)
 
 
-def leaves(term: Term) -> Iterator[Term]:
+def leaves(term: Term) -> list[Term]:
     found: list[Term] = []
     mapped(term, found.append)
-    return iter(found)
+    return found
 
 
 def has_holes(term: Term) -> bool:

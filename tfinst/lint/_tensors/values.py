@@ -1,25 +1,23 @@
 """The values that dtypes and shapes add to the engine's, and their way to and from terms."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
-from tfinst.lint._engine.containers import Entries
+from tfinst.lint._engine.containers import Elements, Entries
 from tfinst.lint._engine.run import Run
 from tfinst.lint._engine.values import UNKNOWN, Const, Global, Object, OfType, Slice, Trait, Tuple, Unknown, Value
+from tfinst.lint._rules.names import public_name
 from tfinst.lint._tensors import allowed, terms
 from tfinst.lint._tensors.terms import HOLE, Dims, Hole, Tensor, Term
 
 _DEEPEST = 8
-_MOST_LEAVES = 4096
-_ALIASES = {
-    r"tensorflow\.compat\.v2\.": "tensorflow.",
-    r"tensorflow\.(keras\.)": r"\1",
-    r"tensorflow\.(losses|optimizers)\.": r"keras.\1.",
-    r"keras\.(?:models|layers)\.(Model|Sequential|Input|Layer)\b": r"keras.\1",
-}
+_MOST_PARTS = 4096
+"""Of nested tuples, lists and dicts."""
+_ALSO_AT_THE_TOP = re.compile(r"^keras\.(?:models|layers)\.(?=(Model|Sequential|Input|Layer)\b)")
+_FLOATS = re.compile(r"(numpy|math)\.(pi|e|inf|nan)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,61 +109,51 @@ def lost(operands: Iterable[Value]) -> Lost | None:
 
 @cache
 def canonical(name: str) -> str:
-    for pattern, shorter in _ALIASES.items():
-        name = re.sub(f"^{pattern}", shorter, name)
-    return name
+    """tf_keras keeps its name, since the worker asks another Keras."""
+    return name if name.startswith("tf_keras.") else _ALSO_AT_THE_TOP.sub("keras.", public_name(name))
 
 
 def as_term(run: Run, value: Value) -> Term:
     """What cannot be told to the worker is a hole: the program's own functions, for one."""
-    budget = iter(range(_MOST_LEAVES))
-
-    def convert(value: Value, depth: int) -> Term:
-        if depth > _DEEPEST or next(budget, None) is None:
-            return HOLE
-        match value:
-            case Const(constant):
-                return constant
-            case Tracked(tensor):
-                return tensor
-            case Shape(dims, may_be_tuple) if may_be_tuple or None in dims:
-                return tuple(HOLE if dim is None else dim for dim in dims)
-            case Shape(dims):
-                return terms.Shape(dims)
-            case DType(name, library):
-                return terms.Name(f"{library}.{'bool_' if (library, name) == ('numpy', 'bool') else name}")
-            case Global(name):
-                return _named(canonical(name))
-            case Slice(lower, upper, step):
-                return slice(*(convert(bound, depth + 1) for bound in (lower, upper, step)))
-            case Tuple(items):
-                return tuple(convert(item, depth + 1) for item in items)
-        if (listed := run.items(value)) is not None:
-            return [convert(item, depth + 1) for item in listed]
-        if (entries := run.entries(value)) is not None:
-            return {key: convert(item, depth + 1) for key, item in entries.items()}
-        if (made := run.trait(value, Made)) and made.call:
-            return made.call
-        number = run.trait(value, OfType)
-        return {int: Hole.INT, float: Hole.FLOAT}.get(number.type, HOLE) if number else HOLE
-
-    return convert(value, 0)
+    return HOLE if _leaves(run, [value]) is None else _as_term(run, value)
 
 
-def _named(name: str) -> Term:
-    constants = {"tensorflow.newaxis": None, "numpy.newaxis": None, "numpy.pi": 3.14, "math.pi": 3.14}
-    return constants.get(name, terms.Name(name) if allowed.is_allowed(name) else HOLE)
+def _as_term(run: Run, value: Value) -> Term:
+    match value:
+        case Const(constant):
+            return constant
+        case Tracked(tensor):
+            return tensor
+        case Shape(dims, may_be_tuple):
+            is_tuple = may_be_tuple or None in dims
+            return tuple(HOLE if dim is None else dim for dim in dims) if is_tuple else terms.Shape(dims)
+        case DType(name, library):
+            return terms.Name(f"{library}.{'bool_' if (library, name) == ('numpy', 'bool') else name}")
+        case Global("tensorflow.newaxis" | "numpy.newaxis"):
+            return None
+        case Global(name) if allowed.is_allowed(canonical(name)):
+            return terms.Name(canonical(name))
+        case Global(name):
+            return Hole.FLOAT if _FLOATS.fullmatch(name) else HOLE
+        case Slice():
+            return slice(*(as_term(run, bound) for bound in value.parts()))
+    if (items := run.items(value)) is not None:
+        return (tuple if isinstance(value, Tuple) else list)(_as_term(run, item) for item in items)
+    if (entries := run.entries(value)) is not None:
+        return {key: _as_term(run, item) for key, item in entries.items()}
+    if made := run.trait(value, Made):
+        return made.call if made.call and len(terms.leaves(made.call)) <= _MOST_PARTS else HOLE
+    number = run.trait(value, OfType)
+    return {int: Hole.INT, float: Hole.FLOAT}.get(number.type, HOLE) if number else HOLE
 
 
-def as_value(run: Run, term: Term, line: int, operands: Iterable[Tracked] = ()) -> Value:
+def as_value(run: Run, term: Term, line: int, operands: Sequence[Tracked] = ()) -> Value:
     """A tensor that has an operand's dtype or shape got it where that operand did."""
-    given = list(operands)
     match term:
         case Tensor(dtype, shape):
-            dtype_line = next((each.dtype_line for each in given if each.tensor.dtype == dtype), line)
-            return Tracked(
-                term, dtype_line, next((each.shape_line for each in given if each.tensor.shape == shape), line)
-            )
+            dtype_line = next((each.dtype_line for each in operands if each.tensor.dtype == dtype), line)
+            shape_line = next((each.shape_line for each in operands if each.tensor.shape == shape), line)
+            return Tracked(term, dtype_line, shape_line)
         case terms.Shape(dims):
             return Shape(dims)
         case terms.Name(path):
@@ -173,34 +161,54 @@ def as_value(run: Run, term: Term, line: int, operands: Iterable[Tracked] = ()) 
         case terms.Call():
             return Object.having(Made(term, line))
         case terms.Record(fields, is_tuple):
-            return Fields(tuple(fields), tuple(as_value(run, item, line, given) for item in fields.values()), is_tuple)
+            items = (as_value(run, item, line, operands) for item in fields.values())
+            return Fields(tuple(fields), tuple(items), is_tuple)
         case tuple() | list():
-            return run.collection(type(term), [as_value(run, item, line, given) for item in term])
+            return run.collection(type(term), [as_value(run, item, line, operands) for item in term])
         case dict():
-            return Object.having(Entries({key: as_value(run, item, line, given) for key, item in term.items()}))
+            return Object.having(Entries({key: as_value(run, item, line, operands) for key, item in term.items()}))
     return Object()
 
 
-def tracked(run: Run, values: Iterable[Value], depth: int = 0) -> list[Tracked]:
+def tracked(run: Run, values: Iterable[Value]) -> list[Tracked]:
     """The tensors among these and in their tuples, lists and dicts."""
-    found = []
-    for value in values:
-        if isinstance(value, Tracked):
+    return [leaf for leaf in _leaves(run, values) or () if isinstance(leaf, Tracked)]
+
+
+def with_tracked(run: Run, value: Value, change: Callable[[Tracked], Value]) -> Value:
+    """Tuples, lists and dicts are copied, as TensorFlow and Keras copy them."""
+    return with_leaves(run, value, lambda leaf: change(leaf) if isinstance(leaf, Tracked) else leaf)
+
+
+def with_leaves(run: Run, value: Value, change: Callable[[Value], Value]) -> Value:
+    elements, entries = run.trait(value, Elements), run.trait(value, Entries)
+    # What it says of any one of its items would not be changed.
+    if _leaves(run, [value]) is None or ((elements or entries) and _inside(run, value) is None):
+        run.forget([value])
+        return Object()
+    if entries and entries.items is not None:
+        return Object.having(Entries({key: with_leaves(run, item, change) for key, item in entries.items.items()}))
+    if (items := run.items(value)) is not None:
+        kind = tuple if isinstance(value, Tuple) else list
+        return run.collection(kind, [with_leaves(run, item, change) for item in items])
+    return change(value)
+
+
+def _leaves(run: Run, values: Iterable[Value]) -> list[Value] | None:
+    """None if there are too many, or they are nested too deeply, as in a list that holds itself."""
+    found, pending = [], [(value, 0) for value in values][::-1]
+    for _ in range(_MOST_PARTS):
+        if not pending:
+            return found
+        value, depth = pending.pop()
+        if depth > _DEEPEST:
+            break
+        if (inside := _inside(run, value)) is None:
             found.append(value)
-        elif depth < _DEEPEST and (inner := run.items(value) or (run.entries(value) or {}).values()):
-            found += tracked(run, inner, depth + 1)[:_MOST_LEAVES]
-    return found
+        pending += [(part, depth + 1) for part in reversed(inside or ())]
+    return None
 
 
-def with_tracked(run: Run, value: Value, change: Callable[[Tracked], Value], depth: int = 0) -> Value:
-    """A copy of a tuple, a list or a dict, if there is a tensor in it to change."""
-    if isinstance(value, Tracked):
-        return change(value)
-    if not tracked(run, [value], depth):
-        return value
-    if (entries := run.entries(value)) is not None:
-        return Object.having(
-            Entries({key: with_tracked(run, item, change, depth + 1) for key, item in entries.items()})
-        )
-    items = [with_tracked(run, item, change, depth + 1) for item in run.items(value) or ()]
-    return run.collection(tuple if isinstance(value, Tuple) else list, items)
+def _inside(run: Run, value: Value) -> tuple[Value, ...] | None:
+    entries = run.entries(value)
+    return run.items(value) if entries is None else tuple(entries.values())

@@ -87,7 +87,7 @@ def _moved(call: Call, name: str) -> Term:
     """Moves elements of no bytes, which takes no memory."""
     given = terms.tensors(call.arguments[0])
     dtypes = [tensor.dtype for tensor in given]
-    if not given or len(given) != len(list(terms.leaves(call.arguments[0]))):
+    if not given or len(given) != len(terms.leaves(call.arguments[0])):
         return HOLE
     dtype = None if None in dtypes else np.result_type(*dtypes)
     is_whole = not terms.has_holes(call) and terms.tensors(call) == given and all(each.is_whole for each in given)

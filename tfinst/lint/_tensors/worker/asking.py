@@ -90,8 +90,7 @@ def _without_real_arrays(call: Call) -> Call:
     if call.function.startswith(("keras.", "stand_in.call", "stand_in.enter")):
         return cast(Call, terms.with_tensors(call, lambda x: replace(x, kind="tensor") if x.kind == "array" else x))
     if call.function == "tensorflow.constant" and [tensor.kind for tensor in terms.tensors(call)] == ["array"]:
-        is_reshaped = len(call.arguments) > 2 or "shape" in call.keywords
-        return call if is_reshaped else replace(call, function="tensorflow.convert_to_tensor")
+        return replace(call, function="stand_in.constant")
     return call
 
 
@@ -166,6 +165,8 @@ def _confirms(refusal: Refusal, sized: Call, call: Call, traced: bool) -> bool:
     if traced and refusal.code != "argument" and all(tensor.kind != "array" for tensor in terms.tensors(call)):
         return True
     again = _eagerly(sized)
+    if refusal.code == "argument":  # The ones that stand in for its values may be refused too.
+        return causes.are_alike(refusal, again)
     return isinstance(again, Refusal) and again is not causes.NOT_OURS
 
 

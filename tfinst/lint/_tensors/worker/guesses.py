@@ -35,6 +35,8 @@ def _filled(call: Call, choice: int) -> Call:
         if re.fullmatch(r"(batch_|input_|new)?shape|size|multiples|begin", name) and isinstance(term, tuple | list):
             takes_none = call.function.startswith(("keras.Input", "keras.layers.", "tensorflow.TensorS"))
             return _with(term, None if takes_none else _SOME_INT)
+        if name == "seed" and terms.has_holes(term):
+            return (1, 2) if "stateless" in call.function else None
         if isinstance(term, Hole):
             term = next((pair[choice] for names, pair in _GUESSES.items() if re.fullmatch(names, name)), term)
         numbers: dict[Term, Term] = {Hole.FLOAT: (0.25, 0.75)[choice]}

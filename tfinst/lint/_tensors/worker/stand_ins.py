@@ -28,6 +28,11 @@ def first_input(layer: Any) -> Any:
     return shape and keras.Input(batch_shape=shape, dtype=layer.dtype)
 
 
+def constant(value: Any, dtype: Any = None, shape: Any = None) -> Any:
+    converted = tf.convert_to_tensor(value, dtype)
+    return converted if shape is None else tf.reshape(converted, shape)
+
+
 def weight(shape: Any, dtype: Any) -> Any:
     """A tensor like the weight that `add_weight` makes."""
     return tf.zeros(shape, dtype or "float32")
@@ -50,7 +55,7 @@ def compute_loss(loss: Any, labels: Any, outputs: Any) -> Any:
     with tf.init_scope():
         model = keras.Model()
         try:
-            model.compile("sgd", loss)
+            model.compile("sgd", keras.losses.get(loss))
         except Exception as error:
             raise Unanswerable from error
     try:
