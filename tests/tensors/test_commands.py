@@ -1,7 +1,6 @@
 """`tfinst lint --tensors` and `tfinst shapes`, as a user meets them."""
 
 import json
-import subprocess
 import venv
 from pathlib import Path
 

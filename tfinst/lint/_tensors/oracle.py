@@ -19,7 +19,12 @@ MOST_FAILURES = 5
 
 # Neither PYTHONPATH nor the working folder is on the worker's path, so no checked file can stand in for a module.
 _ARGUMENTS = ("-E", "-c", "import sys; del sys.path[0]; from tfinst.lint._tensors.worker import serve; serve()")
-_ENVIRONMENT = {"KERAS_BACKEND": "tensorflow", "TF_USE_LEGACY_KERAS": "0", "CUDA_VISIBLE_DEVICES": "-1", "TF_CPP_MIN_LOG_LEVEL": "3"}
+_ENVIRONMENT = {
+    "KERAS_BACKEND": "tensorflow",
+    "TF_USE_LEGACY_KERAS": "0",
+    "CUDA_VISIBLE_DEVICES": "-1",
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+}
 
 
 class NoAnswerError(Exception):
