@@ -1,6 +1,7 @@
 """Operators and pure functions on constants, with Python's own results."""
 
 import ast
+import cmath
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -77,7 +78,8 @@ def computed(function: Callable[..., Any], *arguments: object) -> Value:
         return Const(result) if len(result) <= _LONGEST_TEXT else UNKNOWN
     if isinstance(result, int):
         return Const(result) if result.bit_length() <= _MOST_BITS else some(int)
-    return Const(result) if isinstance(result, float) and not math.isnan(result) else UNKNOWN
+    # A NaN is not equal to itself, so a loop that held one would never settle.
+    return Const(result) if isinstance(result, float | complex) and not cmath.isnan(result) else some(type(result))
 
 
 def plain(values: Sequence[Value]) -> list[Any] | None:

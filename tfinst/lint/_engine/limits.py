@@ -5,7 +5,7 @@ MOST_UNROLLED = 32
 """The passes of a loop, times those of the unrolled loops around it."""
 MOST_PASSES = 10
 """To a fixed point."""
-LOOP_ALLOWANCE = 4
+LOOP_ALLOWANCE = 2
 """Calls are no longer followed once the steps are used up, and loops once this many times as many are."""
 _STEPS_PER_LINE = 20
 _STEPS_AT_THE_TOP = 20_000
