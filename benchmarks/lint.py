@@ -1,9 +1,10 @@
-"""What the lint costs on TensorFlow's own Python."""
+"""What the lint costs: on TensorFlow's own Python, to start, and as a program grows."""
 
 import ast
 import subprocess
 import sys
 import tempfile
+import textwrap
 from collections.abc import Iterator
 from functools import partial
 from importlib.util import decode_source, find_spec
@@ -13,24 +14,49 @@ from benchmarks.measure import Result, fastest, seconds
 from tfinst.lint import analyse
 
 GRADIENT = '@tf.RegisterGradient("Relu")\ndef gradient(op, grad):\n    return grad * op.outputs[0]\n'
+# One part of a program. Its copies share names, so that the state grows and is joined.
+PART = """
+def block{n}(x, sizes):
+    for size in sizes:
+        x = keras.layers.Dense(size, activation="relu")(x)
+    return x
+@tf.function
+def step{n}(x):
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_sum(block{n}(x, [{n}, 2]))
+    return tape.gradient(loss, weights)
+history{n} = []
+for batch in data:
+    if batch.size > {n}:
+        history{n}.append(step{n}(batch))
+    else:
+        skipped += 1
+"""
 
 
 def results() -> Iterator[Result]:
-    spec = find_spec("tensorflow")
-    assert spec and spec.origin
-    for work, pattern in (("all of TensorFlow", "*.py"), ("its gradients alone", "*_grad.py")):
-        sources = [decode_source(file.read_bytes()) for file in Path(spec.origin).parent.rglob(pattern)]
-        runs = (partial(seconds, partial(function, sources)) for function in (_lint, _parse))
-        ours, theirs = fastest(*runs, rounds=3)
-        yield Result(f"linting {work}, {len(sources)} files", ours, "ast.parse", theirs, 3)
+    for work, package, aim in (("TensorFlow", "tensorflow", 4), ("Keras", "keras", None)):
+        spec = find_spec(package)
+        assert spec and spec.origin
+        sources = [decode_source(file.read_bytes()) for file in Path(spec.origin).parent.rglob("*.py")]
+        ours, theirs = fastest(*(partial(seconds, partial(each, sources)) for each in (_lint, _parse)), rounds=2)
+        yield Result(f"linting {work}, {len(sources)} files", ours, "ast.parse", theirs, aim)
+    for place, head in (("at the top level", "if True:"), ("in one function", "def main():")):
+        large, small = fastest(*(partial(seconds, partial(_lint, [_program(head, n)])) for n in (600, 60)), rounds=3)
+        yield Result(f"a program of 10,000 lines, {place}", large, "the same of 1,000", small, 15)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "gradient.py").write_text(GRADIENT)
-        commands = (["-m", "tfinst", "lint", "gradient.py"], ["-c", ""])
-        runs = (
-            partial(seconds, partial(subprocess.check_call, [sys.executable, *run], cwd=folder)) for run in commands
-        )
-        ours, theirs = fastest(*runs, rounds=5)
-        yield Result("tfinst lint, one small file (aim: 0.5 s)", ours, "starting Python", theirs, 0.5 / theirs)
+        Path(folder, "train.py").write_text(_program("if True:", 1))
+        for file in ("gradient.py", "train.py"):
+            commands = ([sys.executable, "-m", "tfinst", "lint", file], [sys.executable, "-c", ""])
+            runs = (partial(seconds, partial(subprocess.check_call, command, cwd=folder)) for command in commands)
+            ours, theirs = fastest(*runs, rounds=9)
+            yield Result(f"tfinst lint, a small {file}", ours, "starting Python", theirs, 11)
+
+
+def _program(head: str, parts: int) -> str:
+    body = textwrap.indent("skipped = 0" + "".join(PART.format(n=n + 1) for n in range(parts)), "    ")
+    return f"import keras\nimport tensorflow as tf\n{head}\n{body}"
 
 
 def _lint(sources: list[str]) -> None:

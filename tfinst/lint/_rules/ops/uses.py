@@ -95,7 +95,7 @@ class OpUses(Rule):
             self.item(node, owner, step.value if isinstance(step.value, Value) else Unknown())
             return
         self._judge.doubts.note_member(owner, str(step))
-        if step == "op":
+        if step == "op" and kind_of(self.run, owner) is not Kind.FOREIGN:
             self._retype(node, owner, value)
         elif step == "type":
             self._judge.assigned_types[owner].add("")
