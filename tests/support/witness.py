@@ -20,6 +20,12 @@ PRELUDE = "import numpy as np\nimport tensorflow as tf\n"
 # Examples bind a name again at will, and annotate nothing. One that fails half-way may still have bound a name.
 OPTIONS = ("--allow-redefinition", "--local-partial-types", "--show-column-numbers", "--cache-dir=/dev/null")
 NOT_ABOUT_STUBS = ("var-annotated", "no-redef", "name-defined")
+# Classes that only the stubs have.
+STANDS_FOR = {
+    "_NumpyTensor": tf.Tensor,
+    "_SomeOperator": tf.linalg.LinearOperator,
+    "_SomeStrategy": (tf.distribute.Strategy, tf.compat.v1.distribute.Strategy),
+}
 PASSES_FOR = {tf.Tensor: (tf.Tensor, tf.Variable), tf.compat.v1.Variable: tf.Variable, float: (float, int)}
 
 
@@ -119,7 +125,8 @@ def _conforms(value, promised):
         case types.NoneType():
             return value is None
         case types.TupleType():
-            fields = promised.partial_fallback.type.metadata.get("namedtuple", {}).get("fields", [])
+            bases = promised.partial_fallback.type.mro
+            fields = [name for base in bases for name in base.metadata.get("namedtuple", {}).get("fields", ())]
             # A named tuple that is promised as a plain one would lose its fields.
             fits = isinstance(value, tuple) and list(getattr(value, "_fields", ())) == fields
             return fits and len(value) == len(promised.items) and all(map(_conforms, value, promised.items))
@@ -132,7 +139,9 @@ def _conforms(value, promised):
 
 def _is_instance(value, promised):
     info = promised.type
-    cls = tf.Tensor if info.name == "_NumpyTensor" else getattr(sys.modules.get(info.module_name), info.name, None)
+    if info.name in STANDS_FOR:
+        return isinstance(value, STANDS_FOR[info.name])
+    cls = getattr(sys.modules.get(info.module_name), info.name, None)
     if info.is_protocol:
         return all(hasattr(value, member) for member in info.protocol_members)
     # protobuf's stubs name its containers in Python for those in C, and typing.IO is a base in stubs alone.

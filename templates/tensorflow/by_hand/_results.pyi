@@ -1,9 +1,11 @@
-"""What TensorFlow's functions give, where its class has no public name."""
+"""What TensorFlow's functions give, where no public class says it."""
 
-from typing import Protocol, TypeAlias, type_check_only
+from typing import Any, Protocol, TypeAlias, type_check_only
 
 from google.protobuf.internal.containers import RepeatedScalarFieldContainer
 from google.protobuf.message import Message
+from tensorflow._api.v2.distribute import Strategy
+from tensorflow._api.v2.linalg import LinearOperator
 from tensorflow._types import DTypeLike, NumpyValue, Unknown, Varies
 from tensorflow.python.framework.dtypes import DType
 from tensorflow.python.framework.tensor import Tensor
@@ -35,6 +37,14 @@ class FileStatistics(Protocol):
     is_directory: bool
     length: int
     mtime_nsec: int
+
+class _SomeOperator(LinearOperator, Any): ...  # type: ignore[misc]
+class _SomeStrategy(Strategy, Any): ...  # type: ignore[misc]
+
+SomeOperator: TypeAlias = _SomeOperator | Varies
+"""Its subclass follows from a value, so it has any member and fits a name that held another."""
+SomeStrategy: TypeAlias = _SomeStrategy | Varies
+"""Likewise."""
 
 class _Method(Protocol):
     def __call__(self, *args: Unknown, **kwargs: Unknown) -> NumpyTensor: ...

@@ -29,6 +29,7 @@ def an_operator_that_came_from_anywhere_is_not_taken_for_a_tensor() -> None:
     assert_type(operator.solve(operator.solve(tf.eye(2))), tf.Tensor)
     operator.matmul(tf.linalg.LinearOperatorAdjoint(operator).operator).to_dense()
     operator.solve(tf.nest.flatten(tf.eye(2))[0]).numpy()
+    operator = operator.adjoint()
 
 
 def checkpoints_and_summaries() -> None:
@@ -60,7 +61,8 @@ def version_1() -> None:
     with tf.Graph().as_default(), v1.Session() as session:
         x = v1.placeholder(tf.float32, [None])
         weights = v1.get_variable("weights", [1])
-        assert_type(weights, tf.Variable)
+        weights.assgin([1.0])  # type: ignore[union-attr]
+        weights = tf.abs(weights)
         total = v1.reduce_sum(x * weights, keep_dims=True)
         assert_type(total, tf.Tensor)
         session.run(v1.global_variables_initializer())

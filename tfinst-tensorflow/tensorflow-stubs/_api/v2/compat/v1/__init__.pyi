@@ -1579,7 +1579,7 @@ def get_local_variable(
     constraint: Unknown = None,
     synchronization: Unknown = ...,
     aggregation: Unknown = ...,
-) -> _Variable: ...
+) -> _Variable | Varies: ...
 @overload
 def get_local_variable(
     name: Unknown,
@@ -1618,7 +1618,7 @@ def get_variable(
     constraint: Unknown = None,
     synchronization: Unknown = ...,
     aggregation: Unknown = ...,
-) -> _Variable: ...
+) -> _Variable | Varies: ...
 @overload
 def get_variable(
     name: Unknown,
