@@ -16,14 +16,15 @@ from tfinst.lint import analyse
 GRADIENT = '@tf.RegisterGradient("Relu")\ndef gradient(op, grad):\n    return grad * op.outputs[0]\n'
 # One part of a program. Its copies share names, so that the state grows and is joined.
 PART = """
-def block{n}(x, sizes):
-    for size in sizes:
-        x = keras.layers.Dense(size, activation="relu")(x)
+layers{n} = [keras.layers.Dense(size, activation="relu") for size in ({n}, 2)]
+def block{n}(x, layers):
+    for layer in layers:
+        x = layer(x)
     return x
 @tf.function
 def step{n}(x):
     with tf.GradientTape() as tape:
-        loss = tf.reduce_sum(block{n}(x, [{n}, 2]))
+        loss = tf.reduce_sum(block{n}(x, layers{n}))
     return tape.gradient(loss, weights)
 history{n} = []
 for batch in data:
