@@ -286,3 +286,23 @@ def test_a_functions_caller_may_set_a_length():
         total.inputs.set([1.0])
     whole.node.rename("parts")
     assert evaluate(model.graph_def, "y:0").tolist() == [3]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "fits", "too_much"),
+    [(tf.uint8, 255, 256), (tf.uint64, 0, -1), (tf.int32, [1, -(2**31)], [1, 2**31]), (tf.float16, -np.inf, 1e6)],
+)
+def test_a_value_that_does_not_fit_its_dtype(dtype, fits, too_much):
+    model = tfinst.load(graph_of(node("start", "NoOp")))
+    const = nodes.const(value=fits, dtype=dtype, scope=model.main)
+    add = nodes.add_v2(const.output(), fits)
+    for edit in (
+        add.y.set,
+        const.output().replace_uses,
+        lambda value: nodes.add_v2(add.z(), value),
+        lambda value: setattr(const.attrs, "value", value),
+        lambda value: nodes.const(value=value, dtype=dtype, scope=model.main),
+    ):
+        with refused(model, f"does not fit {dtype.name}"):
+            edit(too_much)
+    assert add.y.constant().tolist() == fits

@@ -413,6 +413,14 @@ def test_a_broken_graph(dense):
         tfinst.load(proto).freeze()
 
 
+def test_an_object_graph_with_no_saver(dense, tmp_path):
+    proto = models.read(dense)
+    proto.meta_graphs[0].ClearField("saver_def")
+    (shutil.copytree(dense, tmp_path / "model") / "saved_model.pb").write_bytes(proto.SerializeToString())
+    with pytest.raises(EditError, match="'w' has no value: the model names no saver"):
+        tfinst.load(tmp_path / "model").freeze()
+
+
 def test_weights_that_are_missing_or_changed(dense, tmp_path):
     with pytest.raises(EditError, match="'w' has no value: the model has no checkpoint"):
         tfinst.load(models.read(dense)).freeze()

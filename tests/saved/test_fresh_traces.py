@@ -260,7 +260,8 @@ def test_check_reports_that_the_loaders_disagree(with_objects, tmp_path, edit):
     assert model.check() == []
     signature = model.signatures["serving_default"]
     edit(signature, signature.outputs["y"].node.args)
-    model.save(tmp_path)
+    with pytest.warns(UserWarning, match="freeze"):
+        model.save(tmp_path)
     eager, served = results(tmp_path, x=1.0, w=3.0)
     assert eager != served
     (problem,) = tfinst.load(tmp_path).check()

@@ -54,6 +54,14 @@ def nested_and_compiled(x, a, b):
     return tf.switch_case(tf.size(x) % 2, [lambda: compiled(x), lambda: (compiled(x)[1], x)])
 
 
+def in_a_loop_in_a_loop(x, a, b):
+    def step(i, other, y):
+        inner = tf.function(lambda *both: (both[0] + 1, *in_one_loop(both[1], a, b)), autograph=False)(other, y)
+        return i + 1, inner[0] + inner[1], inner[2]
+
+    return tf.while_loop(lambda i, *_: i < 2, step, (0, x, x))[1:]
+
+
 def through_one_identity(x, a, b):
     return tf.identity_n(side_by_side(x, a, b))
 
@@ -75,6 +83,7 @@ def with_a_write_by_the_other(x, a, b):
         in_one_branch,
         in_one_loop,
         nested_and_compiled,
+        in_a_loop_in_a_loop,
         through_one_identity,
         with_a_check_of_the_other,
         with_a_write_by_the_other,

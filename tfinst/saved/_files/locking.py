@@ -58,7 +58,7 @@ def _prefix(folder: Path, target: Path) -> str:
 def _turn(folder: Path, target: Path) -> Iterator[None]:
     prefix = _prefix(folder, target)
     with _locked(folder / f"{prefix}lock"):
-        leftovers = [Staging(path) for path in folder.glob(prefix + "[a-z0-9_]" * 8)]
+        leftovers = [Staging(path) for path in folder.glob(prefix + "[a-z0-9_]" * 8) if not path.is_symlink()]
         for leftover in leftovers:
             leftover.settle()
             shutil.rmtree(leftover.new, ignore_errors=True)

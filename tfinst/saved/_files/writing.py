@@ -71,6 +71,8 @@ def _real(path: Path) -> Path:
 
 def _save_file(root: Root, origin: Origin, path: Path, overwrite: bool) -> None:
     target = _real(path)
+    # No lock is made beside a device.
+    _require_room(target, False, overwrite=True)
     is_in_model = target.name in SAVED_MODEL_FILES
     with locking.staged(target.parent if is_in_model else target) as staging:
         _require_room(target, False, overwrite)

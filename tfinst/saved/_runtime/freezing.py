@@ -166,8 +166,10 @@ def _cut(document: Document, inputs: Mapping[str, TensorInfo]) -> None:
         if node.op not in ("Placeholder", "PlaceholderWithDefault") and dtype:
             placeholder = NodeDef(name=node.name, op="Placeholder")
             placeholder.attr["dtype"].type = dtype.base_dtype.as_datatype_enum
-            shape = shapes.of(fed, document.references).as_proto()
-            placeholder.attr["shape"].shape.CopyFrom(info.tensor_shape if info.HasField("tensor_shape") else shape)
+            shape = shapes.of(fed, document.references)
+            if info.HasField("tensor_shape"):
+                shape = shape.most_specific_compatible_shape(tf.TensorShape(info.tensor_shape))
+            placeholder.attr["shape"].shape.CopyFrom(shape.as_proto())
             if fed.record.locate(fed.record.op, fed.record.op.outputs, 1) is None:
                 node.CopyFrom(placeholder)
                 continue

@@ -45,7 +45,7 @@ class _Cutter:
         self._frames, self._writes, self._taken = cache(Frames), cache(effects.writes), cache(self._arguments_for)
 
     def cut(
-        self, body: Body, kept: Sequence[Source], dropped: Iterable[Source], arguments: Iterable[Record] = ()
+        self, body: Body, kept: Sequence[Source], dropped: Iterable[Source], arguments: Collection[Record] = ()
     ) -> list[Source]:
         """Unhooks what only `dropped` needs, these arguments, and what is computed from either. Returns `kept` anew."""
         records = in_order(body)
@@ -76,7 +76,7 @@ class _Cutter:
                     ports[record] = [port for port, output in enumerate(outputs) if output in live]
 
         # A dead node hands on what it waited for, such as a check of the inputs.
-        waits: dict[Record, dict[Record, None]] = {}
+        waits: dict[Record, dict[Record, None]] = {argument: {} for argument in arguments}
 
         def awaited(controls: Iterable[Record]) -> dict[Record, None]:
             return {each: None for control in controls for each in waits.get(control, [control])}

@@ -202,11 +202,14 @@ class _Probe:
         """Tells the calls what their functions return, and imports again, until that is no news."""
         self.shapes = self._certain
         told = {record: self._certain[record] for record in self._nodes if record.proto.op in CALLS}
+        loops = [call for call in told if call.proto.op in LOOPS]
         for _ in range(_MOST_IMPORTS - 1 + self._refines * 3 * len(told)):
             news = {call: self._returned(call) for call in told if call.proto.op not in LOOPS}
-            # A guess is judged once the branches inside the loop have caught up with it.
+            if told | news == told and guesses:
+                news = self._guesses(loops)
+            # A guess is judged once the branches and loops inside its own loop have caught up with it.
             if told | news == told:
-                news = {call: self._carried(call, told[call], guesses) for call in told if call.proto.op in LOOPS}
+                news = {loop: self._returned(loop, self._entry(loop)) for loop in loops}
             if told | news == told:
                 return True
             told |= news
@@ -225,15 +228,15 @@ class _Probe:
         common = (reduce(tf.TensorShape.most_specific_compatible_shape, each) for each in zip(*options, strict=True))
         return list(map(_refined, self._certain[call], common))
 
-    def _carried(self, loop: Record, told: _Shapes, guesses: bool) -> _Shapes:
-        """Guesses that an edited loop keeps the shapes that enter it. Later rounds widen what the body changes."""
-        entry = list(map(self.shape, loop.sources()))
-        is_open = _SAVED not in loop.proto.attr or self._redoes_all
-        if guesses and is_open and self._entries.get(loop) != entry:
-            self._entries[loop] = entry
-            if (guess := list(map(_refined, self._certain[loop], entry))) != told:
-                return guess
-        return self._returned(loop, entry)
+    def _entry(self, loop: Record) -> _Shapes:
+        return list(map(self.shape, loop.sources()))
+
+    def _guesses(self, loops: list[Record]) -> dict[Record, _Shapes]:
+        """That an edited loop keeps the shapes that enter it. Later rounds widen what the body changes."""
+        entries = {loop: self._entry(loop) for loop in loops if _SAVED not in loop.proto.attr or self._redoes_all}
+        fresh = {loop: entry for loop, entry in entries.items() if self._entries.get(loop) != entry}
+        self._entries |= fresh
+        return {loop: list(map(_refined, self._certain[loop], entry)) for loop, entry in fresh.items()}
 
 
 def _refined(known: tf.TensorShape, more: tf.TensorShape) -> tf.TensorShape:

@@ -22,8 +22,8 @@ from tfinst.saved._graph.store import Store
 
 
 def with_saver(graph_def: GraphDef, meta_graph: MetaGraphDef, origin: Origin) -> tuple[GraphDef, MetaGraphDef]:
-    """For a model that has a checkpoint and names no saver, the loaders make one from its variables."""
-    if meta_graph.HasField("saver_def") or not origin.has(CHECKPOINT):
+    """For a model that has a checkpoint and names no saver, the version 1 loaders make one from its variables."""
+    if meta_graph.HasField("saver_def") or meta_graph.HasField("object_graph_def") or not origin.has(CHECKPOINT):
         return graph_def, meta_graph
     meta_graph = copy.deepcopy(meta_graph)
     known = {node.name for node in graph_def.node}
@@ -55,6 +55,9 @@ class Setup:
         if saver.restore_op_name and origin.has(CHECKPOINT):
             self._files[saver.filename_tensor_name] = CHECKPOINT
             self._steps.insert(0, saver.restore_op_name)
+            self._why_unset = "neither the saver nor the init op sets it"
+        else:
+            self._why_unset = "the model names no saver" if origin.has(CHECKPOINT) else "the model has no checkpoint"
         self.roots = [*self._steps, *self._files]
 
     def name_tables(self, graph: GraphDef) -> None:
@@ -110,9 +113,7 @@ class Setup:
             try:
                 contents: dict[str, Any] = session.run(reads)
             except (tf.errors.FailedPreconditionError, tf.errors.AbortedError) as error:
-                is_saved = self._origin.has(CHECKPOINT)
-                cause = "neither the saver nor the init op sets it" if is_saved else "the model has no checkpoint"
-                raise EditError(f"{error.op.inputs[0].op.name!r} has no value: {cause}") from None
+                raise EditError(f"{error.op.inputs[0].op.name!r} has no value: {self._why_unset}") from None
         return contents
 
 
