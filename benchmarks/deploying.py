@@ -23,6 +23,14 @@ def results() -> Iterator[Result]:
         )
         yield Result("MobileNetV2: load and freeze", cost, "TensorFlow's load and freeze", baseline, 1.5)
         model = tfinst.load(folder)
+        signature = model.signatures["serving_default"]
+        sizes = dict.fromkeys(signature.inputs, (1, 224, 224, 3))
+        cost, baseline = fastest(
+            lambda: seconds(lambda: model.freeze(outputs=signature.outputs, input_shapes=sizes)),
+            lambda: seconds(model.freeze),
+            rounds=3,
+        )
+        yield Result("freeze with outputs and input_shapes", cost, "freeze without", baseline, 3.0)
         for name, each in (("frozen", model.freeze()), ("as exported", model)):
             cost, baseline = fastest(lambda m=each: _inferring(m), lambda m=each: _importing(m), rounds=5)
             yield Result(f"infer_shapes after an input changes, {name}", cost, "import_graph_def", baseline, 2.0)
