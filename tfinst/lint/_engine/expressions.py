@@ -147,7 +147,7 @@ def _either(run: Run, node: ast.BoolOp | ast.IfExp) -> Value:
 
 def _named(run: Run, node: ast.NamedExpr) -> Value:
     value, inside = evaluate(run, node.value), run.scope
-    while isinstance(run.scope.node, loops.Comprehension) and run.scope.parent:
+    while isinstance(run.scope.node, syntax.Comprehension) and run.scope.parent:
         run.scope = run.scope.parent
     targets.assign(run, node.target, value)
     run.scope = inside

@@ -1,5 +1,6 @@
 """What is known of objects: how it is learnt, how it is forgotten, and how it is joined where two ways meet."""
 
+import ast
 from collections.abc import Callable, Iterable, Mapping
 
 from tfinst.lint._engine.containers import Elements, Entries
@@ -137,6 +138,8 @@ class Heap:
         for scope in code.scope.visible():
             scope.exposed |= names
             held += [self.state.get(scope.cells[name]) for name in names if name in scope.cells]
+            if not isinstance(scope.node, ast.ClassDef):
+                names = frozenset(name for name in names if name not in scope.cells)
         return filter(None, held)
 
     def sketch(self, value: Value, state: State | None = None) -> Value:

@@ -3,17 +3,14 @@
 import ast
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
 
 from tfinst.lint._engine import conditions, items, limits, targets
 from tfinst.lint._engine.containers import Entries, Stream, common
 from tfinst.lint._engine.run import Run
 from tfinst.lint._engine.scopes import Cell
 from tfinst.lint._engine.state import State
-from tfinst.lint._engine.syntax import Located
+from tfinst.lint._engine.syntax import Comprehension, Located
 from tfinst.lint._engine.values import UNKNOWN, Const, Object, Value, next_serial
-
-Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
 def loop(run: Run, node: ast.For | ast.AsyncFor | ast.While) -> None:

@@ -2,15 +2,17 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, get_args
 
 FunctionNode: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 Located: TypeAlias = ast.expr | ast.stmt | ast.pattern
 
 _BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_INNER_SCOPES = frozenset([*_SCOPES, ast.Lambda, *get_args(Comprehension)])
 _READING_METHODS = ("get", "items", "keys", "values", "index", "count")
 
 
@@ -63,13 +65,25 @@ class Outline:
 
     def body(self, function: FunctionNode) -> Body:
         if function not in self._bodies:
-            nodes = walk([function.body] if isinstance(function, ast.Lambda) else function.body)
-            # Those that it assigns to are left in, since that may be in a comprehension or an inner function.
-            names = {node.id for node in nodes if type(node) is ast.Name}
-            own = {parameter.arg for parameter in parameters(function)} | _surely_local(function)
-            yields = not {ast.Yield, ast.YieldFrom}.isdisjoint(map(type, nodes))
-            self._bodies[function] = Body(frozenset(names - own), yields or isinstance(function, ast.AsyncFunctionDef))
+            nodes = walk([function.body] if isinstance(function, ast.Lambda) else function.body, _INNER_SCOPES)
+            names = [node for node in nodes if type(node) is ast.Name]
+            inner = [self._taken_by(node) for node in nodes if type(node) in _INNER_SCOPES]
+            own = {name.id for name in names if type(name.ctx) is ast.Store} | {
+                each.arg for each in parameters(function)
+            }
+            is_deferred = not {ast.Yield, ast.YieldFrom}.isdisjoint(map(type, nodes))
+            free_names = frozenset(name.id for name in names).union(*inner) - own
+            self._bodies[function] = Body(free_names, is_deferred or isinstance(function, ast.AsyncFunctionDef))
         return self._bodies[function]
+
+    def _taken_by(self, scope: ast.AST) -> Set[str]:
+        """The names that it may take from the function that it stands in."""
+        if isinstance(scope, FunctionNode):
+            return self.body(scope).free_names | _names([scope.args, *getattr(scope, "decorator_list", ())])
+        if isinstance(scope, Comprehension):
+            own = _names(clause.target for clause in scope.generators)
+            return (_names([scope]) - own) | _names([scope.generators[0].iter])
+        return _names([scope])
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
@@ -102,17 +116,15 @@ def _only_read_or_made(node: ast.AST) -> Iterable[ast.AST]:
     return ()
 
 
-def _surely_local(function: FunctionNode) -> set[str]:
-    statements = [] if isinstance(function, ast.Lambda) else function.body
-    targets = (target for statement in statements if isinstance(statement, ast.Assign) for target in statement.targets)
-    return {target.id for target in targets if isinstance(target, ast.Name)}
+def _names(roots: Iterable[ast.AST]) -> set[str]:
+    return {node.id for node in walk(roots) if type(node) is ast.Name}
 
 
-def walk(roots: Iterable[ast.AST]) -> list[ast.AST]:
-    """As `ast.walk`, in a third of the time, and without the `Load` of each name."""
-    found = list(roots)
+def walk(roots: Iterable[ast.AST], closed: Set[type] = frozenset()) -> list[ast.AST]:
+    """As `ast.walk`, in a third of the time. It leaves out the `Load` of a name, and what is in a `closed` node."""
+    found, closed = list(roots), closed | {ast.Name, ast.Constant}
     for node in found:
-        if type(node) is not ast.Name and type(node) is not ast.Constant:
+        if type(node) not in closed:
             for field in node._fields:
                 child = getattr(node, field)
                 if type(child) is list:
