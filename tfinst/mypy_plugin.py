@@ -19,7 +19,7 @@ from mypy.semanal import SemanticAnalyzer
 from mypy.typeanal import TypeAnalyser
 
 from tfinst import lint
-from tfinst._plugin import attributes, markers, strings
+from tfinst._plugin import attributes, builders, markers
 from tfinst._plugin.project import Project
 from tfinst.errors import SHADOWED_STUBS
 
@@ -39,25 +39,19 @@ class GradientPlugin(Plugin):
         super().__init__(options)
         self._project = Project(options)
         self._analyzer: SemanticAnalyzer | None = None
-        self._marked: set[str] = set()
         self._has_warned = False
         # `dmypy run` makes a plugin each time, and starts afresh if this has changed.
         globals()["__version__"] = self._project.digest
 
-    def report_config_data(self, ctx: ReportConfigContext) -> str:
+    def report_config_data(self, ctx: ReportConfigContext) -> object:
         """mypy checks a module again when this is not what it stored."""
         if ctx.id == "tensorflow" and ctx.is_check:
             self._warn_if_shadowed(ctx.path)
-        return "" if ctx.path in self._project.unchecked else self._project.digest
+        return self._project.cache_key(ctx.path)
 
     def get_additional_deps(self, file: nodes.MypyFile) -> list[tuple[int, str, int]]:
         """Called for a file that has changed, but not for one that is checked again because its imports have."""
-        self._marked.discard(file.path)
-        self._project.forget(file.path)
-        if self._is_watching and file.fullname in self._project.modules:
-            self._project = Project(self.options)
-            self._project.stamp(file)
-        self._project.raise_fault(file.fullname)
+        self._project.parsed(file)
         return [(10, module, -1) for module in self._needed_by(file)]
 
     def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], types.Type] | None:
@@ -78,12 +72,12 @@ class GradientPlugin(Plugin):
         return self._type_get_attr if attributes.GET_ATTR.fullmatch(fullname) else None
 
     def get_function_signature_hook(self, fullname: str) -> Callable[[FunctionSigContext], types.FunctionLike] | None:
-        return strings.hook_for(fullname, self._modules or {})
+        return builders.hook_for(fullname, self._modules or {})
 
     @property
     def _is_watching(self) -> bool:
         """In the daemon, a line may come to have a finding when a package is generated again."""
-        return self.options.fine_grained_incremental and bool(self._project.modules)
+        return self.options.fine_grained_incremental and bool(self._project.packages.modules)
 
     def _needed_by(self, file: nodes.MypyFile) -> list[str]:
         if file.fullname == "tensorflow":
@@ -92,7 +86,7 @@ class GradientPlugin(Plugin):
             stub = Path(file.path).parent.joinpath(*attributes.PROTO_MODULE.split(".")[1:]).with_suffix(".pyi")
             return [attributes.PROTO_MODULE] if stub.exists() else []
         if self._is_watching and not file.is_stub and self._project.concerns(file.path):
-            return self._project.importable_modules()
+            return self._project.packages.importable_modules()
         return []
 
     def _warn_if_shadowed(self, stub: str) -> None:
@@ -108,9 +102,9 @@ class GradientPlugin(Plugin):
 
     def _mark(self, analyzer: SemanticAnalyzer) -> None:
         file = analyzer.cur_mod_node
-        if file.is_stub or file.path in self._marked or file.path in analyzer.errors.ignored_files:
+        if file.is_stub or file.path in self._project.checked or file.path in analyzer.errors.ignored_files:
             return
-        self._marked.add(file.path)
+        self._project.checked[file.path] = file.fullname
         if report := self._project.report(file.path):
             watched = report.lines_about_ops if self._is_watching else set()
             markers.plant(file.defs, {found.line for found in report.findings} | watched)
@@ -122,7 +116,7 @@ class GradientPlugin(Plugin):
             for found in report.findings if report else ():
                 if found.line == line:
                     checker.fail(found.message, nodes.Context(line, found.column - 1), code=_CODES[found.code])
-            for trigger in self._project.triggers():
+            for trigger in self._project.packages.triggers():
                 checker.tree.plugin_deps.setdefault(trigger, set()).add(checker.tscope.current_target())
         return ctx.default_attr_type
 

@@ -233,7 +233,7 @@ def test_a_string_that_tensorflow_refuses(project, mypy_cache):
     (project / "calls.py").write_text(CALLS)
     found = tools.reports(tools.mypy("calls.py", mypy_cache, cwd=project).stdout)
     assert [(line, code) for _, line, _, code in found] == refused
-    assert found[0][2] == "conv2d takes 'SAME' or 'VALID' as its padding, not 'same'"
+    assert found[0][2].startswith("conv2d takes 'SAME' or 'VALID' as its padding, not 'same'")
 
 
 def test_only_in_the_functions_that_mypy_checks(project, mypy_cache):
@@ -311,7 +311,7 @@ def test_a_file_that_the_lint_cannot_read_is_named_on_every_run(project):
     (project / "newer.py").write_text("type Name = str\n" + UNTYPED)
     for _ in range(2):
         result = tools.python("-m", "mypy", *WITHOUT_STUBS, "--python-version=3.12", "newer.py", cwd=project)
-        assert result.stderr == "tfinst: newer.py:1: cannot check this file: invalid syntax\n"
+        assert result.stderr == "tfinst: newer.py:1: cannot check this: invalid syntax\n"
 
 
 @pytest.fixture

@@ -65,10 +65,14 @@ def test_types_and_the_lint_need_none(tmp_path, site_packages):
 
 
 def test_what_needs_it_says_so(tmp_path, site_packages):
-    for command in ("show a", "check a", "freeze a b", "generate --out=a --op=Neg"):
-        result = python(tmp_path, "tfinst", *command.split())
+    (tmp_path / "a.py").write_text("import tensorflow as tf\ntf.ones([2]) + 1\n")
+    (tmp_path / "asking.ini").write_text("[mypy]\nplugins = tfinst.mypy_plugin\n[tfinst]\ntensors = true\n")
+    commands = ("show a", "check a", "freeze a b", "generate --out=a --op=Neg", "lint --tensors a.py", "shapes a.py")
+    mypy = "mypy --config-file=asking.ini --no-site-packages --ignore-missing-imports --no-error-summary a.py"
+    for command in (*(f"tfinst {each}" for each in commands), "tfinst.codegen --out=a", mypy):
+        result = python(tmp_path, *command.split())
         (line,) = (result.stdout + result.stderr).splitlines()
-        assert "needs TensorFlow" in line and result.returncode == 2
+        assert "needs TensorFlow" in line and result.returncode == 2, command
 
 
 def test_with_a_tensorflow_of_another_name(tmp_path, site_packages):
