@@ -1,5 +1,7 @@
 """The stubs of the Keras that `tf.keras` is, under its own name and under `tensorflow.keras`."""
 
+import re
+
 from tfinst.codegen.libraries import keras_names
 from tfinst.codegen.libraries.keras import modules
 from tfinst.codegen.libraries.keras.rules import Keras
@@ -11,19 +13,19 @@ from tfinst.codegen.stubs.render import Stubs
 
 def stubs(tensorflow: Library) -> dict[str, str]:
     """A module of `tf.keras` that only mirrors Keras's own is forwarded, so `import tensorflow` does not read it."""
-    public = modules.public()
-    found = Stubs((Keras2 if modules.package().__version__.startswith("2.") else Keras)(public.values(), tensorflow))
+    package, public = modules.package(), modules.public()
+    found = Stubs((Keras2 if package.__version__.startswith("2.") else Keras)(public.values(), tensorflow))
     stands_at = {path: modules.original(module, public).name for path, module in public.items()}
     for path, module in public.items():
-        if path.startswith(modules.OF_TENSORFLOW):
-            found.forward(path, stands_at[path])
+        if path == modules.TRAINER:
+            found.declare(module, {}, is_package=False)
+            continue
+        for name in {module.name, re.sub("^keras", package.__name__, path)} - {stands_at[path]}:
+            found.forward(name, stands_at[path])
         if stands_at[path] == module.name:
-            submodules = {name: stands_at[target] for name, target in module.submodules.items()}
-            submodules |= {"src": f"{module.name}.src"} if path == "keras" else {}
-            found.declare(module, submodules, is_package=path != modules.TRAINER)
-        else:
-            found.forward(module.name, stands_at[path])
+            private = {"src": f"{module.name}.src"} if path == "keras" else {}
+            found.declare(module, {name: stands_at[target] for name, target in module.submodules.items()} | private)
     if isinstance(found.library, Keras):
         found.texts["keras._names"] = fill("keras/names.pyi", names=keras_names.names())
-    found.leave_open(f"{modules.package().__name__}.src")
+    found.leave_open(f"{package.__name__}.src")
     return found.texts
