@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from tests.support import tools
 from tfinst.lint import CODES, analyse
-from tfinst.lint._rules import kinds, traced_values, tracing
+from tfinst.lint._rules import kinds, traced_values, traced_variables, tracing
 from tfinst.lint._rules.names import public_name
 from tfinst.lint.codes import TENSOR_CODES
 
@@ -69,11 +69,14 @@ def test_a_program(name, tmp_path):
 @pytest.mark.parametrize(
     "line",
     """t.tolist(); w.numpy(); (x + 1).numpy(); tf.constant(1).numpy(); np.zeros((n, 2)); np.exp(float(s)); math.sqrt(s)
+    f"{s:.2f}"; f"{s!s:>9}"
     bool(s); assert tf.shape(t)[0] == 2; max(s, s); min([s, 1.0]); max(t); sum(t); any(t > 0); list(t)
     a, *b = t; print(*t); [a for a in t]; [i for i in range(n)]; enumerate(t); zip(t, t); np.exp(tf.split(t, 2)[0])
     np.shape(t); np.ones(2) * t; np.prod(t.shape); np.zeros(len(t)); float(s), int(s), abs(s); sorted(t); sum([s, s])
     max([s]); max(t.shape[0], 1); a, b = tf.unstack(t); a, b = tf.split(t, 2); f"{s}", "%s" % s; assert t is not None
     for a in t: pass; for i in range(n): pass; 1 if s > 0 and not s > 1 else 2; assert t.shape[0] == 2; assert t != None
+    tf.map_fn(lambda e: e.numpy(), t); tf.cond(s > 0, lambda: t, lambda: np.exp(t)); np.exp(layers.Flatten()(t))
+    tf.while_loop(lambda i: i < 2, lambda i: [max(i, 2)], [0]); tf.while_loop(lambda i: i < 2, lambda i: [i + 1], [0])
     np.exp(tf.get_static_value(tf.constant(1.0))); np.isscalar(t); np.zeros(tf.TensorShape([1]))
     """.strip()
     .replace("\n    ", "; ")
@@ -131,18 +134,18 @@ def test_each_class_that_is_said_to_make_variables():
         made.append(arguments)
         return create(**arguments)
 
-    for name, cls in (named(tracing.MAKES_VARIABLES) | named(tracing.HAS_WEIGHTS)).items():
+    for name, cls in (named(traced_variables.MAKES_VARIABLES) | named(traced_variables.HAS_WEIGHTS)).items():
         made.clear()
         with tf.variable_creator_scope(note):
             _, instance = call_somehow(cls, (), (1,), (1, 1))
-            if tracing.HAS_WEIGHTS.fullmatch(name):
+            if traced_variables.HAS_WEIGHTS.fullmatch(name):
                 call_somehow(instance, *[(tf.zeros([1] * rank),) for rank in (3, 4, 5)])
         assert made, name
 
 
-@pytest.mark.parametrize("method", tracing.CALLBACKS)
+@pytest.mark.parametrize("method", tracing.OF_DATASETS)
 def test_each_method_that_is_said_to_trace(method, tmp_path):
-    position, keyword = tracing.CALLBACKS[method]
+    position, keyword = tracing.OF_DATASETS[method]
     others = {"bucket_by_sequence_length": ", [1], [1, 1]", "group_by_window": ", lambda key, data: data, 1"}
     function = f"lambda {'state, ' * position}element: element.numpy()"
     text = f"{HEAD}tf.data.Dataset.range(2).{method}({'0, ' * position}{function}{others.get(method, '')})"

@@ -18,6 +18,7 @@ from tfinst.lint._rules.rule import File, Problem, Verdict
 from tfinst.lint._rules.strings import Strings
 from tfinst.lint._rules.tapes import Tapes
 from tfinst.lint._rules.traced_values import TracedValues
+from tfinst.lint._rules.traced_variables import TracedVariables
 from tfinst.lint._rules.tracing import Tracing
 from tfinst.lint.sources import Source
 from tfinst.schema import Attr, Op
@@ -79,7 +80,10 @@ def _rules(run: Run, file: File, judge: Judge) -> Iterator[Domain]:
         yield Gradients(run, file, judge)
     if file.imports_library:
         yield Strings(run, file)
-        yield from (rule(run, file) for rule in (Tapes, TracedValues, Tracing) if rule.applies_to(file))
+        if Tapes.applies_to(file):
+            yield Tapes(run, file)
+        if Tracing.applies_to(file):
+            yield from (rule(run, file) for rule in (TracedValues, TracedVariables, Tracing))
         yield Kinds(run, file)
     yield Library(run, file)
 

@@ -11,7 +11,7 @@ from tfinst.lint._engine.domain import Call, Operator
 from tfinst.lint._engine.operators import type_of
 from tfinst.lint._engine.run import Run
 from tfinst.lint._engine.syntax import Located
-from tfinst.lint._engine.values import Declared, Trait, Value
+from tfinst.lint._engine.values import UNKNOWN, Const, Declared, Object, Trait, Tuple, Value
 from tfinst.lint._rules.names import public_name
 from tfinst.lint._rules.rule import Rule
 
@@ -35,6 +35,9 @@ KEEPS_DATASET = re.compile(
     r"(padded_|ragged_|un|re)?batch|(flat_)?map|bucket_by_sequence_length|cache|concatenate|enumerate|filter"
     r"|group_by_window|ignore_errors|interleave|prefetch|repeat|scan|shard|shuffle|skip|take(_while)?|window|with_options"
 )
+_LAYER = re.compile(
+    r"keras\.((models\.)?(Model|Sequential|load_model)|applications\.[A-Z]\w+|layers\.(?!Input$|Lambda)[A-Z]\w+)"
+)
 _LOSS = re.compile(r"keras\.losses\.(\w+Crossentropy|Mean\w+Error|Huber|Hinge|KLDivergence)")
 
 
@@ -44,7 +47,7 @@ class Kind(Trait):
     vouches: ClassVar[bool] = False
 
 
-TENSOR, VARIABLE, ARRAY, DATASET, LOSS = map(Kind, ("tensor", "variable", "array", "dataset", "loss"))
+TENSOR, VARIABLE, ARRAY, DATASET, LOSS, LAYER = map(Kind, ("tensor", "variable", "array", "dataset", "loss", "layer"))
 _BY_CLASS = {"tensorflow.Tensor": TENSOR, "tensorflow.Variable": VARIABLE, "tensorflow.data.Dataset": DATASET}
 
 
@@ -52,6 +55,8 @@ class Kinds(Rule):
     def call(self, call: Call) -> Value | None:
         if makes_tensor(self.run, call):
             return TENSOR
+        if call.name == "tensorflow_datasets.load" and call.is_complete:
+            return self._loaded(call)
         if call.receiver:
             return DATASET if is_on_dataset(self.run, call) and KEEPS_DATASET.fullmatch(call.method) else None
         if CONVERTS.fullmatch(public_name(call.name)):
@@ -65,6 +70,14 @@ class Kinds(Rule):
 
     def item(self, node: Located, owner: Value, key: Value) -> Value | None:
         return TENSOR if kind_of(self.run, owner) == TENSOR else None
+
+    def _loaded(self, call: Call) -> Value:
+        """A dataset for each split that is named, and then what `with_info` asks for."""
+        split, with_info = call.keywords.get("split", UNKNOWN), call.keywords.get("with_info", Const(False))
+        data: Value = Object.having(DATASET) if type_of(self.run, split) is str else Object()
+        if splits := self.run.items(split):
+            data = Tuple(tuple(Object.having(DATASET) for _ in splits))
+        return (Tuple((data, Object())) if with_info.value else data) if isinstance(with_info, Const) else UNKNOWN
 
 
 def kind_of(run: Run, value: Value) -> Kind | None:
@@ -98,6 +111,6 @@ def is_arithmetic(run: Run, operator: Operator, operands: Sequence[Value]) -> bo
 
 @cache
 def _made_by(name: str) -> Kind | None:
-    patterns = ((MAKES_TENSOR, TENSOR), (MAKES_ARRAY, ARRAY), (MAKES_DATASET, DATASET), (_LOSS, LOSS))
+    patterns = ((MAKES_TENSOR, TENSOR), (MAKES_ARRAY, ARRAY), (MAKES_DATASET, DATASET), (_LOSS, LOSS), (_LAYER, LAYER))
     made = (kind for pattern, kind in patterns if pattern.fullmatch(name))
     return VARIABLE if name == "tensorflow.Variable" else next(made, None)

@@ -1,6 +1,7 @@
 """What each family of findings starts from."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -11,6 +12,10 @@ from tfinst.lint._engine.run import Run
 from tfinst.lint._engine.syntax import Located, Outline
 from tfinst.lint.sources import Source
 from tfinst.schema import Op
+
+_PUBLIC_IMPORT = re.compile(
+    r"(tensorflow|keras|tf_keras|tfinst)\b(?!\.(python|core|compiler|tools|src|_api|lite\.python)\b)"
+)
 
 
 class Problem(NamedTuple):
@@ -57,8 +62,8 @@ class File:
 
     @cached_property
     def imports_library(self) -> bool:
-        """Whether it imports TensorFlow, Keras or tfinst by their own names."""
-        return any(name.partition(".")[0] in ("tensorflow", "keras", "tf_keras", "tfinst") for name in self.imports)
+        """Whether it imports TensorFlow, Keras or tfinst by their public names."""
+        return any(map(_PUBLIC_IMPORT.match, self.imports))
 
     @cached_property
     def assigned(self) -> Mapping[str, list[ast.expr]]:

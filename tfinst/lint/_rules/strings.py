@@ -10,8 +10,8 @@ from tfinst._choices import LISTS, PARAMETERS
 from tfinst.errors import brief
 from tfinst.lint._engine.domain import Call
 from tfinst.lint._engine.syntax import Located
-from tfinst.lint._engine.values import Const, Global, Object, Value, Via
-from tfinst.lint._rules.names import public_name
+from tfinst.lint._engine.values import Const, Value
+from tfinst.lint._rules.names import maker_of, public_name
 from tfinst.lint._rules.rule import Rule
 from tfinst.schema import catalog
 from tfinst.schema.describe import listed
@@ -33,7 +33,9 @@ class Strings(Rule):
         if name in PARAMETERS:
             self._check_call(call, name, PARAMETERS[name])
         elif call.method in _METHODS:
-            self._check_method(call, _METHODS[call.method], is_sure=self._is_of_keras(call))
+            self._check_method(
+                call, _METHODS[call.method], is_sure=(name or maker_of(call.receiver)).startswith("keras.")
+            )
         elif name.startswith(_RAW_OPS):
             self._check_raw_op(call, name.rpartition(".")[2])
 
@@ -82,11 +84,6 @@ class Strings(Rule):
             elif each and is_nested:
                 parts = self.run.items(each) or (self.run.entries(each) or {}).values()
                 pending += [part for part in parts if part not in pending]
-
-    def _is_of_keras(self, call: Call) -> bool:
-        owner = call.receiver
-        maker = owner.source if isinstance(owner, Object) and owner.step is Via.CALL else None
-        return public_name(maker.name if isinstance(maker, Global) else call.name).startswith("keras.")
 
     def _is_nobody_s(self, text: str, names: Sequence[str], is_sure: bool) -> bool:
         """Users register names of their own, here or in a module that is imported."""

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from tfinst.lint._engine.domain import Call, Harmless, Operator
 from tfinst.lint._engine.operators import type_of
+from tfinst.lint._engine.run import Run
 from tfinst.lint._engine.syntax import Located
 from tfinst.lint._engine.values import NONE, UNKNOWN, Const, Object, Trait, Value
 from tfinst.lint._rules import kinds
@@ -59,15 +60,20 @@ class Tapes(Rule):
     def applies_to(file: File) -> bool:
         return "GradientTape" in file.text
 
+    def __init__(self, run: Run, file: File) -> None:
+        super().__init__(run, file)
+        self._so_far: frozenset[Located] = frozenset()
+
     def call(self, call: Call) -> Value | None:
         name = public_name(call.name)
         if name in _TAPES:
             persistent = call.argument(0, "persistent") or (Const(False) if call.is_complete else UNKNOWN)
+            self._so_far |= {call.node}
             return Tape(call.node, is_for_one_use=persistent == Const(False))
         if call.receiver and (tape := self.run.trait(call.receiver, Tape)):
             return self._use(call, call.receiver, tape)
         if not kinds.makes_tensor(self.run, call):
-            return None
+            return self._converted(call) if kinds.CONVERTS.fullmatch(name) and call.args else None
         is_constant = name.rpartition(".")[2] in _CONSTANTS and all(map(self._is_plain, call.operands()))
         return Computed(frozenset([call.node]), frozenset()) if is_constant else self._computed(call.node)
 
@@ -102,6 +108,11 @@ class Tapes(Rule):
 
     def _computed(self, node: Located) -> Computed:
         return Computed(frozenset([node]), self._recorders())
+
+    def _converted(self, call: Call) -> Value | None:
+        """It may be the very tensor that was given, which any tape that exists may have recorded."""
+        given = self.run.trait(call.args[0], Computed)
+        return given.join(self._computed(call.node)) if given else Computed(frozenset([call.node]), self._so_far)
 
     def _is_plain(self, value: Value) -> bool:
         """Whether it surely holds no tensor."""

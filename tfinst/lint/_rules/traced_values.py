@@ -4,20 +4,16 @@ import ast
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, cast
 
 from tfinst.lint._engine.domain import Call, Operator
 from tfinst.lint._engine.operators import type_of
 from tfinst.lint._engine.run import Run
 from tfinst.lint._engine.syntax import Located, last_name
-from tfinst.lint._engine.values import UNKNOWN, Const, Trait, Value
+from tfinst.lint._engine.values import Const, Value
 from tfinst.lint._rules import kinds
 from tfinst.lint._rules.names import public_name, short_name
 from tfinst.lint._rules.rule import File, Rule
-
-TRACED = "traced"
-"""The key of the `Trace` in a run's context."""
+from tfinst.lint._rules.tracing import MAYBE, NEST, TENSOR, Traced, current_trace
 
 NEEDS_VALUE = re.compile(
     r"numpy\.(array|asarray|float(32|64)|int(32|64)|copy|zeros|ones|arange|zeros_like|ones_like"
@@ -25,56 +21,16 @@ NEEDS_VALUE = re.compile(
     r"|sum|mean|std|var|median|prod|max|min|argmax|argmin|argsort|sort|unique|any|all|dot|matmul|linalg\.norm"
     r"|reshape|transpose|expand_dims|squeeze|stack|concatenate|load)"
     r"|math\.(ceil|cos|exp|floor|isnan|log|pow|sin|sqrt)|os\.path\.(basename|dirname|exists|join|split|splitext)"
-    r"|builtins\.(bool|open)"
+    r"|builtins\.(bool|open)|cv2\.(imread|resize|cvtColor)|PIL\.Image\.(open|fromarray)"
 )
 _GIVES_TENSORS = re.compile(
     r"tensorflow\.((math|nn|image|strings|signal)\.[a-z]\w*|io\.(read_file|decode_\w+|parse_\w+)"
     r"|py_function|numpy_function|split|stack|unstack|gather|where|transpose|tile|pad)"
 )
 _GIVES_PYTHON = ("numpy", *sys.stdlib_module_names)
-_CLUE = re.compile(r"(?:\.|import[\w, (]*)function\b|Dataset|_dataset|num_parallel_calls")
-# With these, functions run eagerly, or NumPy hands its work to a tensor's methods.
-_SWITCHES = re.compile(r"run_functions_eagerly|enable_debug_mode|enable_numpy_behavior")
 _REDUCTIONS = {"max": "reduce_max", "min": "reduce_min", "sum": "reduce_sum", "any": "reduce_any", "all": "reduce_all"}
 # AutoGraph has its own, which give a tensor for a tensor.
 _CONVERTED = ("abs", "float", "int", "range")
-
-
-@dataclass(frozen=True, slots=True)
-class Traced(Trait):
-    """Its level says how much is known."""
-
-    level: int
-    vouches: ClassVar[bool] = False
-    rules_out_none: ClassVar[bool] = False
-
-    def join(self, other: Value) -> Value:
-        return Traced(min(self.level, other.level)) if isinstance(other, Traced) else UNKNOWN
-
-
-MAYBE = Traced(1)
-"""Any tensor in it is traced, but it may be a Python value."""
-NEST = Traced(2)
-"""A traced tensor, or a tuple or dict of them."""
-TENSOR = Traced(3)
-
-
-@dataclass(eq=False)
-class Trace:
-    what: str
-    is_second: bool
-    conditions: int
-    """With `loops`, how many the code was under when the trace began."""
-    loops: int
-    has_made_variables: bool = False
-
-    @staticmethod
-    def of(run: Run, what: str, is_second: bool) -> "Trace":
-        return Trace(what, is_second, len(run.state.conditions), run.open_loops)
-
-
-def current_trace(run: Run) -> Trace | None:
-    return cast(Trace | None, run.context.get(TRACED))
 
 
 class TracedValues(Rule):
@@ -83,10 +39,6 @@ class TracedValues(Rule):
         self._asserted = {each.test for each in file.outline.statements if isinstance(each, ast.Assert)}
         self._on_numbers: set[ast.expr] = set()
         """The tests that cannot be there to tell traced calls from others."""
-
-    @staticmethod
-    def applies_to(file: File) -> bool:
-        return bool(_CLUE.search(file.text)) and not _SWITCHES.search(file.text)
 
     def call(self, call: Call) -> Value | None:
         if not current_trace(self.run):
@@ -102,7 +54,7 @@ class TracedValues(Rule):
             return self._builtin(call, name.removeprefix("builtins."), level)
         if kinds.makes_tensor(self.run, call) or (kinds.CONVERTS.fullmatch(name) and self._level(call.args[:1])):
             return TENSOR
-        if level and _GIVES_TENSORS.fullmatch(name):
+        if level and (_GIVES_TENSORS.fullmatch(name) or kinds.kind_of(self.run, call.callee) == kinds.LAYER):
             return NEST
         return MAYBE if level and name.partition(".")[0] not in _GIVES_PYTHON else None
 
@@ -140,7 +92,7 @@ class TracedValues(Rule):
         own = self._level([owner])
         if own and call.method == "numpy":
             self._report(call.node, "a tensor has no .numpy()", "return the tensor, or use tf.print or tf.py_function")
-        elif own >= NEST.level and call.method in ("decode", "item", "tolist"):
+        elif own >= NEST.level and call.method in ("decode", "item", "split", "tolist"):
             self._report(call.node, f"a tensor has no .{call.method}()", "use TensorFlow's own op, or tf.py_function")
         elif (own or level) and type_of(self.run, owner) is None and not self.run.is_collection(owner):
             return MAYBE
@@ -173,6 +125,5 @@ class TracedValues(Rule):
 
     def _report(self, node: Located, problem: str, advice: str) -> None:
         trace = current_trace(self.run)
-        tests = (test for test, _ in self.run.state.conditions[trace.conditions :]) if trace else ()
-        if trace and all(getattr(test, "operand", test) in self._on_numbers for test in tests):
+        if trace and all(getattr(test, "operand", test) in self._on_numbers for test in trace.tests(self.run)):
             self.report(node, "traced-value", f"in {trace.what}, {problem}, so this will raise: {advice}")

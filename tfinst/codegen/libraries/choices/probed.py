@@ -2,7 +2,9 @@
 
 import contextlib
 import inspect
+import io
 import re
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache, reduce
@@ -26,6 +28,7 @@ _ONE_OF_A_FEW = (
     *("average", "class_aggregation", "curve", "data_format", "distribution", "fill_mode", "interpolation"),
     *("merge_mode", "mode", "output_mode", "padding", "reduction", "score_mode", "split", "standardize"),
 )
+_OF_LOADERS = ("color_mode", "interpolation", "label_mode")
 # Each layer takes these through its `**kwargs`.
 _OF_ANY_LAYER = ("dtype", "activity_regularizer")
 
@@ -84,6 +87,7 @@ def choices() -> Iterator[Choice]:
             yield Choice(name, function, "dtype", _of_kind("dtype"))
     yield from _of_keras()
     yield from _of_keras_s_methods()
+    yield from _of_loaders()
 
 
 def trial(name: str, function: Function, parameter: str, good: object) -> trials.Trial | None:
@@ -116,6 +120,23 @@ def _of_keras() -> Iterator[Choice]:
                     yield Choice(name, function, parameter, Strings("", taken, _ALSO.get(parameter, "")))
 
 
+def _of_loaders() -> list[Choice]:
+    found = []
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+        # Binary labels need two classes.
+        for name in ("a/1.png", "a/1.txt", "b/1.png", "b/1.txt"):
+            tf.io.write_file(f"{folder}/{name}", "")
+        for name, function in _public("keras", tf.keras, ("preprocessing", "utils")):
+            for parameter in (
+                _OF_LOADERS if name.endswith(("image_dataset_from_directory", "text_dataset_from_directory")) else ()
+            ):
+                default = _parameters(function).get(parameter)
+                if default and (call := trials.find(function, parameter, default, directory=folder)):
+                    taken = tuple(filter(call.takes, sorted(_quoted(function, parameter))))
+                    found.append(Choice(name, function, parameter, Strings("", taken, _ALSO.get(parameter, ""))))
+    return found
+
+
 def _of_keras_s_methods() -> Iterator[Choice]:
     """`compile` leaves most of its names to `fit`, so these rows are the tests' to hold."""
     methods = {
@@ -135,7 +156,7 @@ def _of_kind(kind: str) -> Strings:
     dtypes = (name for name, value in vars(tf.dtypes).items() if isinstance(value, tf.DType))
     return Strings(
         kind,
-        (*sorted(dtypes), "mixed_bfloat16", "mixed_float16") if kind == "dtype" else keras_names.names()[kind],
+        (*sorted(dtypes), "float", "mixed_bfloat16", "mixed_float16") if kind == "dtype" else keras_names.names()[kind],
         _ALSO[kind],
     )
 
