@@ -21,7 +21,7 @@ NEEDS_VALUE = re.compile(
     r"|sum|mean|std|var|median|prod|max|min|argmax|argmin|argsort|sort|unique|any|all|dot|matmul|linalg\.norm"
     r"|reshape|transpose|expand_dims|squeeze|stack|concatenate|load)"
     r"|math\.(ceil|cos|exp|floor|isnan|log|pow|sin|sqrt)|os\.path\.(basename|dirname|exists|join|split|splitext)"
-    r"|builtins\.(bool|open)|cv2\.(imread|resize|cvtColor)|PIL\.Image\.(open|fromarray)"
+    r"|builtins\.open|cv2\.(imread|resize|cvtColor)|PIL\.Image\.(open|fromarray)"
 )
 _GIVES_TENSORS = re.compile(
     r"tensorflow\.((math|nn|image|strings|signal)\.[a-z]\w*|io\.(read_file|decode_\w+|parse_\w+)"
@@ -99,6 +99,8 @@ class TracedValues(Rule):
         return None
 
     def _builtin(self, call: Call, name: str, level: int) -> Value | None:
+        if name == "bool" and level == TENSOR.level:
+            self._report(call.node, "bool needs a value", "use an `if` statement, or tf.cast")
         if name == "format" and len(call.args) == 2 and call.args[1] != Const("") and level >= NEST.level:
             self._report(call.node, "a format needs a value", "use tf.print")
         if name in _CONVERTED and level:
