@@ -68,6 +68,18 @@ def test_keras_takes_no_word_that_a_short_list_lacks():
     assert len(tried) > 15 and taken == []
 
 
+def test_a_position_is_that_of_the_installed_keras():
+    others = set()
+    for name, parameters in PARAMETERS.items():
+        module, _, last = name.removeprefix("keras.").rpartition(".")
+        if function := getattr(getattr(tf.keras, module, None) if module else tf.keras, last, None):
+            names = [each.name for each in trials.parameters(function) if each.kind == each.POSITIONAL_OR_KEYWORD]
+            others |= {
+                (name, names[at]) for key, (at, _) in parameters.items() if at in range(len(names)) and names[at] != key
+            }
+    assert others <= {("keras.Model.compile", "loss_weights")}  # It takes no string.
+
+
 @pytest.mark.parametrize("parameter", PARAMETERS["keras.Model.compile"])
 def test_a_model_cannot_be_fitted_with_nonsense(parameter):
     def fit(**arguments):

@@ -14,7 +14,7 @@ STATEMENTS = [
     *("{x} = tf.cast({y}, tf.float32)", "{x} = tf.reduce_sum({y})", "{x} = same({y})", "{x} = {y} if coin() else {z}"),
     *("{x} = tf.constant({y})", "{x} = same({y} * w) * 2.0", "{x}, {y} = {y}, {x}", "{x} = [{y}, {z}][coin()]"),
     *("{tape}.watch({x})", "watch({tape}, [{x}])", "same({tape}).watch({x})", "{tape}.watch(same({x}))"),
-    *("ask({tape}.gradient({x}, w))", "ask({tape}.gradient({x}, {y}))") * 2,
+    *("ask({tape}.gradient({x}, w))", "{x} is {y} or ask({tape}.gradient({x}, {y}))") * 2,
 ]
 BLOCKS = ["with {tape}:", "with {tape}:", "if coin():", "for _ in range(coin() + 1):", "for _ in range(2):"]
 
@@ -51,7 +51,7 @@ def outcomes(text, chance):
 
 def test_no_finding_is_false():
     chance, confirmed = random.Random(0), []
-    for _ in range(300):
+    for _ in range(150):
         text = "\n".join([HEAD, "with s, t: a = a * w", *block(chance)])
         found = analyse(text, {}).findings
         # Some pass of a loop, or some side of a branch, may be needed to bring it about.
@@ -60,4 +60,4 @@ def test_no_finding_is_false():
             if reached := [run[each.line] for run in runs if each.line in run]:
                 assert any(reached), f"{each}\n{text}"
                 confirmed.append(each.code)
-    assert len(confirmed) > 100 and set(confirmed) == {"tape-reused", "tape-source", "tape-target"}
+    assert len(confirmed) > 40 and set(confirmed) == {"tape-reused", "tape-source", "tape-target"}

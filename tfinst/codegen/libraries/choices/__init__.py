@@ -15,7 +15,7 @@ def render(stubs: Stubs) -> dict[Path, str]:
     numbers: dict[Strings, int] = {}
     parameters: dict[str, dict[str, tuple[int | None, int]]] = defaultdict(dict)
     for name, function, parameter, strings in sorted([*_stated(stubs), *probed.choices()], key=lambda row: row[0]):
-        parameters[name][parameter] = position(function, parameter), numbers.setdefault(strings, len(numbers))
+        parameters[name][parameter] = _position(name, function, parameter), numbers.setdefault(strings, len(numbers))
     old: dict[str, dict[str, object]] = defaultdict(dict)
     for place, (first, *_) in stubs.overloads.items():
         for name in first.signature.parameters:
@@ -26,9 +26,12 @@ def render(stubs: Stubs) -> dict[Path, str]:
     return {Path("tfinst", "_choices.py"): text}
 
 
-def position(function: probed.Function, parameter: str) -> int | None:
+def _position(name: str, function: probed.Function, parameter: str) -> int | None:
     """Where a call has it, if it need not be a keyword."""
     names = [each.name for each in trials.parameters(function) if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    if name.startswith("keras."):
+        # Keras 2 has another order after the first few, and in these three.
+        names = [] if name.endswith((".Input", ".Loss", ".Metric")) else names[:4]
     return names.index(parameter) if parameter in names else None
 
 
