@@ -5,17 +5,14 @@ import functools
 import importlib
 import inspect
 import re
-import types
-import typing
-from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
 import tensorflow as tf
 from tensorflow.python.framework import ops
-from tensorflow.python.util import tf_should_use
 
 from tests.support import tools
+from tests.support.cases import witnessed
 
 BY_HAND = tools.ROOT / "templates/tensorflow/by_hand"
 CASES = sorted(Path(__file__).with_name("cases").glob("*.py"))
@@ -33,8 +30,12 @@ LOGIC = "r?(and|or|xor)|invert"
 ARITHMETIC = "r?(add|sub|mul|truediv|floordiv|mod|divmod|pow|matmul|lshift|rshift)|lt|le|gt|ge|eq|ne|abs|neg|pos"
 PROTOCOLS = "round|int|float|complex|index|call|get|getitem|setitem|len|iter|next|enter|exit|array"
 NOT_AT_RUN_TIME = {
-    "Tensor": {"__contains__"},  # Python falls back on __iter__.
-    "RaggedTensor": {"__iter__"},  # Python falls back on __getitem__.
+    "Tensor": {"__contains__", "_keras_mask"},  # Python falls back on __iter__, and Keras sets the other.
+    # Python falls back on __getitem__, and the tensor on the left does the operation.
+    "RaggedTensor": {"__iter__", "__rmatmul__"},
+    "SparseTensor": {"__rmul__"},
+    "Variable": {"backing_device"},  # The stub hides that of Tensor.
+    "DatasetV2": {"_step"},
     "TensorArray": {"mark_used"},  # It is on the wrapper that `write` returns.
 }
 NOT_WITNESSED = {
@@ -152,7 +153,11 @@ def test_parameters_of_methods_agree(name):
 def test_operators_give_what_the_stubs_say(name):
     make = {"RaggedTensor": tf.ragged.constant, "SparseTensor": tf.sparse.from_dense, "Variable": tf.Variable}
     pattern = re.compile(f"__({LOGIC}|{ARITHMETIC})__")
-    operators = {member: nodes[0] for member, nodes in members(name).items() if pattern.fullmatch(member)}
+    real = members(name).keys() - NOT_AT_RUN_TIME.get(name, set())
+    # Those with overloads are among the cases.
+    operators = {
+        member: nodes[0] for member in filter(pattern.fullmatch, real) if len(nodes := members(name)[member]) == 1
+    }
     assert operators
     for member, node in operators.items():
         value = [[True]] if re.fullmatch(f"__({LOGIC})__", member) else [[2.0]]
@@ -165,74 +170,6 @@ def test_operators_give_what_the_stubs_say(name):
 def test_round_gives_a_tensor():
     """On TensorFlow 2.15 it raises, unless NumPy's behaviour is switched on."""
     assert isinstance(round(tf.constant(1.5)), tf.Tensor)
-
-
-def conforms(value, hint):
-    origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
-    if hint is typing.Any:
-        return True
-    if origin in (typing.Union, types.UnionType):
-        # In a union, Any stands for None.
-        return any(value is None if part is typing.Any else conforms(value, part) for part in arguments)
-    if isinstance(value, tf_should_use.ShouldUseWrapper):
-        value = value._tf_should_use_wrapped_value
-    if not isinstance(value, origin):
-        return False
-    if not arguments or origin not in (Sequence, tuple, list, set, dict, tf.data.Dataset):
-        return True
-    if origin is tuple and arguments[-1] is not ...:
-        return len(value) == len(arguments) and all(map(conforms, value, arguments))
-    if origin is dict:
-        return all(conforms(item, tuple[arguments]) for item in value.items())
-    if origin is tf.data.Dataset:
-        return conforms(next(iter(value)), arguments[0])
-    return all(conforms(item, arguments[0]) for item in value)
-
-
-class Witness(ast.NodeTransformer):
-    """Runs a file of cases. Each `assert_type` checks its value, and each planted mistake must raise."""
-
-    def __init__(self, path):
-        self.lines = path.read_text().splitlines()
-        self.seen = set()
-        self.asserting = False
-        tree = ast.fix_missing_locations(self.visit(ast.parse(path.read_text())))
-        self.names = {"__name__": path.stem, "_see": self.see, "_raises": functools.partial(pytest.raises, Exception)}
-        exec(compile(tree, path, "exec"), self.names)
-        self.names["assert_type"] = self.assert_type
-
-    def assert_type(self, value, hint):
-        assert conforms(value, hint), f"{value!r} is no {hint}"
-
-    def see(self, owner, member):
-        self.seen.add((owner if isinstance(owner, type) else type(owner), member))
-        return owner
-
-    def visit(self, node):
-        if not isinstance(node, ast.Expr | ast.Assign | ast.For):
-            return super().visit(node)
-        if "# type: ignore" in self.lines[node.lineno - 1]:
-            guard = ast.withitem(ast.Call(ast.Name("_raises", ast.Load()), [], []))
-            return ast.copy_location(ast.With([guard], [node]), node)
-        self.asserting = "assert_type" in ast.unparse(node)
-        node = super().visit(node)
-        self.asserting = False
-        return node
-
-    def visit_Attribute(self, node):
-        self.generic_visit(node)
-        if self.asserting:
-            node.value = ast.Call(ast.Name("_see", ast.Load()), [node.value, ast.Constant(node.attr)], [])
-        return node
-
-
-@functools.cache
-def witnessed(path):
-    witness = Witness(path)
-    for node in ast.parse(path.read_text()).body:
-        if isinstance(node, ast.FunctionDef) and not node.decorator_list:
-            witness.names[node.name]()
-    return witness.seen
 
 
 @pytest.mark.slow

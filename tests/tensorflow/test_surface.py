@@ -77,7 +77,10 @@ def test_functions_have_their_parameters(modules, symbols):
     functions = [pair for pair in pairs(modules, symbols, inspect.isfunction) if ".raw_ops." not in pair[0]]
     assert len(functions) > 3000
     for path, function, stub in functions:
-        assert stub["signatures"] and all(found == parameters(function) for found in stub["signatures"]), path
+        # The overload for `f(*tensors)` has only those that are required.
+        whole = parameters(function)
+        required = [parameter for parameter in whole if parameter[1] == "ARG_POS"]
+        assert stub["signatures"][0] == whole and all(found in (whole, required) for found in stub["signatures"]), path
 
 
 def test_classes_have_their_members(modules, symbols):

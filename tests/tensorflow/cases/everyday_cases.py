@@ -1,6 +1,7 @@
 """Code that people write, after public reports of false alarms and of missed mistakes."""
 
 import importlib.util
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -113,3 +114,39 @@ def results_taken_for_a_tensor() -> None:
     with tf.Graph().as_default() as graph:
         tf.constant(1, name="conv")
     print(graph.get_operation_by_name("conv").shape)  # type: ignore[attr-defined]
+
+
+def other_operands() -> None:
+    assert_type(x @ tf.linalg.LinearOperatorIdentity(2), tf.Tensor)
+    assert_type(tf.complex(*tf.unstack(x)), tf.Tensor)
+    limits = [0.0, 1.0]
+    assert_type(tf.clip_by_value(x, *limits), tf.Tensor)
+
+
+def a_result_of_any_kind_is_not_taken_for_dense() -> None:
+    words = tf.strings.split(tf.constant(["A b", "c"]))
+    assert_type(tf.strings.lower(words), Any)
+    assert_type(tf.cast(tf.strings.length(words), tf.float32), Any)
+
+
+def the_order_of_arguments_before_version_1() -> None:
+    tf.concat(1, [x, x])  # type: ignore[call-overload]
+    tf.split(0, 2, x)  # type: ignore[call-overload]
+
+
+class Masked(tf.experimental.ExtensionType):
+    values: tf.Tensor  # pyright: ignore[reportUninitializedInstanceVariable]
+    mask: tf.Tensor  # pyright: ignore[reportUninitializedInstanceVariable]
+
+
+def extension_types() -> None:
+    @tf.experimental.dispatch_for_binary_elementwise_apis(tf.Tensor, Masked)
+    def binary(function: Any, left: tf.Tensor, right: Masked) -> Masked:
+        return Masked(function(left, right.values), right.mask)
+
+    @tf.experimental.dispatch_for_api(tf.stack, {"values": list[Masked]})
+    def stack(values: list[Masked], axis: int = 0) -> Masked:
+        return Masked(tf.stack([each.values for each in values], axis), [each.mask for each in values])
+
+    masked = Masked([1.0, 2.0], [True, False])
+    print(tf.add(x, masked).mask, tf.stack([masked, masked]).mask)

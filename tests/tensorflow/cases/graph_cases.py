@@ -1,7 +1,7 @@
 """Graphs, operations, control flow, gradients and modules."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tensorflow as tf
 from tensorflow.core.framework.graph_pb2 import GraphDef
@@ -10,8 +10,19 @@ from tensorflow.core.framework.op_def_pb2 import OpDef
 from tensorflow.core.framework.versions_pb2 import VersionDef
 from typing_extensions import assert_type
 
+if TYPE_CHECKING:
+    from tensorflow._types import Gradient, Gradients  # pyright: ignore[reportMissingModuleSource]
+else:
+    Gradient = tf.Tensor | tf.IndexedSlices | None
+    Gradients = list[Gradient]
+
 x = tf.ones([2, 2])
 zero = tf.constant(0)
+
+
+class Pair(NamedTuple):
+    first: tf.Tensor
+    second: tf.Tensor
 
 
 def operations() -> None:
@@ -63,6 +74,9 @@ def branches() -> None:
     assert_type(tf.cond(zero > 0, lambda: x, lambda: -x), tf.Tensor)
     assert_type(tf.cond(True, lambda: (x, zero), lambda: (-x, zero)), tuple[tf.Tensor, tf.Tensor])
     assert_type(tf.cond(zero > 0, lambda: 1, lambda: zero), Any)
+    v = tf.Variable(1.0)
+    assert_type(tf.cond(zero > 0, lambda: v, lambda: v), Any)
+    assert_type(tf.cond(zero > 0, lambda: (v, v), lambda: (v, v)), Any)
     tf.cond(zero > 0, tf.no_op, lambda: None)
 
     tf.cond(zero > 0, x, -x)  # type: ignore[call-overload]
@@ -80,6 +94,18 @@ def loops() -> None:
     print(filled.stack(), count.numpy())
 
 
+def loops_that_change_the_structure() -> None:
+    def as_list(i: tf.Tensor, y: tf.Tensor) -> list[tf.Tensor]:
+        return [i + 1, y]
+
+    def as_tuple(i: tf.Tensor, y: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return i + 1, y
+
+    assert_type(tf.while_loop(lambda i, _: i < 2, as_list, (zero, x)), Any)
+    assert_type(tf.while_loop(lambda i, _: i < 2, as_tuple, Pair(zero, x)), Any)
+    assert_type(tf.while_loop(lambda i, _: i < 2, as_tuple, (zero, tf.Variable(x))), Any)
+
+
 def tapes() -> None:
     v, unused = tf.Variable(x), tf.Variable(1.0)
     with tf.GradientTape(persistent=True) as tape:
@@ -88,11 +114,17 @@ def tapes() -> None:
         with tape.stop_recording():
             assert_type(tape, tf.GradientTape)
         gathered = tf.gather(v, [0])
-    assert_type(tape.gradient(y, [v, unused]), list[tf.Tensor | Any])
-    assert_type(tape.gradient([y], (v, x), unconnected_gradients="zero"), tuple[tf.Tensor | Any, ...])
-    assert_type(tape.gradient(y, {"v": v}), dict[str, tf.Tensor | Any])
+    assert_type(tape.gradient(y, [v, unused]), Gradients)
+    assert_type(tape.gradient([y], (v, x), unconnected_gradients="zero"), tuple[Gradient, ...])
+    assert_type(tape.gradient(y, {"v": v}), dict[str, Any])
     listed: list[tf.Tensor] = tape.gradient(y, [v])
-    print(listed)
+    named: dict[str, tf.Tensor] = tape.gradient(y, {"v": v})
+    print(listed, named, tape.gradient(y, Pair(v, x)).second.shape)
+    gradients = tape.gradient(gathered, [v])
+    print(gradients[0].indices, tf.clip_by_norm(gradients[0], 1.0).values)
+    print(tf.clip_by_global_norm(gradients, 1.0)[0][0].indices, v.scatter_sub(gradients[0]))
+    gradients[0] = tf.convert_to_tensor(gradients[0])
+    gradients = [tf.abs(gradient) for gradient in gradients]
     assert_type(tape.gradient(y, v) * 2, tf.Tensor | Any)
     assert_type(tape.gradient(gathered, v).indices, tf.Tensor | Any)
     assert_type(tape.jacobian(y, v, experimental_use_pfor=False), tf.Tensor | Any)
@@ -101,7 +133,8 @@ def tapes() -> None:
     v.assign_sub(0.1 * tape.gradient(y, [[v], x])[0][0])
 
     tape.gradient(y)  # type: ignore[call-overload]
-    print(tape.gradient(y, [v]).shape)  # type: ignore[attr-defined]
+    print(tape.gradient(y, [v]).shape)  # type: ignore[union-attr]
+    print(tape.gradient(y, [v])[0].shpae)  # type: ignore[union-attr]
 
 
 class Scale(tf.Module):

@@ -24,6 +24,7 @@ def tensors() -> None:
         assert_type(part, tf.Tensor)
     for mixed in (x + np.ones(2), [1.0, 2.0] - x, x @ [[1], [2]], x - np.float32(1), x / [x[0, 0], 2]):
         assert_type(mixed, tf.Tensor)
+    assert_type((x == None, x != None), tuple[bool, bool])  # noqa: E711
     print(int(one), float(one), complex(one), len(x), range(one), "ab"[one], 1 in x[0], max(one, one), {x.ref(): 1})
     print(np.asarray(x).T, np.mean(x), np.zeros(x.shape), np.prod(x.shape), np.ones(4).reshape(x.shape))
 
@@ -142,7 +143,7 @@ def sparse_tensors() -> None:
     sparse = tf.SparseTensor([[0, 1]], [1.0], x.shape)
     for part in (sparse.indices, sparse.values, sparse.dense_shape):
         assert_type(part, tf.Tensor)
-    for same in (sparse * 2, sparse / x, sparse.with_values([2]), tf.SparseTensor.from_value(sparse)):
+    for same in (sparse * 2, sparse / x, x * sparse, sparse.with_values([2]), tf.SparseTensor.from_value(sparse)):
         assert_type(same, tf.SparseTensor)
     spec = tf.SparseTensorSpec.from_value(sparse)
     assert_type(tf.SparseTensorSpec.from_value(sparse), tf.SparseTensorSpec)
@@ -163,7 +164,7 @@ def ragged_tensors() -> None:
         *(kind.from_nested_row_lengths(values, [[3]]), kind.from_nested_row_splits(values, [[0, 3]])),
         *(kind.from_nested_value_rowids(values, [[0, 0, 1]]), kind.from_uniform_row_length(values, 3)),
         *(kind.from_sparse(ragged.to_sparse()), ragged.with_values(values), ragged.with_flat_values(values)),
-        *(ragged.with_row_splits_dtype(tf.int32), ragged[:, :1], ragged + 1, x[:, :1] * ragged, ~(ragged > 1)),
+        *(ragged.with_row_splits_dtype(tf.int32), ragged[:, :1], ragged + 1, x[:, :1] * ragged, ~(ragged == 1)),
     ):
         assert_type(same, tf.RaggedTensor)
     for dense in (
@@ -177,6 +178,9 @@ def ragged_tensors() -> None:
     assert_type(ragged.to_sparse(), tf.SparseTensor)
     assert_type(ragged.to_list(), list[Any])
     assert_type(ragged.numpy(), np.ndarray[Any, np.dtype[Any]])
+    other_rows = kind.from_row_lengths(values, [2, 1])
+    for answer in (ragged == other_rows, ragged != other_rows, x == ragged):
+        assert_type(answer, Any)
     print([row.numpy() for row in ragged], ragged[0].numpy())
 
     spec = tf.RaggedTensorSpec.from_value(ragged)

@@ -16,25 +16,44 @@ from tfinst.codegen.stubs.surface import identity
 _KINDS = {
     "RaggedTensor": ("RaggedTensor", "RaggedLike", "RaggedTensor"),
     "SparseTensor": ("SparseTensor", "SparseLike", "SparseTensor"),
-    "DynamicRaggedShape": ("tf.experimental.DynamicRaggedShape", "tf.experimental.DynamicRaggedShape", "Varies"),
     "LinearOperator": ("tf.linalg.LinearOperator", "tf.linalg.LinearOperator | TensorLike", "Varies"),
 }
+# Users register their own extension types, of which `DynamicRaggedShape` is TensorFlow's.
+_EXTENSION = ("tf.experimental.ExtensionType", "tf.experimental.ExtensionType | RaggedLike", "Varies")
+_TENSORS = (Hint("TensorLike"), Hint("IntTensorLike"))
 
 
 def overloads(function: Callable[..., object], dense: Overload, stated: Sequence[Overload]) -> Iterator[Overload]:
     """An overload of `stated` that names a class speaks for it."""
-    named = {part for overload in stated for hint in overload.parameters.values() for part in hint.walk()}
     for kind, takes_list in _parameters(function).items():
         if kind in _KINDS:
-            exact, either, result = map(parse, _KINDS[kind])
-            if named.isdisjoint((exact, either)):
-                yield from _for_kind(dense, takes_list, exact, either, result)
+            yield from _for_kind(_KINDS[kind], takes_list, dense, stated)
+
+
+def for_extension_types(
+    function: Callable[..., object], dense: Overload, stated: Sequence[Overload]
+) -> Iterator[Overload]:
+    """They go where TensorFlow dispatches on any class. Elsewhere an overload would make Any arguments give Any."""
+    takes_list = {name: is_list for found in _parameters(function).values() for name, is_list in found.items()}
+    return _for_kind(_EXTENSION, takes_list, dense, stated)
+
+
+def for_unpacking(stated: Sequence[Overload]) -> Iterator[Overload]:
+    """In `tf.complex(*parts)`, checkers hold the parts to the optional parameters too. This overload has none."""
+    for overload in stated:
+        required = [each for each in overload.signature.parameters.values() if each.default is each.empty]
+        are_tensors = all(overload.parameters[each.name] in _TENSORS for each in required)
+        if are_tensors and 1 < len(required) < len(overload.signature.parameters):
+            yield overload._replace(signature=inspect.Signature(required))
 
 
 def _for_kind(
-    dense: Overload, takes_list: Mapping[str, bool], exact: Hint, either: Hint, result: Hint
+    kind: Sequence[str], takes_list: Mapping[str, bool], dense: Overload, stated: Sequence[Overload]
 ) -> Iterator[Overload]:
     """One overload for each parameter that can be the first of the kind, so that no call matches two."""
+    exact, either, result = map(parse, kind)
+    if any(part in (exact, either) for each in stated for hint in each.parameters.values() for part in hint.walk()):
+        return
     names = [name for name in dense.parameters if name in takes_list]
     for position, name in enumerate(names):
         first = Hint("Sequence").of(either) if takes_list[name] else exact

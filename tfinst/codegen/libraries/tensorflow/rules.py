@@ -61,11 +61,19 @@ class TensorFlow(Library):
 
     def overloads(self, definition: Definition, rows: Sequence[Row]) -> list[Overload]:
         if not any(row.result for row in rows) and (twin := self._twins.get(identity(definition.function))):
-            found = self.overloads(twin, self.table.of(twin.function))
+            found = self._for_own_classes(twin, self.table.of(twin.function))
             found += dispatch.overloads(definition.function, found[0], found)
             return twins.overloads(definition.signature, found)
-        found = super().overloads(definition, rows)
-        (dense,) = super().overloads(definition, [row for row in rows if not row.result])
+        found = self._for_own_classes(definition, rows)
+        if set(found[0].parameters.values()) != {UNKNOWN}:
+            found += dispatch.for_extension_types(definition.function, self._dense(definition, rows), found)
+        return [*found, *dispatch.for_unpacking(found)] if len(found) > 1 else found
+
+    def _dense(self, definition: Definition, rows: Sequence[Row]) -> Overload:
+        return super().overloads(definition, [row for row in rows if not row.result])[0]
+
+    def _for_own_classes(self, definition: Definition, rows: Sequence[Row]) -> list[Overload]:
+        found, dense = super().overloads(definition, rows), self._dense(definition, rows)
         dispatched = list(dispatch.overloads(definition.function, dense, found))
         # With no types for its parameters, nothing tells a dense call from the others.
         if dispatched and set(found[0].parameters.values()) == {UNKNOWN}:

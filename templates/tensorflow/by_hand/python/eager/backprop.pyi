@@ -1,27 +1,16 @@
 from collections.abc import Mapping, Sequence
 from contextlib import _GeneratorContextManager
 from types import TracebackType
-from typing import Literal, TypeAlias, overload, type_check_only
+from typing import Literal, TypeAlias, overload
 
 import tensorflow as tf
-from tensorflow._types import BoolLike, MaybeNone, Varies
+from tensorflow._types import BoolLike, Gradient, Gradients, MaybeNone, NamedFields, Varies
 from tensorflow.python.framework.tensor import Tensor
 from tensorflow.python.ops.variables import Variable
 from typing_extensions import Self, TypeVar
 
 _Key = TypeVar("_Key")
 _Unconnected: TypeAlias = tf.UnconnectedGradients | Literal["none", "zero"] | str
-
-@type_check_only
-class _TensorOrSlices(Tensor):
-    """A gradient is IndexedSlices where its source was only gathered from. Most code takes it for a tensor."""
-
-    values: Tensor
-    indices: Tensor
-    dense_shape: Tensor
-
-# In a list or a dict the subclass would not pass for a `Tensor`, as those are invariant.
-_Gradient: TypeAlias = Tensor | MaybeNone
 
 class GradientTape:
     def __init__(self, persistent: BoolLike = False, watch_accessed_variables: BoolLike = True) -> None: ...
@@ -40,7 +29,15 @@ class GradientTape:
         sources: Tensor,
         output_gradients: object = None,
         unconnected_gradients: _Unconnected = ...,
-    ) -> _TensorOrSlices | MaybeNone: ...
+    ) -> Gradient: ...
+    @overload
+    def gradient(
+        self,
+        target: object,
+        sources: NamedFields[object],
+        output_gradients: object = None,
+        unconnected_gradients: _Unconnected = ...,
+    ) -> Varies: ...
     @overload
     def gradient(  # type: ignore[overload-overlap]
         self,
@@ -48,7 +45,7 @@ class GradientTape:
         sources: tuple[Tensor, ...],
         output_gradients: object = None,
         unconnected_gradients: _Unconnected = ...,
-    ) -> tuple[_Gradient, ...]: ...
+    ) -> tuple[Gradient, ...]: ...
     @overload
     def gradient(
         self,
@@ -56,7 +53,7 @@ class GradientTape:
         sources: Sequence[Tensor],
         output_gradients: object = None,
         unconnected_gradients: _Unconnected = ...,
-    ) -> list[_Gradient]: ...
+    ) -> Gradients: ...
     @overload
     def gradient(
         self,
@@ -64,7 +61,7 @@ class GradientTape:
         sources: Mapping[_Key, Tensor],
         output_gradients: object = None,
         unconnected_gradients: _Unconnected = ...,
-    ) -> dict[_Key, _Gradient]: ...
+    ) -> dict[_Key, Varies]: ...
     @overload
     def gradient(
         self,
@@ -81,7 +78,7 @@ class GradientTape:
         unconnected_gradients: _Unconnected = ...,
         parallel_iterations: int | None = None,
         experimental_use_pfor: BoolLike = True,
-    ) -> _Gradient: ...
+    ) -> Tensor | MaybeNone: ...
     @overload
     def jacobian(
         self,

@@ -1,8 +1,8 @@
 from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, Generic, type_check_only
+from typing import Any, ClassVar, Generic, overload, type_check_only
 
 import tensorflow as tf
-from tensorflow._types import Array, DTypeLike, MaybeNone, NumpyValue, ShapeLike, Subscript, TensorLike, Unknown
+from tensorflow._types import Array, DTypeLike, MaybeNone, NumpyValue, ShapeLike, Subscript, TensorLike, Unknown, Varies
 from tensorflow.python.framework.dtypes import DType
 from tensorflow.python.framework.ops import Graph, Operation
 from tensorflow.python.framework.tensor_shape import TensorShape
@@ -13,6 +13,8 @@ from typing_extensions import Self, TypeVar
 class Tensor:
     OVERLOADABLE_OPERATORS: ClassVar[set[str]]
     __array_priority__: ClassVar[int]
+    # Keras sets it, and its guides read it.
+    _keras_mask: Unknown
     @property
     def dtype(self) -> DType: ...
     @property
@@ -69,8 +71,18 @@ class Tensor:
     def __neg__(self) -> Tensor: ...
     def __invert__(self) -> Tensor: ...
     def __round__(self, decimals: int = 0, /) -> Tensor: ...
-    def __eq__(self, other: object, /) -> Tensor: ...  # type: ignore[override]
-    def __ne__(self, other: object, /) -> Tensor: ...  # type: ignore[override]
+    @overload  # type: ignore[override]
+    def __eq__(self, other: None, /) -> bool: ...  # type: ignore[overload-overlap]
+    @overload
+    def __eq__(self, other: tf.RaggedTensor | tf.experimental.ExtensionType, /) -> Varies: ...
+    @overload
+    def __eq__(self, other: object, /) -> Tensor: ...
+    @overload  # type: ignore[override]
+    def __ne__(self, other: None, /) -> bool: ...  # type: ignore[overload-overlap]
+    @overload
+    def __ne__(self, other: tf.RaggedTensor | tf.experimental.ExtensionType, /) -> Varies: ...
+    @overload
+    def __ne__(self, other: object, /) -> Tensor: ...
     def __lt__(self, other: TensorLike, /) -> Tensor: ...
     def __le__(self, other: TensorLike, /) -> Tensor: ...
     def __gt__(self, other: TensorLike, /) -> Tensor: ...

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal, overload, type_check_only
+from typing import Any, ClassVar, Literal, TypeAlias, overload, type_check_only
 
 import tensorflow as tf
 from tensorflow._types import (
@@ -11,12 +11,15 @@ from tensorflow._types import (
     ShapeLike,
     Subscript,
     TensorLike,
+    TensorOrSlices,
     Unknown,
     Varies,
 )
 from tensorflow.python.framework.indexed_slices import IndexedSlices
 from tensorflow.python.framework.ops import Operation
 from tensorflow.python.framework.tensor import Tensor
+
+_Slices: TypeAlias = IndexedSlices | TensorOrSlices
 
 @type_check_only
 class _Slice(Tensor):
@@ -25,6 +28,8 @@ class _Slice(Tensor):
 # Not a Tensor at run time, but taken wherever one is. It has the members of the class that `tf.Variable()` makes.
 class Variable(Tensor):
     SaveSliceInfo: ClassVar[type[Unknown]]
+    # It has none, which tells it from a tensor where that matters.
+    backing_device: None  # type: ignore[assignment]
     def __init__(
         self,
         initial_value: TensorLike | Callable[[], TensorLike] | None = None,
@@ -119,28 +124,28 @@ class Variable(Tensor):
         read_value: BoolLike = True,
     ) -> Varies: ...
     def scatter_update(
-        self, sparse_delta: IndexedSlices, use_locking: BoolLike = False, name: str | None = None
+        self, sparse_delta: _Slices, use_locking: BoolLike = False, name: str | None = None
     ) -> Variable: ...
     def scatter_add(
-        self, sparse_delta: IndexedSlices, use_locking: BoolLike = False, name: str | None = None
+        self, sparse_delta: _Slices, use_locking: BoolLike = False, name: str | None = None
     ) -> Variable: ...
     def scatter_sub(
-        self, sparse_delta: IndexedSlices, use_locking: BoolLike = False, name: str | None = None
+        self, sparse_delta: _Slices, use_locking: BoolLike = False, name: str | None = None
     ) -> Variable: ...
     def scatter_mul(
-        self, sparse_delta: IndexedSlices, use_locking: BoolLike = False, name: str | None = None
+        self, sparse_delta: _Slices, use_locking: BoolLike = False, name: str | None = None
     ) -> Variable: ...
     def scatter_div(
-        self, sparse_delta: IndexedSlices, use_locking: BoolLike = False, name: str | None = None
+        self, sparse_delta: _Slices, use_locking: BoolLike = False, name: str | None = None
     ) -> Variable: ...
     def scatter_min(
-        self, sparse_delta: IndexedSlices, use_locking: BoolLike = False, name: str | None = None
+        self, sparse_delta: _Slices, use_locking: BoolLike = False, name: str | None = None
     ) -> Variable: ...
     def scatter_max(
-        self, sparse_delta: IndexedSlices, use_locking: BoolLike = False, name: str | None = None
+        self, sparse_delta: _Slices, use_locking: BoolLike = False, name: str | None = None
     ) -> Variable: ...
     def batch_scatter_update(
-        self, sparse_delta: IndexedSlices, use_locking: BoolLike = False, name: str | None = None
+        self, sparse_delta: _Slices, use_locking: BoolLike = False, name: str | None = None
     ) -> Variable: ...
     def scatter_nd_update(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Variable: ...
     def scatter_nd_add(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Variable: ...

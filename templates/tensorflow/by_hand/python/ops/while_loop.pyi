@@ -1,16 +1,29 @@
 from collections.abc import Callable, Sequence
 from typing import overload
 
-from tensorflow._types import BoolLike, ListOf, Structure, TensorLike, Varies
+from tensorflow._types import BoolLike, ListOf, NamedFields, Structure, TensorLike, Varies
 from tensorflow.python.framework.tensor import Tensor
 from typing_extensions import TypeVar, Unpack
 
 _State = TypeVar("_State", bound=tuple[Structure, Structure, Unpack[tuple[Structure, ...]]])
 
+# A graph gives the structure of `loop_vars`, and eager mode that of what the body returns.
 @overload
 def while_loop_v2(
     cond: Callable[..., object],
     body: Callable[..., object],
+    loop_vars: NamedFields[object],
+    shape_invariants: object = None,
+    parallel_iterations: int = 10,
+    back_prop: BoolLike = True,
+    swap_memory: BoolLike = False,
+    maximum_iterations: TensorLike | None = None,
+    name: str | None = None,
+) -> Varies: ...
+@overload
+def while_loop_v2(
+    cond: Callable[..., object],
+    body: Callable[..., tuple[object, ...]],
     loop_vars: _State,
     shape_invariants: object = None,
     parallel_iterations: int = 10,
@@ -19,8 +32,6 @@ def while_loop_v2(
     maximum_iterations: TensorLike | None = None,
     name: str | None = None,
 ) -> _State: ...
-
-# A list in a graph, but in eager mode a tuple if the body returns one.
 @overload
 def while_loop_v2(
     cond: Callable[..., object],

@@ -10,6 +10,7 @@ from tensorflow._api.v2.data.experimental import (
     OptimizationOptions,
     ServiceOptions,
 )
+from tensorflow._datasets import RecordReader
 from tensorflow._types import MaybeNone, Unknown, Varies
 from tensorflow.python.data.ops.dataset_ops import DatasetV2 as Dataset, NumpyIterator as NumpyIterator
 from tensorflow.python.data.ops.iterator_ops import IteratorBase as Iterator
@@ -35,7 +36,7 @@ class DatasetSpec(TypeSpec):
 
 class FixedLengthRecordDataset(Dataset[Tensor]):
     def __init__(
-        self,
+        self: RecordReader,
         filenames: Unknown,
         record_bytes: Unknown,
         header_bytes: Unknown = None,
@@ -113,7 +114,7 @@ class Options:
 
 class TFRecordDataset(Dataset[Tensor]):
     def __init__(
-        self,
+        self: RecordReader,
         filenames: Unknown,
         compression_type: Unknown = None,
         buffer_size: Unknown = None,
@@ -123,7 +124,7 @@ class TFRecordDataset(Dataset[Tensor]):
 
 class TextLineDataset(Dataset[Tensor]):
     def __init__(
-        self,
+        self: RecordReader,
         filenames: Unknown,
         compression_type: Unknown = None,
         buffer_size: Unknown = None,

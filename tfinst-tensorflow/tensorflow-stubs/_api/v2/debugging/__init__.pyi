@@ -11,7 +11,8 @@ from tensorflow import (
     assert_rank as assert_rank,
 )
 from tensorflow._api.v2.debugging import experimental as experimental
-from tensorflow._types import DTypeLike, MaybeNone, RaggedLike, TensorLike, Unknown
+from tensorflow._api.v2.experimental import ExtensionType
+from tensorflow._types import DTypeLike, MaybeNone, RaggedLike, TensorLike, Unknown, Varies
 from tensorflow.python.framework.dtypes import DType
 from tensorflow.python.framework.ops import Operation
 from tensorflow.python.framework.sparse_tensor import SparseTensor
@@ -29,6 +30,7 @@ __all__ = [
 ]
 
 def assert_all_finite(x: TensorLike, message: object, name: str | None = None) -> Tensor: ...
+@overload
 def assert_greater_equal(
     x: RaggedLike,
     y: RaggedLike,
@@ -36,7 +38,24 @@ def assert_greater_equal(
     summarize: TensorLike | None = None,
     name: str | None = None,
 ) -> Operation | MaybeNone: ...
+@overload
+def assert_greater_equal(
+    x: ExtensionType,
+    y: ExtensionType | RaggedLike,
+    message: object = None,
+    summarize: TensorLike | None = None,
+    name: str | None = None,
+) -> Varies: ...
+@overload
+def assert_greater_equal(
+    x: TensorLike,
+    y: ExtensionType,
+    message: object = None,
+    summarize: TensorLike | None = None,
+    name: str | None = None,
+) -> Varies: ...
 def assert_integer(x: object, message: object = None, name: str | None = None) -> MaybeNone: ...
+@overload
 def assert_less_equal(
     x: RaggedLike,
     y: RaggedLike,
@@ -44,6 +63,23 @@ def assert_less_equal(
     summarize: TensorLike | None = None,
     name: str | None = None,
 ) -> Operation | MaybeNone: ...
+@overload
+def assert_less_equal(
+    x: ExtensionType,
+    y: ExtensionType | RaggedLike,
+    message: object = None,
+    summarize: TensorLike | None = None,
+    name: str | None = None,
+) -> Varies: ...
+@overload
+def assert_less_equal(
+    x: TensorLike,
+    y: ExtensionType,
+    message: object = None,
+    summarize: TensorLike | None = None,
+    name: str | None = None,
+) -> Varies: ...
+@overload
 def assert_near(
     x: RaggedLike,
     y: RaggedLike,
@@ -53,6 +89,26 @@ def assert_near(
     summarize: TensorLike | None = None,
     name: str | None = None,
 ) -> Operation | MaybeNone: ...
+@overload
+def assert_near(
+    x: ExtensionType,
+    y: ExtensionType | RaggedLike,
+    rtol: TensorLike | None = None,
+    atol: TensorLike | None = None,
+    message: object = None,
+    summarize: TensorLike | None = None,
+    name: str | None = None,
+) -> Varies: ...
+@overload
+def assert_near(
+    x: TensorLike,
+    y: ExtensionType,
+    rtol: TensorLike | None = None,
+    atol: TensorLike | None = None,
+    message: object = None,
+    summarize: TensorLike | None = None,
+    name: str | None = None,
+) -> Varies: ...
 def assert_negative(
     x: RaggedLike,
     message: object = None,
@@ -71,6 +127,7 @@ def assert_non_positive(
     summarize: TensorLike | None = None,
     name: str | None = None,
 ) -> Operation | MaybeNone: ...
+@overload
 def assert_none_equal(
     x: RaggedLike,
     y: RaggedLike,
@@ -78,6 +135,22 @@ def assert_none_equal(
     message: object = None,
     name: str | None = None,
 ) -> Operation | MaybeNone: ...
+@overload
+def assert_none_equal(
+    x: ExtensionType,
+    y: ExtensionType | RaggedLike,
+    summarize: TensorLike | None = None,
+    message: object = None,
+    name: str | None = None,
+) -> Varies: ...
+@overload
+def assert_none_equal(
+    x: TensorLike,
+    y: ExtensionType,
+    summarize: TensorLike | None = None,
+    message: object = None,
+    name: str | None = None,
+) -> Varies: ...
 def assert_positive(
     x: RaggedLike,
     message: object = None,
@@ -111,6 +184,8 @@ def assert_type(tensor: object, tf_type: DTypeLike, message: object = None, name
 def check_numerics(tensor: TensorLike, message: str | bytes, name: str | None = None) -> Tensor: ...
 @overload
 def check_numerics(tensor: RaggedTensor, message: str | bytes, name: str | None = None) -> RaggedTensor: ...
+@overload
+def check_numerics(tensor: ExtensionType, message: str | bytes, name: str | None = None) -> Varies: ...
 def disable_check_numerics() -> None: ...
 def disable_traceback_filtering() -> None: ...
 def enable_check_numerics(

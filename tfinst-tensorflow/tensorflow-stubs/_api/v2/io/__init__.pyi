@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import NamedTuple, overload
 from _tfinst_raw_ops._outputs import DecodeProtoV2Output
+from tensorflow._api.v2.experimental import ExtensionType
 from tensorflow._api.v2.image import (
     decode_and_crop_jpeg as decode_and_crop_jpeg,
     decode_bmp as decode_bmp,
@@ -20,7 +21,7 @@ from tensorflow._api.v2.image import (
     is_jpeg as is_jpeg,
 )
 from tensorflow._api.v2.io import gfile as gfile
-from tensorflow._types import BoolLike, DTypeLike, IntTensorLike, MaybeNone, TensorLike, Unknown, Varies
+from tensorflow._types import AsGiven, BoolLike, DTypeLike, IntTensorLike, MaybeNone, TensorLike, Unknown, Varies
 from tensorflow.python.framework.ops import Operation
 from tensorflow.python.framework.sparse_tensor import SparseTensor
 from tensorflow.python.framework.tensor import Tensor
@@ -39,19 +40,19 @@ __all__ = [
 ]
 
 class _FixedLenFeatureFields(NamedTuple):
-    shape: Unknown
-    dtype: Unknown
-    default_value: Unknown
+    shape: AsGiven
+    dtype: AsGiven
+    default_value: AsGiven
 
 class FixedLenFeature(_FixedLenFeatureFields):
     def __new__(cls, shape: Unknown, dtype: Unknown, default_value: Unknown = None) -> Self: ...
     def __getnewargs__(self) -> Unknown: ...
 
 class _FixedLenSequenceFeatureFields(NamedTuple):
-    shape: Unknown
-    dtype: Unknown
-    allow_missing: Unknown
-    default_value: Unknown
+    shape: AsGiven
+    dtype: AsGiven
+    allow_missing: AsGiven
+    default_value: AsGiven
 
 class FixedLenSequenceFeature(_FixedLenSequenceFeatureFields):
     def __new__(
@@ -140,7 +141,7 @@ class TFRecordWriter:
     def close(self) -> None: ...
 
 class _VarLenFeatureFields(NamedTuple):
-    dtype: Unknown
+    dtype: AsGiven
 
 class VarLenFeature(_VarLenFeatureFields):
     def __new__(cls, dtype: Unknown) -> Self: ...
@@ -150,6 +151,8 @@ class VarLenFeature(_VarLenFeatureFields):
 def decode_base64(input: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
 def decode_base64(input: RaggedTensor, name: str | None = None) -> RaggedTensor: ...
+@overload
+def decode_base64(input: ExtensionType, name: str | None = None) -> Varies: ...
 @overload
 def decode_compressed(
     bytes: TensorLike,
@@ -162,6 +165,12 @@ def decode_compressed(
     compression_type: str | bytes | None = "",
     name: str | None = None,
 ) -> RaggedTensor: ...
+@overload
+def decode_compressed(
+    bytes: ExtensionType,
+    compression_type: str | bytes | None = "",
+    name: str | None = None,
+) -> Varies: ...
 def decode_csv(
     records: TensorLike,
     record_defaults: Iterable[Unknown],
@@ -199,6 +208,8 @@ def deserialize_many_sparse(
 def encode_base64(input: TensorLike, pad: BoolLike | None = False, name: str | None = None) -> Tensor: ...
 @overload
 def encode_base64(input: RaggedTensor, pad: BoolLike | None = False, name: str | None = None) -> RaggedTensor: ...
+@overload
+def encode_base64(input: ExtensionType, pad: BoolLike | None = False, name: str | None = None) -> Varies: ...
 def encode_proto(
     sizes: IntTensorLike,
     values: Iterable[TensorLike],

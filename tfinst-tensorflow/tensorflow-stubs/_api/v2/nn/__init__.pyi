@@ -8,9 +8,11 @@ from _tfinst_raw_ops._outputs import (
     ComputeAccidentalHitsOutput,
     FractionalAvgPoolOutput,
     FractionalMaxPoolOutput,
+    IsotonicRegressionOutput,
     MaxPoolWithArgmaxOutput,
 )
 from tensorflow import sigmoid as sigmoid, space_to_batch as space_to_batch, tanh as tanh
+from tensorflow._api.v2.experimental import ExtensionType
 from tensorflow._api.v2.linalg import l2_normalize as l2_normalize
 from tensorflow._api.v2.math import (
     approx_max_k as approx_max_k,
@@ -32,6 +34,7 @@ from tensorflow._types import (
     MaybeNone,
     NumpyValue,
     RaggedLike,
+    ShapeLike,
     SparseLike,
     TensorLike,
     Unknown,
@@ -671,7 +674,7 @@ def dilation2d(
 def dropout(
     x: TensorLike,
     rate: TensorLike,
-    noise_shape: TensorLike | None = None,
+    noise_shape: TensorLike | ShapeLike | None = None,
     seed: TensorLike | None = None,
     name: str | None = None,
 ) -> Tensor: ...
@@ -679,14 +682,26 @@ def dropout(
 def dropout(
     x: RaggedTensor,
     rate: TensorLike,
-    noise_shape: TensorLike | None = None,
+    noise_shape: TensorLike | ShapeLike | None = None,
     seed: TensorLike | None = None,
     name: str | None = None,
 ) -> RaggedTensor: ...
 @overload
+def dropout(
+    x: ExtensionType,
+    rate: TensorLike,
+    noise_shape: TensorLike | ShapeLike | None = None,
+    seed: TensorLike | None = None,
+    name: str | None = None,
+) -> Varies: ...
+@overload
+def dropout(x: TensorLike, rate: TensorLike) -> Tensor: ...
+@overload
 def elu(features: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
 def elu(features: RaggedTensor, name: str | None = None) -> RaggedTensor: ...
+@overload
+def elu(features: ExtensionType, name: str | None = None) -> Varies: ...
 @overload
 def embedding_lookup(
     params: Unknown,
@@ -754,16 +769,20 @@ def fractional_max_pool(
 def gelu(features: TensorLike, approximate: BoolLike | None = False, name: str | None = None) -> Tensor: ...
 @overload
 def gelu(features: RaggedTensor, approximate: BoolLike | None = False, name: str | None = None) -> RaggedTensor: ...
+@overload
+def gelu(features: ExtensionType, approximate: BoolLike | None = False, name: str | None = None) -> Varies: ...
 def isotonic_regression(
     inputs: TensorLike,
     decreasing: BoolLike | None = True,
     axis: TensorLike | None = -1,
-) -> tuple[Tensor, Tensor]: ...
+) -> IsotonicRegressionOutput: ...
 def l2_loss(t: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
 def leaky_relu(features: TensorLike, alpha: TensorLike | None = 0.2, name: str | None = None) -> Tensor: ...
 @overload
 def leaky_relu(features: RaggedTensor, alpha: TensorLike | None = 0.2, name: str | None = None) -> RaggedTensor: ...
+@overload
+def leaky_relu(features: ExtensionType, alpha: TensorLike | None = 0.2, name: str | None = None) -> Varies: ...
 def learned_unigram_candidate_sampler(
     true_classes: TensorLike,
     num_true: TensorLike,
@@ -879,9 +898,13 @@ def relu(features: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
 def relu(features: RaggedTensor, name: str | None = None) -> RaggedTensor: ...
 @overload
+def relu(features: ExtensionType, name: str | None = None) -> Varies: ...
+@overload
 def relu6(features: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
 def relu6(features: RaggedTensor, name: str | None = None) -> RaggedTensor: ...
+@overload
+def relu6(features: ExtensionType, name: str | None = None) -> Varies: ...
 def safe_embedding_lookup_sparse(
     embedding_weights: Unknown,
     sparse_ids: SparseTensor | RaggedTensor,
@@ -910,6 +933,8 @@ def scale_regularization_loss(regularization_loss: RaggedLike) -> Tensor: ...
 def selu(features: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
 def selu(features: RaggedTensor, name: str | None = None) -> RaggedTensor: ...
+@overload
+def selu(features: ExtensionType, name: str | None = None) -> Varies: ...
 def separable_conv2d(
     input: TensorLike,
     depthwise_filter: TensorLike,
@@ -939,9 +964,23 @@ def sigmoid_cross_entropy_with_logits(
     name: str | None = None,
 ) -> RaggedTensor: ...
 @overload
+def sigmoid_cross_entropy_with_logits(
+    labels: ExtensionType | None = None,
+    logits: ExtensionType | RaggedLike | None = None,
+    name: str | None = None,
+) -> Varies: ...
+@overload
+def sigmoid_cross_entropy_with_logits(
+    labels: TensorLike | None = None,
+    logits: ExtensionType | None = None,
+    name: str | None = None,
+) -> Varies: ...
+@overload
 def silu(features: TensorLike, beta: TensorLike | None = 1.0) -> Tensor: ...
 @overload
 def silu(features: RaggedTensor, beta: TensorLike | None = 1.0) -> RaggedTensor: ...
+@overload
+def silu(features: ExtensionType, beta: TensorLike | None = 1.0) -> Varies: ...
 def softmax_cross_entropy_with_logits(
     labels: TensorLike,
     logits: TensorLike,

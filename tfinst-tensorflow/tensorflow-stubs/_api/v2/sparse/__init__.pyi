@@ -3,6 +3,7 @@
 
 from collections.abc import Callable, Sequence
 from typing import Literal, overload
+from tensorflow._api.v2.experimental import ExtensionType
 from tensorflow._types import BoolLike, DTypeLike, IntTensorLike, RaggedLike, SparseLike, TensorLike, Unknown, Varies
 from tensorflow.python.framework.indexed_slices import IndexedSlices
 from tensorflow.python.framework.sparse_tensor import SparseTensor as SparseTensor
@@ -21,6 +22,7 @@ def add(a: SparseTensor, b: SparseTensor, threshold: TensorLike | None = 0) -> S
 def add(a: SparseTensor, b: TensorLike, threshold: TensorLike | None = 0) -> Tensor: ...
 @overload
 def add(a: TensorLike, b: SparseTensor, threshold: TensorLike | None = 0) -> Tensor: ...
+@overload
 def bincount(
     values: RaggedLike | SparseTensor,
     weights: RaggedLike | SparseTensor | None = None,
@@ -30,6 +32,16 @@ def bincount(
     binary_output: BoolLike | None = False,
     name: str | None = None,
 ) -> SparseTensor: ...
+@overload
+def bincount(
+    values: ExtensionType,
+    weights: RaggedLike | SparseTensor | None = None,
+    axis: IntTensorLike | None = 0,
+    minlength: TensorLike | None = None,
+    maxlength: TensorLike | None = None,
+    binary_output: BoolLike | None = False,
+    name: str | None = None,
+) -> Varies: ...
 def concat(
     axis: IntTensorLike,
     sp_inputs: Sequence[SparseTensor] | SparseTensor,

@@ -4,6 +4,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, overload
 from tensorflow import as_string as as_string
+from tensorflow._api.v2.experimental import ExtensionType
 from tensorflow._types import BoolLike, DTypeLike, FloatLike, IntTensorLike, ListOf, RaggedLike, TensorLike, Varies
 from tensorflow.python.framework.tensor import Tensor
 from tensorflow.python.ops.ragged.ragged_tensor import RaggedTensor
@@ -21,6 +22,7 @@ def bytes_split(input: str | bytes, name: str | None = None) -> Tensor: ...
 def bytes_split(input: RaggedTensor | ListOf[TensorLike], name: str | None = None) -> RaggedTensor: ...
 @overload
 def bytes_split(input: RaggedLike, name: str | None = None) -> Varies: ...
+@overload
 def format(
     template: str,
     inputs: RaggedLike | Sequence[RaggedLike],
@@ -29,9 +31,31 @@ def format(
     name: str | None = None,
 ) -> Tensor: ...
 @overload
+def format(
+    template: ExtensionType,
+    inputs: ExtensionType | RaggedLike,
+    placeholder: str | bytes | None = "{}",
+    summarize: TensorLike | None = 3,
+    name: str | None = None,
+) -> Varies: ...
+@overload
+def format(
+    template: str,
+    inputs: ExtensionType,
+    placeholder: str | bytes | None = "{}",
+    summarize: TensorLike | None = 3,
+    name: str | None = None,
+) -> Varies: ...
+@overload
 def join(inputs: Iterable[TensorLike], separator: str | bytes | None = "", name: str | None = None) -> Tensor: ...
 @overload
 def join(inputs: Sequence[RaggedLike], separator: str | bytes | None = "", name: str | None = None) -> RaggedTensor: ...
+@overload
+def join(
+    inputs: Sequence[ExtensionType | RaggedLike],
+    separator: str | bytes | None = "",
+    name: str | None = None,
+) -> Varies: ...
 @overload
 def length(
     input: TensorLike,
@@ -45,9 +69,17 @@ def length(
     name: str | None = None,
 ) -> RaggedTensor: ...
 @overload
+def length(
+    input: ExtensionType,
+    unit: Literal["BYTE", "UTF8_CHAR"] | str | bytes | Tensor | None = "BYTE",
+    name: str | None = None,
+) -> Varies: ...
+@overload
 def lower(input: TensorLike, encoding: str | bytes | None = "", name: str | None = None) -> Tensor: ...
 @overload
 def lower(input: RaggedTensor, encoding: str | bytes | None = "", name: str | None = None) -> RaggedTensor: ...
+@overload
+def lower(input: ExtensionType, encoding: str | bytes | None = "", name: str | None = None) -> Varies: ...
 def ngrams(
     data: RaggedLike,
     ngram_width: TensorLike,
@@ -74,9 +106,21 @@ def reduce_join(
     name: str | None = None,
 ) -> Varies: ...
 @overload
+def reduce_join(
+    inputs: ExtensionType,
+    axis: IntTensorLike | None = None,
+    keepdims: BoolLike | None = False,
+    separator: str | bytes | None = "",
+    name: str | None = None,
+) -> Varies: ...
+@overload
 def regex_full_match(input: TensorLike, pattern: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
 def regex_full_match(input: RaggedTensor, pattern: TensorLike, name: str | None = None) -> RaggedTensor: ...
+@overload
+def regex_full_match(input: ExtensionType, pattern: TensorLike, name: str | None = None) -> Varies: ...
+@overload
+def regex_full_match(input: TensorLike, pattern: TensorLike) -> Tensor: ...
 @overload
 def regex_replace(
     input: TensorLike,
@@ -93,6 +137,16 @@ def regex_replace(
     replace_global: BoolLike | None = True,
     name: str | None = None,
 ) -> RaggedTensor: ...
+@overload
+def regex_replace(
+    input: ExtensionType,
+    pattern: TensorLike,
+    rewrite: TensorLike,
+    replace_global: BoolLike | None = True,
+    name: str | None = None,
+) -> Varies: ...
+@overload
+def regex_replace(input: TensorLike, pattern: TensorLike, rewrite: TensorLike) -> Tensor: ...
 @overload
 def split(
     input: str | bytes,
@@ -119,6 +173,8 @@ def strip(input: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
 def strip(input: RaggedTensor, name: str | None = None) -> RaggedTensor: ...
 @overload
+def strip(input: ExtensionType, name: str | None = None) -> Varies: ...
+@overload
 def substr(
     input: TensorLike,
     pos: TensorLike,
@@ -134,14 +190,30 @@ def substr(
     unit: Literal["BYTE", "UTF8_CHAR"] | str | bytes | Tensor | None = "BYTE",
     name: str | None = None,
 ) -> RaggedTensor: ...
+@overload
+def substr(
+    input: ExtensionType,
+    pos: TensorLike,
+    len: TensorLike,
+    unit: Literal["BYTE", "UTF8_CHAR"] | str | bytes | Tensor | None = "BYTE",
+    name: str | None = None,
+) -> Varies: ...
+@overload
+def substr(input: TensorLike, pos: TensorLike, len: TensorLike) -> Tensor: ...
 @overload
 def to_hash_bucket(input: TensorLike, num_buckets: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
 def to_hash_bucket(input: RaggedTensor, num_buckets: TensorLike, name: str | None = None) -> RaggedTensor: ...
 @overload
+def to_hash_bucket(input: ExtensionType, num_buckets: TensorLike, name: str | None = None) -> Varies: ...
+@overload
+def to_hash_bucket(input: TensorLike, num_buckets: TensorLike) -> Tensor: ...
+@overload
 def to_hash_bucket_fast(input: TensorLike, num_buckets: FloatLike, name: str | None = None) -> Tensor: ...
 @overload
 def to_hash_bucket_fast(input: RaggedTensor, num_buckets: FloatLike, name: str | None = None) -> RaggedTensor: ...
+@overload
+def to_hash_bucket_fast(input: ExtensionType, num_buckets: FloatLike, name: str | None = None) -> Varies: ...
 @overload
 def to_hash_bucket_strong(
     input: TensorLike,
@@ -157,9 +229,18 @@ def to_hash_bucket_strong(
     name: str | None = None,
 ) -> RaggedTensor: ...
 @overload
+def to_hash_bucket_strong(
+    input: ExtensionType,
+    num_buckets: FloatLike,
+    key: Iterable[FloatLike],
+    name: str | None = None,
+) -> Varies: ...
+@overload
 def to_number(input: TensorLike, out_type: DTypeLike | None = ..., name: str | None = None) -> Tensor: ...
 @overload
 def to_number(input: RaggedTensor, out_type: DTypeLike | None = ..., name: str | None = None) -> RaggedTensor: ...
+@overload
+def to_number(input: ExtensionType, out_type: DTypeLike | None = ..., name: str | None = None) -> Varies: ...
 @overload
 def unicode_decode(
     input: str | bytes,
@@ -206,6 +287,8 @@ def unicode_encode(
 def unicode_script(input: IntTensorLike, name: str | None = None) -> Tensor: ...
 @overload
 def unicode_script(input: RaggedTensor, name: str | None = None) -> RaggedTensor: ...
+@overload
+def unicode_script(input: ExtensionType, name: str | None = None) -> Varies: ...
 @overload
 def unicode_split(
     input: str | bytes,
@@ -257,6 +340,16 @@ def unicode_transcode(
     replace_control_characters: BoolLike | None = False,
     name: str | None = None,
 ) -> RaggedTensor: ...
+@overload
+def unicode_transcode(
+    input: ExtensionType,
+    input_encoding: str | bytes,
+    output_encoding: Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"] | str | bytes | Tensor,
+    errors: Literal["strict", "replace", "ignore"] | str | bytes | Tensor | None = "replace",
+    replacement_char: FloatLike | None = 65533,
+    replace_control_characters: BoolLike | None = False,
+    name: str | None = None,
+) -> Varies: ...
 def unsorted_segment_join(
     inputs: TensorLike,
     segment_ids: IntTensorLike,
@@ -268,3 +361,5 @@ def unsorted_segment_join(
 def upper(input: TensorLike, encoding: str | bytes | None = "", name: str | None = None) -> Tensor: ...
 @overload
 def upper(input: RaggedTensor, encoding: str | bytes | None = "", name: str | None = None) -> RaggedTensor: ...
+@overload
+def upper(input: ExtensionType, encoding: str | bytes | None = "", name: str | None = None) -> Varies: ...

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from enum import Enum, IntEnum
 from tensorflow._api.v2.data import ThreadingOptions as ThreadingOptions
 from tensorflow._api.v2.data.experimental import service as service
+from tensorflow._datasets import Pipeline, RowReader, UnknownPipeline
 from tensorflow._types import MaybeNone, Unknown, Varies
 from tensorflow.python.data.ops.dataset_ops import DatasetV2
 from tensorflow.python.data.ops.optional_ops import Optional as Optional
@@ -74,7 +75,7 @@ class AutotuneOptions:
 
 class CsvDataset(DatasetV2):
     def __init__(
-        self,
+        self: RowReader,
         filenames: Unknown,
         record_defaults: Unknown,
         compression_type: Unknown = None,
@@ -165,7 +166,7 @@ class OptimizationOptions:
 
 class RandomDataset(DatasetV2):
     def __init__(
-        self,
+        self: RowReader,
         seed: Unknown = None,
         rerandomize_each_iteration: Unknown = None,
         name: Unknown = None,
@@ -189,7 +190,7 @@ class ServiceOptions:
 
 class SqlDataset(DatasetV2):
     def __init__(
-        self,
+        self: RowReader,
         driver_name: Unknown,
         data_source_name: Unknown,
         query: Unknown,
@@ -200,7 +201,7 @@ class TFRecordWriter:
     def __init__(self, filename: Unknown, compression_type: Unknown = None) -> None: ...
     def write(self, dataset: Unknown) -> Operation | MaybeNone: ...
 
-def Counter(start: Unknown = 0, step: Unknown = 1, dtype: Unknown = ...) -> DatasetV2[Tensor]: ...
+def Counter(start: Unknown = 0, step: Unknown = 1, dtype: Unknown = ...) -> Pipeline[Tensor]: ...
 def assert_cardinality(expected_cardinality: Unknown) -> Callable[[DatasetV2[Unknown]], DatasetV2[Varies]]: ...
 def at(dataset: Unknown, index: Unknown) -> Varies: ...
 def bucket_by_sequence_length(
@@ -218,7 +219,7 @@ def choose_from_datasets(
     datasets: Unknown,
     choice_dataset: Unknown,
     stop_on_empty_dataset: Unknown = False,
-) -> DatasetV2[Varies]: ...
+) -> UnknownPipeline: ...
 def copy_to_device(
     target_device: Unknown,
     source_device: Unknown = "/cpu:0",
@@ -240,8 +241,8 @@ def distributed_save(
 ) -> Operation | MaybeNone: ...
 def enable_debug_mode() -> None: ...
 def enumerate_dataset(start: Unknown = 0) -> Callable[[DatasetV2[Unknown]], DatasetV2[Varies]]: ...
-def from_list(elements: Unknown, name: Unknown = None) -> DatasetV2[Varies]: ...
-def from_variant(variant: Unknown, structure: Unknown) -> DatasetV2[Varies]: ...
+def from_list(elements: Unknown, name: Unknown = None) -> UnknownPipeline: ...
+def from_variant(variant: Unknown, structure: Unknown) -> UnknownPipeline: ...
 def get_model_proto(iterator: Unknown) -> Unknown: ...
 def get_next_as_optional(iterator: Unknown) -> Optional[Varies]: ...
 def get_single_element(dataset: Unknown) -> Varies: ...
@@ -268,7 +269,7 @@ def load(
     element_spec: Unknown = None,
     compression: Unknown = None,
     reader_func: Unknown = None,
-) -> DatasetV2[Varies]: ...
+) -> UnknownPipeline: ...
 def make_batched_features_dataset(
     file_pattern: Unknown,
     batch_size: Unknown,
@@ -285,7 +286,7 @@ def make_batched_features_dataset(
     parser_num_threads: Unknown = None,
     sloppy_ordering: Unknown = False,
     drop_final_batch: Unknown = False,
-) -> DatasetV2[Varies]: ...
+) -> UnknownPipeline: ...
 def make_csv_dataset(
     file_pattern: Unknown,
     batch_size: Unknown,
@@ -308,7 +309,7 @@ def make_csv_dataset(
     compression_type: Unknown = None,
     ignore_errors: Unknown = False,
     encoding: Unknown = "utf-8",
-) -> DatasetV2[Varies]: ...
+) -> UnknownPipeline: ...
 def make_saveable_from_iterator(iterator: Unknown, external_state_policy: Unknown = None) -> Unknown: ...
 def map_and_batch(
     map_func: Unknown,
@@ -349,7 +350,7 @@ def sample_from_datasets(
     weights: Unknown = None,
     seed: Unknown = None,
     stop_on_empty_dataset: Unknown = False,
-) -> DatasetV2[Varies]: ...
+) -> UnknownPipeline: ...
 def save(
     dataset: Unknown,
     path: Unknown,

@@ -2,7 +2,8 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from typing import overload
-from tensorflow._types import TensorLike, Unknown
+from tensorflow._api.v2.experimental import ExtensionType
+from tensorflow._types import TensorLike, Unknown, Varies
 from tensorflow.python.framework.tensor import Tensor
 from tensorflow.python.ops.ragged.ragged_tensor import RaggedTensor
 
@@ -35,3 +36,12 @@ def stateless_dropout(
     noise_shape: Unknown = None,
     name: Unknown = None,
 ) -> RaggedTensor: ...
+@overload
+def stateless_dropout(
+    x: ExtensionType,
+    rate: Unknown,
+    seed: Unknown,
+    rng_alg: Unknown = None,
+    noise_shape: Unknown = None,
+    name: Unknown = None,
+) -> Varies: ...
