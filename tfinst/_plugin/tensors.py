@@ -21,7 +21,7 @@ class Tensors:
         self.checker = Checker(self._python)
 
     def fingerprint(self) -> object:
-        """The versions of what is asked, Keras's defaults, and the files whose findings in the daemon no longer hold."""
+        """The versions of what is asked, Keras's defaults, and the files whose findings the daemon must renew."""
         folders = (Path(folder) for folders in get_search_dirs(self._python) for folder in folders)
         installed = {record.name for folder in folders for record in folder.glob("*.dist-info")}
         outdated = [path for path, assumed in _assumed.items() if self.set_elsewhere(path) != assumed]
