@@ -4,6 +4,7 @@ import ast
 import inspect
 import itertools
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -83,3 +84,5 @@ if __name__ == "__main__":
     report = witness.examine(examples, Path("statements.py").absolute(), promising=r"tensorflow(\._api\..*)?")
     report["unwitnessed"] = [each for each in report["unwitnessed"] if not _is_read_from_source(library, each)]
     Path(sys.argv[1]).write_text(json.dumps(report, indent=1))
+    # On a normal exit, a destructor of something that the examples left can wait minutes for its thread.
+    os._exit(0)
