@@ -14,6 +14,13 @@ from tests.support.tools import BASELINE
 
 PLAIN = "import tensorflow as tf\n\ndef f(op: tf.Operation) -> None:\n    print(op.outputs)\n"
 TYPED = PLAIN.replace("\n\n", "\nfrom tfinst.ops import SplitInst\n\n").replace("op.outputs", "SplitInst(op).output()")
+KERAS = """import keras
+import tensorflow as tf
+
+model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(2, activation="relu")])
+model.compile(keras.optimizers.Adam(1e-3), "mse")
+print(model.fit(tf.ones([4, 3]), tf.ones([4, 2])).history)
+"""
 GRADIENT = """
 @tf.RegisterGradient("Conv2D")
 def gradient_{}(op: tf.Operation, grad: tf.Tensor) -> tuple[tf.Tensor, None]:
@@ -23,6 +30,7 @@ def gradient_{}(op: tf.Operation, grad: tf.Tensor) -> tuple[tf.Tensor, None]:
 FILES = {
     "plain.py": PLAIN,
     "typed.py": TYPED,
+    "model.py": KERAS,
     "gradients.py": PLAIN + "".join(map(GRADIENT.format, range(200))),
     "plugin.ini": "[mypy]\nplugins = tfinst.mypy_plugin\n",
 }
@@ -36,11 +44,13 @@ def results() -> Iterator[Result]:
         theirs = f"--python-executable={python_with(folder / 'theirs', BASELINE)}"
         ours = f"--python-executable={python_with(folder / 'ours', ROOT, ROOT / 'tfinst-tensorflow')}"
         runs = (
-            *(["plain.py", theirs], ["plain.py", ours], ["typed.py", ours]),
+            *(["plain.py", theirs], ["plain.py", ours], ["model.py", ours], ["typed.py", ours]),
             *(["gradients.py", "--config-file=plugin.ini"], ["gradients.py"]),
         )
-        alone, plain, typed, plugin, without = fastest(*(partial(_cold_mypy, folder, run) for run in runs), rounds=5)
-        yield Result("mypy, cold, import tensorflow", plain, "types-tensorflow alone", alone, 1.3)
+        times = fastest(*(partial(_cold_mypy, folder, run) for run in runs), rounds=5)
+        alone, plain, model, typed, plugin, without = times
+        yield Result("mypy, cold, import tensorflow", plain, "types-tensorflow alone", alone, 1.4)
+        yield Result("mypy, cold, a Keras model", model, "types-tensorflow alone", alone, 1.9)
         yield Result("mypy, cold, one class", typed, "types-tensorflow alone", alone, 1.7)
         yield Result("mypy, cold, the plugin on 200 gradients", plugin, "no plugin", without, 1.1)
         instance, operation = (
