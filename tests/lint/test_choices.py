@@ -1,6 +1,8 @@
 """The generated lists of strings, against the installed TensorFlow and Keras, which may be Keras 2."""
 
+import ast
 import inspect
+import itertools
 import re
 import sys
 
@@ -8,6 +10,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from tests.support import statements
 from tfinst._choices import LISTS, PARAMETERS
 from tfinst.codegen.libraries import keras_names
 from tfinst.codegen.libraries.choices import probed, trials
@@ -100,3 +103,43 @@ def test_a_weight_cannot_be_made_with_nonsense(parameter):
 
     trial = trials.Trial(add, parameter, {})
     assert trial.takes(None) and not trial.takes("nonsense")
+
+
+def runs(statement, namespace):
+    try:
+        exec(compile(ast.fix_missing_locations(ast.Module([statement], [])), "call", "exec"), namespace)
+    except Exception:
+        return False
+    return True
+
+
+@pytest.mark.slow
+@pytest.mark.pinned
+def test_tensorflow_refuses_each_string_that_a_short_list_lacks():
+    pending, words = {}, {"nonsense"}
+    for name, parameters in PARAMETERS.items():
+        short = {parameter: number for parameter, (_, number) in parameters.items() if not LISTS[number][0]}
+        if short and name.startswith("tensorflow."):
+            pending[inspect.unwrap(eval(name, {"tensorflow": tf}))] = name, short
+            words.update(*(LISTS[number][1] for number in short.values()))
+    candidates = sorted({form for word in words for form in (word, word.lower(), word.upper())})
+    namespace, accepted_too = {"np": np, "tf": tf}, []
+    for statement in (ast.parse(text).body[0] for text in statements.own_calls()):
+        last = statement.body[0] if isinstance(statement, ast.With) else statement
+        if isinstance(last, ast.Assign):
+            assert runs(statement, namespace)
+        call = getattr(last, "value", None)
+        if not (isinstance(call, ast.Call) and ast.unparse(call.func).startswith("tf.")):
+            continue
+        function = eval(ast.unparse(call.func), namespace) if "(" not in ast.unparse(call.func) else None
+        if inspect.unwrap(function) not in pending or not runs(statement, namespace):
+            continue
+        name, short = pending.pop(inspect.unwrap(function))
+        given = inspect.signature(function).bind(*call.args, **{key.arg: key.value for key in call.keywords}).arguments
+        for parameter, text in itertools.product(short, candidates):
+            call.args = []
+            call.keywords = [ast.keyword(*item) for item in (given | {parameter: ast.Constant(text)}).items()]
+            if not is_listed(short[parameter], text) and runs(statement, namespace):
+                accepted_too.append((name, parameter, text))
+    assert accepted_too == []
+    assert list(pending.values()) == [], "add a call to calls.txt"

@@ -16,13 +16,7 @@ def render(stubs: Stubs) -> dict[Path, str]:
     parameters: dict[str, dict[str, tuple[int | None, int]]] = defaultdict(dict)
     for name, function, parameter, strings in sorted([*_stated(stubs), *probed.choices()], key=lambda row: row[0]):
         parameters[name][parameter] = _position(name, function, parameter), numbers.setdefault(strings, len(numbers))
-    old: dict[str, dict[str, object]] = defaultdict(dict)
-    for place, (first, *_) in stubs.overloads.items():
-        for name in first.signature.parameters:
-            for hint in first.parameters[name].options:
-                if hint.head in ("OneOf", "AnyCase"):
-                    old[place][name] = hint.values, hint.head == "AnyCase"
-    text = fill("tensorflow/choices.py", lists=list(map(tuple, numbers)), parameters=parameters, choices=old)
+    text = fill("tensorflow/choices.py", lists=list(map(tuple, numbers)), parameters=parameters)
     return {Path("tfinst", "_choices.py"): text}
 
 
