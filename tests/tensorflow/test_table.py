@@ -3,6 +3,7 @@
 import inspect
 
 import pytest
+import tensorflow as tf
 
 from tests.support import tools
 from tfinst.codegen.stubs import table
@@ -13,7 +14,7 @@ pytestmark = pytest.mark.pinned
 def test_each_name_in_the_table_is_one_of_tensorflows():
     files = (tools.ROOT / "templates/tensorflow").glob("table*.txt")
     for row in table.rows("\n".join(file.read_text() for file in files)):
-        for owner in map(eval, row.owners if isinstance(row, table.Row) else ()):
+        for owner in (eval(path, {"tf": tf}) for path in (row.owners if isinstance(row, table.Row) else ())):
             names = [*dir(owner), *vars(owner)]
             unused = [
                 pattern for pattern in row.patterns if not any(map(row._replace(patterns=[pattern]).covers, names))

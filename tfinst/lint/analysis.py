@@ -80,11 +80,10 @@ def _rules(run: Run, file: File, judge: Judge) -> Iterator[Domain]:
         yield Gradients(run, file, judge)
     if file.imports_library:
         yield Strings(run, file)
-        if Tapes.applies_to(file):
-            yield Tapes(run, file)
-        if Tracing.applies_to(file):
-            yield from (rule(run, file) for rule in (TracedValues, TracedVariables, Tracing))
-        yield Kinds(run, file)
+        of_tapes = (Tapes,) if Tapes.applies_to(file) else ()
+        of_traces = (TracedValues, TracedVariables, Tracing) if Tracing.applies_to(file) else ()
+        if of_tapes or of_traces:
+            yield from (rule(run, file) for rule in (*of_tapes, *of_traces, Kinds))
     yield Library(run, file)
 
 

@@ -61,8 +61,9 @@ class Kinds(Rule):
             return DATASET if is_on_dataset(self.run, call) and KEEPS_DATASET.fullmatch(call.method) else None
         if CONVERTS.fullmatch(public_name(call.name)):
             return TENSOR if call.args and kind_of(self.run, call.args[0]) == TENSOR else None
-        # Without arguments, `np.random.rand` gives a float.
-        return _made_by(public_name(call.name)) if call.args or not call.name.startswith("numpy.") else None
+        # Without arguments, `np.random.rand` gives a float. With `format`, Keras may give a dataset of Grain's.
+        is_other = not call.args if call.name.startswith("numpy.") else "format" in call.keywords
+        return None if is_other else _made_by(public_name(call.name))
 
     def operate(self, node: Located, operator: Operator, operands: Sequence[Value]) -> Value | None:
         has_tensor = any(kind_of(self.run, operand) in (TENSOR, VARIABLE) for operand in operands)
