@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from tests.support import tools
-from tfinst.lint import codes
 
 WRONG = '@tf.RegisterGradient("Relu")\ndef f(op, grad):\n    return op.inputs[1]\n'
 FINDING = ":3:12: Relu has no input 1: it has 0 (features) [op-index]"
@@ -122,10 +121,9 @@ def test_a_bad_package_or_configuration(refusal, package, file, old, new, cause)
 
 def test_it_imports_no_tensorflow(tmp_path):
     code = "import sys, tfinst.cli; print(tfinst.cli.main(['lint', sys.argv[1]]), *sys.modules)"
-    *findings, last = tools.python(
-        "-c", code, tools.ROOT / "examples/checked/unannotated.py", cwd=tmp_path
-    ).stdout.splitlines()
-    assert sorted(line.split()[-1] for line in findings) == [
-        f"[{code}]" for code in sorted(codes.named("op") - {"op-choice"})
-    ]
+    (tmp_path / "a.py").write_text(
+        f"import tensorflow as tf\ntf.function(lambda t: tf.cast(t.numpy(), 'flaot32'))\n{WRONG}"
+    )
+    *findings, last = tools.python("-c", code, "a.py", cwd=tmp_path).stdout.splitlines()
+    assert [line.split()[-1] for line in findings] == ["[traced-value]", "[op-choice]", "[op-index]"]
     assert last.startswith("1 ") and not {"tensorflow", "mypy", "numpy"} & set(last.split())
