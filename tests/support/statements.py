@@ -11,8 +11,6 @@ from pathlib import Path
 
 from tests.support import docstrings, public_api, tools, witness
 from tfinst.codegen.libraries.tensorflow.rules import TensorFlow
-from tfinst.codegen.stubs import source
-from tfinst.codegen.stubs.functions import Definition, signature_of
 
 # Examples that reach other machines, that hide the devices from later ones, that take seconds, and that test NumPy.
 LEFT_OUT = r"Resolver|MultiWorker|TPU|Server|(https?|gs|grpc)://|set_visible_devices|sync_devices|memoryview"
@@ -69,10 +67,7 @@ def _is_read_from_source(library, promise):
     parent, _, name = path.rpartition(".")
     owner = None if parent in library.surface.modules else library.surface.find(parent)
     function = inspect.getattr_static(owner, name) if owner else library.surface.find(path)
-    rows = library.table.of_member(owner, name) if owner else library.table.of(function)
-    function = source.unwrapped(function) if owner else function
-    overloads = library.overloads(Definition(name, function, signature_of(function), owner), rows)
-    return [overload.result for overload in overloads] == [library.results.of(name, function, owner)]
+    return library.results_of(name, function, owner) == [library.results.of(name, function, owner)]
 
 
 MODULES = public_api.modules()

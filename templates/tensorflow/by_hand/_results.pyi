@@ -9,6 +9,7 @@ from tensorflow._api.v2.linalg import LinearOperator
 from tensorflow._types import DTypeLike, NumpyValue, Unknown, Varies
 from tensorflow.python.framework.dtypes import DType
 from tensorflow.python.framework.tensor import Tensor
+from tensorflow.python.ops.variables import Variable
 from typing_extensions import Self
 
 class LoadStatus(Protocol):
@@ -45,6 +46,8 @@ SomeOperator: TypeAlias = _SomeOperator | Varies
 """Its subclass follows from a value, so it has any member and fits a name that held another."""
 SomeStrategy: TypeAlias = _SomeStrategy | Varies
 """Likewise."""
+SomeVariable: TypeAlias = Variable | Varies
+"""Programs for version 1 go on to give its name a tensor."""
 
 class _Method(Protocol):
     def __call__(self, *args: Unknown, **kwargs: Unknown) -> NumpyTensor: ...

@@ -112,12 +112,14 @@ class Library:
         )
         return hint | NONE if is_optional and hint not in self.takes_none else hint
 
-    def _of_any_call(self, name: str, function: Any, owner: type | None) -> Hint:
-        """What a call in the library's own source gives, whichever overload it takes."""
-        home = self.surface.home(owner or function)
-        if home and home.module in self.by_hand:
-            return UNKNOWN
+    def results_of(self, name: str, function: Any, owner: type | None) -> list[Hint]:
+        """That of each overload of any function or method, public or not."""
         rows = self.table.of_member(owner, name) if owner else self.table.of(function)
         function = source.unwrapped(function) if owner else function
         overloads = self.overloads(Definition(name, function, signature_of(function), owner), rows)
-        return join(overload.result for overload in overloads)
+        return [overload.result for overload in overloads]
+
+    def _of_any_call(self, name: str, function: Any, owner: type | None) -> Hint:
+        """What a call in the library's own source gives, whichever overload it takes."""
+        home = self.surface.home(owner or function)
+        return UNKNOWN if home and home.module in self.by_hand else join(self.results_of(name, function, owner))

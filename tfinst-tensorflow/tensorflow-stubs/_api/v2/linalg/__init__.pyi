@@ -2,7 +2,7 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NoReturn, overload
+from typing import Literal, overload
 from _tfinst_raw_ops._outputs import LogMatrixDeterminantOutput, LuOutput, QrOutput
 from tensorflow import (
     eig as eig,
@@ -98,14 +98,6 @@ class LinearOperator(Module):
     @overload
     def matmul(
         self,
-        x: NoReturn,
-        adjoint: Unknown = False,
-        adjoint_arg: Unknown = False,
-        name: Unknown = "matmul",
-    ) -> Varies: ...
-    @overload
-    def matmul(
-        self,
         x: LinearOperator,
         adjoint: Unknown = False,
         adjoint_arg: Unknown = False,
@@ -129,21 +121,11 @@ class LinearOperator(Module):
     ) -> Varies: ...
     def __matmul__(self, other: Unknown) -> Unknown: ...
     @overload
-    def matvec(self, x: NoReturn, adjoint: Unknown = False, name: Unknown = "matvec") -> Varies: ...
-    @overload
     def matvec(self, x: Tensor | Array, adjoint: Unknown = False, name: Unknown = "matvec") -> Tensor: ...
     @overload
     def matvec(self, x: Unknown, adjoint: Unknown = False, name: Unknown = "matvec") -> Varies: ...
     def determinant(self, name: Unknown = "det") -> Tensor: ...
     def log_abs_determinant(self, name: Unknown = "log_abs_det") -> Tensor: ...
-    @overload
-    def solve(
-        self,
-        rhs: NoReturn,
-        adjoint: Unknown = False,
-        adjoint_arg: Unknown = False,
-        name: Unknown = "solve",
-    ) -> Varies: ...
     @overload
     def solve(
         self,
@@ -168,8 +150,6 @@ class LinearOperator(Module):
         adjoint_arg: Unknown = False,
         name: Unknown = "solve",
     ) -> Varies: ...
-    @overload
-    def solvevec(self, rhs: NoReturn, adjoint: Unknown = False, name: Unknown = "solve") -> Varies: ...
     @overload
     def solvevec(self, rhs: Tensor | Array, adjoint: Unknown = False, name: Unknown = "solve") -> Tensor: ...
     @overload
