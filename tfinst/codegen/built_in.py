@@ -23,7 +23,7 @@ def generate(out: Path, *, is_checkout: bool, docs: bool, check: bool) -> list[P
     # In a folder for an editor, the stub packages stand side by side, so that one setting finds them all.
     layout = BUILT_IN if is_checkout else BUILT_IN._replace(raw_stubs=Path(BUILT_IN.raw_stubs.name))
     files = render(make_specs(public_op_defs(), by_topic=True, docs=docs), layout)
-    files |= libraries.render(layout.raw_stubs.parent)
+    files |= libraries.render(layout.raw_stubs.parent, with_choices=is_checkout)
     stubs = [layout.raw_stubs.with_name(name) for name in libraries.FOLDERS]
     if is_checkout:
         # Only here: of two partial stub packages, pyright reads the installed one.
