@@ -11,7 +11,7 @@ from tfinst.lint._engine.scopes import Class, Descriptor, Partial, Super
 from tfinst.lint._engine.syntax import positional
 from tfinst.lint._engine.values import NONE, UNKNOWN, Const, Declared, Global, Object, Slice, Tuple, Value, some
 
-MODULES = ("builtins.", "copy.", "functools.", "math.", "os._", "sys.", "typing.")
+MODULES = ("builtins.", "copy.", "dataclasses.", "functools.", "math.", "os._", "sys.", "typing.")
 _COLLECTIONS = {f"builtins.{kind.__name__}": kind for kind in (list, tuple, set, frozenset)}
 _ITERATING = ("all", "any", "enumerate", "iter", "max", "min", "next", "reversed", "sorted", "sum", "zip")
 CONSUMERS = frozenset([*_COLLECTIONS, *(f"builtins.{name}" for name in _ITERATING)])
@@ -62,6 +62,10 @@ def _other(run: Run, call: Call) -> Value | None:
             return value
         case ("functools.partial", [function, *given]):
             return Partial(function, tuple(given), tuple(call.keywords.items()))
+        case ("dataclasses.dataclass", []) if call.keywords.keys() <= {"eq", "frozen", "order", "repr"}:
+            return call.callee
+        case ("dataclasses.dataclass", [Class() as cls]) if not call.keywords:
+            return members.as_dataclass(cls)
         case ("copy.deepcopy", [_]):
             return UNKNOWN
         case ("sys.exit" | "os._exit", _):

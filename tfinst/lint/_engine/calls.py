@@ -95,10 +95,12 @@ def _partial(run: Run, call: Call, callee: Partial) -> Value:
 
 
 def _instantiate(run: Run, call: Call, cls: Class) -> Value:
-    if not cls.is_plain:
+    if not cls.is_plain or any(isinstance(base, Class) and base.fields is not None for base in cls.bases):
         return _unknown(run, call)
     made = Object(Unknown.having(Instance(cls), Private()), cls, Via.CALL)
-    if any(not isinstance(base, Class) or "__init__" in base.scope.cells for base in cls.order()):
+    if cls.fields is not None:
+        members.fill_fields(run, call, cls, made)
+    elif any(not isinstance(base, Class) or "__init__" in base.scope.cells for base in cls.order()):
         apply(run, call._replace(callee=members.method(run, call.node, made, "__init__")))
     return made
 

@@ -1,13 +1,17 @@
 """`owner.name`, to read, to call and to assign to; and the classes and instances that give it a meaning."""
 
 import ast
+import re
+from dataclasses import replace
 
+from tfinst.lint._engine.domain import Call
 from tfinst.lint._engine.run import Run
 from tfinst.lint._engine.scopes import Class, Descriptor, Instance, Partial, Private, Super
-from tfinst.lint._engine.syntax import Located
+from tfinst.lint._engine.syntax import Located, last_name
 from tfinst.lint._engine.values import UNKNOWN, Const, Global, Method, Object, Tuple, Value
 
 _ADD_NOTHING = (Global("builtins.object"), Global("abc.ABC"))
+_SPECIAL_FIELD = re.compile(r"ClassVar|InitVar|KW_ONLY|kw_only=|init=")
 _CHANGE_INSTANCES = ("__new__", "__setattr__", "__getattribute__")
 
 
@@ -26,6 +30,25 @@ def make_class(run: Run, node: ast.ClassDef) -> Class:
     order = [UNKNOWN, *dict.fromkeys(classes)] if is_diamond else order
     scope.made = Class(node, scope, tuple(order), is_plain and all(base.is_plain for base in classes))
     return scope.made
+
+
+def as_dataclass(cls: Class) -> Class | None:
+    """None unless its fields are simply those that it annotates."""
+    fields = [each for each in cls.node.body if isinstance(each, ast.AnnAssign)]
+    if cls.bases or any(_SPECIAL_FIELD.search(ast.unparse(each)) for each in fields) or "__init__" in cls.scope.cells:
+        return None
+    cls.scope.made = replace(cls, fields=tuple(last_name(each.target) for each in fields))
+    return cls.scope.made
+
+
+def fill_fields(run: Run, call: Call, cls: Class, made: Object) -> None:
+    """As a dataclass's `__init__` does."""
+    for position, name in enumerate(cls.fields or ()):
+        _, default = defined(run, (cls,), name)
+        known = default if default and call.is_complete and _is_data(run, default) else UNKNOWN
+        run.set_member(made, name, call.argument(position, name) or known)
+    if "__post_init__" in cls.scope.cells:
+        run.call(call.node, method(run, call.node, made, "__post_init__"))
 
 
 def defined(run: Run, order: tuple[Value, ...], name: str) -> tuple[Value, Value | None]:
@@ -106,7 +129,7 @@ def _from_class(
     elif _is_data(run, member):
         # A library's class may make something else of them, as `Enum` does.
         is_kept = all(isinstance(base, Class) for base in cls.bases) and not run.state.get(cls)
-        if is_kept and is_exact:
+        if is_kept and not (instance and (name in (cls.fields or ()) or not run.trait(owner, Private))):
             return member
         run.forget([member])
     elif bound := _bound(run, node, member, owner, instance):

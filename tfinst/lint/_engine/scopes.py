@@ -89,6 +89,8 @@ class Class(Value):
     """All that it derives from, in the order in which a member is looked for. One that is no `Class` hides the rest."""
     is_plain: bool
     """Whether its instances are made, and their members kept, in the ordinary way."""
+    fields: tuple[str, ...] | None = None
+    """Those of a dataclass."""
 
     def order(self) -> tuple[Value, ...]:
         return self, *self.bases
