@@ -78,7 +78,7 @@ class Unknown(Value):
 
     def join(self, other: Value) -> "Unknown":
         theirs = other.description()
-        example = self.example or theirs.example
+        example = self.example if self.example and self.example.step else theirs.example or self.example
         if not (self.traits or self.members) or not (theirs.traits or theirs.members):
             return Unknown({}, {}, example) if example else UNKNOWN
         traits = (

@@ -93,9 +93,11 @@ class Gradients(Rule):
             if items is not None or value == NONE or self._is_one_tensor(result):
                 # TensorFlow takes None or a tensor as a list of one.
                 length = 1 if items is None else len(items)
-                self.report_later(
-                    node, partial(self._judge.result, subject(self.run, self._arguments[0], Kind.OP), length)
-                )
+                judge = partial(self._judge.result, subject(self.run, self._arguments[0], Kind.OP), length)
+                # The error comes after the function has returned, where no `try` of its own can catch it.
+                was_expecting, self.run.is_expecting = self.run.is_expecting, False
+                self.report_later(node, judge)
+                self.run.is_expecting = was_expecting
 
     def _is_one_tensor(self, result: ast.expr | None) -> bool:
         pending = [result]
