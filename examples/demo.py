@@ -1,4 +1,4 @@
-"""Let mypy check ordinary TensorFlow, read a traced network's ops by name, and lint code with no annotations."""
+"""An op by name, a Keras mistake in mypy, and a shape mistake found without running."""
 
 import shutil
 import subprocess
@@ -9,7 +9,7 @@ from pathlib import Path
 import tensorflow as tf
 
 import tfinst
-from tfinst.ops import Conv2DInst, MaxPoolInst, SplitInst
+from tfinst.ops import Conv2DInst, SplitInst
 
 CHECKED = Path(__file__).with_name("checked")
 MYPY = "mypy --strict --pretty"
@@ -31,34 +31,32 @@ class GatedConvNet(tf.Module):
 def read_by_name() -> None:
     network = GatedConvNet()
     traced = tf.function(network.classify).get_concrete_function(tf.TensorSpec([None, 28, 28, 1]))
-    print("\nThe ops of a traced network, by argument name\n")
-    for inst in tfinst.find(traced):
-        if inst.named_inputs():
-            print(f"  {inst}")
-    print()
     for conv in tfinst.find(traced, Conv2DInst):
+        print(conv)
         print(f"  conv.filter.source.shape  {conv.filter.source.shape}")
         print(f"  conv.attrs.strides        {conv.attrs.strides}")
     for split in tfinst.find(traced, SplitInst):
+        print(split)
         print(f"  split.output()            {[half.name for half in split.output()]}")
-        print(f"  split.value.producer(...) {split.value.producer(Conv2DInst, MaxPoolInst)}")
 
 
-def check(command: str, name: str, folder: str) -> int:
+def show_mistakes(command: str, name: str) -> None:
     """In a folder of its own, as in a user's project: from this repository's root mypy would not see the stubs."""
-    print(f"\n{command} examples/checked/{name}\n", flush=True)
-    shutil.copy(CHECKED / name, folder)
-    return subprocess.run([sys.executable, "-m", *command.split(), name], cwd=folder).returncode
+    print(f"\n$ {command} examples/checked/{name}", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(CHECKED / name, folder)
+        if subprocess.run([sys.executable, "-m", *command.split(), name], cwd=folder).returncode != 1:
+            sys.exit(f"{command} should have found the mistakes in {name}")
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        statuses = [check(MYPY, "ordinary.py", folder)]
-        read_by_name()
-        statuses += [check(MYPY, "right.py", folder), check(MYPY, "wrong.py", folder)]
-        statuses.append(check("tfinst lint", "unannotated.py", folder))
-    if statuses != [1, 0, 1, 1]:
-        sys.exit("only right.py should pass")
+    print("\n== An op by name ==\n")
+    read_by_name()
+    show_mistakes(MYPY, "by_name.py")
+    print("\n== Keras mistakes in mypy ==")
+    show_mistakes(MYPY, "classifier.py")
+    print("\n== A shape mistake, found without running ==")
+    show_mistakes("tfinst lint --tensors", "train.py")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The examples, with plain TensorFlow running each model before and after."""
 
+import re
 import shutil
 
 import numpy as np
@@ -35,11 +36,11 @@ def test_the_demo(tmp_path):
     assert (
         "<SplitInst 'halves' (split_dim=halves/split_dim:0, value=conv:0) -> (output=[halves:0, halves:1])>" in output
     )
-    for name in ("ordinary.py", "wrong.py"):
+    for name in ("by_name.py", "classifier.py"):
         text = (EXAMPLES / "checked" / name).read_text()
         mistakes = range(text[: text.index("def mistakes(")].count("\n") + 2, text.count("\n") + 1)
         assert [number for number in range(mistakes.stop) if f"{name}:{number}: error" in output] == list(mistakes)
-    assert output.count("unannotated.py:") == 5
+    assert re.findall(r"^train.py:(\d+):.*784 is not 128.*\[shape\]$", output, re.MULTILINE) == ["12"]
 
 
 def test_custom_gradient(capsys):
