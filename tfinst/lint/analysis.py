@@ -14,9 +14,10 @@ from tfinst.lint._rules.library import Library
 from tfinst.lint._rules.ops.gradients import Gradients
 from tfinst.lint._rules.ops.judge import Judge
 from tfinst.lint._rules.ops.uses import AttrRead, OpUses
-from tfinst.lint._rules.rule import File, Problem, Verdict
+from tfinst.lint._rules.rule import File, Problem, Rule, Verdict
 from tfinst.lint._rules.strings import Strings
 from tfinst.lint._rules.tapes import Tapes
+from tfinst.lint._rules.traced_models import TracedModels
 from tfinst.lint._rules.traced_values import TracedValues
 from tfinst.lint._rules.traced_variables import TracedVariables
 from tfinst.lint._rules.tracing import Tracing
@@ -80,10 +81,10 @@ def _rules(run: Run, file: File, judge: Judge) -> Iterator[Domain]:
         yield Gradients(run, file, judge)
     if file.imports_library:
         yield Strings(run, file)
-        of_tapes = (Tapes,) if Tapes.applies_to(file) else ()
-        of_traces = (TracedValues, TracedVariables, Tracing) if Tracing.applies_to(file) else ()
-        if of_tapes or of_traces:
-            yield from (rule(run, file) for rule in (*of_tapes, *of_traces, Kinds))
+        rules: list[type[Rule]] = [Tapes] if Tapes.applies_to(file) else []
+        rules += [TracedValues, TracedVariables, Tracing] if Tracing.applies_to(file) else []
+        rules += [TracedModels] if TracedModels.applies_to(file) else []
+        yield from (rule(run, file) for rule in rules and [*rules, Kinds])
     yield Library(run, file)
 
 

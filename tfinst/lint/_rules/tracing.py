@@ -32,7 +32,7 @@ _OF_CONTROL_FLOW = {
     "tensorflow.map_fn": ((0, "fn"),),
     "tensorflow.while_loop": ((0, "cond"), (1, "body")),
 }
-_CLUE = re.compile(r"(?:\.|import[\w, (]*)function\b|Dataset|_dataset|num_parallel_calls")
+_CLUE = re.compile(r"(?:\.|import[\w, (]*)function\b|Dataset|_dataset|num_parallel_calls|Model\)")
 # With these, functions run eagerly, or NumPy hands its work to a tensor's methods.
 _SWITCHES = re.compile(r"run_functions_eagerly|enable_debug_mode|enable_numpy_behavior")
 
@@ -86,6 +86,19 @@ def current_trace(run: Run) -> Trace | None:
     return cast(Trace | None, run.context.get(Trace))
 
 
+def follow_traced(run: Run, what: str, follow: Callable[[], Value]) -> Value:
+    """TensorFlow runs the Python once, again if that made a variable, or not at all if it has a trace."""
+    ends = []
+    for is_second in (False, True):
+        ends.append(run.state.copy())
+        with _within(run, trace := _start(run, what, is_second)):
+            result = run.sketch(follow())
+        if not trace.has_made_variables:
+            break
+    run.merge(*ends, run.state)
+    return result
+
+
 class Tracing(Rule):
     @staticmethod
     def applies_to(file: File) -> bool:
@@ -103,7 +116,7 @@ class Tracing(Rule):
             return self._call(call._replace(callee=callee.function), callee.signature)
         if call.method in OF_DATASETS and kinds.is_on_dataset(self.run, call):
             if follow := self._callback(call, *OF_DATASETS[call.method]):
-                self._trace(f"a function that Dataset.{call.method} traces", follow)
+                follow_traced(self.run, f"a function that Dataset.{call.method} traces", follow)
         elif current_trace(self.run):
             for follow in (
                 self._layer_call(call),
@@ -116,15 +129,7 @@ class Tracing(Rule):
         return None
 
     def manage(self, node: ast.expr, manager: Value) -> AbstractContextManager[Value] | None:
-        return self._within(None) if maker_of(manager).endswith(".init_scope") else None
-
-    @contextmanager
-    def _within(self, trace: Trace | None) -> Iterator[Value]:
-        with self.run.within(Trace, trace):
-            yield UNKNOWN
-
-    def _start(self, what: str, is_second: bool) -> Trace:
-        return Trace(what, is_second, len(self.run.state.conditions), self.run.open_loops)
+        return _within(self.run, None) if maker_of(manager).endswith(".init_scope") else None
 
     def _wrap(self, callee: Value | None, signature: tuple[Traced, ...]) -> Value | None:
         if callee is None or callee == NONE:
@@ -140,7 +145,7 @@ class Tracing(Rule):
         for each in (each for each in parameters if each.arg not in ("self", "cls")):
             given = Object.having(Declared(each.annotation, function.scope.qualified)) if each.annotation else Object()
             arguments[each.arg] = self._argument(given, next(stated, None))
-        with self._within(self._start("a tf.function", is_second=True)):
+        with _within(self.run, _start(self.run, "a tf.function", is_second=True)):
             self.run.enter(function, arguments)
 
     def _call(self, call: Call, signature: Sequence[Traced]) -> Value:
@@ -149,7 +154,9 @@ class Tracing(Rule):
             each if self.run.trait(each, Instance) else self._argument(each, next(stated, None)) for each in call.args
         )
         keywords = {name: self._argument(each) for name, each in call.keywords.items()}
-        result = self._trace("a tf.function", partial(self.run.apply, call._replace(args=args, keywords=keywords)))
+        result = follow_traced(
+            self.run, "a tf.function", partial(self.run.apply, call._replace(args=args, keywords=keywords))
+        )
         return self._result(result)
 
     def _callback(self, call: Call, position: int, keyword: str) -> Callable[[], Value] | None:
@@ -169,18 +176,6 @@ class Tracing(Rule):
         method = members.method(self.run, call.node, call.receiver, "call")
         inner = call._replace(callee=method, has_more_keywords=True)
         return partial(self.run.apply, inner) if isinstance(method, Partial) else None
-
-    def _trace(self, what: str, follow: Callable[[], Value]) -> Value:
-        """TensorFlow runs the Python once, again if that made a variable, or not at all if it has a trace."""
-        run, ends = self.run, []
-        for is_second in (False, True):
-            ends.append(run.state.copy())
-            with self._within(trace := self._start(what, is_second)):
-                result = run.sketch(follow())
-            if not trace.has_made_variables:
-                break
-        run.merge(*ends, run.state)
-        return result
 
     def _argument(self, value: Value, stated: Traced | None = None) -> Value:
         """Tensors and arrays become traced tensors, as does whatever a signature states."""
@@ -204,6 +199,16 @@ class Tracing(Rule):
         if traced and current_trace(self.run):
             return Object.having(traced)
         return Object.having(kinds.TENSOR) if traced == TENSOR else Object()
+
+
+def _start(run: Run, what: str, is_second: bool) -> Trace:
+    return Trace(what, is_second, len(run.state.conditions), run.open_loops)
+
+
+@contextmanager
+def _within(run: Run, trace: Trace | None) -> Iterator[Value]:
+    with run.within(Trace, trace):
+        yield UNKNOWN
 
 
 def _open_parameters(callee: Value) -> tuple[Function | None, list[ast.arg]]:
