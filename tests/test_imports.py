@@ -1,6 +1,7 @@
 """Which part of the package may import which."""
 
 import ast
+import graphlib
 import importlib
 import re
 
@@ -9,11 +10,11 @@ import pytest
 from tests.support import tools
 
 PACKAGE = tools.ROOT / "tfinst"
-FOR_ALL = {"errors", "_lazy", "schema"}
+FOR_ALL = {"errors", "_lazy", "_exports", "schema"}
 BINDING = {"_tensorflow", "_binding", "hints"}
 ALLOWED = {
     **dict.fromkeys(["__init__", "errors", "_lazy", "_tensorflow", "_raw_hints", "_choices"], frozenset()),
-    **dict.fromkeys(["schema", "_definitions"], frozenset()),
+    **dict.fromkeys(["_exports", "schema", "_definitions"], frozenset()),
     "lint": {"_choices", "_tensorflow"},  # The second only in its worker.
     "_binding": {"_tensorflow"},
     "hints": {"_binding", "_raw_hints"},
@@ -23,12 +24,13 @@ ALLOWED = {
     "ops": {"live"},
     "raw_ops": {"live"},
     "nodes": {"saved"},
-    "_plugin": {"lint", "_choices"},
+    "_plugin": {"lint"},
     "mypy_plugin": {"lint", "_plugin"},
     "_commands": {"saved", "codegen", "lint"},
     "cli": {"_commands"},
     "__main__": {"cli"},
 }
+PRIVATE_TO_LIBRARIES = re.compile(r"tensorflow\.python\b|keras\.src\b")
 # They only forward to the new homes of what was released there.
 FORWARDING = {PACKAGE / "schema" / f"{name}.py" for name in ("builders", "hints", "members", "protos", "values")}
 
@@ -49,10 +51,30 @@ def test_layers():
 
 
 def test_one_module_names_tensorflow_s_private_ones():
-    # The generator of TensorFlow's stubs writes about them.
-    paths = set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("codegen/libraries/**/*.py"))
-    users = [path.name for path in paths if re.search(r"tensorflow\.python\b", path.read_text("utf-8"))]
-    assert users == ["_tensorflow.py"]
+    """The generator and the lint write and read such names as text, and import none."""
+    importers = {path.name for path in PACKAGE.rglob("*.py") if any(map(PRIVATE_TO_LIBRARIES.match, imports(path)))}
+    paths = set(PACKAGE.rglob("*.py")) - {*PACKAGE.glob("codegen/libraries/**/*.py"), *PACKAGE.glob("lint/_rules/*.py")}
+    namers = {path.name for path in paths if PRIVATE_TO_LIBRARIES.search(path.read_text("utf-8"))}
+    assert importers | namers == {"_tensorflow.py"}
+
+
+def within(folder):
+    """By module, those of the same folder that it imports."""
+    prefix = ".".join(folder.relative_to(PACKAGE.parent).parts)
+    return {
+        path.stem: {name.split(".")[prefix.count(".") + 1] for name in imports(path) if name.startswith(f"{prefix}.")}
+        for path in folder.glob("*.py")
+    }
+
+
+def test_the_engine_knows_no_library_and_imports_run_one_way_in_it():
+    engine = PACKAGE / "lint/_engine"
+    graphlib.TopologicalSorter(within(engine)).prepare()
+    for path in engine.glob("*.py"):
+        assert all(name.startswith("tfinst.lint._engine.") for name in imports(path) if "tfinst" in name), path
+        nodes = ast.walk(ast.parse(path.read_text("utf-8")))
+        texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+        assert not [text for text in texts if re.match("tensorflow|keras|numpy", text)], path
 
 
 def private_attributes(part):
@@ -69,7 +91,7 @@ def is_own(node):
     return ast.unparse(node.value) in ("self", "cls", "self._view")
 
 
-@pytest.mark.parametrize("part", ["_binding", "live", "saved", "lint", "_commands", "cli"])
+@pytest.mark.parametrize("part", ["_binding", "live", "saved", "codegen", "lint", "_plugin", "_commands", "cli"])
 def test_private_names_stay_in_their_part(part):
     """A part reaches one step into its own objects, and into no others'. `attrs` is an arm of its view."""
     found = private_attributes(part)

@@ -3,32 +3,11 @@
 import importlib as _importlib
 import typing as _typing
 
-from tfinst import _lazy
+from tfinst import _exports, _lazy
 
-# Loaded on first use, so that importing tfinst does not import TensorFlow.
-_EXPORTS = {
-    "tfinst.errors": (
-        "ArgumentError",
-        "DroppedTensorError",
-        "EagerModeError",
-        "EditError",
-        "Error",
-        "GenerateError",
-        "GraphError",
-        "LoadError",
-        "NotFoundError",
-        "OpTypeError",
-        "SaveError",
-        "VersionError",
-    ),
-    "tfinst.live": ("Input", "InputList", "Inst", "consumers", "find", "wrap"),
-    "tfinst.saved": ("load",),
-    "tfinst._binding.members": ("Attrs",),
-    "tfinst._binding.values": ("FunctionRef",),
-}
 _SUBMODULES = ("hints", "nodes", "ops", "raw_ops", "saved")
-
-_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+# Loaded on first use, so that importing tfinst does not import TensorFlow.
+_HOMES = {name: module for module, names in _exports.EXPORTS.items() for name in names}
 
 __all__ = sorted(_HOMES)
 

@@ -32,6 +32,7 @@ _ATTR_HINTS = {
     "tensor": ("Array", "ArrayLike"),
     "func": ("FunctionRef", "FunctionLike"),
 }
+_GIVEN = {kind: given for kind, (_, given) in _ATTR_HINTS.items()}
 # The inputs that take only some Python values, by the dtypes that they allow. The first that fits counts.
 _INPUT_KINDS = {
     "Bool": "bool",
@@ -44,7 +45,7 @@ _INPUT_KINDS = {
 class Hints:
     """Spells hints so that no name declared in the module, such as a member called `bytes`, shadows them."""
 
-    _given: ClassVar = {kind: given for kind, (_, given) in _ATTR_HINTS.items()}
+    _given: ClassVar = _GIVEN
     _module_of: ClassVar = _MODULE_OF
 
     def __init__(self, declared: Collection[str], home: str = "") -> None:
@@ -101,7 +102,7 @@ class Hints:
 class RawHints(Hints):
     """`tf.raw_ops` is stricter than tfinst's builders, and its stubs import nothing of tfinst's."""
 
-    _given: ClassVar = Hints._given | {"tensor": "TensorProto | str", "func": "RawFunctionLike"}
+    _given: ClassVar = _GIVEN | {"tensor": "TensorProto | str", "func": "RawFunctionLike"}
     _module_of: ClassVar = {name: module for name, module in _MODULE_OF.items() if module != "tfinst.hints"}
 
 

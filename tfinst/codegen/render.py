@@ -9,6 +9,7 @@ from typing import NamedTuple
 import jinja2
 
 import tfinst
+from tfinst._exports import EXPORTS
 from tfinst.codegen import declarations, text
 from tfinst.codegen.hints import Hints
 from tfinst.codegen.specs import Spec
@@ -65,7 +66,7 @@ def _built_in_only(specs: Sequence[Spec], layout: Layout) -> dict[Path, str]:
         layout.raw_stubs / "_hints.pyi": f"{HEADER}\n{Path(tfinst.__file__).with_name('_raw_hints.py').read_text()}",
         layout.raw_stubs / "__init__.pyi": _fill_stub("raw_functions.pyi", hint, raw_ops=raw_ops, names=names),
         layout.raw_stubs / "_outputs.pyi": fill("raw_outputs.pyi", tuples=declarations.raw_outputs_module(specs)),
-        layout.stubs / "__init__.pyi": fill("tfinst.pyi", exports=tfinst._EXPORTS, names=tfinst.__all__),
+        layout.stubs / "__init__.pyi": fill("tfinst.pyi", exports=EXPORTS, names=tfinst.__all__),
     }
 
 
