@@ -15,7 +15,7 @@ from tensorflow import keras
 
 from tests.tensors import witness
 
-_CPU_SECONDS = 20
+_CPU_SECONDS = 15
 _REACHING_OUT = ("socket.connect", "socket.getaddrinfo", "subprocess.Popen", "os.system")
 # As the docstrings of `load_data` give them: an image, a label, and the numbers of samples.
 _DATASETS = {

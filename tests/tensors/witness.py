@@ -17,11 +17,9 @@ class _Watcher(ast.NodeTransformer):
     """After each assignment to a name, shows the value to `__see__` with the name's place."""
 
     def _shown(self, targets):
-        names = [node for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)]
-        calls = [
-            f"{_SEE}({name.lineno}, {name.col_offset}, {name.id})" for name in names if type(name.ctx) is ast.Store
-        ]
-        return [ast.parse(call).body[0] for call in calls]
+        nodes = (node for target in targets for node in ast.walk(target))
+        names = {node.id: node for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Store}
+        return [ast.parse(f"{_SEE}({at.lineno}, {at.col_offset}, {name})").body[0] for name, at in names.items()]
 
     def visit_Assign(self, node):
         return [node, *self._shown(getattr(node, "targets", None) or [node.target])]

@@ -50,7 +50,7 @@ class Checker:
         self._projects = switches.Projects()
 
     def settings_elsewhere(self, path: Path) -> list[str]:
-        """What the project's files or the environment set that changes this one's dtypes or shapes. It starts no worker."""
+        """What other files or the environment set that changes this one's dtypes or shapes. It starts no worker."""
         return sorted(switch.name for switch in self._projects.switches(path))
 
     def follow(self, source: Source, path: Path | None = None) -> Followed:

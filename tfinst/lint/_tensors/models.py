@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from tfinst.lint._engine import members
 from tfinst.lint._engine.domain import Call, Domain
 from tfinst.lint._engine.syntax import Located
 from tfinst.lint._engine.values import NONE, UNKNOWN, Object, Trait, Value
@@ -12,13 +13,21 @@ from tfinst.lint._tensors.asker import Asker
 from tfinst.lint._tensors.datasets import Dataset
 from tfinst.lint._tensors.layers import Autocasts, Lambda, defines
 from tfinst.lint._tensors.messages import Blame, Mistake
+from tfinst.lint._tensors.switches import Switch
 from tfinst.lint._tensors.terms import HOLE, Refusal, Tensor, Term
 from tfinst.lint._tensors.values import Made, Seen, Shape, Tracked
 
 _BATCH_SIZE = 32
-# The position of `batch_size`, in those that cut arrays into batches.
-_RUNS = {"fit": 2, "evaluate": 2, "predict": 1, "train_on_batch": None, "test_on_batch": None, "predict_on_batch": None}
-_STEPS = ("train_step", "test_step", "predict_step", "compute_loss", "compile", "__call__")
+_OTHER_LENGTHS = "their numbers of samples differ"
+# The step that each runs, and the position of `batch_size` if it cuts arrays into batches.
+_RUNS = {
+    "fit": ("train_step", 2),
+    "evaluate": ("test_step", 2),
+    "predict": ("predict_step", 1),
+    "train_on_batch": ("train_step", None),
+    "test_on_batch": ("test_step", None),
+    "predict_on_batch": ("predict_step", None),
+}
 _READING = ("summary", "save", "save_weights", "load_weights", "get_weights", "set_weights", "count_params", "export")
 _KEEPING = ("keras.utils.plot_model", "tensorflow.train.Checkpoint", "tensorflow.saved_model.save")
 
@@ -96,10 +105,12 @@ class Models(Domain):
             run.learn(model, Compiled(self._asker.term(call.argument(1, "loss") or UNKNOWN), call.node.lineno))
             run.forget(value for value in call.operands() if not run.trait(value, Made))
             return NONE
-        if call.method in _RUNS and not defines(run, model, *_STEPS):
+        if call.method in _RUNS and not defines(run, model, "__call__"):
             result = self._on_data(call, model)
             run.forget(call.keywords[name] for name in call.keywords.keys() & {"callbacks"})
             return result
+        if call.method == "compute_loss":
+            return self._loss(call.node, model, call.argument(1, "y") or UNKNOWN, call.argument(2, "y_pred") or UNKNOWN)
         return Object() if call.method in _READING else None
 
     def _sequential(self, call: Call) -> Value | None:
@@ -181,53 +192,74 @@ class Models(Domain):
         )
 
     def _on_data(self, call: Call, model: Value) -> Value:
-        asker, run, node = self._asker, self._run, call.node
-        is_predicting, label = call.method.startswith("predict"), messages.label(node, call.method)
-        x, y = call.argument(0, "x") or UNKNOWN, UNKNOWN if is_predicting else call.argument(1, "y") or UNKNOWN
-        outputs = self._on_batch(call, model, x, y)
-        validation = run.items(call.keywords.get("validation_data", UNKNOWN)) or [call.keywords.get("validation_data")]
-        if validation[0]:
-            self._on_batch(call, model, validation[0], validation[1] or UNKNOWN if len(validation) > 1 else UNKNOWN)
-        if not is_predicting:
+        run, node, step = self._run, call.node, _RUNS[call.method][0]
+        x, y = call.argument(0, "x") or UNKNOWN, NONE if step == "predict_step" else call.argument(1, "y") or NONE
+        outputs = self._step(call, model, step, self._first_batch(call, x, y))
+        if validation := call.keywords.get("validation_data"):
+            x, y, *_ = *(run.items(validation) or [validation]), NONE, NONE
+            self._step(call, model, "test_step", self._first_batch(call, x, y))
+        if step != "predict_step":
             return Object()
         if not (isinstance(outputs, Tracked) and outputs.tensor.shape and outputs.tensor.dtype != "string"):
-            return asker.lost(node, label, [x])
+            return self._asker.lost(node, messages.label(node, call.method), [x])
         batch, *features = outputs.tensor.shape
         samples = None
         if isinstance(x, Tracked) and x.tensor.shape and "steps" not in call.keywords and len(call.args) < 4:
             samples = x.tensor.shape[0] if batch in (None, self._batch_size(call, x)) else None
         return outputs.changed(kind="array", shape=(samples, *features))
 
-    def _on_batch(self, call: Call, model: Value, x: Value, y: Value) -> Value:
-        asker, run, node = self._asker, self._run, call.node
+    def _first_batch(self, call: Call, x: Value, y: Value) -> Value | None:
+        """As a step gets it: the inputs alone, or a tuple that starts with them."""
+        asker, run = self._asker, self._run
         if isinstance(x, Dataset):
-            parts = x.element if isinstance(x.element, tuple) else (x.element,)
-            x, y = (self._asker.value(part, x.line) for part in (*parts, HOLE)[:2])
-            y = UNKNOWN if call.method == "predict" else y
-        elif _is_plain(asker.term(x)):
-            given = values.tracked(run, [x, y])
-            if len({each.tensor.shape[0] for each in given if each.tensor.shape} - {None}) > 1:
-                refusal = Refusal("shape", "their numbers of samples differ")
-                asker.report(node, Mistake(Blame(messages.label(node, call.method)), call.method, given, refusal))
-                return UNKNOWN
-            x, y = (values.with_tracked(run, side, lambda each: self._batch(call, each)) for side in (x, y))
-        else:
+            return asker.value(x.element, x.line)
+        if not _is_plain(asker.term(x)):
             run.forget([x, y])
+            return None
+        given = values.tracked(run, [x, y])
+        if len({each.tensor.shape[0] for each in given if each.tensor.shape} - {None}) > 1:
+            blame, refusal = Blame(messages.label(call.node, call.method)), Refusal("shape", _OTHER_LENGTHS)
+            asker.report(call.node, Mistake(blame, call.method, given, refusal))
+            return None
+        data = x if y == NONE and isinstance(x, Tracked) else Tuple((x,) if y == NONE else (x, y))
+        return values.with_tracked(run, data, lambda each: self._batch(call, each))
+
+    def _step(self, call: Call, model: Value, step: str, data: Value | None) -> Value:
+        """Gives the model's outputs, if the step is Keras's own."""
+        run, node = self._run, call.node
+        if defines(run, model, step):
+            # Weights would be a third part of the data.
+            if data and len(call.args) < 4 and not any(name.endswith("_weight") for name in call.keywords):
+                run.call(node, members.method(run, node, model, step), data)
+            else:
+                run.forget([model])
             return UNKNOWN
-        outputs, compiled = run.call(node, model, x), run.trait(model, Compiled)
-        is_one_loss = compiled and isinstance(compiled.loss, str | terms.Call | terms.Name)
-        if compiled and is_one_loss and isinstance(outputs, Tracked) and isinstance(y, Tracked):
-            blame = Blame(_loss_name(compiled.loss), compiled.line, "the loss")
-            asker.call(node, "stand_in.compute_loss", [compiled.loss, y, outputs], blame=blame)
+        if data is None:
+            return UNKNOWN
+        x, y, *_ = *(data.items if isinstance(data, Tuple) else [data]), UNKNOWN, UNKNOWN
+        outputs = run.call(node, model, x)
+        if step != "predict_step" and not defines(run, model, "compute_loss"):
+            self._loss(node, model, y, outputs)
         return outputs
+
+    def _loss(self, node: Located, model: Value, labels: Value, outputs: Value) -> Value:
+        compiled = self._run.trait(model, Compiled)
+        is_one_loss = compiled and isinstance(compiled.loss, str | terms.Call | terms.Name)
+        if not (compiled and is_one_loss and isinstance(labels, Tracked) and isinstance(outputs, Tracked)):
+            return self._asker.lost(node, "compute_loss")
+        blame = Blame(_loss_name(compiled.loss), compiled.line, "the loss")
+        return self._asker.call(node, "stand_in.compute_loss", [compiled.loss, labels, outputs], blame=blame)
 
     def _batch(self, call: Call, data: Tracked) -> Tracked:
         shape = data.tensor.shape and (self._batch_size(call, data), *data.tensor.shape[1:])
-        return data.changed(kind="tensor", shape=shape)
+        dtype = data.tensor.dtype
+        if dtype and "float" in dtype:  # Keras converts these to its own dtype.
+            dtype = None if Switch.KERAS_DTYPES in self._asker.switches else "float32"
+        return data.changed(kind="tensor", shape=shape, dtype=dtype)
 
     def _batch_size(self, call: Call, data: Tracked) -> int | None:
         """Of the first batch."""
-        samples, position = data.tensor.shape[0] if data.tensor.shape else None, _RUNS[call.method]
+        samples, position = data.tensor.shape[0] if data.tensor.shape else None, _RUNS[call.method][1]
         if position is None or samples is None:
             return samples
         size = self._asker.term(call.argument(position, "batch_size") or NONE) or _BATCH_SIZE

@@ -196,7 +196,8 @@ def with_leaves(run: Run, value: Value, change: Callable[[Value], Value]) -> Val
 
 def _leaves(run: Run, values: Iterable[Value]) -> list[Value] | None:
     """None if there are too many, or they are nested too deeply, as in a list that holds itself."""
-    found, pending = [], [(value, 0) for value in values][::-1]
+    found: list[Value] = []
+    pending = [(value, 0) for value in values][::-1]
     for _ in range(_MOST_PARTS):
         if not pending:
             return found

@@ -1,6 +1,7 @@
 """The process that asks TensorFlow. Nothing else in the lint imports this package."""
 
 import faulthandler
+import gc
 import os
 import pickle
 import sys
@@ -23,11 +24,14 @@ def serve() -> None:
 
     # This watchdog is a thread in C, so it ends a call that holds the GIL too.
     faulthandler.dump_traceback_later(_SECONDS_TO_START, exit=True)
+    gc.disable()  # The import makes many objects that last, and the collector would walk them again and again.
     try:
         from tfinst.lint._tensors.worker.asking import answer
     except Exception as error:
         reply(str(error).strip().partition("\n")[0] or type(error).__name__)
         return
+    gc.freeze()
+    gc.enable()
     _limit_memory()
     reply("")
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
