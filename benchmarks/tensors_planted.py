@@ -5,10 +5,12 @@ It plants one at a time in each program that runs, and counts those that then ra
 
 import ast
 import random
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 from benchmarks.tensors_offline import run_offline
 from tfinst.lint import analyse, codes, sources
@@ -16,6 +18,7 @@ from tfinst.lint.tensors import Checker
 
 _OTHER_DTYPE = {"float32": "int32", "float64": "float32", "int32": "float32", "int64": "float32"}
 _CONVERTING = ("cast", "expand_dims", "reshape", "squeeze", "transpose", "to_categorical")
+_MODULE = re.compile(r"(tf|np|keras|ops)(\.\w+)*")
 _RESHAPING_LAYERS = ("Flatten", "Reshape", "GlobalAveragePooling2D", "GlobalMaxPooling2D", "GlobalMaxPooling1D")
 
 
@@ -45,7 +48,9 @@ def _in_call(call: ast.Call, name: str) -> Iterator[tuple[str, ast.expr, str]]:
         case "matmul", [left, right]:
             yield "shape", call, ast.unparse(ast.Call(call.func, [right, left], call.keywords))
         case _, [first, *_] if name in _CONVERTING:
-            yield "dtype" if name == "cast" else "shape", call, ast.unparse(first)
+            owner = cast(ast.Attribute, call.func).value
+            is_method = name in ("reshape", "transpose", "squeeze") and not _MODULE.fullmatch(ast.unparse(owner))
+            yield "dtype" if name == "cast" else "shape", call, ast.unparse(owner if is_method else first)
         case _ if name in _RESHAPING_LAYERS:
             yield "shape", call, ast.unparse(call.func).replace(name, "Identity()")
     for argument in (*call.args, *(keyword.value for keyword in call.keywords)):

@@ -1,11 +1,13 @@
 """`tfinst lint --tensors` and `tfinst shapes`, as a user meets them."""
 
 import json
+import re
 import venv
 from pathlib import Path
 
 import pytest
 
+from tests import test_docs
 from tests.support import tools
 from tfinst import cli
 from tfinst.lint import sources, tensors
@@ -53,6 +55,15 @@ def test_the_flag_and_the_setting(command):
     assert command("lint --tensors", {}) == (1, FOUND, "")
     assert command("lint", {"pyproject.toml": "[tool.tfinst]\ntensors = true"}) == (1, FOUND, "")
     assert command("lint", {"train.py": TRAIN.replace("w)", "w)  # tfinst: ignore[shape]")}) == (0, "", "")
+
+
+def test_the_manual(command):
+    page = tools.ROOT / "docs/shapes.md"
+    test_docs.write_files(page, Path())
+    for block in test_docs.blocks(page, "console"):
+        line, shown = re.fullmatch(r"\$ tfinst (.*?)(?: \|\| .*?)?\n(.*)", block["body"], re.DOTALL).groups()
+        status, printed, _ = command(line, {})
+        test_docs.assert_matches(shown, printed + f"exit {status}\n" * bool(status))
 
 
 def test_shapes_shows_what_is_known_and_where_it_lost_track(command):

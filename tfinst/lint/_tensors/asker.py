@@ -13,7 +13,7 @@ from tfinst.lint._tensors import messages, terms, values
 from tfinst.lint._tensors.messages import Mistake
 from tfinst.lint._tensors.oracle import NoAnswerError, Oracle
 from tfinst.lint._tensors.switches import Switch
-from tfinst.lint._tensors.terms import HOLE, Refusal, Term
+from tfinst.lint._tensors.terms import HOLE, Refusal, Tensor, Term
 from tfinst.lint._tensors.values import Lost
 
 TRACED = "traced"
@@ -33,6 +33,8 @@ class Asker:
         self.run, self.file, self.switches = run, file, switches
         self.unanswered: dict[int, str] = {}
         """By line, why the worker gave no answer."""
+        self.changed_arrays: set[Tensor] = set()
+        """Like these, one has been given another shape or dtype in place. We cannot tell which names hold it."""
         self._oracle = oracle
 
     def call(
@@ -57,7 +59,8 @@ class Asker:
         return self.lost(node, blame.label, given)
 
     def term(self, value: Value | Term) -> Term:
-        return values.as_term(self.run, value) if isinstance(value, Value) else value
+        term = values.as_term(self.run, value) if isinstance(value, Value) else value
+        return terms.with_tensors(term, lambda tensor: HOLE if tensor in self.changed_arrays else tensor)
 
     def value(self, term: Term, line: int) -> Value:
         return values.as_value(self.run, term, line)

@@ -13,16 +13,18 @@ from tfinst.lint._tensors import switches
 from tfinst.lint._tensors.asker import Asker
 from tfinst.lint._tensors.bindings import Bindings
 from tfinst.lint._tensors.datasets import Datasets
+from tfinst.lint._tensors.descriptions import Descriptions
 from tfinst.lint._tensors.functions import Functions
 from tfinst.lint._tensors.layers import Layers
 from tfinst.lint._tensors.models import Models
 from tfinst.lint._tensors.operations import Operations
 from tfinst.lint._tensors.oracle import Oracle
 from tfinst.lint._tensors.switches import Switch
+from tfinst.lint._tensors.training import Training
 from tfinst.lint.sources import Source
 
 # In the order in which they are asked.
-_DOMAINS = (Functions, Models, Layers, Datasets, Operations, Bindings)
+_DOMAINS = (Functions, Models, Training, Layers, Datasets, Descriptions, Operations, Bindings)
 
 
 class Followed(NamedTuple):

@@ -14,7 +14,7 @@ from tfinst.lint._engine.values import NONE, UNKNOWN, Global, Object, Value
 from tfinst.lint._tensors import values
 from tfinst.lint._tensors.asker import GUARDED, TRACED, Asker
 from tfinst.lint._tensors.terms import Term
-from tfinst.lint._tensors.values import Tracked
+from tfinst.lint._tensors.values import Made, Tracked
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +40,9 @@ class Functions(Domain):
             return self._wrapped(call, self._asker.term(call.argument(1, "input_signature") or NONE))
         if name == "tensorflow.cond":
             return self._either(call)
+        if isinstance(owner := call.receiver, Traced) and call.method == "get_concrete_function" and call.args:
+            self._run.apply(call._replace(callee=owner, args=tuple(self._of_spec(call, each) for each in call.args)))
+            return Object()
         if isinstance(callee, Traced) and callee.function:
             return self._called(call, callee.function, callee.signature)
         return self._wrapped(call, callee.signature) if isinstance(callee, Traced) else None
@@ -67,6 +70,9 @@ class Functions(Domain):
         if not isinstance(signature, list | tuple):
             return None
         return self._run.items(self._asker.call(node, "stand_in.of_spec", [signature]))
+
+    def _of_spec(self, call: Call, value: Value) -> Value:
+        return self._asker.call(call.node, "stand_in.of_spec", [value]) if self._run.trait(value, Made) else value
 
     def _enter(self, function: Function, arguments: dict[str, Value]) -> None:
         with self._run.within(TRACED, True):

@@ -55,36 +55,34 @@ class Layers(Domain):
 
     def call(self, call: Call) -> Value | None:
         run, name = self._run, values.canonical(call.name)
+        if not call.is_complete:
+            return None
         if made := run.trait(call.callee, Made):
             return self._library_s(call, made)
         if wrapped := run.trait(call.callee, Lambda):
             return self._lambda(call, wrapped)
-        if name == "keras.layers.Lambda" and call.is_complete and len(call.args) < 3:
+        if name == "keras.layers.Lambda" and len(call.args) < 3:
             function, shape = call.argument(0, "function"), call.argument(1, "output_shape")
             is_plain = call.keywords.keys() <= {"function", "name", "output_shape"}
             return Object.having(Lambda(function, bool(shape))) if function and is_plain else None
         base, _, method = name.rpartition(".")
         if base not in BASES or not (owner := call.receiver):
             return None
-        if (
-            method == "__init__"
-            and call.is_complete
-            and not call.args
-            and call.keywords.keys() <= {"name", "trainable"}
-        ):
+        is_default = not call.args and call.keywords.keys() <= {"name", "trainable"}
+        if method == "__init__" and is_default:
             run.learn(owner, Autocasts())
-        if method == "add_weight" and call.is_complete:
+        if method == "add_weight":
             return self._weight(call, owner)
-        return self._own(call, owner) if method == "__call__" and call.is_complete else None
+        return self._own(call, owner) if method == "__call__" else None
 
     def assign(self, node: Located, owner: Value, step: Step, value: Value) -> None:
         if (made := self._run.trait(owner, Made)) and step != "trainable":
             self._run.learn(owner, Made(None, made.line))
 
     def _library_s(self, call: Call, made: Made) -> Value | None:
-        if made.call and "initializer" in made.call.function and call.is_complete:
+        if made.call and "initializer" in made.call.function:
             return self._asker.call(call.node, "stand_in.call", [made.call, None, *call.args], dict(call.keywords))
-        if not (made.call and made.call.function.startswith(("keras.layers.", "keras.losses.")) and call.is_complete):
+        if not (made.call and made.call.function.startswith(("keras.layers.", "keras.losses."))):
             return None
         label, inputs = made.call.function.rpartition(".")[2], tuple(map(self._asker.term, call.args))
         if not terms.tensors(inputs) or terms.has_holes(inputs):
@@ -101,7 +99,7 @@ class Layers(Domain):
         return result
 
     def _lambda(self, call: Call, layer: Lambda) -> Value | None:
-        if len(call.args) != 1 or not call.is_complete:
+        if len(call.args) != 1:
             return None
         return self._through(call._replace(keywords={}), layer.function, True, layer.has_output_shape)
 
@@ -124,26 +122,25 @@ class Layers(Domain):
         if not body or not call.args:
             return None
         if not run.trait(layer, Built) and defines(run, layer, "build"):
-            if len(call.args) > 1 or values.tracked(run, call.keywords.values()):
-                run.forget([layer])  # What `build` then gets depends on its parameters' names, and on the version.
-            else:
-                run.call(
-                    node, members.method(run, node, layer, "build"), values.with_tracked(run, call.args[0], _shape)
-                )
+            self._build(call, layer)
         run.learn(layer, Built())
         # Keras hands these on from the layers around it.
-        named = (
-            [each.arg for each in syntax.parameters(body.node)][len(call.args) + 1 :]
-            if isinstance(body, Function)
-            else []
-        )
-        passed_on: dict[str, Value] = {name: Object() for name in ("training", "mask") if name in named}
+        left = syntax.parameters(body.node)[len(call.args) + 1 :] if isinstance(body, Function) else []
+        keywords: dict[str, Value] = {each.arg: Object() for each in left if each.arg in ("training", "mask")}
         return self._through(
-            call._replace(keywords={**passed_on, **call.keywords}),
+            call._replace(keywords={**keywords, **call.keywords}),
             members.method(run, node, layer, "call"),
-            bool(run.trait(layer, Autocasts)),
-            defines(run, layer, "compute_output_shape", "compute_output_spec"),
+            autocasts=bool(run.trait(layer, Autocasts)),
+            declares_shape=defines(run, layer, "compute_output_shape", "compute_output_spec"),
         )
+
+    def _build(self, call: Call, layer: Value) -> None:
+        run = self._run
+        if len(call.args) > 1 or values.tracked(run, call.keywords.values()):
+            run.forget([layer])  # What `build` then gets depends on its parameters' names, and on the version.
+        else:
+            shapes = values.with_tracked(run, call.args[0], _shape)
+            run.call(call.node, members.method(run, call.node, layer, "build"), shapes)
 
     def _through(self, call: Call, body: Value, autocasts: bool, declares_shape: bool) -> Value:
         """Follows the body of a layer, with its arguments and its result converted as Keras does."""

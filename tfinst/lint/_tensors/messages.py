@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ class Blame(NamedTuple):
     label: str
     line: int | None = None
     noun: str = "the layer"
+    advice: str = ""
+    """Said in place of the library's own words about shapes."""
 
 
 class Mistake(NamedTuple):
@@ -38,9 +41,16 @@ class Mistake(NamedTuple):
     refusal: Refusal
 
     def message(self, line: int, source: Source) -> str:
-        origins = {self.blame.noun: self.blame.line, **dict(self._origins())}
-        hints = [f"{what} is from {source.where(at)}" for what, at in origins.items() if at and at != line]
-        return f"{self.blame.label} {self._deed()}: {self.refusal.cause}" + (f" ({'; '.join(hints)})" if hints else "")
+        origins = defaultdict(list)
+        for what, at in {self.blame.noun: self.blame.line, **dict(self._origins())}.items():
+            origins[at].append(what)
+        hints = [
+            f"{_listed(things)} {'are' if things[1:] else 'is'} from {source.where(at)}"
+            for at, things in origins.items()
+            if at and at != line
+        ]
+        cause = self.blame.advice if self.blame.advice and self.refusal.code == "shape" else self.refusal.cause
+        return f"{self.blame.label} {self._deed()}: {cause}" + (f" ({'; '.join(hints)})" if hints else "")
 
     def _deed(self) -> str:
         shown = [str(operand.tensor) for operand in self.operands]
@@ -61,7 +71,7 @@ class Mistake(NamedTuple):
 
 def label(node: Located, function: str) -> str:
     """The function as the program spells it, if that is short."""
-    name = function.rpartition(".")[2]
+    name = "" if function.startswith("stand_in.") else function.rpartition(".")[2]
     if function.startswith("operator."):
         return f"`{allowed.OPERATORS[name]}`"
     spelt = ast.unparse(node.func) if isinstance(node, ast.Call) else ""

@@ -1,35 +1,18 @@
-"""`Sequential` and functional models, and the data that any model is called, fitted or evaluated on."""
+"""`Sequential` and functional models: how they are put together, and what a call of one gives."""
 
 import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from tfinst.lint._engine import members
 from tfinst.lint._engine.domain import Call, Domain
 from tfinst.lint._engine.syntax import Located
 from tfinst.lint._engine.values import NONE, UNKNOWN, Object, Trait, Value
 from tfinst.lint._tensors import messages, terms, values
 from tfinst.lint._tensors.asker import Asker
-from tfinst.lint._tensors.datasets import Dataset
 from tfinst.lint._tensors.layers import Autocasts, Lambda, defines
-from tfinst.lint._tensors.messages import Blame, Mistake
-from tfinst.lint._tensors.switches import Switch
-from tfinst.lint._tensors.terms import HOLE, Refusal, Tensor, Term
+from tfinst.lint._tensors.messages import Blame
+from tfinst.lint._tensors.terms import HOLE, Tensor, Term
 from tfinst.lint._tensors.values import Made, Seen, Shape, Tracked
-
-_BATCH_SIZE = 32
-_OTHER_LENGTHS = "their numbers of samples differ"
-# The step that each runs, and the position of `batch_size` if it cuts arrays into batches.
-_RUNS = {
-    "fit": ("train_step", 2),
-    "evaluate": ("test_step", 2),
-    "predict": ("predict_step", 1),
-    "train_on_batch": ("train_step", None),
-    "test_on_batch": ("test_step", None),
-    "predict_on_batch": ("predict_step", None),
-}
-_READING = ("summary", "save", "save_weights", "load_weights", "get_weights", "set_weights", "count_params", "export")
-_KEEPING = ("keras.utils.plot_model", "tensorflow.train.Checkpoint", "tensorflow.saved_model.save")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,15 +34,6 @@ class Network(Trait):
         return self.layers or ()
 
 
-@dataclass(frozen=True, slots=True)
-class Compiled(Trait):
-    loss: Term
-    line: int = field(compare=False)
-
-    def lasting(self) -> None:
-        return None
-
-
 class Models(Domain):
     def __init__(self, asker: Asker) -> None:
         self._asker, self._run = asker, asker.run
@@ -77,13 +51,13 @@ class Models(Domain):
                     results = only if isinstance(results, list) else HOLE
             run.learn(made, Network(inputs, results, call.node.lineno))
             return NONE if model else made
-        if name in _KEEPING:
-            return Object()
         called = model if name == "keras.Model.__call__" and model else call.callee
         if (network := run.trait(called, Network)) and len(call.args) == 1 and not defines(run, called, "call"):
             return self._apply(call.node, called, network, call.args[0])
-        if model and (name.startswith("keras.Model.") or run.trait(model, Network)):
-            return self._method(call, model)
+        network = run.trait(model, Network) if model and call.method == "add" else None
+        if model and network and network.layers is not None and (layer := call.argument(0, "layer")):
+            run.learn(model, self._added(call.node, network, layer))
+            return NONE
         return None
 
     def attribute(self, node: Located, owner: Value, name: str) -> Value | None:
@@ -95,23 +69,6 @@ class Models(Domain):
         if network and name in ("add", "pop", "compile"):
             self._run.forget([owner])
         return None
-
-    def _method(self, call: Call, model: Value) -> Value | None:
-        run, network = self._run, self._run.trait(model, Network)
-        if call.method == "add" and network and network.layers is not None and (layer := call.argument(0, "layer")):
-            run.learn(model, self._added(call.node, network, layer))
-            return NONE
-        if call.method == "compile":
-            run.learn(model, Compiled(self._asker.term(call.argument(1, "loss") or UNKNOWN), call.node.lineno))
-            run.forget(value for value in call.operands() if not run.trait(value, Made))
-            return NONE
-        if call.method in _RUNS and not defines(run, model, "__call__"):
-            result = self._on_data(call, model)
-            run.forget(call.keywords[name] for name in call.keywords.keys() & {"callbacks"})
-            return result
-        if call.method == "compute_loss":
-            return self._loss(call.node, model, call.argument(1, "y") or UNKNOWN, call.argument(2, "y_pred") or UNKNOWN)
-        return Object() if call.method in _READING else None
 
     def _sequential(self, call: Call) -> Value | None:
         given = call.argument(0, "layers") or NONE
@@ -155,7 +112,7 @@ class Models(Domain):
         asker, run, given = self._asker, self._run, self._asker.term(data)
         label, operands = messages.label(node, "the model"), values.tracked(run, [data])
         is_symbolic = any(each.tensor.kind == "symbolic" for each in operands)
-        if network.is_declared and _is_plain(network.inputs) and _is_plain(given):
+        if network.is_declared and is_plain(network.inputs) and is_plain(given):
             specs = terms.with_tensors(
                 network.inputs, lambda x: terms.Call("tensorflow.TensorSpec", (x.shape, x.dtype or "float32"))
             )
@@ -169,10 +126,8 @@ class Models(Domain):
             # Their sizes hold for any input that the model takes.
             outputs = terms.with_tensors(network.outputs, lambda x: replace(x, shape=x.shape and (None, *x.shape[1:])))
             kind: Term = "symbolic" if is_symbolic else "tensor"
-            result = values.as_value(
-                self._run, terms.with_tensors(outputs, lambda x: replace(x, kind=kind)), node.lineno
-            )
-            return result if _is_plain(outputs) else asker.lost(node, label)
+            outputs = terms.with_tensors(outputs, lambda x: replace(x, kind=kind))
+            return asker.lost(node, label) if outputs is HOLE else asker.value(outputs, node.lineno)
         if not network.is_declared and isinstance(data, Tracked):
             data = data.changed(dtype=data.tensor.dtype if "float" in str(data.tensor.dtype) else None)
         for layer in network.layers:
@@ -191,87 +146,8 @@ class Models(Domain):
             and len(given.shape or ()) == len(inputs.shape or "?")
         )
 
-    def _on_data(self, call: Call, model: Value) -> Value:
-        run, node, step = self._run, call.node, _RUNS[call.method][0]
-        x, y = call.argument(0, "x") or UNKNOWN, NONE if step == "predict_step" else call.argument(1, "y") or NONE
-        outputs = self._step(call, model, step, self._first_batch(call, x, y))
-        if validation := call.keywords.get("validation_data"):
-            x, y, *_ = *(run.items(validation) or [validation]), NONE, NONE
-            self._step(call, model, "test_step", self._first_batch(call, x, y))
-        if step != "predict_step":
-            return Object()
-        if not (isinstance(outputs, Tracked) and outputs.tensor.shape and outputs.tensor.dtype != "string"):
-            return self._asker.lost(node, messages.label(node, call.method), [x])
-        batch, *features = outputs.tensor.shape
-        samples = None
-        if isinstance(x, Tracked) and x.tensor.shape and "steps" not in call.keywords and len(call.args) < 4:
-            samples = x.tensor.shape[0] if batch in (None, self._batch_size(call, x)) else None
-        return outputs.changed(kind="array", shape=(samples, *features))
 
-    def _first_batch(self, call: Call, x: Value, y: Value) -> Value | None:
-        """As a step gets it: the inputs alone, or a tuple that starts with them."""
-        asker, run = self._asker, self._run
-        if isinstance(x, Dataset):
-            return asker.value(x.element, x.line)
-        if not _is_plain(asker.term(x)):
-            run.forget([x, y])
-            return None
-        given = values.tracked(run, [x, y])
-        if len({each.tensor.shape[0] for each in given if each.tensor.shape} - {None}) > 1:
-            blame, refusal = Blame(messages.label(call.node, call.method)), Refusal("shape", _OTHER_LENGTHS)
-            asker.report(call.node, Mistake(blame, call.method, given, refusal))
-            return None
-        data = x if y == NONE and isinstance(x, Tracked) else Tuple((x,) if y == NONE else (x, y))
-        return values.with_tracked(run, data, lambda each: self._batch(call, each))
-
-    def _step(self, call: Call, model: Value, step: str, data: Value | None) -> Value:
-        """Gives the model's outputs, if the step is Keras's own."""
-        run, node = self._run, call.node
-        if defines(run, model, step):
-            # Weights would be a third part of the data.
-            if data and len(call.args) < 4 and not any(name.endswith("_weight") for name in call.keywords):
-                run.call(node, members.method(run, node, model, step), data)
-            else:
-                run.forget([model])
-            return UNKNOWN
-        if data is None:
-            return UNKNOWN
-        x, y, *_ = *(data.items if isinstance(data, Tuple) else [data]), UNKNOWN, UNKNOWN
-        outputs = run.call(node, model, x)
-        if step != "predict_step" and not defines(run, model, "compute_loss"):
-            self._loss(node, model, y, outputs)
-        return outputs
-
-    def _loss(self, node: Located, model: Value, labels: Value, outputs: Value) -> Value:
-        compiled = self._run.trait(model, Compiled)
-        is_one_loss = compiled and isinstance(compiled.loss, str | terms.Call | terms.Name)
-        if not (compiled and is_one_loss and isinstance(labels, Tracked) and isinstance(outputs, Tracked)):
-            return self._asker.lost(node, "compute_loss")
-        blame = Blame(_loss_name(compiled.loss), compiled.line, "the loss")
-        return self._asker.call(node, "stand_in.compute_loss", [compiled.loss, labels, outputs], blame=blame)
-
-    def _batch(self, call: Call, data: Tracked) -> Tracked:
-        shape = data.tensor.shape and (self._batch_size(call, data), *data.tensor.shape[1:])
-        dtype = data.tensor.dtype
-        if dtype and "float" in dtype:  # Keras converts these to its own dtype.
-            dtype = None if Switch.KERAS_DTYPES in self._asker.switches else "float32"
-        return data.changed(kind="tensor", shape=shape, dtype=dtype)
-
-    def _batch_size(self, call: Call, data: Tracked) -> int | None:
-        """Of the first batch."""
-        samples, position = data.tensor.shape[0] if data.tensor.shape else None, _RUNS[call.method][1]
-        if position is None or samples is None:
-            return samples
-        size = self._asker.term(call.argument(position, "batch_size") or NONE) or _BATCH_SIZE
-        return min(size, samples) if type(size) is int else None
-
-
-def _is_plain(term: Term) -> bool:
+def is_plain(term: Term) -> bool:
     """Whether it is a tensor of known rank, or a list or a tuple of them."""
     items = term if isinstance(term, list | tuple) else [term]
     return bool(items) and all(isinstance(item, Tensor) and item.shape is not None for item in items)
-
-
-def _loss_name(loss: Term) -> str:
-    name = loss.function if isinstance(loss, terms.Call) else loss.path if isinstance(loss, terms.Name) else loss
-    return name.rpartition(".")[2] if isinstance(name, str) else "the loss"

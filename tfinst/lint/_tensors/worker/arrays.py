@@ -29,6 +29,10 @@ def answer(call: Call) -> Term:
     if not allowed.is_allowed(call.function):
         return HOLE
     name = call.function.rpartition(".")[2]
+    if (name.endswith("_like") and "shape" in call.keywords) or (
+        re.fullmatch(allowed.MOVING, name) and "dtype" in call.keywords
+    ):
+        return HOLE
     if call.function.startswith("operator.") and name != "getitem":
         call = terms.mapped(call, lambda leaf: _NUMBERS.get(leaf, leaf) if isinstance(leaf, Hole) else leaf)
     for names, find in (
@@ -141,9 +145,14 @@ def _computed(call: Call, name: str) -> Term:
     scale = {length: small for small, length in enumerate(lengths)}
     try:
         result = _run(call, lambda tensor: np.ones([scale[dim] for dim in tensor.shape or ()], tensor.dtype))
+    except TypeError as error:
+        is_sure = all(tensor.dtype for tensor in given) and "same_kind" in str(error)
+        return Refusal("dtype", "the result does not fit its dtype; convert it with astype") if is_sure else HOLE
     except ValueError as error:
-        is_sure = all(tensor.is_whole for tensor in given) and re.search("broadcast|aligned|mismatch", str(error))
-        return Refusal("shape", "the shapes do not fit") if given and is_sure else HOLE
+        is_misfit = (
+            given and all(tensor.is_whole for tensor in given) and re.search("broadcast|aligned|mismatch", str(error))
+        )
+        return Refusal("shape", "the shapes do not fit") if is_misfit else HOLE
     if not isinstance(result, np.ndarray | np.generic):
         return HOLE
     found = _array(result.dtype, tuple(list(lengths)[dim] for dim in result.shape) if given else result.shape)

@@ -5,7 +5,6 @@ import functools
 import inspect
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, cast
 
@@ -24,6 +23,7 @@ _MOVES_ELEMENTS = re.compile(r"operator\.getitem|tensorflow\.(concat|stack|unsta
 _NEEDS_NO_RANK = re.compile(
     r"tensorflow\.(reshape|ensure_shape|broadcast_to|shape|size|rank|(math\.)?reduce_\w+|\w+\.decode_\w+)"
 )
+_FAR_APART = (24, 720)
 _LARGEST_KEPT_DIM = 16
 _INSTANCE = object()
 
@@ -62,16 +62,24 @@ def _checked(call: Call, traced: bool) -> Term:
     found = _in_graph(call, traced)
     if not isinstance(found, Refusal):
         return found
-    if all(_confirms(found, sized, call, traced) for sized in _sized(call)):
+    if all(_confirms(found, _sized(call, size), call, traced) for size in _likely_sizes(call)):
         return found
+    shapes = [tensor.shape for tensor in terms.tensors(call)]
+    if None not in shapes and any(None in shape for shape in shapes if shape):
+        # It may only need to know a size, as `Dense` does of its last axis.
+        small, large = (_in_graph(_resized(call, size), traced) for size in _FAR_APART)
+        if terms.tensors(small) and terms.tensors(large):
+            return terms.without(terms.join(small, large))
     # It may be one of the calls that only run eagerly, such as tf.maximum(0, x).
-    eager = HOLE if traced else _eagerly(next(_sized(call)))
+    eager = HOLE if traced else _eagerly(_sized(call, 2))
     return terms.without(eager, "shape") if isinstance(eager, Tensor) else HOLE
 
 
 def _in_graph(call: Call, traced: bool) -> Term:
     is_symbolic = call.function == "keras.Input" or any(tensor.kind == "symbolic" for tensor in terms.tensors(call))
-    with operands.weights(0), contextlib.nullcontext() if is_symbolic else operands.scratch_graph() as graph:
+    # `Normalization` reads its weights as it builds.
+    most_real = operands.MOST_REAL_ELEMENTS if "layers.Normalization" in repr(call) else 0
+    with operands.weights(most_real), contextlib.nullcontext() if is_symbolic else operands.scratch_graph() as graph:
         run = operands.prepare(_without_real_arrays(call), operands.real if is_symbolic else operands.placeholder)
         try:
             result = run()
@@ -136,22 +144,34 @@ def _can_be_worked_out(call: Call, found: Term, ops: list[tf.Operation]) -> bool
     return not any(op.op_def.is_stateful and op.type != "Assert" for op in ops) and "random" not in call.function
 
 
-def _sized(call: Call) -> Iterator[Call]:
-    """The call with no unknown integer, and in turn each likely size in the place of the unknown ones."""
+def _likely_sizes(call: Call) -> list[int]:
+    """Those that may fit in the place of the unknown ones."""
     shapes = [tensor.shape for tensor in terms.tensors(call)]
     known = [dim for shape in shapes for dim in shape or () if dim]
-    some_shape = next((shape for shape in shapes if shape is not None), (2, 2))
+    return list(dict.fromkeys([2, 1, *known])) if any(shape is None or None in shape for shape in shapes) else [2]
 
-    def sized(size: int, tensor: Tensor) -> Tensor:
+
+def _resized(call: Call, size: int) -> Call:
+    """With this for each unknown size, and another operand's rank for each unknown rank."""
+    some_shape = next((tensor.shape for tensor in terms.tensors(call) if tensor.shape is not None), (2, 2))
+
+    def resized(tensor: Tensor) -> Tensor:
         shape = some_shape if tensor.shape is None else tensor.shape
-        dims = tuple(size if dim is None else dim for dim in shape)
-        if tensor.kind != "tensor" or "int" not in str(tensor.dtype) or math.prod(dims) > operands.MOST_ELEMENTS:
-            return replace(tensor, shape=dims)
-        elements = tensor.elements or (None,) * math.prod(dims)
-        return replace(tensor, shape=dims, elements=tuple(1 if item is None else item for item in elements))
+        return replace(tensor, shape=tuple(size if dim is None else dim for dim in shape))
 
-    for size in dict.fromkeys([2, 1, *known]) if any(shape is None or None in shape for shape in shapes) else [0]:
-        yield terms.with_tensors(call, functools.partial(sized, size))
+    return cast(Call, terms.with_tensors(call, resized))
+
+
+def _sized(call: Call, size: int) -> Call:
+    """As `_resized`, and with 1 for each unknown element that may be a size or an axis."""
+
+    def valued(tensor: Any) -> Any:
+        count = math.prod(tensor.shape)
+        if tensor.kind != "tensor" or "int" not in tensor.dtype or count > operands.MOST_ELEMENTS:
+            return tensor
+        return replace(tensor, elements=tuple(1 if each is None else each for each in tensor.elements or [1] * count))
+
+    return cast(Call, terms.with_tensors(_resized(call, size), valued))
 
 
 def _confirms(refusal: Refusal, sized: Call, call: Call, traced: bool) -> bool:
@@ -171,14 +191,15 @@ def _confirms(refusal: Refusal, sized: Call, call: Call, traced: bool) -> bool:
 
 
 def _eagerly(call: Call) -> Term:
-    with operands.weights(operands.MOST_REAL_ELEMENTS):
+    with operands.weights(operands.MOST_REAL_ELEMENTS) as hollow:
         run = operands.prepare(_shrunk(call), operands.real)
         try:
             return operands.describe(run())
         except operands.Unanswerable:
             raise
         except Exception as error:
-            return causes.refusal(error, call)
+            is_of_a_kernel = isinstance(error, tf.errors.OpError)
+            return causes.NOT_OURS if hollow and is_of_a_kernel else causes.refusal(error, call)
 
 
 def _shrunk(call: Call) -> Call:

@@ -13,7 +13,7 @@ _TAKES_ANY_INT = re.compile(r"operator\.\w+|tensorflow\.(constant|convert_to_ten
 # Only what two guesses agree on is believed.
 _GUESSES: dict[str, tuple[Term, Term]] = {
     "units|filters|(in|out)put_dim|num_heads|(key|value)_dim|depth|num_classes": (24, 48),
-    "(recurrent_)?dropout|rate|epsilon|momentum|stddev|mean|alpha|negative_slope|max_delta|scale|factor": (0.5, 0.5),
+    "(recurrent_)?dropout|rate|epsilon|momentum|negative_slope|max_delta|factor": (0.5, 0.5),
     "from_logits|use_bias": (True, True),
 }
 

@@ -130,8 +130,9 @@ tf.register_tensor_conversion_function(_Array, _Array.convert)
 
 
 @contextlib.contextmanager
-def weights(most_real: int) -> Iterator[None]:
-    """Variables of more elements than this have a dtype and a shape, and no memory."""
+def weights(most_real: int) -> Iterator[list[object]]:
+    """Variables of more elements than this have a dtype and a shape, and no memory. Gives a list of those."""
+    hollow: list[object] = []
 
     def create(create_real: Callable[..., object], **options: Any) -> object:
         shape, dtype, initial = options.get("shape"), options.get("dtype"), options["initial_value"]
@@ -142,10 +143,11 @@ def weights(most_real: int) -> Iterator[None]:
             value.shape.assert_is_compatible_with(shape)
         if 0 < (tf.TensorShape(shape).num_elements() or 0) <= most_real:
             return create_real(**options)
-        return _hollow_variable(shape=shape, dtype=tf.as_dtype(dtype))
+        hollow.append(_hollow_variable(shape=shape, dtype=tf.as_dtype(dtype)))
+        return hollow[-1]
 
     with tf.variable_creator_scope(create):
-        yield
+        yield hollow
 
 
 def _hollow_variable(shape: Any, dtype: tf.DType) -> object:
