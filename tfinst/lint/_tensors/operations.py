@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from tfinst.lint._engine.containers import Stream
 from tfinst.lint._engine.domain import Call, Domain, Operator
 from tfinst.lint._engine.syntax import Located
-from tfinst.lint._engine.values import NONE, UNKNOWN, Const, Global, Object, Step, Tuple, Value, some
+from tfinst.lint._engine.values import NONE, Const, Global, Object, Tuple, Value, some
 from tfinst.lint._tensors import allowed, messages, terms, values
 from tfinst.lint._tensors.asker import Asker
 from tfinst.lint._tensors.switches import Switch
 from tfinst.lint._tensors.terms import HOLE, Hole, Tensor
-from tfinst.lint._tensors.values import DType, Fields, Shape, Tracked
+from tfinst.lint._tensors.values import Fields, Tracked
 
 _OPERATORS = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod",
