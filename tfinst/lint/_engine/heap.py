@@ -23,6 +23,7 @@ from tfinst.lint._engine.values import (
     next_serial,
 )
 
+_CODE = (Function, Class)
 # As in `tensor.op.type`.
 _SKETCH_DEPTH = 3
 
@@ -98,11 +99,9 @@ class Heap:
 
     def forget(self, values: Iterable[Value], is_given: bool = True) -> None:
         """All that can be reached from these may change unseen: they are given to other code, or we lost track."""
-        pending, seen = list(values), set()
+        pending, seen = [value for value in values if type(value) is not Const and type(value) is not Global], set()
         given = len(pending)
         for position, value in enumerate(pending):
-            if type(value) is Const or type(value) is Global:
-                continue
             if type(value) is Object:
                 record = self.record(value)
                 if (record.traits or record.members) and value not in seen:
@@ -112,7 +111,7 @@ class Heap:
                         self._forget_holder(value)
                     if (left := self._lasting(value, record)) != record:
                         self.state.set(value, left)
-            elif not isinstance(value, Function | Class):
+            elif not isinstance(value, _CODE):
                 pending += value.parts()
             elif not self.is_earlier(value.scope.serial) and (position < given or not self.state.get(value)):
                 self.state.set(value, UNKNOWN)
@@ -224,7 +223,7 @@ def _held(values: list[Value]) -> list[Value]:
     """Those among them and their parts that have an identity."""
     held: list[Value] = []
     for value in values:
-        if isinstance(value, Object | Function | Class):
+        if type(value) is Object or isinstance(value, _CODE):
             held.append(value)
         else:
             values += value.parts()

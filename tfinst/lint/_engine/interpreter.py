@@ -2,12 +2,12 @@
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
 
 from tfinst.lint._engine import calls, expressions, limits, statements, syntax
-from tfinst.lint._engine.domain import Call, Domain
+from tfinst.lint._engine.domain import Domain
 from tfinst.lint._engine.run import HOOKS, Frame, Note, Run
 from tfinst.lint._engine.scopes import Function, Instance
 from tfinst.lint._engine.state import State
@@ -26,6 +26,10 @@ class _Root(NamedTuple):
 
 
 class Interpreter(Run):
+    evaluate = expressions.evaluate
+    execute = statements.execute
+    apply = calls.apply
+
     def __init__(self, tree: ast.Module) -> None:
         super().__init__(tree)
         self._pending: dict[FunctionNode, _Root] = {}
@@ -81,14 +85,5 @@ class Interpreter(Run):
                 arguments = {first[0].arg: Object.having(Instance(cls, is_exact=False)), **arguments}
         return calls.run_function(self, Frame(function, (), (node,)), arguments)
 
-    def evaluate(self, expression: ast.expr) -> Value:
-        return expressions.evaluate(self, expression)
-
     def evaluate_iterable(self, expression: ast.expr) -> Value:
         return expressions.evaluate(self, expression, keeps_stream=True)
-
-    def execute(self, block: Sequence[ast.stmt]) -> None:
-        statements.execute(self, block)
-
-    def apply(self, call: Call) -> Value:
-        return calls.apply(self, call)

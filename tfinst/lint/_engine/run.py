@@ -89,7 +89,7 @@ class Run(Heap):
         self.follows_every_call = False
         self.barren_calls: set[Hashable] = set()
 
-    def evaluate(self, expression: ast.expr) -> Value:
+    def evaluate(self, expression: ast.expr, /) -> Value:
         raise NotImplementedError
 
     def evaluate_iterable(self, expression: ast.expr) -> Value:
@@ -103,7 +103,7 @@ class Run(Heap):
         self.is_naming = outside
         return value
 
-    def execute(self, block: Sequence[ast.stmt]) -> None:
+    def execute(self, block: Sequence[ast.stmt], /) -> None:
         raise NotImplementedError
 
     def apply(self, call: Call) -> Value:

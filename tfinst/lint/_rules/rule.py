@@ -13,9 +13,8 @@ from tfinst.lint._engine.syntax import Located, Outline
 from tfinst.lint.sources import Source
 from tfinst.schema import Op
 
-_PUBLIC_IMPORT = re.compile(
-    r"(tensorflow|keras|tf_keras|tfinst)\b(?!\.(python|core|compiler|tools|src|_api|lite\.python)\b)"
-)
+_LIBRARY = re.compile(r"(tensorflow|keras|tf_keras|tfinst)\b")
+_INTERNAL = re.compile(r"\.(_api|compiler|core|python|security|src|tools)\b|_pb2\b")
 
 
 class Problem(NamedTuple):
@@ -63,7 +62,7 @@ class File:
     @cached_property
     def imports_library(self) -> bool:
         """Whether it imports TensorFlow, Keras or tfinst by their public names."""
-        return any(map(_PUBLIC_IMPORT.match, self.imports))
+        return any(_LIBRARY.match(name) and not _INTERNAL.search(name) for name in self.imports)
 
     @cached_property
     def assigned(self) -> Mapping[str, list[ast.expr]]:
