@@ -36,8 +36,7 @@ from keras import (
     visualization as visualization,
     wrappers as wrappers,
 )
-from keras._any import Unknown, Varies
-from keras._types import NoSuchMember, Numeric, Stackable, TensorFlowTensor
+from keras._types import MissingFromKerasVariables, Numeric, Stackable, TensorFlowTensor
 from keras.dtype_policies import DTypePolicy as DTypePolicy, FloatDTypePolicy as FloatDTypePolicy
 from keras.initializers import Initializer as Initializer
 from keras.layers import Input as Input, InputSpec as InputSpec, Layer as Layer
@@ -47,7 +46,7 @@ from keras.models import Model as Model, Sequential as Sequential
 from keras.optimizers import Optimizer as Optimizer
 from keras.quantizers import Quantizer as Quantizer
 from keras.regularizers import Regularizer as Regularizer
-from tensorflow._types import Array, BoolLike, MaybeNone, NumpyValue, ShapeLike
+from tensorflow._types import Array, BoolLike, MaybeNone, NumpyValue, ShapeLike, Unknown, Varies
 from tensorflow.keras._overriding import hook, overridable
 from tensorflow.python.framework.tensor import Tensor
 from tensorflow.python.ops.variables import Variable as _Variable
@@ -248,35 +247,35 @@ class SymbolicScope:
     def __exit__(self, *args: Unknown, **kwargs: Unknown) -> Unknown: ...
 
 class Variable(_Variable):
-    batch_scatter_update: NoSuchMember
-    count_up_to: NoSuchMember
-    device: NoSuchMember
-    eval: NoSuchMember
-    experimental_ref: NoSuchMember
-    from_proto: NoSuchMember
-    gather_nd: NoSuchMember
-    get_shape: NoSuchMember
-    graph: NoSuchMember
-    initial_value: NoSuchMember
-    initialized_value: NoSuchMember
-    initializer: NoSuchMember
-    load: NoSuchMember
-    op: NoSuchMember
-    read_value: NoSuchMember
-    ref: NoSuchMember
-    scatter_add: NoSuchMember
-    scatter_div: NoSuchMember
-    scatter_max: NoSuchMember
-    scatter_min: NoSuchMember
-    scatter_mul: NoSuchMember
-    scatter_nd_add: NoSuchMember
-    scatter_nd_sub: NoSuchMember
-    scatter_nd_update: NoSuchMember
-    scatter_sub: NoSuchMember
-    scatter_update: NoSuchMember
-    set_shape: NoSuchMember
-    sparse_read: NoSuchMember
-    to_proto: NoSuchMember
+    batch_scatter_update: MissingFromKerasVariables
+    count_up_to: MissingFromKerasVariables
+    device: MissingFromKerasVariables
+    eval: MissingFromKerasVariables
+    experimental_ref: MissingFromKerasVariables
+    from_proto: MissingFromKerasVariables
+    gather_nd: MissingFromKerasVariables
+    get_shape: MissingFromKerasVariables
+    graph: MissingFromKerasVariables
+    initial_value: MissingFromKerasVariables
+    initialized_value: MissingFromKerasVariables
+    initializer: MissingFromKerasVariables
+    load: MissingFromKerasVariables
+    op: MissingFromKerasVariables
+    read_value: MissingFromKerasVariables
+    ref: MissingFromKerasVariables
+    scatter_add: MissingFromKerasVariables
+    scatter_div: MissingFromKerasVariables
+    scatter_max: MissingFromKerasVariables
+    scatter_min: MissingFromKerasVariables
+    scatter_mul: MissingFromKerasVariables
+    scatter_nd_add: MissingFromKerasVariables
+    scatter_nd_sub: MissingFromKerasVariables
+    scatter_nd_update: MissingFromKerasVariables
+    scatter_sub: MissingFromKerasVariables
+    scatter_update: MissingFromKerasVariables
+    set_shape: MissingFromKerasVariables
+    sparse_read: MissingFromKerasVariables
+    to_proto: MissingFromKerasVariables
     _aggregation: Unknown
     _autocast: Unknown
     _constraint: Unknown
@@ -308,7 +307,7 @@ class Variable(_Variable):
     _validate_shape: Unknown
     _value: Unknown
     _write_object_proto: Unknown
-    value_index: NoSuchMember
+    value_index: MissingFromKerasVariables
     @property
     def dtype(self) -> str: ...
     @property

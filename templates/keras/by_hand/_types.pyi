@@ -2,9 +2,8 @@
 # mypy: disable-error-code="misc"
 # ruff: noqa: UP007 (jedi finds no member of `X | Any`)
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import (
-    Annotated,
     Any,
     Generic,
     Literal,
@@ -18,8 +17,7 @@ from typing import (
 )
 
 import tensorflow as tf
-from keras import KerasTensor
-from keras._any import Varies
+from keras import KerasTensor, Variable
 from keras._names import (
     ActivationName,
     ConstraintName,
@@ -34,7 +32,7 @@ from keras.metrics import Metric
 from keras.models import Model
 from keras.optimizers import Optimizer
 from keras.random import SeedGenerator
-from tensorflow._types import Array
+from tensorflow._types import Array, Varies
 from tensorflow.python.framework.tensor import Tensor
 from typing_extensions import TypeVar
 
@@ -84,8 +82,8 @@ class Calls(Protocol[_Result_co]):
 
     def call(self, *args: Any, **kwargs: Any) -> _Result_co: ...
 
-# jedi matches no protocol, but takes what it cannot read for a match.
-GivesTensor: TypeAlias = Annotated[Calls[TensorFlowTensor], None]
+Symbolic: TypeAlias = KerasTensor | Sequence[KerasTensor] | Mapping[Any, KerasTensor]
+GivesTensor: TypeAlias = Calls[TensorFlowTensor]
 
 @type_check_only
 class Stackable:
@@ -97,9 +95,12 @@ class TensorFlowTensor(Protocol):
     @property
     def value_index(self) -> int: ...
 
+# These hide what a base has in the stubs and the value lacks. A checker's message gives the name.
 @type_check_only
-class NoSuchMember:
-    """Hides what a base class has in the stubs, and the value lacks."""
+class MissingFromKerasVariables: ...
+
+@type_check_only
+class PredictionsAreAlreadyNumPy: ...
 
 @type_check_only
 class BackendTensor(Tensor):
@@ -110,7 +111,7 @@ class BackendTensor(Tensor):
 # It is a subclass only so that one name can hold layers of both kinds.
 @type_check_only
 class _NoDenseTensor(BackendTensor):
-    value_index: NoSuchMember  # type: ignore[assignment]
+    value_index: None  # type: ignore[assignment]
 
 OtherResult: TypeAlias = _NoDenseTensor | Varies
 """What `call` gives where that is several tensors, or a sparse or a ragged one."""
@@ -119,14 +120,13 @@ SequentialOutput = TypeVar("SequentialOutput", default=BackendTensor, covariant=
 
 @type_check_only
 class _List(list[Any], Generic[_Result_co]):
+    """It passes for a list of any base or subclass of its items, such as a `list[tf.Variable]`."""
+
     def __iter__(self) -> Iterator[_Result_co]: ...
     @overload
     def __getitem__(self, index: SupportsIndex, /) -> _Result_co: ...
     @overload
-    def __getitem__(self, index: slice, /) -> ListOfSome[_Result_co]: ...
-
-ListOfSome: TypeAlias = Union[_List[Result], Varies]
-"""A list that passes for one of any base or subclass of its items, such as a `list[tf.Variable]`."""
+    def __getitem__(self, index: slice, /) -> Union[_List[_Result_co], Varies]: ...
 
 # A subclass that only the run time knows. It has its base's members, may have any other, and goes anywhere.
 @type_check_only
@@ -142,13 +142,15 @@ class _SomeModel(Model, Any): ...
 class _SomeOptimizer(Optimizer, Any): ...
 
 SomeLayer: TypeAlias = Union[_SomeLayer, Varies]
-SomeMetric: TypeAlias = Union[_SomeMetric, Varies]
 SomeModel: TypeAlias = Union[_SomeModel, Varies]
 SomeOptimizer: TypeAlias = Union[_SomeOptimizer, Varies]
+Layers: TypeAlias = Union[_List[SomeLayer], Varies]
+Metrics: TypeAlias = Union[_List[_SomeMetric], Varies]
+Variables: TypeAlias = Union[_List[Variable], Varies]
 
 @type_check_only
 class _Predictions(Array, Any):
-    numpy: NoSuchMember
+    numpy: PredictionsAreAlreadyNumPy
 
 Predictions: TypeAlias = Union[_Predictions, Varies]
 """An array, or a list or a dict of them for a model with several outputs."""
@@ -163,5 +165,7 @@ SomeDataset: TypeAlias = Union[_DirectoryDataset, Varies]
 class Registers(Protocol):
     def __call__(self, arg: Result, /) -> Result: ...
 
-Splits: TypeAlias = tuple[tuple[Array, Array], tuple[Array, Array]]
+NumpyArray: TypeAlias = Union[Array, Varies]
+"""With the array alone, mypy would refuse `image = tf.expand_dims(image, 0)`."""
+Splits: TypeAlias = tuple[tuple[NumpyArray, NumpyArray], tuple[NumpyArray, NumpyArray]]
 """Samples and labels, for training and for testing."""

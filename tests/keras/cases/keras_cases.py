@@ -61,7 +61,8 @@ def gone_in_keras_3() -> None:
 
 
 def symbolic_in_symbolic_out() -> None:
-    inputs = assert_type(keras.Input((4, 3)), KerasTensor)
+    inputs = keras.Input((4, 3))
+    assert_type(inputs, KerasTensor)
     y = layers.Dense(3)(inputs)
     y = layers.Dropout(0.1)(y, training=True)
     y = layers.Add()([y, 2 * inputs[:, :]])
@@ -119,6 +120,8 @@ def training() -> None:
     predicted = model.predict(x, verbose=0)
     predicted.numpy()  # type: ignore[operator]
     predicted = predicted.argmax(axis=1)
+    labels = keras.utils.to_categorical(predicted)
+    labels = tf.expand_dims(labels, 0)
 
 
 def variables() -> None:
@@ -126,7 +129,8 @@ def variables() -> None:
     with tf.GradientTape() as tape:
         loss = tf.reduce_sum(tf.matmul(x, weights[0]))
     tape.gradient(loss, model.trainable_variables).reverse()
-    bias = assert_type(layers.Layer().add_weight((3,), "zeros", name="bias"), keras.Variable)
+    bias = layers.Layer().add_weight((3,), "zeros", name="bias")
+    assert_type(bias, keras.Variable)
     assert_type(x + bias, tf.Tensor)
     assert_type(bias * x, tf.Tensor)
     keras.optimizers.SGD().apply_gradients(zip([x[0]], [bias], strict=True))

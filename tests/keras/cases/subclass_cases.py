@@ -60,9 +60,10 @@ class Pair(keras.Model):
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
         return self.scaled(inputs)
 
-    def train_step(self, batch: tf.Tensor) -> dict[str, tf.Tensor]:
+    @tf.function
+    def train_step(self, batch: tuple[tf.Tensor]) -> dict[str, tf.Tensor]:
         with tf.GradientTape() as tape:
-            loss = tf.reduce_sum(self(batch, training=True))
+            loss = tf.reduce_sum(self(batch[0], training=True))
         weights = self.scaled.dense.trainable_weights
         self.optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights, strict=True))
         self.tracker.update_state(loss)
@@ -123,8 +124,8 @@ class Batches(keras.utils.PyDataset):
     def __len__(self) -> int:
         return 1
 
-    def __getitem__(self, number: int) -> tf.Tensor:
-        return x
+    def __getitem__(self, number: int) -> tuple[tf.Tensor]:
+        return (x,)
 
 
 def a_layer_gives_what_its_call_declares() -> None:

@@ -2,9 +2,8 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from contextlib import _GeneratorContextManager
-from keras._any import Unknown, Varies
 from keras._types import Numeric
-from tensorflow._types import BoolLike
+from tensorflow._types import BoolLike, Unknown, Varies
 from tensorflow.keras._overriding import hook
 
 __all__ = [

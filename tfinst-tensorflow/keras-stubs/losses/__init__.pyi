@@ -3,9 +3,8 @@
 
 from typing import overload
 from keras import KerasTensor
-from keras._any import Unknown, Varies
 from keras._types import Numeric, TensorFlowTensor
-from tensorflow._types import BoolLike, TensorLike
+from tensorflow._types import BoolLike, TensorLike, Unknown, Varies
 from tensorflow.keras._overriding import hook, overridable
 from tensorflow.python.framework.tensor import Tensor
 from typing_extensions import Self
@@ -271,10 +270,6 @@ class Loss:
     def __call__(self, y_true: TensorFlowTensor, y_pred: TensorLike, sample_weight: Unknown = None) -> Tensor: ...
     @overload
     def __call__(self, y_true: TensorLike, y_pred: TensorFlowTensor, sample_weight: Unknown = None) -> Tensor: ...
-    @overload
-    def __call__(self, y_true: KerasTensor, y_pred: Unknown, sample_weight: Unknown = None) -> KerasTensor: ...
-    @overload
-    def __call__(self, y_true: Unknown, y_pred: KerasTensor, sample_weight: Unknown = None) -> KerasTensor: ...
     @overload
     def __call__(self, y_true: Unknown, y_pred: Unknown, sample_weight: Unknown = None) -> Varies: ...
     @hook

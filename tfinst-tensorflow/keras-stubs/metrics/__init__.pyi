@@ -3,8 +3,7 @@
 
 from typing import overload
 from keras import KerasTensor, Variable
-from keras._any import Unknown, Varies
-from keras._types import InitializerLike, ListOfSome, Numeric, TensorFlowTensor
+from keras._types import InitializerLike, Numeric, TensorFlowTensor, Variables
 from keras.losses import (
     binary_crossentropy as binary_crossentropy,
     binary_focal_crossentropy as binary_focal_crossentropy,
@@ -23,7 +22,7 @@ from keras.losses import (
     sparse_categorical_crossentropy as sparse_categorical_crossentropy,
     squared_hinge as squared_hinge,
 )
-from tensorflow._types import BoolLike, TensorLike
+from tensorflow._types import BoolLike, TensorLike, Unknown, Varies
 from tensorflow.keras._overriding import hook, overridable
 from tensorflow.python.framework.tensor import Tensor
 from typing_extensions import Self
@@ -318,7 +317,7 @@ class Metric:
         name: str | None = None,
     ) -> Variable: ...
     @property
-    def variables(self) -> ListOfSome[Variable]: ...
+    def variables(self) -> Variables: ...
     @hook
     def __call__(self, *args: Unknown, **kwargs: Unknown) -> Varies: ...
     @overridable

@@ -4,12 +4,11 @@
 from collections.abc import Collection, Iterable
 from typing import overload
 from keras import KerasTensor
-from keras._any import Unknown, Varies
 from keras._types import (
     BackendTensor,
     Calls,
     GivesTensor,
-    ListOfSome,
+    Layers,
     Numeric,
     OtherResult,
     RegularizerLike,
@@ -23,7 +22,7 @@ from keras.callbacks import History
 from keras.layers import Layer
 from keras.quantizers import QuantizationReport
 from keras.src.trainers.trainer import BaseTrainer
-from tensorflow._types import BoolLike, MaybeNone, ShapeLike
+from tensorflow._types import BoolLike, MaybeNone, ShapeLike, Unknown, Varies
 from tensorflow.keras._overriding import LayerInput, LayerOutput, hook, overridable
 from typing_extensions import Self
 
@@ -55,11 +54,11 @@ class Model(BaseTrainer, Layer[LayerInput, LayerOutput]):
     _setup_nnx_op_mapping: Unknown
     _standardize_inputs: Unknown
     input_shape: Unknown
-    inputs: list[KerasTensor] | Varies
+    inputs: Unknown
     operations: Unknown
     output_names: Unknown
     output_shape: Unknown
-    outputs: list[KerasTensor] | Varies
+    outputs: Unknown
     unrolled_steps_per_execution: Unknown
     stop_evaluating: Unknown
     stop_predicting: Unknown
@@ -113,11 +112,11 @@ class Model(BaseTrainer, Layer[LayerInput, LayerOutput]):
     def distribute_reduction_method(self) -> Unknown: ...
     @distribute_reduction_method.setter
     def distribute_reduction_method(self, value: Unknown) -> None: ...
-    @hook
+    @overridable
     def train_step(self, data: Unknown) -> Varies: ...
-    @hook
+    @overridable
     def test_step(self, data: Unknown) -> Varies: ...
-    @hook
+    @overridable
     def predict_step(self, data: Unknown) -> Varies: ...
     def make_train_function(self, force: BoolLike | None = False) -> Unknown: ...
     def make_test_function(self, force: BoolLike | None = False) -> Unknown: ...
@@ -132,7 +131,7 @@ class Model(BaseTrainer, Layer[LayerInput, LayerOutput]):
         regularization_losses: Unknown = None,
     ) -> Varies: ...
     @property
-    def layers(self) -> ListOfSome[SomeLayer]: ...
+    def layers(self) -> Layers: ...
     def get_layer(self, name: str | None = None, index: Numeric | None = None) -> SomeLayer: ...
     @overridable
     def summary(
@@ -140,32 +139,27 @@ class Model(BaseTrainer, Layer[LayerInput, LayerOutput]):
         line_length: Unknown = None,
         positions: Unknown = None,
         print_fn: Unknown = None,
-        expand_nested: BoolLike | None = False,
-        show_trainable: BoolLike | None = False,
+        expand_nested: Unknown = False,
+        show_trainable: Unknown = False,
         layer_range: Unknown = None,
     ) -> Varies: ...
     @overridable
     def save(
         self,
         filepath: Unknown,
-        overwrite: BoolLike | None = True,
+        overwrite: Unknown = True,
         zipped: Unknown = None,
         *,
         include_optimizer: Unknown = ...,
         save_format: Unknown = ...,
     ) -> Varies: ...
     @overridable
-    def save_weights(
-        self,
-        filepath: Unknown,
-        overwrite: BoolLike | None = True,
-        max_shard_size: Numeric | None = None,
-    ) -> Varies: ...
+    def save_weights(self, filepath: Unknown, overwrite: Unknown = True, max_shard_size: Unknown = None) -> Varies: ...
     @overridable
     def load_weights(
         self,
         filepath: Unknown,
-        skip_mismatch: BoolLike | None = False,
+        skip_mismatch: Unknown = False,
         *,
         objects_to_skip: Unknown = ...,
         by_name: Unknown = ...,

@@ -4,10 +4,9 @@
 from collections.abc import Sequence
 from typing import Literal, overload
 from keras import KerasTensor
-from keras._any import Unknown, Varies
 from keras._types import DataFormat, Numeric, TensorFlowTensor, Unannotated
 from keras.ops import image as image, linalg as linalg, nn as nn, numpy as numpy
-from tensorflow._types import BoolLike, NumpyValue, TensorLike
+from tensorflow._types import BoolLike, NumpyValue, TensorLike, Unknown, Varies
 from tensorflow.python.framework.tensor import Tensor
 
 __all__ = [
@@ -1412,9 +1411,11 @@ def inv(x: KerasTensor) -> KerasTensor: ...
 @overload
 def inv(x: Unknown) -> Varies: ...
 @overload
-def irfft(x: TensorFlowTensor, fft_length: Numeric | None = None) -> Tensor: ...
+def irfft(x: Sequence[Unannotated], fft_length: Numeric | None = None) -> Varies: ...
 @overload
-def irfft(x: KerasTensor, fft_length: Numeric | None = None) -> KerasTensor: ...
+def irfft(x: Sequence[TensorFlowTensor], fft_length: Numeric | None = None) -> Tensor: ...
+@overload
+def irfft(x: Sequence[KerasTensor], fft_length: Numeric | None = None) -> KerasTensor: ...
 @overload
 def irfft(x: Unknown, fft_length: Numeric | None = None) -> Varies: ...
 def is_tensor(x: Unknown) -> bool: ...
@@ -1531,7 +1532,17 @@ def isreal(x: KerasTensor) -> KerasTensor: ...
 def isreal(x: Unknown) -> Varies: ...
 @overload
 def istft(
-    x: TensorFlowTensor,
+    x: Sequence[Unannotated],
+    sequence_length: Numeric,
+    sequence_stride: Numeric,
+    fft_length: Numeric,
+    length: Numeric | None = None,
+    window: Unknown = "hann",
+    center: BoolLike | None = True,
+) -> Varies: ...
+@overload
+def istft(
+    x: Sequence[TensorFlowTensor],
     sequence_length: Numeric,
     sequence_stride: Numeric,
     fft_length: Numeric,
@@ -1541,7 +1552,7 @@ def istft(
 ) -> Tensor: ...
 @overload
 def istft(
-    x: KerasTensor,
+    x: Sequence[KerasTensor],
     sequence_length: Numeric,
     sequence_stride: Numeric,
     fft_length: Numeric,
@@ -2903,27 +2914,7 @@ def tile(x: TensorFlowTensor, repeats: Numeric) -> Tensor: ...
 def tile(x: KerasTensor, repeats: Numeric) -> KerasTensor: ...
 @overload
 def tile(x: Unknown, repeats: Numeric) -> Varies: ...
-@overload
-def top_k(
-    x: TensorFlowTensor,
-    k: Numeric,
-    sorted: BoolLike | None = True,
-    is_stable: BoolLike | None = True,
-) -> tuple[Tensor, Tensor]: ...
-@overload
-def top_k(
-    x: KerasTensor,
-    k: Numeric,
-    sorted: BoolLike | None = True,
-    is_stable: BoolLike | None = True,
-) -> tuple[KerasTensor, KerasTensor]: ...
-@overload
-def top_k(
-    x: Unknown,
-    k: Numeric,
-    sorted: BoolLike | None = True,
-    is_stable: BoolLike | None = True,
-) -> tuple[Varies, Varies]: ...
+def top_k(x: Unknown, k: Numeric, sorted: BoolLike | None = True, is_stable: BoolLike | None = True) -> Varies: ...
 @overload
 def trace(x: TensorFlowTensor, offset: Numeric | None = 0, axis1: Unknown = 0, axis2: Unknown = 1) -> Tensor: ...
 @overload

@@ -3,11 +3,10 @@
 
 from collections.abc import Iterable
 from keras import Variable
-from keras._any import Unknown, Varies
-from keras._types import InitializerLike, LearningRate, ListOfSome, Number, Numeric
+from keras._types import InitializerLike, LearningRate, Number, Numeric, Variables
 from keras.mixed_precision import LossScaleOptimizer as LossScaleOptimizer
 from keras.optimizers import legacy as legacy, schedules as schedules
-from tensorflow._types import BoolLike
+from tensorflow._types import BoolLike, Unknown, Varies
 from tensorflow.keras._overriding import hook, overridable
 from typing_extensions import Self
 
@@ -447,7 +446,7 @@ class Optimizer:
     @overridable
     def build(self, variables: Unknown) -> Varies: ...
     @property
-    def variables(self) -> ListOfSome[Variable]: ...
+    def variables(self) -> Variables: ...
     def add_variable(
         self,
         shape: Unknown,

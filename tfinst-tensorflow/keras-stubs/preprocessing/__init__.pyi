@@ -2,11 +2,10 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from typing import overload
-from keras._any import Unknown, Varies
 from keras._types import DataFormat, Numeric, Seed, SomeDataset, Subset, TensorFlowFormat
 from keras.preprocessing import image as image, sequence as sequence
-from tensorflow._types import BoolLike
-from tensorflow.python.data.ops.dataset_ops import DatasetV2
+from tensorflow._datasets import UnknownPipeline
+from tensorflow._types import BoolLike, Unknown, Varies
 
 __all__ = [
     "image", "image_dataset_from_directory", "sequence", "text_dataset_from_directory", "timeseries_dataset_from_array",
@@ -99,7 +98,7 @@ def timeseries_dataset_from_array(
     start_index: Numeric | None = None,
     end_index: Numeric | None = None,
     format: TensorFlowFormat = "tf",
-) -> DatasetV2: ...
+) -> UnknownPipeline: ...
 @overload
 def timeseries_dataset_from_array(
     data: Unknown,

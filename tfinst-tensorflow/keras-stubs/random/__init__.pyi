@@ -3,9 +3,8 @@
 
 from typing import overload
 from keras import KerasTensor
-from keras._any import Unknown, Varies
 from keras._types import Numeric, Seed, TensorFlowTensor
-from tensorflow._types import BoolLike
+from tensorflow._types import BoolLike, Unknown, Varies
 from tensorflow.keras._overriding import hook, overridable
 from tensorflow.python.framework.tensor import Tensor
 

@@ -3,9 +3,8 @@
 
 from typing import overload
 from keras import KerasTensor
-from keras._any import Unknown, Varies
 from keras._types import DataFormat, Numeric, Seed, TensorFlowTensor
-from tensorflow._types import BoolLike, TensorLike
+from tensorflow._types import BoolLike, TensorLike, Unknown, Varies
 from tensorflow.python.framework.tensor import Tensor
 
 __all__ = [

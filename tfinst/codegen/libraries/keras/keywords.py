@@ -29,26 +29,33 @@ def _taken(function: Any, variable: str, owner: type | None) -> _Keywords | None
     function = inspect.unwrap(function)
     if not function.__module__.startswith("keras.") or not (definition := source.of_function(function)):
         return None
-    taken: _Keywords = {}
-    is_closed = False
+    popped, calls, is_checked = [], [], False
     for node in ast.walk(definition):
         match node:
             case ast.Call(ast.Attribute(ast.Name(name), "pop"), [key, *_]) if name == variable:
-                if not isinstance(key, ast.Constant):
-                    return None
-                taken[str(key.value)] = inspect.Parameter(str(key.value), _KEYWORD, default=...)
+                popped.append(str(key.value) if isinstance(key, ast.Constant) else "")
             case ast.If(ast.Name(name), [ast.Raise()]) if name == variable:
-                is_closed = True
+                is_checked = True
             case ast.Call() if any(not k.arg and ast.unparse(k.value) == variable for k in node.keywords):
-                if (passed := _passed_on(node, function, owner)) is None:
-                    return None
-                taken, is_closed = passed | taken, True
-    return taken if is_closed else None
+                calls.append(node)
+    if "" in popped or not (calls or is_checked):
+        return None
+    taken = {name: inspect.Parameter(name, _KEYWORD, default=...) for name in popped}
+    # The base always sees them. Other calls may be alternatives.
+    for call in [call for call in calls if _is_to_base(call)] or calls:
+        if (passed := _passed_on(call, function, owner)) is None:
+            return None
+        taken = passed | taken
+    return taken
+
+
+def _is_to_base(call: ast.Call) -> bool:
+    return ast.unparse(call.func) == "super().__init__"
 
 
 def _passed_on(call: ast.Call, caller: Any, owner: type | None) -> _Keywords | None:
     """What the callee takes, less what the call gives it."""
-    if owner and ast.unparse(call.func) == "super().__init__":
+    if owner and _is_to_base(call):
         definer = next(cls for cls in owner.__mro__ if inspect.unwrap(vars(cls).get("__init__", len)) is caller)
         callee = getattr(super(definer, owner), "__init__")  # noqa: B009 (mypy refuses the attribute)
     else:

@@ -6,12 +6,12 @@ from fnmatch import fnmatchcase
 from tfinst.codegen.stubs.functions import Definition
 
 _DECORATORS = {
-    # A step takes other arguments in JAX. The rest must stay plain methods, for their results to be read.
-    "hook": "__call__ __getitem__ __iter__ call from_config test_step predict_step train_step",
+    # These must stay functions, for checkers to find their results.
+    "hook": "__call__ __getitem__ __iter__ call from_config",
     "overridable": """
         adapt apply apply_gradients build compile compute_* evaluate export fit get_config get_initial_state
         get_quantization_layer_structure load_weights on_* predict reset_state result save save_weights summary
-        transform_* *_on_batch update_state update_step
+        transform_* update_state *_on_batch *_step
     """,
 }
 

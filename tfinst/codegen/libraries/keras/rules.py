@@ -36,8 +36,6 @@ class Keras(Library):
         return None if getattr(value, "__module__", "").startswith("tensorflow.") else super().home(value)
 
     def place(self, name: str) -> Place:
-        if name in ("Unknown", "Varies"):
-            return Place("keras._any", name)
         # Another back end turns a `tf.Tensor` into its own, so no overload for one may match.
         is_void = name == "TensorFlowTensor" and tf.keras.backend.backend() != "tensorflow"
         return super().place("NoReturn" if is_void else name)
@@ -84,7 +82,8 @@ class Keras(Library):
         return found
 
     def parameters(self, definition: Definition) -> dict[str, Hint]:
-        if overriding.decorator(definition) == "hook" or _module(definition) == _LEGACY:
+        """pyright gives these to an override that has no annotations, whose body they would be too wide for."""
+        if overriding.decorator(definition) or _module(definition) == _LEGACY:
             return super().parameters(definition)
         found = parameters.of(definition)
         return found | tensors.operands(definition.signature) if _is_on_tensors(definition) else found
@@ -102,7 +101,7 @@ class Keras(Library):
 
     def variable(self, name: str, value: object, owner: type | None) -> Hint:
         if value is _MISSING:
-            return Hint("NoSuchMember")
+            return Hint("MissingFromKerasVariables")
         return UNKNOWN if name[0] == "_" and owner else super().variable(name, value, owner)
 
     def _private(self, cls: type) -> list[str]:

@@ -2,8 +2,7 @@
 # mypy: disable-error-code="misc, overload-overlap, override"
 
 from collections.abc import Generator
-from keras._any import Unknown, Varies
-from tensorflow._types import BoolLike
+from tensorflow._types import BoolLike, Unknown, Varies
 from tensorflow.keras._overriding import overridable
 
 __all__ = [
