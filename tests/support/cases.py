@@ -15,6 +15,8 @@ def conforms(value, hint):
     origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
     if hint is typing.Any:
         return True
+    if hint is None:
+        return value is None
     if origin in (typing.Union, types.UnionType):
         # In a union, Any stands for None.
         return any(value is None if part is typing.Any else conforms(value, part) for part in arguments)

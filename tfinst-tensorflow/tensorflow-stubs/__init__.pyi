@@ -1162,6 +1162,16 @@ def identity(input: SparseTensor, name: str | None = None) -> SparseTensor: ...
 def identity(input: ExtensionType, name: str | None = None) -> Varies: ...
 def identity_n(input: Iterable[TensorLike], name: str | None = None) -> list[Tensor]: ...
 def ifftnd(input: TensorLike, fft_length: IntTensorLike, axes: IntTensorLike, name: str | None = None) -> Tensor: ...
+@overload
+def import_graph_def(
+    graph_def: GraphDef,
+    input_map: Unknown = None,
+    return_elements: None = None,
+    name: str | None = None,
+    op_dict: Unknown = None,
+    producer_op_list: Unknown = None,
+) -> None: ...
+@overload
 def import_graph_def(
     graph_def: GraphDef,
     input_map: Unknown = None,

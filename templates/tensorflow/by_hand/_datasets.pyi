@@ -1,11 +1,13 @@
 """What lets one name hold each step of a pipeline, and what a step's function must take."""
 
 from collections.abc import Callable, Sized
-from typing import Any, Protocol, TypeAlias, Union
+from typing import Any, Protocol, TypeAlias
 
-import tensorflow as tf
+from tensorflow._api.v2.data import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
 from tensorflow._api.v2.data.experimental import CsvDataset, RandomDataset, SqlDataset
 from tensorflow.python.data.ops.dataset_ops import DatasetV2
+from tensorflow.python.data.ops.iterator_ops import IteratorBase
+from tensorflow.python.framework.tensor import Tensor
 from typing_extensions import Never, ParamSpec, TypeVar
 
 _P = ParamSpec("_P")
@@ -14,33 +16,25 @@ _Result_co = TypeVar("_Result_co", covariant=True)
 
 # mypy alone fixes a name's type at its first assignment, and it alone reads the first branch.
 if False:
-    # With this in the union, `ds = ds.map(f).batch(2)` passes, and narrows `ds` to the new element.
-    _LaterStep: TypeAlias = Any
-    # To Any, `ds` would not narrow: it would keep its first element. The element is read as `Never | Any`, so as Any.
-    _UnknownElement: TypeAlias = Never
+    # With Any in the union, `ds = ds.map(f).batch(2)` passes, and narrows `ds` to the new element.
+    Pipeline: TypeAlias = DatasetV2[_Element] | Any
+    # To a `DatasetV2[Any]`, `ds` would not narrow, and would keep its first element. `Never | Any` is read as Any.
+    UnknownPipeline: TypeAlias = DatasetV2[Never] | Any
 
     # A constructor cannot give a union. These give a subclass that is also a protocol, which any dataset matches.
-    class _RecordReader(  # type: ignore[misc]
-        tf.data.FixedLengthRecordDataset, tf.data.TextLineDataset, tf.data.TFRecordDataset, Sized, Protocol
-    ):
-        def __iter__(self) -> tf.data.Iterator[tf.Tensor] | Any: ...
-        def _step(self) -> Callable[[tf.Tensor], object] | Any: ...  # type: ignore[override]
+    class RecordReader(FixedLengthRecordDataset, TextLineDataset, TFRecordDataset, Sized, Protocol):  # type: ignore[misc]
+        def __iter__(self) -> IteratorBase[Tensor] | Any: ...
+        def _step(self) -> Callable[[Tensor], object] | Any: ...  # type: ignore[override]
 
-    class _RowReader(CsvDataset, RandomDataset, SqlDataset, Sized, Protocol):  # type: ignore[misc]
-        def __iter__(self) -> tf.data.Iterator: ...
+    class RowReader(CsvDataset, RandomDataset, SqlDataset, Sized, Protocol):  # type: ignore[misc]
+        def __iter__(self) -> IteratorBase: ...
         def _step(self) -> Callable[..., object]: ...
 
 else:
-    _LaterStep: TypeAlias = Never  # type: ignore[no-redef]
-    _UnknownElement: TypeAlias = Any  # type: ignore[no-redef]
-    _RecordReader: TypeAlias = Any  # type: ignore[no-redef]
-    _RowReader: TypeAlias = Any  # type: ignore[no-redef]
-
-Pipeline: TypeAlias = Union[DatasetV2[_Element], _LaterStep]  # noqa: UP007 (jedi does not follow `|` here)
-"""The result of whatever makes a dataset, or changes its element."""
-UnknownPipeline: TypeAlias = Pipeline[_UnknownElement]
-RecordReader: TypeAlias = _RecordReader
-RowReader: TypeAlias = _RowReader
+    Pipeline = DatasetV2  # type: ignore[misc]
+    UnknownPipeline = DatasetV2[Any]  # type: ignore[misc]
+    RecordReader = Any  # type: ignore[misc]
+    RowReader = Any  # type: ignore[misc]
 
 class Feeds(Protocol[_P]):
     """A dataset that calls the function of a step with these arguments."""

@@ -52,12 +52,13 @@ def sources() -> None:
     ):
         assert_type(simple, Pipeline[tf.Tensor])
     for pairs in (
-        *(Dataset.from_tensor_slices(([1], ["a"])), Dataset.from_tensors((1, "a"))),
+        *(Dataset.from_tensor_slices(([1], ["a"])), Dataset.from_tensors((1, np.ones(2)))),
         *(Dataset.zip(numbers, numbers), Dataset.zip((numbers, numbers)), numbers.enumerate()),
     ):
         assert_type(pairs, Pipeline[tuple[tf.Tensor, tf.Tensor]])
     assert_type(Dataset.from_tensor_slices({"a": [1]}), Pipeline[dict[str, tf.Tensor]])
     assert_type(Dataset.from_tensor_slices(({"a": [1]}, [2])), UnknownPipeline)
+    assert_type(Dataset.from_tensors((to_record(tf.ones([2])), 1)), UnknownPipeline)
     spec = tf.TensorSpec([], tf.int32)
     assert_type(Dataset.from_generator(lambda: range(2), output_signature=spec), UnknownPipeline)
     for features, label in Dataset.from_tensor_slices((np.ones((2, 3)), np.zeros(2))).batch(2):
@@ -224,3 +225,10 @@ def reading() -> None:
     assert_type(numbers.reduce(np.int64(0), tf.add), tf.Tensor)
 
     print(next(iterator).shpae)  # type: ignore[attr-defined]
+
+
+def version_1() -> None:
+    with tf.Graph().as_default():
+        lines = tf.compat.v1.data.TextLineDataset(__file__)
+        lines = lines.map(tf.strings.length).batch(2)
+        print(lines.make_one_shot_iterator().get_next())

@@ -67,6 +67,11 @@ def graphs() -> None:
     for answer in (graph.finalized, graph.building_function, graph.is_feedable(y), graph.is_fetchable(y.op)):
         assert_type(answer, bool)
 
+    with tf.Graph().as_default():
+        assert_type(tf.import_graph_def(graph.as_graph_def()), None)
+        (imported,) = tf.import_graph_def(graph.as_graph_def(), return_elements=["y:0"])
+        print(imported.name)
+
     graph.get_tensor_by_name(y)  # type: ignore[arg-type]
 
 

@@ -97,6 +97,8 @@ def top_level_names(stub: str) -> Iterator[str]:
         match statement:
             case ast.ClassDef(name) | ast.FunctionDef(name) | ast.AnnAssign(ast.Name(name)):
                 yield name
+            case ast.If(body=body):
+                yield from top_level_names(ast.unparse(ast.Module(body, [])))
             case ast.Assign([ast.Name("__all__")], names):
                 yield from ast.literal_eval(names)
             # A type variable.

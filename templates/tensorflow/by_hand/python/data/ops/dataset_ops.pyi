@@ -24,14 +24,23 @@ from typing_extensions import Never, ParamSpec, Self, TypeVar, TypeVarTuple, Unp
 
 _Element_co = TypeVar("_Element_co", covariant=True, default=Any)
 _P = ParamSpec("_P")
-_Named = TypeVar("_Named", bound=NamedFields[Dense])
-_Untyped = TypeVar("_Untyped", bound=Never)
-_Result = TypeVar("_Result", bound=Structure)
 _T = TypeVar("_T")
 _U = TypeVar("_U")
 _Rest = TypeVarTuple("_Rest")
 _NotRagged: TypeAlias = Tensor | tf.SparseTensor | tuple[_NotRagged, ...] | Mapping[Any, _NotRagged]
 _Path: TypeAlias = TensorLike | PathLike
+
+# To mypy an array or an untyped function holds Any, which makes a choice of overloads ambiguous, unless each has a
+# variable there. Then the first that fits wins, so `Never`, which only Any fits, comes first.
+_Named = TypeVar("_Named", bound=NamedFields[Dense])
+_Unsure = TypeVar(
+    "_Unsure", bound=NamedFields[object] | tuple[Never, object] | tuple[object, Never] | Mapping[Any, Never]
+)
+_Leaf = TypeVar("_Leaf", bound=Leaf)
+_Pair = TypeVar("_Pair", bound=tuple[Leaf, Leaf])
+_Record = TypeVar("_Record", bound=Mapping[str, Leaf])
+_Untyped = TypeVar("_Untyped", bound=Never)
+_Result = TypeVar("_Result", bound=Structure)
 
 class DatasetV2(Generic[_Element_co]):
     def __init__(self, variant_tensor: Tensor) -> None: ...
@@ -39,40 +48,40 @@ class DatasetV2(Generic[_Element_co]):
     def element_spec(self) -> Varies: ...
     @overload
     @staticmethod
-    def from_tensors(tensors: Leaf, name: str | None = None) -> Pipeline[Tensor]: ...
-    @overload
-    @staticmethod
     def from_tensors(tensors: _Named, name: str | None = None) -> Pipeline[_Named]: ...
     @overload
     @staticmethod
-    def from_tensors(tensors: NamedFields[object], name: str | None = None) -> UnknownPipeline: ...
+    def from_tensors(tensors: _Unsure, name: str | None = None) -> UnknownPipeline: ...
     @overload
     @staticmethod
-    def from_tensors(tensors: tuple[Leaf, Leaf], name: str | None = None) -> Pipeline[tuple[Tensor, Tensor]]: ...
+    def from_tensors(tensors: _Leaf, name: str | None = None) -> Pipeline[Tensor]: ...
     @overload
     @staticmethod
-    def from_tensors(tensors: Mapping[str, Leaf], name: str | None = None) -> Pipeline[dict[str, Tensor]]: ...
+    def from_tensors(tensors: _Pair, name: str | None = None) -> Pipeline[tuple[Tensor, Tensor]]: ...
     @overload
     @staticmethod
-    def from_tensors(tensors: object, name: str | None = None) -> UnknownPipeline: ...
+    def from_tensors(tensors: _Record, name: str | None = None) -> Pipeline[dict[str, Tensor]]: ...
     @overload
     @staticmethod
-    def from_tensor_slices(tensors: Leaf, name: str | None = None) -> Pipeline[Tensor]: ...
+    def from_tensors(tensors: _T, name: str | None = None) -> UnknownPipeline: ...
     @overload
     @staticmethod
     def from_tensor_slices(tensors: _Named, name: str | None = None) -> Pipeline[_Named]: ...
     @overload
     @staticmethod
-    def from_tensor_slices(tensors: NamedFields[object], name: str | None = None) -> UnknownPipeline: ...
+    def from_tensor_slices(tensors: _Unsure, name: str | None = None) -> UnknownPipeline: ...
     @overload
     @staticmethod
-    def from_tensor_slices(tensors: tuple[Leaf, Leaf], name: str | None = None) -> Pipeline[tuple[Tensor, Tensor]]: ...
+    def from_tensor_slices(tensors: _Leaf, name: str | None = None) -> Pipeline[Tensor]: ...
     @overload
     @staticmethod
-    def from_tensor_slices(tensors: Mapping[str, Leaf], name: str | None = None) -> Pipeline[dict[str, Tensor]]: ...
+    def from_tensor_slices(tensors: _Pair, name: str | None = None) -> Pipeline[tuple[Tensor, Tensor]]: ...
     @overload
     @staticmethod
-    def from_tensor_slices(tensors: object, name: str | None = None) -> UnknownPipeline: ...
+    def from_tensor_slices(tensors: _Record, name: str | None = None) -> Pipeline[dict[str, Tensor]]: ...
+    @overload
+    @staticmethod
+    def from_tensor_slices(tensors: _T, name: str | None = None) -> UnknownPipeline: ...
     @staticmethod
     def from_generator(
         generator: Callable[..., Iterable[object]],
@@ -139,7 +148,6 @@ class DatasetV2(Generic[_Element_co]):
     def _step(self: DatasetV2[tuple[_T, Unpack[_Rest]]]) -> Callable[[_T, Unpack[_Rest]], object]: ...
     @overload
     def _step(self) -> Callable[..., object]: ...
-    # With a variable for each result, mypy takes the first overload that fits an untyped function, and not none.
     @overload
     def map(
         self: Feeds[_P],
