@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+import tensorflow as tf
 from tensorflow import keras
 
 from tests.tensors import witness
@@ -58,3 +59,22 @@ def test_what_is_said_of_a_working_program_is_true(checker, text):
     for name in re.findall(r"\b(?:whole|ranked)_\w\b", text):
         dtype, shape = known[name].dtype, known[name].shape
         assert dtype and shape is not None and (name.startswith("ranked") or None not in shape), name
+
+
+@pytest.mark.parametrize("name", ["mnist", "fashion_mnist", "cifar10", "cifar100"])
+def test_the_built_in_datasets_are_as_keras_documents_them(checker, name):
+    """To load one would download it, so its docstring stands for it."""
+    text = f"import keras\n(x_train, y_train), (x_test, y_test) = keras.datasets.{name}.load_data()"
+    documented = re.findall(r"assert (\w+)\.shape == (.*)", getattr(keras.datasets, name).load_data.__doc__)
+    assert {said.name: str(said.shape) for said in linted(checker, text)[1]} == dict(documented)
+
+
+def test_a_folder_of_images(checker, tmp_path):
+    for name in ("cat", "dog"):
+        tf.io.write_file(str(tmp_path / name / "a.png"), tf.io.encode_png(tf.zeros([4, 4, 3], tf.uint8)))
+    options = ("", "label_mode='binary', color_mode='grayscale'", "label_mode='categorical', batch_size=None")
+    loop = "for a, b in keras.utils.image_dataset_from_directory({!r}, image_size=(3, 5), {}):\n    pass\n"
+    text = "from tensorflow import keras\n" + "".join(loop.format(str(tmp_path), each) for each in options)
+    said, (seen, error) = linted(checker, text)[1], witness.run(text)
+    assert (error, list(witness.wrong(said, seen))) == (None, [])
+    assert [each.shape is not None for each in said] == [True] * 6

@@ -127,6 +127,7 @@ def test_large_tensors_and_weights_take_no_memory(oracle):
         assert oracle.ask(call).shape == (side, side)
     assert oracle.ask(Call("tensorflow.range", (10**9,))).shape == (10**9,)
     assert oracle.ask(Call("tensorflow.matmul", (square, Tensor("float64", (3, 3))))).code == "shape"
+    assert oracle.ask(Call("tensorflow.math.bincount", ([10**8],))).dtype == "int32"
     assert oracle.ask(Call("numpy.arange", (10**9,))) is HOLE
     assert oracle.ask(Call("tensorflow.unstack", (Tensor("float32", (300,)),))) is HOLE
     assert peak() - before < 100

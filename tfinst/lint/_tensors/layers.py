@@ -85,11 +85,12 @@ class Layers(Domain):
         if not (made.call and made.call.function.startswith(("keras.layers.", "keras.losses."))):
             return None
         label, inputs = made.call.function.rpartition(".")[2], tuple(map(self._asker.term, call.args))
-        if not terms.tensors(inputs) or terms.has_holes(inputs):
-            return self._asker.lost(call.node, label, call.args)
+        given = values.tracked(self._run, call.operands())
+        if not given or terms.has_holes(inputs):
+            return self._asker.lost(call.node, label, list(call.operands()))
         built = self._run.trait(call.callee, Built)
         earlier = built.inputs if built and _features(built.inputs) != _features(inputs) else None
-        kind: Term = "symbolic" if terms.tensors(inputs)[0].kind == "symbolic" else "tensor"
+        kind: Term = "symbolic" if given[0].tensor.kind == "symbolic" else "tensor"
         arguments = [made.call, terms.with_tensors(earlier, lambda each: replace(each, kind=kind)), *call.args]
         result = self._asker.call(call.node, "stand_in.call", arguments, dict(call.keywords), Blame(label, made.line))
         if not built and made.call.function.startswith("keras.layers."):
@@ -119,7 +120,7 @@ class Layers(Domain):
         run, node = self._run, call.node
         instance = run.trait(layer, Instance)
         body = members.defined(run, instance.cls.order(), "call")[1] if instance and instance.is_exact else None
-        if not body or not call.args:
+        if not body:
             return None
         if not run.trait(layer, Built) and defines(run, layer, "build"):
             self._build(call, layer)
@@ -136,7 +137,7 @@ class Layers(Domain):
 
     def _build(self, call: Call, layer: Value) -> None:
         run = self._run
-        if len(call.args) > 1 or values.tracked(run, call.keywords.values()):
+        if len(call.args) != 1 or values.tracked(run, call.keywords.values()):
             run.forget([layer])  # What `build` then gets depends on its parameters' names, and on the version.
         else:
             shapes = values.with_tracked(run, call.args[0], _shape)

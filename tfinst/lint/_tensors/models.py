@@ -9,7 +9,7 @@ from tfinst.lint._engine.syntax import Located
 from tfinst.lint._engine.values import NONE, UNKNOWN, Object, Trait, Value
 from tfinst.lint._tensors import messages, terms, values
 from tfinst.lint._tensors.asker import Asker
-from tfinst.lint._tensors.layers import Autocasts, Lambda, defines
+from tfinst.lint._tensors.layers import Autocasts, Built, Lambda, defines
 from tfinst.lint._tensors.messages import Blame
 from tfinst.lint._tensors.terms import HOLE, Tensor, Term
 from tfinst.lint._tensors.values import Made, Seen, Shape, Tracked
@@ -23,9 +23,7 @@ class Network(Trait):
     outputs: Term
     line: int = field(compare=False)
     layers: tuple[Value, ...] | None = None
-    """Of a `Sequential` one. Its inputs are None until a layer or the first call gives them."""
-    is_declared: bool = True
-    """Whether the inputs were given, and not found from the first call."""
+    """Of a `Sequential` one. Its inputs are None if it leaves them to its first call."""
 
     def lasting(self) -> Trait | None:
         return self if self.layers is None else None
@@ -65,6 +63,8 @@ class Models(Domain):
         side = network and {"input": network.inputs, "output": network.outputs}.get(name.removesuffix("_shape"))
         if isinstance(side, Tensor) and side.shape:
             return Shape(side.shape, True) if name.endswith("_shape") else self._asker.value(side, node.lineno)
+        if network and name == "inputs" and isinstance(network.inputs, Tensor):
+            return self._asker.value([network.inputs], node.lineno)
         # Its method may be called at any time.
         if network and name in ("add", "pop", "compile"):
             self._run.forget([owner])
@@ -76,7 +76,7 @@ class Models(Domain):
             return None
         written = call.place(0, "layers")
         places = written.elts if isinstance(written, ast.List | ast.Tuple) else []
-        network = Network(None, None, call.node.lineno, (), is_declared=False)
+        network = Network(None, None, call.node.lineno, ())
         for position, layer in enumerate(layers):
             network = self._added(places[position] if len(places) == len(layers) else call.node, network, layer)
         return Object.having(network)
@@ -84,7 +84,7 @@ class Models(Domain):
     def _added(self, node: Located, network: Network, layer: Value) -> Network:
         assert network.layers is not None
         if network.inputs is None and not network.layers and (inputs := self._first_input(node, layer)) is not None:
-            network = replace(network, inputs=inputs, outputs=inputs, is_declared=True)
+            network = replace(network, inputs=inputs, outputs=inputs)
             made = self._run.trait(layer, Made)
             if isinstance(layer, Tracked) or (made and made.call and made.call.function == "keras.layers.InputLayer"):
                 return network
@@ -109,45 +109,53 @@ class Models(Domain):
         return self._asker.ask(node, terms.Call("stand_in.first_input", (made.call,)))
 
     def _apply(self, node: Located, model: Value, network: Network, data: Value) -> Value:
-        asker, run, given = self._asker, self._run, self._asker.term(data)
-        label, operands = messages.label(node, "the model"), values.tracked(run, [data])
-        is_symbolic = any(each.tensor.kind == "symbolic" for each in operands)
-        if network.is_declared and is_plain(network.inputs) and is_plain(given):
-            specs = terms.with_tensors(
-                network.inputs, lambda x: terms.Call("tensorflow.TensorSpec", (x.shape, x.dtype or "float32"))
-            )
-            arguments = [specs, network.layers is not None, data]
-            data = asker.call(node, "stand_in.enter", arguments, blame=Blame(label, network.line, "the model"))
-            if not values.tracked(run, [data]):
-                return data
-        elif network.layers is not None and not self._is_like_the_first(model, network, given):
-            return asker.lost(node, label, [data])
+        asker, run = self._asker, self._run
+        blame = Blame(messages.label(node, "the model"), network.line, "the model")
         if network.layers is None:
-            # Their sizes hold for any input that the model takes.
-            outputs = terms.with_tensors(network.outputs, lambda x: replace(x, shape=x.shape and (None, *x.shape[1:])))
-            kind: Term = "symbolic" if is_symbolic else "tensor"
-            outputs = terms.with_tensors(outputs, lambda x: replace(x, kind=kind))
-            return asker.lost(node, label) if outputs is HOLE else asker.value(outputs, node.lineno)
-        if not network.is_declared and isinstance(data, Tracked):
-            data = data.changed(dtype=data.tensor.dtype if "float" in str(data.tensor.dtype) else None)
+            kind: Term = (
+                "symbolic" if any(x.tensor.kind == "symbolic" for x in values.tracked(run, [data])) else "tensor"
+            )
+            self._entered(node, "functional", network.inputs, data, blame)
+            # But for the batch, their sizes hold for any input that the model takes.
+            outputs = terms.with_tensors(network.outputs, lambda x: replace(_any_batch(x), kind=kind))
+            return asker.lost(node, blame.label) if outputs is HOLE else asker.value(outputs, node.lineno)
+        if network.inputs is None:
+            data = self._entered_late(node, model, data, blame)
+        else:
+            data = self._entered(node, "sequential", network.inputs, data, blame)
         for layer in network.layers:
             data = run.call(node, layer, data)
         return data
 
-    def _is_like_the_first(self, model: Value, network: Network, given: Term) -> bool:
-        """A model that takes its input's rank from the first call adjusts later ones, as each version sees fit."""
-        if network.inputs is None and isinstance(given, Tensor) and given.shape:
-            self._run.learn(model, replace(network, inputs=Tensor(None, (None,) * len(given.shape), "symbolic")))
-            return True
-        inputs = network.inputs
-        return (
-            isinstance(given, Tensor)
-            and isinstance(inputs, Tensor)
-            and len(given.shape or ()) == len(inputs.shape or "?")
+    def _entered(self, node: Located, how: str, inputs: Term, data: Value, blame: Blame) -> Value:
+        """What the first layers get, once Keras has checked the data and adjusted its rank and dtype."""
+        given = self._asker.term(data)
+        # A dict for a list goes by the names of the inputs, which are not followed.
+        if not (is_plain(inputs) and is_plain(given)) or isinstance(inputs, dict) != isinstance(given, dict):
+            return self._asker.lost(node, blame.label, [data])
+        specs = terms.with_tensors(
+            inputs, lambda x: terms.Call("tensorflow.TensorSpec", (x.shape, x.dtype or "float32"))
         )
+        return self._asker.call(node, "stand_in.enter", [specs, how, data], blame=blame)
+
+    def _entered_late(self, node: Located, model: Value, data: Value, blame: Blame) -> Value:
+        """For a model that takes its input from its first call."""
+        tensor = data.tensor if isinstance(data, Tracked) and data.tensor.dtype != "string" else None
+        first = self._run.trait(model, Built) or Built(tensor and Tensor("float32", _any_batch(tensor).shape))
+        self._run.learn(model, first)
+        if not tensor:
+            return self._asker.lost(node, blame.label, [data])
+        entered = self._entered(node, "late", first.inputs, data, blame)
+        # Whether integers are converted depends on the first layer.
+        is_float = "float" in str(tensor.dtype)
+        return entered.changed(dtype=None) if isinstance(entered, Tracked) and not is_float else entered
 
 
 def is_plain(term: Term) -> bool:
-    """Whether it is a tensor of known rank, or a list or a tuple of them."""
-    items = term if isinstance(term, list | tuple) else [term]
+    """Whether it is a tensor of known rank, or a list, a tuple or a dict of them."""
+    items = term.values() if isinstance(term, dict) else term if isinstance(term, list | tuple) else [term]
     return bool(items) and all(isinstance(item, Tensor) and item.shape is not None for item in items)
+
+
+def _any_batch(tensor: Tensor) -> Tensor:
+    return replace(tensor, shape=tensor.shape and (None, *tensor.shape[1:]))

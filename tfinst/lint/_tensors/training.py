@@ -94,7 +94,7 @@ class Training(Domain):
             blame, refusal = Blame(messages.label(call.node, call.method)), Refusal("shape", _OTHER_LENGTHS)
             asker.report(call.node, Mistake(blame, call.method, given, refusal))
             return None
-        data = x if y == NONE and isinstance(x, Tracked) else Tuple((x,) if y == NONE else (x, y))
+        data = x if y == NONE and run.items(x) is None else Tuple((x,) if y == NONE else (x, y))
         return values.with_tracked(run, data, lambda each: self._batch(call, each))
 
     def _step(self, call: Call, model: Value, step: str, data: Value | None) -> Value:

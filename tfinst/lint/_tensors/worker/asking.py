@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import inspect
-import math
 import re
 from dataclasses import replace
 from typing import Any, cast
@@ -12,7 +11,7 @@ import tensorflow as tf
 
 from tfinst.lint._tensors import terms
 from tfinst.lint._tensors.terms import HOLE, Call, Refusal, Tensor, Term
-from tfinst.lint._tensors.worker import arrays, causes, guesses, operands
+from tfinst.lint._tensors.worker import arrays, causes, guesses, operands, sizes
 
 # Each thread's stack counts towards the cap on memory.
 tf.config.threading.set_intra_op_parallelism_threads(1)
@@ -23,8 +22,7 @@ _MOVES_ELEMENTS = re.compile(r"operator\.getitem|tensorflow\.(concat|stack|unsta
 _NEEDS_NO_RANK = re.compile(
     r"tensorflow\.(reshape|ensure_shape|broadcast_to|shape|size|rank|(math\.)?reduce_\w+|\w+\.decode_\w+)"
 )
-_FAR_APART = (24, 720)
-_LARGEST_KEPT_DIM = 16
+_LARGEST_NUMBER = 10_000
 _INSTANCE = object()
 
 
@@ -62,16 +60,16 @@ def _checked(call: Call, traced: bool) -> Term:
     found = _in_graph(call, traced)
     if not isinstance(found, Refusal):
         return found
-    if all(_confirms(found, _sized(call, size), call, traced) for size in _likely_sizes(call)):
+    if all(_confirms(found, sizes.concrete(call, size), call, traced) for size in sizes.likely(call)):
         return found
     shapes = [tensor.shape for tensor in terms.tensors(call)]
     if None not in shapes and any(None in shape for shape in shapes if shape):
         # It may only need to know a size, as `Dense` does of its last axis.
-        small, large = (_in_graph(_resized(call, size), traced) for size in _FAR_APART)
+        small, large = (_in_graph(sizes.filled(call, size), traced) for size in sizes.FAR_APART)
         if terms.tensors(small) and terms.tensors(large):
             return terms.without(terms.join(small, large))
     # It may be one of the calls that only run eagerly, such as tf.maximum(0, x).
-    eager = HOLE if traced else _eagerly(_sized(call, 2))
+    eager = HOLE if traced else _eagerly(sizes.concrete(call, 2))
     return terms.without(eager, "shape") if isinstance(eager, Tensor) else HOLE
 
 
@@ -114,9 +112,8 @@ def _refined(found: Term, call: Call, ops: list[tf.Operation], traced: bool) -> 
         return terms.without(found, "dtype")
     if _can_be_worked_out(call, found, ops):
         with contextlib.suppress(Exception):
-            return operands.describe(
-                operands.prepare(call, lambda tensor: operands.real(tensor, operands.UNKNOWN_ELEMENT))()
-            )
+            run = operands.prepare(call, functools.partial(operands.real, unknown=operands.UNKNOWN_ELEMENT))
+            return operands.describe(run())
     return found
 
 
@@ -134,7 +131,10 @@ def _can_be_worked_out(call: Call, found: Term, ops: list[tf.Operation]) -> bool
     results = terms.tensors(found)
     if call.function.startswith("stand_in.") or not results or any(result.kind != "tensor" for result in results):
         return False
-    if any(result.is_whole and math.prod(cast(Any, result.shape)) > operands.MOST_ELEMENTS for result in results):
+    # Where the size of the result is open, a number among the arguments may set it, as in `tf.repeat`.
+    numbers = [*terms.leaves(call), *(element for tensor in terms.tensors(call) for element in tensor.elements or ())]
+    is_bounded = all(abs(number) <= _LARGEST_NUMBER for number in numbers if isinstance(number, int | float))
+    if not all(sizes.is_small(result) and (result.is_whole or is_bounded) for result in results):
         return False
     moves = _MOVES_ELEMENTS.fullmatch(call.function)
     for position, tensor in enumerate(terms.tensors(call)):
@@ -142,36 +142,6 @@ def _can_be_worked_out(call: Call, found: Term, ops: list[tf.Operation]) -> bool
         if tensor.elements is None or (None in tensor.elements and not is_moved):
             return False
     return not any(op.op_def.is_stateful and op.type != "Assert" for op in ops) and "random" not in call.function
-
-
-def _likely_sizes(call: Call) -> list[int]:
-    """Those that may fit in the place of the unknown ones."""
-    shapes = [tensor.shape for tensor in terms.tensors(call)]
-    known = [dim for shape in shapes for dim in shape or () if dim]
-    return list(dict.fromkeys([2, 1, *known])) if any(shape is None or None in shape for shape in shapes) else [2]
-
-
-def _resized(call: Call, size: int) -> Call:
-    """With this for each unknown size, and another operand's rank for each unknown rank."""
-    some_shape = next((tensor.shape for tensor in terms.tensors(call) if tensor.shape is not None), (2, 2))
-
-    def resized(tensor: Tensor) -> Tensor:
-        shape = some_shape if tensor.shape is None else tensor.shape
-        return replace(tensor, shape=tuple(size if dim is None else dim for dim in shape))
-
-    return cast(Call, terms.with_tensors(call, resized))
-
-
-def _sized(call: Call, size: int) -> Call:
-    """As `_resized`, and with 1 for each unknown element that may be a size or an axis."""
-
-    def valued(tensor: Any) -> Any:
-        count = math.prod(tensor.shape)
-        if tensor.kind != "tensor" or "int" not in tensor.dtype or count > operands.MOST_ELEMENTS:
-            return tensor
-        return replace(tensor, elements=tuple(1 if each is None else each for each in tensor.elements or [1] * count))
-
-    return cast(Call, terms.with_tensors(_resized(call, size), valued))
 
 
 def _confirms(refusal: Refusal, sized: Call, call: Call, traced: bool) -> bool:
@@ -192,7 +162,7 @@ def _confirms(refusal: Refusal, sized: Call, call: Call, traced: bool) -> bool:
 
 def _eagerly(call: Call) -> Term:
     with operands.weights(operands.MOST_REAL_ELEMENTS) as hollow:
-        run = operands.prepare(_shrunk(call), operands.real)
+        run = operands.prepare(sizes.shrunk(call), operands.real)
         try:
             return operands.describe(run())
         except operands.Unanswerable:
@@ -200,16 +170,3 @@ def _eagerly(call: Call) -> Term:
         except Exception as error:
             is_of_a_kernel = isinstance(error, tf.errors.OpError)
             return causes.NOT_OURS if hollow and is_of_a_kernel else causes.refusal(error, call)
-
-
-def _shrunk(call: Call) -> Call:
-    """If an operand is too large to make, long dimensions are shortened. Those that differed still do."""
-    shapes: list[Any] = [tensor.shape for tensor in terms.tensors(call)]
-    if all(math.prod(shape) <= operands.MOST_REAL_ELEMENTS for shape in shapes):
-        return call
-    long = sorted({dim for shape in shapes for dim in shape if dim > _LARGEST_KEPT_DIM})
-    short: dict[int | None, int] = {dim: size for size, dim in enumerate(long, _LARGEST_KEPT_DIM + 1)}
-    shrunk: Call = terms.with_tensors(
-        call, lambda tensor: replace(tensor, shape=tuple(short.get(dim, dim) for dim in tensor.shape or ()))
-    )
-    return shrunk

@@ -17,6 +17,7 @@ _REWRITES = [
     for pattern, plain in {
         r"\x1b\[\d+m|^(.*Exception encountered when calling [^\n]*\n\n)": "",
         r"^\{\{function_node[^}]*\}\} |[.\s]* for '\{\{node.*|\n.*": "",
+        r"(?<=[a-z\d])_\d+\b": "",  # Keras numbers the layers that the worker makes.
         r"^Input \d+ .*? is incompatible with the layer: |\.? Full shape received.*|: <tf\.Tensor.*": "",
         r"^Dimensions? .*must be equal, but are (\d+) and (\d+).*": r"\1 is not \2",
         r"^Dimensions (\d+) and (\d+) are not compatible": r"\1 is not \2",

@@ -14,7 +14,7 @@ _TAKES_ANY_INT = re.compile(r"operator\.\w+|tensorflow\.(constant|convert_to_ten
 _GUESSES: dict[str, tuple[Term, Term]] = {
     "units|filters|(in|out)put_dim|num_heads|(key|value)_dim|depth|num_classes": (24, 48),
     "(recurrent_)?dropout|rate|epsilon|momentum|negative_slope|max_delta|factor": (0.5, 0.5),
-    "from_logits|use_bias": (True, True),
+    "from_logits|use_bias|use_causal_mask": (True, True),
 }
 
 
@@ -35,6 +35,8 @@ def _filled(call: Call, choice: int) -> Call:
         if re.fullmatch(r"(batch_|input_|new)?shape|size|multiples|begin", name) and isinstance(term, tuple | list):
             takes_none = call.function.startswith(("keras.Input", "keras.layers.", "tensorflow.TensorS"))
             return _with(term, None if takes_none else _SOME_INT)
+        if call.function == "stand_in.call" and name in ("mask", "attention_mask", "initial_state") and term is HOLE:
+            return None
         if name == "seed" and terms.has_holes(term):
             return (1, 2) if "stateless" in call.function else None
         if isinstance(term, Hole):

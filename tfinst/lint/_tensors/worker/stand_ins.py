@@ -38,16 +38,19 @@ def weight(shape: Any, dtype: Any) -> Any:
     return tf.zeros(shape, dtype or "float32")
 
 
-def enter(specs: Any, is_sequential: bool, data: Any) -> Any:
-    """What a model with these inputs hands to its first layers."""
+def enter(specs: Any, how: str, data: Any) -> Any:
+    """What a model with these inputs hands to its first layers. A "late" one has them from an earlier call."""
     with tf.init_scope():
         inputs = tf.nest.map_structure(lambda spec: keras.Input(batch_shape=spec.shape, dtype=spec.dtype), specs)
         same = keras.layers.Identity(autocast=False)
-        model: Any = (
-            keras.Sequential([inputs, same])
-            if is_sequential
-            else keras.Model(inputs, tf.nest.map_structure(same, inputs))
-        )
+        model: Any
+        if how == "functional":
+            model = keras.Model(inputs, [same(each) for each in tf.nest.flatten(inputs)])
+        elif how == "sequential":
+            model = keras.Sequential([inputs, same])
+        else:
+            model = keras.Sequential([same])
+            model(inputs)
     return model(data)
 
 
