@@ -17,7 +17,9 @@ _WIDEST = 72
 def run(options: Namespace) -> int:
     try:
         source = sources.read(options.file)
-    except (SyntaxError, OtherLanguageError) as error:
+    except SyntaxError as error:
+        raise LoadError(f"{options.file}:{error.lineno or 1}: cannot read it: {error.msg}") from None
+    except OtherLanguageError as error:
         raise LoadError(f"{options.file}: cannot read it: {error}") from None
     with Checker() as checker, terminal.working(f"Asking TensorFlow about {options.file}"):
         followed = checker.follow(source, options.file)

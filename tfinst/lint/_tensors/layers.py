@@ -92,8 +92,10 @@ class Layers(Domain):
         earlier = built.inputs if built and _features(built.inputs) != _features(inputs) else None
         kind: Term = "symbolic" if given[0].tensor.kind == "symbolic" else "tensor"
         arguments = [made.call, terms.with_tensors(earlier, lambda each: replace(each, kind=kind)), *call.args]
-        result = self._asker.call(call.node, "stand_in.call", arguments, dict(call.keywords), Blame(label, made.line))
-        if not built and made.call.function.startswith("keras.layers."):
+        is_layer = made.call.function.startswith("keras.layers.")
+        blame = Blame(label, made.line, "the layer" if is_layer else "the loss")
+        result = self._asker.call(call.node, "stand_in.call", arguments, dict(call.keywords), blame)
+        if is_layer and not built:
             is_sized = all(each.dtype and each.shape and None not in each.shape[1:] for each in terms.tensors(inputs))
             is_known = is_sized and call.keywords.keys() <= {"training"} and values.tracked(self._run, [result])
             self._run.learn(call.callee, Built(terms.without(inputs) if is_known else None))

@@ -24,6 +24,8 @@ class Network(Trait):
     line: int = field(compare=False)
     layers: tuple[Value, ...] | None = None
     """Of a `Sequential` one. Its inputs are None if it leaves them to its first call."""
+    names: tuple[str | None, ...] = ()
+    """Of the inputs of a functional one."""
 
     def lasting(self) -> Trait | None:
         return self if self.layers is None else None
@@ -43,11 +45,12 @@ class Models(Domain):
         if name == "keras.Sequential":
             return self._sequential(call)
         if name in ("keras.Model", "keras.Model.__init__") and (outputs := call.argument(1, "outputs")):
-            inputs, made = self._asker.term(call.argument(0, "inputs") or UNKNOWN), model or Object()
+            inputs, made = call.argument(0, "inputs") or UNKNOWN, model or Object()
+            names = tuple(each.name for each in values.tracked(run, [inputs]))
             match results := self._asker.term(outputs):
                 case [only]:  # Keras unpacks a list of one, and some versions a tuple.
                     results = only if isinstance(results, list) else HOLE
-            run.learn(made, Network(inputs, results, call.node.lineno))
+            run.learn(made, Network(self._asker.term(inputs), results, call.node.lineno, names=names))
             return NONE if model else made
         called = model if name == "keras.Model.__call__" and model else call.callee
         if (network := run.trait(called, Network)) and len(call.args) == 1 and not defines(run, called, "call"):
@@ -115,6 +118,10 @@ class Models(Domain):
             kind: Term = (
                 "symbolic" if any(x.tensor.kind == "symbolic" for x in values.tracked(run, [data])) else "tensor"
             )
+            by_name = run.entries(data) or {}
+            if network.names and by_name.keys() == set(network.names) and not isinstance(network.inputs, dict):
+                listed = [by_name[name] for name in network.names]
+                data = listed[0] if isinstance(network.inputs, Tensor) else run.collection(list, listed)
             self._entered(node, "functional", network.inputs, data, blame)
             # But for the batch, their sizes hold for any input that the model takes.
             outputs = terms.with_tensors(network.outputs, lambda x: replace(_any_batch(x), kind=kind))
@@ -130,7 +137,6 @@ class Models(Domain):
     def _entered(self, node: Located, how: str, inputs: Term, data: Value, blame: Blame) -> Value:
         """What the first layers get, once Keras has checked the data and adjusted its rank and dtype."""
         given = self._asker.term(data)
-        # A dict for a list goes by the names of the inputs, which are not followed.
         if not (is_plain(inputs) and is_plain(given)) or isinstance(inputs, dict) != isinstance(given, dict):
             return self._asker.lost(node, blame.label, [data])
         specs = terms.with_tensors(

@@ -4,6 +4,7 @@ import ast
 import builtins
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tfinst.lint._engine.containers import Stream
 from tfinst.lint._engine.domain import Call, Domain, Operator
@@ -52,6 +53,10 @@ class Operations(Domain):
             return dict(zip(owner.names, owner.items, strict=True)).get(call.method)
         if name in ("numpy.random.default_rng", "numpy.random.RandomState"):
             return Global("numpy.random")  # Its methods take what the module's functions do.
+        if re.fullmatch(r"tensorflow\.random\.(Generator\.from_\w+|get_global_generator)", name):
+            return Global("tensorflow.random.Generator")
+        if drawn := re.fullmatch(r"tensorflow\.random\.Generator\.(normal|truncated_normal|uniform)", name):
+            name = f"tensorflow.random.{drawn[1]}"
         if name == "tensorflow.io.read_file":
             return self._asker.value(Tensor("string", ()), call.node.lineno)
         if name == "builtins.abs" and values.tracked(self._run, call.args):
@@ -68,7 +73,11 @@ class Operations(Domain):
                 arguments[0] = Tracked(anything[0], 0, 0)
             elif not _NEED_NO_TENSOR.fullmatch(name):
                 return self._asker.lost(call.node, messages.label(call.node, name), arguments)
-        return self._asker.call(call.node, name, arguments, dict(call.keywords))
+        result = self._asker.call(call.node, name, arguments, dict(call.keywords))
+        match name, result, call.keywords.get("name"):
+            case "keras.Input", Tracked() as symbolic, Const(str(key)):
+                return replace(symbolic, name=key)
+        return result
 
     def _checkpoint(self, call: Call, name: str) -> Value:
         """Only the end of the path is checked, so the worker is given no more."""

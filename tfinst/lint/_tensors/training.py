@@ -117,8 +117,18 @@ class Training(Domain):
 
     def _loss(self, node: Located, model: Value, labels: Value, outputs: Value) -> Value:
         compiled = self._run.trait(model, Compiled)
-        is_one_loss = compiled and isinstance(compiled.loss, str | terms.Call | terms.Name)
-        if not (compiled and is_one_loss and isinstance(labels, Tracked) and isinstance(outputs, Tracked)):
+        if compiled and isinstance(outputs, Tracked):
+            return self._compare(node, compiled, labels, outputs)
+        all_labels, all_outputs = self._run.items(labels) or (), self._run.items(outputs) or ()
+        if compiled and len(all_labels) == len(all_outputs):
+            losses = compiled.loss if isinstance(compiled.loss, list | tuple) else [compiled.loss] * len(all_outputs)
+            for loss, wanted, given in zip(losses, all_labels, all_outputs, strict=False):
+                self._compare(node, Compiled(loss, compiled.line), wanted, given)
+        return self._asker.lost(node, "compute_loss")
+
+    def _compare(self, node: Located, compiled: Compiled, labels: Value, outputs: Value) -> Value:
+        is_one_loss = isinstance(compiled.loss, str | terms.Call | terms.Name)
+        if not (is_one_loss and isinstance(labels, Tracked) and isinstance(outputs, Tracked)):
             return self._asker.lost(node, "compute_loss")
         name = _loss_name(compiled.loss)
         blame = Blame(name, compiled.line, "the loss", _advice(name, labels.tensor, outputs.tensor))
@@ -137,7 +147,8 @@ class Training(Domain):
         if position is None or samples is None:
             return samples
         size = self._asker.term(call.argument(position, "batch_size") or NONE) or _BATCH_SIZE
-        return min(size, samples) if type(size) is int else None
+        split = self._asker.term(call.keywords.get("validation_split", NONE)) or 0
+        return min(size, int(samples * (1 - split))) if type(size) is int and type(split) in (int, float) else None
 
 
 def _loss_name(loss: Term) -> str:

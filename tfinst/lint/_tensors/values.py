@@ -35,10 +35,14 @@ class Tracked(Value):
     tensor: Tensor
     dtype_line: int = field(compare=False)
     shape_line: int = field(compare=False)
+    name: str | None = None
+    """Of a `keras.Input`."""
 
     def join(self, other: Value) -> Value:
+        if self == other:
+            return self
         joined = isinstance(other, Tracked) and terms.join(self.tensor, other.tensor)
-        return replace(self, tensor=joined) if isinstance(joined, Tensor) else UNKNOWN
+        return Tracked(joined, self.dtype_line, self.shape_line) if isinstance(joined, Tensor) else UNKNOWN
 
     def description(self) -> Unknown:
         return _SOMETHING

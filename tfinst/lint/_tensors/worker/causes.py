@@ -55,7 +55,8 @@ def refusal(error: Exception, call: Call) -> Refusal:
     if not _OF_A_SIGNATURE.search(cause):
         if _OF_A_DTYPE.search(cause) and not (isinstance(error, ValueError) and re.search("shape|rank", cause)):
             return Refusal("dtype", cause)
-        if _OF_A_SHAPE.search(cause) and (terms.tensors(call) or "shape" in cause.lower()):
+        is_on_tensors = terms.tensors(call) or not call.function.startswith("keras.")
+        if _OF_A_SHAPE.search(cause) and (is_on_tensors or "shape" in cause.lower()):
             return Refusal("shape", cause)
         # The rule for strings reports those, and knows the names that the program registers.
         if _quotes_a_string(cause, call) and not call.function.endswith("Checkpoint"):
