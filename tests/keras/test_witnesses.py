@@ -15,7 +15,7 @@ NOT_WITNESSED = {
     r"|ops\.(bartlett|blackman|hamming|hanning|kaiser)) -> keras.KerasTensor",
     "each takes seconds to build; one of them is witnessed": r"applications\.[A-Z]",
     "what the layer gives is witnessed in its place": r"\.call ->",
-    "each subclass repeats it": r"\.from_config ->",
+    "several classes repeat it; one of them is witnessed": r"\.(from_config|kernel) ->",
 }
 
 

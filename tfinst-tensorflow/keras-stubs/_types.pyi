@@ -44,6 +44,7 @@ _Result_co = TypeVar("_Result_co", covariant=True)
 Number: TypeAlias = SupportsFloat
 Numeric: TypeAlias = Number | KerasTensor | Iterable[Number | Iterable[Number | None] | None]
 """A number, or one for each axis or bound."""
+Shape: TypeAlias = Iterable[SupportsIndex | None]
 Seed: TypeAlias = Numeric | SeedGenerator
 DataFormat: TypeAlias = Literal["channels_first", "channels_last"] | str
 Padding: TypeAlias = Literal["same", "valid"] | str
@@ -58,9 +59,16 @@ ActivationLike: TypeAlias = ActivationName | _Object | None
 ConstraintLike: TypeAlias = ConstraintName | _Object | None
 InitializerLike: TypeAlias = InitializerName | _Object | None
 RegularizerLike: TypeAlias = RegularizerName | _Object | None
+
+class _Several(Protocol[_Result_co]):
+    """A list, a tuple or a dict. A string has another `__contains__`."""
+
+    def __iter__(self) -> Iterator[_Result_co]: ...
+    def __contains__(self, item: object, /) -> bool: ...
+
 # With `object`, since mypy takes a list of a name and an instance for a `list[object]`.
-LossesLike: TypeAlias = LossName | _Object | Iterable[LossName | str] | Iterable[object]
-MetricsLike: TypeAlias = Iterable[MetricName | str] | Iterable[object]
+LossesLike: TypeAlias = LossName | _Object | Sequence[LossName] | _Several[object]
+MetricsLike: TypeAlias = Sequence[MetricName] | _Several[object]
 LearningRate: TypeAlias = Number | Callable[..., object]
 
 # These two go by their members, so that a class from `keras.src`, which checkers read from the source, passes too.
@@ -96,12 +104,9 @@ class TensorFlowTensor(Protocol):
     @property
     def value_index(self) -> int: ...
 
-# These hide what a base has in the stubs and the value lacks. A checker's message gives the name.
 @type_check_only
-class MissingFromKerasVariables: ...
-
-@type_check_only
-class PredictionsAreAlreadyNumPy: ...
+class MissingFromKerasVariables:
+    """Hides a member of `tf.Variable`. A checker's message gives this name."""
 
 @type_check_only
 class BackendTensor(Tensor):
@@ -113,6 +118,10 @@ class BackendTensor(Tensor):
 @type_check_only
 class _NoDenseTensor(BackendTensor):
     value_index: None  # type: ignore[assignment]
+
+@type_check_only
+class DenseTensor(BackendTensor):
+    """Unlike its base, in a union this does not swallow the class above."""
 
 OtherResult: TypeAlias = _NoDenseTensor | Varies
 """What `call` gives where that is several tensors, or a sparse or a ragged one."""
@@ -142,6 +151,8 @@ class _SomeModel(Model, Any): ...
 @type_check_only
 class _SomeOptimizer(Optimizer, Any): ...
 
+SomeVariable: TypeAlias = Union[Variable, Varies]
+"""A tensor in its place, as under a schedule or LoRA, has the members that are mostly used."""
 SomeLayer: TypeAlias = Union[_SomeLayer, Varies]
 SomeModel: TypeAlias = Union[_SomeModel, Varies]
 SomeOptimizer: TypeAlias = Union[_SomeOptimizer, Varies]
@@ -150,10 +161,10 @@ Metrics: TypeAlias = Union[_List[_SomeMetric], Varies]
 Variables: TypeAlias = Union[_List[Variable], Varies]
 
 @type_check_only
-class _Predictions(Array, Any):
-    numpy: PredictionsAreAlreadyNumPy
+class PredictedNumPyArray(Array, list[Any], dict[Any, Any]):
+    def __getitem__(self, key: object, /) -> Varies: ...
 
-Predictions: TypeAlias = Union[_Predictions, Varies]
+Predictions: TypeAlias = Union[PredictedNumPyArray, Varies]
 """An array, or a list or a dict of them for a model with several outputs."""
 
 @type_check_only

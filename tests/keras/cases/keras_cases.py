@@ -47,6 +47,8 @@ def keywords_of_the_bases() -> None:
     layers.Conv2D(3)  # type: ignore[call-arg]
     layers.LSTM(4, return_sequence=True)  # type: ignore[call-overload]
     layers.add([x, x], nmae="sum")  # type: ignore[call-overload]
+    keras.Input(784)  # type: ignore[arg-type]
+    keras.Sequential().compile(metrics="accuracy")  # type: ignore[arg-type]
     layers.Dense("3")  # type: ignore[arg-type]
     keras.Sequential().compile(optimzer="sgd")  # type: ignore[call-arg]
 
@@ -80,6 +82,7 @@ def tensor_in_tensor_out() -> None:
     assert_type(layers.Dense(2)(x), tf.Tensor)
     assert_type(layers.LSTM(2, return_sequences=True)(steps), tf.Tensor)
     assert_type(model(x, training=True), tf.Tensor)
+    assert_type(keras.Sequential([layers.Dense(2), layers.Dropout(0.1)])(x), tf.Tensor)
     assert_type(ops.sum(x, axis=(0, 1)), tf.Tensor)
     assert_type(ops.concatenate([x, x]), tf.Tensor)
     assert_type(keras.losses.MeanSquaredError()(np.ones((2, 3)), x) + 1.0, tf.Tensor)
@@ -118,10 +121,20 @@ def training() -> None:
     history.history["loss"].append(model.evaluate(x, x[:, :2], verbose=0) + 1)
     history["loss"]  # type: ignore[index]
     predicted = model.predict(x, verbose=0)
-    predicted.numpy()  # type: ignore[operator]
-    predicted = predicted.argmax(axis=1)
-    labels = keras.utils.to_categorical(predicted)
-    labels = tf.expand_dims(labels, 0)
+    predicted.numpy()  # type: ignore[union-attr]
+    predicted = tf.nn.softmax(predicted)
+    predicted = predicted.numpy().argmax(axis=1)
+    words = [[1], [2, 3]]
+    words = keras.utils.pad_sequences(words)
+    image = keras.utils.img_to_array(x)
+    image = tf.expand_dims(image, 0)
+
+
+def predictions_of_several_outputs() -> None:
+    inputs = keras.Input((3,))
+    both: list[object] = keras.Model(inputs, [inputs + 1, inputs * 2]).predict_on_batch(x)
+    named = keras.Model(inputs, {"next": inputs + 1}).predict_on_batch(x)
+    assert len(both) == len(named["next"]) == len(named.keys()) + 1
 
 
 def variables() -> None:
@@ -134,6 +147,9 @@ def variables() -> None:
     assert_type(x + bias, tf.Tensor)
     assert_type(bias * x, tf.Tensor)
     keras.optimizers.SGD().apply_gradients(zip([x[0]], [bias], strict=True))
+    optimizer = keras.optimizers.SGD()
+    optimizer.learning_rate = 0.1
+    optimizer.learning_rate.numpy()
     bias.scatter_nd_update([[0]], [1.0])  # type: ignore[operator]
 
 

@@ -22,7 +22,9 @@ from keras._types import (
     RegularizerLike,
     Result,
     Seed,
+    Shape,
     SomeLayer,
+    SomeVariable,
     Stackable,
     Symbolic,
     TensorFlowTensor,
@@ -78,7 +80,7 @@ class Activation(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -98,7 +100,7 @@ class ActivityRegularization(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -119,7 +121,7 @@ class AdaptiveAveragePooling1D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -140,7 +142,7 @@ class AdaptiveAveragePooling2D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -161,7 +163,7 @@ class AdaptiveAveragePooling3D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -182,7 +184,7 @@ class AdaptiveMaxPooling1D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -203,7 +205,7 @@ class AdaptiveMaxPooling2D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -224,7 +226,7 @@ class AdaptiveMaxPooling3D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -245,7 +247,7 @@ class Add(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -270,7 +272,7 @@ class AdditiveAttention(Attention):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
 
 class AlphaDropout(Layer):
@@ -291,7 +293,7 @@ class AlphaDropout(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown, training: Unknown = False) -> BackendTensor | Varies: ...
@@ -323,7 +325,7 @@ class Attention(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(
@@ -428,7 +430,7 @@ class AugMix(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -508,7 +510,7 @@ class AutoContrast(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -572,7 +574,7 @@ class Average(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -602,7 +604,7 @@ class AveragePooling1D(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -628,7 +630,7 @@ class AveragePooling2D(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -654,7 +656,7 @@ class AveragePooling3D(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -717,7 +719,7 @@ class BatchNormalization(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -751,7 +753,7 @@ class Bidirectional(Layer[Unknown, LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overload
     def __init__(
@@ -767,7 +769,7 @@ class Bidirectional(Layer[Unknown, LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overload
     def __init__(
@@ -783,7 +785,7 @@ class Bidirectional(Layer[Unknown, LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, sequences_shape: Unknown, initial_state_shape: Unknown = None) -> Varies: ...
@@ -829,7 +831,7 @@ class CategoryEncoding(Layer[Unknown, LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overload
     def __init__(
@@ -844,7 +846,7 @@ class CategoryEncoding(Layer[Unknown, LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     @overridable
@@ -886,7 +888,7 @@ class CenterCrop(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -952,7 +954,7 @@ class Concatenate(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -997,7 +999,7 @@ class ContrastLimitedAdaptiveHistogramEqualization(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -1065,7 +1067,7 @@ class Conv1D(Layer):
     bias_constraint: Unknown
     lora_rank: Unknown
     lora_alpha: Unknown
-    bias: Variable | MaybeNone
+    bias: SomeVariable
     lora_kernel_a: Unknown
     lora_kernel_b: Unknown
     _compute_causal_padding: Unknown
@@ -1096,10 +1098,10 @@ class Conv1D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @property
-    def kernel(self) -> Unknown: ...
+    def kernel(self) -> SomeVariable: ...
     def convolution_op(self, inputs: Unknown, kernel: Unknown) -> Unknown: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -1129,8 +1131,8 @@ class Conv1DTranspose(Layer):
     kernel_constraint: Unknown
     bias_constraint: Unknown
     output_padding: Unknown
-    kernel: Unknown
-    bias: Variable | MaybeNone
+    kernel: SomeVariable
+    bias: SomeVariable
     def __init__(
         self,
         filters: IntLike,
@@ -1155,7 +1157,7 @@ class Conv1DTranspose(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -1180,7 +1182,7 @@ class Conv2D(Layer):
     bias_constraint: Unknown
     lora_rank: Unknown
     lora_alpha: Unknown
-    bias: Variable | MaybeNone
+    bias: SomeVariable
     lora_kernel_a: Unknown
     lora_kernel_b: Unknown
     _kernel: Unknown
@@ -1210,10 +1212,10 @@ class Conv2D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @property
-    def kernel(self) -> Unknown: ...
+    def kernel(self) -> SomeVariable: ...
     def convolution_op(self, inputs: Unknown, kernel: Unknown) -> Unknown: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -1243,8 +1245,8 @@ class Conv2DTranspose(Layer):
     kernel_constraint: Unknown
     bias_constraint: Unknown
     output_padding: Unknown
-    kernel: Unknown
-    bias: Variable | MaybeNone
+    kernel: SomeVariable
+    bias: SomeVariable
     def __init__(
         self,
         filters: IntLike,
@@ -1269,7 +1271,7 @@ class Conv2DTranspose(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -1294,7 +1296,7 @@ class Conv3D(Layer):
     bias_constraint: Unknown
     lora_rank: Unknown
     lora_alpha: Unknown
-    bias: Variable | MaybeNone
+    bias: SomeVariable
     lora_kernel_a: Unknown
     lora_kernel_b: Unknown
     _kernel: Unknown
@@ -1324,10 +1326,10 @@ class Conv3D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @property
-    def kernel(self) -> Unknown: ...
+    def kernel(self) -> SomeVariable: ...
     def convolution_op(self, inputs: Unknown, kernel: Unknown) -> Unknown: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -1357,8 +1359,8 @@ class Conv3DTranspose(Layer):
     kernel_constraint: Unknown
     bias_constraint: Unknown
     output_padding: Unknown
-    kernel: Unknown
-    bias: Variable | MaybeNone
+    kernel: SomeVariable
+    bias: SomeVariable
     def __init__(
         self,
         filters: IntLike,
@@ -1383,7 +1385,7 @@ class Conv3DTranspose(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -1429,7 +1431,7 @@ class ConvLSTM1D(RNN[LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overload
     def __init__(
@@ -1469,7 +1471,7 @@ class ConvLSTM1D(RNN[LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @property
     def filters(self) -> Unknown: ...
@@ -1564,7 +1566,7 @@ class ConvLSTM2D(RNN[LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overload
     def __init__(
@@ -1604,7 +1606,7 @@ class ConvLSTM2D(RNN[LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @property
     def filters(self) -> Unknown: ...
@@ -1699,7 +1701,7 @@ class ConvLSTM3D(RNN[LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overload
     def __init__(
@@ -1739,7 +1741,7 @@ class ConvLSTM3D(RNN[LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @property
     def filters(self) -> Unknown: ...
@@ -1807,7 +1809,7 @@ class Cropping1D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -1828,7 +1830,7 @@ class Cropping2D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -1849,7 +1851,7 @@ class Cropping3D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -1892,7 +1894,7 @@ class CutMix(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -1954,7 +1956,7 @@ class Dense(Layer):
     lora_rank: Unknown
     lora_alpha: Unknown
     kernel_shape: Unknown
-    bias: Variable | MaybeNone
+    bias: SomeVariable
     lora_kernel_a: Unknown
     lora_kernel_b: Unknown
     _kernel: Unknown
@@ -1979,10 +1981,10 @@ class Dense(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @property
-    def kernel(self) -> Unknown: ...
+    def kernel(self) -> SomeVariable: ...
     @hook
     def call(self, inputs: Unknown, training: Unknown = None) -> BackendTensor | Varies: ...
     @overridable
@@ -2013,8 +2015,8 @@ class DepthwiseConv1D(Layer):
     bias_regularizer: Unknown
     depthwise_constraint: Unknown
     bias_constraint: Unknown
-    kernel: Unknown
-    bias: Variable | MaybeNone
+    kernel: SomeVariable
+    bias: SomeVariable
     _get_input_channel: Unknown
     def __init__(
         self,
@@ -2039,7 +2041,7 @@ class DepthwiseConv1D(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -2061,8 +2063,8 @@ class DepthwiseConv2D(Layer):
     bias_regularizer: Unknown
     depthwise_constraint: Unknown
     bias_constraint: Unknown
-    kernel: Unknown
-    bias: Variable | MaybeNone
+    kernel: SomeVariable
+    bias: SomeVariable
     _get_input_channel: Unknown
     def __init__(
         self,
@@ -2087,7 +2089,7 @@ class DepthwiseConv2D(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -2164,7 +2166,7 @@ class Dot(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -2193,7 +2195,7 @@ class Dropout(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown, training: Unknown = False) -> BackendTensor | Varies: ...
@@ -2212,7 +2214,7 @@ class ELU(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -2233,7 +2235,7 @@ class EinsumDense(Layer):
     partial_output_shape: Unknown
     kernel_shape: Unknown
     einsum_axes: Unknown
-    bias: Variable | MaybeNone
+    bias: SomeVariable
     lora_kernel_a: Unknown
     lora_kernel_b: Unknown
     _adjust_scale_for_dequant: Unknown
@@ -2274,10 +2276,10 @@ class EinsumDense(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @property
-    def kernel(self) -> Unknown: ...
+    def kernel(self) -> SomeVariable: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
     @hook
@@ -2323,13 +2325,13 @@ class Embedding(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         name: str | None = None,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
         input_length: Unknown = ...,
     ) -> None: ...
     @overridable
     def build(self, input_shape: Unknown = None) -> Varies: ...
     @property
-    def embeddings(self) -> Unknown: ...
+    def embeddings(self) -> SomeVariable: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
     @overridable
@@ -2385,7 +2387,7 @@ class Equalization(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -2450,7 +2452,7 @@ class Flatten(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -2478,7 +2480,7 @@ class FlaxLayer(JaxLayer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @classmethod
     @hook
@@ -2520,7 +2522,7 @@ class GRU(RNN[LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
         implementation: Unknown = ...,
     ) -> None: ...
     @overload
@@ -2557,7 +2559,7 @@ class GRU(RNN[LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
         implementation: Unknown = ...,
     ) -> None: ...
     @property
@@ -2626,9 +2628,9 @@ class GRUCell(Layer):
     state_size: Unknown
     output_size: Unknown
     dropout_mask_count: Unknown
-    kernel: Unknown
+    kernel: SomeVariable
     recurrent_kernel: Unknown
-    bias: Variable | MaybeNone
+    bias: SomeVariable
     _create_dropout_mask: Unknown
     _dropout_mask: Unknown
     _recurrent_dropout_mask: Unknown
@@ -2662,7 +2664,7 @@ class GRUCell(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
         implementation: Unknown = ...,
     ) -> None: ...
     @hook
@@ -2685,7 +2687,7 @@ class GaussianDropout(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown, training: Unknown = False) -> BackendTensor | Varies: ...
@@ -2707,7 +2709,7 @@ class GaussianNoise(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown, training: Unknown = False) -> BackendTensor | Varies: ...
@@ -2728,7 +2730,7 @@ class GlobalAveragePooling1D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown, mask: Unknown = None) -> BackendTensor | Varies: ...
@@ -2751,7 +2753,7 @@ class GlobalAveragePooling2D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -2772,7 +2774,7 @@ class GlobalAveragePooling3D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -2793,7 +2795,7 @@ class GlobalMaxPooling1D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -2814,7 +2816,7 @@ class GlobalMaxPooling2D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -2835,7 +2837,7 @@ class GlobalMaxPooling3D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -2879,7 +2881,7 @@ class GroupNormalization(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -2945,7 +2947,7 @@ class GroupedQueryAttention(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def build(self, query_shape: Unknown, value_shape: Unknown, key_shape: Unknown = None) -> Varies: ...
@@ -3056,7 +3058,7 @@ class Hashing(Layer[Unknown, LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overload
     def __init__(
@@ -3073,7 +3075,7 @@ class Hashing(Layer[Unknown, LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -3092,7 +3094,7 @@ class Identity(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> Varies: ...
@@ -3301,7 +3303,7 @@ class JaxLayer(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown, training: Unknown = False) -> Varies: ...
@@ -3345,7 +3347,7 @@ class LSTM(RNN[LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
         implementation: Unknown = ...,
     ) -> None: ...
     @overload
@@ -3382,7 +3384,7 @@ class LSTM(RNN[LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
         implementation: Unknown = ...,
     ) -> None: ...
     @property
@@ -3451,9 +3453,9 @@ class LSTMCell(Layer):
     state_size: Unknown
     output_size: Unknown
     dropout_mask_count: Unknown
-    kernel: Unknown
+    kernel: SomeVariable
     recurrent_kernel: Unknown
-    bias: Variable | MaybeNone
+    bias: SomeVariable
     _compute_carry_and_output: Unknown
     _compute_carry_and_output_fused: Unknown
     _create_dropout_mask: Unknown
@@ -3489,7 +3491,7 @@ class LSTMCell(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
         implementation: Unknown = ...,
     ) -> None: ...
     @hook
@@ -3520,7 +3522,7 @@ class Lambda(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -3630,7 +3632,7 @@ class Layer(Operation, Stackable, Generic[LayerInput, LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @property
     def path(self) -> str | MaybeNone: ...
@@ -3812,7 +3814,7 @@ class LayerNormalization(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
         rms_scaling: Unknown = ...,
     ) -> None: ...
     @hook
@@ -3832,7 +3834,7 @@ class LeakyReLU(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
         alpha: Unknown = ...,
     ) -> None: ...
     @hook
@@ -3852,7 +3854,7 @@ class Masking(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_mask(self, inputs: Unknown, mask: Unknown = None) -> Varies: ...
@@ -3892,7 +3894,7 @@ class MaxNumBoundingBoxes(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -3961,7 +3963,7 @@ class MaxPooling1D(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -3987,7 +3989,7 @@ class MaxPooling2D(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -4013,7 +4015,7 @@ class MaxPooling3D(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -4034,7 +4036,7 @@ class Maximum(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -4088,7 +4090,7 @@ class MelSpectrogram(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     @hook
@@ -4119,7 +4121,7 @@ class Minimum(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -4162,7 +4164,7 @@ class MixUp(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -4249,7 +4251,7 @@ class Mosaic(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -4362,7 +4364,7 @@ class MultiHeadAttention(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @property
     def num_heads(self) -> Unknown: ...
@@ -4453,7 +4455,7 @@ class Multiply(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -4496,7 +4498,7 @@ class Normalization(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     @overridable
@@ -4526,7 +4528,7 @@ class PReLU(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -4545,7 +4547,7 @@ class Permute(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -4580,7 +4582,7 @@ class RMSNormalization(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, x: Unknown) -> BackendTensor | Varies: ...
@@ -4619,7 +4621,7 @@ class RNN(Layer[Unknown, LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overload
     def __init__(
@@ -4638,7 +4640,7 @@ class RNN(Layer[Unknown, LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, sequences_shape: Unknown, initial_state_shape: Unknown = None) -> Varies: ...
@@ -4717,7 +4719,7 @@ class RandAugment(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -4800,7 +4802,7 @@ class RandomBrightness(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -4883,7 +4885,7 @@ class RandomColorDegeneration(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -4977,7 +4979,7 @@ class RandomColorJitter(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -5060,7 +5062,7 @@ class RandomContrast(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -5147,7 +5149,7 @@ class RandomCrop(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -5241,7 +5243,7 @@ class RandomElasticTransform(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -5340,7 +5342,7 @@ class RandomErasing(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -5423,7 +5425,7 @@ class RandomFlip(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -5511,7 +5513,7 @@ class RandomGaussianBlur(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -5591,7 +5593,7 @@ class RandomGrayscale(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -5670,7 +5672,7 @@ class RandomHue(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -5752,7 +5754,7 @@ class RandomInvert(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -5842,7 +5844,7 @@ class RandomPerspective(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -5925,7 +5927,7 @@ class RandomPosterization(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -6011,7 +6013,7 @@ class RandomRotation(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -6094,7 +6096,7 @@ class RandomSaturation(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -6177,7 +6179,7 @@ class RandomSharpness(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -6275,7 +6277,7 @@ class RandomShear(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -6379,7 +6381,7 @@ class RandomTranslation(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -6483,7 +6485,7 @@ class RandomZoom(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -6558,7 +6560,7 @@ class ReLU(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -6577,7 +6579,7 @@ class RepeatVector(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -6601,7 +6603,7 @@ class Rescaling(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     @hook
@@ -6624,7 +6626,7 @@ class Reshape(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -6682,7 +6684,7 @@ class Resizing(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -6758,7 +6760,7 @@ class ReversibleEmbedding(Embedding):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         name: str | None = None,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
         input_length: Unknown = ...,
     ) -> None: ...
     @hook
@@ -6805,7 +6807,7 @@ class STFTSpectrogram(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -6833,7 +6835,7 @@ class SeparableConv1D(Layer):
     bias_constraint: Unknown
     depthwise_kernel: Unknown
     pointwise_kernel: Unknown
-    bias: Variable | MaybeNone
+    bias: SomeVariable
     def __init__(
         self,
         filters: IntLike,
@@ -6861,7 +6863,7 @@ class SeparableConv1D(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -6889,7 +6891,7 @@ class SeparableConv2D(Layer):
     bias_constraint: Unknown
     depthwise_kernel: Unknown
     pointwise_kernel: Unknown
-    bias: Variable | MaybeNone
+    bias: SomeVariable
     def __init__(
         self,
         filters: IntLike,
@@ -6917,7 +6919,7 @@ class SeparableConv2D(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -6956,7 +6958,7 @@ class SimpleRNN(RNN[LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overload
     def __init__(
@@ -6989,7 +6991,7 @@ class SimpleRNN(RNN[LayerOutput]):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @property
     def units(self) -> Unknown: ...
@@ -7049,9 +7051,9 @@ class SimpleRNNCell(Layer):
     recurrent_dropout: Unknown
     state_size: Unknown
     output_size: Unknown
-    kernel: Unknown
+    kernel: SomeVariable
     recurrent_kernel: Unknown
-    bias: Variable | MaybeNone
+    bias: SomeVariable
     _create_dropout_mask: Unknown
     _dropout_mask: Unknown
     _recurrent_dropout_mask: Unknown
@@ -7083,7 +7085,7 @@ class SimpleRNNCell(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, sequence: Unknown, states: Unknown, training: Unknown = False) -> Varies: ...
@@ -7102,7 +7104,7 @@ class Softmax(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown, mask: Unknown = None) -> BackendTensor | Varies: ...
@@ -7147,7 +7149,7 @@ class Solarization(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def convert_weight(self, weight: Unknown) -> Unknown: ...
     def get_random_transformation(
@@ -7235,7 +7237,7 @@ class SpectralNormalization(Wrapper):
     power_iterations: Unknown
     kernel_shape: Unknown
     vector_u: Unknown
-    kernel: Unknown
+    kernel: SomeVariable
     def __init__(
         self,
         layer: Unknown,
@@ -7247,7 +7249,7 @@ class SpectralNormalization(Wrapper):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def build(self, input_shape: Unknown) -> Varies: ...
@@ -7269,7 +7271,7 @@ class StackedRNNCells(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @property
     def state_size(self) -> list[Unknown]: ...
@@ -7405,7 +7407,7 @@ class Subtract(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -7450,7 +7452,7 @@ class TernaryDense(Layer):
     kernel_constraint: Unknown
     bias_constraint: Unknown
     kernel_shape: Unknown
-    bias: Variable | MaybeNone
+    bias: SomeVariable
     _kernel: Unknown
     _ternary_kernel: Unknown
     def __init__(
@@ -7472,10 +7474,10 @@ class TernaryDense(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @property
-    def kernel(self) -> Unknown: ...
+    def kernel(self) -> SomeVariable: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
     @overridable
@@ -7517,7 +7519,7 @@ class TextVectorization(Layer[Unknown, LayerOutput]):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
         has_input_vocabulary: Unknown = ...,
         vocabulary_size: Unknown = ...,
     ) -> None: ...
@@ -7543,7 +7545,7 @@ class TextVectorization(Layer[Unknown, LayerOutput]):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
         has_input_vocabulary: Unknown = ...,
         vocabulary_size: Unknown = ...,
     ) -> None: ...
@@ -7583,7 +7585,7 @@ class TimeDistributed(Wrapper):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -7607,7 +7609,7 @@ class TorchModuleWrapper(Layer):
         dtype: Unknown = None,
         autocast: BoolLike | None = True,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     def parameters(self, recurse: BoolLike | None = True) -> Unknown: ...
     @hook
@@ -7630,7 +7632,7 @@ class UnitNormalization(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @hook
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
@@ -7649,7 +7651,7 @@ class UpSampling1D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -7673,7 +7675,7 @@ class UpSampling2D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -7695,7 +7697,7 @@ class UpSampling3D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -7714,7 +7716,7 @@ class Wrapper(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def build(self, input_shape: Unknown = None) -> Varies: ...
@@ -7736,7 +7738,7 @@ class ZeroPadding1D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -7757,7 +7759,7 @@ class ZeroPadding2D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -7778,7 +7780,7 @@ class ZeroPadding3D(Layer):
         autocast: BoolLike | None = True,
         name: str | None = None,
         input_dim: Unknown = ...,
-        input_shape: ShapeLike = ...,
+        input_shape: Shape | None = ...,
     ) -> None: ...
     @overridable
     def compute_output_shape(self, input_shape: Unknown) -> Varies: ...
@@ -7786,12 +7788,12 @@ class ZeroPadding3D(Layer):
     def call(self, inputs: Unknown) -> BackendTensor | Varies: ...
 
 def Input(
-    shape: ShapeLike = None,
+    shape: Shape | None = None,
     batch_size: Unknown = None,
     dtype: Unknown = None,
     sparse: Unknown = None,
     ragged: Unknown = None,
-    batch_shape: ShapeLike = None,
+    batch_shape: Shape | None = None,
     name: str | None = None,
     tensor: Unknown = None,
     optional: BoolLike | None = False,

@@ -7,6 +7,7 @@ from keras import KerasTensor
 from keras._types import (
     BackendTensor,
     Calls,
+    DenseTensor,
     GivesTensor,
     Layers,
     Numeric,
@@ -215,7 +216,12 @@ class Sequential(Model[SequentialInput, SequentialOutput]):
     @overridable
     def build(self, input_shape: Unknown = None) -> Varies: ...
     @hook
-    def call(self, inputs: Unknown, training: Unknown = None, mask: Unknown = None) -> SequentialOutput | Varies: ...
+    def call(
+        self,
+        inputs: Unknown,
+        training: Unknown = None,
+        mask: Unknown = None,
+    ) -> SequentialOutput | DenseTensor | Varies: ...
     @overridable
     def compute_output_spec(
         self,

@@ -13,7 +13,7 @@ from keras._types import (
     Verbosity,
 )
 from keras.callbacks import History
-from tensorflow._types import BoolLike, Unknown, Varies
+from tensorflow._types import BoolLike, IntLike, Unknown, Varies
 from tensorflow.keras._overriding import overridable
 
 __all__ = [
@@ -106,7 +106,7 @@ class BaseTrainer:
         x: Unknown = None,
         y: Unknown = None,
         batch_size: Number | None = None,
-        epochs: Number | None = 1,
+        epochs: IntLike | None = 1,
         verbose: Verbosity | None = "auto",
         callbacks: Callbacks | None = None,
         validation_split: Number | None = 0.0,
@@ -114,7 +114,7 @@ class BaseTrainer:
         shuffle: BoolLike | None = True,
         class_weight: Unknown = None,
         sample_weight: Unknown = None,
-        initial_epoch: Number | None = 0,
+        initial_epoch: IntLike | None = 0,
         steps_per_epoch: Number | None = None,
         validation_steps: Number | None = None,
         validation_batch_size: Number | None = None,

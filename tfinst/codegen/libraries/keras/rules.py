@@ -58,9 +58,8 @@ class Keras(Library):
         elif cls is tf.keras.Variable:
             lacking = (name for name in dir(tf.Variable) if name[0].islower() and not hasattr(cls, name))
             members = dict.fromkeys(lacking, _MISSING) | members
-        # Under PyTorch a layer is a `torch.nn.Module`.
-        if cls is tf.keras.Operation and tf.keras.backend.backend() == "torch":
-            bases.append(UNKNOWN)
+        elif cls is tf.keras.Operation and tf.keras.backend.backend() == "torch":
+            bases.append(Hint("torch.nn.Module"))
         return classes.Outline(bases, fields, members | dict.fromkeys(self._private(cls), classes.InstanceAttribute))
 
     def signature(self, function: Any, owner: type | None) -> inspect.Signature:
