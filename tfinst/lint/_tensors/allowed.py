@@ -36,7 +36,8 @@ _TOP_LEVEL = r"""
 _ALLOWED = re.compile(
     rf"""
     tensorflow\.({_TOP_LEVEL}|(dtypes\.)?({DTYPE}|cast|complex|saturate_cast))
-    |tensorflow\.(math|math\.special|nn|linalg|image|random|signal|strings|bitwise|quantization)\.[a-z]\w*
+    |tensorflow\.(math|math\.special|nn|linalg|image|random|signal|strings|bitwise|quantization|sparse)\.[a-z]\w*
+    |tensorflow\.((sparse\.)?SparseTensor|ragged\.constant)
     |tensorflow\.io\.(decode_(jpeg|png|bmp|gif|image|raw)|serialize_tensor)
     |keras\.Input
     |keras\.layers\.([A-Z]\w*|add|average|concatenate|dot|maximum|minimum|multiply|subtract)
@@ -48,7 +49,7 @@ _ALLOWED = re.compile(
     |numpy\.({FILLED}|{LISTED}|{MOVING}|{COMPUTING}|bool_|random\.({DRAWN}))
     |builtins\.(int|float|bool)
     |operator\.({"|".join(OPERATORS)})
-    |method\.(assign|assign_add|assign_sub|read_value|value)
+    |method\.(assign|assign_add|assign_sub|read_value|value|to_tensor|row_lengths|nrows)
     |stand_in\.[a-z]\w*
     """,
     re.VERBOSE,

@@ -14,7 +14,7 @@ from tfinst.lint._tensors import allowed, messages, terms, values
 from tfinst.lint._tensors.asker import Asker
 from tfinst.lint._tensors.switches import Switch
 from tfinst.lint._tensors.terms import HOLE, Hole, Tensor
-from tfinst.lint._tensors.values import Fields, Tracked
+from tfinst.lint._tensors.values import Fields, Made, Tracked
 
 _OPERATORS = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod",
@@ -49,6 +49,8 @@ class Operations(Domain):
             return None
         if isinstance(owner, Tracked):
             return self._method(call, owner)
+        if owner and self._run.trait(owner, Made) and allowed.is_allowed(method := f"method.{call.method}"):
+            return self._asker.call(call.node, method, [owner, *call.args], dict(call.keywords))
         if isinstance(owner, Fields) and not owner.is_tuple:
             return dict(zip(owner.names, owner.items, strict=True)).get(call.method)
         if name in ("numpy.random.default_rng", "numpy.random.RandomState"):

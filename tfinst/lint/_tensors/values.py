@@ -78,7 +78,7 @@ class Fields(Value):
 
 @dataclass(frozen=True, slots=True)
 class Made(Trait):
-    """An instance of the library's class, such as a layer or a loss."""
+    """An instance of the library's class, such as a layer, a loss or a sparse tensor."""
 
     call: terms.Call | None
     """None once the program has assigned to one of its members."""

@@ -27,7 +27,7 @@ _INSTANCE = object()
 
 
 def answer(call: Call, traced: bool) -> Term:
-    """For a class, the call itself stands for the instance."""
+    """The call itself stands for an instance of a class, and for a ragged or sparse tensor."""
     try:
         if arrays.is_numpy(call):
             return arrays.answer(call)
@@ -86,7 +86,8 @@ def _in_graph(call: Call, traced: bool) -> Term:
         except Exception as error:
             return causes.refusal(error, call)
         found = operands.describe(result)
-    if found is HOLE and inspect.isclass(operands.resolve(call.function)):
+    is_composite = isinstance(result, tf.RaggedTensor | tf.SparseTensor)
+    if is_composite or (found is HOLE and inspect.isclass(operands.resolve(call.function))):
         return _INSTANCE
     return _refined(found, call, graph.get_operations(), traced) if graph else found
 
