@@ -70,4 +70,9 @@ def _load_data(image: tuple[int, ...], label: tuple[int, ...], counts: tuple[int
 
 def _shorten(method: str, **limits: int) -> None:
     whole = getattr(keras.Model, method)
-    setattr(keras.Model, method, lambda *arguments, **keywords: whole(*arguments, **keywords | limits))
+
+    def shortened(*arguments: object, **keywords: object) -> object:
+        # Left to itself, the number of steps would set the size of a batch.
+        return whole(*arguments, **({"batch_size": 32} if len(arguments) < 4 else {}) | keywords | limits)
+
+    setattr(keras.Model, method, shortened)

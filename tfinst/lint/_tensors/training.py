@@ -146,9 +146,13 @@ class Training(Domain):
         samples, position = data.tensor.shape[0] if data.tensor.shape else None, _RUNS[call.method][1]
         if position is None or samples is None:
             return samples
-        size = self._asker.term(call.argument(position, "batch_size") or NONE) or _BATCH_SIZE
-        split = self._asker.term(call.keywords.get("validation_split", NONE)) or 0
-        return min(size, int(samples * (1 - split))) if type(size) is int and type(split) in (int, float) else None
+        given = {name: self._asker.term(value) for name, value in call.keywords.items()}
+        size = self._asker.term(call.argument(position, "batch_size") or NONE)
+        if size is None:  # A number of steps then sets it.
+            size = None if len(call.args) > 3 or any("steps" in name for name in given) else _BATCH_SIZE
+        split = 0 if "validation_data" in given else given.get("validation_split", 0)
+        is_known = type(size) is int and type(split) in (int, float) and "validation_batch_size" not in given
+        return min(size, int(samples * (1 - split))) if is_known else None
 
 
 def _loss_name(loss: Term) -> str:
