@@ -63,9 +63,9 @@ def results() -> Iterator[Result]:
     with _sources() as folder:
         ours, theirs = _added(folder, OURS, BASELINE)
         alone = _check(folder, ON_TENSORFLOW, OURS).calls
-    for library in LIBRARIES:
-        added, baseline = (len(_within([library], report.errors)) for report in (ours, theirs))
-        yield Result(f"errors added on {library}", added, "by types-tensorflow", baseline, unit="errors")
+    for group in (*([library] for library in ON_TENSORFLOW), ON_KERAS):
+        added, baseline = (len(_within(group, report.errors)) for report in (ours, theirs))
+        yield Result(f"errors added on {' and '.join(group)}", added, "by types-tensorflow", baseline, unit="errors")
     yield from _shares("", _within(ON_TENSORFLOW, ours.calls), rejected=0.01, untyped=0.08)
     yield from _shares(", types-tensorflow", _within(ON_TENSORFLOW, theirs.calls))
     yield from _shares(", without check-shapes", alone)

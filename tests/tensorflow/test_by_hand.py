@@ -71,7 +71,13 @@ def holders(name):
 
 
 def own_members(name):
-    for node in CLASSES[name].body:
+    body = CLASSES[name].body
+    if isinstance(body[0], ast.If):
+        # A reader shows mypy a `__new__` in place of its `__init__`.
+        (new,), (init,) = (branch.body for branch in body)
+        assert ast.unparse(new.args).replace("cls", "self") == ast.unparse(init.args)
+        body = [init]
+    for node in body:
         yield (node.target.id if isinstance(node, ast.AnnAssign) else node.name), node
 
 
@@ -79,7 +85,7 @@ def members(name):
     """The declarations of each member, inherited ones included."""
     found = {}
     for base in CLASSES[name].bases:
-        if (base_name := ast.unparse(base).partition("[")[0]) in CLASSES:
+        if (base_name := ast.unparse(base).partition("[")[0].replace("Reader", "DatasetV2")) in CLASSES:
             found |= members(base_name)
     own = list(own_members(name))
     return found | {member: [node for other, node in own if other == member] for member, _ in own}

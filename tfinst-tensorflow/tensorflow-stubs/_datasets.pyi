@@ -4,43 +4,48 @@
 from collections.abc import Callable, Sized
 from typing import Any, Protocol, TypeAlias
 
-from tensorflow._api.v2.data import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
-from tensorflow._api.v2.data.experimental import CsvDataset, RandomDataset, SqlDataset
 from tensorflow.python.data.ops.dataset_ops import DatasetV2
-from tensorflow.python.data.ops.iterator_ops import IteratorBase
-from tensorflow.python.framework.tensor import Tensor
 from typing_extensions import Never, ParamSpec, TypeVar
 
 _P = ParamSpec("_P")
-_Element = TypeVar("_Element")
+_Q = ParamSpec("_Q")
+_Element_co = TypeVar("_Element_co", covariant=True)
 _Result_co = TypeVar("_Result_co", covariant=True)
 
 # mypy alone fixes a name's type at its first assignment, and it alone reads the first branch.
 if False:
+    class _Members(Sized, Protocol):
+        """A protocol passes only for those whose members it lists. Their types come from `DatasetV2`."""
+
+        def __iter__(self) -> Any: ...
+        def _step(self) -> Any: ...
+
+    # As a protocol, it gives way when its name is bound again to a bare `DatasetV2`, which may have another element.
+    class Dataset(DatasetV2[_Element_co], _Members, Protocol[_Element_co]): ...  # type: ignore[misc]
+
     # With Any in the union, `ds = ds.map(f).batch(2)` passes, and narrows `ds` to the new element.
-    Pipeline: TypeAlias = DatasetV2[_Element] | Any
+    Pipeline: TypeAlias = Dataset[_Element_co] | Any
     # To a `DatasetV2[Any]`, `ds` would not narrow, and would keep its first element. `Never | Any` is read as Any.
     UnknownPipeline: TypeAlias = DatasetV2[Never] | Any
 
-    # A constructor cannot give a union. These give a subclass that is also a protocol, which any dataset matches.
-    class RecordReader(FixedLengthRecordDataset, TextLineDataset, TFRecordDataset, Sized, Protocol):  # type: ignore[misc]
-        def __iter__(self) -> IteratorBase[Tensor] | Any: ...
-        def _step(self) -> Callable[[Tensor], object] | Any: ...  # type: ignore[override]
+    class Reader(DatasetV2[_Element_co]):
+        """Its subclasses show mypy a `__new__`. A name keeps this class when it is bound again to a bare dataset."""
 
-    class RowReader(CsvDataset, RandomDataset, SqlDataset, Sized, Protocol):  # type: ignore[misc]
-        def __iter__(self) -> IteratorBase: ...
-        def _step(self) -> Callable[..., object]: ...
+        def __init__(self, *args: object, **kwargs: object) -> None: ...
+        def _step(self) -> Callable[..., Callable[..., object]]: ...
 
 else:
     Pipeline = DatasetV2  # type: ignore[misc]
     UnknownPipeline = DatasetV2[Any]  # type: ignore[misc]
-    RecordReader = Any  # type: ignore[misc]
-    RowReader = Any  # type: ignore[misc]
+    Reader = DatasetV2  # type: ignore[misc]
 
-class Feeds(Protocol[_P]):
-    """A dataset that calls the function of a step with these arguments."""
+class Feeds(Protocol[_P, _Q]):
+    """A dataset gives a step's function the arguments `_P`.
 
-    def _step(self) -> Callable[_P, object]: ...
+    It may take `_Q` instead, since people annotate the parameter for a tensor with what that holds, as in `path: str`.
+    """
+
+    def _step(self) -> Callable[_P, Callable[_Q, object]]: ...
 
 class Step(Protocol[_P, _Result_co]):
     """Unlike a `Callable`, in mypy this takes a lambda that has defaults."""

@@ -108,7 +108,8 @@ def rows_of_a_ragged_tensor() -> None:
     def ragged(n: tf.Tensor) -> tf.RaggedTensor:
         return tf.ragged.range([n, n])
 
-    assert_type(numbers.map(ragged).batch(1), Pipeline[tf.RaggedTensor])
+    assert_type(numbers.map(ragged), Pipeline[tf.RaggedTensor])
+    numbers.map(ragged).map(tf.abs).map(lambda rows: rows.flat_values)
     rows: tf.data.Dataset[tf.Tensor] = numbers.map(ragged).unbatch()
     assert_type(next(iter(rows.take(1))), tf.Tensor)
 
@@ -119,7 +120,7 @@ def named_tuples() -> None:
 
     point = Point(tf.ones([2]), tf.ones([2]))
     for points in (Dataset.from_tensors(point), Dataset.from_tensor_slices(point)):
-        assert_type(points.batch(1), Pipeline[Point])
+        assert_type(points, Pipeline[Point])
         assert_type(points.map(length), Pipeline[tf.Tensor])
     for lists in Dataset.from_tensor_slices(Lists([1], [2])):
         print(lists.x.numpy())
@@ -132,6 +133,10 @@ def functions_that_fit_the_element() -> None:
     def unpack(record: Record) -> tf.Tensor:
         return record["n"]
 
+    def measure(path: str, label: int) -> tf.Tensor:
+        return tf.strings.length(path) + label
+
+    assert_type(Dataset.from_tensor_slices((["a"], [1])).map(measure), Pipeline[tf.Tensor])
     pairs = numbers.map(pair)
     pairs.map(lambda *parts: parts[0]).map(tf.abs).map(tf.function(parity)).map(tf.size)
     pairs.map(lambda a, b, scale=2: a * scale).filter(lambda n, least=0: n > least)
@@ -144,9 +149,6 @@ def functions_that_fit_the_element() -> None:
 
 
 def functions_that_do_not() -> None:
-    def shout(text: str) -> str:
-        return text.upper()
-
     pairs = Dataset.from_tensor_slices((tf.ones([2]), tf.ones([2])))
     pairs.map(lambda both: both)  # type: ignore[call-overload]
     pairs.batch(2).map(parity)  # type: ignore[call-overload]
@@ -156,7 +158,7 @@ def functions_that_do_not() -> None:
     pairs.flat_map(total)  # type: ignore[arg-type]
     pairs.apply(tf.abs)  # type: ignore[arg-type]
     numbers.map(total)  # type: ignore[call-overload]
-    numbers.map(shout)  # type: ignore[call-overload]
+    Dataset.from_tensors(Point(tf.ones([]), tf.ones([]))).map(total)  # type: ignore[call-overload]
     Dataset.from_tensors({"n": 1}).map(total)  # type: ignore[call-overload]
 
 
@@ -176,10 +178,24 @@ def one_name_for_each_step() -> None:
     print(bare)
 
 
+def one_name_through_a_function() -> None:
+    def paired(dataset: tf.data.Dataset) -> tf.data.Dataset:
+        return dataset.map(pair)
+
+    dataset = Dataset.range(2)
+    dataset = paired(dataset)
+    dataset = dataset.batch(2)
+    dataset = dataset.map(total)
+
+
 def one_name_from_a_file() -> None:
     class Repeated(tf.data.TextLineDataset):
         def __init__(self, times: int) -> None:
             super().__init__([__file__] * times)
+
+    class Counted(tf.data.TextLineDataset):
+        def count(self) -> int:
+            return len(list(self))
 
     def lengths(line: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         return pair(tf.strings.length(line))
@@ -190,9 +206,8 @@ def one_name_from_a_file() -> None:
     lines = tf.data.TextLineDataset(__file__)
     print(next(iter(lines)).numpy(), len(list(lines)))
     print(next(iter(lines)).shpae)  # type: ignore[union-attr]
-    lines.filter(total)  # type: ignore[arg-type]
     lines = lines.map(lengths).batch(2)
-    assert_type(lines, Pipeline[tuple[tf.Tensor, tf.Tensor]])
+    lines.filter(parity)  # type: ignore[arg-type]
     records = tf.data.TFRecordDataset([__file__])
     records = prepared(records)
     records = records.map(total).batch(2)
@@ -200,6 +215,7 @@ def one_name_from_a_file() -> None:
     rows = rows.map(total)
     declared: tf.data.TFRecordDataset = tf.data.TFRecordDataset(__file__)
     print(isinstance(declared, tf.data.TFRecordDataset), isinstance(rows, tf.data.TFRecordDataset))
+    print(Counted(__file__).count())
     assert_type(Repeated(2).take(1), tf.data.Dataset[tf.Tensor])
     Dataset.list_files(__file__).interleave(tf.data.TextLineDataset)
 

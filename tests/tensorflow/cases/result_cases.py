@@ -18,7 +18,8 @@ def a_table_gives_the_kind_of_its_keys() -> None:
 def features_of_a_fixed_length_are_dense() -> None:
     record = tf.train.Example().SerializeToString()
     assert_type(tf.io.parse_single_example(record, {"a": tf.io.FixedLenFeature([], tf.int64, 0)}), dict[str, tf.Tensor])
-    parsed = tf.io.parse_single_example(record, {"a": tf.io.VarLenFeature(tf.string)})
+    mixed = {"a": tf.io.VarLenFeature(tf.string), "b": tf.io.FixedLenFeature([], tf.int64, 0)}
+    parsed = tf.io.parse_single_example(record, mixed)
     table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a"], [1]), -1)
     assert len(table.lookup(parsed["a"]).indices) == 0
     parsed["a"] = tf.sparse.to_dense(parsed["a"])

@@ -10,11 +10,14 @@ from tensorflow._api.v2.data.experimental import (
     OptimizationOptions,
     ServiceOptions,
 )
-from tensorflow._datasets import RecordReader
 from tensorflow._types import MaybeNone, Unknown, Varies
 from tensorflow.python.data.ops.dataset_ops import DatasetV2 as Dataset, NumpyIterator as NumpyIterator
 from tensorflow.python.data.ops.iterator_ops import IteratorBase as Iterator
-from tensorflow.python.framework.tensor import Tensor
+from tensorflow.python.data.ops.readers import (
+    FixedLengthRecordDatasetV2 as FixedLengthRecordDataset,
+    TFRecordDatasetV2 as TFRecordDataset,
+    TextLineDatasetV2 as TextLineDataset,
+)
 from tensorflow.python.framework.type_spec import TypeSpec
 
 __all__ = [
@@ -33,19 +36,6 @@ class DatasetSpec(TypeSpec):
     def element_spec(self) -> Varies: ...
     @staticmethod
     def from_value(value: Unknown) -> DatasetSpec: ...
-
-class FixedLengthRecordDataset(Dataset[Tensor]):
-    def __init__(
-        self: RecordReader,
-        filenames: Unknown,
-        record_bytes: Unknown,
-        header_bytes: Unknown = None,
-        footer_bytes: Unknown = None,
-        buffer_size: Unknown = None,
-        compression_type: Unknown = None,
-        num_parallel_reads: Unknown = None,
-        name: Unknown = None,
-    ) -> None: ...
 
 class IteratorSpec(TypeSpec):
     def __init__(self, element_spec: Unknown) -> None: ...
@@ -111,26 +101,6 @@ class Options:
     @threading.setter
     def threading(self, value: Unknown) -> None: ...
     def merge(self, options: Unknown) -> Options: ...
-
-class TFRecordDataset(Dataset[Tensor]):
-    def __init__(
-        self: RecordReader,
-        filenames: Unknown,
-        compression_type: Unknown = None,
-        buffer_size: Unknown = None,
-        num_parallel_reads: Unknown = None,
-        name: Unknown = None,
-    ) -> None: ...
-
-class TextLineDataset(Dataset[Tensor]):
-    def __init__(
-        self: RecordReader,
-        filenames: Unknown,
-        compression_type: Unknown = None,
-        buffer_size: Unknown = None,
-        num_parallel_reads: Unknown = None,
-        name: Unknown = None,
-    ) -> None: ...
 
 class ThreadingOptions:
     def __init__(self) -> None: ...

@@ -3,7 +3,7 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import NamedTuple, overload
+from typing import NamedTuple, NoReturn, overload
 from _tfinst_raw_ops._outputs import DecodeProtoV2Output
 from tensorflow._api.v2.experimental import ExtensionType
 from tensorflow._api.v2.image import (
@@ -223,6 +223,13 @@ def matching_files(pattern: TensorLike, name: str | None = None) -> Tensor: ...
 @overload
 def parse_example(
     serialized: TensorLike,
+    features: Mapping[str, NoReturn],
+    example_names: TensorLike | None = None,
+    name: str | None = None,
+) -> dict[str, Varies]: ...
+@overload
+def parse_example(
+    serialized: TensorLike,
     features: Mapping[str, FixedLenFeature | FixedLenSequenceFeature],
     example_names: TensorLike | None = None,
     name: str | None = None,
@@ -241,6 +248,13 @@ def parse_sequence_example(
     example_names: TensorLike | None = None,
     name: str | None = None,
 ) -> tuple[dict[str, Varies], dict[str, Varies], dict[str, Tensor]]: ...
+@overload
+def parse_single_example(
+    serialized: TensorLike,
+    features: Mapping[str, NoReturn],
+    example_names: TensorLike | None = None,
+    name: str | None = None,
+) -> dict[str, Varies]: ...
 @overload
 def parse_single_example(
     serialized: TensorLike,

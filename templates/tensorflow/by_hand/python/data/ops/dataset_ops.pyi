@@ -24,6 +24,7 @@ from typing_extensions import Never, ParamSpec, Self, TypeVar, TypeVarTuple, Unp
 
 _Element_co = TypeVar("_Element_co", covariant=True, default=Any)
 _P = ParamSpec("_P")
+_Q = ParamSpec("_Q")
 _T = TypeVar("_T")
 _U = TypeVar("_U")
 _Rest = TypeVarTuple("_Rest")
@@ -139,19 +140,25 @@ class DatasetV2(Generic[_Element_co]):
     ) -> Pipeline[_T]: ...
     # For `Feeds`. A plain tuple is spread over the function's parameters. Only what is known of the element is checked.
     @overload
-    def _step(self: DatasetV2[Never]) -> Callable[..., object]: ...
+    def _step(self: DatasetV2[Never]) -> Callable[..., Callable[..., object]]: ...
     @overload
-    def _step(self: DatasetV2[Mapping[Any, object]]) -> Callable[[Any], object]: ...
+    def _step(self: DatasetV2[Tensor | Mapping[Any, object]]) -> Callable[[_Element_co], Callable[[Never], object]]: ...
     @overload
-    def _step(self: DatasetV2[Value | NamedFields[object]]) -> Callable[[_Element_co], object]: ...
+    def _step(
+        self: DatasetV2[Value | NamedFields[object]],
+    ) -> Callable[[_Element_co], Callable[[_Element_co], object]]: ...
     @overload
-    def _step(self: DatasetV2[tuple[_T, Unpack[_Rest]]]) -> Callable[[_T, Unpack[_Rest]], object]: ...
+    def _step(self: DatasetV2[tuple[_T, _U]]) -> Callable[[_T, _U], Callable[[Never, Never], object]]: ...
     @overload
-    def _step(self) -> Callable[..., object]: ...
+    def _step(
+        self: DatasetV2[tuple[_T, Unpack[_Rest]]],
+    ) -> Callable[[_T, Unpack[_Rest]], Callable[[_T, Unpack[_Rest]], object]]: ...
+    @overload
+    def _step(self) -> Callable[..., Callable[..., object]]: ...
     @overload
     def map(
-        self: Feeds[_P],
-        map_func: Step[_P, _Untyped],
+        self: Feeds[_P, _Q],
+        map_func: Step[_P, _Untyped] | Step[_Q, _Untyped],
         num_parallel_calls: IntLike | None = None,
         deterministic: BoolLike | None = None,
         synchronous: BoolLike | None = None,
@@ -160,8 +167,8 @@ class DatasetV2(Generic[_Element_co]):
     ) -> UnknownPipeline: ...
     @overload
     def map(
-        self: Feeds[_P],
-        map_func: Step[_P, _Result],
+        self: Feeds[_P, _Q],
+        map_func: Step[_P, _Result] | Step[_Q, _Result],
         num_parallel_calls: IntLike | None = None,
         deterministic: BoolLike | None = None,
         synchronous: BoolLike | None = None,
@@ -170,18 +177,20 @@ class DatasetV2(Generic[_Element_co]):
     ) -> Pipeline[_Result]: ...
     @overload
     def map(
-        self: Feeds[_P],
-        map_func: Step[_P, _T],
+        self: Feeds[_P, _Q],
+        map_func: Step[_P, _T] | Step[_Q, _T],
         num_parallel_calls: IntLike | None = None,
         deterministic: BoolLike | None = None,
         synchronous: BoolLike | None = None,
         use_unbounded_threadpool: BoolLike = False,
         name: str | None = None,
     ) -> UnknownPipeline: ...
-    def flat_map(self: Feeds[_P], map_func: Step[_P, DatasetV2], name: str | None = None) -> UnknownPipeline: ...
+    def flat_map(
+        self: Feeds[_P, _Q], map_func: Step[_P, DatasetV2] | Step[_Q, DatasetV2], name: str | None = None
+    ) -> UnknownPipeline: ...
     def interleave(
-        self: Feeds[_P],
-        map_func: Step[_P, DatasetV2],
+        self: Feeds[_P, _Q],
+        map_func: Step[_P, DatasetV2] | Step[_Q, DatasetV2],
         cycle_length: IntLike | None = None,
         block_length: IntLike | None = None,
         num_parallel_calls: IntLike | None = None,
@@ -267,8 +276,12 @@ class DatasetV2(Generic[_Element_co]):
     def unbatch(self: DatasetV2[_NotRagged], name: str | None = None) -> DatasetV2[_Element_co]: ...
     @overload
     def unbatch(self, name: str | None = None) -> UnknownPipeline: ...
-    def filter(self: Feeds[_P], predicate: Step[_P, object], name: str | None = None) -> DatasetV2[_Element_co]: ...
-    def take_while(self: Feeds[_P], predicate: Step[_P, object], name: str | None = None) -> DatasetV2[_Element_co]: ...
+    def filter(
+        self: Feeds[_P, _Q], predicate: Step[_P, object] | Step[_Q, object], name: str | None = None
+    ) -> DatasetV2[_Element_co]: ...
+    def take_while(
+        self: Feeds[_P, _Q], predicate: Step[_P, object] | Step[_Q, object], name: str | None = None
+    ) -> DatasetV2[_Element_co]: ...
     def take(self, count: IntLike, name: str | None = None) -> DatasetV2[_Element_co]: ...
     def skip(self, count: IntLike, name: str | None = None) -> DatasetV2[_Element_co]: ...
     def repeat(self, count: IntLike | None = None, name: str | None = None) -> DatasetV2[_Element_co]: ...

@@ -5,7 +5,7 @@ from builtins import bool as _bool, tuple as _tuple
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, _GeneratorContextManager
 from enum import Enum
-from typing import NamedTuple, overload
+from typing import NamedTuple, NoReturn, overload
 from _tfinst_raw_ops._outputs import ListDiffOutput, QuantizeV2Output, SparseAccumulatorTakeGradientOutput
 from tensorflow import (
     AggregationMethod as AggregationMethod,
@@ -1781,6 +1781,13 @@ def pad(
 @overload
 def parse_example(
     serialized: Unknown,
+    features: Mapping[str, NoReturn],
+    name: Unknown = None,
+    example_names: Unknown = None,
+) -> dict[str, Varies]: ...
+@overload
+def parse_example(
+    serialized: Unknown,
     features: Mapping[str, FixedLenFeature | FixedLenSequenceFeature],
     name: Unknown = None,
     example_names: Unknown = None,
@@ -1799,6 +1806,13 @@ def parse_example(
     name: Unknown = None,
     example_names: Unknown = None,
 ) -> Unknown: ...
+@overload
+def parse_single_example(
+    serialized: Unknown,
+    features: Mapping[str, NoReturn],
+    name: Unknown = None,
+    example_names: Unknown = None,
+) -> dict[str, Varies]: ...
 @overload
 def parse_single_example(
     serialized: Unknown,

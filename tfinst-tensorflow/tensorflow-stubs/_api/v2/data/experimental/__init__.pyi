@@ -5,8 +5,9 @@ from collections.abc import Callable
 from enum import Enum, IntEnum
 from tensorflow._api.v2.data import ThreadingOptions as ThreadingOptions
 from tensorflow._api.v2.data.experimental import service as service
-from tensorflow._datasets import Pipeline, RowReader, UnknownPipeline
+from tensorflow._datasets import Pipeline, UnknownPipeline
 from tensorflow._types import MaybeNone, Unknown, Varies
+from tensorflow.python.data.experimental.ops.readers import CsvDatasetV2 as CsvDataset, SqlDatasetV2 as SqlDataset
 from tensorflow.python.data.ops.dataset_ops import DatasetV2
 from tensorflow.python.data.ops.optional_ops import Optional as Optional
 from tensorflow.python.framework.dtypes import DType
@@ -72,21 +73,6 @@ class AutotuneOptions:
     def min_parallelism(self) -> int | MaybeNone: ...
     @min_parallelism.setter
     def min_parallelism(self, value: Unknown) -> None: ...
-
-class CsvDataset(DatasetV2):
-    def __init__(
-        self: RowReader,
-        filenames: Unknown,
-        record_defaults: Unknown,
-        compression_type: Unknown = None,
-        buffer_size: Unknown = None,
-        header: Unknown = False,
-        field_delim: Unknown = ",",
-        use_quote_delim: Unknown = True,
-        na_value: Unknown = "",
-        select_cols: Unknown = None,
-        exclude_cols: Unknown = None,
-    ) -> None: ...
 
 class DatasetInitializer:
     dataset: Unknown
@@ -166,7 +152,7 @@ class OptimizationOptions:
 
 class RandomDataset(DatasetV2):
     def __init__(
-        self: RowReader,
+        self,
         seed: Unknown = None,
         rerandomize_each_iteration: Unknown = None,
         name: Unknown = None,
@@ -187,15 +173,6 @@ class ServiceOptions:
     def pinned(self) -> bool | MaybeNone: ...
     @pinned.setter
     def pinned(self, value: Unknown) -> None: ...
-
-class SqlDataset(DatasetV2):
-    def __init__(
-        self: RowReader,
-        driver_name: Unknown,
-        data_source_name: Unknown,
-        query: Unknown,
-        output_types: Unknown,
-    ) -> None: ...
 
 class TFRecordWriter:
     def __init__(self, filename: Unknown, compression_type: Unknown = None) -> None: ...
