@@ -12,7 +12,7 @@ export TF_CPP_MIN_LOG_LEVEL ?= 3
 # uv installs no bytecode, and the tests start TensorFlow many times.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-quick test-oldest test-matrix lint generate bench clean
+.PHONY: demo test test-quick test-oldest test-matrix test-keras lint generate bench clean
 
 demo: $(READY)
 	@TF_ENABLE_ONEDNN_OPTS=0 $(BIN)/python examples/demo.py
@@ -55,6 +55,12 @@ test-matrix: $(MATRIX:%=.venv-%/.ready)
 
 test-oldest: .venv-$(OLDEST)/.ready
 	.venv-$(OLDEST)/bin/pytest -m "not slow and not pinned"
+
+# Keras's other back ends and versions. They are large, so they have an environment of their own.
+test-keras: .venv-2.22.0-3.12/.ready
+	$(BIN)/uv pip install --quiet --python $(<D) tensorflow==2.22.0 jax torch tf-keras
+	$(BIN)/uv pip install --quiet --python $(<D) --no-deps --target $(<D)/older-keras keras==3.5.0
+	$(<D)/bin/pytest tests/keras/test_other_versions.py
 
 .venv-%/.ready: pyproject.toml | $(READY)
 	$(BIN)/uv venv --quiet --allow-existing --python $(lastword $(subst -, ,$*)) $(@D)

@@ -10,7 +10,7 @@ from tests.support import tools
 
 pytestmark = pytest.mark.slow
 IS_KERAS_2 = version("keras").startswith("2.")
-# Where `make test-matrix` puts it.
+# Where `make test-keras` puts it.
 OLDER_KERAS = tools.BIN.parent / "older-keras"
 ANY_KERAS = """
 import tensorflow as tf

@@ -1,7 +1,7 @@
 """A script that runs mypy-protobuf as protoc would, under the protobuf that TensorFlow needs.
 
-mypy-protobuf 4 and later install beside protobuf 4 and 5, but their entry point needs 6: it checks the version, and says
-which editions it reads. Writing the stubs needs neither.
+mypy-protobuf 4 and later install beside protobuf 4 and 5, but their entry point needs 6: it checks the version, and
+says which editions it reads. Writing the stubs needs neither.
 """
 
 import importlib
