@@ -22,6 +22,7 @@ OPTIONS = ("--allow-redefinition", "--local-partial-types", "--show-column-numbe
 NOT_ABOUT_STUBS = ("var-annotated", "no-redef", "name-defined")
 # Classes that only the stubs have.
 STANDS_FOR = {
+    "Dataset": tf.data.Dataset,
     "_NumpyTensor": tf.Tensor,
     "_SomeOperator": tf.linalg.LinearOperator,
     "_SomeStrategy": (tf.distribute.Strategy, tf.compat.v1.distribute.Strategy),
