@@ -10,6 +10,7 @@ from mypy.options import Options
 from mypy.plugin import (
     AnalyzeTypeContext,
     AttributeContext,
+    ClassDefContext,
     FunctionSigContext,
     MethodContext,
     Plugin,
@@ -19,7 +20,7 @@ from mypy.semanal import SemanticAnalyzer
 from mypy.typeanal import TypeAnalyser
 
 from tfinst import lint
-from tfinst._plugin import attributes, builders, markers
+from tfinst._plugin import attributes, builders, extension_types, markers
 from tfinst._plugin.project import Project
 from tfinst.errors import SHADOWED_STUBS
 
@@ -66,7 +67,12 @@ class GradientPlugin(Plugin):
     def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], types.Type] | None:
         if fullname == markers.FULLNAME:
             return self._at_marker
+        if extension_types.is_one(self, fullname.rpartition(".")[0]):
+            return extension_types.convert_assigned
         return attributes.as_method if attributes.GET_ATTR.fullmatch(fullname) else None
+
+    def get_base_class_hook(self, fullname: str) -> Callable[[ClassDefContext], None] | None:
+        return extension_types.convert_defaults if extension_types.is_one(self, fullname) else None
 
     def get_method_hook(self, fullname: str) -> Callable[[MethodContext], types.Type] | None:
         return self._type_get_attr if attributes.GET_ATTR.fullmatch(fullname) else None
