@@ -54,7 +54,7 @@ test-matrix: $(MATRIX:%=.venv-%/.ready)
 	done
 
 test-oldest: .venv-$(OLDEST)/.ready
-	.venv-$(OLDEST)/bin/pytest -m "not slow and not pinned"
+	.venv-$(OLDEST)/bin/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "not slow and not pinned"
 
 # Keras's other back ends and versions. They are large, so they have an environment of their own.
 test-keras: .venv-2.22.0-3.12/.ready

@@ -111,7 +111,8 @@ def test_with_types_tensorflow_left_from_an_upgrade(project):
         assert result.stderr.count("pip uninstall types-tensorflow") == 1
         lines = [(project / file).read_text().splitlines()[line - 1] for file, line, *_ in tools.reports(output)]
         # Those stubs lack tf.gather, and give a dimension the type `int | None`.
-        assert lines and all("tf.gather(" in line or ".shape[0]" in line for line in lines), output
+        # The plugin also finds the padding that one case gets wrong on purpose.
+        assert lines and all(re.search(r'tf\.gather\(|\.shape\[0\]|padding="FULL"', line) for line in lines), output
     finally:
         for path in theirs:
             shutil.rmtree(path)

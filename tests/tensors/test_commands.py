@@ -108,11 +108,17 @@ DOUBLE = "import tensorflow as tf\ntf.ones([2]) + tf.ones([2], tf.float64)\n"
 )
 def test_another_file_may_change_the_dtypes(command, program, setting):
     files = {"pyproject.toml": "", "net/model.py": program, "net/precision.py": setting}
-    assert command("lint --tensors net/model.py", files)[0] == 1, "nothing runs the two together"
-    main = {"main.py": "from net import (\n    precision,\n)\nimport net.model"}
-    assert command("lint --tensors net/model.py", main)[0] == 0
+    assert command("lint --tensors net/model.py", files | {"net/precision.py": ""})[0] == 1
+    assert command("lint --tensors net/model.py", files)[0] == 0
     wrong_size = {"net/model.py": program.replace("tf.ones([2], tf", "tf.ones([3], tf")}
     assert command("lint --tensors net/model.py", wrong_size)[1].endswith("[shape]\n")
+
+
+def test_version_1_counts_only_in_the_files_that_run_with_it(command):
+    files = {"pyproject.toml": "", "net/model.py": DOUBLE, "net/old.py": "tf.compat.v1.disable_eager_execution()"}
+    assert command("lint --tensors net/model.py", files)[0] == 1
+    main = {"main.py": "from net import (\n    old,\n)\nimport net.model"}
+    assert command("lint --tensors net/model.py", main)[0] == 0
 
 
 def test_the_user_is_told_of_a_crash_and_the_lint_goes_on(command, oracle, monkeypatch):

@@ -57,7 +57,8 @@ class Interpreter(Run):
 
     def _start(self, first: syntax.Located, last: syntax.Located, start: Callable[[], object]) -> bool:
         lines = (last.end_lineno or last.lineno) - first.lineno
-        self.frame, self.context, self.is_expecting, self.open_loops = Frame(None), {}, False, 0
+        self.frame, self.context, self.open_loops = Frame(None), {}, 0
+        self.is_expecting = self.is_naming = False
         self.steps, self.step_limit, self.repeats = 0, limits.steps(lines, is_top_level=not self.roots), 1
         notes, pending = len(self.notes), len(self._pending)
         try:

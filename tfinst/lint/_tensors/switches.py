@@ -32,6 +32,8 @@ _IMPORT = re.compile(
     r"""(?:^|[";:])[ \t]*(?:(?:from[ \t]+[\w.]+[ \t]+)?import|%run)[ \t]+(?:\([^)]*|.*)|import_module\(.*""",
     re.MULTILINE,
 )
+# To assume these costs only dtypes, so they count even where we see no import that leads to them.
+_ANYWHERE = (Switch.KERAS_DTYPES, Switch.DTYPES)
 _ROOT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _ALWAYS_IMPORTED = {"conftest", "sitecustomize"}
 
@@ -47,7 +49,7 @@ class Projects:
         self._reach = cache(_reach)
 
     def switches(self, path: Path) -> frozenset[Switch]:
-        """Those that are set in a file that is linked to this one by imports, or in the environment."""
+        """Those that are set in another file of its project, or in the environment."""
         path = path.parent.resolve() / path.name
         environment = in_text(" ".join(f"{name}={value}" for name, value in os.environ.items() if "KERAS" in name))
         return environment | {switch for switch, reached in self._reach(_root(path)).items() if path in reached}
@@ -79,7 +81,8 @@ def _reach(root: Path) -> dict[Switch, set[Path]]:
         imports[path] = {*(module for word in words for module in modules.get(word, ())), *(texts.keys() & packages)}
         for module in imports[path]:
             importers[module].add(path)
-    return {switch: _closure(_closure(paths, importers), imports) for switch, paths in setters.items()}
+    reach = {switch: _closure(_closure(paths, importers), imports) for switch, paths in setters.items()}
+    return reach | {switch: set(texts) for switch in _ANYWHERE if setters[switch]}
 
 
 def _closure(start: set[Path], links: Mapping[Path, set[Path]]) -> set[Path]:

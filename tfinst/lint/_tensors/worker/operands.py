@@ -12,10 +12,10 @@ import numpy as np
 import tensorflow as tf
 from tensorflow import keras
 
-import tfinst
 from tfinst import _tensorflow
 from tfinst.lint._tensors import allowed
 from tfinst.lint._tensors.terms import HOLE, Call, Name, Record, Shape, Tensor, Term
+from tfinst.live import Inst
 from tfinst.schema import naming
 
 MOST_ELEMENTS = 32
@@ -172,7 +172,7 @@ def describe(result: Any) -> Term:
             return list(map(describe, result))
         case dict():
             return {key: describe(item) for key, item in result.items()}
-        case tfinst.Inst():
+        case Inst():
             outputs = {naming.argument_name(name): output for name, output in result.named_outputs().items()}
             return Record(describe(outputs), is_tuple=False)
         case None:
