@@ -1,6 +1,5 @@
 """From a file to its findings: the engine follows it, and the rules say what they see."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from tfinst.lint._rules.kinds import Kinds
 from tfinst.lint._rules.library import Library
 from tfinst.lint._rules.ops.gradients import Gradients
 from tfinst.lint._rules.ops.judge import Judge
-from tfinst.lint._rules.ops.uses import AttrRead, OpUses
+from tfinst.lint._rules.ops.uses import ABOUT_OPS, AttrRead, OpUses
 from tfinst.lint._rules.rule import File, Problem, Rule, Verdict
 from tfinst.lint._rules.strings import Strings
 from tfinst.lint._rules.tapes import Tapes
@@ -23,8 +22,6 @@ from tfinst.lint._rules.traced_variables import TracedVariables
 from tfinst.lint._rules.tracing import Tracing
 from tfinst.lint.sources import Source
 from tfinst.schema import Attr, Op
-
-_CLUE = re.compile(r"tensorflow|keras|RegisterGradient|\.(?:type|op|get_attr|attr)\b|NodeDef\(")
 
 
 class Finding(NamedTuple):
@@ -55,7 +52,7 @@ class Report(NamedTuple):
 
 def may_have_findings(source: str) -> bool:
     """False only for code that has nothing to do with TensorFlow or Keras."""
-    return bool(_CLUE.search(source))
+    return "tensorflow" in source or "keras" in source or bool(ABOUT_OPS.search(source))
 
 
 def analyse(source: Source | str, custom: Mapping[str, Op], of_tensors: Iterable[Note] = ()) -> Report:
@@ -67,7 +64,8 @@ def analyse(source: Source | str, custom: Mapping[str, Op], of_tensors: Iterable
     run = Interpreter(source.tree)
     file = File(source, run.outline, custom)
     judge = Judge(file)
-    notes = [*run.follow(_rules(run, file, judge)), *of_tensors]
+    rules = list(_rules(run, file, judge))
+    notes = [*(run.follow([*rules, Library(run, file)]) if rules else ()), *of_tensors]
     findings = [found for found in _findings(file, notes) if found.code not in source.ignored.get(found.line, ())]
     about_ops = {note.node.lineno for note in notes if isinstance(note.fact, Verdict)}
     skipped = sorted((getattr(node, "lineno", 1), reason) for node, reason in run.skipped.items())
@@ -75,8 +73,9 @@ def analyse(source: Source | str, custom: Mapping[str, Op], of_tensors: Iterable
 
 
 def _rules(run: Run, file: File, judge: Judge) -> Iterator[Domain]:
-    """In the order in which they are asked."""
-    yield OpUses(run, file, judge)
+    """Those that could find something in the file, in the order in which they are asked."""
+    if OpUses.applies_to(file):
+        yield OpUses(run, file, judge)
     if Gradients.applies_to(file):
         yield Gradients(run, file, judge)
     if file.imports_library:
@@ -85,7 +84,6 @@ def _rules(run: Run, file: File, judge: Judge) -> Iterator[Domain]:
         rules += [TracedValues, TracedVariables, Tracing] if Tracing.applies_to(file) else []
         rules += [TracedModels] if TracedModels.applies_to(file) else []
         yield from (rule(run, file) for rule in rules and [*rules, Kinds])
-    yield Library(run, file)
 
 
 def _findings(file: File, notes: Iterable[Note]) -> Iterator[Finding]:

@@ -64,7 +64,7 @@ def test_the_steps_are_bounded(code):
 def test_a_loop_that_is_given_up_is_named():
     carried = "".join(f"    a{n} = a{n + 1}\n" for n in range(limits.MOST_PASSES + 1))
     start = " = ".join(f"a{n}" for n in range(limits.MOST_PASSES + 2))
-    report = analyse(f"{start} = 0\nwhile more():\n{carried}    a{limits.MOST_PASSES + 1} = None\n", {})
+    report = analyse(f"import keras; {start} = 0\nwhile more():\n{carried}    a{limits.MOST_PASSES + 1} = None\n", {})
     assert [line for line, _ in report.skipped] == [2]
 
 

@@ -210,6 +210,8 @@ class Heap:
         if own is other or own == other:
             return own
         if type(own) is Object or type(other) is Object:
+            if self.record(own, ours) is UNKNOWN and self.record(other, theirs) is UNKNOWN and type(own) is type(other):
+                return own.join(other)
             joined = self.sketch(own, ours).join(self.sketch(other, theirs))
         else:
             joined = own.join(other)

@@ -75,6 +75,7 @@ def _until_stable(run: Run, node: Located, once: Callable[[], State | None]) -> 
         if not _has_changed(run, head, since):
             run.state = finished or run.state
             return
+        _widen(run, head, since)
         head = run.state
         del run.notes[notes:], frame.returns[returns:], frame.breaks[breaks:]
     run.state = head
@@ -90,6 +91,15 @@ def _has_changed(run: Run, head: State, since: int) -> bool:
         if isinstance(place, Object) and place.serial < since and run.record(place, head) != run.record(place):
             return True
     return False
+
+
+def _widen(run: Run, head: State, since: int) -> None:
+    """A new variable that holds a new object would hold another after the next pass. This saves the pass after that."""
+    for place in head.differences(run.state):
+        value = run.state.get(place)
+        if isinstance(place, Cell) and isinstance(value, Object) and value.serial > since:
+            run.state.set(place, run.sketch(value))
+            run.forget([value], is_given=False)
 
 
 class _Producer:

@@ -1,6 +1,7 @@
 """Finds where code relies on what an op is: its type's name, its attributes, and its inputs and outputs."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from tfinst.lint._rules.ops.origins import Differentiated, Kind, kind_of, kind_o
 from tfinst.lint._rules.ops.subjects import TYPE_MEMBERS, BeingBuilt, Subject, owner_by, subject
 from tfinst.lint._rules.rule import File, Rule
 
+ABOUT_OPS = re.compile(r"\.(?:type|op|get_attr|attr)\b|NodeDef|Operation\(|RegisterGradient")
+"""Code with none of these words can know no op's type."""
 _OVERWRITING = {"CopyFrom", "MergeFrom", "ParseFromString", "MergeFromString"}
 _READING = {"HasField", "SerializeToString", "ByteSize", "consumers", "get_shape", "set_shape"}
 _SIDES = ("inputs", "outputs")
@@ -45,6 +48,10 @@ class OpUses(Rule):
         super().__init__(run, file)
         self._judge = judge
         self._compared_in_statement: dict[object, set[object]] = defaultdict(set)
+
+    @staticmethod
+    def applies_to(file: File) -> bool:
+        return bool(ABOUT_OPS.search(file.text))
 
     def is_fixed(self, owner: Object, step: Step) -> bool:
         if step == "op":
