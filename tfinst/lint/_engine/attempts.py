@@ -15,12 +15,13 @@ _NOT_ERRORS = ("KeyboardInterrupt", "SystemExit", "GeneratorExit")
 class _Attempt:
     def __init__(self, run: Run) -> None:
         self._run, self._before, self._mark = run, run.state.copy(), len(run.state.journal)
+        self.lost: list[Value] = []
 
     def interrupted(self) -> State:
         """What holds at every point since it began."""
         run = self._run
         present, run.state = run.state, self._before.copy()
-        run.admit(self._before.journal[self._mark :])
+        self.lost += run.admit(self._before.journal[self._mark :])
         interrupted, run.state = run.state, present
         return interrupted
 
@@ -56,11 +57,14 @@ def _finally(run: Run, body: list[ast.stmt], attempt: _Attempt, jumping: list[St
     mark = len(run.state.journal)
     run.execute(body)
     changes = {place: run.state.get(place) for place, _ in run.state.journal[mark:]}
+    is_passed = run.state.is_reachable
     for state in (end, *jumping):
-        state.is_reachable &= run.state.is_reachable
+        run.state, state.is_reachable = state, state.is_reachable and is_passed
         for place, value in changes.items():
             if value:
                 state.set(place, value)
+        # The block may have changed these through a name that was unknown there.
+        run.forget(attempt.lost, is_given=False)
     run.state = end
 
 

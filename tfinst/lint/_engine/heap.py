@@ -187,8 +187,8 @@ class Heap:
         ours.conditions = ours.conditions[:shared]
         self.forget(lost, is_given=False)
 
-    def admit(self, journal: Journal) -> None:
-        """Let each of these changes have happened, or not."""
+    def admit(self, journal: Journal) -> list[Value]:
+        """Let each of these changes have happened, or not. Gives what it lost track of."""
         lost: list[Value] = []
         for place, value in journal:
             if type(place) is Cell and place.is_over:
@@ -197,6 +197,7 @@ class Heap:
             if (joined := self._join(place, own, value, self.state, self.state, lost)) and joined != own:
                 self.state.set(place, joined)
         self.forget(lost, is_given=False)
+        return lost
 
     def _join(
         self, place: Place, own: Value | None, other: Value | None, ours: State, theirs: State, lost: list[Value]
