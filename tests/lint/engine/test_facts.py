@@ -36,6 +36,6 @@ def test_generated_programs():
     ("owner", "name"), [(heap.Heap, "forget"), (heap.Heap, "admit"), (loops, "_has_changed")], ids=str
 )
 def test_the_generated_programs_would_show_a_fault(monkeypatch, owner, name):
-    monkeypatch.setattr(owner, name, lambda *args, **keywords: None)
+    monkeypatch.setattr(owner, name, lambda *args, **keywords: [])
     with pytest.raises(AssertionError, match=" is not "):
         check_generated(range(60))
