@@ -85,7 +85,7 @@ def _listed(text: str) -> list[str]:
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="tfinst",
-        description="Look into TensorFlow models, find op mistakes in code, and generate typed classes for custom ops.",
+        description="Find mistakes in TensorFlow and Keras code, look into models, and type custom ops.",
         epilog="Exit codes: 0 for success, 1 for problems or stale files, 2 for bad input.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
