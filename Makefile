@@ -58,7 +58,7 @@ test-oldest: .venv-$(OLDEST)/.ready
 
 # Keras's other back ends and versions. They are large, so they have an environment of their own.
 test-keras: .venv-2.22.0-3.12/.ready
-	$(BIN)/uv pip install --quiet --python $(<D) tensorflow==2.22.0 jax torch tf-keras
+	$(BIN)/uv pip install --quiet --python $(<D) tensorflow==2.22.0 jax scipy torch tf-keras
 	$(BIN)/uv pip install --quiet --python $(<D) --no-deps --target $(<D)/older-keras keras==3.5.0
 	$(<D)/bin/pytest tests/keras/test_other_versions.py
 

@@ -1,6 +1,7 @@
 """In a case, a comment that starts with a code is the finding on that line, with the start of its message."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -88,7 +89,16 @@ def test_long_chains():
     assert codes(source) == ["op-index"]
 
 
-@pytest.mark.parametrize("source", ["def (", "a\0", "op.type" + ".a" * 100_000, "(" * 1000])
+@pytest.mark.parametrize("source", ["def (", "a\0", "(" * 1000])
 def test_what_cannot_be_parsed(source):
     with pytest.raises(SyntaxError):
         analyse(source, {})
+
+
+def test_a_chain_is_read_if_python_s_parser_reads_it():
+    source = "import tensorflow\nop = load()\nop" + ".a" * 100_000 + "\nassert op.type == 'Relu'\nop.inputs[1]"
+    if sys.version_info >= (3, 11):
+        with pytest.raises(SyntaxError, match="nested too deeply"):
+            analyse(source, {})
+    else:
+        assert codes(source) == ["op-index"]
