@@ -96,7 +96,7 @@ def test_what_cannot_be_parsed(source):
 
 
 def test_a_chain_is_read_if_python_s_parser_reads_it():
-    source = "import tensorflow\nop = load()\nop" + ".a" * 100_000 + "\nassert op.type == 'Relu'\nop.inputs[1]"
+    source = "import tensorflow\nop = load()\nother" + ".a" * 100_000 + "\nassert op.type == 'Relu'\nop.inputs[1]"
     if sys.version_info >= (3, 11):
         with pytest.raises(SyntaxError, match="nested too deeply"):
             analyse(source, {})
