@@ -56,7 +56,7 @@ class _Run(contextlib.ExitStack):
         self.has_checked = True
         for number, fault in source.faults:
             self.fail(file, fault, number)
-        if settings.tensors and not codes.TENSOR_CODES.isdisjoint(settings.selected):
+        if settings.asks_tensorflow:
             with terminal.working(f"Asking TensorFlow about {file} ({progress})"):
                 notes, unanswered = self._checker.follow(source, file)
         else:

@@ -16,7 +16,7 @@ import tfinst
 from tfinst import lint
 from tfinst._plugin.packages import Packages
 from tfinst.errors import Error, VersionError
-from tfinst.lint import codes, settings, sources
+from tfinst.lint import settings, sources
 
 if TYPE_CHECKING:
     from tfinst._plugin.tensors import Tensors
@@ -78,7 +78,7 @@ class Project:
 
     @cached_property
     def _tensors(self) -> "Tensors | None":
-        if not self._settings.tensors or codes.TENSOR_CODES.isdisjoint(self._settings.selected):
+        if not self._settings.asks_tensorflow:
             return None
         # Slow to import.
         from tfinst._plugin.tensors import Tensors

@@ -38,6 +38,10 @@ class Settings(NamedTuple):
     """What `select` and `ignore` leave."""
     tensors: bool = False
 
+    @property
+    def asks_tensorflow(self) -> bool:
+        return self.tensors and not codes.TENSOR_CODES.isdisjoint(self.selected)
+
     def excludes(self, path: Path) -> bool:
         """Whether a pattern matches the path, or a folder between the project's and it."""
         if not (patterns := self.exclude + self.extend_exclude):

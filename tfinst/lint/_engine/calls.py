@@ -177,7 +177,6 @@ def _arguments(run: Run, call: Call, function: Function) -> dict[str, Value] | N
 def run_function(run: Run, frame: Frame, arguments: Mapping[str, Value]) -> Value:
     assert frame.function
     node, outside, before = frame.function.node, (run.frame, run.scope), run.state.conditions
-    frame.conditions_before = len(before)
     run.frame, run.scope = frame, run.new_scope(node, frame.function.scope)
     for parameter in syntax.parameters(node):
         hint = parameter.annotation

@@ -13,7 +13,7 @@ from tfinst.lint._engine.containers import Elements, Entries, Stream, common, is
 from tfinst.lint._engine.domain import Call, Domain, Harmless
 from tfinst.lint._engine.heap import Heap
 from tfinst.lint._engine.scopes import Cell, Function, Scope
-from tfinst.lint._engine.state import Conditions, State
+from tfinst.lint._engine.state import State
 from tfinst.lint._engine.syntax import FunctionNode, Located, Outline
 from tfinst.lint._engine.values import (
     UNKNOWN,
@@ -55,7 +55,6 @@ class Frame:
     function: Function | None
     calls: tuple[Located, ...] = ()
     callers: tuple[FunctionNode, ...] = ()
-    conditions_before: int = 0
     result: Cell = field(default_factory=lambda: Cell("return", next_serial()))
     returns: list[State] = field(default_factory=list)
     breaks: list[State] = field(default_factory=list)
@@ -160,10 +159,6 @@ class Run(Heap):
         self.is_expecting |= is_expecting
         yield
         self.is_expecting = outside
-
-    def conditions_in_function(self) -> Conditions:
-        """The part of `state.conditions` that was met since the innermost function began."""
-        return self.state.conditions[self.frame.conditions_before :]
 
     def particular(self, value: Value, source: Value = UNKNOWN, step: Step = None) -> Value:
         """Give an unknown value an identity, so that things can be learnt of it."""

@@ -95,9 +95,6 @@ class Class(Value):
     def order(self) -> tuple[Value, ...]:
         return self, *self.bases
 
-    def library_bases(self) -> list[str]:
-        return [base.name for base in self.bases if isinstance(base, Global)]
-
     def parts(self) -> Iterable[Value]:
         return self.bases
 

@@ -119,7 +119,7 @@ class OpUses(Rule):
     def _written(self, target: Located, text: str) -> Located:
         """The string that is assigned, if it is written there."""
         assignments = (each for each in self.file.outline.statements if isinstance(each, ast.Assign))
-        if isinstance(target, ast.Attribute) and not self._judge.definition(text) and self._judge.misspelt(text):
+        if isinstance(target, ast.Attribute) and self._judge.misspelt(text):
             return next((each.value for each in assignments if target in each.targets), target)
         return target
 
